@@ -26,7 +26,7 @@ static void *wrap(const char *name, void *next)
     }
     if (strstr(name, "MPI_Session_init")) {
         lifecycle.has_unseen_sessions = true;
-        rank_note_unchecked("Sessions", "this back end was built for an MPI without them");
+        rank_note_limit(RULES_ALL, "Sessions", "this back end was built for an MPI without them");
     }
     return fortran_wrap(name, next);
 }

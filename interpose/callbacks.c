@@ -94,6 +94,7 @@ void *callback_wrap(void *callback)
             holder == callback)
             return stubs[index];
     }
-    rank_note_unchecked("MPI calls inside some callbacks", "the program has more than 256 of them");
+    rank_note_limit(RULES_ALL, "MPI calls inside some callbacks",
+                    "the program has more than 256 of them");
     return callback;
 }

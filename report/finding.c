@@ -106,7 +106,7 @@ static void report_without_memory(enum rule rule, enum severity severity, const 
 {
     static atomic_bool was_reported[RULE_COUNT][2];
     bool is_warning = severity == SEVERITY_WARNING;
-    rank_note_unchecked("reporting", "out of memory");
+    rank_note_unchecked(RULES_ALL, "reporting", "out of memory");
     if (!atomic_exchange(&was_reported[rule][is_warning], true))
         urgent_emit(&(struct urgent_finding){.rule = rule,
                                              .is_warning = is_warning,

@@ -20,7 +20,7 @@ static struct {
     int number;
     atomic_bool fails_run; /* for a finding that no mpiguard command will fail the run for */
     atomic_uint_fast64_t calls_logged;
-    _Atomic(const char *) noted_checks[64];
+    _Atomic(const char *) noted_checks[2][64]; /* limits, and gaps */
 } rank;
 
 static void warn_of_unused_options(void)
@@ -115,11 +115,11 @@ void rank_end_job(void)
     _exit(options.error_exitcode);
 }
 
-static bool is_first_note_of(const char *check)
+static bool is_first_note_of(const char *check, bool is_gap)
 {
-    for (size_t index = 0; index < LENGTH_OF(rank.noted_checks); index++) {
+    for (size_t index = 0; index < LENGTH_OF(rank.noted_checks[is_gap]); index++) {
         const char *noted = NULL;
-        if (atomic_compare_exchange_strong(&rank.noted_checks[index], &noted, check))
+        if (atomic_compare_exchange_strong(&rank.noted_checks[is_gap][index], &noted, check))
             return true;
         if (strcmp(noted, check) == 0)
             return false;
@@ -127,13 +127,39 @@ static bool is_first_note_of(const char *check)
     return true;
 }
 
-void rank_note_unchecked(const char *check, const char *reason)
+/* Empty for all rules, and for more than fit. */
+static void name_rules(char *names, size_t size, uint64_t rules)
 {
-    if (!is_first_note_of(check))
+    size_t length = 0;
+    for (enum rule rule = 0; rule < RULE_COUNT && length < size; rule++)
+        if (rules & RULE_BIT(rule))
+            length += (size_t)snprintf(names + length, size - length, "%s%s", length ? "," : "",
+                                       rule_table[rule].name);
+    if (length >= size)
+        *names = '\0';
+}
+
+static void note(uint64_t rules, const char *check, const char *reason, bool is_gap)
+{
+    if (!(rules & ~rules_switched_off) || !is_first_note_of(check, is_gap))
         return;
-    log_write_plain("{\"type\":\"note\",\"check\":\"%s\",\"reason\":\"%s\"}", check, reason);
+    char names[160];
+    name_rules(names, sizeof names, rules);
+    log_write_plain("{\"type\":\"note\",\"check\":\"%s\",\"reason\":\"%s\",\"gap\":%s,"
+                    "\"rules\":\"%s\"}",
+                    check, reason, is_gap ? "true" : "false", names);
     if (!log_is_collected())
         complain("note: %s is not fully checked: %s (rank %d)", check, reason, rank.number);
+}
+
+void rank_note_unchecked(uint64_t rules, const char *check, const char *reason)
+{
+    note(rules, check, reason, true);
+}
+
+void rank_note_limit(uint64_t rules, const char *check, const char *reason)
+{
+    note(rules, check, reason, false);
 }
 
 int rank_finish(int status)

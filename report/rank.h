@@ -1,6 +1,8 @@
 /* The reporting side of a checked process, from its first MPI call to its exit. */
 #pragma once
 
+#include "report/rule.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,9 +31,23 @@ void rank_flush(void);
 /* Flushes, and ends the job with the error status. */
 _Noreturn void rank_end_job(void);
 
-/* Says, once for each `check`, that it is off or incomplete from here on, and why. `check` is
- * a constant, and neither has a quote or backslash. It needs no heap. */
-void rank_note_unchecked(const char *check, const char *reason);
+/* Sets of rules, for the two functions below. */
+#define RULE_BIT(rule) (UINT64_C(1) << (rule))
+#define RULES_ALL UINT64_MAX
+#define RULES_OF_MESSAGES                                                                          \
+    (RULE_BIT(RULE_TYPE_MISMATCH) | RULE_BIT(RULE_TRUNCATION) |                                    \
+     RULE_BIT(RULE_UNRECEIVED_MESSAGE) | RULE_BIT(RULE_READY_SEND) | RULE_BIT(RULE_DEADLOCK) |     \
+     RULE_BIT(RULE_POTENTIAL_DEADLOCK))
+#define RULES_ACROSS_RANKS                                                                         \
+    (RULES_OF_MESSAGES | RULE_BIT(RULE_COLLECTIVE_MISMATCH) | RULE_BIT(RULE_RMA_RACE))
+
+/* These speak once for each `check`, and only if one of the `rules` that it serves is enabled.
+ * `check` is a constant, and neither text has a quote or backslash. They need no heap. */
+
+/* The check gave up, or cannot act, in this run. That makes the run incomplete, and fails it. */
+void rank_note_unchecked(uint64_t rules, const char *check, const char *reason);
+/* The check goes on, but has met a documented limit of what it can see, as correct programs do. */
+void rank_note_limit(uint64_t rules, const char *check, const char *reason);
 
 /* Closes the log, and returns the status that the process should exit with instead of `status`. */
 int rank_finish(int status);

@@ -113,7 +113,8 @@ static struct object *adopt(struct call *call, enum object_kind kind, handle_val
         return NULL;
     /* It could be garbage, on which our queries would crash. */
     if (!ABI_HANDLES_ARE_RECOGNISABLE) {
-        rank_note_unchecked("calls on some handles", "no MPI call that we saw has made them");
+        rank_note_limit(RULES_ALL, "calls on some handles",
+                        "no MPI call that we saw has made them");
         return NULL;
     }
     bool is_new;

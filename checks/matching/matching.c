@@ -50,8 +50,9 @@ static void insist_on_full_attendance(struct call *call)
 {
     if (lifecycle.world_size == 1 || barrier(call, MPI_COMM_WORLD, BLIND_ROLL_CALL_TIME_LIMIT))
         return;
-    rank_note_unchecked(EVERYTHING, "some ranks did not answer, so the job is ended; run all ranks "
-                                    "under mpiguard, or use --level=local");
+    rank_note_unchecked(RULES_ALL, EVERYTHING,
+                        "some ranks did not answer, so the job is ended; run all ranks "
+                        "under mpiguard, or use --level=local");
     rank_flush();
     PMPI_Abort(MPI_COMM_WORLD, STATUS_UNCHECKED);
 }
@@ -69,14 +70,15 @@ static bool all_ranks_take_part(struct call *call)
                    "rank %d does not run under mpiguard at level full; run all ranks so, or use "
                    "--level=local",
                    absent_rank);
-    rank_note_unchecked(EVERYTHING, reason);
+    rank_note_unchecked(RULES_ACROSS_RANKS, EVERYTHING, reason);
     return false;
 }
 
 static bool open_channel(void)
 {
     if (!channel_open())
-        rank_note_unchecked(EVERYTHING, "the library has no communicator to spare");
+        rank_note_unchecked(RULES_ACROSS_RANKS, EVERYTHING,
+                            "the library has no communicator to spare");
     return channel_is_open();
 }
 

@@ -65,7 +65,8 @@ static bool check_new_buffer(struct call *call, const struct call *described,
 {
     struct epoch epoch = epoch_now();
     if (UNLIKELY(heap->has_missed_blocks))
-        rank_note_unchecked("the bounds of some heap blocks", "out of address space");
+        rank_note_unchecked(RULE_BIT(RULE_BUFFER_OVERFLOW), "the bounds of some heap blocks",
+                            "out of address space");
     struct survey survey;
     survey_buffer(call, buffer, call == described && rule_enabled(RULE_BUFFER_TYPE), &survey);
     if (survey.fault != FAULT_NONE) {

@@ -104,8 +104,9 @@ COLD static void collect(void)
                 judge(&message);
         free(text);
         if (HASH_COUNT(contexts) < count)
-            rank_note_unchecked("memcheck", "some errors are only in valgrind's own output; give "
-                                            "valgrind -s, or use mpiguard --valgrind");
+            rank_note_limit(RULE_BIT(RULE_MEMCHECK), "memcheck",
+                            "some errors are only in valgrind's own output; give "
+                            "valgrind -s, or use mpiguard --valgrind");
     }
     contexts_seen = count;
     errors_seen = errors;

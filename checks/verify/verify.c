@@ -58,7 +58,8 @@ void verify_start(void)
 {
     static const struct rider rider = {.load = load, .merge = collective_merge, .unload = unload};
     if (options.level != LEVEL_FULL) {
-        rank_note_unchecked("verification of results", "it needs --level=full on every rank");
+        rank_note_unchecked(RULE_BIT(RULE_WRONG_RESULT), "verification of results",
+                            "it needs --level=full on every rank");
         return;
     }
     rider_enable(RIDER_CHECKSUM, &rider, NULL);
@@ -80,11 +81,12 @@ static void begin(struct call *call, struct call *described)
     if (!is_job_wide() && !is_local)
         return;
     if (described->communicator && !described->communicator->peers)
-        rank_note_unchecked("verification on some communicators",
-                            "their ranks cannot compare notes");
+        rank_note_limit(RULE_BIT(RULE_WRONG_RESULT), "verification on some communicators",
+                        "their ranks cannot compare notes");
     struct verification *verification = described->verification = calloc(1, sizeof *verification);
     if (!verification) {
-        rank_note_unchecked("verification of results", "out of memory");
+        rank_note_unchecked(RULE_BIT(RULE_WRONG_RESULT), "verification of results",
+                            "out of memory");
         return;
     }
     verification->alibi = alibi_begin(call);

@@ -19,7 +19,7 @@ bool call_is_nested_slowly(const void *frame)
     if (!thread) {
         thread = thread_register();
         if (!thread) {
-            rank_note_unchecked("the calls of a thread", "out of memory");
+            rank_note_unchecked(RULES_ALL, "the calls of a thread", "out of memory");
             return true;
         }
         crash_prepare_thread(thread);

@@ -115,7 +115,9 @@ struct hold *hold_add(struct hold **owner, enum hold_kind kind, struct call *cal
     struct hold *hold = list ? pool_take(&hold_pool, sizeof *hold) : NULL;
     if (UNLIKELY(!hold)) {
         index_leave();
-        rank_note_unchecked("the buffers of pending operations", "out of memory");
+        rank_note_unchecked(RULE_BIT(RULE_BUFFER_OVERLAP) | RULE_BIT(RULE_BUFFER_IN_USE) |
+                                RULE_BIT(RULE_FREED_IN_USE),
+                            "the buffers of pending operations", "out of memory");
         return NULL;
     }
     *hold = (struct hold){

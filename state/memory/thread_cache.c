@@ -35,6 +35,6 @@ struct thread_cache *thread_cache_create(void)
     if (memory_thread_cache)
         pthread_setspecific(key, memory_thread_cache);
     else
-        rank_note_unchecked("the memory behind buffers", "out of memory");
+        rank_note_unchecked(RULES_ALL, "the memory behind buffers", "out of memory");
     return memory_thread_cache;
 }

@@ -73,7 +73,7 @@ void object_unpin(struct object *object)
 void registry_note_out_of_memory(void)
 {
     ran_out_of_memory = true;
-    rank_note_unchecked("object lifetimes", "out of memory");
+    rank_note_unchecked(RULES_ALL, "object lifetimes", "out of memory");
 }
 
 bool registry_is_incomplete(void)

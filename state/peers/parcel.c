@@ -18,12 +18,13 @@ void peers_reserve_memory(void)
 COLD void peers_spend_reserve(void)
 {
     if (peers_memory_is_short) {
-        rank_note_unchecked("the job", "memory ran out while other ranks waited for this one");
+        rank_note_unchecked(RULES_ALL, "the job",
+                            "memory ran out while other ranks waited for this one");
         rank_end_job();
     }
     peers_memory_is_short = true;
     free(reserve);
-    rank_note_unchecked("matching of messages", "memory ran out");
+    rank_note_unchecked(RULES_OF_MESSAGES, "matching of messages", "memory ran out");
 }
 
 static void *resize(void *old, size_t size)

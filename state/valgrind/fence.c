@@ -46,7 +46,8 @@ static bool append(struct saved_definedness *saved, struct stretch stretch)
         struct stretch *grown =
             capacity > MAX_STRETCHES ? NULL : realloc(saved->stretches, capacity * sizeof *grown);
         if (!grown) {
-            rank_note_unchecked("buffer-in-use", "a pending buffer has too many pieces to guard");
+            rank_note_limit(RULE_BIT(RULE_BUFFER_IN_USE), "buffer-in-use",
+                            "a pending buffer has too many pieces to guard");
             return false;
         }
         saved->stretches = grown;
@@ -152,7 +153,8 @@ static void sweep_fences(struct sweep sweep)
 void fence_raise(struct hold *hold)
 {
     if (region_bytes(hold->region) > MAX_FENCED_BYTES) {
-        rank_note_unchecked("buffer-in-use", "memcheck guards no pending buffer above 64 MiB");
+        rank_note_limit(RULE_BIT(RULE_BUFFER_IN_USE), "buffer-in-use",
+                        "memcheck guards no pending buffer above 64 MiB");
         return;
     }
     struct saved_definedness *saved = calloc(1, sizeof *saved);

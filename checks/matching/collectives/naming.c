@@ -147,8 +147,8 @@ void naming_after(struct general *general)
         return;
     struct peer_group *group = *slot = make_group(general);
     if (!group) {
-        rank_note_unchecked("matching across ranks on some communicators",
-                            "they come from a session, or reach spawned or connected processes");
+        rank_note_limit(RULES_ACROSS_RANKS, "matching across ranks on some communicators",
+                        "they come from a session, or reach spawned or connected processes");
         return;
     }
     const char *noun = object->kind == OBJECT_COMM  ? "communicator"

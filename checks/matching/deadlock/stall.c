@@ -168,7 +168,8 @@ void stall_start_watchdog(void)
     if (is_watching)
         pthread_setname_np(watchdog, "mpiguard");
     else
-        rank_note_unchecked("stalls inside the library", "no thread could be started");
+        rank_note_unchecked(RULE_BIT(RULE_STALL), "stalls inside the library",
+                            "no thread could be started");
 }
 
 void stall_stop_watchdog(void)

@@ -163,7 +163,8 @@ static void await_verdicts(struct inquiry *inquiry)
 {
     if (inquiry->wait.call && !wait_run(&inquiry->wait)) {
         inquiry->wait.call = NULL;
-        rank_note_unchecked("verification of some collectives", "a rank did not take part in time");
+        rank_note_unchecked(RULE_BIT(RULE_WRONG_RESULT), "verification of some collectives",
+                            "a rank did not take part in time");
     }
 }
 

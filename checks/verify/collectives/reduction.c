@@ -85,8 +85,8 @@ void reduction_prepare(struct collective *collective)
     agreement->is_declined = share.count == 0 || !expectation_is_possible(operation, share.type);
     if (agreement->is_declined) {
         if (share.count > 0)
-            rank_note_unchecked("verification of reductions",
-                                "the program's own operations, and some rare types, are left out");
+            rank_note_limit(RULE_BIT(RULE_WRONG_RESULT), "verification of reductions",
+                            "the program's own operations, and some rare types, are left out");
         return;
     }
     struct region overwritten = {collective->receive.address, share.count, share.type};
@@ -96,8 +96,9 @@ void reduction_prepare(struct collective *collective)
     if (collective->passed_in_place_send || collective->kind == COLLECTIVE_REDUCE_LOCAL)
         bytes = save_input(verification, overwritten, bytes);
     if (bytes < whole)
-        rank_note_unchecked("verification of the end of large in-place or nonblocking reductions",
-                            "it would take too much memory");
+        rank_note_limit(RULE_BIT(RULE_WRONG_RESULT),
+                        "verification of the end of large in-place or nonblocking reductions",
+                        "it would take too much memory");
     agreement->plan =
         peers_key(peers_key(operation, share.type->serial), (uint64_t)share.count) | 1;
     agreement->element_size = (int32_t)share.type->size;
