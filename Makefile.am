@@ -23,7 +23,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fPIC -fvisibility=hidden -pthrea
 
 ARFLAGS = cr
 libcommon_a_SOURCES = $(common_sources)
-common_libs = libcommon.a -ljansson -ldw -lelf -liberty -lexpat -lm
+common_libs = libcommon.a -ljansson -ldw -lelf -liberty -lm
 
 include base/sources.am
 include suppressions/sources.am

@@ -3,6 +3,7 @@
 #include "checks/valgrind/valgrind.h"
 #include "interpose/allocator/link.h"
 #include "interpose/flows/shutdown.h"
+#include "interpose/isolation/isolation.h"
 #include "interpose/shim/attach.h"
 #include "interpose/wrapper.h"
 #include "report/rank.h"
@@ -52,11 +53,14 @@ static void find_library_functions(const struct shim_services *shim)
 
 EXPORTED backend_attach_function mpiguard_backend_attach;
 
-const struct backend_services *mpiguard_backend_attach(const struct shim_services *shim)
+const struct backend_services *mpiguard_backend_attach(const struct shim_services *shim,
+                                                       const char **failure)
 {
     static const struct rank_hooks hooks = {thread_total_calls, abort_job};
     static const struct backend_services services = {wrap, shutdown_at_exit};
 
+    if ((*failure = isolation_failure()))
+        return NULL;
     find_library_functions(shim);
     rank_start(&hooks);
     abi_start(shim->find_in_library);

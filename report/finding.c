@@ -9,6 +9,7 @@
 #include "report/rank.h"
 #include "report/rank_internal.h"
 #include "report/suppress.h"
+#include "report/symbols.h"
 #include "report/text.h"
 #include "report/urgent.h"
 
@@ -118,6 +119,7 @@ static void report_without_memory(enum rule rule, enum severity severity, const 
 static struct finding *finding_create(uint64_t key, enum rule rule, enum severity severity,
                                       const char *call, const struct stack *stack)
 {
+    symbols_prepare_thread();
     rank_claim_log();
     json_t *body = json_pack("{ss ss ss so so s[] s[] ss}", "severity", severity_name(severity),
                              "rule", rule_table[rule].name, "message", rule_table[rule].summary,

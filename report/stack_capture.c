@@ -14,7 +14,6 @@
 
 #define UNW_LOCAL_ONLY
 #include <errno.h>
-#include <execinfo.h>
 #include <libunwind.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -106,13 +105,10 @@ static inline const struct stack *cache_find(struct cache *cache, const void *re
     return NULL;
 }
 
-__attribute__((weak, visibility("default"))) void __tsan_init(void);
-
 static const struct stack *unwind(const void *return_address)
 {
     void *frames[OWN_FRAMES_MAX + STACK_MAX_DEPTH];
-    /* libunwind frees this function's cache so late in a thread's exit that TSan crashes. */
-    int depth = (__tsan_init ? backtrace : unw_backtrace)(frames, LENGTH_OF(frames));
+    int depth = unw_backtrace(frames, LENGTH_OF(frames));
     for (int first = 0; first < depth; first++)
         if (frames[first] == return_address)
             return stack_intern((const void *const *)frames + first, depth - first);

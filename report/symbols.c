@@ -2,12 +2,15 @@
 
 #include "base/files.h"
 #include "base/hashing.h"
+#include "base/large_stack.h"
 #include "report/debug_info.h"
 #include "report/fortran_lines.h"
+#include "report/rank.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
 #include <libiberty/demangle.h>
+#include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -26,6 +29,7 @@ struct position {
 
 static pthread_mutex_t symbols_mutex = PTHREAD_MUTEX_INITIALIZER;
 static json_t *known_places;
+static bool has_given_up; /* on libdw, for lack of memory */
 
 static bool may_hold_functions(int tag)
 {
@@ -137,11 +141,10 @@ static void scopes_of_unit(Dwarf_Die *unit, Dwarf_Addr address, struct scopes *s
     scopes_find(is_split ? &split : unit, address, 0, scopes);
 }
 
-static json_t *machine_frames(struct place place)
+static json_t *machine_frames(Dwfl_Module *module, struct place place)
 {
     Dwarf_Addr address = place.offset - 1; /* inside the call */
     Dwarf_Addr bias = 0;
-    Dwfl_Module *module = debug_info_open(place.path);
     Dwarf_Die *unit = module ? debug_info_unit(module, address, &bias) : NULL;
     struct scopes scopes = {.count = 0};
     struct position position = {0};
@@ -198,33 +201,81 @@ static json_t *script_frames(struct place place)
     return json_pack("[o]", frame);
 }
 
+void symbols_prepare_thread(void)
+{
+    /* A libc that was loaded late has character tables only in the thread that loaded it. */
+    uselocale(LC_GLOBAL_LOCALE);
+    /* The loader allocates a library's thread-local variables at their first use. */
+    dwarf_errno();
+    elf_errno();
+}
+
+struct reading {
+    struct place place;
+    module_reader *read;
+    void *context;
+};
+
+/* libdw's own answer is to end the process. */
+static __attribute__((noreturn)) void give_up_libdw(void)
+{
+    has_given_up = true;
+    large_stack_leave();
+}
+
+static void open_and_read(void *context)
+{
+    const struct reading *reading = context;
+    Dwfl_Module *module = has_given_up ? NULL : debug_info_open(reading->place.path);
+    Dwarf_Addr bias;
+    Dwarf *dwarf = module ? dwfl_module_getdwarf(module, &bias) : NULL;
+    if (dwarf)
+        dwarf_new_oom_handler(dwarf, give_up_libdw);
+    reading->read(module, reading->place.offset - 1, reading->context);
+}
+
+static void read_place(struct reading reading)
+{
+    symbols_prepare_thread();
+    pthread_mutex_lock(&symbols_mutex);
+    bool had_given_up = has_given_up;
+    large_stack_run(open_and_read, &reading);
+    if (has_given_up && !had_given_up) {
+        rank_note_unchecked(RULES_ALL, "the program's variables", "out of memory");
+        large_stack_run(open_and_read, &reading);
+    }
+    pthread_mutex_unlock(&symbols_mutex);
+}
+
+void symbols_read_module(const void *address, module_reader *read, void *context)
+{
+    read_place((struct reading){place_of_frame((const char *)address + 1), read, context});
+}
+
+struct frames_query {
+    struct place place;
+    json_t *frames;
+};
+
+static void read_frames(Dwfl_Module *module, Dwarf_Addr address, void *context)
+{
+    struct frames_query *query = context;
+    char key[17];
+    snprintf(key, sizeof key, "%" PRIx64, hash_text(hash_number(0, address), query->place.path));
+    if (!known_places)
+        known_places = json_object();
+    if (!json_object_get(known_places, key))
+        json_object_set_new(known_places, key, machine_frames(module, query->place));
+    query->frames = json_deep_copy(json_object_get(known_places, key));
+}
+
 json_t *symbols_at(struct place place)
 {
     if (place.function)
         return script_frames(place);
-    char key[17];
-    snprintf(key, sizeof key, "%" PRIx64, hash_text(hash_number(0, place.offset), place.path));
-    pthread_mutex_lock(&symbols_mutex);
-    if (!known_places)
-        known_places = json_object();
-    if (!json_object_get(known_places, key))
-        json_object_set_new(known_places, key, machine_frames(place));
-    json_t *frames = json_deep_copy(json_object_get(known_places, key));
-    pthread_mutex_unlock(&symbols_mutex);
-    return frames;
-}
-
-Dwfl_Module *symbols_module_acquire(const void *address, Dwarf_Addr *file_address)
-{
-    struct place place = place_of_frame((const char *)address + 1);
-    *file_address = place.offset - 1;
-    pthread_mutex_lock(&symbols_mutex);
-    return debug_info_open(place.path);
-}
-
-void symbols_module_release(void)
-{
-    pthread_mutex_unlock(&symbols_mutex);
+    struct frames_query query = {.place = place};
+    read_place((struct reading){place, read_frames, &query});
+    return query.frames;
 }
 
 bool symbols_function_name(const void *return_address, char *name, size_t size)

@@ -1,6 +1,7 @@
 #include "state/thread.h"
 
 #include "base/lock.h"
+#include "report/symbols.h"
 #include "state/lifecycle.h"
 
 #include <stdlib.h>
@@ -37,6 +38,7 @@ static struct thread *find_reusable(void)
 
 struct thread *thread_register(void)
 {
+    symbols_prepare_thread();
     pthread_once(&end_key_once, make_end_key);
     lock_acquire(&list_lock);
     struct thread *thread = find_reusable();

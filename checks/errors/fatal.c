@@ -1,5 +1,6 @@
 #include "checks/errors/fatal.h"
 
+#include "base/elf_object.h"
 #include "base/macros.h"
 #include "checks/errors/errors.h"
 #include "checks/errors/failure.h"
@@ -10,7 +11,6 @@
 #include "state/peers/wait.h"
 #include "state/thread.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 struct fatal_error {
@@ -27,18 +27,18 @@ _Thread_local int taken_error;
 #ifdef OPEN_MPI
 static void end_as_library(struct fatal_error error, const char *function)
 {
-    void (*handler)(void *, int *, ...) = dlsym(
-        RTLD_DEFAULT, error.kind == OBJECT_WIN    ? "ompi_mpi_errors_are_fatal_win_handler"
-                      : error.kind == OBJECT_FILE ? "ompi_mpi_errors_are_fatal_file_handler"
-                      : error.kind == OBJECT_COMM ? "ompi_mpi_errors_are_fatal_comm_handler"
-                                                  : "ompi_mpi_errors_are_fatal_instance_handler");
+    void (*handler)(void *, int *, ...) =
+        elf_find_symbol(error.kind == OBJECT_WIN    ? "ompi_mpi_errors_are_fatal_win_handler"
+                        : error.kind == OBJECT_FILE ? "ompi_mpi_errors_are_fatal_file_handler"
+                        : error.kind == OBJECT_COMM ? "ompi_mpi_errors_are_fatal_comm_handler"
+                                                    : "ompi_mpi_errors_are_fatal_instance_handler");
     if (handler)
         handler(&error.object, &error.code, function, NULL);
 }
 #else
 static void end_as_library(struct fatal_error error, const char *function)
 {
-    int (*raise_on)(void *, const char *, int) = dlsym(RTLD_DEFAULT, "MPIR_Err_return_comm");
+    int (*raise_on)(void *, const char *, int) = elf_find_symbol("MPIR_Err_return_comm");
     bool has_world = lifecycle.phase == WORLD_RUNNING || lifecycle.phase == WORLD_FINALIZING;
     if (has_world) {
         PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);

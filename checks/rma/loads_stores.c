@@ -1,7 +1,9 @@
 #include "checks/rma/loads_stores.h"
 
+#include "base/thread_block.h"
 #include "checks/report.h"
 #include "checks/rma/accesses.h"
+#include "report/rank.h"
 #include "state/datatype/intersection.h"
 #include "state/lifecycle.h"
 #include "state/rma/attachments.h"
@@ -20,10 +22,10 @@ atomic_bool loads_stores_are_watched;
 static struct instrument_link *probes;
 
 static _Thread_local struct {
-    bool is_busy; /* so this is a signal handler, or the program's own malloc */
     unsigned oldest[2];
     struct terrain known[2][KNOWN_TERRAINS]; /* for loads, and for stores */
-} here;
+} * here;
+static _Thread_local bool is_busy; /* so this is a signal handler */
 
 /* Narrows a terrain to the holds around an access. */
 struct survey {
@@ -203,7 +205,7 @@ static const struct terrain *known_terrain(const struct program_access *access)
 {
     uint64_t generation = terrain_generation;
     for (unsigned i = 0; i < KNOWN_TERRAINS; i++) {
-        const struct terrain *terrain = &here.known[access->is_store][i];
+        const struct terrain *terrain = &here->known[access->is_store][i];
         if (terrain->generation == generation && terrain->low <= access->address &&
             access->address + access->size <= terrain->high)
             return terrain;
@@ -231,7 +233,7 @@ static void explore(const struct program_access *whole)
         if (part.size != whole->size)
             part.probe = NULL;
         survey_holds(&part, &terrain);
-        here.known[part.is_store][here.oldest[part.is_store]++ % KNOWN_TERRAINS] = terrain;
+        here->known[part.is_store][here->oldest[part.is_store]++ % KNOWN_TERRAINS] = terrain;
         act(&part, &terrain);
     }
 }
@@ -240,11 +242,15 @@ static void on_access(const struct program_access *access)
 {
     /* A reduction's function, for one, is meant to touch what MPI owns. */
     const struct thread *thread = this_thread;
-    if (here.is_busy ||
-        (thread && (thread->current || thread->suspended || thread->is_inside_mpi)) ||
+    if (is_busy || (thread && (thread->current || thread->suspended || thread->is_inside_mpi)) ||
         access->address > INTPTR_MAX / 2 || access->size > INTPTR_MAX / 2 || tracks_extend(access))
         return;
-    here.is_busy = true;
+    if (!THREAD_BLOCK(here)) {
+        rank_note_unchecked(RULE_BIT(RULE_RMA_RACE) | RULE_BIT(RULE_BUFFER_IN_USE),
+                            "the loads and stores of a thread", "out of memory");
+        return;
+    }
+    is_busy = true;
     int saved_errno = errno;
     const struct terrain *terrain = known_terrain(access);
     if (terrain) {
@@ -254,7 +260,7 @@ static void on_access(const struct program_access *access)
         explore(access);
     }
     errno = saved_errno;
-    here.is_busy = false;
+    is_busy = false;
 }
 
 static void on_unload(void)

@@ -18,6 +18,8 @@ struct backend_services {
     int (*finish)(int status);
 };
 
-typedef const struct backend_services *backend_attach_function(const struct shim_services *shim);
+/* Returns NULL, and says why, if the back end cannot run. */
+typedef const struct backend_services *backend_attach_function(const struct shim_services *shim,
+                                                               const char **failure);
 
 #define BACKEND_ATTACH_SYMBOL "mpiguard_backend_attach"

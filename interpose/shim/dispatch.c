@@ -45,14 +45,15 @@ static void attach_backend(void)
     snprintf(path, sizeof path, "%s/mpiguard/%s.so", dirname(own_path), library.abi);
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     backend_attach_function *attach = module ? dlsym(module, BACKEND_ATTACH_SYMBOL) : NULL;
-    if (!attach) {
-        unchecked_report("cannot load the back end for %s: %s", library.path, dlerror());
-        return;
+    const char *failure = attach ? NULL : dlerror();
+    if (attach) {
+        static struct shim_services services = {.find_in_library = find_in_library};
+        services.allocator = allocator_activate();
+        services.signals = signal_hooks_link();
+        backend = attach(&services, &failure);
     }
-    static struct shim_services services = {.find_in_library = find_in_library};
-    services.allocator = allocator_activate();
-    services.signals = signal_hooks_link();
-    backend = attach(&services);
+    if (!backend)
+        unchecked_report("cannot load the back end for %s: %s", library.path, failure);
 }
 
 static int answer_no(int *flag)

@@ -160,22 +160,34 @@ static const struct stretch *stretch_at(Dwfl_Module *module, Dwarf_Addr address,
     return NULL;
 }
 
+struct global_query {
+    uintptr_t address;
+    const struct stack *stack;
+    struct global *global;
+};
+
+static void narrow_to_variable(Dwfl_Module *module, Dwarf_Addr in_file, void *context)
+{
+    const struct global_query *query = context;
+    const struct stretch *stretch = module ? stretch_at(module, in_file, query->stack) : NULL;
+    if (!stretch)
+        return;
+    uintptr_t address = query->address;
+    struct global *global = query->global;
+    if (in_file - stretch->low < address - global->low)
+        global->low = address - (in_file - stretch->low);
+    if (stretch->high - in_file < global->high - address)
+        global->high = address + (stretch->high - in_file);
+    global->is_named = stretch->is_named;
+    global->variable = stretch->variable;
+}
+
 bool global_find(uintptr_t address, const struct stack *stack, struct global *global)
 {
     *global = (struct global){.low = address};
     if (!dl_iterate_phdr(find_segment, global))
         return false;
-    Dwarf_Addr in_file;
-    Dwfl_Module *module = symbols_module_acquire((const void *)address, &in_file);
-    const struct stretch *stretch = module ? stretch_at(module, in_file, stack) : NULL;
-    if (stretch) {
-        if (in_file - stretch->low < address - global->low)
-            global->low = address - (in_file - stretch->low);
-        if (stretch->high - in_file < global->high - address)
-            global->high = address + (stretch->high - in_file);
-        global->is_named = stretch->is_named;
-        global->variable = stretch->variable;
-    }
-    symbols_module_release();
+    symbols_read_module((const void *)address, narrow_to_variable,
+                        &(struct global_query){address, stack, global});
     return true;
 }

@@ -207,19 +207,26 @@ static void layout_read(struct layout *layout, Dwfl_Module *module, Dwarf_Addr a
     layout->names_every_array &= layout->count > 0;
 }
 
+static void find_layout(Dwfl_Module *module, Dwarf_Addr address, void *result)
+{
+    if (!module)
+        return;
+    struct layout_key key = {module, address};
+    struct known_layout *known;
+    HASH_FIND(hh, known_layouts, &key, sizeof key, known);
+    if (!known && (known = calloc(1, sizeof *known))) {
+        known->key = key;
+        layout_read(&known->layout, module, address);
+        HASH_ADD(hh, known_layouts, key, sizeof key, known);
+    }
+    if (known)
+        *(const struct layout **)result = &known->layout;
+}
+
 const struct layout *layout_at(const void *return_address)
 {
     static const struct layout empty;
-    struct layout_key key;
-    key.module = symbols_module_acquire((const char *)return_address - 1, &key.address);
-    struct known_layout *known = NULL;
-    if (key.module)
-        HASH_FIND(hh, known_layouts, &key, sizeof key, known);
-    if (key.module && !known && (known = calloc(1, sizeof *known))) {
-        known->key = key;
-        layout_read(&known->layout, key.module, key.address);
-        HASH_ADD(hh, known_layouts, key, sizeof key, known);
-    }
-    symbols_module_release();
-    return known ? &known->layout : &empty;
+    const struct layout *layout = &empty;
+    symbols_read_module((const char *)return_address - 1, find_layout, &layout);
+    return layout;
 }

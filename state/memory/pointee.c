@@ -42,25 +42,52 @@ static int read_statement(const void *return_address, bool is_fortran, struct st
     return line;
 }
 
-static void pointee_read(const struct call *call, const struct buffer *buffer,
-                         const void *return_address, struct code_site *site,
-                         struct pointee *pointee)
+/* What the steps of a look-up share. */
+struct pointee_query {
+    struct pointee_key key;
+    struct known_pointee *known;
+    struct code_site site;
+    bool is_described;
+    int line;
+};
+
+/* The text of the buffer's argument, from the calling statement. */
+static void read_argument(const struct call *call, const struct buffer *buffer,
+                          const void *return_address, struct pointee_query *query)
 {
+    struct pointee *pointee = &query->known->pointee;
+    const struct code_site *site = &query->site;
     struct statement statement;
     char *arguments[STATEMENT_ARGUMENTS_MAX];
-    int line = read_statement(return_address, site->is_fortran, &statement);
+    query->line = read_statement(return_address, site->is_fortran, &statement);
     unsigned count = statement_split(&statement, call->function->name, arguments);
     int address = index_of(call, &buffer->address), type = index_of(call, &buffer->type_handle);
     /* Fortran has one more, for the error code. Any other number means a macro or a template. */
     if (count - call->function->parameter_count > site->is_fortran ||
         (site->is_optimised &&
-         (type < 0 || !(pointee->only_for_datatype = strdup(arguments[type])))) ||
-        !(pointee->expression = strdup(arguments[address])))
+         (type < 0 || !(pointee->only_for_datatype = strdup(arguments[type])))))
         return;
-    Dwarf_Addr unused;
-    symbols_module_acquire(return_address, &unused);
-    pointee->shape = expression_pointee(site, line, pointee->expression);
-    symbols_module_release();
+    pointee->expression = strdup(arguments[address]);
+}
+
+static void find_known(Dwfl_Module *module, Dwarf_Addr address, void *context)
+{
+    struct pointee_query *query = context;
+    query->key.module = module;
+    query->key.address = address;
+    HASH_FIND(hh, known_pointees, &query->key, sizeof query->key, query->known);
+    query->is_described = !query->known && module && code_site_find(module, address, &query->site);
+}
+
+static void add_known(Dwfl_Module *module, Dwarf_Addr address, void *context)
+{
+    (void)module, (void)address;
+    struct pointee_query *query = context;
+    struct pointee *pointee = &query->known->pointee;
+    if (pointee->expression)
+        pointee->shape = expression_pointee(&query->site, query->line, pointee->expression);
+    query->known->key = query->key;
+    HASH_ADD(hh, known_pointees, key, sizeof query->key, query->known);
 }
 
 /* Two threads may both read one; either's will do. */
@@ -70,22 +97,15 @@ static COLD const struct pointee *look_up(const struct call *call, const struct 
     int index = index_of(call, &buffer->address);
     if (index < 0)
         return &unknown;
-    struct pointee_key key = {.parameter = &call->function->parameters[index]};
-    struct known_pointee *known;
-    struct code_site site;
-    key.module = symbols_module_acquire((const char *)return_address - 1, &key.address);
-    HASH_FIND(hh, known_pointees, &key, sizeof key, known);
-    bool is_described = !known && key.module && code_site_find(key.module, key.address, &site);
-    symbols_module_release();
-    if (known || !(known = calloc(1, sizeof *known)))
-        return known ? &known->pointee : &unknown;
-    known->key = key;
-    if (is_described)
-        pointee_read(call, buffer, return_address, &site, &known->pointee);
-    symbols_module_acquire(return_address, &key.address);
-    HASH_ADD(hh, known_pointees, key, sizeof key, known);
-    symbols_module_release();
-    return &known->pointee;
+    const char *code = (const char *)return_address - 1;
+    struct pointee_query query = {.key.parameter = &call->function->parameters[index]};
+    symbols_read_module(code, find_known, &query);
+    if (query.known || !(query.known = calloc(1, sizeof *query.known)))
+        return query.known ? &query.known->pointee : &unknown;
+    if (query.is_described)
+        read_argument(call, buffer, return_address, &query);
+    symbols_read_module(code, add_known, &query);
+    return &query.known->pointee;
 }
 
 static const void *return_address_in_program(struct call *call)

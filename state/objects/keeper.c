@@ -1,14 +1,12 @@
 #include "state/objects/keeper.h"
 
 #include "base/macros.h"
+#include "base/program_heap.h"
 #include "state/abi/abi.h"
 #include "state/bindings.h"
 #include "state/call.h"
 #include "state/lifecycle.h"
 #include "state/thread.h"
-
-#include <malloc.h>
-#include <stdlib.h>
 
 atomic_int keeper_pending_duplications;
 
@@ -158,7 +156,7 @@ static int make_placeholder(enum object_kind kind, union any_handle *made)
 void keeper_measure(struct object *object)
 {
     if (ABI_HANDLES_ARE_HEAP_BLOCKS && (object->kind == OBJECT_WIN || object->kind == OBJECT_FILE))
-        object->heap_size = malloc_usable_size((void *)object->value);
+        object->heap_size = program_usable_size((void *)object->value);
 }
 
 /* Windows and files cost too much to make. The allocator hands out the last blocks freed first. */
@@ -167,14 +165,14 @@ static struct keeper take_heap_block(const struct object *object, size_t size)
     void *blocks[8] = {0};
     struct keeper keeper = {0};
     for (size_t index = 0; index < LENGTH_OF(blocks) && !keeper.kind; index++) {
-        blocks[index] = malloc(size);
+        blocks[index] = program_malloc(size);
         if (HANDLE_VALUE(blocks[index]) == object->value) {
             keeper = (struct keeper){object->kind, object->value, true};
             blocks[index] = NULL;
         }
     }
     for (size_t index = 0; index < LENGTH_OF(blocks); index++)
-        free(blocks[index]);
+        program_free(blocks[index]);
     return keeper;
 }
 
@@ -227,7 +225,7 @@ void keeper_take_fortran_number(struct keeper keeper)
 void keeper_release(struct keeper keeper)
 {
     if (keeper.is_heap_block)
-        free((void *)keeper.value);
+        program_free((void *)keeper.value);
     if (keeper.is_heap_block || !keeper.kind)
         return;
     union any_handle handle;

@@ -1,5 +1,6 @@
 #include "state/objects/quarantine.h"
 
+#include "base/thread_block.h"
 #include "state/abi/abi.h"
 #include "state/lifecycle.h"
 #include "state/objects/communicator.h"
@@ -23,7 +24,7 @@ static struct cell {
 } cells[OBJECT_KIND_COUNT][QUARANTINE_LENGTH];
 static unsigned next_cell[OBJECT_KIND_COUNT];
 
-static _Thread_local struct keeper session_keepers[QUARANTINE_LENGTH];
+static _Thread_local struct keeper (*session_keepers)[QUARANTINE_LENGTH];
 static atomic_int contexts_in_use;
 static atomic_bool datatypes_have_attributes;
 
@@ -125,16 +126,16 @@ void quarantine_after_requests(struct request *const *ended, int count)
 /* Last taken first, which leaves the library's list in its order. */
 static void release_sessions(void)
 {
-    for (int index = QUARANTINE_LENGTH - 1; index >= 0; index--) {
-        keeper_release(session_keepers[index]);
-        session_keepers[index] = (struct keeper){0};
+    for (int index = QUARANTINE_LENGTH - 1; session_keepers && index >= 0; index--) {
+        keeper_release((*session_keepers)[index]);
+        (*session_keepers)[index] = (struct keeper){0};
     }
 }
 
 void quarantine_prepare_session(struct general *general)
 {
     release_sessions();
-    if (!lifecycle.has_used_sessions || general->call.is_faulted)
+    if (!lifecycle.has_used_sessions || general->call.is_faulted || !THREAD_BLOCK(session_keepers))
         return;
     for (int index = 0; index < QUARANTINE_LENGTH; index++) {
         struct keeper keeper = keeper_take_session((MPI_Info)general_handle(general, "info"));
@@ -143,7 +144,7 @@ void quarantine_prepare_session(struct general *general)
             keeper_release(keeper);
             return;
         }
-        session_keepers[index] = keeper;
+        (*session_keepers)[index] = keeper;
     }
 }
 

@@ -1,53 +1,41 @@
-/* An allocator below the preload. After the program's first MPI_Comm_rank and STARVE_AFTER more of
- * its own allocations, the checker gets only as much as it frees. The program and MPI get all they
- * ask for. */
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <execinfo.h>
-#include <link.h>
+/* Two libraries in one source. As a profiling tool, it marks the program's first MPI_Comm_rank by
+ * making a file. With -DALLOCATOR it stands in front of the checker's private libraries: after that
+ * mark and PLENTY more allocations, the checker gets only as much as it frees. */
+#include <fcntl.h>
 #include <malloc.h>
 #include <mpi.h>
 #include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const char *mark(void)
+{
+    static char name[32];
+    snprintf(name, sizeof name, "starving-%d", getpid());
+    return name;
+}
+
+#ifndef ALLOCATOR
+
+int MPI_Comm_rank(MPI_Comm comm, int *rank)
+{
+    close(creat(mark(), 0600));
+    return PMPI_Comm_rank(comm, rank);
+}
+
+#else
 
 void *__libc_malloc(size_t size), *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size), __libc_free(void *block);
 
-static long plenty = -1;
+static bool is_marked;
+static long plenty = PLENTY;
 static size_t budget;
-static __thread bool is_unwinding __attribute__((tls_model("initial-exec")));
-
-int MPI_Comm_rank(MPI_Comm comm, int *rank)
-{
-    void *frame;
-    backtrace(&frame, 1); /* loads the unwinder */
-    const char *setting = getenv("STARVE_AFTER");
-    if (plenty < 0 && setting)
-        plenty = strtol(setting, NULL, 10);
-    return PMPI_Comm_rank(comm, rank);
-}
-
-static bool is_for_checker(void)
-{
-    if (plenty < 0 || is_unwinding)
-        return false;
-    void *frames[6];
-    is_unwinding = true;
-    int depth = backtrace(frames, 6);
-    is_unwinding = false;
-    struct dl_find_object found;
-    for (int i = 0; i < depth && _dl_find_object(frames[i], &found) == 0; i++) {
-        const char *name = found.dlfo_link_map->l_name;
-        if (!strstr(name, "/starve") && !strstr(name, "/libmpiguard.so"))
-            return strstr(name, "/lib/mpiguard/") || strstr(name, "/libjansson");
-    }
-    return false;
-}
 
 static bool refuses(size_t size)
 {
-    if (!is_for_checker())
+    is_marked = is_marked || access(mark(), F_OK) == 0;
+    if (!is_marked)
         return false;
     if (plenty > 0) {
         plenty--;
@@ -77,8 +65,10 @@ void *realloc(void *block, size_t size)
 
 void free(void *block)
 {
-    if (block && plenty == 0 && is_for_checker())
+    if (is_marked && plenty == 0)
         budget += malloc_usable_size(block);
     __libc_free(block);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+#endif

@@ -3,6 +3,7 @@
  *
  * Open MPI 4 loads PMIx in MPI_Init, and we sign before that. Open MPI 5 is linked to PMIx, and
  * skips part of its own start if it finds PMIx started, so there we sign afterwards. */
+#include "base/program_heap.h"
 #include "state/peers/launcher/store.h"
 
 #include <dlfcn.h>
@@ -112,7 +113,7 @@ static bool look_up(int world_rank, const struct pmix_info *directives, size_t c
     struct pmix_value *value = NULL;
     process.rank = (uint32_t)world_rank;
     bool is_found = pmix.get(&process, STORE_KEY, directives, count, &value) == PMIX_SUCCESS;
-    free(value);
+    program_free(value);
     return is_found;
 }
 

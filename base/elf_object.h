@@ -1,0 +1,54 @@
+/* The dynamic symbols and imports of loaded objects. Unlike dlopen and dlsym, nothing here runs a
+ * constructor, allocates, or changes what dlerror says. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct elf_object {
+    const char *path; /* "" for the program */
+    uintptr_t base;
+    const ElfW(Phdr) * segments;
+    unsigned segment_count;
+    const ElfW(Dyn) * dynamic;
+    const ElfW(Sym) * symbols;
+    const char *strings;
+    const uint32_t *gnu_hash, *sysv_hash;
+    const ElfW(Versym) * versions;
+};
+
+/* A word of an object that the loader fills with the address of a symbol. */
+struct elf_import {
+    const char *name;
+    uintptr_t *slot;
+    uintptr_t addend;
+    bool is_weak;
+    bool is_call; /* so the loader may fill it only at the first call */
+};
+
+/* False if the object has no dynamic symbols. */
+bool elf_object_read(struct elf_object *object, const struct dl_phdr_info *loaded);
+bool elf_object_at(struct elf_object *object, const void *address);
+bool elf_object_holds(const struct elf_object *object, const void *address);
+
+/* Its own definition, in the default version if there is one; or NULL. */
+void *elf_object_symbol(const struct elf_object *object, const char *name);
+
+/* The first definition in any loaded object, whatever its scope; or NULL. */
+void *elf_find_symbol(const char *name);
+
+/* The name that other objects need it by. */
+const char *elf_object_soname(const struct elf_object *object);
+
+void elf_object_visit_imports(const struct elf_object *object,
+                              void (*visit)(const struct elf_import *import, void *context),
+                              void *context);
+
+static inline void *elf_import_target(const struct elf_import *import)
+{
+    return (void *)(*import->slot - import->addend);
+}
+
+void elf_import_bind(const struct elf_object *object, const struct elf_import *import,
+                     const void *target);
