@@ -71,21 +71,24 @@ bool elf_object_read(struct elf_object *object, const struct dl_phdr_info *loade
 struct address_search {
     const void *address;
     struct elf_object *object;
+    size_t visited;
 };
 
 static int read_if_holder(struct dl_phdr_info *loaded, size_t size, void *context)
 {
     (void)size;
-    const struct address_search *search = context;
+    struct address_search *search = context;
+    search->visited++;
     const struct elf_object outline = {.base = loaded->dlpi_addr,
                                        .segments = loaded->dlpi_phdr,
                                        .segment_count = loaded->dlpi_phnum};
     return elf_object_holds(&outline, search->address) && elf_object_read(search->object, loaded);
 }
 
-bool elf_object_at(struct elf_object *object, const void *address)
+size_t elf_object_at(struct elf_object *object, const void *address)
 {
-    return dl_iterate_phdr(read_if_holder, &(struct address_search){address, object});
+    struct address_search search = {address, object, 0};
+    return dl_iterate_phdr(read_if_holder, &search) ? search.visited : 0;
 }
 
 const char *elf_object_soname(const struct elf_object *object)

@@ -4,6 +4,7 @@
 
 #include <link.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct elf_object {
@@ -29,7 +30,8 @@ struct elf_import {
 
 /* False if the object has no dynamic symbols. */
 bool elf_object_read(struct elf_object *object, const struct dl_phdr_info *loaded);
-bool elf_object_at(struct elf_object *object, const void *address);
+/* Returns its place in the order of loading, from 1; or 0 if no object holds the address. */
+size_t elf_object_at(struct elf_object *object, const void *address);
 bool elf_object_holds(const struct elf_object *object, const void *address);
 
 /* Its own definition, in the default version if there is one; or NULL. */

@@ -32,7 +32,7 @@ static void start(void);
 
 static void *find_in_library(const char *name)
 {
-    return dlsym(library.handle, name);
+    return library_symbol(&library, name);
 }
 
 static void attach_backend(void)
@@ -62,7 +62,8 @@ static int answer_no(int *flag)
     return 0;
 }
 
-/* Our exports make a program that looks for MPI by name believe that it is there. */
+/* For a weak reference that rebind.c could not reach, as in a plugin of a program built for gprof.
+ */
 static void *stand_in_for(const char *name)
 {
     if (strstr(name, "MPI_Initialized") || strstr(name, "MPI_Finalized"))

@@ -51,4 +51,21 @@ first_call:
     .cfi_endproc
     .size first_call, . - first_call
 
+    .globl dlsym
+    .type dlsym, @function
+dlsym:
+    .cfi_startproc
+    mov (%rsp), %rdx
+.irp register, %rdi, %rsi, %rax
+    SAVE \register
+.endr
+    call lookup_choose
+    mov %rax, %r11
+.irp register, %rax, %rsi, %rdi
+    RESTORE \register
+.endr
+    jmp *%r11
+    .cfi_endproc
+    .size dlsym, . - dlsym
+
     .section .note.GNU-stack, "", @progbits

@@ -12,8 +12,10 @@ struct mpi_library {
 /* Cheap, and safe in a constructor: it looks at file names only. */
 bool library_seems_loaded(void);
 
-/* Also puts the library into the global scope, where a back end looks for its data symbols. */
 bool library_find(struct mpi_library *library);
+
+/* Its own definition, past any other tool, or NULL. */
+void *library_symbol(const struct mpi_library *library, const char *name);
 
 /* The definition that a caller would have reached without us, or NULL. */
 void *library_find_next(const char *name);

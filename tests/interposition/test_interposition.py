@@ -37,7 +37,7 @@ def test_the_preload_needs_only_libc():
 
 def test_the_preload_exports_only_mpi_names_and_hooks():
     libc = output_of("gcc", "-print-file-name=libc.so.6").strip()
-    ours = re.compile(r"P?MPIX?_|p?mpi_|_Z[nd][wal]|mpiguard_|__asan_default_options")
+    ours = re.compile(r"P?MPIX?_|p?mpi_|_Z[nd][wal]|mpiguard_|__asan_default_options|__gmon_")
     assert {name for name in exports(PRELOAD) - exports(libc) if not ours.match(name)} == set()
 
 
@@ -59,13 +59,6 @@ def test_a_process_without_mpi_loads_nothing_more(run):
     assert (job.status, job.stderr) == (0, "")
     assert PRELOAD.name in job.stdout
     assert not [backend for backend in BACKENDS if backend.name in job.stdout]
-
-
-def test_a_program_that_looks_for_mpi_by_name_finds_it_not_started(run):
-    script = ("import ctypes; flag = ctypes.c_int(7);"
-              "ctypes.CDLL(None).MPI_Initialized(ctypes.byref(flag)); print(flag.value)")
-    job = run(["/usr/bin/python3", "-c", script], env={"LD_PRELOAD": str(PRELOAD)})
-    assert (job.status, job.stdout, job.stderr) == (0, "0\n", "")
 
 
 def test_a_tool_below_sees_what_it_would_see_alone(mpi, guard):
@@ -99,3 +92,17 @@ def test_a_missing_back_end_is_named(any_mpi, run, tmp_path):
                any_mpi.compile(HERE / "six_calls.c")])
     assert job.status == 125
     assert f"{any_mpi.name}.so" in job.stderr
+
+
+@pytest.mark.parametrize("place", ["above", "below", "linked", "built-in"])
+def test_a_profiler_counts_what_it_would_alone_and_the_job_is_checked(mpi, guard, place):
+    tool = mpi.compile(HERE / "profiler.c", flags=["-shared", "-fPIC"])
+    preload = {"above": f"{tool}:{PRELOAD}", "below": f"{PRELOAD}:{tool}"}.get(place, PRELOAD)
+    flags = {"linked": [str(tool)], "built-in": [str(HERE / "profiler.c")]}.get(place, [])
+    command = [*mpi.launch(2), "env", f"LD_PRELOAD={preload}",
+               mpi.compile(HERE / "profiled.c", flags=flags)]
+    clean, wrong = guard(command), guard([*command, "wrong"])
+    assert (clean.status, clean.rules, clean.stdout) == (0, [], "11 calls\n")
+    assert (wrong.status, wrong.rules) == (66, ["type-mismatch"])
+    assert ("main", 19) in [(frame.get("function"), frame.get("line"))
+                            for frame in wrong.findings[0]["stack"]]
