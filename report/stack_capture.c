@@ -115,6 +115,14 @@ static const struct stack *unwind(const void *return_address)
     return NULL;
 }
 
+void stack_prepare_thread(void)
+{
+    void *frame;
+    VALGRIND_DISABLE_ERROR_REPORTING;
+    unw_backtrace(&frame, 1);
+    VALGRIND_ENABLE_ERROR_REPORTING;
+}
+
 struct saved_register {
     uintptr_t slot, value; /* 0 if it is not in memory */
 };

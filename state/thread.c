@@ -39,6 +39,7 @@ static struct thread *find_reusable(void)
 struct thread *thread_register(void)
 {
     symbols_prepare_thread();
+    stack_prepare_thread();
     pthread_once(&end_key_once, make_end_key);
     lock_acquire(&list_lock);
     struct thread *thread = find_reusable();

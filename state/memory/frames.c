@@ -1,12 +1,16 @@
 #include "state/memory/frames.h"
 
+#include "base/files.h"
 #include "base/macros.h"
+#include "report/place.h"
 #include "state/bindings.h"
 #include "state/memory/thread_cache.h"
 
 #define UNW_LOCAL_ONLY
+#include <gnu/lib-names.h>
 #include <libunwind.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -73,7 +77,6 @@ static bool frame_read(unw_cursor_t *cursor, struct frame *frame)
     return true;
 }
 
-/* If no frame holds the address, `frame->pc` is left at the outermost. */
 static bool walk_to(const struct call *call, uintptr_t address, struct frame *frame)
 {
     unw_context_t context;
@@ -144,12 +147,37 @@ void frames_repaint(const struct call *call)
         paint_below(heap->paint);
 }
 
+static bool is_in_libc(unw_word_t pc)
+{
+    return strcmp(path_name(place_of_frame((const void *)pc).path), LIBC_SO) == 0;
+}
+
+/* Whether the frames lead back to the start of the process or thread. A coroutine's end sooner, or
+ * go on only by the unwinder's guess at a frame pointer. */
+static bool is_on_threads_own_frames(void)
+{
+    unw_context_t context;
+    unw_cursor_t cursor;
+    if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0)
+        return false;
+    unw_word_t outermost = 0, next_outermost = 0, pc;
+    for (unsigned step = 0; step < WALK_MAX && unw_step(&cursor) > 0; step++) {
+        unw_proc_info_t function;
+        if (unw_get_reg(&cursor, UNW_REG_IP, &pc) != 0 || !pc)
+            break;
+        if (unw_get_proc_info(&cursor, &function) != 0 || function.start_ip + 1 >= function.end_ip)
+            return false;
+        next_outermost = outermost;
+        outermost = pc;
+    }
+    if (gettid() == getpid())
+        return outermost - getauxval(AT_ENTRY) < ENTRY_CODE_BYTES;
+    return is_in_libc(outermost) && is_in_libc(next_outermost); /* clone and start_thread */
+}
+
 bool frames_have_left(const struct call *call, uintptr_t address)
 {
-    if (address >= (uintptr_t)call->frame || !frames_cover(call, address))
-        return false;
-    /* A coroutine's stack may be an array of main's, with live frames below it. */
-    struct frame outermost = {0};
-    walk_to(call, 0, &outermost);
-    return gettid() != getpid() || (uintptr_t)outermost.pc - getauxval(AT_ENTRY) < ENTRY_CODE_BYTES;
+    /* A coroutine's stack may be a local array, with live frames below it. */
+    return address < (uintptr_t)call->frame && frames_cover(call, address) &&
+           is_on_threads_own_frames();
 }
