@@ -13,17 +13,22 @@ struct loaded_object {
 
 struct loaded_list {
     struct loaded_object *items; /* in the order of loading */
-    size_t count, capacity;
+    size_t count;
 };
+
+static int count_object(struct dl_phdr_info *loaded, size_t size, void *count)
+{
+    (void)loaded, (void)size;
+    ++*(size_t *)count;
+    return 0;
+}
 
 static int add_to_list(struct dl_phdr_info *loaded, size_t size, void *context)
 {
     (void)size;
     struct loaded_list *list = context;
     struct elf_object object;
-    if (!list->items)
-        list->capacity++;
-    else if (list->count < list->capacity && elf_object_read(&object, loaded))
+    if (elf_object_read(&object, loaded))
         list->items[list->count++] = (struct loaded_object){object, elf_object_soname(&object),
                                                             basename(object.path), false};
     return 0;
@@ -75,21 +80,37 @@ static void add_needed(struct scope *scope, struct loaded_list *list,
     }
 }
 
+struct scope_query {
+    const struct elf_object *object;
+    struct scope scope;
+};
+
+/* Runs once, as a callback, so that the loader's list stays as it is meanwhile. */
+static int read_scope(struct dl_phdr_info *first, size_t size, void *context)
+{
+    (void)first, (void)size;
+    struct scope_query *query = context;
+    size_t count = 0;
+    dl_iterate_phdr(count_object, &count);
+    struct loaded_list list = {calloc(count, sizeof *list.items), 0};
+    query->scope.objects = calloc(count, sizeof *query->scope.objects);
+    if (list.items && query->scope.objects) {
+        dl_iterate_phdr(add_to_list, &list);
+        for (size_t i = 0; i < list.count; i++)
+            if (list.items[i].object.dynamic == query->object->dynamic)
+                add_to_scope(&query->scope, &list.items[root_of(&list, i)]);
+        for (size_t i = 0; i < query->scope.count; i++)
+            add_needed(&query->scope, &list, &query->scope.objects[i]);
+    }
+    free(list.items);
+    return 1;
+}
+
 struct scope scope_of(const struct elf_object *object)
 {
-    struct loaded_list list = {0};
-    dl_iterate_phdr(add_to_list, &list);
-    list.items = calloc(list.capacity, sizeof *list.items);
-    struct scope scope = {calloc(list.capacity, sizeof *scope.objects), 0};
-    if (list.items && scope.objects)
-        dl_iterate_phdr(add_to_list, &list);
-    for (size_t i = 0; i < list.count; i++)
-        if (list.items[i].object.dynamic == object->dynamic)
-            add_to_scope(&scope, &list.items[root_of(&list, i)]);
-    for (size_t i = 0; i < scope.count; i++)
-        add_needed(&scope, &list, &scope.objects[i]);
-    free(list.items);
-    return scope;
+    struct scope_query query = {.object = object};
+    dl_iterate_phdr(read_scope, &query);
+    return query.scope;
 }
 
 void scope_release(struct scope scope)

@@ -5,6 +5,10 @@
 #include <mpi.h>
 #include <stdlib.h>
 
+#ifndef CELLS
+#define CELLS 4
+#endif
+
 int main(void)
 {
     int rank, was_started;

@@ -40,7 +40,7 @@ def test_a_plugin_loaded_after_ours_gets_its_own_library(mpich, guard, tmp_path,
     library = shared_library("namesakes.c", tmp_path / soname, f"-Wl,-soname,{soname}")
     plugin = shared_library("late_library.c", tmp_path / "plugin.so", library,
                             f"-Wl,-rpath,{tmp_path}")
-    sender = mpich.compile(HERE / "sender.c", flags=["-DCELLS=4", "-shared", "-fPIC"])
+    sender = mpich.compile(HERE / "sender.c", flags=["-shared", "-fPIC"])
     host = mpich.compile(HERE / "host.c", flags=["-DSTARTS_MPI", "-fPIC"])
     job = guard([*mpich.launch(2), host, plugin, sender])
     assert (job.status, job.stdout) == (0, "own copy 1\n" * 2)
