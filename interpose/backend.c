@@ -25,10 +25,6 @@ static void *wrap(const char *name, void *next)
             lifecycle.has_tool_below = true;
         return wrappers[function - functions][is_profiling_name];
     }
-    if (strstr(name, "MPI_Session_init")) {
-        lifecycle.has_unseen_sessions = true;
-        rank_note_limit(RULES_ALL, "Sessions", "this back end was built for an MPI without them");
-    }
     return fortran_wrap(name, next);
 }
 
@@ -42,12 +38,19 @@ static void abort_job(int status)
     _Exit(status);
 }
 
+/* Stands in for each function that the library lacks, so that no call of ours can jump to NULL. */
+static int fail_as_unsupported(void)
+{
+    rank_note_unchecked(RULES_ALL, "a check that asks the library", "it lacks a function for that");
+    return MPI_ERR_UNSUPPORTED_OPERATION;
+}
+
 static void find_library_functions(const struct shim_services *shim)
 {
     for (unsigned index = 0; index < function_count; index++) {
         char name[128] = "P";
-        library_functions[index] =
-            shim->find_in_library(strncat(name, functions[index].name, sizeof name - 2));
+        void *found = shim->find_in_library(strncat(name, functions[index].name, sizeof name - 2));
+        library_functions[index] = found ? found : (void *)fail_as_unsupported;
     }
 }
 
@@ -63,14 +66,10 @@ const struct backend_services *mpiguard_backend_attach(const struct shim_service
         return NULL;
     find_library_functions(shim);
     rank_start(&hooks);
+    library_identify(shim->find_in_library);
     abi_start(shim->find_in_library);
     bindings_locate();
 
-    int length;
-    PMPI_Get_library_version(lifecycle.library_version, &length);
-    lifecycle.library_is_newer = abi_library_is_newer(lifecycle.library_version);
-    lifecycle.peek_completes_persistent = abi_peek_completes_persistent();
-    lifecycle.library_has_sessions = shim->find_in_library("PMPI_Session_init") != NULL;
     lifecycle.is_under_valgrind = memcheck_is_running();
 
     registry_on_dispose = flows_dispose;

@@ -20,6 +20,9 @@ void *fortran_wrap(const char *symbol, void *next)
 
 #ifdef MPI_ABI_VERSION
 #define FROM_FORTRAN(kind, value) HANDLE_VALUE(PMPI_##kind##_fromint(value))
+#elif defined(MPICH_VERSION)
+/* The handles are the same, and only since MPICH 4.2 are there functions to convert them. */
+#define FROM_FORTRAN(kind, value) HANDLE_VALUE(value)
 #else
 #define FROM_FORTRAN(kind, value) HANDLE_VALUE(PMPI_##kind##_f2c(value))
 #endif
@@ -30,7 +33,7 @@ static handle_value in_c(enum object_kind kind, const void *argument)
     int value = *(const int *)argument;
     if (!lifecycle_mpi_is_usable())
         return HANDLE_VALUE(value);
-    switch (kind) {
+    switch (kind) { /* NOLINTBEGIN(bugprone-branch-clone): alike in MPICH only */
     case OBJECT_COMM:
         return FROM_FORTRAN(Comm, value);
     case OBJECT_DATATYPE:
@@ -41,7 +44,7 @@ static handle_value in_c(enum object_kind kind, const void *argument)
         return FROM_FORTRAN(Errhandler, value);
     default:
         return HANDLE_VALUE(value);
-    }
+    } /* NOLINTEND(bugprone-branch-clone) */
 }
 
 static void call_next(const struct fortran_entry *entry, void **arguments)

@@ -14,6 +14,8 @@
 #include <mpi-ext.h>
 #endif
 
+#include "state/abi/supplement.h"
+
 #ifdef MPI_ABI_VERSION
 /* The standard ABI has no name for a Fortran INTEGER. */
 typedef int MPI_Fint;

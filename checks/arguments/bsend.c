@@ -14,21 +14,26 @@ static atomic_bool has_other_buffers;
 
 static bool is_automatic(const struct general *general)
 {
-#ifdef MPI_BUFFER_AUTOMATIC
-    return general_pointer(general, "buffer") == MPI_BUFFER_AUTOMATIC;
-#else
-    /* We do not know the constant's value, but no buffer lies within a page of address 0. */
-    intptr_t address = (intptr_t)general_pointer(general, "buffer");
-    return lifecycle.library_is_newer && address != 0 && address > -4096 && address < 4096;
-#endif
+    return library_buffer_is_automatic(general_pointer(general, "buffer"));
+}
+
+static bool check_size(struct general *general)
+{
+    struct call *call = &general->call;
+    bool is_good = is_automatic(general) || CHECK_COUNT(call, general_value(general, "size"));
+    call->is_unsound |= !is_good;
+    return is_good;
+}
+
+void bsend_check_other_buffer(struct general *general)
+{
+    check_size(general);
 }
 
 void bsend_check_attach(struct general *general)
 {
     struct call *call = &general->call;
-    if (!is_automatic(general) && !CHECK_COUNT(call, general_value(general, "size")))
-        call->is_unsound = true;
-    else if (attached_bytes > 0 && !lifecycle.has_used_sessions)
+    if (check_size(general) && attached_bytes > 0 && !lifecycle.has_used_sessions)
         fault_report(call, "a buffer is attached already, and a process can have only one");
 }
 
@@ -74,8 +79,8 @@ bool bsend_check_room(struct call *call, const struct transfer *transfer)
     int64_t bytes = message_bytes(transfer), room = attached_bytes;
     if (LIKELY(bytes <= room - MPI_BSEND_OVERHEAD))
         return true;
-    /* A newer library may have been given a buffer by a call that we do not see. */
-    bool is_proven = bytes > room && bytes > 0 && !lifecycle.library_is_newer;
+    /* A later standard may have other calls that attach a buffer. */
+    bool is_proven = bytes > room && bytes > 0 && loaded_library.standard <= LATEST_KNOWN_STANDARD;
     if (room == NOT_ATTACHED && is_proven)
         return fault_report(call, "the message has %" PRId64 " bytes, but no buffer is attached",
                             bytes);

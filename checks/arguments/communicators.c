@@ -105,15 +105,24 @@ void communicators_check_intercomm_create(struct general *general)
 
 void communicators_check_string_tag(struct general *general)
 {
-#ifdef MPI_MAX_STRINGTAG_LEN
     size_t length = strlen(general_pointer(general, "stringtag"));
     if (length > MPI_MAX_STRINGTAG_LEN)
         fault_report(&general->call,
                      "stringtag has %zu characters, but may have %d (MPI_MAX_STRINGTAG_LEN)",
                      length, MPI_MAX_STRINGTAG_LEN);
-#else
-    (void)general;
-#endif
+}
+
+/* With an empty group the call is local, and there are no leaders. */
+void communicators_check_from_groups(struct general *general)
+{
+    struct call *call = &general->call;
+    int size = groups_size((MPI_Group)general_handle(general, "local_group"));
+    if (size == 0 || (MPI_Group)general_handle(general, "remote_group") == MPI_GROUP_EMPTY)
+        return;
+    if (CHECK_RANK(call, general_value(general, "local_leader"), size, OR_NOTHING))
+        communicators_check_string_tag(general);
+    else
+        call->is_unsound = true;
 }
 
 static bool is_root(struct general *general)

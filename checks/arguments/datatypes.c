@@ -5,6 +5,7 @@
 #include "checks/arguments/steps.h"
 #include "checks/report.h"
 #include "state/abi/abi.h"
+#include "state/datatype/envelope.h"
 #include "state/datatype/region.h"
 #include "state/objects/type.h"
 
@@ -110,21 +111,15 @@ static bool check_room(struct general *general, const char *room, const char *ar
 void datatypes_check_contents(struct general *general)
 {
     MPI_Datatype type = (MPI_Datatype)general_handle(general, "datatype");
-    int combiner = MPI_UNDEFINED;
-    MPI_Count large_counts = 0;
-#if MPI_VERSION >= 4
-    MPI_Count integers = 0, addresses = 0, types = 0;
-    PMPI_Type_get_envelope_c(type, &integers, &addresses, &large_counts, &types, &combiner);
-#else
-    int integers = 0, addresses = 0, types = 0;
-    PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
-#endif
-    if (combiner == MPI_COMBINER_NAMED)
+    struct type_envelope needs;
+    if (!envelope_read(type, &needs))
+        return;
+    if (needs.combiner == MPI_COMBINER_NAMED)
         fault_report(&general->call, "datatype is predefined, and so has no contents");
-    else if (check_room(general, "max_integers", "array_of_integers", integers) &&
-             check_room(general, "max_addresses", "array_of_addresses", addresses) &&
-             check_room(general, "max_large_counts", "array_of_large_counts", large_counts))
-        check_room(general, "max_datatypes", "array_of_datatypes", types);
+    else if (check_room(general, "max_integers", "array_of_integers", needs.integers) &&
+             check_room(general, "max_addresses", "array_of_addresses", needs.addresses) &&
+             check_room(general, "max_large_counts", "array_of_large_counts", needs.large_counts))
+        check_room(general, "max_datatypes", "array_of_datatypes", needs.types);
 }
 
 /* Only a warning, since a file may end anywhere, and a probe's status has no datatype yet. */

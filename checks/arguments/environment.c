@@ -1,6 +1,8 @@
 /* Info objects, error codes and the start of MPI. */
 #include "checks/arguments/fault.h"
 #include "checks/arguments/steps.h"
+#include "checks/handles/handles.h"
+#include "state/abi/library.h"
 
 #include <string.h>
 
@@ -13,6 +15,16 @@ void environment_check_required(struct general *general)
     if (level.number != MPI_THREAD_SINGLE && level.number != MPI_THREAD_FUNNELED &&
         level.number != MPI_THREAD_SERIALIZED && level.number != MPI_THREAD_MULTIPLE)
         fault_report_value(&general->call, level, "one of the four MPI_THREAD_ levels");
+}
+
+/* The row lets the null handle pass, and only some libraries have a name for it. */
+void environment_check_named(struct general *general)
+{
+    const union word *handle = &general->arguments[0];
+    enum object_kind kind = general->call.function->parameters[0].kind;
+    if (handle->handle == kind_null(kind) && !library_has(QUIRK_NAMES_NULL_HANDLES))
+        handle_judge(&general->call, kind, handle->handle,
+                     (struct handle_source){handle, NO_INDEX});
 }
 
 static bool check_length(struct general *general, const char *name, size_t limit,

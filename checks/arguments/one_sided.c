@@ -2,6 +2,7 @@
 #include "checks/arguments/fault.h"
 #include "checks/arguments/groups.h"
 #include "checks/arguments/steps.h"
+#include "state/abi/library.h"
 
 void arguments_check_rma_access(struct rma_access *access)
 {
@@ -72,6 +73,9 @@ void windows_check_shared_query(struct general *general)
     const struct window *window = general->window;
     if (!CHECK_RANK(call, general_value(general, "rank"), window->size, OR_PROC_NULL))
         call->is_unsound = true;
-    else if (window->flavor != MPI_WIN_FLAVOR_SHARED)
+    else if (window->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        fault_doubt(call, "win is a dynamic window, which has no memory to query");
+    else if (window->flavor != MPI_WIN_FLAVOR_SHARED &&
+             loaded_library.standard < MPI_STANDARD(4, 1))
         fault_doubt(call, "win is not from MPI_Win_allocate_shared, which MPI-4.0 requires");
 }

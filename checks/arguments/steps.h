@@ -5,12 +5,14 @@
 #include "state/descriptors.h"
 
 void bsend_check_attach(struct general *general);
+void bsend_check_other_buffer(struct general *general);
 void communicators_check_intra(struct general *general);
 void communicators_check_inter(struct general *general);
 void communicators_check_create(struct general *general);
 void communicators_check_create_group(struct general *general);
 void communicators_check_split(struct general *general);
 void communicators_check_intercomm_create(struct general *general);
+void communicators_check_from_groups(struct general *general);
 void communicators_check_string_tag(struct general *general);
 void communicators_check_connect(struct general *general);
 void communicators_check_spawn(struct general *general);
@@ -21,6 +23,7 @@ void datatypes_check_class(struct general *general);
 void datatypes_check_contents(struct general *general);
 void datatypes_check_elements(struct general *general);
 void environment_check_required(struct general *general);
+void environment_check_named(struct general *general);
 void environment_check_key(struct general *general);
 void environment_check_entry(struct general *general);
 void environment_check_string_query(struct general *general);

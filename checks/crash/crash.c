@@ -54,7 +54,7 @@ void crash_arm(void)
     if (armed_process == getpid())
         return;
     armed_process = getpid();
-    facts_log(lifecycle.library_version, mpi_code);
+    facts_log(loaded_library.version_text, mpi_code);
     if (!rule_enabled(RULE_CRASH))
         return;
     signal_stack_provide();

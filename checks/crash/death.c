@@ -137,7 +137,7 @@ static bool is_library_giving_up(const struct inquest *inquest)
 {
     if (!inquest->moment.call || delivery_has_seen_request || finding_program_errors() > 0)
         return false;
-    return lifecycle.phase == WORLD_STARTING || !strstr(lifecycle.library_version, "Open MPI");
+    return lifecycle.phase == WORLD_STARTING || !library_has(QUIRK_EXITS_ON_LOST_PEER);
 }
 
 /* MPICH fails an assertion when it has run out of requests. */

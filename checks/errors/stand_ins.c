@@ -5,16 +5,10 @@
 #include "checks/errors/fatal.h"
 #include "checks/errors/program_handlers.h"
 #include "checks/errors/taken.h"
+#include "report/rank.h"
 #include "state/lifecycle.h"
 #include "state/peers/wait.h"
 #include "state/thread.h"
-
-/* In MPICH an object has no handler until it is given one, and uses that of MPI_COMM_WORLD. */
-#ifdef OPEN_MPI
-enum { LIBRARY_FALLS_BACK_ON_WORLD = false, LIBRARY_COUNTS_PREDEFINED_HANDLERS = true };
-#else
-enum { LIBRARY_FALLS_BACK_ON_WORLD = true, LIBRARY_COUNTS_PREDEFINED_HANDLERS = false };
-#endif
 
 enum original { ORIGINAL_NONE, ORIGINAL_FATAL, ORIGINAL_ABORT, ORIGINAL_COUNT };
 
@@ -32,7 +26,7 @@ static void on_comm_error(MPI_Comm *comm, int *code, ...)
 static bool fall_back(int code)
 {
     const struct call *call = this_thread ? this_thread->current : NULL;
-    bool self_takes_it = self_has_handler && lifecycle.library_is_newer;
+    bool self_takes_it = self_has_handler && library_has(QUIRK_FALLS_BACK_ON_SELF);
     if ((call && failure_is_raised_on_request(call)) || !(world_has_handler || self_takes_it))
         return false;
     PMPI_Comm_call_errhandler(world_has_handler ? MPI_COMM_WORLD : MPI_COMM_SELF, code);
@@ -63,15 +57,10 @@ static void on_file_error(MPI_File *file, int *code, ...)
     fatal_raise(OBJECT_FILE, HANDLE_VALUE(*file), *code);
 }
 
-#if MPI_VERSION >= 4
 static void on_session_error(MPI_Session *session, int *code, ...)
 {
     fatal_raise(OBJECT_SESSION, HANDLE_VALUE(*session), *code);
 }
-#define FOR_SESSION(expression) (expression)
-#else
-#define FOR_SESSION(expression) MPI_ERR_OTHER
-#endif
 
 static int create_handler(enum object_kind kind, enum original original, MPI_Errhandler *handler)
 {
@@ -79,37 +68,29 @@ static int create_handler(enum object_kind kind, enum original original, MPI_Err
                ? PMPI_Comm_create_errhandler(original ? on_comm_error : on_bare_comm_error, handler)
            : kind == OBJECT_WIN
                ? PMPI_Win_create_errhandler(original ? on_win_error : on_bare_win_error, handler)
-           : kind == OBJECT_FILE
-               ? PMPI_File_create_errhandler(on_file_error, handler)
-               : FOR_SESSION(PMPI_Session_create_errhandler(on_session_error, handler));
+           : kind == OBJECT_FILE ? PMPI_File_create_errhandler(on_file_error, handler)
+                                 : PMPI_Session_create_errhandler(on_session_error, handler);
 }
 
 static int get_handler(enum object_kind kind, handle_value object, MPI_Errhandler *handler)
 {
-    return kind == OBJECT_COMM  ? PMPI_Comm_get_errhandler((MPI_Comm)object, handler)
-           : kind == OBJECT_WIN ? PMPI_Win_get_errhandler((MPI_Win)object, handler)
-           : kind == OBJECT_FILE
-               ? PMPI_File_get_errhandler((MPI_File)object, handler)
-               : FOR_SESSION(PMPI_Session_get_errhandler((MPI_Session)object, handler));
+    return kind == OBJECT_COMM   ? PMPI_Comm_get_errhandler((MPI_Comm)object, handler)
+           : kind == OBJECT_WIN  ? PMPI_Win_get_errhandler((MPI_Win)object, handler)
+           : kind == OBJECT_FILE ? PMPI_File_get_errhandler((MPI_File)object, handler)
+                                 : PMPI_Session_get_errhandler((MPI_Session)object, handler);
 }
 
 static int set_handler(enum object_kind kind, handle_value object, MPI_Errhandler handler)
 {
-    return kind == OBJECT_COMM  ? PMPI_Comm_set_errhandler((MPI_Comm)object, handler)
-           : kind == OBJECT_WIN ? PMPI_Win_set_errhandler((MPI_Win)object, handler)
-           : kind == OBJECT_FILE
-               ? PMPI_File_set_errhandler((MPI_File)object, handler)
-               : FOR_SESSION(PMPI_Session_set_errhandler((MPI_Session)object, handler));
+    return kind == OBJECT_COMM   ? PMPI_Comm_set_errhandler((MPI_Comm)object, handler)
+           : kind == OBJECT_WIN  ? PMPI_Win_set_errhandler((MPI_Win)object, handler)
+           : kind == OBJECT_FILE ? PMPI_File_set_errhandler((MPI_File)object, handler)
+                                 : PMPI_Session_set_errhandler((MPI_Session)object, handler);
 }
 
 static MPI_Errhandler handler_of(enum original original)
 {
-#ifdef MPI_ERRORS_ABORT
-    if (original == ORIGINAL_ABORT)
-        return MPI_ERRORS_ABORT;
-#endif
-    (void)original;
-    return MPI_ERRORS_ARE_FATAL;
+    return original == ORIGINAL_ABORT ? MPI_ERRORS_ABORT : MPI_ERRORS_ARE_FATAL;
 }
 
 static enum original original_of(MPI_Errhandler handler)
@@ -121,6 +102,11 @@ static enum original original_of(MPI_Errhandler handler)
 
 static void put_stand_in(enum object_kind kind, handle_value object, enum original original)
 {
+    if (!library_has(QUIRK_COUNTS_PREDEFINED_HANDLERS | QUIRK_FALLS_BACK_ON_WORLD)) {
+        rank_note_limit(RULE_BIT(RULE_MPI_ERROR), "fatal errors that only the library finds",
+                        "we do not know how this library treats error handlers");
+        return;
+    }
     MPI_Errhandler stand_in = stand_ins[kind][original], made;
     if (!stand_in) {
         if (create_handler(kind, original, &made) != MPI_SUCCESS)
@@ -153,7 +139,8 @@ static void cover(enum object_kind kind, handle_value object, bool was_given_han
         PMPI_Errhandler_free(&handler);
     if (original)
         put_stand_in(kind, object,
-                     LIBRARY_FALLS_BACK_ON_WORLD && !was_given_handler ? ORIGINAL_NONE : original);
+                     library_has(QUIRK_FALLS_BACK_ON_WORLD) && !was_given_handler ? ORIGINAL_NONE
+                                                                                  : original);
 }
 
 void errors_start(void)
@@ -188,7 +175,7 @@ static void hide_stand_in(enum object_kind kind, MPI_Errhandler *handler)
         return;
     PMPI_Errhandler_free(handler);
     *handler = handler_of(original);
-    if (LIBRARY_COUNTS_PREDEFINED_HANDLERS)
+    if (library_has(QUIRK_COUNTS_PREDEFINED_HANDLERS))
         uncounted_references[original_of(*handler)]++;
 }
 

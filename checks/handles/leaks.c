@@ -1,7 +1,7 @@
 #include "checks/handles/leaks.h"
 
 #include "checks/report.h"
-#include "state/abi/abi.h"
+#include "state/abi/library.h"
 #include "state/lifecycle.h"
 #include "state/objects/registry.h"
 #include "state/objects/request.h"
@@ -228,7 +228,7 @@ bool leaks_explain_failure(struct call *call, int error_class)
     if (kind && explain_shortage(call, kind, FEWEST_CONTEXTS_TO_EXHAUST))
         return true;
     /* Blocking calls need requests too. */
-    return !ABI_HANDLES_ARE_HEAP_BLOCKS &&
+    return library_has(QUIRK_POOLS_OBJECTS) &&
            (error_class == MPI_ERR_OTHER || error_class == MPI_ERR_INTERN ||
             error_class == MPI_ERR_NO_MEM) &&
            explain_shortage(call, OBJECT_REQUEST, FEWEST_REQUESTS_TO_EXHAUST);

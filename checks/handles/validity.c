@@ -6,6 +6,7 @@
 #include "report/rank.h"
 #include "state/abi/abi.h"
 #include "state/bindings.h"
+#include "state/lifecycle.h"
 #include "state/memory/scan.h"
 #include "state/objects/quarantine.h"
 #include "state/objects/registry.h"
@@ -110,6 +111,9 @@ static struct object *adopt(struct call *call, enum object_kind kind, handle_val
 {
     /* What a callback is given may be the library's own, and vanish without our knowing. */
     if (call->outer || kind == OBJECT_REQUEST)
+        return NULL;
+    /* A thread communicator gives each thread another rank, so one record cannot describe it. */
+    if (kind == OBJECT_COMM && lifecycle.has_thread_communicators)
         return NULL;
     /* It could be garbage, on which our queries would crash. */
     if (!ABI_HANDLES_ARE_RECOGNISABLE) {

@@ -31,10 +31,10 @@ void lifecycle_check_idle_call(struct call *call)
 {
     unsigned flags = call->function->flags;
     if (flags & FUNCTION_ANY_TIME ||
-        (flags & FUNCTION_ANY_TIME_WITH_SESSIONS && lifecycle.library_has_sessions))
+        (flags & FUNCTION_ANY_TIME_WITH_SESSIONS && loaded_library.has_sessions))
         return;
     /* Until MPI_Init returns, callers may be threads of the library or of a tool below us. */
-    if (lifecycle.has_unseen_sessions || lifecycle.phase == WORLD_STARTING)
+    if (lifecycle.phase == WORLD_STARTING)
         call->is_untimely = call->is_unsound = true;
     else
         report_untimely(call);

@@ -37,12 +37,12 @@ static struct match *match_at(const struct completion *completion, int index)
 
 static bool can_peek_at(const struct request *request)
 {
-    return !lifecycle.peek_completes_persistent || !request->is_persistent;
+    return !library_has(QUIRK_PEEK_COMPLETES_PERSISTENT) || !request->is_persistent;
 }
 
 static bool can_peek_at_all(const struct completion *completion)
 {
-    for (int i = 0; lifecycle.peek_completes_persistent && i < completion->count; i++)
+    for (int i = 0; library_has(QUIRK_PEEK_COMPLETES_PERSISTENT) && i < completion->count; i++)
         if (match_at(completion, i) && !can_peek_at(completion->requests[i]))
             return false;
     return true;

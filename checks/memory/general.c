@@ -3,6 +3,7 @@
 #include "checks/memory/describe.h"
 #include "checks/memory/memory.h"
 #include "checks/memory/release.h"
+#include "state/abi/library.h"
 #include "state/memory/allocations.h"
 #include "state/memory/sites.h"
 #include "state/memory/thread_cache.h"
@@ -12,7 +13,10 @@ static struct hold *bsend_holds;
 
 static struct region lent_region(const struct general *general, const char *parameter)
 {
-    return (struct region){general_pointer(general, parameter), general_integer(general, "size"),
+    void *address = general_pointer(general, parameter);
+    bool is_automatic =
+        general_is(general, "MPI_Buffer_attach") && library_buffer_is_automatic(address);
+    return (struct region){address, is_automatic ? 0 : general_integer(general, "size"),
                            datatype_byte()};
 }
 

@@ -20,7 +20,7 @@ void partitions_reset(struct request *request)
 void partitions_check_wait(struct call *call, const struct request *request)
 {
     /* Another thread may yet mark them, or a newer library's extension that we do not see. */
-    if (!request->is_active || level_allows_overlap() || lifecycle.library_is_newer)
+    if (!request->is_active || level_allows_overlap() || loaded_library.may_have_unseen_calls)
         return;
     int count = request_transfer(request)->partitions, unmarked = 0;
     while (unmarked < count && request->ready_partitions[unmarked])

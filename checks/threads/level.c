@@ -59,7 +59,7 @@ static inline int level_in_force(void)
     enum world_phase phase = lifecycle.phase;
     bool has_world = phase == WORLD_RUNNING || phase == WORLD_FINALIZING;
     int sessions = lifecycle.open_sessions;
-    if (LIKELY(has_world && sessions == 0 && !lifecycle.has_unseen_sessions))
+    if (LIKELY(has_world && sessions == 0 && !lifecycle.has_thread_communicators))
         return world_level();
     return sessions == 1 && phase == WORLD_NOT_STARTED ? session.level : MPI_THREAD_MULTIPLE;
 }
@@ -104,7 +104,7 @@ static void explain_level(struct finding *finding)
 static bool is_always_thread_safe(const struct function *function)
 {
     return function->flags & FUNCTION_ANY_THREAD ||
-           (function->flags & FUNCTION_ANY_TIME_WITH_SESSIONS && lifecycle.library_has_sessions);
+           (function->flags & FUNCTION_ANY_TIME_WITH_SESSIONS && loaded_library.has_sessions);
 }
 
 /* The other thread's descriptor lies on its stack, and may be gone by now; its history stays. */
@@ -222,7 +222,7 @@ void threads_check_finalize(struct call *call)
         return;
     }
     /* An attribute's destructor may yet stop a thread, and a session outlives the world. */
-    if (lifecycle.open_sessions == 0 && !lifecycle.has_unseen_sessions &&
+    if (lifecycle.open_sessions == 0 && !lifecycle.has_thread_communicators &&
         !object_find(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF))->has_attributes)
         check_others_have_returned(call);
 }

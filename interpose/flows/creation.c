@@ -1,25 +1,16 @@
 #include "interpose/flows/creation.h"
 
+#include "state/datatype/envelope.h"
+#include "state/lifecycle.h"
 #include "state/objects/quarantine.h"
 #include "state/objects/registry.h"
 #include "state/objects/type.h"
 
-struct envelope {
-    int64_t type_count;
-    int combiner;
-};
-
-static struct envelope envelope_of(MPI_Datatype type)
+static struct type_envelope envelope_of(MPI_Datatype type)
 {
-    int combiner = MPI_COMBINER_NAMED;
-#if MPI_VERSION >= 4
-    MPI_Count unused, type_count = 0;
-    PMPI_Type_get_envelope_c(type, &unused, &unused, &unused, &type_count, &combiner);
-#else
-    int unused, type_count = 0;
-    PMPI_Type_get_envelope(type, &unused, &unused, &type_count, &combiner);
-#endif
-    return (struct envelope){type_count, combiner};
+    struct type_envelope envelope = {.combiner = MPI_COMBINER_NAMED};
+    envelope_read(type, &envelope);
+    return envelope;
 }
 
 static void commit(struct object *type)
@@ -32,10 +23,7 @@ static void commit(struct object *type)
  * committed is left open by the standard, so it is never held against the program. */
 static void record_queried_type(struct call *call, MPI_Datatype type)
 {
-    int combiner = envelope_of(type).combiner;
-    bool is_predefined = combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_F90_REAL ||
-                         combiner == MPI_COMBINER_F90_COMPLEX ||
-                         combiner == MPI_COMBINER_F90_INTEGER;
+    bool is_predefined = combiner_is_predefined(envelope_of(type).combiner);
     bool is_new;
     commit(registry_add(OBJECT_DATATYPE, HANDLE_VALUE(type),
                         is_predefined ? ORIGIN_PREDEFINED : ORIGIN_PROGRAM, call, &is_new));
@@ -53,6 +41,11 @@ static void record_one(struct general *general, enum object_kind kind, handle_va
     struct call *call = &general->call;
     if (kind == OBJECT_DATATYPE && general->file) {
         record_queried_type(call, (MPI_Datatype)value);
+        return;
+    }
+    /* It may stem from a thread communicator, of which we keep no record. */
+    if (kind == OBJECT_COMM && lifecycle.has_thread_communicators && !call->communicator) {
+        registry_forget_freed(kind, value);
         return;
     }
     /* An error handler of which we know nothing is the library's, or one that stands in for it. */
@@ -134,13 +127,15 @@ void creation_record_type_dup(struct general *general)
 
 void creation_record_library_type(struct general *general)
 {
-    record_queried_type(&general->call, *(MPI_Datatype *)general_pointer(general, "newtype"));
+    MPI_Datatype type = *(MPI_Datatype *)general_pointer(general, "newtype");
+    if (type != MPI_DATATYPE_NULL)
+        record_queried_type(&general->call, type);
 }
 
 void creation_record_contents(struct general *general)
 {
     const MPI_Datatype *types = general_pointer(general, "array_of_datatypes");
-    int64_t count = envelope_of((MPI_Datatype)general->arguments[0].handle).type_count;
+    int64_t count = envelope_of((MPI_Datatype)general->arguments[0].handle).types;
     for (int64_t index = 0; index < count; index++)
         record_queried_type(&general->call, types[index]);
 }

@@ -10,7 +10,8 @@
 
 static bool duplicates_communicator(const struct call *call)
 {
-    return call->function->descriptor == DESCRIPTOR_GENERAL && call->communicator;
+    return call->function->descriptor == DESCRIPTOR_GENERAL &&
+           call->function->flags & FUNCTION_COLLECTIVE && call->communicator;
 }
 
 static COLD void note_duplication(struct request *request, bool is_under_way)

@@ -1,4 +1,4 @@
-/* The steps of MPI_Init, MPI_Init_thread and MPI_Session_init, named in the tables. */
+/* The steps of the calls that start MPI, named in the tables. */
 #include "checks/crash/crash.h"
 #include "checks/errors/errors.h"
 #include "checks/lifecycle/lifecycle.h"
@@ -36,7 +36,7 @@ void startup_record_init(struct general *general)
     PMPI_Query_thread(&lifecycle.thread_level_provided);
     PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &tag_upper_bound, &is_set);
     lifecycle.tag_upper_bound = is_set ? *tag_upper_bound : MINIMUM_TAG_UPPER_BOUND;
-    rank_identify(lifecycle.world_rank, lifecycle.world_size, lifecycle.library_version);
+    rank_identify(lifecycle.world_rank, lifecycle.world_size, loaded_library.version_text);
     registry_add_world();
     lifecycle.phase = WORLD_RUNNING;
 
@@ -48,7 +48,6 @@ void startup_record_init(struct general *general)
         matching_start(&general->call);
 }
 
-#if MPI_VERSION >= 4
 static void identify_from_session(MPI_Session session)
 {
     MPI_Group world;
@@ -57,9 +56,8 @@ static void identify_from_session(MPI_Session session)
     PMPI_Group_rank(world, &lifecycle.world_rank);
     PMPI_Group_size(world, &lifecycle.world_size);
     PMPI_Group_free(&world);
-    rank_identify(lifecycle.world_rank, lifecycle.world_size, lifecycle.library_version);
+    rank_identify(lifecycle.world_rank, lifecycle.world_size, loaded_library.version_text);
 }
-#endif
 
 void startup_record_session(struct general *general)
 {
@@ -70,10 +68,16 @@ void startup_record_session(struct general *general)
         return;
     /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */
     lifecycle.tag_upper_bound = INT32_MAX;
-#if MPI_VERSION >= 4
     identify_from_session(*(MPI_Session *)general_pointer(general, "session"));
-#else
-    (void)general;
-#endif
     crash_arm();
+}
+
+/* Threads then make calls at the same time, each as a rank of its own, whatever the thread level.
+ */
+void startup_record_thread_communicator(struct general *general)
+{
+    (void)general;
+    lifecycle.has_thread_communicators = true;
+    rank_note_unchecked(RULES_ALL, "thread levels, and calls on thread communicators",
+                        "their ranks are threads");
 }

@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 from metadata import HANDLE_TYPES
-from prototypes import Parameter, Prototype, read_prototypes
+from newer import all_prototypes
+from prototypes import Parameter, Prototype
 from table import Argument, Row, fit_row, read_rows
 
 TABLES = Path(__file__).resolve().parent.parent / "tables"
@@ -95,7 +96,7 @@ def describe(prototype: Prototype, row: Row, steps: dict[str, str]) -> str:
 def write_page(headers: list[Path]) -> list[str]:
     rows = read_rows(TABLES)
     steps = dict(re.findall(r"^(\w+): (.*)", (TABLES / "checks.list").read_text(), re.MULTILINE))
-    prototypes = {p.name: p for header in sorted(headers) for p in read_prototypes(header)}
+    prototypes = {p.name: p for header in sorted(headers) for p in all_prototypes(TABLES, header)}
     lines: dict[str, list[str]] = {descriptor: [] for descriptor in SECTIONS}
     for name, prototype in sorted(prototypes.items()):
         if name.endswith("_c") and name.removesuffix("_c") in prototypes:

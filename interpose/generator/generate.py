@@ -8,15 +8,14 @@ import sys
 from pathlib import Path
 
 from metadata import write_metadata
+from newer import all_prototypes, missing_prototypes
 from prototypes import read_prototypes
 from table import fit_row, read_fortran_names, read_rows
-from wrappers import write_fortran_wrappers, write_wrappers
+from wrappers import write_declarations, write_fortran_wrappers, write_wrappers
 
 
 def write_entries(tables: Path, headers: list[Path]) -> list[str]:
-    names = {prototype.name for header in headers for prototype in read_prototypes(header)}
-    # A library newer than its back end may have Sessions, and we must learn that they are in use.
-    names.add("MPI_Session_init")
+    names = {prototype.name for header in headers for prototype in all_prototypes(tables, header)}
     symbols = [prefix + name for name in sorted(names) for prefix in ("", "P")]
     symbols += [symbol for symbol, _ in read_fortran_names(tables)]
     return [f"ENTRY {symbol}" for symbol in symbols]
@@ -26,11 +25,13 @@ def generate(product: str, tables: Path, headers: list[Path]) -> list[str]:
     if product == "entries":
         return write_entries(tables, headers)
     rows = read_rows(tables)
-    functions = [(prototype, fit_row(prototype, rows)) for prototype in read_prototypes(headers[0])]
+    functions = [(p, fit_row(p, rows)) for p in all_prototypes(tables, headers[0])]
     if product == "functions":
         return ['#include "base/macros.h"', '#include "state/descriptors.h"',
                 *write_metadata(functions)]
-    return ['#include "interpose/wrapper.h"', *write_wrappers(functions),
+    missing = missing_prototypes(tables, read_prototypes(headers[0]))
+    return ['#include "interpose/wrapper.h"', *write_declarations(missing),
+            *write_wrappers(functions),
             *write_fortran_wrappers(read_fortran_names(tables))]
 
 

@@ -47,13 +47,17 @@ def parse_parameter(text: str) -> Parameter:
     return Parameter(match[1].strip(), match[2], match[3])
 
 
-def read_prototypes(path: Path) -> list[Prototype]:
+def parse_prototypes(source: str) -> list[Prototype]:
     """Every function that has a profiling form, sorted by name."""
     found = {}
-    for statement in re.split(r"[;}]", ATTRIBUTE.sub("", path.read_text())):
+    for statement in re.split(r"[;}]", ATTRIBUTE.sub("", source)):
         match = PROTOTYPE.fullmatch(" ".join(statement.split()))
         if match:
             texts = [text.strip() for text in match[3].split(",")]
             parameters = [parse_parameter(t) for t in texts if t not in ("void", "...", "")]
             found[match[2]] = Prototype(match[2], match[1], parameters, "..." in texts)
     return [found[name] for name in sorted(found)]
+
+
+def read_prototypes(path: Path) -> list[Prototype]:
+    return parse_prototypes(path.read_text())

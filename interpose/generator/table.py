@@ -38,11 +38,16 @@ def parse_argument(text: str) -> Argument:
     return Argument(name, (fields or name).split(","), roles, length)
 
 
+def read_list(path: Path) -> str:
+    """The file without its comments."""
+    return re.sub(r"#.*", "", path.read_text())
+
+
 def read_rows(folder: Path) -> dict[str, Row]:
     rows: dict[str, Row] = {}
     for path in sorted(folder.glob("*.txt")):
         descriptor = ""
-        for line in re.sub(r"#.*", "", path.read_text()).replace("\n ", " ").splitlines():
+        for line in read_list(path).replace("\n ", " ").splitlines():
             if line.startswith("["):
                 descriptor = line.strip("[] ")
             elif line.strip():
@@ -57,7 +62,7 @@ def read_rows(folder: Path) -> dict[str, Row]:
 
 def read_fortran_names(folder: Path) -> list[tuple[str, str]]:
     """Each Fortran symbol that needs a wrapper of its own, with the C function it stands for."""
-    names = re.sub(r"#.*", "", (folder / "fortran.list").read_text()).split()
+    names = read_list(folder / "fortran.list").split()
     return [(f"{prefix}_{name.lower()}{suffix}", f"MPI_{name}") for name in names
             for prefix in ("mpi", "pmpi") for suffix in ("_", "__", "_f08_")]
 

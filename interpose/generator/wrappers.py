@@ -85,6 +85,12 @@ def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
     return lines
 
 
+def write_declarations(prototypes: list[Prototype]) -> list[str]:
+    return [f"{prototype.result} P{prototype.name}("
+            f"{', '.join(p.declare('') for p in prototype.parameters) or 'void'});"
+            for prototype in prototypes]
+
+
 def write_wrappers(functions: list[tuple[Prototype, Row]]) -> list[str]:
     lines = [f"_Atomic(void *) next_functions[{len(functions)}][2];",
              f"void *library_functions[{len(functions)}];"]

@@ -1,33 +1,20 @@
-/* The few things that we must know of a library's insides. */
+/* What each ABI fixes: the layout of handles and statuses. For behaviour, see quirks.h. */
 #pragma once
 
-#include "state/mpi_api.h"
+#include "state/abi/library.h"
 #include "state/objects/kind.h"
 
 void abi_start(void *(*find_in_library)(const char *name));
 
-/* Whether the library, going by its version text, may have functions that our mpi.h lacks. */
-bool abi_library_is_newer(const char *version);
-
-/* From version 4.2, the first with MPI 4.1, MPICH's MPI_Request_get_status completes a persistent
- * request: the program's own wait would then find it inactive, and get an empty status. */
-static inline bool abi_peek_completes_persistent(void)
-{
-#ifdef OPEN_MPI
-    return false;
-#else
-    int major = 0, minor = 0;
-    PMPI_Get_version(&major, &minor);
-    return major > 4 || (major == 4 && minor >= 1);
-#endif
-}
+/* Whether our mpi.h declares all the extensions that this release has. */
+bool abi_header_covers(struct mpi_release release);
 
 /* Whether a value of which we have no record could be such a handle. Safe on any value. */
 bool abi_handle_is_plausible(enum object_kind kind, handle_value value);
 
 #ifdef OPEN_MPI
 
-#define ABI_COMM_FREE_DELETES_ATTRIBUTES_AT_ONCE true
+#define ABI_FAMILY FAMILY_OPEN_MPI
 #define ABI_HANDLES_ARE_HEAP_BLOCKS true
 #define ABI_HANDLES_ARE_RECOGNISABLE true
 
@@ -46,7 +33,7 @@ static inline int64_t abi_status_bytes(const MPI_Status *status)
 
 #elif defined(MPICH_VERSION)
 
-#define ABI_COMM_FREE_DELETES_ATTRIBUTES_AT_ONCE false
+#define ABI_FAMILY FAMILY_MPICH
 #define ABI_HANDLES_ARE_HEAP_BLOCKS false
 #define ABI_HANDLES_ARE_RECOGNISABLE true
 
@@ -66,7 +53,7 @@ static inline int64_t abi_status_bytes(const MPI_Status *status)
 
 #else /* The standard ABI of MPI-5, which tells nothing of the library behind it. */
 
-#define ABI_COMM_FREE_DELETES_ATTRIBUTES_AT_ONCE false
+#define ABI_FAMILY FAMILY_UNKNOWN
 #define ABI_HANDLES_ARE_HEAP_BLOCKS false
 #define ABI_HANDLES_ARE_RECOGNISABLE false
 

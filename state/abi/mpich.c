@@ -3,9 +3,6 @@
 
 #ifdef MPICH_VERSION
 
-#include <stdio.h>
-#include <string.h>
-
 enum {
     KIND_SHIFT = 26,
     KIND_MASK = 0xf,
@@ -21,11 +18,10 @@ void abi_start(void *(*find_in_library)(const char *name))
     (void)find_in_library;
 }
 
-bool abi_library_is_newer(const char *version)
+bool abi_header_covers(struct mpi_release release)
 {
-    char number[32] = "";
-    sscanf(version, "MPICH Version: %31s", number);
-    return strcmp(number, MPICH_VERSION) != 0;
+    return release.implementation == IMPLEMENTATION_MPICH &&
+           release.number <= release_of("MPICH Version: " MPICH_VERSION).number;
 }
 
 bool abi_handle_is_plausible(enum object_kind kind, handle_value value)

@@ -4,8 +4,6 @@
 #ifdef OPEN_MPI
 
 #include <errno.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -18,11 +16,10 @@ void abi_start(void *(*find_in_library)(const char *name))
     abi_completed_request = find_in_library("ompi_request_empty");
 }
 
-bool abi_library_is_newer(const char *version)
+bool abi_header_covers(struct mpi_release release)
 {
-    char ours[32];
-    snprintf(ours, sizeof ours, "Open MPI v%d.%d.", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION);
-    return !strstr(version, ours);
+    return release.implementation == IMPLEMENTATION_OPEN_MPI &&
+           release.number <= RELEASE_NUMBER(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION);
 }
 
 /* Returns an errno value. */

@@ -10,12 +10,10 @@ void abi_start(void *(*find_in_library)(const char *name))
     (void)find_in_library;
 }
 
-bool abi_library_is_newer(const char *version)
+bool abi_header_covers(struct mpi_release release)
 {
-    (void)version;
-    int major = 0, minor = 0;
-    PMPI_Get_version(&major, &minor);
-    return major != MPI_VERSION || minor != MPI_SUBVERSION;
+    (void)release;
+    return true;
 }
 
 bool abi_handle_is_plausible(enum object_kind kind, handle_value value)

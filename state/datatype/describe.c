@@ -1,57 +1,12 @@
 /* Reads a datatype's structure from the library. The bounds of each subtype are the library's own,
  * since they depend on its padding and on its reading of MPI_LB and MPI_UB. */
 #include "state/datatype/combiners.h"
+#include "state/datatype/envelope.h"
 #include "state/datatype/predefined.h"
 #include "state/datatype/type_table.h"
 
 /* Walks recurse as deep as a type is nested, and the thread's stack may be small. */
 enum { NESTING_LIMIT = 512 };
-
-struct envelope {
-    int combiner;
-    MPI_Count integers, addresses, large_counts, types;
-};
-
-struct raw_contents {
-    int *integers;
-    MPI_Aint *addresses;
-    MPI_Count *large_counts;
-    MPI_Datatype *handles;
-};
-
-#if MPI_VERSION >= 4
-static bool read_envelope(MPI_Datatype handle, struct envelope *envelope)
-{
-    return PMPI_Type_get_envelope_c(handle, &envelope->integers, &envelope->addresses,
-                                    &envelope->large_counts, &envelope->types,
-                                    &envelope->combiner) == MPI_SUCCESS;
-}
-
-static bool read_contents(MPI_Datatype handle, const struct envelope *envelope,
-                          struct raw_contents *raw)
-{
-    return PMPI_Type_get_contents_c(handle, envelope->integers, envelope->addresses,
-                                    envelope->large_counts, envelope->types, raw->integers,
-                                    raw->addresses, raw->large_counts, raw->handles) == MPI_SUCCESS;
-}
-#else
-static bool read_envelope(MPI_Datatype handle, struct envelope *envelope)
-{
-    int integers, addresses, types, combiner;
-    if (PMPI_Type_get_envelope(handle, &integers, &addresses, &types, &combiner) != MPI_SUCCESS)
-        return false;
-    *envelope = (struct envelope){combiner, integers, addresses, 0, types};
-    return true;
-}
-
-static bool read_contents(MPI_Datatype handle, const struct envelope *envelope,
-                          struct raw_contents *raw)
-{
-    return PMPI_Type_get_contents(handle, (int)envelope->integers, (int)envelope->addresses,
-                                  (int)envelope->types, raw->integers, raw->addresses,
-                                  raw->handles) == MPI_SUCCESS;
-}
-#endif
 
 static enum type_group group_of_kind(int combiner)
 {
@@ -61,20 +16,11 @@ static enum type_group group_of_kind(int combiner)
                                                   : GROUP_UNKNOWN;
 }
 
-static bool is_predefined(int combiner)
-{
-#if MPI_VERSION > 4 || (MPI_VERSION == 4 && MPI_SUBVERSION >= 1)
-    if (combiner == MPI_COMBINER_VALUE_INDEX)
-        return true;
-#endif
-    return combiner == MPI_COMBINER_NAMED || group_of_kind(combiner) != GROUP_UNKNOWN;
-}
-
 /* MPI_Type_get_contents gives new references to derived types. */
 static void free_if_derived(MPI_Datatype handle)
 {
-    struct envelope envelope;
-    if (read_envelope(handle, &envelope) && !is_predefined(envelope.combiner))
+    struct type_envelope envelope;
+    if (envelope_read(handle, &envelope) && !combiner_is_predefined(envelope.combiner))
         PMPI_Type_free(&handle);
 }
 
@@ -96,7 +42,7 @@ static const struct datatype *describe_subtype(struct type_table *seen, MPI_Data
     return entry ? entry->type : NULL;
 }
 
-static void join_numbers(int64_t *numbers, const struct envelope *envelope,
+static void join_numbers(int64_t *numbers, const struct type_envelope *envelope,
                          const struct raw_contents *raw)
 {
     for (MPI_Count i = 0; i < envelope->integers; i++)
@@ -108,7 +54,7 @@ static void join_numbers(int64_t *numbers, const struct envelope *envelope,
 }
 
 static void add_contents(struct builder *builder, struct type_table *seen, MPI_Datatype handle,
-                         const struct envelope *envelope, int depth)
+                         const struct type_envelope *envelope, int depth)
 {
     size_t small_count = (size_t)(envelope->integers + envelope->addresses);
     struct raw_contents raw = {
@@ -120,7 +66,7 @@ static void add_contents(struct builder *builder, struct type_table *seen, MPI_D
     int64_t *numbers = calloc(small_count + (size_t)envelope->large_counts + 1, sizeof *numbers);
     const struct datatype **types = calloc((size_t)envelope->types + 1, sizeof(void *));
     if (raw.integers && raw.addresses && raw.large_counts && raw.handles && numbers && types &&
-        envelope->types > 0 && read_contents(handle, envelope, &raw)) {
+        envelope->types > 0 && envelope_read_contents(handle, envelope, &raw)) {
         join_numbers(numbers, envelope, &raw);
         for (MPI_Count i = 0; i < envelope->types; i++) {
             types[i] = describe_subtype(seen, raw.handles[i], depth + 1);
@@ -144,15 +90,15 @@ static void add_contents(struct builder *builder, struct type_table *seen, MPI_D
 
 static const struct datatype *describe(struct type_table *seen, MPI_Datatype handle, int depth)
 {
-    struct envelope envelope;
+    struct type_envelope envelope;
     MPI_Count size, lower_bound, extent;
-    if (depth > NESTING_LIMIT || !read_envelope(handle, &envelope) ||
+    if (depth > NESTING_LIMIT || !envelope_read(handle, &envelope) ||
         PMPI_Type_size_x(handle, &size) != MPI_SUCCESS ||
         PMPI_Type_get_extent_x(handle, &lower_bound, &extent) != MPI_SUCCESS)
         return NULL;
 
     struct builder builder = {0};
-    if (is_predefined(envelope.combiner)) {
+    if (combiner_is_predefined(envelope.combiner)) {
         enum type_group group = group_of_kind(envelope.combiner);
         const struct datatype *known =
             group == GROUP_UNKNOWN ? predefined_of_handle(handle) : predefined_of_kind(group, size);

@@ -27,9 +27,7 @@ union any_handle {
     MPI_Info info;
     int keyval;
     MPI_Errhandler errhandler;
-#if MPI_VERSION >= 4
     MPI_Session session;
-#endif
 };
 
 static struct keeper keeper_of(enum object_kind kind, int result, const union any_handle *handle)
@@ -64,14 +62,9 @@ struct keeper keeper_take_request(bool is_send)
 
 struct keeper keeper_take_session(MPI_Info info)
 {
-#if MPI_VERSION >= 4
     union any_handle made;
     return keeper_of(OBJECT_SESSION, PMPI_Session_init(info, MPI_ERRORS_RETURN, &made.session),
                      &made);
-#else
-    (void)info;
-    return (struct keeper){0};
-#endif
 }
 
 static void do_nothing(void)
@@ -144,7 +137,7 @@ static int make_placeholder(enum object_kind kind, union any_handle *made)
                                            &made->errhandler);
     case OBJECT_WIN:
         /* The window would duplicate the communicator, and its attributes. */
-        if (!ABI_HANDLES_ARE_HEAP_BLOCKS && may_use_comm_self() &&
+        if (library_has(QUIRK_POOLS_OBJECTS) && may_use_comm_self() &&
             !object_find(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF))->has_attributes)
             return PMPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_SELF, &made->win);
         return MPI_ERR_OTHER;
@@ -195,7 +188,7 @@ struct keeper keeper_take_place_of(const struct object *object)
     union any_handle made;
     /* In the MPICH family a message is a request. */
     struct keeper keeper =
-        object->kind == OBJECT_MESSAGE && !ABI_HANDLES_ARE_HEAP_BLOCKS
+        object->kind == OBJECT_MESSAGE && library_has(QUIRK_POOLS_OBJECTS)
             ? keeper_take_request(false)
             : keeper_of(object->kind, make_placeholder(object->kind, &made), &made);
     if (keeper.value != object->value) {
@@ -237,11 +230,9 @@ void keeper_release(struct keeper keeper)
     case OBJECT_MESSAGE:
         PMPI_Mrecv(NULL, 0, MPI_BYTE, &handle.message, MPI_STATUS_IGNORE);
         break;
-#if MPI_VERSION >= 4
     case OBJECT_SESSION:
         PMPI_Session_finalize(&handle.session);
         break;
-#endif
     case OBJECT_GROUP:
         PMPI_Group_free(&handle.group);
         break;

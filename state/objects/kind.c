@@ -4,11 +4,6 @@
 
 #include <stddef.h>
 
-#ifndef MPI_SESSION_NULL
-#define MPI_SESSION_NULL NULL
-typedef void *MPI_Session;
-#endif
-
 #define KIND(noun, type, null, destructor)                                                         \
     {                                                                                              \
         noun, #null, destructor, sizeof(type), HANDLE_VALUE(null)                                  \

@@ -33,9 +33,7 @@ static const struct constant {
     CONSTANT(MESSAGE, MPI_MESSAGE_NO_PROC),
     CONSTANT(ERRHANDLER, MPI_ERRORS_ARE_FATAL),
     CONSTANT(ERRHANDLER, MPI_ERRORS_RETURN),
-#ifdef MPI_ERRORS_ABORT
     CONSTANT(ERRHANDLER, MPI_ERRORS_ABORT),
-#endif
     CONSTANT(KEYVAL, MPI_TAG_UB),
     CONSTANT(KEYVAL, MPI_HOST),
     CONSTANT(KEYVAL, MPI_IO),
@@ -52,6 +50,9 @@ static const struct constant {
 
 static void add(struct constant constant)
 {
+    /* The address of an object that this version of Open MPI lacks. */
+    if (!constant.value && constant.kind != OBJECT_KEYVAL)
+        return;
     bool is_new;
     struct object *object =
         registry_add(constant.kind, constant.value, ORIGIN_PREDEFINED, NULL, &is_new);

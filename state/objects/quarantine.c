@@ -1,7 +1,7 @@
 #include "state/objects/quarantine.h"
 
 #include "base/thread_block.h"
-#include "state/abi/abi.h"
+#include "state/abi/library.h"
 #include "state/lifecycle.h"
 #include "state/objects/communicator.h"
 #include "state/objects/keeper.h"
@@ -71,10 +71,10 @@ static bool reference_is_invisible(const struct object *object, const struct fun
         return !datatypes_have_attributes;
     if (object->kind != OBJECT_COMM || strcmp(destructor->name, "MPI_Comm_free") != 0)
         return false;
-    /* Open MPI can corrupt its heap when an intercommunicator outlives its free. */
-    if (ABI_HANDLES_ARE_HEAP_BLOCKS && ((const struct communicator *)object)->is_inter)
+    if (library_has(QUIRK_INTERCOMM_MUST_NOT_LINGER) &&
+        ((const struct communicator *)object)->is_inter)
         return false;
-    return !object->has_attributes || ABI_COMM_FREE_DELETES_ATTRIBUTES_AT_ONCE;
+    return !object->has_attributes || library_has(QUIRK_COMM_FREE_DELETES_AT_ONCE);
 }
 
 void quarantine_before_free(struct object *object, const struct function *destructor)
@@ -99,7 +99,7 @@ static enum request_list list_of(const struct request *request)
 {
     if (request->is_shared)
         return LIST_NONE;
-    if (!ABI_HANDLES_ARE_HEAP_BLOCKS)
+    if (library_has(QUIRK_POOLS_OBJECTS))
         return LIST_RECEIVES;
     const struct transfer *transfer = request_transfer(request);
     return !transfer ? LIST_NONE : transfer->send_mode == SEND_NONE ? LIST_RECEIVES : LIST_SENDS;

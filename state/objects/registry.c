@@ -78,7 +78,7 @@ void registry_note_out_of_memory(void)
 
 bool registry_is_incomplete(void)
 {
-    return ran_out_of_memory || lifecycle.library_is_newer;
+    return ran_out_of_memory || loaded_library.may_have_unseen_calls;
 }
 
 struct object *registry_add(enum object_kind kind, handle_value value, enum object_origin origin,

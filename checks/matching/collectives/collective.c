@@ -2,6 +2,7 @@
 
 #include "checks/matching/collectives/agreement.h"
 #include "checks/matching/deadlock/stall.h"
+#include "state/abi/library.h"
 #include "state/peers/channel.h"
 #include "state/peers/rider.h"
 
@@ -19,13 +20,9 @@ static bool may_hang(const struct agreement *agreement)
  * those of a pending MPI_Comm_idup first, on some ranks only. */
 static bool must_not_wait(const struct call *call)
 {
-#ifdef OPEN_MPI
-    return call->function->descriptor == DESCRIPTOR_GENERAL && call->communicator &&
+    return library_has(QUIRK_CONSTRUCTORS_ARE_NONBLOCKING) &&
+           call->function->descriptor == DESCRIPTOR_GENERAL && call->communicator &&
            call_is_blocking(call) && !channel_may_drive_progress();
-#else
-    (void)call;
-    return false;
-#endif
 }
 
 static unsigned options_of(const struct call *call, bool is_local)

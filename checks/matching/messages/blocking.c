@@ -79,10 +79,8 @@ static bool can_be_posted_late(const struct transfer *transfer)
  * library's slower path. MPICH raises the errors of a request on the wrong communicator. */
 static bool should_probe_first(const struct transfer *transfer)
 {
-#ifdef OPEN_MPI
-    if (!lifecycle.has_tool_below)
+    if (!library_has(QUIRK_MISDIRECTS_REQUEST_ERRORS) && !lifecycle.has_tool_below)
         return false;
-#endif
     return transfer->send_mode == SEND_NONE && !transfer_may_be_concurrent();
 }
 

@@ -1,0 +1,38 @@
+#include "state/abi/library.h"
+
+#include "state/abi/abi.h"
+
+#include <stddef.h>
+
+struct loaded_library loaded_library;
+
+void library_identify(void *(*find_in_library)(const char *name))
+{
+    struct loaded_library *library = &loaded_library;
+    int version = 0, subversion = 0;
+    PMPI_Get_version(&version, &subversion);
+    PMPI_Get_library_version(library->version_text, &(int){0});
+    library->standard = MPI_STANDARD(version, subversion);
+
+    struct mpi_release release = release_of(library->version_text);
+    library->quirks = quirks_of(release, ABI_FAMILY);
+    if (library->standard >= MPI_STANDARD(4, 1))
+        library->quirks |= QUIRK_NAMES_NULL_HANDLES;
+    library->may_have_unseen_calls =
+        library->standard > LATEST_KNOWN_STANDARD || !abi_header_covers(release);
+
+    /* Libraries gain functions before they claim the standard that has them. */
+    library->has_sessions = find_in_library("PMPI_Session_init") != NULL;
+    library->has_large_counts = find_in_library("PMPI_Type_get_envelope_c") != NULL &&
+                                find_in_library("PMPI_Type_get_contents_c") != NULL;
+    library->has_automatic_buffers = find_in_library("PMPI_Buffer_flush") != NULL;
+}
+
+/* Each ABI has a value of its own for MPI_BUFFER_AUTOMATIC, all near 0, where no buffer can lie. */
+bool library_buffer_is_automatic(const void *buffer)
+{
+    enum { NEAR_ZERO = 16 };
+    intptr_t address = (intptr_t)buffer;
+    return loaded_library.has_automatic_buffers && address != 0 && address > -NEAR_ZERO &&
+           address < NEAR_ZERO;
+}

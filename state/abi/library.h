@@ -1,0 +1,32 @@
+/* The MPI library that is loaded, which may be older or newer than the back end's mpi.h. */
+#pragma once
+
+#include "state/abi/quirks.h"
+#include "state/mpi_api.h"
+
+struct loaded_library {
+    char version_text[MPI_MAX_LIBRARY_VERSION_STRING];
+    int standard; /* the version of MPI that it claims, as MPI_STANDARD() */
+    unsigned quirks;
+    bool has_sessions;
+    bool has_large_counts;
+    bool has_automatic_buffers;
+    /* It may have extensions that we do not wrap, and these may make or end handles. */
+    bool may_have_unseen_calls;
+};
+
+#define MPI_STANDARD(version, subversion) ((version)*10 + (subversion))
+
+/* The latest standard of which we wrap every call that matters. */
+enum { LATEST_KNOWN_STANDARD = MPI_STANDARD(5, 0) };
+
+extern struct loaded_library loaded_library;
+
+void library_identify(void *(*find_in_library)(const char *name));
+
+static inline bool library_has(enum quirk quirk)
+{
+    return loaded_library.quirks & quirk;
+}
+
+bool library_buffer_is_automatic(const void *buffer);
