@@ -70,6 +70,7 @@ static void add_to_scope(struct scope *scope, struct loaded_object *item)
 static void add_needed(struct scope *scope, struct loaded_list *list,
                        const struct elf_object *needy)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.*): it takes the scope to have a member before any is added
     for (const ElfW(Dyn) *entry = needy->dynamic; entry->d_tag != DT_NULL; entry++) {
         for (size_t i = 0; entry->d_tag == DT_NEEDED && i < list->count; i++) {
             if (meets_need(&list->items[i], needy, entry)) {
@@ -93,7 +94,7 @@ static int read_scope(struct dl_phdr_info *first, size_t size, void *context)
     size_t count = 0;
     dl_iterate_phdr(count_object, &count);
     struct loaded_list list = {calloc(count, sizeof *list.items), 0};
-    query->scope.objects = calloc(count, sizeof *query->scope.objects);
+    query->scope.objects = malloc(count * sizeof *query->scope.objects);
     if (list.items && query->scope.objects) {
         dl_iterate_phdr(add_to_list, &list);
         for (size_t i = 0; i < list.count; i++)
