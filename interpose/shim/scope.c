@@ -70,7 +70,7 @@ static void add_to_scope(struct scope *scope, struct loaded_object *item)
 static void add_needed(struct scope *scope, struct loaded_list *list,
                        const struct elf_object *needy)
 {
-    // NOLINTNEXTLINE(clang-analyzer-core.*): it takes the scope to have a member before any is added
+    // NOLINTNEXTLINE(clang-analyzer-core.*): it imagines a member that was never added
     for (const ElfW(Dyn) *entry = needy->dynamic; entry->d_tag != DT_NULL; entry++) {
         for (size_t i = 0; entry->d_tag == DT_NEEDED && i < list->count; i++) {
             if (meets_need(&list->items[i], needy, entry)) {
