@@ -21,6 +21,13 @@
 #include <sys/param.h>
 #include <valgrind/valgrind.h>
 
+/* Under TSan, libunwind frees this function's cache so late in a thread's exit that TSan crashes.
+ */
+#ifdef __SANITIZE_THREAD__
+#include <execinfo.h>
+#define unw_backtrace backtrace
+#endif
+
 enum {
     SET_BITS = 8,
     WAYS = 4,

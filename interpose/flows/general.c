@@ -22,8 +22,7 @@ static bool is_collective_on_communicator(const struct general *general)
 static void begin_free(struct general *general)
 {
     struct object *object = general->freed;
-    registry_begin_free(object);
-    if (object->is_being_freed && object->origin == ORIGIN_PROGRAM)
+    if (registry_begin_free(object) && object->origin == ORIGIN_PROGRAM)
         quarantine_before_free(object, general->call.function);
 }
 

@@ -127,13 +127,14 @@ void registry_describe(struct object *object)
     }
 }
 
-void registry_begin_free(struct object *object)
+bool registry_begin_free(struct object *object)
 {
     if (object->origin == ORIGIN_PREDEFINED)
-        return;
+        return false;
     lock_acquire(&table_lock);
-    object->is_being_freed = object->copies == 1;
+    bool is_last = object->is_being_freed = object->copies == 1;
     lock_release(&table_lock);
+    return is_last;
 }
 
 void registry_end_free(struct object *object, struct call *call, bool has_freed)

@@ -20,8 +20,9 @@ struct object *registry_add(enum object_kind kind, handle_value value, enum obje
 /* Fills in a new record by asking the library. */
 void registry_describe(struct object *object);
 
-/* From the first call to the second, the library may give the object's value to another thread. */
-void registry_begin_free(struct object *object);
+/* From the first call to the second, the library may give the object's value to another thread.
+ * The first returns whether this is the last copy of the handle. */
+bool registry_begin_free(struct object *object);
 void registry_end_free(struct object *object, struct call *call, bool has_freed);
 
 /* Ends a record whose last pin is gone. */
