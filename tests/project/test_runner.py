@@ -64,6 +64,16 @@ def test_any_other_outcome_fails(runs, findings, status):
     assert faults(runs["mpich--O0"], findings, status)
 
 
+@pytest.mark.parametrize("file, line, passes", [("x.py", 2, True), ("x.py", 1, False),
+                                                ("MPI.so", 2, False)])
+def test_a_python_finding_must_be_at_its_line(tmp_path, monkeypatch, file, line, passes):
+    monkeypatch.setattr(Mpi, "has_mpi4py", lambda mpi: True)
+    path = tmp_path / "x.py"
+    path.write_text("cells = empty(3)\nworld.Send(cells, 1)  # expect: uninit-payload\n")
+    run = next(case.plan_runs(path, MPIS))
+    assert bool(faults(run, [finding(stack=[{"file": file, "line": line}])], 66)) != passes
+
+
 def test_a_twin_must_be_silent_and_exit_0(runs):
     assert faults(runs["mpich--O0-fixed"], [finding()], 66)
     assert faults(runs["mpich--O0-fixed"], [], 1)

@@ -7,8 +7,6 @@ ERROR_STATUS = 66
 
 
 def _passes(stack, path, lines):
-    if path.suffix == ".py":  # native stacks hold no Python lines
-        return True
     return any(Path(frame.get("file") or "").name == path.name and frame.get("line") in lines
                for frame in stack or ())
 

@@ -26,6 +26,7 @@ int main(int argc, char **argv)
     REDUCE(uint32_t, MPI_UINT32_T, MPI_SUM, UINT32_MAX, 3, 2);
     REDUCE(uint32_t, MPI_UINT32_T, MPI_MIN, UINT32_MAX, 5, 5);
     REDUCE(unsigned long, MPI_UNSIGNED_LONG, MPI_MIN, 9, -2UL, 9);
+    REDUCE(unsigned, MPI_UNSIGNED, MPI_MAX, 2, UINT32_MAX - 1, UINT32_MAX - 1);
     MPI_Finalize();
     return 0;
 }

@@ -11,4 +11,4 @@ from case import fixed
 faulthandler.enable()
 MPI.COMM_WORLD.Barrier()
 if not fixed():
-    ctypes.string_at(8)  # expect: crash "a read of address 0x8" "in Python"
+    ctypes.string_at(8)  # related: in Python # expect-anywhere: crash "a read of address 0x8" "in Python"
