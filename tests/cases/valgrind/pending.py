@@ -10,10 +10,10 @@ from mpi4py import MPI
 
 comm = MPI.COMM_WORLD
 halo = array("i", [0, 0])
-request = comm.Irecv(halo, source=0)
+request = comm.Irecv(halo, source=0)  # related: started here
 comm.Send(array("i", [1, 2]), dest=0)
 if fixed():
     request.Wait()
-first = halo[0]  # expect: buffer-in-use
+first = halo[0]  # expect-anywhere: buffer-in-use
 request.Wait()
 assert comm.allreduce(halo[1]) == 2
