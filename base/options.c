@@ -150,18 +150,45 @@ bool options_set(const char *prefix, const char *name, const char *value)
     return true;
 }
 
-/* Like strsep at colons, but a backslash makes a colon or a backslash after it plain. */
-static char *next_item(char **rest)
+/* Copies the text up to the next colon, and returns what follows that, or NULL. A backslash makes a
+ * colon or a backslash after it plain. `item` is "" if the text does not fit. */
+static const char *take_item(const char *from, char *item, size_t capacity)
 {
-    char *item = *rest;
-    char *from = item;
-    char *to = item;
-    for (; *from && *from != ':'; *to++ = *from++)
+    size_t length = 0;
+    for (; *from && *from != ':'; from++, length++) {
         if (from[0] == '\\' && (from[1] == ':' || from[1] == '\\'))
             from++;
-    *rest = *from ? from + 1 : NULL;
-    *to = '\0';
-    return item;
+        if (length < capacity)
+            item[length] = *from;
+    }
+    const char *rest = *from ? from + 1 : NULL;
+    item[length < capacity ? length : 0] = '\0';
+    return rest;
+}
+
+/* Splits "name=value" in place, and returns the name. The value is NULL if there is none. */
+static char *split_item(char *item, char **value)
+{
+    *value = item;
+    char *name = name_trim(strsep(value, "="));
+    *value = *value ? name_trim(*value) : NULL;
+    return name + strspn(name, "-");
+}
+
+bool options_peek(const char *settings, const char *name, char *value, size_t capacity)
+{
+    const char *last = NULL;
+    char *found;
+    for (const char *item = settings, *rest; item; item = rest) {
+        rest = take_item(item, value, capacity);
+        if (name_equals(split_item(value, &found), name) && found)
+            last = item;
+    }
+    take_item(last ? last : "", value, capacity);
+    split_item(value, &found);
+    if (found)
+        memmove(value, found, strlen(found) + 1);
+    return *value;
 }
 
 bool options_read_environment(void)
@@ -169,11 +196,12 @@ bool options_read_environment(void)
     const char *variable = getenv("MPIGUARD_OPTIONS");
     char *text = strdup(variable ? variable : "");
     bool is_valid = text || complain("out of memory");
-    for (char *rest = text; rest && is_valid;) {
-        char *value = next_item(&rest);
-        char *name = name_trim(strsep(&value, "="));
+    for (const char *rest = variable; rest && is_valid;) {
+        char *value;
+        rest = take_item(rest, text, strlen(variable) + 1);
+        char *name = split_item(text, &value);
         if (*name || value)
-            is_valid = options_set("", name + strspn(name, "-"), value ? name_trim(value) : NULL);
+            is_valid = options_set("", name, value);
     }
     free(text);
     return is_valid;

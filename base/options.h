@@ -53,6 +53,13 @@ extern struct option_setting *option_settings;
 bool options_set(const char *prefix, const char *name, const char *value);
 bool options_read_environment(void);
 
+/* One option's value in the text of MPIGUARD_OPTIONS, which may be NULL. Nothing else there is
+ * judged, and no heap is needed. False, and "", if it is not there or does not fit. */
+bool options_peek(const char *settings, const char *name, char *value, size_t capacity);
+
+/* A copy of MPIGUARD_OPTIONS: Open MPI forwards every variable with its prefix, and no others. */
+#define FORWARDED_OPTIONS "OMPI_MPIGUARD_OPTIONS"
+
 /* What ranks must be told, as a value for MPIGUARD_OPTIONS. The caller frees it. */
 char *options_for_ranks(void);
 

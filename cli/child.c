@@ -78,8 +78,9 @@ bool child_wait(struct child *child, double seconds)
     int status;
     if (waitpid(child->pid, &status, WNOHANG) != child->pid)
         return false;
+    child->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     child->status =
-        WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+        child->fatal_signal ? STATUS_SIGNAL_BASE + child->fatal_signal : WEXITSTATUS(status);
     if (!child->status && child->interruption)
         child->status = STATUS_SIGNAL_BASE + child->interruption;
     return true;

@@ -7,6 +7,7 @@
 struct child {
     pid_t pid;
     int interruption; /* the signal that told mpiguard to end, or 0 */
+    int fatal_signal; /* the one that ended the child, or 0 */
     int status;       /* as a shell gives it */
 };
 

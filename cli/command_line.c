@@ -3,6 +3,8 @@
 #include "base/option_table.h"
 #include "base/options.h"
 #include "cli/help.h"
+#include "cli/install.h"
+#include "cli/log_folder.h"
 #include "config.h"
 #include "report/rule.h"
 #include "report/suppress.h"
@@ -10,12 +12,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void print_preload(void)
+{
+    char *library = install_library_path("libmpiguard.so");
+    puts(library);
+    if (strpbrk(library, " :")) {
+        complain("LD_PRELOAD takes no path with a space or a colon; install mpiguard elsewhere");
+        exit(STATUS_UNCHECKED);
+    }
+    free(library);
+}
+
 static void answer_query(const char *word)
 {
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
         help_write(stdout);
     else if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0)
         puts(PACKAGE_STRING);
+    else if (strcmp(word, "--print-preload") == 0)
+        print_preload();
     else
         return;
     exit(fflush(stdout) == 0 ? EXIT_SUCCESS : STATUS_UNCHECKED);
@@ -49,6 +64,7 @@ static bool take_option(char ***next, enum command_line_kind kind)
 void command_line_parse(char **argv, enum command_line_kind kind)
 {
     bool is_valid = options_read_environment();
+    log_folder_find_outer();
     char **next = argv;
     for (bool takes_options = true; is_valid && *next;) {
         if (takes_options && strcmp(*next, "--") == 0) {

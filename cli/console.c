@@ -60,21 +60,43 @@ static void write_unused(FILE *out, const json_t *entry)
     fputc('\'', out);
 }
 
-static void write_notes(FILE *out, const json_t *items, void (*write)(FILE *, const json_t *))
+static void write_list(FILE *out, const char *label, const json_t *items,
+                       void (*write)(FILE *, const json_t *))
 {
     JSON_EACH (item, items) {
         if (item_index == LINES_LISTED_MAX) {
-            fprintf(out, "mpiguard: note: and %zu more, which --json lists\n",
+            fprintf(out, "mpiguard: %s: and %zu more, which --json lists\n", label,
                     json_array_size(items) - item_index);
             return;
         }
-        /* The caller explains this one. */
-        if (json_is_string(item) && strcmp(json_string_value(item), MERGE_NOTHING_CHECKED) == 0)
-            continue;
-        fputs("mpiguard: note: ", out);
+        fprintf(out, "mpiguard: %s: ", label);
         write(out, item);
         fputc('\n', out);
     }
+}
+
+static void print_notes(const struct merge *merge)
+{
+    json_t *notes = json_array();
+    JSON_EACH (remark, merge->remarks) {
+        if (!merge_is_gap(merge, remark))
+            json_array_append(notes, remark);
+    }
+    write_list(stderr, "note", notes, write_remark);
+    json_decref(notes);
+}
+
+void console_print_gaps(const struct merge *merge, size_t first)
+{
+    json_t *gaps = json_array();
+    JSON_EACH (gap, merge->gaps) {
+        /* The caller explains this one. */
+        if (gap_index >= first && strcmp(json_string_value(gap), MERGE_NOTHING_CHECKED) != 0)
+            json_array_append(gaps, gap);
+    }
+    setlinebuf(stderr);
+    write_list(stderr, "incomplete", gaps, write_remark);
+    json_decref(gaps);
 }
 
 static bool wants_annotations(void)
@@ -99,10 +121,11 @@ void console_print_rest(struct merge *merge)
     if (unprinted)
         complain("note: %zu more finding%s would follow; --json and --html have them", unprinted,
                  plural(unprinted));
-    write_notes(stderr, merge->remarks, write_remark);
+    print_notes(merge);
+    console_print_gaps(merge, 0);
     if (!json_array_size(merge->jobs))
         return;
-    write_notes(stderr, merge->unused_suppressions, write_unused);
+    write_list(stderr, "note", merge->unused_suppressions, write_unused);
     fputs("mpiguard: ", stderr);
     merge_write_totals(stderr, merge);
     fputc('\n', stderr);

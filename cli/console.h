@@ -8,3 +8,6 @@ void console_print_findings(struct merge *merge, size_t limit);
 
 /* After merge_finish: the remaining findings, what is new about the others, and the totals. */
 void console_print_rest(struct merge *merge);
+
+/* A part of console_print_rest. It skips the gaps before the index `first`. */
+void console_print_gaps(const struct merge *merge, size_t first);

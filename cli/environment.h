@@ -3,9 +3,6 @@
 
 #include <stdbool.h>
 
-/* Open MPI forwards every variable with its prefix, and no others. */
-#define FORWARDED_OPTIONS "OMPI_MPIGUARD_OPTIONS"
-
 /* These print the cause and return false if they fail. */
 bool environment_prepare(void);
 bool environment_add_preload(void);

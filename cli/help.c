@@ -51,9 +51,11 @@ void help_write(FILE *out)
     for (const struct option_row *row = option_table; row->name; row++)
         if (!(row->flags & OPTION_INTERNAL))
             write_option(out, row);
+    write_description(out, fprintf(out, "  --print-preload"),
+                      "print the path to put in LD_PRELOAD");
     write_description(out, fprintf(out, "  --help, --version"), "print this text, or the version");
     fputs("\nOptions may also be set as MPIGUARD_OPTIONS=level=local:log-dir=out\n\n"
           "Exit status: 66 if a finding reaches --fail-on; else the command's own, if not\n"
-          "0; else 125 if mpiguard could not do its job, as when no process was checked.\n",
+          "0; else 125 if the run was not fully checked, or a report could not be written.\n",
           out);
 }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/macros.h"
 #include "cli/environment.h"
+#include "report/launcher.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -20,7 +21,7 @@ static bool is_one_of(const char *word, const char *patterns)
 
 bool launch_line_is_launcher(const char *word)
 {
-    return is_one_of(path_name(word), "mpirun*|mpiexec*|orterun|prterun|srun");
+    return launcher_is_named(path_name(word));
 }
 
 bool launch_line_spans_hosts(char *const *command)

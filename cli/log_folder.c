@@ -2,12 +2,25 @@
 
 #include "base/files.h"
 #include "base/options.h"
+#include "report/marker.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+/* The private folder of the mpiguard that runs around this one, or NULL. */
+static const char *outer_folder;
+
+void log_folder_find_outer(void)
+{
+    outer_folder = options.collector == COLLECTOR_NONE ? NULL : options.log_dir;
+}
 
 char *log_folder_create(const char *parent)
 {
@@ -25,20 +38,70 @@ char *log_folder_create(const char *parent)
     return folder;
 }
 
-static const char *destination; /* nftw passes no argument */
+/* Whether the outer mpiguard has to be told of what lies in `folder`. */
+static bool is_hidden_from_outer(const char *folder)
+{
+    return outer_folder && !path_below(outer_folder, folder);
+}
+
+static void mark_in(const char *place, const char *folder, const char *reason)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" MARKER_OF_RUN "%s" MARKER_SUFFIX, place, path_name(folder));
+    if (reason)
+        marker_write(path, reason, NULL);
+    else
+        unlink(path);
+}
+
+void log_folder_mark(const char *folder, const char *reason)
+{
+    mark_in(folder, folder, reason);
+    if (is_hidden_from_outer(folder))
+        mark_in(outer_folder, folder, reason);
+}
+
+static bool copy_into(const char *folder, const char *path)
+{
+    char target[PATH_MAX];
+    snprintf(target, sizeof target, "%s/%s", folder, path_name(path));
+    int from = open(path, O_RDONLY | O_CLOEXEC);
+    int to = open(target, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    ssize_t size = 1;
+    while (size > 0)
+        size = sendfile(to, from, NULL, INT_MAX);
+    close(from);
+    return close(to) == 0 && size == 0;
+}
+
+/* Names hold process ids, which a container repeats from run to run. */
+static void move_into(const char *folder, const char *path)
+{
+    const char *name = path_name(path), *suffix = strrchr(name, '.') ?: "";
+    char target[PATH_MAX];
+    snprintf(target, sizeof target, "%s/%s", folder, name);
+    for (int copy = 2; access(target, F_OK) == 0; copy++)
+        if (snprintf(target, sizeof target, "%s/%.*s-%d%s", folder,
+                     (int)(strlen(name) - strlen(suffix)), name, copy,
+                     suffix) >= (int)sizeof target)
+            return;
+    rename(path, target);
+}
+
+/* nftw passes no argument. */
+static const char *destination;
+static bool has_lost_a_copy;
 
 static int clear_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status;
-    const char *name = path + place->base;
-    if (destination && type == FTW_F && *name != '.') {
-        char *target = path_absolute(destination, name);
-        if (target)
-            rename(path, target);
-        free(target);
-    } else {
+    bool is_log = type == FTW_F && path[place->base] != '.';
+    if (is_log && is_hidden_from_outer(path) && !copy_into(outer_folder, path))
+        has_lost_a_copy = true;
+    if (is_log && destination)
+        move_into(destination, path);
+    else
         remove(path);
-    }
     return 0;
 }
 
@@ -46,4 +109,6 @@ void log_folder_close(const char *folder, const char *kept_in)
 {
     destination = kept_in;
     nftw(folder, clear_entry, 4, FTW_DEPTH | FTW_PHYS);
+    if (has_lost_a_copy)
+        mark_in(outer_folder, folder, "an mpiguard within the run could not pass on its logs");
 }

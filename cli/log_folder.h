@@ -6,5 +6,14 @@
  */
 char *log_folder_create(const char *parent);
 
-/* Moves the logs in and below it to `kept_in`, or deletes them, and removes the folder. */
+/* Moves the logs in and below it to `kept_in`, or deletes them, and removes the folder. An mpiguard
+ * that runs around this one gets them too. */
 void log_folder_close(const char *folder, const char *kept_in);
+
+/* Learns whether an mpiguard runs around this one. It comes after the options of the environment
+ * are read, and before those of the command line. */
+void log_folder_find_outer(void);
+
+/* Leaves word, for whoever reads these logs, that the run in `folder` is incomplete. A NULL
+ * `reason` takes that back. */
+void log_folder_mark(const char *folder, const char *reason);

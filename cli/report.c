@@ -2,6 +2,7 @@
 #include "cli/command_line.h"
 #include "cli/console.h"
 #include "cli/outcome.h"
+#include "cli/report_files.h"
 #include "cli/subcommands.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@ int report_main(int argc, char **argv)
         complain("report needs a folder of logs, as kept by --log-dir: mpiguard report DIR");
         return STATUS_UNCHECKED;
     }
-    if (!outcome_check_files())
+    if (!report_files_check())
         return STATUS_UNCHECKED;
 
     static struct merge merge;
@@ -27,9 +28,10 @@ int report_main(int argc, char **argv)
     }
     merge_finish(&merge);
     console_print_rest(&merge);
-    bool is_complete = outcome_write_files(&merge);
+    bool is_written = report_files_write(&merge);
+    is_written &= report_files_write_baseline(&merge, false);
     if (!json_array_size(merge.jobs))
-        is_complete = complain("no MPI process was checked: found no usable log in %s%s", argv[0],
-                               argv[1] ? " and the other folders" : "");
-    return outcome_status(&merge, 0, is_complete);
+        complain("no MPI process was checked: found no usable log in %s%s", argv[0],
+                 argv[1] ? " and the other folders" : "");
+    return outcome_status(&merge, 0, is_written);
 }

@@ -7,7 +7,7 @@
 #include "cli/command_line.h"
 #include "cli/environment.h"
 #include "cli/launch_line.h"
-#include "cli/outcome.h"
+#include "cli/report_files.h"
 #include "cli/subcommands.h"
 #include "report/launcher.h"
 
@@ -54,24 +54,24 @@ static void print_valgrind_log(const char *folder)
     free(pattern);
 }
 
-bool run_was_checked(const struct merge *merge, const char *folder)
+void run_explain_if_unchecked(const struct merge *merge, const char *folder)
 {
     if (json_array_size(merge->jobs) || merge->has_distant_ranks)
-        return true;
+        return;
     print_valgrind_log(folder);
-    if (merge->has_gap)
-        return complain(MERGE_NOTHING_CHECKED);
-    return complain(
-        MERGE_NOTHING_CHECKED
-        ": the command made no MPI call, or its MPI is linked statically, or it dropped "
-        "LD_PRELOAD, or its ranks ran on hosts that need a shared --log-dir");
+    if (json_array_size(merge->gaps) > 1)
+        complain(MERGE_NOTHING_CHECKED);
+    else
+        complain(MERGE_NOTHING_CHECKED
+                 ": the command made no MPI call, or its MPI is linked statically, or it dropped "
+                 "LD_PRELOAD, or its ranks ran on hosts that need a shared --log-dir");
 }
 
 int run_main(int argc, char **argv)
 {
     (void)argc;
     command_line_parse(argv, COMMAND_LINE_RUN);
-    bool is_ready = outcome_check_files();
+    bool is_ready = report_files_check();
     if (!*argv)
         is_ready =
             complain("no command to run; try `mpiguard mpirun -n 4 ./app`, or `mpiguard --help`");

@@ -10,5 +10,5 @@ int run_inside(char **command);
 
 /* Tells ranks where to log. Prints the cause and returns false if that fails. */
 bool run_prepare_ranks(const char *folder, const char *collector);
-/* False, with the likely cause printed, if the logs in `folder` show no checked process. */
-bool run_was_checked(const struct merge *merge, const char *folder);
+/* Prints the likely cause if the logs in `folder` show no checked process. */
+void run_explain_if_unchecked(const struct merge *merge, const char *folder);

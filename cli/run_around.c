@@ -1,5 +1,6 @@
 #include "cli/run.h"
 
+#include "base/files.h"
 #include "base/options.h"
 #include "cli/child.h"
 #include "cli/console.h"
@@ -7,13 +8,19 @@
 #include "cli/log_folder.h"
 #include "cli/outcome.h"
 #include "cli/relay.h"
+#include "cli/report_files.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 /* A finding is printed one poll after it is first read, so that other ranks can join it. */
 #define POLL_SECONDS 0.5
+
+#define UNFINISHED "mpiguard did not see the run to its end: it was killed, or is still running"
+
+enum { STATUS_OF_TIMEOUT = 124 };
 
 static double processor_seconds(void)
 {
@@ -35,12 +42,33 @@ static void follow_logs(struct child *child, struct merge *merge, const char *fo
 static void account_for_distant_ranks(struct merge *merge, const struct relay *relay)
 {
     merge->has_distant_ranks = relay->heard_rank;
+    merge->has_distant_failure = (relay->heard_error && severity_fails_run(SEVERITY_ERROR)) ||
+                                 (relay->heard_warning && severity_fails_run(SEVERITY_WARNING));
     if (relay->heard_error || relay->heard_warning)
-        merge_remark(merge, "ranks on other hosts printed findings that are not counted here; "
-                            "give a --log-dir that all hosts share");
-    if ((relay->heard_error && severity_fails_run(SEVERITY_ERROR)) ||
-        (relay->heard_warning && severity_fails_run(SEVERITY_WARNING)))
-        merge->has_distant_failure = true;
+        (merge->has_distant_failure ? merge_gap : merge_remark)(
+            merge, "ranks on other hosts printed findings that are not counted here; "
+                   "give a --log-dir that all hosts share");
+}
+
+static bool comes_from_outside(int number)
+{
+    return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP ||
+           number == SIGQUIT || number == SIGALRM || number == SIGXCPU;
+}
+
+/* Why the command may have had jobs still to run, which no log could tell; or NULL. */
+static const char *why_cut_short(const struct child *child, const char *program)
+{
+    static char reason[128];
+    if (child->interruption)
+        snprintf(reason, sizeof reason, "the run was cut short: mpiguard got signal %d (%s)",
+                 child->interruption, strsignal(child->interruption));
+    else if (comes_from_outside(child->fatal_signal))
+        snprintf(reason, sizeof reason, "the run was cut short: the command got signal %d (%s)",
+                 child->fatal_signal, strsignal(child->fatal_signal));
+    else if (child->status == STATUS_OF_TIMEOUT && strcmp(path_name(program), "timeout") == 0)
+        return "the run was cut short: the command timed out";
+    return *reason ? reason : NULL;
 }
 
 static int run_and_report(char **command, const char *folder, bool spans_hosts)
@@ -51,6 +79,8 @@ static int run_and_report(char **command, const char *folder, bool spans_hosts)
     int relayed = spans_hosts ? relay_start(&relay) : -1;
     static struct merge merge;
     merge_start(&merge);
+    log_folder_mark(folder, UNFINISHED);
+    report_files_invalidate(UNFINISHED);
     struct child child;
     bool is_started = child_start(&child, merge_need(launch_line_keep_variables(command)), relayed);
     if (is_started)
@@ -59,15 +89,18 @@ static int run_and_report(char **command, const char *folder, bool spans_hosts)
         relay_stop(&relay);
         account_for_distant_ranks(&merge, &relay);
     }
-    merge_read(&merge, folder);
+    log_folder_mark(folder, why_cut_short(&child, *command));
+    if (!merge_read(&merge, folder))
+        merge_gap(&merge, "the log folder %s was removed during the run", folder);
     merge_finish(&merge);
     /* First, since a CI system that has asked us to end may not wait long. */
-    bool is_written = outcome_write_files(&merge);
+    bool is_written = report_files_write(&merge);
+    is_written &= report_files_write_baseline(&merge, child.status != 0);
     console_print_rest(&merge);
     if (!is_started)
         return child.status;
-    bool was_checked = run_was_checked(&merge, folder);
-    return outcome_status(&merge, child.status, is_written && was_checked);
+    run_explain_if_unchecked(&merge, folder);
+    return outcome_status(&merge, child.status, is_written);
 }
 
 int run_around(char **command)

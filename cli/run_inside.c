@@ -6,13 +6,14 @@
 #include "base/files.h"
 #include "base/options.h"
 #include "cli/child.h"
+#include "cli/console.h"
 #include "cli/log_folder.h"
 #include "cli/outcome.h"
+#include "cli/report_files.h"
 #include "report/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -26,14 +27,15 @@ struct rank_run {
     char job_folder[PATH_MAX]; /* "" if no file is asked for */
     int presence;              /* every running rank holds a shared lock on this */
     int turns;                 /* locked for a merge, each of which adds a byte to it */
+    int failures;              /* each rank whose command fails adds a byte to it */
 };
 
 static bool join_job_folder(struct rank_run *run, const char *report_path)
 {
     const char *parent = run->kept_in ? run->kept_in : report_path;
     int length = (int)(run->kept_in ? strlen(parent) : (size_t)(path_name(parent) - parent));
-    snprintf(run->job_folder, sizeof run->job_folder, "%.*s/mpiguard-job-%016" PRIx64, length,
-             parent, launcher_job_key());
+    snprintf(run->job_folder, sizeof run->job_folder, "%.*s/mpiguard-job-%s", length, parent,
+             launcher_job_key().text);
     int folder = folder_make(run->job_folder)
                      ? open(run->job_folder, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
                      : -1;
@@ -45,6 +47,7 @@ static bool join_job_folder(struct rank_run *run, const char *report_path)
     int flags = O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC;
     run->presence = openat(folder, ".presence", flags, S_IRUSR | S_IWUSR);
     run->turns = openat(folder, ".turns", flags, S_IRUSR | S_IWUSR);
+    run->failures = openat(folder, ".failures", flags, S_IRUSR | S_IWUSR);
     close(folder);
     flock(run->presence, LOCK_SH);
     return true;
@@ -54,18 +57,22 @@ static bool write_job_report(const struct rank_run *run)
 {
     off_t merges_before = lseek(run->turns, 0, SEEK_END);
     flock(run->turns, LOCK_EX);
+    flock(run->presence, LOCK_UN);
+    bool is_last = flock(run->presence, LOCK_EX | LOCK_NB) == 0;
     bool is_written = true;
     /* A merge that began while we waited has seen all of our log. */
-    if (lseek(run->turns, 0, SEEK_END) == merges_before) {
+    if (is_last || lseek(run->turns, 0, SEEK_END) == merges_before) {
         file_write_all(run->turns, "+", 1);
         static struct merge merge;
         merge_start(&merge);
         merge_read(&merge, run->job_folder);
         merge_finish(&merge);
-        is_written = outcome_write_files(&merge);
+        is_written = report_files_write(&merge);
+        if (is_last)
+            is_written &=
+                report_files_write_baseline(&merge, lseek(run->failures, 0, SEEK_END) > 0);
     }
-    flock(run->presence, LOCK_UN);
-    if (flock(run->presence, LOCK_EX | LOCK_NB) == 0)
+    if (is_last)
         log_folder_close(run->job_folder, run->kept_in);
     flock(run->turns, LOCK_UN);
     return is_written;
@@ -106,7 +113,7 @@ int run_inside(char **command)
 {
     static struct rank_run run;
     run.kept_in = options.log_dir;
-    if (outcome_first_file() && !join_job_folder(&run, outcome_first_file()))
+    if (report_files_first() && !join_job_folder(&run, report_files_first()))
         return STATUS_UNCHECKED;
     run.own_folder = log_folder_create(*run.job_folder ? run.job_folder : run.kept_in);
     if (!run.own_folder)
@@ -120,10 +127,20 @@ int run_inside(char **command)
         ;
     static struct merge own;
     merge_start(&own);
+    own.is_of_one_rank = true;
     merge_read(&own, run.own_folder);
+    size_t printed_by_rank = json_array_size(own.gaps);
     merge_finish(&own);
-    bool was_checked = is_started && run_was_checked(&own, run.own_folder);
+    /* When a launcher ends a job, all of its ranks would say the same. */
+    if (!child.interruption)
+        console_print_gaps(&own, printed_by_rank);
+    if (is_started)
+        run_explain_if_unchecked(&own, run.own_folder);
+    /* A rank gives the error status for its own findings. */
+    bool is_for_findings = child.status == options.error_exitcode && HASH_COUNT(own.findings);
+    if (*run.job_folder && child.status && !is_for_findings && !child.interruption)
+        file_write_all(run.failures, "+", 1);
     bool is_written = finish(&run);
     file_write_all(stand_in, "", 1);
-    return outcome_status(&own, child.status, was_checked && is_written);
+    return outcome_status(&own, child.status, is_written);
 }

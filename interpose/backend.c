@@ -60,7 +60,7 @@ const struct backend_services *mpiguard_backend_attach(const struct shim_service
                                                        const char **failure)
 {
     static const struct rank_hooks hooks = {thread_total_calls, abort_job};
-    static const struct backend_services services = {wrap, shutdown_at_exit};
+    static const struct backend_services services = {wrap, shutdown_at_exit, rank_leave};
 
     if ((*failure = isolation_failure()))
         return NULL;

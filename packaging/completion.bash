@@ -40,7 +40,8 @@ _mpiguard() {
     elif [[ $previous == = ]]; then
         _mpiguard_value "${COMP_WORDS[COMP_CWORD - 2]}" "$typed"
     elif [[ $typed == -* ]]; then
-        _mpiguard_offer -W "--help --version $("${COMP_WORDS[0]}" list-options words | sed 's/=.*/=/')" -- "$typed"
+        _mpiguard_offer -W "--help --version --print-preload \
+            $("${COMP_WORDS[0]}" list-options words | sed 's/=.*/=/')" -- "$typed"
         [[ ${COMPREPLY[0]} == *= ]] && compopt -o nospace 2>/dev/null
     elif [[ $command == report || $typed == */* ]]; then
         compopt -o default 2>/dev/null

@@ -3,10 +3,13 @@
 #include "base/hashing.h"
 #include "base/macros.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 static int number_from(const char *name, int otherwise)
 {
@@ -41,6 +44,13 @@ bool launcher_is_present(void)
     return rank_or_none() >= 0;
 }
 
+bool launcher_is_named(const char *name)
+{
+    return strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
+           strncmp(name, "mpiexec", strlen("mpiexec")) == 0 || strcmp(name, "orterun") == 0 ||
+           strcmp(name, "prterun") == 0 || strcmp(name, "srun") == 0;
+}
+
 int launcher_rank(void)
 {
     return launcher_is_present() ? rank_or_none() : 0;
@@ -53,6 +63,12 @@ int launcher_size(void)
     return size > 0 ? size : 1;
 }
 
+bool launcher_is_first_on_host(void)
+{
+    int otherwise = number_from("MPI_LOCALRANKID", number_from("SLURM_LOCALID", launcher_rank()));
+    return number_from("OMPI_COMM_WORLD_LOCAL_RANK", otherwise) == 0;
+}
+
 /* Hydra puts no job id into the environment. But each of its proxies, which made the rank's PMI
  * socket, is told on its command line how to reach the one mpiexec. 0 if this is not Hydra. */
 static uint64_t hydra_job_key(void)
@@ -63,24 +79,24 @@ static uint64_t hydra_job_key(void)
         return 0;
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/cmdline", (int)proxy.pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
         return 0;
+    char words[2048] = "";
+    ssize_t length = read(file, words, sizeof words - 1);
+    close(file);
     uint64_t key = 0;
-    char *word = NULL;
-    size_t capacity = 0;
-    for (bool is_wanted = false; getdelim(&word, &capacity, '\0', file) > 0;) {
+    bool is_wanted = false;
+    for (const char *word = words; word - words < length; word += strlen(word) + 1) {
         if (is_wanted)
             key = hash_text(key, word);
         is_wanted = strcmp(word, "--control-port") == 0 || strcmp(word, "--pgid") == 0 ||
                     strcmp(word, "--upstream-port") == 0;
     }
-    free(word);
-    fclose(file);
     return key;
 }
 
-uint64_t launcher_job_key(void)
+static uint64_t job_hash(void)
 {
     uint64_t key = hydra_job_key();
     if (key)
@@ -92,4 +108,11 @@ uint64_t launcher_job_key(void)
         key = hash_text(key, value ? value : "");
     }
     return hash_number(key, number_from("SLURM_STEP_ID", -1));
+}
+
+struct job_key launcher_job_key(void)
+{
+    struct job_key key;
+    snprintf(key.text, sizeof key.text, "%016" PRIx64, job_hash());
+    return key;
 }

@@ -2,14 +2,21 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 /* Whether this process is a rank, or a wrapper around one. */
 bool launcher_is_present(void);
+
+/* Whether a program of this name, without folders, is a launcher. */
+bool launcher_is_named(const char *name);
 
 /* 0 and 1 without a launcher. */
 int launcher_rank(void);
 int launcher_size(void);
 
-/* The same for every rank of a job, on every host. A later job may get it again. */
-uint64_t launcher_job_key(void);
+/* True for one rank on each host; or for rank 0 alone, if the launcher does not tell. */
+bool launcher_is_first_on_host(void);
+
+/* The same for every rank of a job, on every host. A later job may get it again. Needs no heap. */
+struct job_key {
+    char text[17];
+} launcher_job_key(void);

@@ -6,10 +6,10 @@
 #include "base/options.h"
 #include "config.h"
 #include "report/launcher.h"
+#include "report/secrets.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -24,33 +24,37 @@ static pid_t owner;
 static bool is_out_of_reach;
 static atomic_bool has_failed;
 
+static json_t *without_secrets(const char *text, size_t size)
+{
+    char hidden[LOG_TEXT_BYTES_MAX];
+    secrets_hide(hidden, sizeof hidden, text, size);
+    return json_text(hidden);
+}
+
 static json_t *command_line(void)
 {
-    char text[1024];
+    /* More than is kept, since what follows a secret may be what marks it as one. */
+    static char text[8 * LOG_TEXT_BYTES_MAX];
     int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
     ssize_t size = descriptor < 0 ? -1 : read(descriptor, text, sizeof text);
     if (descriptor >= 0)
         close(descriptor);
-    if (size <= 0)
-        return json_text(program_invocation_name);
-    for (ssize_t i = 0; i < size; i++)
-        if (!text[i])
-            text[i] = ' ';
-    text[size - 1] = '\0';
-    return json_text(text);
+    return size > 0 ? without_secrets(text, size - 1) : json_text(program_invocation_name);
 }
 
 static json_t *process_record(const char *host)
 {
-    char job[17];
-    snprintf(job, sizeof job, "%016" PRIx64, launcher_job_key());
-    json_t *record =
-        json_pack("{ss si ss ss si si so so si}", "type", "process", "log", LOG_VERSION, "mpiguard",
-                  PACKAGE_VERSION, "job", job, "rank", launcher_rank(), "ranks", launcher_size(),
-                  "command", command_line(), "host", json_text(host), "pid", (int)owner);
+    json_t *record = json_pack(
+        "{ss si ss ss si si so so si}", "type", "process", "log", LOG_VERSION, "mpiguard",
+        PACKAGE_VERSION, "job", launcher_job_key().text, "rank", launcher_rank(), "ranks",
+        launcher_size(), "command", command_line(), "host", json_text(host), "pid", (int)owner);
     char directory[PATH_MAX];
     json_set_text(record, "directory", getcwd(directory, sizeof directory));
-    json_set_text(record, "test", getenv("PYTEST_CURRENT_TEST"));
+    const char *test = getenv("PYTEST_CURRENT_TEST");
+    if (test)
+        json_object_set_new(record, "test", without_secrets(test, strlen(test)));
+    json_set_text(record, "level", options.level == LEVEL_FULL ? "full" : "local");
+    json_set_text(record, "phase", LOG_PHASE_NOT_STARTED);
     return record;
 }
 

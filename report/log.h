@@ -6,12 +6,18 @@
 
 #include <stdbool.h>
 
-enum { LOG_VERSION = 1 };
+enum { LOG_VERSION = 1, LOG_TEXT_BYTES_MAX = 1024 };
 #define LOG_SUFFIX ".jsonl"
 /* An empty file with this after a log's name says that the log lacks records. */
 #define LOG_FAILURE_SUFFIX ".incomplete"
 /* The command listens for these words, to learn that ranks elsewhere are being checked. */
 #define LOG_OUT_OF_REACH "is checked on a host that cannot see the log folder"
+
+/* A process's "phase": how far it has got with MPI. */
+#define LOG_PHASE_NOT_STARTED "not started"
+#define LOG_PHASE_RUNNING "running"
+#define LOG_PHASE_FINALIZED "finalized"
+#define LOG_PHASE_ABORTED "aborted"
 
 /* Makes the log, if the options ask for one. Prints the cause and returns false if it cannot. */
 bool log_open(void);

@@ -17,8 +17,10 @@
 static struct {
     struct rank_hooks hooks;
     bool is_started;
+    atomic_bool is_using_mpi;
     int number;
     atomic_bool fails_run; /* for a finding that no mpiguard command will fail the run for */
+    atomic_bool has_gap;   /* likewise */
     atomic_uint_fast64_t calls_logged;
     _Atomic(const char *) noted_checks[2][64]; /* limits, and gaps */
 } rank;
@@ -52,7 +54,7 @@ void rank_claim_log(void)
 {
     if (!rank.is_started || log_belongs_to_this_process())
         return;
-    rank.fails_run = false;
+    rank.is_using_mpi = rank.fails_run = rank.has_gap = false;
     findings_forget();
     log_open();
 }
@@ -61,17 +63,19 @@ void rank_identify(int world_rank, int world_size, const char *mpi_version)
 {
     rank.number = world_rank;
     rank_claim_log();
+    rank.is_using_mpi = true;
     python_prepare();
-    if (world_rank == 0 && log_is_out_of_reach())
-        complain("note: rank 0 " LOG_OUT_OF_REACH ", so ranks there print their own findings");
+    if (log_is_out_of_reach() && launcher_is_first_on_host())
+        complain("note: rank %d " LOG_OUT_OF_REACH ", so ranks there print their own findings",
+                 world_rank);
     /* The libraries go on for many lines; the first clause names the version. */
     char version[128];
     const char *text = mpi_version ? mpi_version : "";
     snprintf(version, sizeof version, "%.*s", (int)strcspn(text, ",\n"), text);
     for (char *tab = version; (tab = strchr(tab, '\t'));)
         *tab = ' ';
-    log_write(json_pack("{ss si si so}", "type", "identity", "rank", world_rank, "ranks",
-                        world_size, "mpi", json_text(version)));
+    log_write(json_pack("{ss ss si si so}", "type", "identity", "phase", LOG_PHASE_RUNNING, "rank",
+                        world_rank, "ranks", world_size, "mpi", json_text(version)));
 }
 
 bool rank_has_more_calls(uint64_t *calls)
@@ -107,9 +111,26 @@ void rank_flush(void)
     urgent_flush();
 }
 
-void rank_end_job(void)
+static void enter_phase(const char *phase)
 {
     rank_flush();
+    log_write_plain("{\"type\":\"identity\",\"phase\":\"%s\"}", phase);
+}
+
+void rank_note_finalized(void)
+{
+    rank.is_using_mpi = false;
+    enter_phase(LOG_PHASE_FINALIZED);
+}
+
+void rank_note_abort(void)
+{
+    enter_phase(LOG_PHASE_ABORTED);
+}
+
+void rank_end_job(void)
+{
+    rank_note_abort();
     if (rank.hooks.abort_job)
         rank.hooks.abort_job(options.error_exitcode);
     _exit(options.error_exitcode);
@@ -148,8 +169,12 @@ static void note(uint64_t rules, const char *check, const char *reason, bool is_
     log_write_plain("{\"type\":\"note\",\"check\":\"%s\",\"reason\":\"%s\",\"gap\":%s,"
                     "\"rules\":\"%s\"}",
                     check, reason, is_gap ? "true" : "false", names);
-    if (!log_is_collected())
-        complain("note: %s is not fully checked: %s (rank %d)", check, reason, rank.number);
+    if (log_is_collected())
+        return;
+    complain("%s: %s is not fully checked: %s (rank %d)", is_gap ? "incomplete" : "note", check,
+             reason, rank.number);
+    if (is_gap)
+        rank.has_gap = true;
 }
 
 void rank_note_unchecked(uint64_t rules, const char *check, const char *reason)
@@ -162,15 +187,28 @@ void rank_note_limit(uint64_t rules, const char *check, const char *reason)
     note(rules, check, reason, false);
 }
 
+static void write_end(int status)
+{
+    log_write_plain("{\"type\":\"end\",\"status\":%d}", status);
+}
+
+void rank_leave(int status)
+{
+    if (!log_belongs_to_this_process() || rank.is_using_mpi)
+        return;
+    urgent_flush();
+    write_end(status);
+}
+
 int rank_finish(int status)
 {
     if (!log_belongs_to_this_process())
         return status;
     rank_flush();
-    log_write_plain("{\"type\":\"end\",\"status\":%d}", status);
+    write_end(status);
     if ((status & UCHAR_MAX) != 0)
         return status;
     if (rank.fails_run)
         return options.error_exitcode;
-    return log_has_failed() ? STATUS_UNCHECKED : status;
+    return log_has_failed() || rank.has_gap ? STATUS_UNCHECKED : status;
 }

@@ -28,6 +28,11 @@ const char *rank_kept_folder(void);
 /* Brings the log's counts up to date, since the process may be killed at any time from here on. */
 void rank_flush(void);
 
+/* These flush too. They tell a reader of the log that this rank has finished with MPI, or is ending
+ * the job on purpose, so that ranks which stop short are not taken to be killed from outside. */
+void rank_note_finalized(void);
+void rank_note_abort(void);
+
 /* Flushes, and ends the job with the error status. */
 _Noreturn void rank_end_job(void);
 
@@ -48,6 +53,10 @@ _Noreturn void rank_end_job(void);
 void rank_note_unchecked(uint64_t rules, const char *check, const char *reason);
 /* The check goes on, but has met a documented limit of what it can see, as correct programs do. */
 void rank_note_limit(uint64_t rules, const char *check, const char *reason);
+
+/* Ends the log of a process that leaves by _exit or exec, unless it is in the midst of using MPI.
+ * It takes no lock and needs no heap. */
+void rank_leave(int status);
 
 /* Closes the log, and returns the status that the process should exit with instead of `status`. */
 int rank_finish(int status);

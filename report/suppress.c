@@ -9,14 +9,29 @@
 
 static struct suppression *entries;
 
-bool suppress_configure(void)
+static bool read_file(struct suppression **list, const char *path)
 {
     const char *rule_names[RULE_COUNT + 1] = {0};
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         rule_names[rule] = rule_table[rule].name;
+    return suppressions_read(list, path, rule_names);
+}
+
+bool suppress_count_entries(const char *path, size_t *count)
+{
+    struct suppression *list = NULL;
+    bool is_read = read_file(&list, path);
+    *count = 0;
+    for (const struct suppression *entry = list; entry; entry = entry->next)
+        ++*count;
+    suppressions_free(list);
+    return is_read;
+}
+
+bool suppress_configure(void)
+{
     for (const struct option_setting *setting = option_settings; setting; setting = setting->next)
-        if (strcmp(setting->row->name, "suppressions") == 0 &&
-            !suppressions_read(&entries, setting->value, rule_names))
+        if (strcmp(setting->row->name, "suppressions") == 0 && !read_file(&entries, setting->value))
             return false;
     return true;
 }

@@ -54,7 +54,7 @@ static void end_as_library(struct fatal_error error, const char *function)
 static _Noreturn void end_job(struct fatal_error error, const char *function)
 {
     lifecycle.is_aborting = true;
-    rank_flush();
+    rank_note_abort();
     if (this_thread)
         this_thread->is_inside_mpi = true;
     end_as_library(error, function);

@@ -5,6 +5,7 @@
 #include "cli/child.h"
 #include "cli/doctor/diagnosis.h"
 #include "cli/doctor/self_test/protocol.h"
+#include "report/secrets.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +51,8 @@ static void take_line(struct capture *capture, struct reader *reader)
     }
     const char *text = name_trim(reader->line);
     if (text[strspn(text, "-=*")] && capture->line_count < CAPTURE_LINES_KEPT)
-        snprintf(capture->lines[capture->line_count++], sizeof *capture->lines, "%.199s", text);
+        secrets_hide(capture->lines[capture->line_count++], sizeof *capture->lines, text,
+                     strlen(text));
 }
 
 /* Reads a bounded amount, so that a command that never stops printing still meets its deadline. */

@@ -11,6 +11,7 @@
 #include "cli/doctor/supervisor.h"
 #include "cli/environment.h"
 #include "cli/outcome.h"
+#include "cli/report_files.h"
 #include "cli/subcommands.h"
 
 #include <stdlib.h>
@@ -63,7 +64,8 @@ static int test_library(char **launch_line, const json_t *libraries, double dead
 static int conclude(const struct merge *merge)
 {
     unsigned wrong = diagnosis_count(HEALTH_WRONG), warnings = diagnosis_count(HEALTH_WARNING);
-    bool is_complete = outcome_write_files(merge) && !diagnosis_count(HEALTH_UNCHECKED);
+    bool is_complete = report_files_write(merge) && report_files_write_baseline(merge, false) &&
+                       !diagnosis_count(HEALTH_UNCHECKED);
     diagnosis_heading("%u fault%s of the MPI library, and %u warning%s%s", wrong, plural(wrong),
                       warnings, plural(warnings), is_complete ? "" : "; the check is incomplete");
     if (wrong)
@@ -73,6 +75,8 @@ static int conclude(const struct merge *merge)
                  (warnings && severity_fails_run(SEVERITY_WARNING));
     if (fails && options.error_exitcode)
         return options.error_exitcode;
+    if (!json_array_size(merge->jobs)) /* no self-test was asked for, or the diagnosis says why */
+        return is_complete ? EXIT_SUCCESS : STATUS_UNCHECKED;
     return outcome_status(merge, EXIT_SUCCESS, is_complete);
 }
 
@@ -84,7 +88,7 @@ int doctor_main(int argc, char **argv)
     char **launch_line = complete_launch_line(argv);
     /* The options are read, and the probes must leave no logs. */
     unsetenv("MPIGUARD_OPTIONS");
-    if (!outcome_check_files() || !environment_add_preload())
+    if (!report_files_check() || !environment_add_preload())
         return STATUS_UNCHECKED;
 
     diagnosis_heading("MPI libraries");

@@ -9,7 +9,7 @@
 #include "cli/install.h"
 #include "cli/launch_line.h"
 #include "cli/log_folder.h"
-#include "cli/outcome.h"
+#include "cli/report_files.h"
 #include "cli/run.h"
 
 #include <stdlib.h>
@@ -189,13 +189,17 @@ static void explain_verification(struct merge *merge, const struct session *sess
         diagnosis_state(HEALTH_UNCHECKED, "no rank's log has arrived here");
         diagnosis_explain("the launcher must pass on LD_PRELOAD and MPIGUARD_OPTIONS, and ranks on "
                           "other hosts need a --log-dir that all share");
+    } else if (!merge_is_complete(merge)) {
+        diagnosis_state(HEALTH_UNCHECKED, "--verify could not check all of the self-test");
+        JSON_EACH (gap, merge->gaps)
+            diagnosis_explain("%s", json_string_value(gap));
     }
 }
 
 /* --verify writes its programs into the current folder, unless it is told of a lasting one. */
 static bool prepare_ranks(const char *folder)
 {
-    bool keeps_programs = options.log_dir || outcome_first_file();
+    bool keeps_programs = options.log_dir || report_files_first();
     return (keeps_programs || options_set("", "fallback-log-dir", folder)) &&
            options_set("", "verify", NULL) && options_set("", "level", "full") &&
            run_prepare_ranks(folder, "prints");

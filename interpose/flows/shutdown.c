@@ -18,7 +18,7 @@ void shutdown_prepare_abort(struct general *general)
 {
     lifecycle.is_aborting = true;
     crash_check_abort(&general->call, (int)general_integer(general, "errorcode"));
-    rank_flush();
+    rank_note_abort();
 }
 
 /* MPICH 5 asks the launcher to end the job, and returns. What the program did next would be judged.
@@ -86,12 +86,20 @@ void shutdown_prepare_finalize(struct general *general)
         close_world(call);
 }
 
+static void record_end_of_use(void)
+{
+    if (lifecycle_mpi_is_usable())
+        rank_flush();
+    else
+        rank_note_finalized();
+}
+
 void shutdown_record_finalize(struct general *general)
 {
     (void)general;
     lifecycle.phase = WORLD_FINALIZED;
     registry_remove_world();
-    rank_flush();
+    record_end_of_use();
 }
 
 static bool ends_last_use(void)
@@ -113,7 +121,7 @@ void shutdown_record_session(struct general *general)
     if (!general->freed)
         return;
     lifecycle.open_sessions--;
-    rank_flush();
+    record_end_of_use();
 }
 
 int shutdown_at_exit(int status)

@@ -16,6 +16,8 @@ struct backend_services {
     void *(*wrap)(const char *name, void *next);
     /* Runs at exit, after the program's own handlers and destructors. Returns the status to use. */
     int (*finish)(int status);
+    /* Runs instead at _exit and exec, and in a forked child. Async-signal-safe. */
+    void (*leave)(int status);
 };
 
 /* Returns NULL, and says why, if the back end cannot run. */

@@ -1,4 +1,5 @@
 /* Picks the back end at the first MPI call, and fills each entry's slot at its first use. */
+#include "interpose/shim/dispatch.h"
 #include "interpose/allocator/link.h"
 #include "interpose/shim/attach.h"
 #include "interpose/shim/library.h"
@@ -79,6 +80,7 @@ __attribute__((used)) void *entry_resolve(struct entry *entry)
         start(); /* Another library's constructor may call MPI before ours has run. */
         mpi_process = getpid();
         attach_backend();
+        unchecked_clear_start();
     }
     pthread_mutex_unlock(&attach_lock);
 
@@ -92,11 +94,25 @@ __attribute__((used)) void *entry_resolve(struct entry *entry)
     return target;
 }
 
+void dispatch_leave(int status)
+{
+    unchecked_clear_start();
+    if (backend)
+        backend->leave(status);
+}
+
+static void leave_quickly(void)
+{
+    dispatch_leave(0);
+}
+
 static void finish(int status, void *unused)
 {
     (void)unused;
-    if (mpi_process != getpid())
+    if (mpi_process != getpid()) {
+        dispatch_leave(status);
         return;
+    }
     int final_status = status;
     if (backend)
         final_status = backend->finish(status);
@@ -115,6 +131,9 @@ __attribute__((constructor)) static void start(void)
     if (!realpath(self.dli_fname, own_path))
         snprintf(own_path, sizeof own_path, "%s", self.dli_fname);
     on_exit(finish, NULL);
-    if (library_seems_loaded())
+    at_quick_exit(leave_quickly);
+    if (library_seems_loaded()) {
         allocator_activate();
+        unchecked_mark_start();
+    }
 }

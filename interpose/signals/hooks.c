@@ -2,6 +2,7 @@
 #include "interpose/signals/hooks.h"
 
 #include "base/macros.h"
+#include "interpose/shim/dispatch.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -79,6 +80,7 @@ EXPORTED void _exit(int status)
     const struct crash_client *client = shared.client;
     if (client)
         client->before_exit(status);
+    dispatch_leave(status);
     if (next_exit)
         next_exit(status);
     for (;;)

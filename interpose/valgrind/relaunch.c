@@ -3,11 +3,14 @@
 #include "base/files.h"
 #include "base/macros.h"
 #include "base/options.h"
+#include "interpose/shim/unchecked.h"
 #include "report/launcher.h"
+#include "report/secrets.h"
 #include "suppressions/bundled.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +22,9 @@
 
 /* Holds the id of the process that was relaunched. */
 #define RELAUNCHED "MPIGUARD_RELAUNCHED"
+
+/* Holds DEBUGINFOD_URLS while valgrind starts. */
+#define SAVED_DEBUGINFOD_URLS "MPIGUARD_DEBUGINFOD_URLS"
 
 /* The back end relies on these. */
 static const char *const required_options[] = {
@@ -32,6 +38,12 @@ static const char *const default_options[] = {
     "--child-silent-after-fork=yes", "--read-inline-info=no", "--vgdb=no",
 };
 
+static bool is_relaunched(void)
+{
+    const char *relaunched = getenv(RELAUNCHED);
+    return relaunched && strtol(relaunched, NULL, 10) == getpid();
+}
+
 static bool is_python(void)
 {
     return dlsym(RTLD_DEFAULT, "Py_Initialize");
@@ -40,10 +52,10 @@ static bool is_python(void)
 /* Python loads MPI late, so there the launcher's environment has to tell. */
 static bool is_rank(void)
 {
-    const char *relaunched = getenv(RELAUNCHED);
-    if (relaunched && strtol(relaunched, NULL, 10) == getpid())
+    if (is_relaunched())
         return false;
-    return dlsym(RTLD_NEXT, "PMPI_Init") || (!relaunched && launcher_is_present() && is_python());
+    return dlsym(RTLD_NEXT, "PMPI_Init") ||
+           (!getenv(RELAUNCHED) && launcher_is_present() && is_python());
 }
 
 static bool user_has_set(const char *option)
@@ -95,6 +107,13 @@ static const char *program_name(const char *argv0)
     return realpath("/proc/self/exe", NULL);
 }
 
+static void rename_variable(const char *from, const char *to)
+{
+    const char *value = getenv(from);
+    if (value && setenv(to, value, 1) == 0)
+        unsetenv(from);
+}
+
 static void prepare_environment(void)
 {
     char pid[16];
@@ -102,6 +121,37 @@ static void prepare_environment(void)
     setenv(RELAUNCHED, pid, 1);
     /* This part of hwloc switches itself off under valgrind, with three lines from every rank. */
     setenv("HWLOC_COMPONENTS", "-x86", 0);
+    /* valgrind would ask these servers about every library, and wait for each answer. It reads the
+     * variable once, before the program runs. */
+    rename_variable("DEBUGINFOD_URLS", SAVED_DEBUGINFOD_URLS);
+}
+
+/* valgrind has begun its log with the command line, and the log may be kept. It goes on writing at
+ * its own offset, so the line keeps its length. */
+static void hide_secrets_in_log(int argc, char **argv)
+{
+    static const char label[] = "== Command: ";
+    char host[HOST_NAME_MAX + 1] = "", path[PATH_MAX + sizeof host + 32];
+    gethostname(host, sizeof host - 1);
+    (void)snprintf(path, sizeof path, "%s/memcheck.%s.%d.txt", unchecked_log_folder(), host,
+                   (int)getpid());
+    int file = *unchecked_log_folder() ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    struct stat status;
+    char *text = file >= 0 && fstat(file, &status) == 0 ? calloc(status.st_size + 1, 1) : NULL;
+    char *start = text && read(file, text, status.st_size) > 0 ? strstr(text, label) : NULL;
+    char *parent = start ? strstr(start, "== Parent PID: ") : NULL;
+    char *end = parent ? memrchr(start, '\n', parent - start) : NULL;
+    if (end) {
+        start += strlen(label);
+        secrets_hide(start, end - start + 1, argv[0], strchr(argv[argc - 1], '\0') - argv[0]);
+        size_t length = strlen(start);
+        memset(start + length, ' ', end - start - length);
+        if (pwrite(file, start, end - start, start - text) < 0)
+            complain("cannot write %s: %s", path, strerror(errno));
+    }
+    free(text);
+    if (file >= 0)
+        close(file);
 }
 
 static void run_under_memcheck(int argc, char **argv)
@@ -139,8 +189,14 @@ static void run_under_memcheck(int argc, char **argv)
 __attribute__((constructor(101))) static void relaunch(int argc, char **argv)
 {
     const char *settings = getenv("MPIGUARD_OPTIONS");
-    if (!settings || !strcasestr(settings, "valgrind") || RUNNING_ON_VALGRIND || argc < 1)
+    if (!settings || !strcasestr(settings, "valgrind") || argc < 1)
         return;
+    if (RUNNING_ON_VALGRIND) {
+        rename_variable(SAVED_DEBUGINFOD_URLS, "DEBUGINFOD_URLS");
+        if (is_relaunched())
+            hide_secrets_in_log(argc, argv);
+        return;
+    }
     /* AddressSanitizer and valgrind cannot share a process; the back end will say so. */
     bool is_wanted = is_rank() && !dlsym(RTLD_DEFAULT, "__asan_init");
     dlerror();

@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "report/launcher.h"
+#include "report/secrets.h"
 
 #include <fnmatch.h>
 #include <stdbool.h>
@@ -37,7 +38,7 @@ static bool is_allowed(const char *name)
     for (size_t i = 0; *pattern && i < LENGTH_OF(secret_words); i++)
         if (strcasestr(name, secret_words[i]))
             return false;
-    return *pattern;
+    return *pattern && !secret_is_named(name, strlen(name));
 }
 
 json_t *settings_allowed(void)
@@ -50,7 +51,7 @@ json_t *settings_allowed(void)
             continue;
         *(char *)mempcpy(name, *entry, length) = '\0';
         if (is_allowed(name)) {
-            snprintf(value, sizeof value, "%s", *entry + length + 1);
+            secrets_hide(value, sizeof value, *entry + length + 1, strlen(*entry + length + 1));
             json_set_text(settings, name, value);
         }
     }

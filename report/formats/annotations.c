@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* GitHub shows no more than this of one job. */
-enum { ANNOTATIONS_MAX = 50 };
+enum { ANNOTATIONS_MAX = 50, REMARKS_MAX = 10 };
 
 #define SPECIAL_IN_MESSAGE "%\r\n"
 #define SPECIAL_IN_PROPERTY "%\r\n:,"
@@ -35,9 +35,25 @@ static void write_annotation(FILE *out, const json_t *finding)
     fputc('\n', out);
 }
 
-void format_annotations(FILE *out, const struct merge *merge)
+/* Returns how many it has written. */
+static int write_remarks(FILE *out, const struct merge *merge, bool are_gaps, const char *head)
 {
     int written = 0;
+    JSON_EACH (remark, merge->remarks) {
+        if (merge_is_gap(merge, remark) != are_gaps || written == REMARKS_MAX)
+            continue;
+        fputs(head, out);
+        write_escaped(out, json_string_value(remark), SPECIAL_IN_MESSAGE);
+        fputc('\n', out);
+        written++;
+    }
+    return written;
+}
+
+void format_annotations(FILE *out, const struct merge *merge)
+{
+    int written = write_remarks(out, merge, true, "::error title=mpiguard incomplete::");
+    written += write_remarks(out, merge, false, "::notice title=mpiguard note::");
     MERGE_EACH_SHOWN (finding, merge) {
         if (written++ == ANNOTATIONS_MAX)
             return;

@@ -160,8 +160,12 @@ static void write_header(FILE *out, const struct merge *merge)
             page_style);
     merge_write_totals(out, merge);
     fputs("</p>", out);
-    JSON_EACH (remark, merge->remarks)
-        write_element(out, "<p class=\"note\">", json_string_value(remark), "</p>");
+    JSON_EACH (gap, merge->gaps)
+        write_element(out, "<p class=\"gap\"><b>Incomplete:</b> ", json_string_value(gap), "</p>");
+    JSON_EACH (remark, merge->remarks) {
+        if (!merge_is_gap(merge, remark))
+            write_element(out, "<p class=\"note\">", json_string_value(remark), "</p>");
+    }
     fputs("</header>\n<form id=\"filters\" hidden>"
           "<select id=\"severity\" aria-label=\"Severity\"><option value=\"\">all severities"
           "</select> <select id=\"rule\" aria-label=\"Rule\"><option value=\"\">all rules</select> "

@@ -25,11 +25,12 @@ void format_object_with_findings(FILE *out, const struct merge *merge, json_t *h
 void format_json(FILE *out, const struct merge *merge)
 {
     json_t *head = json_pack(
-        "{si ss sb sI sI sI sI sO sO sO}", "schema", 1, "mpiguard", PACKAGE_VERSION, "complete",
+        "{si ss sb sI sI sI sI sO sO sO sO}", "schema", 1, "mpiguard", PACKAGE_VERSION, "complete",
         merge_is_complete(merge), "errors", (json_int_t)merge_count(merge, SEVERITY_ERROR),
         "warnings", (json_int_t)merge_count(merge, SEVERITY_WARNING), "suppressed",
-        (json_int_t)merge->suppressed, "omitted", (json_int_t)merge_omitted(merge), "notes",
-        merge->remarks, "unused_suppressions", merge->unused_suppressions, "jobs", merge->jobs);
+        (json_int_t)merge->suppressed, "omitted", (json_int_t)merge_omitted(merge), "gaps",
+        merge->gaps, "notes", merge->remarks, "unused_suppressions", merge->unused_suppressions,
+        "jobs", merge->jobs);
     format_object_with_findings(out, merge, head, "findings", NULL);
     fputc('\n', out);
 }

@@ -1,5 +1,5 @@
-/* A test case for each finding, one for each job without any, and one in error if the run was not
- * checked. */
+/* A test case for each finding, one for each job without any, and one in error that lists the gaps.
+ */
 #include "report/formats/formats.h"
 
 #include "report/text.h"
@@ -31,22 +31,36 @@ static void write_finding(FILE *out, const json_t *finding, bool fails)
     fputs(fails ? "</failure></testcase>\n" : "</system-out></testcase>\n", out);
 }
 
-static void write_incomplete(FILE *out, const struct merge *merge)
+static void write_lines(FILE *out, const json_t *lines)
 {
-    fputs("<testcase classname=\"mpiguard\" name=\"the run was checked\">"
-          "<error message=\"mpiguard could not check the run\">",
-          out);
-    JSON_EACH (remark, merge->remarks) {
-        format_markup_text(out, json_string_value(remark));
+    JSON_EACH (line, lines) {
+        format_markup_text(out, json_string_value(line));
         fputc('\n', out);
     }
+}
+
+static void write_gaps(FILE *out, const struct merge *merge)
+{
+    fputs("<testcase classname=\"mpiguard\" name=\"the run was checked\">"
+          "<error message=\"mpiguard could not check the whole run\">",
+          out);
+    write_lines(out, merge->gaps);
     fputs("</error></testcase>\n", out);
 }
 
-static void write_counts(FILE *out, const char *element, const struct merge *merge, size_t clean)
+static bool is_complete(const json_t *job)
+{
+    return json_is_true(json_object_get(job, "complete"));
+}
+
+static void write_counts(FILE *out, const char *element, const struct merge *merge)
 {
     size_t errors = !merge_is_complete(merge);
-    size_t tests = clean + errors;
+    size_t tests = errors;
+    JSON_EACH (job, merge->jobs) {
+        tests += !json_get_integer(job, "findings");
+        errors += !json_get_integer(job, "findings") && !is_complete(job);
+    }
     size_t failures = 0;
     for (enum severity severity = SEVERITY_WARNING; severity <= SEVERITY_ERROR; severity++) {
         tests += merge->kept[severity];
@@ -58,12 +72,9 @@ static void write_counts(FILE *out, const char *element, const struct merge *mer
 
 void format_junit(FILE *out, const struct merge *merge)
 {
-    size_t clean = 0;
-    JSON_EACH (job, merge->jobs)
-        clean += !json_get_integer(job, "findings");
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-    write_counts(out, "testsuites", merge, clean);
-    write_counts(out, "testsuite", merge, clean);
+    write_counts(out, "testsuites", merge);
+    write_counts(out, "testsuite", merge);
     MERGE_EACH_SHOWN (finding, merge) {
         json_t *value = merge_finding_json(merge, finding);
         write_finding(out, value, severity_fails_run(finding->severity));
@@ -74,9 +85,17 @@ void format_junit(FILE *out, const struct merge *merge)
             continue;
         fputs("<testcase classname=\"mpiguard.jobs\" name=\"", out);
         format_markup_text(out, merge_job_name(job));
-        fputs("\"/>\n", out);
+        fputs(is_complete(job)
+                  ? "\"/>\n"
+                  : "\"><error message=\"the job was not fully checked\"/></testcase>\n",
+              out);
     }
     if (!merge_is_complete(merge))
-        write_incomplete(out, merge);
+        write_gaps(out, merge);
+    if (json_array_size(merge->remarks)) {
+        fputs("<system-out>", out);
+        write_lines(out, merge->remarks);
+        fputs("</system-out>\n", out);
+    }
     fputs("</testsuite>\n</testsuites>\n", out);
 }

@@ -125,7 +125,9 @@ static json_t *invocation_of(const struct merge *merge)
     json_t *invocation = json_pack("{sb}", "executionSuccessful", merge_is_complete(merge));
     JSON_EACH (note, merge->remarks)
         json_append_to(invocation, "toolExecutionNotifications",
-                       json_pack("{ss s{sO}}", "level", "warning", "message", "text", note));
+                       json_pack("{ss s{sO}}", "level",
+                                 merge_is_gap(merge, note) ? "error" : "warning", "message", "text",
+                                 note));
     return invocation;
 }
 

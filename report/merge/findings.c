@@ -4,6 +4,7 @@
 #include "report/frames.h"
 #include "report/identity.h"
 #include "report/merge/head.h"
+#include "report/secrets.h"
 #include "report/suppress.h"
 
 #include <inttypes.h>
@@ -102,8 +103,10 @@ static struct merged_finding *earlier_at_site(struct merge *merge, const struct 
     char site_key[17];
     char visit_key[17];
     snprintf(site_key, sizeof site_key, "%" PRIx64, site);
-    snprintf(visit_key, sizeof visit_key, "%" PRIx64,
-             hash_text(site, json_get_text(log->process, "command")));
+    /* Commands may differ in nothing but a secret. */
+    const char *command = json_get_text(log->process, "command");
+    const char *job = strstr(command, SECRET_MASK) ? json_get_text(log->process, "job") : "";
+    snprintf(visit_key, sizeof visit_key, "%" PRIx64, hash_text(hash_text(site, command), job));
     bool is_first_visit = !json_object_get(merge->sites, visit_key);
     json_object_set_new(merge->sites, visit_key, json_true());
     if (!json_object_get(merge->sites, site_key))
@@ -147,13 +150,20 @@ static bool speaks_for(int64_t rank, const struct merged_finding *finding)
     return finding && finding->record && rank < finding->record_rank;
 }
 
-bool merge_add_by_head(struct merge *merge, const struct rank_log *log, const char *line,
-                       size_t size)
+static void note_finding_in(struct rank_log *log, const char *severity)
+{
+    log->has_finding = true;
+    log->has_error |= severity_named(severity) == SEVERITY_ERROR;
+}
+
+bool merge_add_by_head(struct merge *merge, struct rank_log *log, const char *line, size_t size)
 {
     struct finding_head head;
     bool is_repeat = finding_head_read_repeat(&head, line);
     if (!is_repeat && (line[size - 1] != '}' || !finding_head_read(&head, line)))
         return false;
+    if (!is_repeat)
+        note_finding_in(log, head.severity);
     uint64_t id = hash_text(0, head.id);
     const struct known_id *known = id_find(merge, id);
     if (!known && !is_repeat && is_full(merge, severity_named(head.severity))) {
@@ -168,10 +178,11 @@ bool merge_add_by_head(struct merge *merge, const struct rank_log *log, const ch
     return true;
 }
 
-bool merge_add_finding(struct merge *merge, const struct rank_log *log, json_t *record)
+bool merge_add_finding(struct merge *merge, struct rank_log *log, json_t *record)
 {
     if (!*json_get_text(record, "rule") || !*json_get_text(record, "id"))
         return false;
+    note_finding_in(log, json_get_text(record, "severity"));
     finding_resolve_places(record);
     suppress_finding(record);
     struct known_id *known = id_find(merge, id_of(record));

@@ -3,6 +3,8 @@
 #include "report/merge/merge.h"
 
 #include "base/files.h"
+#include "report/log.h"
+#include "report/secrets.h"
 
 #include <stdlib.h>
 
@@ -15,7 +17,10 @@ static int compare_starts(const struct rank_log *a, const struct rank_log *b)
 static bool is_own_test(const char *name)
 {
     const char *own = getenv("PYTEST_CURRENT_TEST");
-    return own && strcmp(own, name) == 0;
+    char logged[LOG_TEXT_BYTES_MAX] = "";
+    if (own)
+        secrets_hide(logged, sizeof logged, own, strlen(own));
+    return strcmp(logged, name) == 0;
 }
 
 static void job_add_log(json_t *job, const struct rank_log *log)
@@ -64,6 +69,23 @@ static void job_add_host(struct merge *merge, json_t *known, int job, const char
     }
 }
 
+/* Commands that differed only in a secret now look alike. A digest of the secret would tell them
+ * apart too, but would let a reader try out guesses. */
+static void number_masked_commands(struct merge *merge)
+{
+    json_t *counts = json_object();
+    JSON_EACH (job, merge->jobs) {
+        const char *command = json_get_text(job, "command");
+        if (!strstr(command, SECRET_MASK))
+            continue;
+        json_add_integer(counts, command, 1);
+        json_int_t count = json_get_integer(counts, command);
+        if (count > 1)
+            json_object_set_new(job, "command", json_sprintf("%s #%lld", command, count));
+    }
+    json_decref(counts);
+}
+
 void merge_group_jobs(struct merge *merge)
 {
     merge->job_of_log = merge_need(calloc(HASH_COUNT(merge->logs) + 1, sizeof(int)));
@@ -78,6 +100,7 @@ void merge_group_jobs(struct merge *merge)
         job_add_host(merge, known, job, json_get_text(log->process, "host"));
     }
     json_decref(known);
+    number_masked_commands(merge);
 }
 
 const char *merge_job_name(const json_t *job)

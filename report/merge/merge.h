@@ -5,6 +5,7 @@
 #include "base/int_set.h"
 #include "base/macros.h"
 #include "report/json.h"
+#include "report/marker.h"
 #include "report/rule.h"
 
 enum {
@@ -21,11 +22,16 @@ struct rank_log {
     int64_t calls;
     json_t *position; /* where a signal from outside found it, or NULL */
     bool has_ended;
-    bool has_died; /* by its own doing, which ends the job */
+    int status;       /* if it has ended */
+    bool has_died;    /* by its own doing, which ends the job */
+    bool has_aborted; /* it ended the job on purpose, and not because of a signal from outside */
+    bool has_finding, has_error; /* suppressed or not */
+    bool has_gap;                /* one of its checks gave up */
     bool is_cut;
     long offset; /* of the first byte not yet read */
     long lines, damaged_lines, first_damaged_line, unknown_lines;
     UT_hash_handle hh;
+    uint64_t file_key; /* stays the same when the file is moved to another folder */
     char path[];
 };
 
@@ -51,7 +57,9 @@ struct merge {
     size_t kept[2], joined[2], omitted[2]; /* findings, by severity */
     size_t suppressed;
     json_t *remarks, *remarks_seen; /* sentences: what was skipped or not checked */
-    bool has_gap;                   /* a process could not be checked, or a log not be read */
+    json_t *gaps;                   /* those of the remarks that make the report incomplete */
+    json_t *markers;                /* has the path of each as a key */
+    bool is_of_one_rank;            /* the job's other ranks have an mpiguard of their own */
     /* Ranks that have no log here, and print their own findings. */
     bool has_distant_ranks, has_distant_failure;
 
@@ -85,12 +93,14 @@ static inline size_t merge_omitted(const struct merge *merge)
 /* Whether having no findings means that the run was clean. */
 static inline bool merge_is_complete(const struct merge *merge)
 {
-    return (json_array_size(merge->jobs) || merge->has_distant_ranks) && !merge->has_gap &&
-           !merge->has_distant_failure;
+    return !json_array_size(merge->gaps);
 }
 
 /* Adds to the remarks, unless it has been said. */
 void merge_remark(struct merge *merge, const char *format, ...) PRINTF_LIKE(2);
+/* The same, for something that was not checked and should have been. */
+void merge_gap(struct merge *merge, const char *format, ...) PRINTF_LIKE(2);
+bool merge_is_gap(const struct merge *merge, const json_t *remark);
 /* "2 errors and 1 warning in 1 job (4 ranks, 18234 MPI calls)" */
 void merge_write_totals(FILE *out, const struct merge *merge);
 /* Its test, if that is known, or else its command. */
@@ -103,10 +113,11 @@ const char *merge_job_name(const json_t *job);
 
 /* For the files of this folder. The first returns false if the whole line must be parsed, and the
  * next two if the record is damaged. */
-bool merge_add_by_head(struct merge *merge, const struct rank_log *log, const char *line,
-                       size_t size);
-bool merge_add_finding(struct merge *merge, const struct rank_log *log, json_t *record);
+bool merge_add_by_head(struct merge *merge, struct rank_log *log, const char *line, size_t size);
+bool merge_add_finding(struct merge *merge, struct rank_log *log, json_t *record);
 bool merge_add_repeat(struct merge *merge, const struct rank_log *log, const json_t *record);
+void merge_add_note(struct merge *merge, struct rank_log *log, const json_t *record);
+void merge_find_gaps(struct merge *merge);
 void merge_settle_findings(struct merge *merge);
 void merge_add_remarks(struct merge *merge);
 void merge_remark_on_positions(struct merge *merge);

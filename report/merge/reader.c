@@ -2,13 +2,14 @@
 #include "report/merge/merge.h"
 
 #include "base/files.h"
-#include "base/names.h"
 #include "base/options.h"
 #include "report/log.h"
+#include "report/secrets.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -28,22 +29,52 @@ void merge_start(struct merge *merge)
     *merge = (struct merge){.sites = json_object(),
                             .remarks = json_array(),
                             .remarks_seen = json_object(),
+                            .gaps = json_array(),
+                            .markers = json_object(),
                             .jobs = json_array(),
                             .unused_suppressions = json_array()};
 }
 
-static struct rank_log *log_named(struct merge *merge, const char *path)
+/* An mpiguard that runs inside this one moves its logs when it ends, perhaps between two reads. */
+static struct rank_log *log_of_file(struct merge *merge, const char *path,
+                                    const struct stat *status)
 {
+    uint64_t key = hash_text(hash_number(status->st_dev, status->st_ino), path_name(path));
     struct rank_log *log;
-    HASH_FIND_STR(merge->logs, path, log);
+    HASH_FIND(hh, merge->logs, &key, sizeof key, log);
     if (!log) {
         size_t size = strlen(path) + 1;
         log = merge_need(calloc(1, sizeof *log + size));
         memcpy(log->path, path, size);
+        log->file_key = key;
         log->index = (int)HASH_COUNT(merge->logs);
-        HASH_ADD_STR(merge->logs, path, log);
+        HASH_ADD(hh, merge->logs, file_key, sizeof key, log);
     }
     return log;
+}
+
+static void hide_secret(json_t *text, bool is_secret)
+{
+    char hidden[LOG_TEXT_BYTES_MAX];
+    secrets_hide(hidden, sizeof hidden, json_string_value(text), json_string_length(text));
+    json_t *valid = merge_need(json_text(is_secret ? SECRET_MASK : hidden));
+    json_string_set(text, json_string_value(valid));
+    json_decref(valid);
+}
+
+/* Older versions wrote logs with the secrets in them. */
+static void hide_secrets(json_t *record)
+{
+    static const char *const keys[] = {"command", "test"};
+    for (size_t i = 0; i < LENGTH_OF(keys); i++)
+        if (*json_get_text(record, keys[i]))
+            hide_secret(json_object_get(record, keys[i]), false);
+    json_t *settings = json_object_get(json_object_get(record, "properties"), "settings");
+    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
+        const char *name = json_object_iter_key(at);
+        if (json_is_string(json_object_iter_value(at)))
+            hide_secret(json_object_iter_value(at), secret_is_named(name, strlen(name)));
+    }
 }
 
 static bool add_record(struct merge *merge, struct rank_log *log, json_t *record)
@@ -56,13 +87,15 @@ static bool add_record(struct merge *merge, struct rank_log *log, json_t *record
     if (strcmp(type, "process") == 0 || strcmp(type, "identity") == 0) {
         if (!log->process)
             log->process = json_object();
+        hide_secrets(record);
         json_object_update_recursive(log->process, record);
+        log->has_aborted |=
+            !log->position && strcmp(json_get_text(record, "phase"), LOG_PHASE_ABORTED) == 0;
     } else if (strcmp(type, "calls") == 0) {
         if (json_get_integer(record, "calls") > log->calls)
             log->calls = json_get_integer(record, "calls");
     } else if (strcmp(type, "note") == 0) {
-        merge_remark(merge, "%s is not fully checked: %s", json_get_text(record, "check"),
-                     json_get_text(record, "reason"));
+        merge_add_note(merge, log, record);
     } else if (strcmp(type, "position") == 0) {
         json_decref(log->position);
         log->position = json_incref(record);
@@ -70,6 +103,7 @@ static bool add_record(struct merge *merge, struct rank_log *log, json_t *record
         log->has_died = true;
     } else if (strcmp(type, "end") == 0) {
         log->has_ended = true;
+        log->status = (int)(json_get_integer(record, "status") & UCHAR_MAX);
     } else if (*type) {
         log->unknown_lines++;
     }
@@ -128,10 +162,10 @@ static void read_records(struct merge *merge, struct rank_log *log, FILE *file)
     }
 }
 
-static bool read_log(struct merge *merge, const char *path, off_t size)
+static bool read_log(struct merge *merge, const char *path, const struct stat *status)
 {
-    struct rank_log *log = log_named(merge, path);
-    if (size <= log->offset)
+    struct rank_log *log = log_of_file(merge, path, status);
+    if (status->st_size <= log->offset)
         return true;
     FILE *file = fopen(path, "re");
     if (!file)
@@ -145,19 +179,6 @@ static bool read_log(struct merge *merge, const char *path, off_t size)
     return is_read;
 }
 
-static bool read_unchecked(struct merge *merge, const char *path)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    char line[1024];
-    if (fgets(line, sizeof line, file))
-        merge_remark(merge, "a process was not checked: %s", name_trim(line));
-    merge->has_gap = true;
-    fclose(file);
-    return true;
-}
-
 static bool read_path(struct merge *merge, const char *path, int depth);
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by FOLDER_DEPTH_MAX
@@ -169,10 +190,8 @@ static bool read_folder(struct merge *merge, const char *folder, int depth)
         const char *name = entries[i]->d_name;
         if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
             char *path = merge_need(path_absolute(folder, name));
-            if (!read_path(merge, path, depth + 1) && errno != ENOENT) {
-                merge_remark(merge, "cannot read %s: %s", path, strerror(errno));
-                merge->has_gap = true;
-            }
+            if (!read_path(merge, path, depth + 1) && errno != ENOENT)
+                merge_gap(merge, "cannot read %s: %s", path, strerror(errno));
             free(path);
         }
         free(entries[i]);
@@ -195,15 +214,17 @@ static bool read_path(struct merge *merge, const char *path, int depth)
     }
     if (!S_ISREG(status.st_mode))
         return true;
-    if (fnmatch("unchecked-*.txt", path_name(path), 0) == 0)
-        return read_unchecked(merge, path);
+    if (fnmatch(MARKER_OF_PROCESS "*" MARKER_SUFFIX, path_name(path), 0) == 0 ||
+        fnmatch(MARKER_OF_RUN "*" MARKER_SUFFIX, path_name(path), 0) == 0) {
+        json_object_set_new_nocheck(merge->markers, path, json_true());
+        return true;
+    }
     if (fnmatch("*" LOG_SUFFIX LOG_FAILURE_SUFFIX, path_name(path), 0) == 0) {
-        merge_remark(merge, "a rank could not write all of its log, so findings may be missing");
-        merge->has_gap = true;
+        merge_gap(merge, "a rank could not write all of its log, so findings may be missing");
         return true;
     }
     if (depth == 0 || fnmatch("*" LOG_SUFFIX, path_name(path), 0) == 0)
-        return read_log(merge, path, status.st_size);
+        return read_log(merge, path, &status);
     return true;
 }
 
@@ -219,5 +240,6 @@ void merge_finish(struct merge *merge)
 {
     merge_group_jobs(merge);
     merge_settle_findings(merge);
+    merge_find_gaps(merge);
     merge_add_remarks(merge);
 }

@@ -61,6 +61,8 @@ int main(int argc, char **argv)
         fork_a_child();
     if (scenario("environment"))
         print_environment(rank);
+    if (scenario("debuginfod"))
+        puts(getenv("DEBUGINFOD_URLS"));
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0)
         puts("result");

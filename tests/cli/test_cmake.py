@@ -14,3 +14,4 @@ def test_the_example_project_fails_its_test_alone_and_under_mpiguard(any_mpi, ru
     job = guard(["ctest", "--output-on-failure"])
     assert "1 tests failed" in job.stdout and "error[uninit-payload]" in job.stdout
     assert (job.status, job.rules) == (66, ["uninit-payload"])
+    assert len(job.report["jobs"]) == 1 and job.report["complete"]

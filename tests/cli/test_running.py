@@ -3,6 +3,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import shlex
 import shutil
 import signal
@@ -120,6 +121,17 @@ def test_the_bare_preload(any_mpi, faulty_job, run, scenarios, settings, status,
     job = run([*faulty_job[:-1], *any_mpi.export("LD_PRELOAD", PRELOAD), faulty_job[-1],
                *scenarios], env={"MPIGUARD_OPTIONS": settings})
     assert (job.status, job.stderr.count(HEADLINE)) == (status, shown)
+
+
+def test_the_readmes_preload_line(mpi, faults, run, tmp_path):
+    [command] = re.findall(r"`(mpirun [^`]*LD_PRELOAD[^`]*)`", (ROOT / "README.md").read_text())
+    assert command in (ROOT / "docs/options.md").read_text()
+    (tmp_path / "mpirun").write_text(f'#!/bin/sh\nexec {shutil.which(mpi.tool("mpirun"))} "$@"')
+    (tmp_path / "mpirun").chmod(0o755)
+    shutil.copy(faults, tmp_path / "app")
+    job = run(["sh", "-c", f"{command} error"],
+              env={"PATH": f"{tmp_path}:{MPIGUARD.parent}:{os.environ['PATH']}"})
+    assert job.status == 66 and HEADLINE in job.stderr
 
 
 def test_a_rank_whose_log_is_lost_speaks_for_itself(guard, faulty_job):

@@ -51,7 +51,8 @@ static bool has_no_foreign_tag(const char *text, size_t size)
 static bool has_only_annotations(const char *text, size_t size)
 {
     for (const char *line = text; line < text + size; line = strpbrk(line, "\r\n") + 1)
-        if (strncmp(line, "::error ", 8) != 0 && strncmp(line, "::warning ", 10) != 0)
+        if (strncmp(line, "::error ", 8) != 0 && strncmp(line, "::warning ", 10) != 0 &&
+            strncmp(line, "::notice ", 9) != 0)
             return false;
     return true;
 }

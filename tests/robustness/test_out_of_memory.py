@@ -29,8 +29,8 @@ def run_starved(run, folder, mpi, allocations, program, others=(), options=()):
 def test_a_correct_job_ends_well_when_one_rank_runs_out(mpi, run, allocations, tmp_path):
     tour = mpi.compile(CASES / "valgrind/tour.c")
     job = run_starved(run, tmp_path, mpi, allocations, tour, others=[":", "-n", "1", tour])
-    assert (job.status, job.rules, job.stdout.count("done")) == (0, [], 2)
-    assert any("memory" in note for note in job.report["notes"])
+    assert (job.status, job.rules, job.stdout.count("done")) == (125, [], 2)
+    assert any("memory" in note for note in job.report["gaps"])
 
 
 def test_an_error_found_without_memory_still_fails_the_run(mpi, run, tmp_path):

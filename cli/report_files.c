@@ -1,0 +1,157 @@
+#include "cli/report_files.h"
+
+#include "base/files.h"
+#include "base/option_table.h"
+#include "base/options.h"
+#include "cli/output_file.h"
+#include "report/formats/formats.h"
+#include "report/suppress.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static const struct report_file {
+    const char *option, *kind;
+    const char *const *path;
+    format_writer *write;
+    const char *marks[2]; /* what the start of such a file holds */
+} report_files[] = {
+    {"json", "a JSON report", &options.json, format_json, {"\"schema\":", "\"mpiguard\":"}},
+    {"sarif", "a SARIF report", &options.sarif, format_sarif, {"sarif-schema", "\"mpiguard\""}},
+    {"junit",
+     "a JUnit report",
+     &options.junit,
+     format_junit,
+     {"<testsuites name=\"mpiguard\"", ""}},
+    {"html", "an HTML report", &options.html, format_html, {"<title>mpiguard report</title>", ""}},
+    {"gen-suppressions",
+     "a suppression file",
+     &options.gen_suppressions,
+     format_baseline,
+     {"", ""}},
+};
+
+static const struct report_file *const baseline = &report_files[LENGTH_OF(report_files) - 1];
+
+#define EACH_ASKED_FOR(file)                                                                       \
+    for (const struct report_file *(file) = report_files; (file) <= baseline; (file)++)            \
+        if (*(file)->path)
+
+enum content { CONTENT_NONE, CONTENT_SAME_KIND, CONTENT_OTHER };
+
+static bool is_read_as_suppressions(const char *path)
+{
+    for (const struct option_setting *setting = option_settings; setting; setting = setting->next)
+        if (strcmp(setting->row->name, "suppressions") == 0 &&
+            output_file_is_same(setting->value, path))
+            return true;
+    return false;
+}
+
+/* A file that has entries for valgrind alone is not ours to replace. */
+static bool is_baseline(const char *path, const char *head)
+{
+    size_t count;
+    return is_read_as_suppressions(path) ||
+           (suppress_count_entries(path, &count) && (count || !strchr(head, '{')));
+}
+
+static enum content content_of(const struct report_file *file)
+{
+    if (output_file_is_stream(*file->path))
+        return CONTENT_NONE;
+    FILE *in = fopen(*file->path, "re");
+    if (!in)
+        return errno == ENOENT ? CONTENT_NONE : CONTENT_OTHER;
+    char head[4096];
+    size_t size = fread(head, 1, sizeof head - 1, in);
+    head[size] = '\0';
+    bool is_whole = feof(in);
+    fclose(in);
+    const char *start = head + (strncmp(head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    start += strspn(start, " \t\r\n");
+    if (is_whole && start == head + size)
+        return CONTENT_NONE;
+    bool is_same_kind = strlen(head) == size &&
+                        (file == baseline ? is_baseline(*file->path, head)
+                                          : strchr("{<", *start) && strstr(head, file->marks[0]) &&
+                                                strstr(head, file->marks[1]));
+    return is_same_kind ? CONTENT_SAME_KIND : CONTENT_OTHER;
+}
+
+static bool may_write(const struct report_file *file)
+{
+    if (!output_file_prepare(*file->path))
+        return complain("cannot write %s: %s", *file->path, strerror(errno));
+    return content_of(file) != CONTENT_OTHER ||
+           complain("--%s will not overwrite %s, which is not %s of mpiguard's; name another file, "
+                    "as in --%s=FILE",
+                    file->option, *file->path, file->kind, file->option);
+}
+
+bool report_files_check(void)
+{
+    EACH_ASKED_FOR (file) {
+        if (!may_write(file))
+            return false;
+        for (const struct report_file *other = report_files; other < file; other++)
+            if (*other->path && !output_file_is_stream(*file->path) &&
+                output_file_is_same(*other->path, *file->path))
+                return complain("--%s and --%s name the same file, %s", other->option, file->option,
+                                *file->path);
+    }
+    return true;
+}
+
+const char *report_files_first(void)
+{
+    EACH_ASKED_FOR (file)
+        return *file->path;
+    return NULL;
+}
+
+static bool write_file(const struct report_file *file, const struct merge *merge)
+{
+    /* The command may have made a file of this name. */
+    if (!may_write(file))
+        return false;
+    /* A baseline that is in use is added to, since its entries hide their findings from us. */
+    bool appends = file == baseline && is_read_as_suppressions(*file->path);
+    return output_file_write(*file->path, appends, file->write, merge) ||
+           complain("cannot write %s: %s", *file->path, strerror(errno));
+}
+
+void report_files_invalidate(const char *reason)
+{
+    static struct merge merge;
+    merge_start(&merge);
+    merge_gap(&merge, "%s", reason);
+    EACH_ASKED_FOR (file) {
+        if (file != baseline && content_of(file) == CONTENT_SAME_KIND)
+            write_file(file, &merge);
+    }
+}
+
+bool report_files_write(const struct merge *merge)
+{
+    bool is_written = true;
+    EACH_ASKED_FOR (file) {
+        if (file != baseline && !write_file(file, merge))
+            is_written = false;
+    }
+    return is_written;
+}
+
+bool report_files_write_baseline(const struct merge *merge, bool has_command_failed)
+{
+    if (!*baseline->path)
+        return true;
+    if ((has_command_failed || !merge_is_complete(merge)) &&
+        content_of(baseline) == CONTENT_SAME_KIND) {
+        complain("%s is kept as it was, since %s; name a new file to get this run's entries",
+                 *baseline->path,
+                 has_command_failed ? "the command failed" : "the run was not fully checked");
+        return true;
+    }
+    return write_file(baseline, merge);
+}

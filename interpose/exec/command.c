@@ -1,0 +1,248 @@
+/* Nothing of ours runs in a process that has lost the preload, nor in any that it starts. So the
+ * command that loses it is read to its end here: through wrappers, launchers and shell scripts. */
+#include "interpose/exec/command.h"
+
+#include "base/files.h"
+#include "interpose/exec/program.h"
+#include "interpose/shim/unchecked.h"
+#include "report/launcher.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SCRIPT_DEPTH_MAX = 3, SCRIPT_BYTES_MAX = 64 << 10, WORD_BYTES_MAX = 512 };
+
+/* Lists have a space on both sides of each word. */
+static const char wrappers[] =
+    " env timeout nice nohup setsid stdbuf taskset numactl time valgrind "
+    "exec command if then else elif while until do ! { ";
+static const char shells[] = " sh bash dash ksh zsh ";
+/* With these, ranks get only the variables that are listed. */
+static const char withholding_options[] = " -genvnone -genvlist --genvnone --genvlist --export ";
+
+/* What the words so far say about the next one. */
+enum place {
+    PLACE_COMMAND,    /* it is a program */
+    PLACE_OPTIONS,    /* it is a program, or an option of a wrapper or launcher */
+    PLACE_SHELL,      /* it is a script, or an option of a shell */
+    PLACE_SHELL_TEXT, /* it follows -c */
+    PLACE_ARGUMENTS,  /* it is not run */
+};
+
+struct reading {
+    char *const *environment;
+    const char *loss; /* why an MPI program would not be checked, or NULL */
+    enum place place;
+    bool has_launcher;
+    bool awaits_variable_list;
+    int depth;
+};
+
+static const char *variable(char *const *environment, const char *name)
+{
+    size_t length = strlen(name);
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
+            return *environment + length + 1;
+    return NULL;
+}
+
+static const char *loss_in(char *const *environment)
+{
+    const char *preload = variable(environment, "LD_PRELOAD");
+    if (!preload || !strstr(preload, "libmpiguard"))
+        return "was started without mpiguard's LD_PRELOAD";
+    if (!unchecked_names_collector(variable(environment, "MPIGUARD_OPTIONS")))
+        return "was started without mpiguard's MPIGUARD_OPTIONS";
+    return NULL;
+}
+
+static bool is_listed(const char *word, const char *list)
+{
+    char spaced[16];
+    return snprintf(spaced, sizeof spaced, " %s ", word) < (int)sizeof spaced &&
+           strstr(list, spaced);
+}
+
+/* Open MPI starts each rank through `mpiguard start-rank`, which puts both variables back. */
+static bool has_agent(char *const *environment)
+{
+    const char *agent = variable(environment, "OMPI_MCA_orte_fork_agent");
+    return agent && strstr(agent, "start-rank") && variable(environment, FORWARDED_OPTIONS);
+}
+
+static void read_launcher_option(struct reading *reading, const char *word)
+{
+    bool has_list = strncmp(word, "--export=", strlen("--export=")) == 0;
+    bool is_list = has_list || reading->awaits_variable_list;
+    reading->awaits_variable_list = is_listed(word, withholding_options) && !strstr(word, "none");
+    if (is_list ? !strstr(word, "ALL") && !strstr(word, "LD_PRELOAD")
+                : is_listed(word, withholding_options) && strstr(word, "none"))
+        reading->loss = "was started without mpiguard's LD_PRELOAD";
+}
+
+static void read_text(const struct reading *outer, const char *text, size_t size);
+
+static bool is_shell_script(const struct mapped_file *file)
+{
+    const char *end = memchr(file->bytes, '\n', file->size);
+    return end && end - file->bytes > 2 && memcmp(file->bytes, "#!", 2) == 0 &&
+           (memcmp(end - 2, "sh", 2) == 0 || memmem(file->bytes, end - file->bytes, "sh -", 4));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
+static void read_script(const struct reading *reading, const struct mapped_file *script)
+{
+    read_text(reading, script->bytes,
+              script->size < SCRIPT_BYTES_MAX ? script->size : SCRIPT_BYTES_MAX);
+}
+
+static bool starts_mpi(const struct reading *reading, const struct mapped_file *file,
+                       const char *path)
+{
+    if (program_calls_mpi(file))
+        return true;
+    if (!reading->has_launcher)
+        return false;
+    /* An interpreter loads MPI late, so that it is launched has to do as the sign. */
+    return strncmp(path_name(path), "python", strlen("python")) == 0 ||
+           (file->size > 2 && *file->bytes == '#' &&
+            memmem(file->bytes, file->size, "mpi4py", strlen("mpi4py"))) ||
+           program_needs_mpi_caller(file, path, variable(reading->environment, "LD_LIBRARY_PATH"));
+}
+
+/* Returns false if there is no such program. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
+static bool read_program(struct reading *reading, const char *word, const char *folders)
+{
+    char path[PROGRAM_PATH_BYTES];
+    struct mapped_file file;
+    if (!program_find(path, word, folders) || !mapped_file_open(&file, path))
+        return false;
+    const char *name = path_name(word);
+    if (launcher_is_named(name)) {
+        reading->has_launcher = true;
+        reading->place = PLACE_OPTIONS;
+        if (program_is_open_mpi_launcher(&file) && has_agent(reading->environment))
+            reading->loss = NULL;
+    } else if (program_has_static_mpi(&file, reading->has_launcher)) {
+        unchecked_note_program(word, "has its MPI library linked statically");
+        reading->place = PLACE_ARGUMENTS;
+    } else if (reading->loss && starts_mpi(reading, &file, path)) {
+        unchecked_note_program(word, reading->loss);
+        reading->place = PLACE_ARGUMENTS;
+    } else if (is_listed(name, shells)) {
+        reading->place = PLACE_SHELL;
+    } else if (is_listed(name, wrappers)) {
+        reading->place = PLACE_OPTIONS;
+    } else {
+        if (reading->loss && is_shell_script(&file))
+            read_script(reading, &file);
+        /* After a launcher this may be the value of an option, or a wrapper that we do not know. */
+        reading->place = reading->has_launcher ? PLACE_OPTIONS : PLACE_ARGUMENTS;
+    }
+    mapped_file_close(&file);
+    return true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
+static void read_shell_argument(struct reading *reading, const char *word)
+{
+    struct mapped_file script;
+    if (reading->place == PLACE_SHELL && *word == '-') {
+        if (word[1] != '-' && strchr(word, 'c'))
+            reading->place = PLACE_SHELL_TEXT;
+        return;
+    }
+    if (reading->place == PLACE_SHELL_TEXT) {
+        read_text(reading, word, strlen(word));
+    } else if (mapped_file_open(&script, word)) {
+        read_script(reading, &script);
+        mapped_file_close(&script);
+    }
+    reading->place = strstr(word, "\"$@\"") ? PLACE_OPTIONS : PLACE_ARGUMENTS;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
+static void read_word(struct reading *reading, const char *word)
+{
+    if (reading->place == PLACE_ARGUMENTS)
+        return;
+    if (reading->place == PLACE_SHELL || reading->place == PLACE_SHELL_TEXT) {
+        read_shell_argument(reading, word);
+        return;
+    }
+    if (reading->has_launcher)
+        read_launcher_option(reading, word);
+    /* The command brings mpiguard back itself. */
+    if (strcmp(path_name(word), "mpiguard") == 0 || strstr(word, "libmpiguard")) {
+        reading->place = PLACE_ARGUMENTS;
+        return;
+    }
+    if (*word == '-' || strchr(word, '='))
+        return;
+    if (is_listed(word, wrappers))
+        reading->place = PLACE_OPTIONS;
+    else if (!read_program(reading, word, variable(reading->environment, "PATH") ?: DEFAULT_PATH) &&
+             reading->place == PLACE_COMMAND)
+        reading->place = PLACE_ARGUMENTS;
+}
+
+/* Takes the quotes off. Returns where the word ends. */
+static const char *take_word(char word[WORD_BYTES_MAX], const char *at, const char *end)
+{
+    size_t length = 0;
+    for (char quote = 0; at < end && (quote || !strchr(" \t\r\n;&|()`", *at)); at++) {
+        if (quote ? *at == quote : *at == '\'' || *at == '"') {
+            quote = (char)(quote ? 0 : *at);
+            continue;
+        }
+        if (*at == '\\' && quote != '\'' && at + 1 < end && *++at == '\n')
+            continue;
+        if (length < WORD_BYTES_MAX - 1)
+            word[length++] = *at;
+    }
+    word[length] = '\0';
+    return at;
+}
+
+/* Shell text, as far as it can be read without running it: variables are not expanded. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
+static void read_text(const struct reading *outer, const char *text, size_t size)
+{
+    /* A script that names the preload is taken to set it again. */
+    if (outer->depth == SCRIPT_DEPTH_MAX || memmem(text, size, "libmpiguard", strlen("libmpiguard")))
+        return;
+    struct reading fresh = *outer;
+    fresh.place = PLACE_COMMAND;
+    fresh.depth++;
+    struct reading reading = fresh;
+    for (const char *at = text, *end = text + size; at < end;) {
+        char word[WORD_BYTES_MAX];
+        const char *next =
+            *at == '#' ? memchr(at, '\n', end - at) ?: end : take_word(word, at, end);
+        if (next == at) {
+            if (!strchr(" \t\r", *next++))
+                reading = fresh;
+        } else if (*at != '#' && *word) {
+            read_word(&reading, word);
+        }
+        at = next;
+    }
+}
+
+void command_examine(const char *file, const char *folders, char *const *argv,
+                     char *const *environment)
+{
+    struct reading reading = {.environment = environment,
+                              .loss = loss_in(environment),
+                              .has_launcher = launcher_is_present()};
+    if (!read_program(&reading, file, folders) || !argv || !*argv)
+        return;
+    /* A process that has the preload examines what it starts itself; but a launcher may start its
+     * ranks on other hosts. */
+    if (!reading.loss && !launcher_is_named(path_name(file)))
+        return;
+    while (*++argv)
+        read_word(&reading, *argv);
+}
