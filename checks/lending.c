@@ -6,7 +6,6 @@
 #include "checks/rma/rma.h"
 #include "checks/valgrind/valgrind.h"
 #include "state/lifecycle.h"
-#include "state/memory/relayed.h"
 
 /* An in-place operation owns its buffer once, for reading and writing. */
 static enum access access_while_pending(const struct call *call, const struct buffer *buffer)
@@ -43,22 +42,12 @@ void buffers_lend(struct call *call, struct hold **owner)
     }
 }
 
-/* In most runs no check asks which bytes MPI wrote. */
-static inline bool receipts_matter(void)
-{
-    return lifecycle.is_under_valgrind ||
-           atomic_load_explicit(&relayed_is_possible, memory_order_relaxed);
-}
-
 static void note_received(struct region region, int64_t received_bytes)
 {
     int64_t bytes = (int64_t)((uint64_t)region.count * (uint64_t)region.type->size);
     if (received_bytes != RECEIVED_EVERYTHING && received_bytes < bytes)
         bytes = received_bytes;
-    if (bytes <= 0)
-        return;
-    memory_received(region, bytes);
-    if (UNLIKELY(lifecycle.is_under_valgrind))
+    if (bytes > 0)
         valgrind_received(region, bytes);
 }
 
@@ -74,7 +63,7 @@ static NOINLINE void note_all_received(struct call *call, int64_t received_bytes
 
 void buffers_note_received(struct call *call, int64_t received_bytes)
 {
-    if (UNLIKELY(receipts_matter()))
+    if (UNLIKELY(lifecycle.is_under_valgrind))
         note_all_received(call, received_bytes);
 }
 
@@ -93,7 +82,7 @@ void buffers_return(struct call *call, struct hold **owner, int64_t received_byt
         struct hold *hold = take_first(owner);
         memory_hold_ends(call, hold);
         overlap_hold_ends(call, hold);
-        if (UNLIKELY(receipts_matter()) && hold->access & ACCESS_WRITE && !hold->is_gone)
+        if (UNLIKELY(lifecycle.is_under_valgrind) && hold->access & ACCESS_WRITE && !hold->is_gone)
             note_received(hold->region, received_bytes);
         hold_remove(hold);
     }

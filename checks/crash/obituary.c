@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/macros.h"
+#include "checks/crash/painted.h"
 #include "checks/crash/signal_table.h"
 #include "report/place.h"
 #include "report/urgent.h"
@@ -97,6 +98,21 @@ static void describe_fault(struct draft *draft, const struct moment *moment)
         add_detail(draft, "the signal was sent by process %d", (int)info->si_pid);
 }
 
+static void describe_paint(struct draft *draft, const struct moment *moment)
+{
+    int number = moment->info->si_signo;
+    enum painted_use use =
+        (number == SIGSEGV || number == SIGBUS) && signal_is_from_kernel(moment->info)
+            ? painted_use_at(moment->context)
+            : PAINTED_NOTHING;
+    if (use == PAINTED_NOTHING)
+        return;
+    add_detail(draft, "%s was never written: it holds mpiguard's paint for uninitialised memory",
+               use == PAINTED_POINTER ? "the pointer" : "an integer in a register");
+    draft->finding.help = "initialise it, since without mpiguard it is zero only by luck; "
+                          "--disable=uninit-payload turns the paint off";
+}
+
 static bool is_aborted_by_cxx_runtime(const struct inquest *inquest)
 {
     for (unsigned i = 0; i < inquest->culprit; i++)
@@ -112,6 +128,7 @@ static const char *describe_signal(struct draft *draft, const struct inquest *in
     if (is_stack_overflow(moment))
         return describe_overflow(draft);
     describe_fault(draft, moment);
+    describe_paint(draft, moment);
     if (inquest->trace.is_in_abort && abort_message && *abort_message) {
         add_detail(draft, "%s", (*abort_message)->text);
         if (strstr((*abort_message)->text, "Assertion `"))

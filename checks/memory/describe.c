@@ -3,6 +3,7 @@
 #include "checks/report.h"
 #include "report/symbols.h"
 #include "state/datatype/signature.h"
+#include "state/memory/scan.h"
 #include "state/memory/sites.h"
 
 #include <inttypes.h>
@@ -122,6 +123,9 @@ void describe_fault(struct call *call, const char *parameter, const struct buffe
                         : buffer->access & ACCESS_WRITE ? "to"
                                                         : "from",
                         what_is_unusable(survey));
+        if (paint_is_pointer(heap->paint, (uintptr_t)buffer->address))
+            finding_detail(finding, "%s: the pointer was never written, and holds mpiguard's paint",
+                           parameter);
         if (storage->kind != STORAGE_UNMAPPED && storage->kind != STORAGE_RETURNED)
             finding_detail(finding, "%s: in %s", parameter, describe_storage(storage, text));
     }

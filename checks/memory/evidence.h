@@ -28,6 +28,8 @@ struct evidence {
 /* Both answer quickly if all is written. */
 void evidence_from_paint(struct evidence *evidence);
 void evidence_from_memcheck(struct evidence *evidence);
+/* Zeroes the paint of a payload in which some was found, so that no receiver computes with NaNs. */
+void evidence_zero_paint(struct evidence *evidence);
 
 /* For those two. Visits each run of one basic type, with `region_index` set, until `visit` returns
  * false; returns false if it did. */

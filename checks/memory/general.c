@@ -5,6 +5,7 @@
 #include "checks/memory/release.h"
 #include "state/abi/library.h"
 #include "state/memory/allocations.h"
+#include "state/memory/fresh_pages.h"
 #include "state/memory/sites.h"
 #include "state/memory/thread_cache.h"
 
@@ -92,6 +93,7 @@ static void note_allocation(struct general *general)
         allocation.start + allocation.size <= block.start + block.size_at_least) {
         block.allocated_at = allocation.allocated_at;
         heap->adopt(&block, allocation.start, allocation.size);
+        fresh_pages_forget(block.start, block.start + block.size);
     }
     heap->watch(&block, 0);
 }

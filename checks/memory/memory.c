@@ -4,7 +4,6 @@
 #include "checks/memory/describe.h"
 #include "checks/memory/payload.h"
 #include "report/rank.h"
-#include "state/memory/relayed.h"
 #include "state/memory/scan.h"
 
 #include <inttypes.h>
@@ -153,13 +152,4 @@ void memory_check_partition(struct call *call, const struct transfer *send, int6
     char name[sizeof "partition -9223372036854775808 of buf"];
     snprintf(name, sizeof name, "partition %" PRId64 " of buf", partition);
     check_payload(call, &send->call, &part, name, survey.has_fresh_pages);
-}
-
-void memory_received(struct region region, int64_t bytes)
-{
-    uintptr_t low, high;
-    if (LIKELY(!atomic_load_explicit(&relayed_is_possible, memory_order_relaxed)) ||
-        !region_span(region, &low, &high))
-        return;
-    relayed_note_received(low, region_is_run(region) ? low + bytes : high);
 }

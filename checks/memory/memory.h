@@ -11,8 +11,6 @@
 void memory_check_buffers(struct call *call, struct call *described);
 /* A partitioned send reads a partition when it is marked ready. */
 void memory_check_partition(struct call *call, const struct transfer *send, int64_t partition);
-/* MPI wrote the first `bytes` of the region's data. */
-void memory_received(struct region region, int64_t bytes);
 
 /* After a call that succeeded. MPI leaves MPI_ERROR alone then, yet many programs test it, and get
  * by because fresh memory is zero. Paint must not be what breaks them. */

@@ -5,8 +5,9 @@
 
 #include "state/buffer.h"
 #include "state/memory/mappings.h"
-#include "state/memory/relayed.h"
 #include "state/memory/scan.h"
+
+#include <sys/mman.h>
 
 enum { WORD = sizeof(uint32_t), INTEGER_TRIES = 512, REAL_TRIES = 16384 };
 
@@ -15,7 +16,9 @@ struct search {
     struct paint paint;
     struct evidence lone; /* the first lone word */
     bool is_lone_real;
-    uintptr_t relayed_low, relayed_high;
+    bool has_fresh_page;
+    bool is_lone_certain; /* nothing in the payload looks like paint by chance */
+    struct mapping mapping;
 };
 
 static bool stripe_is_clean(const struct stripe *stripe, void *context)
@@ -44,6 +47,11 @@ static bool is_clean(struct evidence *evidence)
     return true;
 }
 
+static uintptr_t page_of(uintptr_t address)
+{
+    return address & -(uintptr_t)PAGE_BYTES_MIN;
+}
+
 /* A page of a file, or a shared one, may be out of memory though it was written. */
 static bool is_private_memory(uintptr_t address)
 {
@@ -55,9 +63,34 @@ static uintptr_t first_fresh_byte(struct evidence *evidence, uintptr_t low, uint
 {
     uintptr_t fresh =
         evidence->has_fresh_pages ? fresh_pages_first(&evidence->pages, low, high) : high;
+    struct block block;
+    if (fresh < high && heap->find(fresh, &block) && fresh < block.start + block.unwritten_from) {
+        uintptr_t page = page_of(block.start + block.unwritten_from + PAGE_BYTES_MIN - 1);
+        fresh = fresh_pages_first(&evidence->pages, page, high);
+    }
     if (fresh < high && !is_private_memory(fresh))
         evidence->has_fresh_pages = false;
     return evidence->has_fresh_pages ? fresh : high;
+}
+
+static bool is_zero_or_paint(struct paint paint, uintptr_t low, uintptr_t high)
+{
+    for (; low < high; low++)
+        if (*(const char *)low && !scan_is_all_paint(paint, low, low + 1))
+            return false;
+    return true;
+}
+
+/* A block shares its first page with the allocator's header, so that one never looks untouched. If
+ * it holds no data and the next is untouched, the unwritten part starts with the block. */
+static uintptr_t start_of_unwritten(struct paint paint, uintptr_t low, uintptr_t fresh)
+{
+    struct block block;
+    uintptr_t start = heap->find(fresh, &block) ? block.start + block.unwritten_from : low;
+    if (start > fresh || fresh - start > PAGE_BYTES_MIN)
+        return fresh;
+    start = start > low ? start : low;
+    return is_zero_or_paint(paint, start, fresh) ? start : fresh;
 }
 
 static bool is_pair(struct paint paint, uintptr_t address)
@@ -84,15 +117,6 @@ static enum weight weight_of(const struct search *search, const struct run *run,
                                                                            : WEIGHT_LONE;
 }
 
-static bool is_relayed(struct search *search, uintptr_t word)
-{
-    if (word < search->relayed_low || word >= search->relayed_high) {
-        search->relayed_low = word;
-        search->relayed_high = relayed_end(word);
-    }
-    return word < search->relayed_high;
-}
-
 static bool seek_proof(const struct run *run, void *context)
 {
     struct search *search = context;
@@ -102,20 +126,18 @@ static bool seek_proof(const struct run *run, void *context)
         enum weight weight = weight_of(search, run, word);
         if (weight == WEIGHT_NONE || (weight == WEIGHT_LONE && search->lone.is_found))
             continue;
-        if (is_relayed(search, word)) {
-            word = search->relayed_high - WORD > word ? search->relayed_high - WORD : word;
-        } else if (weight == WEIGHT_PROOF) {
+        if (weight == WEIGHT_PROOF) {
             evidence_take(search->evidence, run, word);
             return false;
-        } else {
-            search->lone.region_index = search->evidence->region_index;
-            evidence_take(&search->lone, run, word);
-            search->is_lone_real = scalar_is_real(run->basic);
         }
+        search->lone.region_index = search->evidence->region_index;
+        evidence_take(&search->lone, run, word);
+        search->is_lone_real = scalar_is_real(run->basic);
     }
     if (fresh < high) {
-        evidence_take(search->evidence, run, fresh);
-        search->evidence->is_in_fresh_page = !search->lone.is_found;
+        uintptr_t start = start_of_unwritten(search->paint, (uintptr_t)run->address, fresh);
+        evidence_take(search->evidence, run, start);
+        search->evidence->is_in_fresh_page = !search->lone.is_found && start == fresh;
     }
     return fresh == high;
 }
@@ -143,8 +165,12 @@ static bool is_all_unwritten(const struct run *run, void *context)
     uintptr_t low = (uintptr_t)run->address, high = low + run->bytes;
     while (low < high) {
         uintptr_t fresh = first_fresh_byte(evidence, low, high);
-        if (!scan_is_all_paint(search->paint, low, fresh) || is_relayed(search, low))
+        /* The pages at both ends of untouched ones are shared with other data. */
+        bool is_edge = fresh - low <= PAGE_BYTES_MIN &&
+                       (fresh < high ? low == (uintptr_t)run->address : search->has_fresh_page);
+        if (!(is_edge ? is_zero_or_paint : scan_is_all_paint)(search->paint, low, fresh))
             return false;
+        search->has_fresh_page |= fresh < high;
         low = fresh < high ? fresh_pages_end(&evidence->pages, fresh, high) : high;
     }
     return true;
@@ -158,7 +184,6 @@ void evidence_from_paint(struct evidence *evidence)
     evidence_walk(evidence, seek_proof, &search);
     if (!evidence->is_found && !search.lone.is_found)
         return;
-    relayed_is_possible = true;
 
     struct evidence first = search.lone.is_found ? search.lone : *evidence;
     bool is_proven = evidence->is_found;
@@ -171,4 +196,39 @@ void evidence_from_paint(struct evidence *evidence)
     evidence->region_index = first.region_index;
     evidence->packed_offset = first.packed_offset;
     evidence->address = first.address;
+}
+
+static bool is_writable(struct search *search, uintptr_t address)
+{
+    struct mapping *mapping = &search->mapping;
+    if ((address < mapping->low || address >= mapping->high) &&
+        mappings_find(address, mapping) != MAPPING_FOUND)
+        *mapping = (struct mapping){0};
+    return mapping->protection & PROT_WRITE;
+}
+
+/* It reads the whole of a word that the run only ends in, and zeroes the run's part of it. */
+static bool zero_paint(const struct run *run, void *context)
+{
+    struct search *search = context;
+    uintptr_t low = (uintptr_t)run->address, high = low + run->bytes;
+    uintptr_t end = (high + WORD - 1) & -(uintptr_t)WORD, pair_end = 0;
+    for (uintptr_t at = low & -(uintptr_t)WORD, word;
+         (word = scan_for_paint(search->paint, at, end)); at = word + WORD) {
+        if (word + WORD < end && is_pair(search->paint, word))
+            pair_end = word + 2 * (size_t)WORD;
+        uintptr_t from = word > low ? word : low, to = word + WORD < high ? word + WORD : high;
+        bool is_paint = word < pair_end || (search->is_lone_certain && word >= low &&
+                                            weight_of(search, run, word) != WEIGHT_NONE);
+        if (is_paint && is_writable(search, from))
+            memset((void *)from, 0, to - from);
+    }
+    return true;
+}
+
+void evidence_zero_paint(struct evidence *evidence)
+{
+    struct search search = {.evidence = evidence, .paint = heap->paint};
+    search.is_lone_certain = evidence_walk(evidence, has_no_lookalike, &search);
+    evidence_walk(evidence, zero_paint, &search);
 }

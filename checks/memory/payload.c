@@ -111,6 +111,9 @@ void payload_check(struct evidence *evidence, const struct call *described)
         evidence_from_memcheck(evidence);
     else
         evidence_from_paint(evidence);
-    if (UNLIKELY(evidence->is_found))
-        report(evidence, described);
+    if (LIKELY(!evidence->is_found))
+        return;
+    report(evidence, described);
+    if (!lifecycle.is_under_valgrind)
+        evidence_zero_paint(evidence);
 }

@@ -8,9 +8,7 @@
 #include "state/datatype/intersection.h"
 #include "state/lifecycle.h"
 #include "state/memory/allocations.h"
-#include "state/memory/fresh_pages.h"
 #include "state/memory/locals.h"
-#include "state/memory/relayed.h"
 #include "state/memory/sites.h"
 #include "state/memory/thread_cache.h"
 #include "state/thread.h"
@@ -225,10 +223,6 @@ static bool is_from_mpi(const struct release *release)
 
 bool memory_allow_release(const struct release *release)
 {
-    if (release->block && release->block->has_fresh_pages)
-        fresh_pages_forget(release->start, release->start + release->size);
-    if (release->block && relayed_is_possible)
-        relayed_forget(release->start, release->start + release->size);
     struct thread *thread = this_thread;
     bool is_running = lifecycle.phase == WORLD_RUNNING || lifecycle.open_sessions > 0;
     if (is_checking || (thread && thread->is_inside_mpi))

@@ -8,6 +8,7 @@ struct record {
     _Atomic uintptr_t inverted_start; /* 0 while the record is empty or being written */
     _Atomic uint64_t size_and_flags;
     _Atomic heap_site site;
+    _Atomic size_t unwritten_from;
 };
 
 #define SIZE_MASK (((uint64_t)1 << ADDRESS_BITS) - 1)
@@ -15,9 +16,7 @@ struct record {
 #define FLAG_LIBRARY FLAG(0)
 #define FLAG_WATCHED FLAG(1)
 #define FLAG_FRESH_PAGES FLAG(2)
-#define FLAG_ALLOWANCE FLAG(3)
-#define FLAG_ALL_TOUCHED FLAG(4)
-#define FLAG_FREED FLAG(5)
+#define FLAG_FREED FLAG(3)
 
 /* Each level has an eighth of the records of the one before. */
 enum { FIRST_LEVEL_RECORDS = 1 << (LEAF_BITS - SMALL_BITS) };
@@ -72,9 +71,8 @@ static void add_large(const struct block *block)
     atomic_thread_fence(memory_order_release);
     POKE(record->size_and_flags, block->size | (uint64_t)block->kind << ADDRESS_BITS |
                                      (block->is_library ? FLAG_LIBRARY : 0) |
-                                     (block->has_fresh_pages ? FLAG_FRESH_PAGES : 0) |
-                                     (block->is_all_touched ? FLAG_ALL_TOUCHED : 0) |
-                                     (block->spends_allowance ? FLAG_ALLOWANCE : 0));
+                                     (block->has_fresh_pages ? FLAG_FRESH_PAGES : 0));
+    POKE(record->unwritten_from, block->unwritten_from);
     POKE(record->site, block->allocated_at);
     atomic_store_explicit(&record->inverted_start, ~block->start, memory_order_release);
 }
@@ -121,7 +119,7 @@ void blocks_watch(const struct block *block)
 
 void blocks_forget_fresh_pages(const struct block *block)
 {
-    atomic_fetch_and(&record_of(block)->size_and_flags, ~(FLAG_FRESH_PAGES | FLAG_ALL_TOUCHED));
+    atomic_fetch_and(&record_of(block)->size_and_flags, ~FLAG_FRESH_PAGES);
 }
 
 /* False if it is empty, in the other state, or changed meanwhile: it may be a neighbour's. */
@@ -140,8 +138,7 @@ static bool read_record(struct record *record, bool is_freed, struct block *bloc
                             .is_library = word & FLAG_LIBRARY,
                             .is_watched = word & FLAG_WATCHED,
                             .has_fresh_pages = word & FLAG_FRESH_PAGES,
-                            .is_all_touched = word & FLAG_ALL_TOUCHED,
-                            .spends_allowance = word & FLAG_ALLOWANCE,
+                            .unwritten_from = PEEK(record->unwritten_from),
                             .allocated_at = PEEK(record->site)};
     atomic_thread_fence(memory_order_acquire);
     return PEEK(record->inverted_start) == start;

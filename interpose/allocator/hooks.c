@@ -75,10 +75,8 @@ static void *resize(void *pointer, size_t size, struct caller caller)
     if (!old.start && tracking.heap.is_painting)
         old.size = size_of_unknown(pointer);
     void *resized = next.realloc(pointer, size);
-    if (!resized && size && old.start) {
-        old.spends_allowance = false;
+    if (!resized && size && old.start)
         blocks_add(&old);
-    }
     return tracking_add_resized(resized, size, &old, caller);
 }
 
@@ -149,8 +147,6 @@ HOOK size_t hook_malloc_usable_size(void *pointer)
     if (tracking_is_active() && blocks_get((uintptr_t)pointer, &block) &&
         usable > block.size_at_least) {
         blocks_remove(&block, 0);
-        paint_return_allowance(&block);
-        block.spends_allowance = false;
         block.size = block.size_at_least = usable;
         blocks_add(&block);
         tracking.heap.changes += block.is_watched;

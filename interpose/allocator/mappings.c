@@ -59,8 +59,7 @@ bool mappings_event(uint64_t number, struct map_event *event)
 static void pages_changed(const void *start)
 {
     struct block block;
-    if (tracking_is_active() && blocks_find((uintptr_t)start, &block) &&
-        (block.has_fresh_pages || block.is_all_touched)) {
+    if (tracking_is_active() && blocks_find((uintptr_t)start, &block) && block.has_fresh_pages) {
         blocks_forget_fresh_pages(&block);
         tracking.heap.changes++;
     }

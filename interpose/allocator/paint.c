@@ -3,13 +3,13 @@
 #include "interpose/allocator/shadow.h"
 
 #include <errno.h>
-#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
-    /* Pages of live blocks that painting may make resident. */
-    ALLOWANCE_BYTES = 4 << 20,
+    /* A run of zeros this long is taken for the kernel's, though it is resident: a huge page. */
+    FRESH_ZEROS_MIN = 32 << 10,
     /* What is painted of one site's large blocks while MPI uses none of them. */
     SITE_BUDGET_BYTES = 64 << 20,
     CREDIT_PER_BYTE_USED = 16,
@@ -20,7 +20,6 @@ enum {
 uint64_t paint_pair;
 static size_t page_bytes;
 static bool has_wide_stores;
-static _Atomic size_t allowance_spent;
 static _Atomic size_t site_spending[1 << SITE_BITS];
 
 static uint64_t scramble(uint64_t value)
@@ -104,68 +103,132 @@ void paint_credit_site(heap_site site, size_t bytes)
              bytes < spent / CREDIT_PER_BYTE_USED ? spent - bytes * CREDIT_PER_BYTE_USED : 0);
 }
 
-static bool take_allowance(struct block *block)
+static char *page_of(const char *address)
 {
-    if (block->spends_allowance)
-        return true;
-    size_t spent = PEEK(allowance_spent);
-    while (spent + block->size <= ALLOWANCE_BYTES)
-        if (atomic_compare_exchange_weak(&allowance_spent, &spent, spent + block->size))
-            return block->spends_allowance = true;
+    return (char *)((uintptr_t)address & -page_bytes);
+}
+
+/* Not by memcmp, which a sanitizer would take for the program's own read. */
+static bool is_zero(const char *start, const char *end)
+{
+    typedef uint64_t __attribute__((may_alias, aligned(1))) any_pair;
+    for (; start + sizeof(any_pair) <= end; start += sizeof(any_pair))
+        if (*(const any_pair *)start)
+            return false;
+    for (; start < end; start++)
+        if (*start)
+            return false;
+    return true;
+}
+
+/* Unlike a read, this leaves an untouched page untouched. */
+static bool ask_residency(char *page, size_t pages, unsigned char *is_resident)
+{
+    int saved_errno = errno;
+    bool is_known = syscall(SYS_mincore, page, pages * page_bytes, is_resident) == 0;
+    errno = saved_errno;
+    return is_known;
+}
+
+/* Asks about as many of the range's last pages as one query takes, and returns their number. */
+static size_t ask_last_pages(const char *start, const char *end,
+                             unsigned char is_resident[static PAGES_PER_QUERY])
+{
+    size_t pages = (page_of(end - 1) - page_of(start)) / page_bytes + 1;
+    pages = pages < PAGES_PER_QUERY ? pages : PAGES_PER_QUERY;
+    if (!ask_residency(page_of(end - 1) - (pages - 1) * page_bytes, pages, is_resident))
+        memset(is_resident, 0, pages);
+    return pages;
+}
+
+bool paint_finds_absent_page(const char *start, const char *end)
+{
+    unsigned char is_resident[PAGES_PER_QUERY];
+    while (end > start) {
+        size_t pages = ask_last_pages(start, end, is_resident);
+        if (memchr(is_resident, 0, pages))
+            return true;
+        end = page_of(end - 1) - (pages - 1) * page_bytes;
+    }
     return false;
 }
 
-void paint_return_allowance(const struct block *block)
+/* A walk over a block, from its end to its start, since a heap grows at its end. */
+struct walk {
+    char *end;
+    bool has_absent_page, has_used_page;
+    size_t bytes_read;
+};
+
+/* [low, high) is the part of the block that lies in one page. */
+static void walk_page(struct walk *walk, char *low, char *high, bool is_resident)
 {
-    if (block->spends_allowance)
-        allowance_spent -= block->size;
+    walk->has_absent_page |= !is_resident;
+    if (!is_resident)
+        return;
+    walk->bytes_read += high - low;
+    if (walk->has_used_page) {
+        paint_range(low, high - low);
+    } else if (!is_zero(low, high)) {
+        walk->has_used_page = true;
+        /* Else the kernel's zeros start in this page, perhaps after one word of the allocator's. */
+        if (!walk->has_absent_page && walk->end - high < FRESH_ZEROS_MIN)
+            paint_range(low, walk->end - low);
+    }
 }
 
-/* Returns the bytes painted. Fresh pages are mostly left alone: touching one makes it resident, and
- * ties it to this thread's NUMA node. */
-static size_t paint_pages(struct block *block, char *start, size_t pages)
+static void walk_pages(struct walk *walk, char *start)
 {
     unsigned char is_resident[PAGES_PER_QUERY];
-    int saved_errno = errno;
-    if (mincore(start, pages * page_bytes, is_resident) != 0)
-        memset(is_resident, 0, pages);
-    errno = saved_errno;
-    size_t painted = 0;
-    for (size_t page = 0; page < pages; page++) {
-        if ((is_resident[page] & 1) || take_allowance(block)) {
-            paint_range(start + page * page_bytes, page_bytes);
-            painted += page_bytes;
+    for (char *high = walk->end; high > start;) {
+        for (size_t page = ask_last_pages(start, high, is_resident); page--;) {
+            char *low = page_of(high - 1) > start ? page_of(high - 1) : start;
+            walk_page(walk, low, high, is_resident[page] & 1);
+            high = low;
         }
     }
-    return painted;
+    if (!walk->has_used_page && !walk->has_absent_page && walk->end - start < FRESH_ZEROS_MIN)
+        paint_range(start, walk->end - start);
+}
+
+/* Spares the system call for most recycled blocks. It reads no page that is wholly the block's. */
+static bool ends_in_old_data(const char *end)
+{
+    const char *last_line = end - 64 > page_of(end) ? end - 64 : page_of(end);
+    return !is_zero(last_line, end);
 }
 
 void paint_block(struct block *block, size_t from, size_t to)
 {
+    block->unwritten_from = from < to ? from : to;
     if (from >= to)
         return;
     char *start = (char *)block->start + from, *end = (char *)block->start + to;
-    char *first_page = (char *)(((uintptr_t)start + page_bytes) & -page_bytes);
-    char *last_page = (char *)(((uintptr_t)end - 1) & -page_bytes);
-    if (end - start < PAINT_WHOLE_LIMIT || first_page >= last_page) {
+    char *first_page = page_of(start + page_bytes - 1);
+    bool is_large = end - start >= PAINT_BUDGETED_MIN;
+    if (first_page >= page_of(end) || (!is_large && ends_in_old_data(end))) {
         paint_range(start, end - start);
-        block->is_all_touched = true;
         return;
     }
-    paint_range(start, first_page - start);
-    paint_range(last_page, end - last_page);
+    size_t spent = is_large ? PEEK(*spending_of(block->allocated_at)) : 0;
+    size_t limit = spent < SITE_BUDGET_BYTES ? SITE_BUDGET_BYTES : 2 * page_bytes;
+    struct walk walk = {.end = to - from > limit ? first_page + limit - page_bytes : end};
+    if (spent < SITE_BUDGET_BYTES || ends_in_old_data(end))
+        walk_pages(&walk, start);
+    if (is_large && spent < SITE_BUDGET_BYTES)
+        POKE(*spending_of(block->allocated_at), spent + walk.bytes_read);
+    block->has_fresh_pages = walk.has_absent_page || walk.end < end;
+}
 
-    size_t wanted = last_page - first_page, painted = 0;
-    size_t spent = PEEK(*spending_of(block->allocated_at));
-    size_t examined = spent >= SITE_BUDGET_BYTES ? 0 : wanted;
-    examined = examined < SITE_BUDGET_BYTES ? examined : SITE_BUDGET_BYTES;
-    for (size_t done = 0; done < examined; done += PAGES_PER_QUERY * page_bytes) {
-        size_t pages = (examined - done) / page_bytes;
-        painted += paint_pages(block, first_page + done,
-                               pages < PAGES_PER_QUERY ? pages : PAGES_PER_QUERY);
+__attribute__((noinline)) void paint_used_stack(size_t bytes)
+{
+    char *frame = __builtin_frame_address(0);
+    char *high = frame - PAINT_STACK_NEAR_BYTES / 2;
+    unsigned char is_resident;
+    while (high > frame - bytes && ask_residency(page_of(high - 1), 1, &is_resident)) {
+        char *low = page_of(high - 1);
+        if (is_resident & 1 && !is_zero(low, high))
+            paint_range(low, high - low);
+        high = low;
     }
-    if (painted)
-        POKE(*spending_of(block->allocated_at), spent + painted);
-    block->has_fresh_pages = painted < wanted;
-    block->is_all_touched = painted == wanted;
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { PAINT_INLINE_LIMIT = 64, PAINT_WHOLE_LIMIT = 32 << 10 };
+enum { PAINT_INLINE_LIMIT = 64, PAINT_BUDGETED_MIN = 32 << 10 };
 
 /* The two words of struct paint. */
 extern uint64_t paint_pair __attribute__((visibility("hidden")));
@@ -34,9 +34,12 @@ static inline void paint_small_block(char *start, size_t size)
     }
 }
 
-/* Paints a block between two offsets, or as much of that as is cheap. Sets the block's flags to say
- * how that went. */
+/* Paints a block between two offsets, except for zeros that the kernel has just supplied: a program
+ * may count on those. Sets the block's `has_fresh_pages` and `unwritten_from`. */
 void paint_block(struct block *block, size_t from, size_t to);
-void paint_return_allowance(const struct block *block);
+/* Whether any page of the range is not in memory. */
+bool paint_finds_absent_page(const char *start, const char *end);
+/* As in struct heap. */
+void paint_used_stack(size_t bytes);
 /* MPI uses blocks from this site, so they are worth painting. */
 void paint_credit_site(heap_site site, size_t bytes);

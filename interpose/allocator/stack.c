@@ -1,4 +1,5 @@
-/* Paints the main thread's stack just before main, so that its variables start out painted. */
+/* Paints the main thread's stack just before main, so that its variables start out painted.
+ * Pages that nothing has used keep the kernel's zeros. */
 #include "interpose/allocator/next.h"
 #include "interpose/allocator/tracking.h"
 
@@ -16,7 +17,8 @@ static int paint_and_run_main(int argc, char **argv, char **environment)
 {
     struct rlimit limit;
     size_t bytes = getrlimit(RLIMIT_STACK, &limit) == 0 ? limit.rlim_cur / 4 : 0;
-    bytes = (bytes < STACK_PAINT_BYTES ? bytes : STACK_PAINT_BYTES) & ~(size_t)15;
+    paint_used_stack(bytes < STACK_PAINT_BYTES ? bytes : STACK_PAINT_BYTES);
+    bytes = PAINT_STACK_NEAR_BYTES;
 #ifdef __x86_64__
     /* Right up to the stack pointer: a called function would keep main's first variables bare.
      * Valgrind's tools grow the stack only as far as that pointer has been. */

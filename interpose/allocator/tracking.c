@@ -72,18 +72,6 @@ void *tracking_add(void *pointer, size_t size, size_t written, enum block_kind k
     return pointer;
 }
 
-/* A page of calloc's may be written as far as the program is concerned, and yet not be mapped. */
-static bool settle_old_pages(char *contents, const struct block *old)
-{
-    if (old->has_fresh_pages || old->is_all_touched)
-        return true;
-    if (old->size >= PAINT_WHOLE_LIMIT)
-        return false;
-    for (size_t offset = 0; offset < old->size; offset += PAGE_BYTES_MIN)
-        ((volatile char *)contents)[offset] = contents[offset];
-    return true;
-}
-
 void *tracking_add_resized(void *pointer, size_t size, const struct block *old,
                            struct caller caller)
 {
@@ -92,10 +80,13 @@ void *tracking_add_resized(void *pointer, size_t size, const struct block *old,
     struct block block = block_new(pointer, size, BLOCK_MALLOC, caller);
     if (tracking.heap.is_painting && !block.is_library) {
         paint_block(&block, old->size, size);
-        if (block.has_fresh_pages && !settle_old_pages(pointer, old))
-            block.has_fresh_pages = false;
-        block.has_fresh_pages |= old->has_fresh_pages;
-        block.is_all_touched &= old->is_all_touched;
+        /* Other pages of the old block may be calloc's, and so written though never mapped. */
+        size_t kept = old->size < size ? old->size : size;
+        if (old->has_fresh_pages && paint_finds_absent_page((char *)pointer + old->unwritten_from,
+                                                            (char *)pointer + kept)) {
+            block.has_fresh_pages = true;
+            block.unwritten_from = old->unwritten_from;
+        }
     }
     block_enter(&block);
     return pointer;
@@ -126,7 +117,6 @@ bool tracking_remove(void *pointer, enum release_kind kind, struct caller caller
     if (!is_known)
         return true;
     blocks_remove(block, (heap_site)caller.return_address);
-    paint_return_allowance(block);
     if (block->is_watched)
         tracking.heap.changes++;
     return true;
@@ -168,7 +158,7 @@ static void watch(const struct block *block, size_t bytes)
 {
     if (!block->is_watched)
         blocks_watch(block);
-    if (block->size >= PAINT_WHOLE_LIMIT)
+    if (block->size >= PAINT_BUDGETED_MIN)
         paint_credit_site(block->allocated_at, bytes);
 }
 
@@ -207,6 +197,19 @@ static void connect(const struct allocator_client *new_client, const void *threa
     pthread_atfork(NULL, NULL, disconnect);
 }
 
+/* The back end reads the options only at the first MPI call, when much has been painted. */
+static bool is_paint_disabled(void)
+{
+    const char *list = getenv("MPIGUARD_OPTIONS");
+    while (list && (list = strstr(list, "disable"))) {
+        const char *rule = strstr(list, "uninit-payload");
+        list += strcspn(list, ":");
+        if (rule && rule < list)
+            return true;
+    }
+    return false;
+}
+
 static void activate(void)
 {
     struct heap *own = &tracking.heap;
@@ -215,24 +218,25 @@ static void activate(void)
     own->is_marked_freed = is_marked_freed;
     own->watch = watch;
     own->adopt = adopt;
+    own->paint_used_stack = paint_used_stack;
     own->discard = discard;
     own->map_event = mappings_event;
     own->paint = paint_choose();
     unsigned char bits; /* of valgrind's tools, only memcheck answers this */
     tracking.is_under_valgrind = VALGRIND_GET_VBITS(&own->paint, &bits, 1) == 1;
-    own->is_painting = !tracking.is_under_valgrind;
+    own->is_painting = !tracking.is_under_valgrind && !is_paint_disabled();
 
     enum allocator_kind allocator = next_allocator_kind();
     if (allocator == ALLOCATOR_UNHOOKED)
         return;
     own->allocator = tracking.is_under_valgrind ? ALLOCATOR_OTHER : allocator;
-    tracking.marks_freed_blocks = allocator == ALLOCATOR_OTHER && own->is_painting;
+    tracking.marks_freed_blocks = allocator == ALLOCATOR_OTHER && !tracking.is_under_valgrind;
     if (!shadow_create(allocator == ALLOCATOR_GLIBC ? GLIBC_GRANULE_BITS : OTHER_GRANULE_BITS)) {
         own->has_missed_blocks = true;
         return;
     }
     tracking.is_active = true;
-    tracking.inline_limit = own->is_painting ? SMALL_LIMIT : 0;
+    tracking.inline_limit = tracking.is_under_valgrind ? 0 : SMALL_LIMIT;
 }
 
 struct allocator_link *allocator_activate(void)

@@ -131,7 +131,7 @@ void frames_outdate(void)
 
 __attribute__((noinline)) static void paint_below(struct paint paint)
 {
-    volatile struct paint area[REPAINT_BYTES / sizeof paint] __attribute__((aligned(8)));
+    volatile struct paint area[PAINT_STACK_NEAR_BYTES / sizeof paint] __attribute__((aligned(8)));
     for (size_t i = 0; i < LENGTH_OF(area); i++)
         area[i] = paint;
 }
@@ -143,8 +143,10 @@ void frames_repaint(const struct call *call)
         return;
     cache->repaints++;
     if (heap->is_painting &&
-        frames_have_left(call, (uintptr_t)call->frame - 4 * (size_t)REPAINT_BYTES))
+        frames_have_left(call, (uintptr_t)call->frame - 4 * (size_t)REPAINT_BYTES)) {
+        heap->paint_used_stack(REPAINT_BYTES);
         paint_below(heap->paint);
+    }
 }
 
 static bool is_in_libc(unw_word_t pc)

@@ -1,5 +1,5 @@
-/* Pages of a large heap block that nothing has touched since the kernel handed them over. Reading
- * one ends that, so ask before scanning. */
+/* Pages of a heap block or a stack that nothing has touched since the kernel handed them over.
+ * Reading one ends that, so ask before scanning. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,5 +16,5 @@ uintptr_t fresh_pages_first(struct page_query *query, uintptr_t low, uintptr_t h
 /* The first byte in a page that is not fresh, or `high`. */
 uintptr_t fresh_pages_end(struct page_query *query, uintptr_t low, uintptr_t high);
 
-/* The block is being released, so its pages may come back fresh. */
+/* A new block lies here, so what was known of its pages no longer holds. */
 void fresh_pages_forget(uintptr_t low, uintptr_t high);

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PAGE_BYTES_MIN = 4096 };
+enum { PAGE_BYTES_MIN = 4096, PAINT_STACK_NEAR_BYTES = 4096 };
 
 /* Where memory was obtained or released: a return address, a tagged `struct stack *`, or 0. */
 typedef uintptr_t heap_site;
@@ -22,8 +22,7 @@ struct block {
     bool is_library;       /* allocated inside an MPI call */
     bool is_watched;       /* its release is told to the back end */
     bool has_fresh_pages;  /* pages that were left unpainted, and count as unwritten until mapped */
-    bool is_all_touched;   /* a large block that was painted from end to end */
-    bool spends_allowance; /* fresh pages were painted, and so made resident */
+    size_t unwritten_from; /* the offset where those may start */
     heap_site allocated_at; /* 0 if forgotten */
     heap_site freed_at;
 };
@@ -88,6 +87,9 @@ struct heap {
     void (*watch)(const struct block *block, size_t bytes);
     /* Paints the part of a block that the library has handed to the program. */
     void (*adopt)(struct block *block, uintptr_t start, size_t size);
+    /* Paints the pages of the stack that earlier calls have used, this far down. The nearest
+     * PAINT_STACK_NEAR_BYTES, where its own frame lies, are left to the caller. */
+    void (*paint_used_stack)(size_t bytes);
     /* Completes a release that the back end held back. */
     void (*discard)(uintptr_t start);
     /* False if that event has been overwritten, or is still being written. */

@@ -20,6 +20,12 @@ static inline bool paint_matches(struct paint paint, uint32_t word)
     return word == paint.words[0] || word == paint.words[1];
 }
 
+/* Whether this is a pointer that was read from paint, perhaps with an offset added since. */
+static inline bool paint_is_pointer(struct paint paint, uint64_t value)
+{
+    return paint_matches(paint, value >> 32);
+}
+
 uintptr_t scan_long_range(struct paint paint, uintptr_t low, uintptr_t high);
 
 /* The first aligned word of paint that lies wholly in [low, high), or 0. */

@@ -2,6 +2,7 @@
 
 #include "state/lifecycle.h"
 #include "state/memory/allocations.h"
+#include "state/memory/fresh_pages.h"
 #include "state/memory/globals.h"
 #include "state/memory/mappings.h"
 #include "state/memory/thread_cache.h"
@@ -54,6 +55,7 @@ static bool find_on_stack(struct call *call, uintptr_t address, struct storage *
     storage->kind = find_local(frame, address, storage) ? STORAGE_LOCAL : STORAGE_FRAME;
     if (storage->kind == STORAGE_FRAME)
         storage->high = frame->registers[REGISTER_CFA];
+    storage->has_fresh_pages = storage->high - storage->low >= PAGE_BYTES_MIN;
     return true;
 }
 
@@ -86,6 +88,8 @@ static bool find_on_heap(uintptr_t address, size_t bytes, struct storage *storag
     struct allocation allocation;
     if (!heap->find(address, &block))
         return false;
+    if (block.has_fresh_pages && !block.is_watched)
+        fresh_pages_forget(block.start, block.start + block.size);
     heap->watch(&block, bytes);
     from_block(&block, STORAGE_HEAP, storage);
     if (address > block.start && address - block.start >= block.size_at_least) {

@@ -84,7 +84,7 @@ static void strided(void)
 
 static void later_and_remote(void)
 {
-    long *value = allocate(sizeof *value, 0), slots[2] = {0}, received;
+    long *value = allocate(3 * sizeof *value, 0), slots[2] = {0}, received;
     MPI_Request request;
     MPI_Send_init(value, 1, MPI_LONG, 1 - rank, 0, MPI_COMM_WORLD, &request);
     MPI_Start(&request); // expect: uninit-payload
@@ -95,9 +95,9 @@ static void later_and_remote(void)
     MPI_Win window;
     MPI_Win_create(slots, sizeof slots, sizeof *slots, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
     MPI_Win_fence(0, window);
-    MPI_Put(value, 1, MPI_LONG, 1 - rank, 0, 1, MPI_LONG, window); // expect: uninit-payload
+    MPI_Put(value + 1, 1, MPI_LONG, 1 - rank, 0, 1, MPI_LONG, window); // expect: uninit-payload
     // expect: uninit-payload "accumulates"
-    MPI_Accumulate(value, 1, MPI_LONG, 1 - rank, 1, 1, MPI_LONG, MPI_SUM, window);
+    MPI_Accumulate(value + 2, 1, MPI_LONG, 1 - rank, 1, 1, MPI_LONG, MPI_SUM, window);
     MPI_Win_fence(0, window);
     MPI_Win_free(&window);
     free(value);

@@ -1,6 +1,7 @@
 // ranks: 1
 #include "case.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -23,6 +24,16 @@ static char *written_except(size_t size, size_t hole, size_t hole_size)
         if (fixed() || i - hole >= hole_size)
             ((volatile char *)block)[i] = 0;
     return block;
+}
+
+/* One element can be told only in memory that has been used before, and so is painted. */
+static void dirty_the_heap(size_t size)
+{
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, 128 * MIB);
+    char *volatile block = malloc(size);
+    memset(block, 1, size);
+    free(block);
 }
 
 static void zeros_that_were_never_stored(void)
@@ -72,6 +83,8 @@ int main(int argc, char **argv)
         for (volatile size_t bytes = 8 * MIB; bytes <= 32 * MIB; bytes *= 4)
             sum(block, bytes);
     }
+    if (scenario("middle") || scenario("last"))
+        dirty_the_heap(33 * MIB);
     if (scenario("middle"))
         sum(block = written_except(MIB, 65000 * sizeof(double), sizeof(double)), MIB);
     if (scenario("last"))

@@ -47,13 +47,16 @@ int main(int argc, char **argv)
     }
     MPI_Allreduce(MPI_IN_PLACE, back, 8, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 
+    free(values);
+    values = fixed() ? calloc(8, sizeof *values) : malloc(8 * sizeof *values);
+    static double copied[8];
+    memcpy(copied, values, sizeof copied);
+
     char packed[64];
     // expect: uninit-payload "packs"
     MPI_Pack(values, 8, MPI_DOUBLE, packed, sizeof packed, &position, MPI_COMM_WORLD);
     MPI_Bcast(packed, position, MPI_PACKED, 0, MPI_COMM_WORLD);
 
-    static double copied[8];
-    memcpy(copied, values, sizeof copied);
     MPI_Bcast(copied, 8, MPI_DOUBLE, 0, MPI_COMM_WORLD); // expect: uninit-payload "`copied`"
 
     reduce_padding();
