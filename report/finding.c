@@ -207,7 +207,6 @@ void finding_related(struct finding *finding, const char *label, int rank,
     if (!stack)
         return;
     json_t *frames = frames_of_stack(stack);
-    frames_add_source(frames);
     json_append_to(finding->body, "related",
                    json_pack("{so si so}", "label", json_text(label), "rank", rank_meant(rank),
                              "stack", frames));
@@ -241,7 +240,6 @@ void finding_set_count(struct finding *finding, uint64_t count)
  * parse the rest of a finding whose id it knows. */
 static json_t *finding_record(struct finding *finding)
 {
-    frames_add_source(json_object_get(finding->body, "stack"));
     snprintf(finding->tally->id, sizeof finding->tally->id, "%016" PRIx64,
              finding_id(finding->body));
     if (!finding->ranks)

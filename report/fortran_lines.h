@@ -11,7 +11,7 @@ struct fortran_call {
     Dwarf_Die *unit, *procedure;
     Dwarf_Addr return_address;
     const char *inlined_callee; /* NULL for a real call */
-    const char *path;
+    const char *path;           /* "" if the source is not to be trusted */
 };
 
 bool fortran_line_is_suspect(Dwarf_Die *unit, Dwarf_Die *procedure, int line);

@@ -1,7 +1,6 @@
 #include "report/frames.h"
 
 #include "base/files.h"
-#include "report/source.h"
 #include "report/symbols.h"
 
 #include <fnmatch.h>
@@ -69,6 +68,8 @@ static json_t *collect(const struct place *places, unsigned count, bool with_mpi
         JSON_EACH (frame, found) {
             if (has_main || (!json_array_size(frames) && is_binding(frame)))
                 continue;
+            if (json_array_size(frames))
+                json_object_del(frame, "source");
             json_array_append(frames, frame);
             has_main = !places[i].function && is_main(frame);
         }
@@ -98,26 +99,17 @@ json_t *frames_of_stack(const struct stack *stack)
     return count ? frames_of_places(places, count) : json_array();
 }
 
-void frames_add_source(json_t *frames)
-{
-    json_t *frame = json_array_get(frames, 0);
-    long line = (long)json_get_integer(frame, "line");
-    if (!line)
-        return;
-    json_t *lines = source_lines(json_get_text(frame, "path"), line, line);
-    if (json_array_size(lines))
-        json_object_set(frame, "source", json_array_get(lines, 0));
-    json_decref(lines);
-}
-
 /* A place that names an MPI call is shown as that call, at the line that made it. */
 static json_t *frames_of_any_place(const json_t *place)
 {
     char *path = json_get_bytes(place, "path");
     uint64_t offset = json_get_integer(place, "offset");
-    json_t *frames = path && offset ? symbols_at((struct place){.path = path, .offset = offset})
-                                    : json_pack("[{}]");
+    uint32_t build = json_get_integer(place, "build");
+    json_t *frames =
+        path && offset ? symbols_at((struct place){path, NULL, offset, build}) : json_pack("[{}]");
     free(path);
+    JSON_EACH (frame, frames)
+        json_object_del(frame, "source");
     const char *call = json_get_text(place, "call");
     json_int_t times = json_get_integer(place, "times");
     if (*call) {
@@ -154,12 +146,11 @@ static void resolve_places(json_t *holder)
         if (path)
             places[count++] =
                 (struct place){path, json_string_value(json_object_get(place, "function")),
-                               json_get_integer(place, "offset")};
+                               json_get_integer(place, "offset"), json_get_integer(place, "build")};
     }
     json_t *frames = frames_of_places(places, count);
     while (count)
         free((char *)places[--count].path);
-    frames_add_source(frames);
     json_object_set_new(holder, "stack", frames);
     json_object_del(holder, "places");
 }

@@ -4,11 +4,8 @@
 #include "report/json.h"
 #include "report/stack.h"
 
-/* `stack` may be NULL. */
+/* `stack` may be NULL. Only the first frame has its "source" line. */
 json_t *frames_of_stack(const struct stack *stack);
-
-/* Gives the first frame its "source" line, if the file is there. */
-void frames_add_source(json_t *frames);
 
 /* Gives a record from urgent_emit, which has only "places", its stacks. */
 void finding_resolve_places(json_t *finding);

@@ -2,13 +2,18 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct place {
     const char *path;     /* of the object, or of the script; "" if unknown */
     const char *function; /* in a script; NULL for machine code */
     uint64_t offset;      /* a return address as the object's file counts it, or a script's line */
+    uint32_t build;       /* place_build of the loaded object; 0 if it has no build id */
 };
+
+/* A hash of a build id, and never 0. */
+uint32_t place_build(const void *build_id, size_t size);
 
 /* The strings last as long as the object stays loaded. Safe in a signal handler. */
 struct place place_of_frame(const void *frame);

@@ -104,7 +104,7 @@ static const void *describe_line(void *code, int line)
     const void *frame = NULL;
     if (name && strncmp(api.PyBytes_AsString(file), "<frozen ", strlen("<frozen ")) != 0)
         frame = place_as_frame((struct place){api.PyBytes_AsString(file),
-                                              api.PyBytes_AsString(name), line > 0 ? line : 0});
+                                              api.PyBytes_AsString(name), line > 0 ? line : 0, 0});
     api.Py_DecRef(name);
     api.Py_DecRef(file);
     return frame;

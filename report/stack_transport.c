@@ -1,5 +1,5 @@
 /* Each frame is an offset, a path and a function, the last two ending in NUL. A path that equals
- * the one before it is sent as "=". */
+ * the one before it is sent as "=". Offsets are short, so the build goes in their upper half. */
 #include "report/stack_transport.h"
 
 #include "report/place.h"
@@ -18,7 +18,9 @@ size_t stack_export(const struct stack *stack, void *bytes, size_t capacity)
         if (size > capacity)
             break;
         capacity -= size;
-        end = mempcpy(end, &place.offset, sizeof place.offset);
+        uint64_t word =
+            *place.path ? (uint64_t)place.build << 32 | (uint32_t)place.offset : place.offset;
+        end = mempcpy(end, &word, sizeof word);
         end = stpcpy(end, path) + 1;
         end = stpcpy(end, function) + 1;
         previous_path = place.path;
@@ -51,6 +53,8 @@ const struct stack *stack_import(const void *bytes, size_t size)
             break;
         if (strcmp(path, "=") != 0)
             place.path = path;
+        place.build = *place.path ? place.offset >> 32 : 0;
+        place.offset -= (uint64_t)place.build << 32;
         place.function = *function ? function : NULL;
         frames[depth] = place_as_frame(place);
         if (!frames[depth])

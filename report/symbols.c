@@ -6,6 +6,8 @@
 #include "report/debug_info.h"
 #include "report/fortran_lines.h"
 #include "report/rank.h"
+#include "report/source.h"
+#include "report/source_match.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -114,6 +116,15 @@ static void frame_set_position(json_t *frame, const char *folder, struct positio
     free(path);
 }
 
+static void frame_set_source(json_t *frame)
+{
+    long line = (long)json_get_integer(frame, "line");
+    json_t *lines = line ? source_lines(json_get_text(frame, "path"), line, line) : NULL;
+    if (json_array_size(lines))
+        json_object_set(frame, "source", json_array_get(lines, 0));
+    json_decref(lines);
+}
+
 static struct position position_at(Dwarf_Die *unit, Dwarf_Addr address)
 {
     struct position position = {0};
@@ -170,6 +181,8 @@ static json_t *machine_frames(Dwfl_Module *module, struct place place)
         frame_set_function(frame, die ? die_text(die, DW_AT_name) : NULL,
                            linker_name || i ? linker_name : outer_name);
         frame_set_position(frame, unit ? die_text(unit, DW_AT_comp_dir) : NULL, position);
+        const char *path = json_get_text(frame, "path");
+        bool has_source = source_match(module, unit, path, position.line) != SOURCE_DIFFERS;
         if (die && fortran_line_is_suspect(unit, die, position.line)) {
             struct fortran_call call = {module,
                                         bias,
@@ -177,10 +190,12 @@ static json_t *machine_frames(Dwfl_Module *module, struct place place)
                                         die,
                                         place.offset,
                                         i + 1 < scopes.count ? die_text(die + 1, DW_AT_name) : NULL,
-                                        json_get_text(frame, "path")};
+                                        has_source ? path : ""};
             json_object_set_new(frame, "line",
                                 json_integer(fortran_line_recover(&call, position.line)));
         }
+        if (has_source)
+            frame_set_source(frame);
         json_set_text(frame, "object", path_name(place.path));
         json_set_text(frame, "object_path", object_path);
         json_object_set_new(frame, "offset", json_sprintf("0x%" PRIx64, place.offset - 1));
@@ -197,6 +212,7 @@ static json_t *script_frames(struct place place)
     json_t *frame = json_object();
     json_set_text(frame, "function", place.function);
     frame_set_position(frame, NULL, (struct position){place.path, (int)place.offset});
+    frame_set_source(frame);
     json_set_text(frame, "object", "python");
     return json_pack("[o]", frame);
 }
@@ -226,7 +242,7 @@ static __attribute__((noreturn)) void give_up_libdw(void)
 static void open_and_read(void *context)
 {
     const struct reading *reading = context;
-    Dwfl_Module *module = has_given_up ? NULL : debug_info_open(reading->place.path);
+    Dwfl_Module *module = has_given_up ? NULL : debug_info_open(reading->place);
     Dwarf_Addr bias;
     Dwarf *dwarf = module ? dwfl_module_getdwarf(module, &bias) : NULL;
     if (dwarf)
@@ -261,7 +277,8 @@ static void read_frames(Dwfl_Module *module, Dwarf_Addr address, void *context)
 {
     struct frames_query *query = context;
     char key[17];
-    snprintf(key, sizeof key, "%" PRIx64, hash_text(hash_number(0, address), query->place.path));
+    snprintf(key, sizeof key, "%" PRIx64,
+             hash_text(hash_number(query->place.build, address), query->place.path));
     if (!known_places)
         known_places = json_object();
     if (!json_object_get(known_places, key))

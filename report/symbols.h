@@ -8,7 +8,7 @@
 
 /* A new array of the frames at one place: the inlined ones, innermost first, and then the function
  * that holds them. Each has "object" and "offset", and what is known of "function", "symbol",
- * "file", "path" and "line". */
+ * "file", "path", "line" and "source". */
 json_t *symbols_at(struct place place);
 
 /* The innermost function around a call, as stacks show it. False, and "", if it is unknown. */

@@ -75,6 +75,8 @@ static void put_place(struct writer *writer, bool is_first, const void *frame)
         put_string(writer, ",\"function\":", place.function);
     put(writer, ",\"offset\":");
     put_number(writer, place.offset & INT64_MAX, 10);
+    put(writer, ",\"build\":");
+    put_number(writer, place.build, 10);
 }
 
 static void put_places(struct writer *writer, const char *key, const struct stack *stack)

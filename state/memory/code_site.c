@@ -12,14 +12,6 @@ static int take_if_holding(Dwarf_Die *function, void *context)
     return dwarf_haspc(function, site->pc) > 0 ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
-static bool is_fortran(Dwarf_Die *unit)
-{
-    int language = dwarf_srclang(unit);
-    return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
-           language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
-           language == DW_LANG_Fortran08;
-}
-
 /* gcc lists its switches after its name, unless it is told not to. */
 static bool gcc_may_have_optimised(const char *producer)
 {
@@ -31,14 +23,14 @@ bool code_site_find(Dwfl_Module *module, Dwarf_Addr address, struct code_site *s
 {
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = debug_info_unit(module, address, &bias);
-    *site = (struct code_site){.unit = unit, .pc = address - bias};
+    *site = (struct code_site){.module = module, .unit = unit, .pc = address - bias};
     if (!unit || dwarf_getfuncs(unit, take_if_holding, site, 0) <= 0)
         return false;
     Dwarf_Attribute attribute;
     const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
     producer = producer ? producer : "";
     site->is_gcc = strncmp(producer, "GNU ", strlen("GNU ")) == 0;
-    site->is_fortran = is_fortran(unit);
+    site->is_fortran = debug_info_is_fortran(unit);
     site->is_optimised = site->is_gcc
                              ? gcc_may_have_optimised(producer)
                              : dwarf_hasattr(&site->function, DW_AT_call_all_calls) ||

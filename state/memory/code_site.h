@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 struct code_site {
+    Dwfl_Module *module;
     Dwarf_Die *unit;
     Dwarf_Die function; /* the outermost one, if others are inlined there */
     Dwarf_Addr pc;

@@ -29,7 +29,7 @@ struct location {
 struct reader {
     struct layout *layout;
     size_t capacity;
-    Dwarf_Die *unit;
+    const struct code_site *site;
     Dwarf_Addr pc;
     bool is_optimised, shares_slots, has_frame_base, has_failed;
     struct location frame_base;
@@ -137,7 +137,7 @@ static int line_reached(const struct reader *reader, Dwarf_Die *scope, unsigned 
         return (int)line;
     }
     int number = 0;
-    dwarf_lineno(dwarf_getsrc_die(reader->unit, reader->pc), &number);
+    dwarf_lineno(dwarf_getsrc_die(reader->site->unit, reader->pc), &number);
     return number;
 }
 
@@ -146,11 +146,12 @@ static void read_statement(const struct reader *reader, Dwarf_Die *variable, int
                            struct statement *statement)
 {
     Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(reader->unit, DW_AT_comp_dir, &attribute));
+    const char *folder =
+        dwarf_formstring(dwarf_attr(reader->site->unit, DW_AT_comp_dir, &attribute));
     const char *file = dwarf_decl_file(variable);
-    file = file ? file : dwarf_diename(reader->unit);
+    file = file ? file : dwarf_diename(reader->site->unit);
     char *path = file ? path_absolute(folder, file) : NULL;
-    statement_read(statement, path, line, reader->layout->is_fortran);
+    statement_read(statement, reader->site, path, line);
     free(path);
 }
 
@@ -192,7 +193,7 @@ static void layout_read(struct layout *layout, Dwfl_Module *module, Dwarf_Addr a
     Dwarf_Die *function = &site.function;
     struct reader reader = {
         .layout = layout,
-        .unit = site.unit,
+        .site = &site,
         .pc = site.pc,
         .is_optimised = site.is_optimised,
         .shares_slots = site.is_optimised || site.has_stack_protector,

@@ -31,35 +31,28 @@ static int index_of(const struct call *call, const void *field)
     return -1;
 }
 
-/* Returns the line. It takes libdw's lock. */
-static int read_statement(const void *return_address, bool is_fortran, struct statement *statement)
-{
-    json_t *frames = symbols_at(place_of_frame(return_address));
-    const json_t *innermost = json_array_get(frames, 0);
-    int line = (int)json_integer_value(json_object_get(innermost, "line"));
-    statement_read(statement, json_get_text(innermost, "path"), line, is_fortran);
-    json_decref(frames);
-    return line;
-}
-
 /* What the steps of a look-up share. */
 struct pointee_query {
     struct pointee_key key;
     struct known_pointee *known;
     struct code_site site;
     bool is_described;
+    const struct call *call;
+    const struct buffer *buffer;
+    const char *path;
     int line;
 };
 
 /* The text of the buffer's argument, from the calling statement. */
-static void read_argument(const struct call *call, const struct buffer *buffer,
-                          const void *return_address, struct pointee_query *query)
+static void read_argument(struct pointee_query *query)
 {
+    const struct call *call = query->call;
+    const struct buffer *buffer = query->buffer;
     struct pointee *pointee = &query->known->pointee;
     const struct code_site *site = &query->site;
     struct statement statement;
     char *arguments[STATEMENT_ARGUMENTS_MAX];
-    query->line = read_statement(return_address, site->is_fortran, &statement);
+    statement_read(&statement, site, query->path, query->line);
     unsigned count = statement_split(&statement, call->function->name, arguments);
     int address = index_of(call, &buffer->address), type = index_of(call, &buffer->type_handle);
     /* Fortran has one more, for the error code. Any other number means a macro or a template. */
@@ -84,6 +77,8 @@ static void add_known(Dwfl_Module *module, Dwarf_Addr address, void *context)
     (void)module, (void)address;
     struct pointee_query *query = context;
     struct pointee *pointee = &query->known->pointee;
+    if (query->is_described)
+        read_argument(query);
     if (pointee->expression)
         pointee->shape = expression_pointee(&query->site, query->line, pointee->expression);
     query->known->key = query->key;
@@ -98,13 +93,16 @@ static COLD const struct pointee *look_up(const struct call *call, const struct 
     if (index < 0)
         return &unknown;
     const char *code = (const char *)return_address - 1;
-    struct pointee_query query = {.key.parameter = &call->function->parameters[index]};
+    struct pointee_query query = {
+        .key.parameter = &call->function->parameters[index], .call = call, .buffer = buffer};
     symbols_read_module(code, find_known, &query);
     if (query.known || !(query.known = calloc(1, sizeof *query.known)))
         return query.known ? &query.known->pointee : &unknown;
-    if (query.is_described)
-        read_argument(call, buffer, return_address, &query);
+    json_t *frames = query.is_described ? symbols_at(place_of_frame(return_address)) : NULL;
+    query.path = json_get_text(json_array_get(frames, 0), "path");
+    query.line = (int)json_get_integer(json_array_get(frames, 0), "line");
     symbols_read_module(code, add_known, &query);
+    json_decref(frames);
     return &query.known->pointee;
 }
 

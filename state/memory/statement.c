@@ -1,6 +1,7 @@
 #include "state/memory/statement.h"
 
 #include "report/source.h"
+#include "report/source_match.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -68,10 +69,12 @@ static void read_c(struct statement *statement, const json_t *lines, long index)
     }
 }
 
-void statement_read(struct statement *statement, const char *path, long line, bool is_fortran)
+void statement_read(struct statement *statement, const struct code_site *site, const char *path,
+                    long line)
 {
+    bool is_fortran = site->is_fortran;
     *statement = (struct statement){.is_fortran = is_fortran};
-    if (!path || line <= 0)
+    if (!path || line <= 0 || source_match(site->module, site->unit, path, line) != SOURCE_MATCHES)
         return;
     long first = line > LINES_MAX ? line - LINES_MAX : 1;
     json_t *lines = source_lines(path, first, line + LINES_MAX);

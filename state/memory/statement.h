@@ -1,6 +1,8 @@
 /* The source text of the statement that makes a call. */
 #pragma once
 
+#include "state/memory/code_site.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -11,8 +13,10 @@ struct statement {
     char text[STATEMENT_TEXT_SIZE]; /* without comments; Fortran's in lower case */
 };
 
-/* The text is empty if the file is not there. */
-void statement_read(struct statement *statement, const char *path, long line, bool is_fortran);
+/* The text is empty unless the file is known to be the one that was compiled. libdw must be locked.
+ */
+void statement_read(struct statement *statement, const struct code_site *site, const char *path,
+                    long line);
 
 /* The length of the name that starts here. */
 size_t statement_name_length(const char *text);

@@ -1,0 +1,110 @@
+"""Source files and binaries that change after the build prove nothing about the running code."""
+import os
+import shutil
+import time
+
+import pytest
+
+PROGRAM = """#include <mpi.h>
+#include <stdlib.h>
+int main(void)
+{
+    int *whole = calloc(4, sizeof *whole);
+    double *reals = calloc(4, sizeof *reals);
+    MPI_Init(0, 0);
+    MPI_Bcast(whole, 4, MPI_INT, 0, MPI_COMM_WORLD);
+    MPI_Bcast(reals, 5, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    return MPI_Finalize();
+}
+"""
+
+PLUGIN = """#include <mpi.h>
+void share(void)
+{
+    static TYPE values[4];
+    MPI_Bcast(values, 4, DATATYPE, 0, MPI_COMM_WORLD);
+}
+"""
+
+HOST = """#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+int main(int argc, char **argv)
+{
+    MPI_Init(0, 0);
+    for (int round = 0; round < 2; round++) {
+        void *plugin = dlopen("./plugin.so", RTLD_NOW);
+        if (argc > 1)
+            rename("next.so", "plugin.so");
+        ((void (*)(void))dlsym(plugin, "share"))();
+        dlclose(plugin);
+    }
+    return MPI_Finalize();
+}
+"""
+
+
+@pytest.fixture
+def build(any_mpi, run, tmp_path):
+    def compile_text(name, text, *flags, compiler="gcc"):
+        (tmp_path / f"{name}.c").write_text(text)
+        job = run([any_mpi.tool("mpicc"), "-g", f"{name}.c", "-o", name, *flags],
+                  env={"OMPI_CC": compiler, "MPICH_CC": compiler})
+        assert job.status == 0, job.stderr
+        return tmp_path / name
+    return compile_text
+
+
+def rewrite(path, text, seconds=10):
+    path.write_text(text)
+    os.utime(path, (time.time() + seconds,) * 2)
+
+
+def excerpt(job):
+    (finding,) = job.findings
+    assert finding["rule"] == "buffer-overflow"
+    return finding["stack"][0].get("source")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_an_edited_source_is_not_believed(build, guard, tmp_path, compiler):
+    program, source = build("app", PROGRAM, compiler=compiler), tmp_path / "app.c"
+    before = guard([program])
+    assert "reals, 5" in excerpt(before)
+
+    rewrite(source, PROGRAM)
+    assert guard([program]).findings[0]["fingerprint"] == before.findings[0]["fingerprint"]
+
+    rewrite(source, PROGRAM.replace("(whole, 4", "(reals, 4"))
+    assert guard([program]).rules == ["buffer-overflow"]
+
+    for seconds in 10, -1000:
+        rewrite(source, "/* A comment. */\n\n\n" + PROGRAM, seconds)
+        assert excerpt(guard([program])) is None
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_library_that_is_relinked_during_the_run(build, guard, build_id):
+    flags = ["-shared", "-fPIC", f"-Wl,--build-id={build_id}"]
+    build("plugin.so", PLUGIN, "-DTYPE=int", "-DDATATYPE=MPI_INT", *flags)
+    build("next.so", PLUGIN, "-DTYPE=float", "-DDATATYPE=MPI_FLOAT", *flags)
+    job = guard([build("host", HOST), "replace"])
+    assert (job.status, job.rules) == (0, [])
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_debug_file_counts_only_for_its_own_build(build, run, guard, tmp_path, build_id):
+    flags = ["-shared", "-fPIC", f"-Wl,--build-id={build_id}", "-DDATATYPE=MPI_INT"]
+    host = build("host", HOST)
+
+    def split(element):
+        build("plugin.so", PLUGIN, f"-DTYPE={element}", *flags)
+        run(["objcopy", "--only-keep-debug", "plugin.so", "plugin.debug"])
+        run(["objcopy", "--strip-debug", "--add-gnu-debuglink=plugin.debug", "plugin.so"])
+
+    split("float")
+    assert guard([host]).rules == ["buffer-type"]
+    shutil.copy(tmp_path / "plugin.debug", tmp_path / "old.debug")
+    split("int")
+    shutil.copy(tmp_path / "old.debug", tmp_path / "plugin.debug")
+    assert guard([host]).rules == []
