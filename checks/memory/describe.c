@@ -166,6 +166,9 @@ void describe_conflict(struct call *call, const char *parameter, const struct bu
     if (conflict->misfit == MISFIT_SIGN)
         finding_help(finding, "the bits arrive unchanged, but MPI_MIN and MPI_MAX go by the "
                               "datatype's sign; use the one that matches");
+    else if (conflict->may_be_pool)
+        finding_help(finding, "use the datatype that matches; this is harmless if the array is a "
+                              "pool, which mpiguard can tell only from up-to-date source files");
     else if (conflict->pointee)
         finding_help(finding, "use the datatype that matches, or cast the argument if the memory "
                               "really holds another type");

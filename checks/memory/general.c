@@ -34,7 +34,7 @@ static void check_lent(struct general *general, const char *parameter)
     struct survey survey;
     if (region.count <= 0 || general->call.is_faulted || !thread_cache_get())
         return;
-    survey_buffer(&general->call, &buffer, false, &survey);
+    survey_buffer(&general->call, NULL, &buffer, &survey);
     if (survey.fault != FAULT_NONE)
         describe_fault(&general->call, parameter, &buffer, &survey);
 }

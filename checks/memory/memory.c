@@ -59,15 +59,14 @@ static inline void scan_approved(struct call *call, const struct call *described
 }
 
 /* False if the buffer must not be read. */
-static bool check_new_buffer(struct call *call, const struct call *described,
-                             const struct buffer *buffer)
+static bool check_new_buffer(struct call *call, struct call *described, const struct buffer *buffer)
 {
     struct epoch epoch = epoch_now();
     if (UNLIKELY(heap->has_missed_blocks))
         rank_note_unchecked(RULE_BIT(RULE_BUFFER_OVERFLOW), "the bounds of some heap blocks",
                             "out of address space");
     struct survey survey;
-    survey_buffer(call, buffer, call == described && rule_enabled(RULE_BUFFER_TYPE), &survey);
+    survey_buffer(call, rule_enabled(RULE_BUFFER_TYPE) ? described : NULL, buffer, &survey);
     if (survey.fault != FAULT_NONE) {
         if (!call->is_faulted && !described->is_faulted)
             describe_fault(call, call_buffer_name(described, buffer), buffer, &survey);
@@ -91,7 +90,7 @@ static bool check_new_buffer(struct call *call, const struct call *described,
     return true;
 }
 
-static __attribute__((noinline)) bool check_buffer(struct call *call, const struct call *described,
+static __attribute__((noinline)) bool check_buffer(struct call *call, struct call *described,
                                                    const struct buffer *buffer)
 {
     if (buffer_region_count(buffer) != 1)
@@ -146,7 +145,7 @@ void memory_check_partition(struct call *call, const struct transfer *send, int6
     part.count /= send->partitions;
     part.address += partition * part.count * part.type->extent;
     struct survey survey;
-    survey_buffer(call, &part, false, &survey);
+    survey_buffer(call, NULL, &part, &survey);
     if (survey.fault != FAULT_NONE || survey.is_opaque || !survey.is_scanned)
         return;
     char name[sizeof "partition -9223372036854775808 of buf"];

@@ -224,12 +224,22 @@ static void survey_once(struct call *call, const struct buffer *buffer, bool is_
         survey_runs(&surveyor, buffer);
 }
 
-void survey_buffer(struct call *call, const struct buffer *buffer, bool is_argument,
+static void survey_with_types(struct call *call, struct call *described,
+                              const struct buffer *buffer, struct survey *survey)
+{
+    survey_once(call, buffer, call == described, survey);
+    if (described)
+        types_excuse_pool(described, buffer, &survey->conflict);
+    else
+        survey->conflict = (struct type_conflict){0};
+}
+
+void survey_buffer(struct call *call, struct call *described, const struct buffer *buffer,
                    struct survey *survey)
 {
-    survey_once(call, buffer, is_argument, survey);
+    survey_with_types(call, described, buffer, survey);
     if (survey->fault == FAULT_NONE && !type_conflict_is_error(&survey->conflict))
         return;
     storage_outdate();
-    survey_once(call, buffer, is_argument, survey);
+    survey_with_types(call, described, buffer, survey);
 }

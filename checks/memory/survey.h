@@ -25,7 +25,7 @@ struct survey {
     struct type_conflict conflict; /* counts only if there is no fault */
 };
 
-/* An error that it finds is confirmed without caches. `is_argument` is false for a buffer that an
- * earlier call was given. */
-void survey_buffer(struct call *call, const struct buffer *buffer, bool is_argument,
+/* An error that it finds is confirmed without caches. `described` is the call that was given the
+ * buffer, which may be an earlier one; NULL if a conflict of types is of no interest. */
+void survey_buffer(struct call *call, struct call *described, const struct buffer *buffer,
                    struct survey *survey);

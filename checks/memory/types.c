@@ -3,10 +3,11 @@
 #include "checks/memory/evidence.h"
 #include "state/datatype/region.h"
 
+#include <string.h>
 #include <strings.h>
 
 /* Both the datatype and the variable repeat, so their first elements tell. */
-enum { ELEMENTS_COMPARED = 128 };
+enum { ELEMENTS_COMPARED = 128, POOL_BYTES_MIN = 512 };
 
 struct comparison {
     struct call *call;
@@ -44,7 +45,8 @@ static void compare_scalar(struct comparison *comparison, const struct basic_typ
     enum misfit misfit = declared ? misfit_of(basic, declared, shift) : MISFIT_NONE;
     if (misfit > comparison->conflict->misfit)
         *comparison->conflict = (struct type_conflict){
-            misfit, address, basic, declared, shift, comparison->pointee, comparison->storage};
+            misfit, address, basic, declared, shift, comparison->pointee, comparison->storage,
+            false};
 }
 
 /* Returns the address up to which the same holds for the following scalars. */
@@ -110,4 +112,71 @@ void types_compare_with_pointer(struct call *call, const struct buffer *buffer,
         call,     *storage,         pointee, base, is_array ? UINTPTR_MAX : base + shape->size,
         conflict, ELEMENTS_COMPARED};
     region_walk_basics(region, WALK_EVERYTHING, compare_run, &comparison);
+}
+
+/* As in "(float *)pool" or "reinterpret_cast<float *>(pool)". A cast to void * or char * is only
+ * for the compiler, or for arithmetic. */
+static bool is_cast_to_other_type(const char *expression)
+{
+    const char *end = strstr(expression, "*)") ?: strstr(expression, "*>");
+    if (!end)
+        return false;
+    size_t length = end - expression;
+    return !memmem(expression, length, "void", 4) && !memmem(expression, length, "char", 4);
+}
+
+/* A count that is the array's length shows that its own elements are meant. */
+static bool is_sized_like_pool(const struct shape *array, const struct buffer *buffer,
+                               const struct type_conflict *conflict)
+{
+    struct region region = buffer_region(buffer, 0);
+    size_t scalars = (size_t)(region.count * region.type->size) / scalar_size(conflict->basic);
+    return array->size >= POOL_BYTES_MIN && scalars != array->size / conflict->declared->size;
+}
+
+static bool are_alike(const struct shape *a, const struct shape *b)
+{
+    return a && a->kind == b->kind && a->size == b->size && a->signedness == b->signedness;
+}
+
+/* Whether the argument points to something else than the variable holds at that place. */
+static bool is_retyped(const struct pointee *pointee, const struct buffer *buffer,
+                       const struct type_conflict *conflict)
+{
+    size_t start;
+    uintptr_t declared_at = conflict->address - conflict->shift;
+    uintptr_t base = (uintptr_t)buffer->address;
+    if (shape_is_uniform(pointee->shape)) {
+        const struct shape *at_base =
+            shape_scalar_at(conflict->storage.variable.shape, base - conflict->storage.low, &start);
+        return at_base && !are_alike(shape_scalar_at(pointee->shape, 0, &start), at_base);
+    }
+    size_t offset = declared_at > base ? (declared_at - base) % pointee->shape->size : 0;
+    return !are_alike(shape_scalar_at(pointee->shape, offset, &start), conflict->declared);
+}
+
+void types_excuse_pool(struct call *described, const struct buffer *buffer,
+                       struct type_conflict *conflict)
+{
+    if (!conflict->misfit || conflict->pointee)
+        return;
+    struct storage storage = conflict->storage;
+    const struct shape *array =
+        shape_array_at(storage.variable.shape, conflict->address - storage.low);
+    if (!array)
+        return;
+    const struct pointee *pointee = pointee_of(described, buffer);
+    if (pointee->shape && !buffer->is_in_place && !buffer->type_handles) {
+        if (!is_retyped(pointee, buffer, conflict))
+            return;
+        /* The pointer's type then stands for the memory's, as it does on the heap. */
+        *conflict = (struct type_conflict){0};
+        types_compare_with_pointer(described, buffer, buffer_region(buffer, 0), &storage, conflict);
+    } else if (!pointee->statement) {
+        conflict->may_be_pool = is_sized_like_pool(array, buffer, conflict);
+    } else if ((pointee->expression && is_cast_to_other_type(pointee->expression)) ||
+               (!statement_names(pointee->statement, storage.variable.name) &&
+                is_sized_like_pool(array, buffer, conflict))) {
+        *conflict = (struct type_conflict){0};
+    }
 }

@@ -92,7 +92,8 @@ static bool lies_in_stretch(Dwarf_Die *die, const struct declarations *found)
     Dwarf_Op *ops;
     size_t count;
     if (!dwarf_attr(die, DW_AT_location, &location) ||
-        dwarf_getlocation(&location, &ops, &count) != 0 || count == 0)
+        dwarf_getlocation(&location, &ops, &count) != 0 || count == 0 ||
+        ops[count - 1].atom == DW_OP_stack_value) /* a pointer whose value is known */
         return false;
     Dwarf_Addr address = ops->number;
     if (ops->atom != DW_OP_addr &&

@@ -43,7 +43,7 @@ struct pointee_query {
     int line;
 };
 
-/* The text of the buffer's argument, from the calling statement. */
+/* The buffer's argument and its type, from the calling statement. */
 static void read_argument(struct pointee_query *query)
 {
     const struct call *call = query->call;
@@ -53,14 +53,18 @@ static void read_argument(struct pointee_query *query)
     struct statement statement;
     char *arguments[STATEMENT_ARGUMENTS_MAX];
     statement_read(&statement, site, query->path, query->line);
+    if (*statement.text && (pointee->statement = malloc(sizeof statement)))
+        *pointee->statement = statement;
     unsigned count = statement_split(&statement, call->function->name, arguments);
     int address = index_of(call, &buffer->address), type = index_of(call, &buffer->type_handle);
     /* Fortran has one more, for the error code. Any other number means a macro or a template. */
-    if (count - call->function->parameter_count > site->is_fortran ||
-        (site->is_optimised &&
-         (type < 0 || !(pointee->only_for_datatype = strdup(arguments[type])))))
+    if (count - call->function->parameter_count > site->is_fortran)
         return;
     pointee->expression = strdup(arguments[address]);
+    if (site->is_optimised && type >= 0)
+        pointee->only_for_datatype = strdup(arguments[type]);
+    if (pointee->expression && (!site->is_optimised || pointee->only_for_datatype))
+        pointee->shape = expression_pointee(&query->site, query->line, pointee->expression);
 }
 
 static void find_known(Dwfl_Module *module, Dwarf_Addr address, void *context)
@@ -76,11 +80,8 @@ static void add_known(Dwfl_Module *module, Dwarf_Addr address, void *context)
 {
     (void)module, (void)address;
     struct pointee_query *query = context;
-    struct pointee *pointee = &query->known->pointee;
     if (query->is_described)
         read_argument(query);
-    if (pointee->expression)
-        pointee->shape = expression_pointee(&query->site, query->line, pointee->expression);
     query->known->key = query->key;
     HASH_ADD(hh, known_pointees, key, sizeof query->key, query->known);
 }

@@ -4,10 +4,12 @@
 
 #include "state/call.h"
 #include "state/memory/shapes.h"
+#include "state/memory/statement.h"
 
 struct pointee {
-    const struct shape *shape; /* NULL if unknown */
-    char *expression;
+    const struct shape *shape;   /* NULL if unknown */
+    char *expression;            /* the argument; NULL if it cannot be told apart */
+    struct statement *statement; /* NULL if the source cannot be read */
     /* An optimiser may merge the calls of several statements, and name any one of them. So there
      * the statement speaks only for calls with this datatype argument. Otherwise NULL. */
     char *only_for_datatype;

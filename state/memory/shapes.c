@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { NESTING_MAX = 32 };
 
@@ -97,6 +98,14 @@ static bool is_placed_member(Dwarf_Die *die)
            number_of(die, DW_AT_data_member_location, SIZE_MAX) != SIZE_MAX;
 }
 
+/* gcc and clang each make max_align_t a struct, whose members nothing ever uses. */
+static bool is_max_align(Dwarf_Die *type)
+{
+    Dwarf_Die member;
+    const char *name = dwarf_child(type, &member) == 0 ? dwarf_diename(&member) : NULL;
+    return name && strncmp(name, "__", 2) == 0 && strstr(name, "_max_align_");
+}
+
 static const struct shape *read_struct(Dwarf_Die *type, size_t size, unsigned depth)
 {
     size_t count = 0;
@@ -136,7 +145,7 @@ static const struct shape *read_type(Dwarf_Die *type, unsigned depth)
     }
     case DW_TAG_structure_type:
     case DW_TAG_class_type:
-        return read_struct(type, size, depth);
+        return is_max_align(type) ? NULL : read_struct(type, size, depth);
     default:
         return NULL;
     }
@@ -171,6 +180,16 @@ static const struct member *member_at(const struct shape *shape, size_t offset)
         if (offset - shape->members[i].offset < shape->members[i].shape->size)
             return &shape->members[i];
     return NULL;
+}
+
+const struct shape *shape_array_at(const struct shape *shape, size_t offset)
+{
+    while (shape && shape->kind == SHAPE_STRUCT) {
+        const struct member *member = member_at(shape, offset);
+        shape = member ? member->shape : NULL;
+        offset -= member ? member->offset : 0;
+    }
+    return shape && shape->kind == SHAPE_ARRAY ? shape : NULL;
 }
 
 const struct shape *shape_scalar_at(const struct shape *shape, size_t offset, size_t *start)

@@ -34,5 +34,8 @@ static inline bool shape_is_uniform(const struct shape *shape)
     return !shape || shape->kind != SHAPE_STRUCT;
 }
 
+/* The outermost array that holds this byte, or NULL. */
+const struct shape *shape_array_at(const struct shape *shape, size_t offset);
+
 /* The scalar that holds this byte, and the offset of its start. NULL if anything may be there. */
 const struct shape *shape_scalar_at(const struct shape *shape, size_t offset, size_t *start);
