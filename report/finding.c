@@ -236,6 +236,11 @@ void finding_set_count(struct finding *finding, uint64_t count)
     finding->count = count ? count : 1;
 }
 
+bool finding_is_suppressed(const struct finding *finding)
+{
+    return json_object_get(finding->body, "suppressed");
+}
+
 /* The members are in the order that merge/head.c expects, so that the merger need not
  * parse the rest of a finding whose id it knows. */
 static json_t *finding_record(struct finding *finding)

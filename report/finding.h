@@ -39,6 +39,8 @@ void finding_add_wait(struct finding *finding, int rank, int waits_for, const ch
 /* For a finding that stands for several occurrences. */
 void finding_set_count(struct finding *finding, uint64_t count);
 
+bool finding_is_suppressed(const struct finding *finding);
+
 /* Writes the finding to the log, and frees it. Does not return if --halt-on-error applies. */
 void finding_emit(struct finding *finding);
 

@@ -44,6 +44,7 @@ static struct release held_back[HELD_BACK_MAX];
 static unsigned held_back_count;
 
 static _Thread_local bool is_checking;
+static atomic_bool has_suppressed_mismatch;
 
 struct hold_search {
     uintptr_t low, high;
@@ -115,6 +116,8 @@ static COLD void report_mismatch(const struct release *release, const char *allo
                     allocator);
     finding_related(finding, "allocated here", THIS_RANK, site_stack(allocated_at));
     finding_help(finding, "release it with %s", releaser);
+    if (finding_is_suppressed(finding))
+        has_suppressed_mismatch = true;
     finding_emit(finding);
 }
 
@@ -196,9 +199,10 @@ static bool check_release(const struct release *release)
     struct allocation allocation;
     if (allocations_find(release->start, &allocation)) {
         report_wrong_for_allocation(release, &allocation);
-        /* The allocator would abort on a pointer that it never returned. */
+        /* The allocator would abort on a pointer that it never returned. That must not be hidden
+         * from a user who is not shown the finding. */
         if (allocation.is_window || !block)
-            return false;
+            return !rule_enabled(RULE_ALLOCATOR_MISMATCH) || has_suppressed_mismatch;
         allocations_remove(allocation.start, (heap_site)release->return_address);
         return true;
     }
@@ -286,11 +290,5 @@ void release_check_free_mem(struct call *call, uintptr_t start)
         release.size = allocation.size;
         check_holds(&release, allocation.allocated_at);
         allocations_remove(start, site_of_stack(call_stack(call)));
-        return;
-    }
-    /* The library would corrupt its heap. */
-    if (call->is_faulted && rule_enabled(RULE_ALLOCATOR_MISMATCH)) {
-        call->is_answered = true;
-        call->result = MPI_SUCCESS;
     }
 }

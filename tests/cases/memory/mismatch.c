@@ -24,11 +24,13 @@ int main(int argc, char **argv)
         free(memory);
 
     MPI_Alloc_mem(64, MPI_INFO_NULL, &memory);
-    MPI_Free_mem(memory); // related[free_mem]: freed here
-    if (scenario("free_mem") && !fixed())
-        MPI_Free_mem(memory); // expect[free_mem]: allocator-mismatch "released before"
+    MPI_Free_mem(memory); // related[twice]: freed here
+    if (scenario("twice") && !fixed())
+        MPI_Free_mem(memory); // expect[twice]: allocator-mismatch "released before"
 
     MPI_Alloc_mem(64, MPI_INFO_NULL, &memory);
+    if (scenario("inside") && !fixed())
+        MPI_Free_mem((char *)memory + 8); // expect[inside]: allocator-mismatch "did not return"
     if (!scenario("free") || fixed())
         MPI_Free_mem(memory);
     MPI_Finalize();
