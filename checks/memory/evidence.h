@@ -19,7 +19,7 @@ struct evidence {
     int region_index;
     int64_t packed_offset;
     uintptr_t address;     /* of its first unwritten byte */
-    bool is_in_fresh_page; /* the page before may end in unwritten zeros */
+    bool is_in_fresh_page; /* or in the zeros just before one, so the place is not exact */
     bool is_whole;         /* no element was written */
 
     struct page_query pages;

@@ -81,16 +81,22 @@ static bool is_zero_or_paint(struct paint paint, uintptr_t low, uintptr_t high)
     return true;
 }
 
-/* A block shares its first page with the allocator's header, so that one never looks untouched. If
- * it holds no data and the next is untouched, the unwritten part starts with the block. */
-static uintptr_t start_of_unwritten(struct paint paint, uintptr_t low, uintptr_t fresh)
+/* The page before an untouched one was mapped for the allocator's header, or for the last elements
+ * that were written. So the unwritten part most likely starts where the zeros do. */
+static uintptr_t start_of_unwritten(const struct run *run, uintptr_t fresh)
 {
     struct block block;
-    uintptr_t start = heap->find(fresh, &block) ? block.start + block.unwritten_from : low;
-    if (start > fresh || fresh - start > PAGE_BYTES_MIN)
-        return fresh;
-    start = start > low ? start : low;
-    return is_zero_or_paint(paint, start, fresh) ? start : fresh;
+    uintptr_t low = (uintptr_t)run->address, start = fresh;
+    if (heap->find(fresh, &block) && block.start + block.unwritten_from > low)
+        low = block.start + block.unwritten_from;
+    size_t size = run->basic->size;
+    start -= (start - (uintptr_t)run->address) % size;
+    while (start >= low + size && is_zero_or_paint(heap->paint, start - size, start)) {
+        start -= size;
+        if (fresh - start > PAGE_BYTES_MIN)
+            return fresh; /* the program writes zeros itself */
+    }
+    return start;
 }
 
 static bool is_pair(struct paint paint, uintptr_t address)
@@ -135,9 +141,8 @@ static bool seek_proof(const struct run *run, void *context)
         search->is_lone_real = scalar_is_real(run->basic);
     }
     if (fresh < high) {
-        uintptr_t start = start_of_unwritten(search->paint, (uintptr_t)run->address, fresh);
-        evidence_take(search->evidence, run, start);
-        search->evidence->is_in_fresh_page = !search->lone.is_found && start == fresh;
+        evidence_take(search->evidence, run, start_of_unwritten(run, fresh));
+        search->evidence->is_in_fresh_page = !search->lone.is_found;
     }
     return fresh == high;
 }

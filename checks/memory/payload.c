@@ -58,7 +58,7 @@ static void describe_element(struct finding *finding, const struct evidence *evi
     if (evidence->is_in_fresh_page && !evidence->is_whole)
         finding_detail(
             finding,
-            "its whole page is untouched; the unwritten part may start up to a page earlier");
+            "a whole page is untouched there; the unwritten part may start up to a page away");
     describe_history(finding, &storage);
     if (!lifecycle.is_under_valgrind)
         return;
