@@ -195,7 +195,9 @@ bool options_read_environment(void)
 {
     const char *variable = getenv("MPIGUARD_OPTIONS");
     char *text = strdup(variable ? variable : "");
-    bool is_valid = text || complain("out of memory");
+    if (!text)
+        return complain("out of memory");
+    bool is_valid = true;
     for (const char *rest = variable; rest && is_valid;) {
         char *value;
         rest = take_item(rest, text, strlen(variable) + 1);

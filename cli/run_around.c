@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "cli/child.h"
 #include "cli/console.h"
+#include "cli/descendants.h"
 #include "cli/launch_line.h"
 #include "cli/log_folder.h"
 #include "cli/outcome.h"
@@ -17,6 +18,8 @@
 
 /* A finding is printed one poll after it is first read, so that other ranks can join it. */
 #define POLL_SECONDS 0.5
+/* Shorter than most jobs. */
+#define LOOK_SECONDS 0.1
 
 #define UNFINISHED "mpiguard did not see the run to its end: it was killed, or is still running"
 
@@ -27,10 +30,24 @@ static double processor_seconds(void)
     return (double)clock() / CLOCKS_PER_SEC;
 }
 
+/* Waits for the command, and looks at its processes meanwhile. True once it has ended. */
+static bool watch(struct child *child, double seconds, const char *folder)
+{
+    for (double pause = LOOK_SECONDS; !child_wait(child, pause);) {
+        seconds -= pause;
+        double start = processor_seconds();
+        descendants_mark_unchecked(folder);
+        pause = LOOK_SECONDS + 200 * (processor_seconds() - start); /* for hundreds of ranks */
+        if (seconds < pause)
+            return child_wait(child, seconds > 0 ? seconds : 0);
+    }
+    return true;
+}
+
 static void follow_logs(struct child *child, struct merge *merge, const char *folder)
 {
     double pause = POLL_SECONDS;
-    while (!child_wait(child, pause)) {
+    while (!watch(child, pause, folder)) {
         double start = processor_seconds();
         size_t known = HASH_COUNT(merge->findings);
         merge_read(merge, folder);

@@ -10,6 +10,9 @@
 #define MARKER_OF_RUN "incomplete-"
 #define MARKER_SUFFIX ".txt"
 
+/* Follows a program's name. The shim and the command may both see it, and so say it alike. */
+#define MARKER_LOST_PRELOAD "was started without mpiguard's LD_PRELOAD"
+
 enum { MARKER_BYTES_MAX = 1024 };
 
 /* Needs no heap. `job` may be NULL. Sets errno on failure. */

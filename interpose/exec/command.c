@@ -6,6 +6,7 @@
 #include "interpose/exec/program.h"
 #include "interpose/shim/unchecked.h"
 #include "report/launcher.h"
+#include "report/marker.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -51,7 +52,7 @@ static const char *loss_in(char *const *environment)
 {
     const char *preload = variable(environment, "LD_PRELOAD");
     if (!preload || !strstr(preload, "libmpiguard"))
-        return "was started without mpiguard's LD_PRELOAD";
+        return MARKER_LOST_PRELOAD;
     if (!unchecked_names_collector(variable(environment, "MPIGUARD_OPTIONS")))
         return "was started without mpiguard's MPIGUARD_OPTIONS";
     return NULL;
@@ -78,7 +79,7 @@ static void read_launcher_option(struct reading *reading, const char *word)
     reading->awaits_variable_list = is_listed(word, withholding_options) && !strstr(word, "none");
     if (is_list ? !strstr(word, "ALL") && !strstr(word, "LD_PRELOAD")
                 : is_listed(word, withholding_options) && strstr(word, "none"))
-        reading->loss = "was started without mpiguard's LD_PRELOAD";
+        reading->loss = MARKER_LOST_PRELOAD;
 }
 
 static void read_text(const struct reading *outer, const char *text, size_t size);
@@ -211,7 +212,8 @@ static const char *take_word(char word[WORD_BYTES_MAX], const char *at, const ch
 static void read_text(const struct reading *outer, const char *text, size_t size)
 {
     /* A script that names the preload is taken to set it again. */
-    if (outer->depth == SCRIPT_DEPTH_MAX || memmem(text, size, "libmpiguard", strlen("libmpiguard")))
+    if (outer->depth == SCRIPT_DEPTH_MAX ||
+        memmem(text, size, "libmpiguard", strlen("libmpiguard")))
         return;
     struct reading fresh = *outer;
     fresh.place = PLACE_COMMAND;
@@ -219,12 +221,13 @@ static void read_text(const struct reading *outer, const char *text, size_t size
     struct reading reading = fresh;
     for (const char *at = text, *end = text + size; at < end;) {
         char word[WORD_BYTES_MAX];
+        *word = '\0';
         const char *next =
             *at == '#' ? memchr(at, '\n', end - at) ?: end : take_word(word, at, end);
         if (next == at) {
             if (!strchr(" \t\r", *next++))
                 reading = fresh;
-        } else if (*at != '#' && *word) {
+        } else if (*word) {
             read_word(&reading, word);
         }
         at = next;

@@ -106,6 +106,18 @@ def test_each_way_to_lose_the_preload(mpi, program, suite, report_again, tmp_pat
             assert_gap(result, tmp_path, f"./{name} was started without")
 
 
+def test_a_job_below_a_runner_that_has_lost_the_preload(any_mpi, suite, tmp_path):
+    shutil.copy(any_mpi.compile(HERE / "endings.c"), tmp_path / "app")
+    (tmp_path / "runner.py").write_text("""
+import glob, subprocess, time
+app = subprocess.Popen(["./app", "sleeps"])
+while app.poll() is None and not glob.glob("logs/*/unchecked-*"):
+    time.sleep(0.05)
+app.kill()""")
+    job = suite(f"{line(*any_mpi.launch(1))} ./app; env -i {sys.executable} runner.py")
+    assert_gap(job, tmp_path, "./app was started without")
+
+
 def test_open_mpi_brings_a_lost_preload_back(openmpi, suite):
     program = openmpi.compile(HERE / "endings.c")
     job = suite(line("env", "-u", "LD_PRELOAD", *openmpi.launch(2), program))

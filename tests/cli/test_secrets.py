@@ -9,7 +9,7 @@ HIDDEN = {
     "--password=hush -n 3": "--password=*** -n 3",
     "--token hush input": "--token *** input",
     "-apiKey 'hush hush' x": "-apiKey *** x",
-    "AWS_SECRET_ACCESS_KEY=hush PGPASSWORD=hush N=3": "AWS_SECRET_ACCESS_KEY=*** PGPASSWORD=*** N=3",
+    "AWS_ACCESS_KEY=hush PGPASSWORD=hush N=3": "AWS_ACCESS_KEY=*** PGPASSWORD=*** N=3",
     "--set=db.passwd=hush": "--set=db.passwd=***",
     "https://me:hush@host/a s3://hush@b/c": "https://***@host/a s3://***@b/c",
     "--db=pg://me:hu/sh@hush@host:5432/a": "--db=pg://***@host:5432/a",
