@@ -82,10 +82,9 @@ static bool judge_log(struct merge *merge, const struct rank_log *log)
 }
 
 struct job_state {
-    int killed;                /* ranks that were stopped while they could still call MPI */
-    int killed_after_finalize; /* these have missed only the checks at exit */
-    bool ended_itself;         /* a rank aborted or crashed, so the launcher killed the others */
-    bool has_failed;           /* a rank's status may have made the launcher do so */
+    int killed;
+    bool ended_itself; /* a rank aborted or crashed, so the launcher killed the others */
+    bool has_failed;   /* it did so for a rank's status, when the job's work was over */
     bool needs_all_ranks;
     bool has_gap;
 };
@@ -98,26 +97,26 @@ static bool is_in_phase(const struct rank_log *log, const char *phase)
 static void add_rank_state(struct job_state *state, const struct rank_log *log)
 {
     bool is_running = is_in_phase(log, LOG_PHASE_RUNNING);
+    bool is_outside_mpi =
+        is_in_phase(log, LOG_PHASE_FINALIZED) || is_in_phase(log, LOG_PHASE_NOT_STARTED);
     /* A library that has lost a peer ends the process too, but then there is no finding. */
     bool is_explained = log->has_error || !json_object_get(log->process, "phase");
     bool has_quit = log->has_died || (log->has_ended && is_running && !log->position);
     state->ended_itself |= log->has_aborted || (has_quit && is_explained);
-    state->has_failed |= log->status || log->has_died || log->has_finding || log->has_gap;
+    /* A rank that prints its own findings and gaps changes its status for them after logging it. */
+    state->has_failed |= is_outside_mpi && !log->position && (log->has_ended || log->has_died) &&
+                         (log->status || log->has_died || log->has_finding || log->has_gap);
     state->needs_all_ranks |= !is_in_phase(log, LOG_PHASE_NOT_STARTED) &&
                               strcmp(json_get_text(log->process, "level"), "local") != 0;
-    if (log->has_ended && !json_object_get(log->position, "final") && !(is_running && log->status))
-        return;
-    if (is_in_phase(log, LOG_PHASE_FINALIZED))
-        state->killed_after_finalize++;
-    else
-        state->killed++;
+    state->killed +=
+        !log->has_ended || json_object_get(log->position, "final") || (is_running && log->status);
 }
 
 static void judge_job(struct merge *merge, json_t *job, struct job_state *state)
 {
     json_int_t ranks = json_get_integer(job, "ranks");
     json_int_t checked = json_get_integer(job, "ranks_checked");
-    int killed = state->killed + (state->has_failed ? 0 : state->killed_after_finalize);
+    int killed = state->has_failed && !state->ended_itself ? 0 : state->killed;
     const char *name = merge_job_name(job);
     if (killed && (!state->ended_itself || !json_get_integer(job, "findings"))) {
         (state->ended_itself ? merge_remark : merge_gap)(

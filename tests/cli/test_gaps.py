@@ -222,3 +222,12 @@ def test_a_nested_job_counts_once(faulty_job, guard, tmp_path, inner):
     assert [record["ranks_checked"] for record in job.report["jobs"]] == [2]
     assert job.findings[0]["count"] == 200
     assert len(list(tmp_path.glob("own/*"))) == 2 * len(inner)
+
+
+@pytest.mark.parametrize("status, is_gap", [(1, False), (0, True)])
+def test_a_rank_that_is_killed_in_finalize_for_anothers_status(logs, status, is_gap):
+    path = logs.write({"type": "identity", "phase": "finalized"}, rank=0, ranks=2)
+    path.write_text(path.read_text().replace('"status":0', f'"status":{status}'))
+    path = logs.write({"type": "identity", "phase": "running"}, rank=1, ranks=2)
+    path.write_text(path.read_text().replace('{"type":"end","status":0}', ""))
+    assert logs.report().report["complete"] is not is_gap
