@@ -67,6 +67,9 @@ static bool check_new_buffer(struct call *call, struct call *described, const st
                             "out of address space");
     struct survey survey;
     survey_buffer(call, rule_enabled(RULE_BUFFER_TYPE) ? described : NULL, buffer, &survey);
+    if (UNLIKELY(heap->has_stopped))
+        rank_note_limit(RULES_ALL, "heap blocks",
+                        "the program uses its allocator's own functions, such as mallocx");
     if (survey.fault != FAULT_NONE) {
         if (!call->is_faulted && !described->is_faulted)
             describe_fault(call, call_buffer_name(described, buffer), buffer, &survey);

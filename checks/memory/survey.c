@@ -240,6 +240,7 @@ void survey_buffer(struct call *call, struct call *described, const struct buffe
     survey_with_types(call, described, buffer, survey);
     if (survey->fault == FAULT_NONE && !type_conflict_is_error(&survey->conflict))
         return;
+    heap->check_imports();
     storage_outdate();
     survey_with_types(call, described, buffer, survey);
 }

@@ -12,6 +12,8 @@ void allocator_connect(struct allocator_link *link)
     heap = link->heap;
     heap->is_painting &= rule_enabled(RULE_UNINIT_PAYLOAD);
     if (heap->allocator == ALLOCATOR_UNHOOKED)
-        rank_note_limit(RULES_ALL, "heap blocks", "the program has a malloc of its own");
+        rank_note_limit(
+            RULES_ALL, "heap blocks",
+            "the program has a malloc of its own, linked in or preloaded before mpiguard");
     link->connect(&client, &this_thread, offsetof(struct thread, is_inside_mpi));
 }

@@ -1,6 +1,7 @@
 /* The malloc family. */
 #include "interpose/allocator/blocks.h"
 #include "interpose/allocator/next.h"
+#include "interpose/allocator/sanitizer.h"
 #include "interpose/allocator/tracking.h"
 
 #include <errno.h>
@@ -8,9 +9,24 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Whether the hook is to record the block itself. If not, it must end in a jump. */
+static bool is_recorded_here(size_t size, size_t written, struct caller caller)
+{
+    if (!sanitizer.reports_blocks)
+        return tracking_wants_allocation();
+    sanitizer_expect(size, written, BLOCK_MALLOC, caller);
+    return false;
+}
+
+static bool is_aligned_recorded_here(size_t size, struct caller caller)
+{
+    return sanitizer.reports_aligned_blocks ? is_recorded_here(size, 0, caller)
+                                            : tracking_wants_allocation();
+}
+
 static __attribute__((noinline)) void *allocate_slowly(size_t size, struct caller caller)
 {
-    if (!tracking_wants_allocation())
+    if (!is_recorded_here(size, 0, caller))
         return next.malloc(size);
     return tracking_add(next.malloc(size), size, 0, BLOCK_MALLOC, caller);
 }
@@ -25,7 +41,7 @@ HOOK void *hook_malloc(size_t size)
 
 HOOK void *hook_calloc(size_t count, size_t size)
 {
-    if (!tracking_wants_allocation())
+    if (!is_recorded_here(count * size, count * size, CALLER))
         return next.calloc(count, size);
     return tracking_add(next.calloc(count, size), count * size, count * size, BLOCK_MALLOC, CALLER);
 }
@@ -61,12 +77,9 @@ static void *copy_block(const void *pointer, size_t old_size, size_t size, struc
     return copy ? memcpy(copy, pointer, kept) : NULL;
 }
 
-static void *resize(void *pointer, size_t size, struct caller caller)
+static __attribute__((noinline)) void *resize_and_record(void *pointer, size_t size,
+                                                         struct caller caller)
 {
-    if (!pointer)
-        return allocate_slowly(size, caller);
-    if (!tracking_is_active())
-        return next.realloc(pointer, size);
     struct block old;
     if (!tracking_remove(pointer, RELEASE_REALLOC, caller, &old) && old.start)
         return copy_block(pointer, old.size, size, caller);
@@ -78,6 +91,27 @@ static void *resize(void *pointer, size_t size, struct caller caller)
     if (!resized && size && old.start)
         blocks_add(&old);
     return tracking_add_resized(resized, size, &old, caller);
+}
+
+/* Returns the size of the old block if it must stay where it is, and else 0. */
+static __attribute__((noinline)) size_t expect_resize(void *pointer, size_t size,
+                                                      struct caller caller)
+{
+    struct block old;
+    if (!tracking_remove(pointer, RELEASE_REALLOC, caller, &old) && old.start)
+        return old.size;
+    sanitizer_expect(size, old.start ? old.size : size, BLOCK_MALLOC, caller);
+    return 0;
+}
+
+static void *resize(void *pointer, size_t size, struct caller caller)
+{
+    if (!pointer)
+        return allocate_slowly(size, caller);
+    if (tracking_is_active() && !sanitizer.reports_blocks)
+        return resize_and_record(pointer, size, caller);
+    size_t held_size = tracking_is_active() ? expect_resize(pointer, size, caller) : 0;
+    return held_size ? copy_block(pointer, held_size, size, caller) : next.realloc(pointer, size);
 }
 
 HOOK void *hook_realloc(void *pointer, size_t size)
@@ -97,7 +131,7 @@ HOOK void *hook_reallocarray(void *pointer, size_t count, size_t size)
 
 HOOK int hook_posix_memalign(void **pointer, size_t alignment, size_t size)
 {
-    if (!tracking_wants_allocation())
+    if (!is_aligned_recorded_here(size, CALLER))
         return NEXT(posix_memalign)(pointer, alignment, size);
     int error = NEXT(posix_memalign)(pointer, alignment, size);
     if (!error)
@@ -108,7 +142,7 @@ HOOK int hook_posix_memalign(void **pointer, size_t alignment, size_t size)
 static void *allocate_aligned(void *(*allocate)(size_t, size_t), size_t alignment, size_t size,
                               struct caller caller)
 {
-    if (!tracking_wants_allocation())
+    if (!is_aligned_recorded_here(size, caller))
         return allocate(alignment, size);
     return tracking_add(allocate(alignment, size), size, 0, BLOCK_MALLOC, caller);
 }
@@ -125,17 +159,17 @@ HOOK void *hook_memalign(size_t alignment, size_t size)
 
 HOOK void *hook_valloc(size_t size)
 {
-    if (!tracking_wants_allocation())
+    if (!is_aligned_recorded_here(size, CALLER))
         return NEXT(valloc)(size);
     return tracking_add(NEXT(valloc)(size), size, 0, BLOCK_MALLOC, CALLER);
 }
 
 HOOK void *hook_pvalloc(size_t size)
 {
-    if (!tracking_wants_allocation())
-        return NEXT(pvalloc)(size);
     size_t page_bytes = getpagesize();
     size_t rounded = (size + page_bytes - 1) & -page_bytes;
+    if (!is_aligned_recorded_here(rounded, CALLER))
+        return NEXT(pvalloc)(size);
     return tracking_add(NEXT(pvalloc)(size), rounded, 0, BLOCK_MALLOC, CALLER);
 }
 
@@ -152,11 +186,4 @@ HOOK size_t hook_malloc_usable_size(void *pointer)
         tracking.heap.changes += block.is_watched;
     }
     return usable;
-}
-
-/* AddressSanitizer refuses to start behind a preload, lest that hide malloc from it. Ours forwards
- * every call. ASAN_OPTIONS still applies on top of this. */
-HOOK const char *hook_asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
 }

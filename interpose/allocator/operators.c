@@ -1,5 +1,6 @@
 /* C++'s operators new and delete, in all their forms. Each takes at most three words. */
 #include "interpose/allocator/next.h"
+#include "interpose/allocator/sanitizer.h"
 #include "interpose/allocator/tracking.h"
 
 #include <dlfcn.h>
@@ -22,6 +23,12 @@ enum operator_id {
 
 static const char *const names[] = {
 #define OPERATOR(name, form) #name,
+#include "interpose/allocator/operators.inc"
+#undef OPERATOR
+};
+
+static const enum form forms[] = {
+#define OPERATOR(name, form) form,
 #include "interpose/allocator/operators.inc"
 #undef OPERATOR
 };
@@ -92,7 +99,8 @@ static void *definition_seen_by(const void *return_address, const char *name)
     return object ? dlsym(object, name) : NULL;
 }
 
-static void *allocate_directly(size_t size, size_t alignment, bool is_tracked)
+static __attribute__((noinline)) void *allocate_directly(size_t size, size_t alignment,
+                                                         bool is_tracked)
 {
     void *pointer = NULL;
     size = size ? size : 1;
@@ -115,14 +123,18 @@ static void *allocation_failed(enum operator_id id, size_t size, uintptr_t secon
     return real(size, second, third);
 }
 
+/* With more than six words of arguments, a hook could not jump here: see sanitizer.h. */
 static __attribute__((noinline)) void *new_slowly(size_t size, uintptr_t second, uintptr_t third,
-                                                  enum operator_id id, enum form form,
-                                                  struct caller caller)
+                                                  enum operator_id id, struct caller caller)
 {
+    enum form form = forms[id];
     enum mode current = tracking_wants_allocation() ? mode_now() : MODE_UNTRACKED;
     bool is_tracked = current != MODE_UNTRACKED;
     new_function *real = current == MODE_DIRECT ? NULL : next_operator(id);
-    if (real && !is_tracked)
+    enum block_kind kind = form & FORM_ARRAY ? BLOCK_NEW_ARRAY : BLOCK_NEW;
+    if (is_tracked && sanitizer.reports_blocks)
+        sanitizer_expect(size, 0, kind, caller);
+    if (real && (!is_tracked || sanitizer.reports_blocks))
         return real(size, second, third);
     void *pointer = real ? real(size, second, third)
                          : allocate_directly(size, form & FORM_ALIGNED ? second : 0, is_tracked);
@@ -130,13 +142,14 @@ static __attribute__((noinline)) void *new_slowly(size_t size, uintptr_t second,
         pointer = allocation_failed(id, size, second, third, caller.return_address);
     if (!is_tracked)
         return pointer;
-    return tracking_add(pointer, size, 0, form & FORM_ARRAY ? BLOCK_NEW_ARRAY : BLOCK_NEW, caller);
+    return tracking_add(pointer, size, 0, kind, caller);
 }
 
 static __attribute__((noinline)) void delete_slowly(void *pointer, uintptr_t second,
                                                     uintptr_t third, enum operator_id id,
-                                                    enum form form, struct caller caller)
+                                                    struct caller caller)
 {
+    enum form form = forms[id];
     enum mode current = mode_now();
     if (current != MODE_UNTRACKED &&
         !tracking_release(pointer, form & FORM_ARRAY ? RELEASE_DELETE_ARRAY : RELEASE_DELETE,
@@ -154,9 +167,9 @@ static __attribute__((noinline)) void delete_slowly(void *pointer, uintptr_t sec
 void operators_discard(void *pointer, enum block_kind kind)
 {
     if (kind == BLOCK_NEW_ARRAY)
-        delete_slowly(pointer, 0, 0, OPERATOR_ZdaPv, FORM_ARRAY, CALLER);
+        delete_slowly(pointer, 0, 0, OPERATOR_ZdaPv, CALLER);
     else
-        delete_slowly(pointer, 0, 0, OPERATOR_ZdlPv, FORM_PLAIN, CALLER);
+        delete_slowly(pointer, 0, 0, OPERATOR_ZdlPv, CALLER);
 }
 
 static inline __attribute__((always_inline)) void *new_small(size_t size, enum form form,
@@ -174,7 +187,7 @@ static inline __attribute__((always_inline)) void *new_small(size_t size, enum f
     HOOK void *hook##name(size_t size, uintptr_t second, uintptr_t third)                          \
     {                                                                                              \
         void *pointer = new_small(size, form, CALLER);                                             \
-        return pointer ? pointer : new_slowly(size, second, third, OPERATOR##name, form, CALLER);  \
+        return pointer ? pointer : new_slowly(size, second, third, OPERATOR##name, CALLER);        \
     }
 
 #define DELETE(name, form)                                                                         \
@@ -184,7 +197,7 @@ static inline __attribute__((always_inline)) void *new_small(size_t size, enum f
             tracking_release_small(pointer, __builtin_return_address(0)))                          \
             next.free(pointer);                                                                    \
         else                                                                                       \
-            delete_slowly(pointer, second, third, OPERATOR##name, form, CALLER);                   \
+            delete_slowly(pointer, second, third, OPERATOR##name, CALLER);                         \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -1,7 +1,9 @@
 #include "interpose/allocator/tracking.h"
 
 #include "interpose/allocator/blocks.h"
+#include "interpose/allocator/extensions.h"
 #include "interpose/allocator/next.h"
+#include "interpose/allocator/sanitizer.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -24,12 +26,25 @@ _Thread_local const char *tracking_no_thread;
 static _Atomic(const struct allocator_client *) client;
 static atomic_int small_stacks_left;
 
+static _Thread_local bool is_forking;
+
+/* Other libraries' fork handlers allocate too, and in the child they may run before ours. */
+static const struct allocator_client *client_now(void)
+{
+    return is_forking ? NULL : client;
+}
+
+static bool has_inline_path(void)
+{
+    return tracking_is_active() && !tracking.is_under_valgrind && !sanitizer.reports_blocks;
+}
+
 static heap_site site_of(struct caller caller, size_t size)
 {
-    const struct allocator_client *current = client;
+    const struct allocator_client *current = client_now();
     if (!current || (size < SMALL_LIMIT && PEEK(small_stacks_left) <= 0))
         return (heap_site)caller.return_address;
-    if (size < SMALL_LIMIT && --small_stacks_left == 0 && !tracking.is_under_valgrind)
+    if (size < SMALL_LIMIT && --small_stacks_left == 0 && has_inline_path())
         POKE(tracking.inline_limit, SMALL_LIMIT);
     return current->capture_site(caller.return_address, caller.frame);
 }
@@ -94,7 +109,7 @@ void *tracking_add_resized(void *pointer, size_t size, const struct block *old,
 
 bool tracking_allows(const struct release *release)
 {
-    const struct allocator_client *current = client;
+    const struct allocator_client *current = client_now();
     return !current || current->allow_release(release);
 }
 
@@ -180,10 +195,29 @@ static void discard(uintptr_t start)
         free((void *)start);
 }
 
+void tracking_stop(void)
+{
+    tracking.is_active = false;
+    tracking.inline_limit = 0;
+    tracking.heap.has_stopped = true;
+    tracking.heap.changes++;
+}
+
+static void begin_fork(void)
+{
+    is_forking = true;
+}
+
+static void end_fork(void)
+{
+    is_forking = false;
+}
+
 /* The back end's locks may have been held by threads that the child does not have. */
 static void disconnect(void)
 {
     client = NULL;
+    end_fork();
 }
 
 static void connect(const struct allocator_client *new_client, const void *thread,
@@ -194,7 +228,8 @@ static void connect(const struct allocator_client *new_client, const void *threa
     small_stacks_left = SMALL_BLOCKS_WITH_STACKS;
     tracking.inline_limit = 0;
     client = new_client;
-    pthread_atfork(NULL, NULL, disconnect);
+    pthread_atfork(begin_fork, end_fork, disconnect);
+    extensions_check_imports();
 }
 
 /* The back end reads the options only at the first MPI call, when much has been painted. */
@@ -219,6 +254,7 @@ static void activate(void)
     own->watch = watch;
     own->adopt = adopt;
     own->paint_used_stack = paint_used_stack;
+    own->check_imports = extensions_check_imports;
     own->discard = discard;
     own->map_event = mappings_event;
     own->paint = paint_choose();
@@ -236,7 +272,9 @@ static void activate(void)
         return;
     }
     tracking.is_active = true;
-    tracking.inline_limit = tracking.is_under_valgrind ? 0 : SMALL_LIMIT;
+    sanitizer_connect();
+    extensions_check_imports();
+    tracking.inline_limit = has_inline_path() ? SMALL_LIMIT : 0;
 }
 
 struct allocator_link *allocator_activate(void)

@@ -73,6 +73,9 @@ tracking_add_small(void *pointer, size_t size, enum block_kind kind, struct call
     return pointer;
 }
 
+/* Forgets all blocks, for good. */
+void tracking_stop(void);
+
 /* Asks the back end, if there is one. */
 bool tracking_allows(const struct release *release);
 

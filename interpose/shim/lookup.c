@@ -1,5 +1,6 @@
 /* dlsym finds an MPI function only if it would without us, and what it finds is checked, even when
  * it is asked of the library's own handle. */
+#include "interpose/allocator/extensions.h"
 #include "interpose/shim/exports.h"
 #include "interpose/shim/scope.h"
 
@@ -53,6 +54,7 @@ static bool comes_before_us(const void *code)
 __attribute__((used)) dlsym_function *lookup_choose(void *handle, const char *name,
                                                     const void *caller)
 {
+    extensions_check_lookup(name);
     if (!exports_is_mpi_name(name) || !exports_find(name))
         return exports_real_dlsym();
     if (handle != RTLD_NEXT)

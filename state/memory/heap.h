@@ -74,6 +74,7 @@ struct heap {
     struct paint paint;
     atomic_bool shares_brk;        /* the program has taken memory with sbrk */
     atomic_bool has_missed_blocks; /* the table could not grow */
+    atomic_bool has_stopped;       /* the program gets blocks by functions that we do not see */
     _Atomic uint64_t map_event_count;
     _Atomic uint64_t changes; /* counts whatever may outdate a cached look-up */
 
@@ -90,6 +91,8 @@ struct heap {
     /* Paints the pages of the stack that earlier calls have used, this far down. The nearest
      * PAINT_STACK_NEAR_BYTES, where its own frame lies, are left to the caller. */
     void (*paint_used_stack)(size_t bytes);
+    /* Sets `has_stopped` if an object that has been loaded since calls for that. */
+    void (*check_imports)(void);
     /* Completes a release that the back end held back. */
     void (*discard)(uintptr_t start);
     /* False if that event has been overwritten, or is still being written. */

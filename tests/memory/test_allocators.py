@@ -72,3 +72,19 @@ def test_without_debug_information_frames_and_symbols_still_bound_a_buffer(any_m
     program = any_mpi.compile(CASES / "memory/variables.c", flags=["-g0"])
     job = guard([*any_mpi.launch(1), program])
     assert job.rules == 2 * ["buffer-overflow"] + 2 * ["uninit-payload"]
+
+
+@pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc_minimal"])
+def test_an_allocators_own_functions_raise_no_alarm(any_mpi, guard, allocator):
+    flags = [f"-D{allocator.upper()}", *ALLOCATORS[allocator]]
+    job = guard([*any_mpi.launch(1), any_mpi.compile(HERE / "extensions.c", flags=flags)])
+    assert (job.status, job.rules) == (0, [])
+    assert "such as mallocx" in job.stderr
+
+
+@pytest.mark.parametrize("allocator", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"])
+@pytest.mark.parametrize("order", ["{allocator}:{shim}", "{shim}:{allocator}"])
+def test_an_allocator_may_be_preloaded_on_either_side(any_mpi, run, allocator, order):
+    program = any_mpi.compile(HERE / "tour.cpp", flags=["-pthread"])
+    job = run([program], env={"LD_PRELOAD": order.format(allocator=allocator, shim=PRELOAD)})
+    assert job.status == 0 and "error" not in job.stderr
