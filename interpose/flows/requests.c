@@ -21,6 +21,14 @@ static COLD void note_duplication(struct request *request, bool is_under_way)
         request->descriptor.general.created->is_unfinished = is_under_way;
 }
 
+static int64_t bytes_received(const struct request *request, const MPI_Status *status)
+{
+    int is_cancelled = 0;
+    if (UNLIKELY(request->cancel_requested))
+        PMPI_Test_cancelled(status, &is_cancelled);
+    return is_cancelled ? 0 : abi_status_bytes(status);
+}
+
 static void finish_one(struct call *call, struct request *request, const MPI_Status *status)
 {
     if (!request->is_active || request->is_done)
@@ -33,7 +41,7 @@ static void finish_one(struct call *call, struct request *request, const MPI_Sta
     if (transfer && (transfer->is_partitioned || transfer->send_mode != SEND_NONE))
         is_counted = false;
     buffers_return(call, &request->holds,
-                   is_counted && status && call_succeeded(call) ? abi_status_bytes(status)
+                   is_counted && status && call_succeeded(call) ? bytes_received(request, status)
                                                                 : RECEIVED_EVERYTHING);
     if (level_is_full())
         matching_request_completed(call, request, status);

@@ -28,7 +28,7 @@ static inline bool abi_request_is_shared(MPI_Request request)
 
 static inline int64_t abi_status_bytes(const MPI_Status *status)
 {
-    return status->_cancelled ? 0 : (int64_t)status->_ucount;
+    return (int64_t)status->_ucount;
 }
 
 #elif defined(MPICH_VERSION)
@@ -45,10 +45,11 @@ static inline bool abi_request_is_shared(MPI_Request request)
     return (unsigned)request >> ABI_STORAGE_SHIFT == ABI_STORAGE_BUILTIN;
 }
 
+/* The lowest bit says "cancelled", but probes and file calls leave it as it was. */
 static inline int64_t abi_status_bytes(const MPI_Status *status)
 {
     uint64_t high = (unsigned)status->count_hi_and_cancelled;
-    return high & 1 ? 0 : (int64_t)(high >> 1 << 32 | (unsigned)status->count_lo);
+    return (int64_t)(high >> 1 << 32 | (unsigned)status->count_lo);
 }
 
 #else /* The standard ABI of MPI-5, which tells nothing of the library behind it. */
@@ -67,10 +68,7 @@ static inline bool abi_request_is_shared(MPI_Request request)
 static inline int64_t abi_status_bytes(const MPI_Status *status)
 {
     MPI_Count bytes = 0;
-    int is_cancelled = 0;
-    PMPI_Test_cancelled(status, &is_cancelled);
-    if (!is_cancelled)
-        PMPI_Get_count_c(status, MPI_BYTE, &bytes);
+    PMPI_Get_count_c(status, MPI_BYTE, &bytes);
     return bytes;
 }
 
