@@ -220,6 +220,9 @@ static void after_start(const struct completion *completion)
                 transfer_set_handle(request->match, completion->handles[i]);
             continue;
         }
+        if (is_transfer(request) && completion->count > 1)
+            ledger_lose_count(call_peers(request->call),
+                              "MPI_Startall failed, and may have started some of its requests");
         if (is_transfer(request))
             transfer_undo(request->match, (struct transfer *)request->call);
         match_reset(request->match);

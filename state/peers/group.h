@@ -26,6 +26,7 @@ struct peer_group {
     uint64_t collective_count; /* entered so far */
     uint64_t weight_sums[2];   /* see checks/matching/collectives/flows.h */
     bool has_lost_count;       /* of its messages, which are no longer judged */
+    bool has_refused_receive;  /* whose message may stay behind, and is no second finding */
     struct posted_receive *posted;
     unsigned deferred_count; /* of those, the ones that wait for an earlier one to be resolved */
     UT_hash_handle hh;

@@ -28,6 +28,8 @@ double peers_clock(void)
 bool peers_peek(MPI_Request handle, MPI_Status *status)
 {
     int is_complete = 0;
+    /* The libraries leave alone the fields that a request has no use for. */
+    *status = (MPI_Status){.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
     peers_is_peeking = true;
     int result = PMPI_Request_get_status(handle, &is_complete, status);
     peers_is_peeking = false;

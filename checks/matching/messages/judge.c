@@ -200,7 +200,8 @@ void judge_unreceived(void)
              arrival = arrival->next) {
             const struct peer_group *group = peer_group_find(arrival->record.context);
             if (arrival->site->type && !arrival->record.is_partitioned &&
-                !(group && posted_may_take(group, arrival->sender, arrival->record.tag)) &&
+                !(group && (group->has_refused_receive ||
+                            posted_may_take(group, arrival->sender, arrival->record.tag))) &&
                 is_still_queued(arrival, group, deadline))
                 report_unreceived(arrival, group);
         }

@@ -34,6 +34,12 @@ static bool should_poll_before_posting(const struct peer_group *group, struct tr
             peer_of(peer_group_target(group, transfer->source))->ledger.sends_ready);
 }
 
+/* MPICH does not fill in that of MPI_Isendrecv. */
+static bool has_no_status(const struct transfer *transfer)
+{
+    return transfer->send_mode != SEND_NONE && !call_is_blocking(&transfer->call);
+}
+
 void transfer_post(struct match *match, struct transfer *transfer)
 {
     struct peer_group *group = call_peers(&transfer->call);
@@ -42,8 +48,7 @@ void transfer_post(struct match *match, struct transfer *transfer)
     if (receives) {
         wait_serve_in_passing(should_poll_before_posting(group, transfer));
         match->receive = posted_add(group, transfer);
-        match->receive->has_no_status =
-            transfer->send_mode != SEND_NONE && !call_is_blocking(&transfer->call);
+        match->receive->has_no_status = has_no_status(transfer);
         posted_describe(match->receive, transfer);
     }
     if (has_message_to_send(group, transfer)) {
@@ -73,15 +78,15 @@ void transfer_undo(struct match *match, const struct transfer *transfer)
     withdraw_send(match, transfer);
     if (match->receive)
         posted_drop(match->receive);
-    /* The message that it was meant for stays behind, and is no second finding. */
     if (transfer->receive_mode == RECEIVE_POSTED)
-        ledger_lose_count(call_peers(&transfer->call), NULL);
+        call_peers(&transfer->call)->has_refused_receive = true;
 }
 
-static bool was_cancelled(const struct call *call, const MPI_Status *status)
+/* Only after MPI_Cancel is that part of a status sure to be set. */
+static bool was_cancelled(const struct match *match, const MPI_Status *status)
 {
     int is_cancelled = 0;
-    if (status && call->function->descriptor == DESCRIPTOR_COMPLETION)
+    if (status && match && UNLIKELY(match->may_be_cancelled))
         PMPI_Test_cancelled(status, &is_cancelled);
     return is_cancelled;
 }
@@ -97,7 +102,7 @@ void transfer_finish(struct call *call, struct match *match, struct transfer *tr
         else if (receive)
             posted_assume(receive);
         bool has_failed = error != MPI_SUCCESS && !(receive && receive->is_truncated);
-        if (UNLIKELY(has_failed || (match->may_be_cancelled && was_cancelled(call, status))))
+        if (UNLIKELY(has_failed || was_cancelled(match, status)))
             withdraw_send(match, transfer);
         match_add_steps(match, &transfer->call, is_by_chance);
         peers_unlock();
@@ -106,9 +111,12 @@ void transfer_finish(struct call *call, struct match *match, struct transfer *tr
         judge_truncation(call, receive);
     if (LIKELY(!riders_enabled && !(receive && receive->arrival && receive->arrival->cargo.size)))
         return;
+    MPI_Status as_posted = {.MPI_SOURCE = transfer->source, .MPI_TAG = transfer->receive_tag};
+    if (has_no_status(transfer))
+        status = &as_posted;
     bool has_received = transfer->receive_mode != RECEIVE_NONE && !transfer->is_partitioned &&
-                        error == MPI_SUCCESS && status && status->MPI_SOURCE != MPI_PROC_NULL &&
-                        !was_cancelled(call, status);
+                        transfer->source != MPI_PROC_NULL && error == MPI_SUCCESS && status &&
+                        !was_cancelled(match, status);
     if (has_received)
         cargo_unload(call, &transfer->call, receive, status, UNLOAD_ALL);
 }

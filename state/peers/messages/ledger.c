@@ -221,8 +221,7 @@ COLD void ledger_lose_count(struct peer_group *group, const char *reason)
 {
     if (group->has_lost_count)
         return;
-    if (reason)
-        rank_note_unchecked(RULES_OF_MESSAGES, "matching of one communicator's messages", reason);
+    rank_note_unchecked(RULES_OF_MESSAGES, "matching of one communicator's messages", reason);
     group->has_lost_count = has_lost_a_count = true;
     peer_group_retain(group); /* for good, since records may still come */
     for (struct peer *peer = peer_first(); peer; peer = peer->next) {

@@ -52,7 +52,7 @@ struct posted_receive {
     bool has_handle;    /* which is safe to look at */
     bool is_wildcard;   /* also if a probe chose its source */
     bool is_described;  /* so the fields from `function` on are set; late for a matched probe */
-    bool has_no_status; /* MPICH leaves that of MPI_Isendrecv empty */
+    bool has_no_status; /* that the library is sure to fill in */
     bool may_be_cancelled, is_truncated, is_reported, has_step;
     MPI_Request handle;
     int64_t bytes; /* as its status says */
@@ -92,5 +92,5 @@ void ledger_enter_receive(struct posted_receive *receive);
 void ledger_release_receive(struct posted_receive *receive);
 struct posted_receive *ledger_new_receive(void);
 
-/* Stops pairing a group's messages on this rank. `reason` is NULL if a finding explains it. */
+/* Stops pairing a group's messages on this rank, and says so. */
 void ledger_lose_count(struct peer_group *group, const char *reason);

@@ -129,11 +129,27 @@ void posted_assume(struct posted_receive *receive)
     }
 }
 
-static bool is_truncation(int error)
+static int class_of(int error)
 {
     int class = MPI_ERR_OTHER;
     PMPI_Error_class(error, &class);
-    return class == MPI_ERR_TRUNCATE;
+    return class;
+}
+
+/* A library checks the arguments before it looks for a message. */
+static bool is_about_arguments(int class)
+{
+    return class == MPI_ERR_BUFFER || class == MPI_ERR_COUNT || class == MPI_ERR_TYPE ||
+           class == MPI_ERR_TAG || class == MPI_ERR_RANK || class == MPI_ERR_ARG;
+}
+
+static COLD void fail(struct posted_receive *receive, int error)
+{
+    if (is_about_arguments(class_of(error)))
+        receive->group->has_refused_receive = true;
+    else
+        ledger_lose_count(receive->group, "a receive failed, and may have taken a message");
+    posted_drop(receive);
 }
 
 static void resolve(struct posted_receive *receive, const MPI_Status *status, int error)
@@ -142,11 +158,13 @@ static void resolve(struct posted_receive *receive, const MPI_Status *status, in
     int is_cancelled = 0;
     if (UNLIKELY(receive->may_be_cancelled))
         PMPI_Test_cancelled(status, &is_cancelled);
-    receive->is_truncated = error != MPI_SUCCESS && is_truncation(error);
-    if (UNLIKELY(is_cancelled || (error != MPI_SUCCESS && !receive->is_truncated))) {
-        if (!is_cancelled)
-            ledger_lose_count(group, NULL);
+    receive->is_truncated = error != MPI_SUCCESS && class_of(error) == MPI_ERR_TRUNCATE;
+    if (UNLIKELY(is_cancelled)) {
         posted_drop(receive);
+        return;
+    }
+    if (UNLIKELY(error != MPI_SUCCESS && !receive->is_truncated)) {
+        fail(receive, error);
         return;
     }
     if (UNLIKELY(receive->has_no_status || status->MPI_SOURCE < 0 ||
