@@ -1,9 +1,17 @@
 #include "checks/verify/blame.h"
 
+#include "report/rank.h"
+
 #include <pthread.h>
 #include <string.h>
 
 static char version[MPI_MAX_LIBRARY_VERSION_STRING];
+
+void blame_note_unreadable(void)
+{
+    rank_note_limit(RULE_BIT(RULE_WRONG_RESULT), "verification of some buffers and windows",
+                    "the host may not read their memory");
+}
 
 static void read_version(void)
 {

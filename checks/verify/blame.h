@@ -20,6 +20,9 @@ static inline bool alibi_holds(const struct alibi *alibi)
     return !alibi->is_broken && alibi->errors_at_start == finding_program_errors();
 }
 
+/* Says that data in a device's memory, or the like, goes unjudged. */
+void blame_note_unreadable(void);
+
 /* The first line of the library's version. */
 const char *blame_library_name(void);
 

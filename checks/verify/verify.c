@@ -89,6 +89,8 @@ static void begin(struct call *call, struct call *described)
                             "out of memory");
         return;
     }
+    if (described->is_opaque && !described->is_faulted && !call->is_faulted)
+        blame_note_unreadable();
     verification->alibi = alibi_begin(call);
     verification->alibi.is_broken |= call_is_suspect(described);
     if (!call_is_blocking(described))

@@ -12,12 +12,14 @@
 #include "state/datatype/transport.h"
 #include "state/holds/hold.h"
 #include "state/lifecycle.h"
+#include "state/memory/mappings.h"
 #include "state/rma/routing.h"
 
 #include <fenv.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { PIECE_LIMIT = 1 << 18, MAX_LISTED_OPERANDS = 16 };
 
@@ -41,17 +43,37 @@ struct audit {
     struct arrival *current;
 };
 
-bool audit_can_read(const struct window *window, struct region region)
+static bool is_in_window(const struct window *window, uintptr_t low, uintptr_t high)
 {
-    uintptr_t low, high, base = (uintptr_t)window->base;
-    if (!region_span(region, &low, &high))
-        return false;
+    uintptr_t base = (uintptr_t)window->base;
     if (window->flavor == MPI_WIN_FLAVOR_ALLOCATE || window->flavor == MPI_WIN_FLAVOR_SHARED)
         return base <= low && high <= base + (uintptr_t)window->bytes;
     for (const struct hold *hold = window->holds; hold; hold = hold->next)
         if (hold->low <= low && high <= hold->high)
             return !hold->is_gone;
     return false;
+}
+
+/* Asked at each use, since the program may protect its window between epochs. */
+static bool is_host_readable(uintptr_t low, uintptr_t high)
+{
+    struct mapping mapping;
+    for (; low < high; low = mapping.high)
+        if (mappings_find(low, &mapping) != MAPPING_FOUND || mapping.is_device ||
+            !(mapping.protection & PROT_READ))
+            return false;
+    return true;
+}
+
+bool audit_can_read(const struct window *window, struct region region)
+{
+    uintptr_t low, high;
+    if (!region_span(region, &low, &high) || !is_in_window(window, low, high))
+        return false;
+    bool is_readable = is_host_readable(low, high);
+    if (!is_readable)
+        blame_note_unreadable();
+    return is_readable;
 }
 
 static bool add_piece(const struct run *run, void *context)

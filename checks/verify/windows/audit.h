@@ -4,7 +4,7 @@
 #include "state/descriptors.h"
 #include "state/peers/parcel.h"
 
-/* Does the region lie in this rank's part of the window, and is that memory still there? */
+/* Does the region lie in this rank's part of the window, in memory that the host may read? */
 bool audit_can_read(const struct window *window, struct region region);
 
 /* `before` is how the window began when the epoch did, as far as that is known. */

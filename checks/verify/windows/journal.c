@@ -110,6 +110,8 @@ void journal_add(struct journal *journal, struct rma_access *access)
 {
     if (access->target_rank == MPI_PROC_NULL || access->target.count == 0)
         return;
+    if (access->call.is_opaque && !access->call.is_faulted)
+        blame_note_unreadable();
     journal->alibi.is_broken |= call_is_suspect(&access->call) || !access->target.type ||
                                 access->call.result != MPI_SUCCESS;
     if (journal->alibi.is_broken)
