@@ -15,12 +15,17 @@ _Thread_local unsigned threads_unprompted_callbacks;
  * loads and stores too, so they need no more than to be whole. */
 static _Atomic(struct thread *) thread_inside;
 
+/* `asked` is never the higher. */
+struct thread_levels {
+    int asked, provided;
+};
+
 /* The latest MPI_Session_init that found MPI unused. */
 static struct {
-    atomic_int level;
+    atomic_int asked, provided;
     const struct thread *thread;
     const struct stack *started_at;
-} session = {.level = MPI_THREAD_MULTIPLE};
+} session = {.asked = MPI_THREAD_MULTIPLE, .provided = MPI_THREAD_MULTIPLE};
 
 static const struct {
     int level;
@@ -41,57 +46,81 @@ static const char *name_of_level(int level)
     return "an unknown level";
 }
 
-/* MPI_Init asks for whatever the job's settings choose. */
 static bool has_asked_for_level(void)
 {
     return lifecycle.init_function->parameter_count > 2;
 }
 
-static int world_level(void)
-{
-    int required = lifecycle.thread_level_required, provided = lifecycle.thread_level_provided;
-    return required < provided && has_asked_for_level() ? required : provided;
-}
-
 /* Each session has a level of its own, and we do not know to which of several a call belongs. */
-static inline int level_in_force(void)
+static inline struct thread_levels levels_in_force(void)
 {
     enum world_phase phase = lifecycle.phase;
     bool has_world = phase == WORLD_RUNNING || phase == WORLD_FINALIZING;
     int sessions = lifecycle.open_sessions;
-    if (LIKELY(has_world && sessions == 0 && !lifecycle.has_thread_communicators))
-        return world_level();
-    return sessions == 1 && phase == WORLD_NOT_STARTED ? session.level : MPI_THREAD_MULTIPLE;
+    int asked = MPI_THREAD_MULTIPLE, provided = MPI_THREAD_MULTIPLE;
+    if (LIKELY(has_world && sessions == 0 && !lifecycle.has_thread_communicators)) {
+        asked = lifecycle.thread_level_required;
+        provided = lifecycle.thread_level_provided;
+    } else if (sessions == 1 && phase == WORLD_NOT_STARTED) {
+        asked = session.asked;
+        provided = session.provided;
+    }
+    return (struct thread_levels){asked < provided ? asked : provided, provided};
 }
 
 bool level_allows_overlap(void)
 {
-    return level_in_force() >= MPI_THREAD_MULTIPLE;
+    return levels_in_force().provided >= MPI_THREAD_MULTIPLE;
+}
+
+/* Allows everything if the info names no level. */
+static int level_in(MPI_Info info)
+{
+    char name[32] = "";
+    int is_set = 0;
+    PMPI_Info_get(info, "thread_level", sizeof name - 1, name, &is_set);
+    for (size_t index = 0; is_set && index < LENGTH_OF(levels); index++) {
+        if (strcmp(levels[index].name, name) == 0)
+            return levels[index].level;
+    }
+    return MPI_THREAD_MULTIPLE;
 }
 
 void threads_check_session(struct general *general)
 {
-    session.level = MPI_THREAD_MULTIPLE;
+    session.asked = session.provided = MPI_THREAD_MULTIPLE;
     MPI_Info info = (MPI_Info)general_handle(general, "info");
-    if (lifecycle_mpi_is_usable() || info == MPI_INFO_NULL)
+    if (lifecycle_mpi_is_usable())
         return;
-    char name[32] = "";
-    int is_set = 0;
-    PMPI_Info_get(info, "thread_level", sizeof name - 1, name, &is_set);
     session.thread = general->call.thread;
     session.started_at = call_stack(&general->call);
-    for (size_t index = 0; is_set && index < LENGTH_OF(levels); index++) {
-        if (strcmp(levels[index].name, name) == 0)
-            session.level = levels[index].level;
-    }
+    if (info != MPI_INFO_NULL)
+        session.asked = level_in(info);
 }
 
-static void explain_level(struct finding *finding)
+void threads_record_session(struct general *general)
+{
+    if (lifecycle_mpi_is_usable() || session.thread != general->call.thread)
+        return;
+#if MPI_VERSION >= 4
+    MPI_Info used;
+    if (PMPI_Session_get_info(*(MPI_Session *)general_pointer(general, "session"), &used) !=
+        MPI_SUCCESS)
+        return;
+    session.provided = level_in(used);
+    PMPI_Info_free(&used);
+#endif
+}
+
+static void explain_level(struct finding *finding, enum rule rule)
 {
     bool is_session = lifecycle.phase == WORLD_NOT_STARTED;
-    const char *provided = name_of_level(lifecycle.thread_level_provided);
-    if (is_session)
-        finding_detail(finding, "the session asked for %s", name_of_level(session.level));
+    const char *provided = name_of_level(levels_in_force().provided);
+    if (is_session && session.asked != MPI_THREAD_MULTIPLE)
+        finding_detail(finding, "the session asked for %s, and was given %s",
+                       name_of_level(session.asked), provided);
+    else if (is_session)
+        finding_detail(finding, "the session was given %s", provided);
     else if (has_asked_for_level())
         finding_detail(finding, "the program asked for %s, and was given %s",
                        name_of_level(lifecycle.thread_level_required), provided);
@@ -99,6 +128,9 @@ static void explain_level(struct finding *finding)
         finding_detail(finding, "MPI_Init gave %s", provided);
     finding_related(finding, "started here", THIS_RANK,
                     is_session ? session.started_at : lifecycle.started_at);
+    if (rule == RULE_NONPORTABLE)
+        finding_help(finding, "ask for the thread level that you use, since another library may "
+                              "give no more than that");
 }
 
 static bool is_always_thread_safe(const struct function *function)
@@ -113,10 +145,10 @@ static struct past_call last_call_of(const struct thread *thread)
     return thread->history[(thread->call_count - 1) % THREAD_HISTORY_LENGTH];
 }
 
-struct finding *level_begin_overlap(struct call *call, const struct thread *other)
+struct finding *level_begin_overlap(struct call *call, enum rule rule, const struct thread *other)
 {
     struct past_call rival = last_call_of(other);
-    struct finding *finding = call_finding(call, RULE_THREAD_LEVEL);
+    struct finding *finding = call_finding(call, rule);
     if (finding) {
         finding_detail(finding, "thread %u calls %s while thread %u is in %s", call->thread->number,
                        call->function->name, other->number, rival.function->name);
@@ -126,14 +158,15 @@ struct finding *level_begin_overlap(struct call *call, const struct thread *othe
     return finding;
 }
 
-static COLD void report_overlap(struct call *call, const struct thread *other)
+static COLD void report_overlap(struct call *call, enum rule rule, const struct thread *other)
 {
-    struct finding *finding = other->has_ended ? NULL : level_begin_overlap(call, other);
+    struct finding *finding =
+        other->has_ended || !rule_enabled(rule) ? NULL : level_begin_overlap(call, rule, other);
     if (!finding)
         return;
     finding_message(finding, "%s is called during another thread's call, under %s",
                     call->function->name, name_of_level(MPI_THREAD_SERIALIZED));
-    explain_level(finding);
+    explain_level(finding, rule);
     finding_emit(finding);
 }
 
@@ -147,30 +180,38 @@ static COLD void report_other_thread(struct call *call, enum rule rule, int leve
         return;
     finding_message(finding, "%s is called by a thread other than the main one, under %s",
                     call->function->name, name_of_level(level));
-    explain_level(finding);
+    explain_level(finding, rule);
     finding_emit(finding);
 }
 
+/* What goes beyond the provided level is an error; beyond only the requested one, nonportable. */
 void threads_enter(struct call *call)
 {
-    int level = level_in_force();
-    if (level >= MPI_THREAD_MULTIPLE)
+    struct thread_levels level = levels_in_force();
+    if (level.asked >= MPI_THREAD_MULTIPLE)
         return;
     struct thread *thread = call->thread;
-    const struct thread *main_thread =
-        LIKELY(lifecycle.main_thread) ? lifecycle.main_thread : session.thread;
-    if (LIKELY(level < MPI_THREAD_SERIALIZED && thread == main_thread) ||
-        is_always_thread_safe(call->function) || threads_unprompted_callbacks > 0)
+    bool is_main =
+        thread == (LIKELY(lifecycle.main_thread) ? lifecycle.main_thread : session.thread);
+    bool takes_turns =
+        level.asked == MPI_THREAD_SERIALIZED || level.provided == MPI_THREAD_SERIALIZED;
+    if (LIKELY(is_main && !takes_turns) || is_always_thread_safe(call->function) ||
+        threads_unprompted_callbacks > 0)
         return;
     bool is_harmless = call->function->flags & FUNCTION_NO_ERROR_CODE;
-    if (level < MPI_THREAD_SERIALIZED) {
-        report_other_thread(call, is_harmless ? RULE_NONPORTABLE : RULE_THREAD_LEVEL, level);
-    } else if (!is_harmless) {
-        const struct thread *other = atomic_load_explicit(&thread_inside, memory_order_relaxed);
-        atomic_store_explicit(&thread_inside, thread, memory_order_relaxed);
-        if (UNLIKELY(other && other != thread))
-            report_overlap(call, other);
-    }
+    if (!is_main && level.provided < MPI_THREAD_SERIALIZED)
+        report_other_thread(call, is_harmless ? RULE_NONPORTABLE : RULE_THREAD_LEVEL,
+                            level.provided);
+    else if (!is_main && level.asked < MPI_THREAD_SERIALIZED)
+        report_other_thread(call, RULE_NONPORTABLE, level.asked);
+    if (!takes_turns || is_harmless)
+        return;
+    const struct thread *other = atomic_load_explicit(&thread_inside, memory_order_relaxed);
+    atomic_store_explicit(&thread_inside, thread, memory_order_relaxed);
+    if (UNLIKELY(other && other != thread))
+        report_overlap(
+            call, level.provided == MPI_THREAD_SERIALIZED ? RULE_THREAD_LEVEL : RULE_NONPORTABLE,
+            other);
 }
 
 void threads_leave(struct call *call)
@@ -196,7 +237,7 @@ static void check_others_have_returned(struct call *call)
     for (const struct thread *other = thread_first(); other; other = other->next) {
         if (other == call->thread || !is_in_unsafe_call(other))
             continue;
-        struct finding *finding = level_begin_overlap(call, other);
+        struct finding *finding = level_begin_overlap(call, RULE_THREAD_LEVEL, other);
         if (finding) {
             finding_message(finding, "MPI_Finalize is called during another thread's call");
             finding_help(finding, "let the other threads finish their MPI calls first");
@@ -208,7 +249,7 @@ static void check_others_have_returned(struct call *call)
 
 void threads_check_finalize(struct call *call)
 {
-    if (level_in_force() < MPI_THREAD_SERIALIZED || call->is_faulted)
+    if (levels_in_force().provided < MPI_THREAD_SERIALIZED || call->is_faulted)
         return;
     if (call->thread != lifecycle.main_thread) {
         struct finding *finding = call_finding(call, RULE_THREAD_LEVEL);

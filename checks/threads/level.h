@@ -7,4 +7,4 @@
 bool level_allows_overlap(void);
 
 /* Begins a finding about a call that overlaps with the one that `other` is making. */
-struct finding *level_begin_overlap(struct call *call, const struct thread *other);
+struct finding *level_begin_overlap(struct call *call, enum rule rule, const struct thread *other);

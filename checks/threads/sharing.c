@@ -25,7 +25,7 @@ static inline void take_mark(_Atomic(struct thread *) *mark, const struct thread
 static COLD void report_shared(struct call *call, const struct thread *other,
                                const struct object *object)
 {
-    struct finding *finding = level_begin_overlap(call, other);
+    struct finding *finding = level_begin_overlap(call, RULE_THREAD_LEVEL, other);
     if (!finding)
         return;
     bool is_request = object->kind == OBJECT_REQUEST;

@@ -31,5 +31,7 @@ void threads_before_callback(struct call *call);
  * the library's own, whose calls the program cannot place. */
 extern _Thread_local unsigned threads_unprompted_callbacks;
 
-/* A step of MPI_Session_init: notes the level that it asks for. */
+/* Steps of MPI_Session_init: note the level that it asks for and, before the session is counted as
+ * open, the one that it was given. */
 void threads_check_session(struct general *general);
+void threads_record_session(struct general *general);

@@ -62,6 +62,7 @@ static void identify_from_session(MPI_Session session)
 void startup_record_session(struct general *general)
 {
     bool is_first_start = !lifecycle.has_used_sessions && lifecycle.phase == WORLD_NOT_STARTED;
+    threads_record_session(general);
     lifecycle.has_used_sessions = true;
     lifecycle.open_sessions++;
     if (!is_first_start)

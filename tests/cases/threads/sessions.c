@@ -1,6 +1,7 @@
 // ranks: 1
 // needs: mpi4
 // flags: -pthread
+// options: --enable=nonportable
 #include "case.h"
 
 #include <pthread.h>
@@ -10,7 +11,8 @@ static MPI_Session session;
 static void *count_sets(void *unused)
 {
     int count;
-    // expect: thread-level "the session asked for MPI_THREAD_FUNNELED"
+    // Libraries differ in whether they give more than was asked for.
+    // expect: thread-level|nonportable "the session asked for MPI_THREAD_FUNNELED"
     MPI_Session_get_num_psets(session, MPI_INFO_NULL, &count);
     return NULL;
 }
