@@ -6,6 +6,7 @@
 #include "checks/matching/collectives/collective.h"
 #include "checks/matching/collectives/naming.h"
 #include "checks/matching/deadlock/inquiry.h"
+#include "checks/matching/deadlock/interruptions.h"
 #include "checks/matching/deadlock/replay.h"
 #include "checks/matching/deadlock/stall.h"
 #include "checks/matching/deadlock/testimony.h"
@@ -110,6 +111,7 @@ static void agree_on_riders(struct call *call)
 void matching_before_init(void)
 {
     other_threads_begin_ignoring();
+    interruptions_begin_ignoring();
     roll_call_sign();
 }
 
@@ -134,6 +136,7 @@ void matching_start(struct call *call)
     wait_idle_hook = on_idle;
     stall_start_watchdog();
     other_threads_end_ignoring();
+    interruptions_end_ignoring();
 }
 
 static bool all_is_confirmed(struct wait *wait)

@@ -1,5 +1,8 @@
 #include "state/peers/other_threads.h"
 
+#include "base/files.h"
+#include "report/place.h"
+#include "state/memory/mappings.h"
 #include "state/peers/wait.h"
 #include "state/thread.h"
 
@@ -9,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* Of thread ids, as ints. */
@@ -64,20 +68,59 @@ static void read_thread_file(int id, const char *name, char *text, size_t capaci
         close(file);
 }
 
-/* In a futex wait with no time limit, that no other process can end. That of pthread_join is not
- * marked private, but waits on a thread's id. */
-static bool is_parked(int id, const struct parcel *all_ids)
+/* The fields of /proc/self/task/ID/syscall, for a futex call. */
+enum { NUMBER, ADDRESS, OPERATION, VALUE, TIME_LIMIT, STACK_POINTER = 7, COUNTER, FIELD_COUNT };
+
+/* Its wait is not marked private, but is on a thread's id, in memory that no other process has. */
+static bool is_joining(const unsigned long *fields, const struct parcel *all_ids)
 {
-    enum { NUMBER, ADDRESS, OPERATION, VALUE, TIME_LIMIT, FIELD_COUNT };
+    struct mapping mapping;
+    return contains(all_ids, fields[VALUE]) &&
+           mappings_find(fields[ADDRESS], &mapping) == MAPPING_FOUND && mapping.is_anonymous;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether the innermost code outside libc is a thread pool's. Another thread's stack cannot be
+ * unwound from here, so its top is searched for an address in any object. */
+static bool is_idle_in_pool(const unsigned long *fields)
+{
+    static const char *const pools[] = {"libgomp",  "libomp",      "libiomp",
+                                        "libnvomp", "libopenblas", "libscipy_openblas"};
+    unsigned long words[64] = {fields[COUNTER]};
+    struct iovec into = {words + 1, sizeof words - sizeof *words};
+    struct iovec from = {(void *)fields[STACK_POINTER], into.iov_len};
+    process_vm_readv(getpid(), &into, 1, &from, 1, 0); /* the thread may end meanwhile */
+    for (size_t i = 0; i < LENGTH_OF(words); i++) {
+        const char *name = path_name(place_of_frame((const void *)words[i]).path);
+        if (!*name || starts_with(name, "libc.so") || starts_with(name, "libpthread"))
+            continue;
+        for (size_t pool = 0; pool < LENGTH_OF(pools); pool++)
+            if (starts_with(name, pools[pool]))
+                return true;
+        break;
+    }
+    return false;
+}
+
+/* In a futex wait with no time limit, that only another thread of this process can end. */
+static bool is_parked(int id, const struct parcel *all_ids, bool has_signal_handlers)
+{
     char text[256], *rest = text;
     unsigned long fields[FIELD_COUNT];
     read_thread_file(id, "syscall", text, sizeof text);
     for (int i = 0; i < FIELD_COUNT; i++)
         fields[i] = strtoul(rest, &rest, 0);
     int command = (int)fields[OPERATION] & FUTEX_CMD_MASK;
-    return fields[NUMBER] == SYS_futex && fields[TIME_LIMIT] == 0 &&
-           (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) &&
-           ((fields[OPERATION] & FUTEX_PRIVATE_FLAG) || contains(all_ids, fields[VALUE]));
+    if (fields[NUMBER] != SYS_futex || fields[TIME_LIMIT] != 0 ||
+        (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET))
+        return false;
+    if (!(fields[OPERATION] & FUTEX_PRIVATE_FLAG))
+        return is_joining(fields, all_ids);
+    return !has_signal_handlers || is_idle_in_pool(fields);
 }
 
 static bool add_context_switches(int id, uint64_t *sum)
@@ -110,14 +153,15 @@ static bool is_any_inside_library(void)
     return count > 0;
 }
 
-bool other_threads_are_parked(uint64_t *activity)
+bool other_threads_are_parked(bool has_signal_handlers, uint64_t *activity)
 {
     struct parcel ids = {0};
     bool are_parked = !is_any_inside_library() && list_threads(&ids);
     *activity = 0;
     PARCEL_FOREACH (int, id, &ids)
         if (are_parked && !contains(&ignored, (unsigned long)*id) && !is_waiting(*id))
-            are_parked = is_parked(*id, &ids) && add_context_switches(*id, activity);
+            are_parked =
+                is_parked(*id, &ids, has_signal_handlers) && add_context_switches(*id, activity);
     parcel_free(&ids);
     return are_parked;
 }

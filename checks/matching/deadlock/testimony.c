@@ -1,5 +1,6 @@
 #include "checks/matching/deadlock/testimony.h"
 
+#include "checks/matching/deadlock/interruptions.h"
 #include "checks/matching/deadlock/statement.h"
 #include "checks/matching/match.h"
 #include "report/rank.h"
@@ -12,6 +13,9 @@ enum { MAX_CALLS_DESCRIBED = 8, MAX_NEAR_MISSES = 3 };
 
 static const double CONFIRMATION_DELAY = 0.1;
 static const double SHORTEST_BLOCK = 0.3;
+/* For how long a rank's timer may put a proof off. A watchdog or a profiler must not do so for
+ * ever. */
+static const double TIMER_PATIENCE = 10;
 static const double CLAIM_TIME = 0.8, FINAL_CLAIM_TIME = 2;
 
 struct asked {
@@ -128,8 +132,10 @@ static void list_unreceived(struct statement *statement, bool wants_description)
 static bool make_statement(struct statement *statement, bool wants_description)
 {
     uint64_t thread_activity = 0;
+    if (interruptions_are_due(testimony_blocked_since() + TIMER_PATIENCE - peers_clock()))
+        return false;
     if (peers_allow_threads && !are_other_threads_irrelevant &&
-        !other_threads_are_parked(&thread_activity))
+        !other_threads_are_parked(interruptions_are_possible(), &thread_activity))
         return false;
     if (posted_any_is_receiving() || !list_needs(statement, wants_description))
         return false;
