@@ -33,10 +33,11 @@
     hook __libc_start_main, hook_libc_start_main
     hook __asan_default_options, hook_asan_default_options
 
-.irp name, mmap, munmap, mremap, mprotect, madvise, sbrk
+.irp name, mmap, munmap, mremap, mprotect, madvise, sbrk, shmat
     hook_past_dlsym \name, hook_\name
 .endr
     hook_past_dlsym mmap64, hook_mmap
+    hook sem_open, hook_sem_open
 
 #define NEW(name, form) hook name, hook##name
 #define DELETE(name, form) hook name, hook##name

@@ -3,8 +3,13 @@
 #include "interpose/allocator/next.h"
 #include "interpose/allocator/tracking.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <semaphore.h>
 #include <stdarg.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 enum { RING_LENGTH = 1024 };
@@ -72,9 +77,38 @@ static bool allows(enum release_kind kind, const void *start, size_t size, struc
     return tracking_allows(&release);
 }
 
+static void note_shared(void)
+{
+    if (!tracking_is_inside_mpi())
+        tracking.heap.shared_mapping_count++;
+}
+
+HOOK void *hook_shmat(int id, const void *wanted, int flags)
+{
+    /* UCX tries its own hooks on a segment when it is loaded, before any MPI call. */
+    Dl_info caller;
+    if (!tracking_is_inside_mpi() &&
+        !(dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "/libucm")))
+        note_shared();
+    return NEXT(shmat)(id, wanted, flags);
+}
+
+HOOK sem_t *hook_sem_open(const char *name, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
+    unsigned value = flags & O_CREAT ? va_arg(arguments, unsigned) : 0;
+    va_end(arguments);
+    note_shared();
+    return NEXT(sem_open)(name, flags, mode, value);
+}
+
 HOOK void *hook_mmap(void *wanted, size_t size, int protection, int flags, int file, off_t offset)
 {
     void *start = NEXT(mmap)(wanted, size, protection, flags, file, offset);
+    if (flags & MAP_SHARED && !(flags & MAP_ANONYMOUS) && protection & PROT_WRITE)
+        note_shared();
     if (start == MAP_FAILED || !is_mpi_process())
         return start;
     bool is_anonymous = flags & MAP_ANONYMOUS && !(flags & MAP_SHARED);
