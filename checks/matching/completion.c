@@ -6,6 +6,8 @@
 #include "checks/matching/messages/transfer.h"
 #include "state/lifecycle.h"
 #include "state/peers/channel.h"
+#include "state/peers/rider.h"
+#include "state/rma/order/unseen.h"
 
 /* Each look at an incomplete request drives the library's progress engine once. */
 enum { MAX_PEEKED_ALTERNATIVES = 4 };
@@ -286,6 +288,8 @@ void matching_after_completion(struct completion *completion)
                         completion->call.result == MPI_SUCCESS;
     if (are_all_gone)
         return;
+    if (UNLIKELY(riders_enabled) && completion->flag && !*completion->flag)
+        unseen_note_polling();
     peers_lock();
     if (completion->kind == COMPLETION_START)
         after_start(completion);

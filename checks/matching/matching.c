@@ -18,6 +18,7 @@
 #include "state/peers/mail.h"
 #include "state/peers/other_threads.h"
 #include "state/peers/rider.h"
+#include "state/rma/order/unseen.h"
 
 #include <stdio.h>
 
@@ -112,6 +113,7 @@ void matching_before_init(void)
 {
     other_threads_begin_ignoring();
     interruptions_begin_ignoring();
+    unseen_begin_ignoring();
     roll_call_sign();
 }
 
@@ -137,6 +139,7 @@ void matching_start(struct call *call)
     stall_start_watchdog();
     other_threads_end_ignoring();
     interruptions_end_ignoring();
+    unseen_end_ignoring();
 }
 
 static bool all_is_confirmed(struct wait *wait)

@@ -58,9 +58,13 @@ static const char *name_of(const struct access_record *record)
 }
 
 static struct finding *pair_finding(const struct access_record *subject, const char *label,
-                                    const struct access_record *other)
+                                    const struct access_record *other, const char *unless)
 {
-    struct finding *finding = finding_begin(RULE_RMA_EPOCH, name_of(subject), subject->stack);
+    struct finding *finding =
+        finding_begin_as(RULE_RMA_EPOCH, unless ? SEVERITY_WARNING : SEVERITY_ERROR,
+                         name_of(subject), subject->stack);
+    if (finding && unless)
+        finding_detail(finding, "the epochs may overlap unless %s", unless);
     if (finding) {
         finding_add_rank(finding, subject->origin);
         finding_add_rank(finding, other->origin);
@@ -72,7 +76,7 @@ static struct finding *pair_finding(const struct access_record *subject, const c
 COLD void assertions_report_noput(const struct access_record *claim,
                                   const struct access_record *put)
 {
-    struct finding *finding = pair_finding(claim, "written here", put);
+    struct finding *finding = pair_finding(claim, "written here", put, NULL);
     if (!finding)
         return;
     finding_message(finding, "%s asserts MPI_MODE_NOPUT, but %s updates the window in that epoch",
@@ -83,11 +87,12 @@ COLD void assertions_report_noput(const struct access_record *claim,
     finding_emit(finding);
 }
 
-static COLD void report_exposed(const struct access_record *lock, const struct access_record *other)
+static COLD void report_exposed(const struct access_record *lock, const struct access_record *other,
+                                const char *unless)
 {
     bool is_post = other->kind == RECORD_EXPOSURE;
-    struct finding *finding =
-        pair_finding(lock, is_post ? "exposed here" : "accessed in the fence epoch here", other);
+    struct finding *finding = pair_finding(
+        lock, is_post ? "exposed here" : "accessed in the fence epoch here", other, unless);
     if (!finding)
         return;
     finding_message(finding, "a window may be locked and exposed at once");
@@ -98,9 +103,9 @@ static COLD void report_exposed(const struct access_record *lock, const struct a
 }
 
 static COLD void report_nocheck(const struct access_record *claim,
-                                const struct access_record *other)
+                                const struct access_record *other, const char *unless)
 {
-    struct finding *finding = pair_finding(claim, "conflicting lock taken here", other);
+    struct finding *finding = pair_finding(claim, "conflicting lock taken here", other, unless);
     if (!finding)
         return;
     finding_message(finding,
@@ -116,16 +121,17 @@ static void check_lock_against(struct series lock, struct series other, struct o
 {
     const struct access_record *a = lock.first, *b = other.first;
     bool is_exposure = b->kind == RECORD_EXPOSURE;
+    struct unordered found;
     if (a->kind != RECORD_LOCK || a->origin == b->origin ||
         (!is_exposure && !a->is_nocheck && !b->is_nocheck) ||
-        !series_find_unordered(lock, other, order_precedes, order, &a, &b))
+        !order_find_unordered(lock, other, order, &found))
         return;
     if (is_exposure)
-        report_exposed(a, b);
-    else if (a->is_nocheck && (!b->is_nocheck || order_blames(a, b)))
-        report_nocheck(a, b);
+        report_exposed(found.a, found.b, found.unless);
+    else if (a->is_nocheck && (!b->is_nocheck || order_blames(found.a, found.b)))
+        report_nocheck(found.a, found.b, found.unless);
     else
-        report_nocheck(b, a);
+        report_nocheck(found.b, found.a, found.unless);
 }
 
 /* For the records of one window between two fences. */
@@ -176,7 +182,7 @@ static void check_fence_access(const struct access_record *access, struct access
         if (first[i].kind == RECORD_NOPUT_FENCE && record_writes(access))
             assertions_report_noput(&first[i], access);
         else if (first[i].kind == RECORD_LOCK && first[i].origin != access->origin)
-            report_exposed(&first[i], access);
+            report_exposed(&first[i], access, NULL);
     }
 }
 

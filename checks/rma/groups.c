@@ -4,6 +4,7 @@
 #include "checks/rma/assertions.h"
 #include "checks/rma/races/judgement.h"
 #include "state/peers/mail.h"
+#include "state/rma/order/unseen.h"
 #include "state/rma/records/history.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/records/shipment.h"
@@ -64,13 +65,14 @@ static void letter_await(struct call *call, const struct rma_window *rma, int ra
     parcel_free(&letter);
 }
 
-/* The clock sees all order unless there are flags in other windows, or other ranks, to carry it. */
+/* The clock sees all order unless there are flags in other memory, or other ranks, to carry it. */
 static bool may_follow(const struct rma_window *rma, const struct access_record *post)
 {
     struct ticks known;
     timeline_read(known.of);
     return post->issued <= known.of[ticks_slot(post->origin)] || rma_windows->next ||
-           !circle_is_whole_job(rma->circle) || handoff_is_in_use();
+           !circle_is_whole_job(rma->circle) || handoff_is_in_use() ||
+           unseen_memory_may_order(unseen_orders(), rma->window);
 }
 
 static void await_posts(struct window_sync *sync, struct rma_window *rma)
@@ -225,13 +227,14 @@ static void judge_exposure(struct rma_window *rma)
         if (!record_writes(record))
             continue;
         /* MPI_Win_complete does not complete a write at its target; only this call does. */
-        record->done = TICK_NEVER - 1;
+        record->done = TICK_AT_TARGETS_WAIT;
         if (rma->exposure.assertion & MPI_MODE_NOPUT)
             assertions_report_noput(&rma->exposure_record, record);
     }
     add_own_accesses(&rma->delivered, rma);
     struct handoffs none;
     handoffs_init(&none, timeline.slot_count);
+    none.unseen = unseen_orders();
     judgement_check(&rma->delivered, &none);
 }
 

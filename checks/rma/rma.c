@@ -14,6 +14,7 @@
 #include "state/rma/foreign_locks.h"
 #include "state/rma/order/clock.h"
 #include "state/rma/order/signals.h"
+#include "state/rma/order/unseen.h"
 #include "state/rma/records/history.h"
 #include "state/rma/records/pending.h"
 
@@ -148,10 +149,12 @@ static void after_flush(struct window_sync *sync, struct rma_window *rma)
     bool is_local = sync->kind == SYNC_FLUSH_LOCAL || sync->kind == SYNC_FLUSH_LOCAL_ALL;
     enum completeness completeness = is_local ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET;
     lock_acquire(&rma_lock);
+    uint64_t now = timeline_tick();
+    unseen_note_idle_call(sync->call.return_address, now);
     if (!sync->has_rank)
-        accesses_complete_all(&sync->call, rma, completeness, timeline_tick());
+        accesses_complete_all(&sync->call, rma, completeness, now);
     else if (rma->targets[sync->rank])
-        accesses_complete(&sync->call, rma->targets[sync->rank], completeness, timeline_tick());
+        accesses_complete(&sync->call, rma->targets[sync->rank], completeness, now);
     lock_release(&rma_lock);
 }
 
@@ -226,7 +229,7 @@ void rma_after_sync(struct window_sync *sync)
         break;
     case SYNC_MEMORY:
         lock_acquire(&rma_lock);
-        timeline_tick();
+        unseen_note_idle_call(sync->call.return_address, timeline_tick());
         signal_memory_synced(rma);
         rma->stored_at = NULL;
         lock_release(&rma_lock);
@@ -275,6 +278,8 @@ void rma_after_general(struct general *general)
         windows_detached(general, rma);
     } else if (general_is(general, "MPI_Win_set_info")) {
         windows_set_info(rma);
+    } else if (general_is(general, "MPI_Win_shared_query")) {
+        windows_queried(rma);
     }
 }
 

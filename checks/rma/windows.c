@@ -16,6 +16,7 @@
 #include "state/rma/hints.h"
 #include "state/rma/order/clock.h"
 #include "state/rma/order/signals.h"
+#include "state/rma/order/unseen.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/remote_spans.h"
 
@@ -127,6 +128,7 @@ static void join_circle(struct call *call, struct window *window)
     circle->is_threaded = terms.is_threaded;
     circle->is_observed = terms.is_observed;
     circle->is_ready = true;
+    timeline.has_news = rma_windows->next != NULL;
     signal_lasting_acquires(rma);
     lock_release(&rma_lock);
 }
@@ -168,6 +170,7 @@ void windows_created(struct general *general, struct window *window)
         rma->hints = given_hints;
         rma->is_watched = is_watched;
         rma->segments = segments;
+        unseen_note_window(rma);
     } else {
         free(segments);
     }
@@ -190,6 +193,14 @@ void windows_set_info(struct rma_window *rma)
     rma->hints.ordering |= given_hints.ordering;
     if (given_hints.ops > rma->hints.ops)
         rma->hints.ops = given_hints.ops;
+    lock_release(&rma_lock);
+}
+
+void windows_queried(struct rma_window *rma)
+{
+    lock_acquire(&rma_lock);
+    rma->was_queried = true;
+    unseen_note_window(rma);
     lock_release(&rma_lock);
 }
 
@@ -263,6 +274,8 @@ void windows_forget(struct rma_window *rma)
     loans_forget();
     rma->window->rma = NULL;
     rma_window_free(rma);
+    if (!rma_windows)
+        unseen_forget();
     lock_release(&rma_lock);
     if (circle)
         leave_circle(circle);

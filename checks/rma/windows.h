@@ -7,6 +7,7 @@
 void windows_read_hints(struct general *general);
 void windows_created(struct general *general, struct window *window);
 void windows_set_info(struct rma_window *rma);
+void windows_queried(struct rma_window *rma);
 /* Before any call on a dynamic window that is not collective. */
 void windows_check_attachment(struct general *general, const struct rma_window *rma);
 void windows_attached(struct general *general, struct rma_window *rma);

@@ -99,6 +99,7 @@ struct rma_window {
     struct window_hints hints;
     bool no_rank_locks; /* every rank gave the hint no_locks */
     bool is_watched;    /* made by code whose loads and stores we see */
+    bool was_queried;   /* by MPI_Win_shared_query, so the program may use other ranks' parts */
     struct window_shape *shapes;
     int shape_count;                 /* 1 if all ranks agree; 0 if the others' are unknown */
     struct attachments *attachments; /* of a dynamic window */

@@ -25,7 +25,8 @@ const struct bundle *bundle_next(const struct parcel *bundles, const struct bund
 
 /* A round's message is this, the handoffs' words, and the bundles that move on. */
 struct round {
-    uint32_t word_count, is_incomplete;
+    uint32_t word_count;
+    uint16_t unseen, is_incomplete;
 };
 
 /* Sends the bundles whose distance has this bit set. */
@@ -33,7 +34,7 @@ static void round_send(const struct peer_group *group, uint64_t key, unsigned st
                        struct parcel *bundles, const struct handoffs *handoffs)
 {
     unsigned size = group->size, self = group->self;
-    struct round round = {handoffs_word_count(handoffs), handoffs->is_incomplete};
+    struct round round = {handoffs_word_count(handoffs), handoffs->unseen, handoffs->is_incomplete};
     struct parcel leaving = {0}, staying = {0};
     parcel_append(&leaving, &round, sizeof round);
     if (round.word_count)
@@ -62,6 +63,7 @@ void routing_run(struct call *call, const struct peer_group *group, uint64_t key
         const struct round *round = (const void *)arrived.bytes;
         size_t used = sizeof *round + round->word_count * sizeof(uint64_t);
         handoffs_join(handoffs, (const uint64_t *)(round + 1), round->word_count);
+        handoffs->unseen |= round->unseen;
         handoffs->is_incomplete |= round->is_incomplete;
         if (arrived.size > used)
             parcel_append(bundles, arrived.bytes + used, arrived.size - used);

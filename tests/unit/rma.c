@@ -103,7 +103,7 @@ static void handoffs_order_a_chain_up_to_its_break(void **state)
             handoffs_free(&own);
         }
         for (int b = 0; b < rank_count; b++) {
-            handoffs_widen(&all, views[b].of);
+            handoffs_widen(&all, false, views[b].of);
             for (int a = 0; a < rank_count; a++)
                 if (a != b)
                     assert_int_equal(done[a] <= views[b].of[a],

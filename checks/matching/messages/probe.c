@@ -2,6 +2,7 @@
 
 #include "checks/matching/messages/cargo.h"
 #include "checks/matching/messages/transfer.h"
+#include "state/rma/order/unseen.h"
 
 struct probe_wait {
     struct wait wait;
@@ -95,6 +96,8 @@ void probe_after(struct transfer *probe)
     else if (is_found && group && is_by_chance)
         peer_of(peer_group_target(group, probe->status->MPI_SOURCE))->ledger.was_probed = true;
     transfer_return_lock(match);
+    if (UNLIKELY(riders_enabled) && probe->flag && !is_found)
+        unseen_note_polling();
 
     bool has_taken = match && match->receive;
     if (is_found && riders_enabled && has_taken)

@@ -9,6 +9,7 @@
 #include "state/rma/attachments.h"
 #include "state/rma/order/meeting.h"
 #include "state/rma/order/signals.h"
+#include "state/rma/order/unseen.h"
 #include "state/rma/records/history.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/records/shipment.h"
@@ -161,6 +162,7 @@ void judgement_run(struct call *call, struct circle *circle, uint64_t key, uint6
             load_window(&load, rma);
     handoffs_add_own(&handoffs,
                      circle->has_shared_members ? circle_outside(circle) : CHANNEL_MESSAGES);
+    handoffs.unseen = unseen_orders();
     circle->judgement_count++;
     lock_release(&rma_lock);
 
@@ -206,8 +208,11 @@ static void forget_handoffs(const struct meeting *meeting, const struct peer_gro
         circle = circle->next;
     if (!circle) {
         handoff_forget();
-        for (const struct rma_window *rma = rma_windows; rma; rma = rma->next)
+        unseen_forget();
+        for (const struct rma_window *rma = rma_windows; rma; rma = rma->next) {
             signal_lasting_acquires(rma);
+            unseen_note_window(rma);
+        }
     }
     lock_release(&rma_lock);
 }

@@ -1,13 +1,18 @@
 #include "checks/rma/races/order.h"
 
 #include "state/rma/order/signals.h"
+#include "state/rma/order/unseen.h"
 #include "state/rma/records/sites.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static const uint64_t *widened_view(const struct access_record *record, const struct order *order)
 {
     if (!record->view->is_widened) {
         record->view->is_widened = true;
-        handoffs_widen(order->handoffs, record->view->ticks);
+        handoffs_widen(order->handoffs, order->handoffs->unseen & UNSEEN_POLLING,
+                       record->view->ticks);
     }
     return record->view->ticks;
 }
@@ -24,8 +29,9 @@ static bool may_have_seen(const struct access_record *write, const struct access
                                      order->address);
 }
 
-bool order_precedes(const struct access_record *earlier, const struct access_record *later,
-                    void *order)
+/* May `earlier` be complete before `later` starts? `order` is a struct order. */
+static bool precedes(const struct access_record *earlier, const struct access_record *later,
+                     void *order)
 {
     /* This is exact even where ranks share a slot of the clock. */
     if (earlier->epoch == EPOCH_FENCE && later->epoch == EPOCH_FENCE &&
@@ -33,6 +39,47 @@ bool order_precedes(const struct access_record *earlier, const struct access_rec
         return earlier->fence < later->fence;
     return earlier->done <= widened_view(later, order)[ticks_slot(earlier->origin)] ||
            may_have_seen(earlier, later, order);
+}
+
+/* As if every small write were polled by its target. NULL if memory ran out. */
+static const uint64_t *widest_view(const struct access_record *record, const struct order *order)
+{
+    struct view *view = record->view;
+    size_t size = order->handoffs->slot_count * sizeof *view->ticks;
+    if (!view->widest && (view->widest = malloc(size)))
+        handoffs_widen(order->handoffs, true, memcpy(view->widest, view->ticks, size));
+    return view->widest;
+}
+
+static bool may_precede_unseen(const struct access_record *earlier,
+                               const struct access_record *later, void *context)
+{
+    const struct order *order = context;
+    if (precedes(earlier, later, context))
+        return true;
+    /* Only what its rank has completed, and not together with the others, can be handed over. */
+    if (earlier->epoch == EPOCH_FENCE || earlier->done >= TICK_AT_TARGETS_WAIT)
+        return false;
+    if (unseen_memory_may_order(order->handoffs->unseen, earlier->window->window))
+        return true;
+    if (!(order->handoffs->unseen & UNSEEN_FLAGS))
+        return false;
+    const uint64_t *view = widest_view(later, order);
+    return !view || earlier->done <= view[ticks_slot(earlier->origin)];
+}
+
+bool order_find_unordered(struct series a, struct series b, struct order *order,
+                          struct unordered *found)
+{
+    if (!series_find_unordered(a, b, precedes, order, &found->a, &found->b))
+        return false;
+    if (series_find_unordered(a, b, may_precede_unseen, order, &found->a, &found->b))
+        found->unless = NULL;
+    else if (unseen_memory_may_order(order->handoffs->unseen, found->a->window->window))
+        found->unless = "atomics or locks in memory that the ranks share order them";
+    else
+        found->unless = "a rank polls its window for a small put or accumulate that orders them";
+    return true;
 }
 
 bool order_starts_before(const struct access_record *earlier, const struct access_record *later)

@@ -2,6 +2,7 @@
 
 #include "checks/report.h"
 #include "checks/rma/races/order.h"
+#include "state/peers/parcel.h"
 #include "state/rma/landing.h"
 
 #include <inttypes.h>
@@ -80,14 +81,29 @@ static const char *missing_synchronisation(const struct access_record *subject,
            "or enter a barrier, or lock the target for both, at least once exclusively";
 }
 
+/* Accesses that are under way at a barrier are judged there, and again once they are complete. The
+ * second look proves less, and must not add a warning to the error. */
+static bool repeats_an_error(const struct stack *stack, bool is_proven)
+{
+    static struct parcel proven; /* of const struct stack * */
+    PARCEL_FOREACH (const struct stack *, known, &proven)
+        if (*known == stack)
+            return !is_proven;
+    if (is_proven)
+        parcel_append(&proven, &stack, sizeof(void *));
+    return false;
+}
+
 COLD void race_report(const struct race *race)
 {
     bool blames_a = order_blames(race->a, race->b);
     const struct access_record *subject = blames_a ? race->a : race->b;
     const struct access_record *other = blames_a ? race->b : race->a;
-    /* The program gave that order up, and either result is a defined one. */
+    if (race->conflict != CONFLICT_ORDERING && repeats_an_error(subject->stack, !race->unless))
+        return;
+    /* With that hint the program gave the order up, and either result is a defined one. */
     enum severity severity =
-        race->conflict == CONFLICT_ORDERING ? SEVERITY_WARNING : SEVERITY_ERROR;
+        race->conflict == CONFLICT_ORDERING || race->unless ? SEVERITY_WARNING : SEVERITY_ERROR;
     struct finding *finding = finding_begin_as(
         RULE_RMA_RACE, severity,
         subject->source == SOURCE_PROGRAM ? NULL : functions[subject->function].name,
@@ -98,8 +114,8 @@ COLD void race_report(const struct race *race)
     const struct rma_window *rma = race->a->window;
     int64_t base = race->target == rma->window->rank ? (intptr_t)rma->window->base : 0;
     char subject_name[ACCESS_NAME_SIZE], other_name[ACCESS_NAME_SIZE];
-    finding_message(finding, "%s races with %s", access_name(subject, subject_name),
-                    access_name(other, other_name));
+    finding_message(finding, "%s %s with %s", access_name(subject, subject_name),
+                    race->unless ? "may race" : "races", access_name(other, other_name));
     if (rma_window_shape(rma, race->target, &(struct window_shape){0})) {
         finding_detail(finding, "both touch byte %" PRId64 " of the window on rank %d",
                        race->address - base, rma_window_world_rank(rma, race->target));
@@ -113,6 +129,8 @@ COLD void race_report(const struct race *race)
     describe_access(finding, other, base);
     if (conflict_text(race->conflict))
         finding_detail(finding, "%s", conflict_text(race->conflict));
+    if (race->unless)
+        finding_detail(finding, "they race unless %s", race->unless);
     finding_add_rank(finding, subject->origin);
     finding_add_rank(finding, other->origin);
     finding_related(finding, "conflicting access here", other->origin, other->stack);

@@ -5,8 +5,9 @@
 struct race {
     const struct access_record *a, *b;
     enum conflict conflict;
-    int64_t address; /* their first common byte, measured as they are */
-    int target;      /* a rank of a's window */
+    int64_t address;    /* their first common byte, measured as they are */
+    int target;         /* a rank of a's window */
+    const char *unless; /* as in struct unordered */
 };
 
 void race_report(const struct race *race);

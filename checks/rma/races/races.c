@@ -75,9 +75,12 @@ static void visit_arrived(struct sweep *sweep, struct series a, struct series b)
         return;
     race.conflict = conflict_between(a.first, b.first, &race.address);
     races->order->address = race.address;
-    if (race.conflict == CONFLICT_NONE ||
-        !series_find_unordered(a, b, order_precedes, races->order, &race.a, &race.b))
+    struct unordered found;
+    if (race.conflict == CONFLICT_NONE || !order_find_unordered(a, b, races->order, &found))
         return;
+    race.a = found.a;
+    race.b = found.b;
+    race.unless = found.unless;
     race_report(&race);
 }
 

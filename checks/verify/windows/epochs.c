@@ -6,6 +6,8 @@
 #include "state/peers/channel.h"
 #include "state/peers/exchange.h"
 #include "state/peers/mail.h"
+#include "state/rma/order/timeline.h"
+#include "state/rma/order/unseen.h"
 #include "state/rma/routing.h"
 
 #include <stdlib.h>
@@ -87,9 +89,13 @@ void epochs_before_sync(struct window_sync *sync)
     struct window_epochs *epochs = epochs_of(sync->window);
     if (!epochs)
         return;
-    /* A store followed by a message may have come before the accumulates, without a race. */
+    /* A store followed by a message, or by a flag in shared memory, may have come before the
+     * accumulates, without a race. */
+    lock_acquire(&rma_lock);
+    bool shares_memory = unseen_memory_may_order(unseen_orders(), sync->window);
+    lock_release(&rma_lock);
     peers_lock();
-    if (epochs->communications_seen != communications)
+    if (epochs->communications_seen != communications || shares_memory)
         epochs->before.size = 0;
     peers_unlock();
     if (sync->kind == SYNC_POST)

@@ -48,7 +48,7 @@ void handoff_acquire(handoff_channel acquired)
 void handoff_acquire_from_message(handoff_channel acquired)
 {
     handoff_acquire(acquired);
-    is_in_use = true;
+    is_in_use = timeline.has_news = true;
 }
 
 bool handoff_is_in_use(void)
@@ -165,9 +165,8 @@ static uint64_t acquirers(const uint64_t *view, const uint64_t *clocks, unsigned
 }
 
 /* A rank's acquire gains nothing from its own releases. */
-static bool join_releases(uint64_t *view, const uint64_t *clocks, unsigned slots)
+static bool join_releases(uint64_t *view, uint64_t followed, const uint64_t *clocks, unsigned slots)
 {
-    uint64_t followed = acquirers(view, clocks, slots);
     bool has_grown = followed && ticks_join(view, clocks, slots);
     for (unsigned slot = 0; followed && slot < slots; slot++)
         if (followed != (uint64_t)1 << slot)
@@ -175,20 +174,39 @@ static bool join_releases(uint64_t *view, const uint64_t *clocks, unsigned slots
     return has_grown;
 }
 
-void handoffs_widen(const struct handoffs *handoffs, uint64_t *view)
+/* None if the channel is not in use. */
+static uint64_t acquirers_on(const struct handoffs *handoffs, const uint64_t *view, unsigned number)
 {
+    unsigned place = handoffs->place[number];
+    return place ? acquirers(view, handoffs->words + (place - 1) * entry_words(handoffs) + 1,
+                             handoffs->slot_count)
+                 : 0;
+}
+
+static bool is_of_any_word(unsigned number)
+{
+    return number >= CHANNEL_FIRST_HASHED &&
+           (number - CHANNEL_FIRST_HASHED) / CHANNELS_OF_A_KIND == CHANNEL_ANY_WORD;
+}
+
+void handoffs_widen(const struct handoffs *handoffs, bool assumes_polling, uint64_t *view)
+{
+    enum { TO_UNWATCHED = (CHANNEL_UNWATCHED - CHANNEL_ANY_WORD) * CHANNELS_OF_A_KIND };
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
-        for (unsigned i = 0; i < handoffs->count; i++)
-            has_grown |= join_releases(view, handoffs->words + i * entry_words(handoffs) + 1,
-                                       handoffs->slot_count);
+        for (unsigned i = 0; i < handoffs->count; i++) {
+            const uint64_t *entry = handoffs->words + i * entry_words(handoffs);
+            unsigned number = (unsigned)entry[0];
+            uint64_t followed = acquirers(view, entry + 1, handoffs->slot_count);
+            if (assumes_polling && is_of_any_word(number))
+                followed |= acquirers_on(handoffs, view, number + TO_UNWATCHED);
+            has_grown |= join_releases(view, followed, entry + 1, handoffs->slot_count);
+        }
     }
 }
 
 bool handoffs_follows(const struct handoffs *handoffs, const uint64_t *view,
                       handoff_channel acquired)
 {
-    unsigned place = handoffs->place[acquired];
-    return place && acquirers(view, handoffs->words + (place - 1) * entry_words(handoffs) + 1,
-                              handoffs->slot_count);
+    return acquirers_on(handoffs, view, acquired) != 0;
 }

@@ -20,6 +20,7 @@ enum {
 
 enum channel_kind {
     CHANNEL_ANY_WORD,  /* small writes anywhere in a target */
+    CHANNEL_UNWATCHED, /* only acquired, for those writes: the target's loads are not seen */
     CHANNEL_BULK,      /* larger accumulates anywhere in a target */
     CHANNEL_STORED,    /* a target may have stored a flag in its own window */
     CHANNEL_POLLED,    /* only acquired: the target has called MPI_Win_sync */
@@ -62,11 +63,20 @@ bool handoff_is_in_use(void);
 /* After all ranks have met. */
 void handoff_forget(void);
 
+/* See unseen.h. */
+enum unseen_order {
+    UNSEEN_POLLING = 1,       /* a rank seems to wait in a loop */
+    UNSEEN_FLAGS = 2,         /* a small write may have set a flag */
+    UNSEEN_SHARED_MEMORY = 4, /* the language's atomics and locks may order anything */
+    UNSEEN_SHARED_WINDOW = 8, /* there is one, but it was not queried */
+};
+
 /* What several ranks have released and acquired. */
 struct handoffs {
     unsigned slot_count, count;
     uint16_t place[CHANNEL_COUNT]; /* of each channel in `words`, counted from 1 */
     uint64_t *words;               /* an entry for each channel in use */
+    unsigned unseen;               /* a set of enum unseen_order */
     bool is_incomplete;            /* memory ran out */
 };
 
@@ -80,8 +90,9 @@ void handoffs_join(struct handoffs *handoffs, const uint64_t *words, size_t word
  * also count for that channel, since ranks that take no part may be at their other ends. */
 void handoffs_add_own(struct handoffs *handoffs, handoff_channel outside);
 
-/* Raises a view to everything that it may follow, through any chain of handoffs. */
-void handoffs_widen(const struct handoffs *handoffs, uint64_t *view);
+/* Raises a view to everything that it may follow, through any chain of handoffs. With
+ * `assumes_polling`, a rank whose loads are not seen acquires every small write to its window. */
+void handoffs_widen(const struct handoffs *handoffs, bool assumes_polling, uint64_t *view);
 /* Does the view follow an acquire on this channel? */
 bool handoffs_follows(const struct handoffs *handoffs, const uint64_t *view,
                       handoff_channel acquired);

@@ -1,5 +1,8 @@
 #include "state/rma/order/signals.h"
 
+#include "state/rma/order/timeline.h"
+#include "state/rma/order/unseen.h"
+
 enum { WORD_SHIFT = 3 };
 
 static void release(const struct rma_window *rma, enum channel_kind kind, int target, int64_t word)
@@ -19,6 +22,7 @@ void signal_write_starts(const struct rma_window *rma, int target, int64_t low, 
         for (int64_t word = low >> WORD_SHIFT; word <= (high - 1) >> WORD_SHIFT; word++)
             release(rma, CHANNEL_WORD, target, word);
         release(rma, CHANNEL_ANY_WORD, target, 0);
+        unseen_note_small_write(rma);
     } else if (is_atomic) {
         release(rma, CHANNEL_BULK, target, 0);
     }
@@ -28,6 +32,7 @@ void signal_value_seen(const struct rma_window *rma, int target, int64_t low, in
 {
     if (!rma->circle)
         return;
+    timeline.has_news = true;
     if (high - low <= FLAG_MAX_BYTES) {
         for (int64_t word = low >> WORD_SHIFT; word <= (high - 1) >> WORD_SHIFT; word++)
             acquire(rma, CHANNEL_WORD, target, word);
@@ -46,6 +51,7 @@ static int storer(const struct rma_window *rma, int target)
 
 void signal_flag_read(const struct rma_window *rma, int target)
 {
+    timeline.has_news = true;
     if (rma->circle)
         acquire(rma, CHANNEL_STORED, storer(rma, target), 0);
 }
@@ -58,6 +64,9 @@ void signal_lock_taken(const struct rma_window *rma, int target, enum epoch epoc
         acquire(rma, CHANNEL_ANY_EXCLUSIVE, 0, 0);
         return;
     }
+    /* A rank locks its own window in order to load from it. */
+    if (target == rma->window->rank && !rma->is_watched)
+        acquire(rma, CHANNEL_ANY_WORD, target, 0);
     acquire(rma, CHANNEL_EXCLUSIVE, target, 0);
     if (epoch == EPOCH_EXCLUSIVE) {
         acquire(rma, CHANNEL_SHARED, target, 0);
@@ -96,7 +105,7 @@ void signal_lasting_acquires(const struct rma_window *rma)
     if (!rma->circle)
         return;
     if (!rma->is_watched)
-        acquire(rma, CHANNEL_ANY_WORD, rma->window->rank, 0);
+        acquire(rma, CHANNEL_UNWATCHED, rma->window->rank, 0);
     if (rma->lock_all_at && !rma->lock_all_is_nocheck)
         signal_lock_taken(rma, ALL_TARGETS, EPOCH_SHARED);
     for (const struct rma_target *target = rma->lock_count ? rma->known_targets : NULL; target;

@@ -9,6 +9,8 @@ enum { CLOCK_MAX_SLOTS = 32 };
 
 /* The time of something that has not happened yet. */
 #define TICK_NEVER UINT64_MAX
+/* The end of a write in an epoch of MPI_Win_start, which its origin cannot know. */
+#define TICK_AT_TARGETS_WAIT (TICK_NEVER - 1)
 
 struct ticks {
     uint64_t of[CLOCK_MAX_SLOTS];

@@ -22,6 +22,7 @@ void timeline_read(uint64_t *ticks)
 
 void timeline_learn(const uint64_t *ticks)
 {
+    timeline.has_news = true;
     if (!ticks_join(timeline.view.of, ticks, timeline.slot_count))
         return;
     timeline.view_version++;

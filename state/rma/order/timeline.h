@@ -11,6 +11,7 @@ extern struct lock rma_lock;
 struct timeline {
     unsigned slot_count, own_slot;
     bool shares_slots;
+    bool has_news; /* of any other rank, by any way, since its only window was made */
     uint64_t now;
     /* What an access that starts now is known to follow. Its own slot lags behind `now`, so that
      * the accesses between two pieces of news share one view. */

@@ -100,6 +100,9 @@ struct view *view_new(const uint64_t *ticks, unsigned slot_count)
 
 void view_release(struct view *view)
 {
-    if (view && --view->references == 0)
-        pool_give(&view_pool, view);
+    if (!view || --view->references > 0)
+        return;
+    if (view->widest)
+        free(view->widest);
+    pool_give(&view_pool, view);
 }

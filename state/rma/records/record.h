@@ -9,6 +9,7 @@
 struct view {
     unsigned references;
     bool is_widened;
+    uint64_t *widest; /* see checks/rma/races/order.c; or NULL */
     uint64_t ticks[];
 };
 

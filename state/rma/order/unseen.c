@@ -1,0 +1,73 @@
+#include "state/rma/order/unseen.h"
+
+#include "state/memory/heap.h"
+#include "state/rma/order/handoff.h"
+#include "state/rma/order/timeline.h"
+
+static uint64_t mappings_before_init, library_mappings;
+static atomic_bool is_polling;
+static bool has_written_flag;
+static unsigned of_windows; /* enum unseen_order */
+static const struct rma_window *unqueried;
+
+void unseen_begin_ignoring(void)
+{
+    mappings_before_init = heap->shared_mapping_count;
+}
+
+void unseen_end_ignoring(void)
+{
+    library_mappings = heap->shared_mapping_count - mappings_before_init;
+}
+
+void unseen_note_polling(void)
+{
+    atomic_store_explicit(&is_polling, true, memory_order_relaxed);
+}
+
+void unseen_note_idle_call(const void *code, uint64_t tick)
+{
+    static const void *last_code;
+    static uint64_t last_tick;
+    if (code == last_code && tick == last_tick + 1)
+        unseen_note_polling();
+    last_code = code;
+    last_tick = tick;
+}
+
+/* A flag needs a first value. The owner of newly allocated memory cannot have stored one before
+ * the write of a rank that has heard from nobody since. */
+void unseen_note_small_write(const struct rma_window *rma)
+{
+    has_written_flag |= timeline.has_news || rma->window->flavor != MPI_WIN_FLAVOR_ALLOCATE;
+}
+
+void unseen_note_window(const struct rma_window *rma)
+{
+    if (rma->window->size == 1 ||
+        (rma->window->flavor != MPI_WIN_FLAVOR_SHARED && !rma->was_queried))
+        return;
+    bool is_second = unqueried && unqueried != rma;
+    of_windows |= rma->was_queried || is_second ? UNSEEN_SHARED_MEMORY : UNSEEN_SHARED_WINDOW;
+    unqueried = rma;
+}
+
+void unseen_forget(void)
+{
+    of_windows = 0;
+    unqueried = NULL;
+}
+
+unsigned unseen_orders(void)
+{
+    return (is_polling ? UNSEEN_POLLING : 0) | (has_written_flag ? UNSEEN_FLAGS : 0) | of_windows |
+           (heap->shared_mapping_count > library_mappings ? UNSEEN_SHARED_MEMORY : 0);
+}
+
+/* A shared window that no rank has queried, and that is accessed by one-sided calls, is being used
+ * as any other. Beside other windows it may be there for its memory, reached by arithmetic. */
+bool unseen_memory_may_order(unsigned orders, const struct window *accessed)
+{
+    return orders & UNSEEN_SHARED_MEMORY ||
+           (orders & UNSEEN_SHARED_WINDOW && accessed->flavor != MPI_WIN_FLAVOR_SHARED);
+}
