@@ -5,6 +5,7 @@
 #include "checks/matching/collectives/agreement.h"
 #include "checks/matching/collectives/collective.h"
 #include "checks/matching/collectives/naming.h"
+#include "checks/matching/deadlock/catch_up.h"
 #include "checks/matching/deadlock/inquiry.h"
 #include "checks/matching/deadlock/interruptions.h"
 #include "checks/matching/deadlock/replay.h"
@@ -87,6 +88,7 @@ static bool open_channel(void)
 static void on_idle(struct wait *wait, double now)
 {
     replay_advance(now);
+    catch_up_advance(now);
     testimony_serve(wait, now);
     if (wait) {
         inquiry_advance(now);
@@ -132,6 +134,7 @@ void matching_start(struct call *call)
     mail_start();
     exchange_listen();
     replay_listen();
+    catch_up_listen();
     inquiry_listen();
     testimony_listen();
     agree_on_riders(call);

@@ -22,6 +22,9 @@ enum topic {
     /* Those from here on end no wait, so they do not disturb the proof of a deadlock. */
     TOPIC_FLUSH_REQUEST,
     TOPIC_REPLAY,
+    TOPIC_BACKLOG_REQUEST,
+    TOPIC_BACKLOG,
+    TOPIC_CAUGHT_UP,
     TOPIC_CHASE,
     TOPIC_QUESTION,
     TOPIC_ANSWER,

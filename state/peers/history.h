@@ -6,7 +6,9 @@
 
 #include "state/call.h"
 
-enum { HISTORY_LENGTH = 4096 };
+/* Up to this many ranks, one of them can replay the steps of all; see catch_up.h beside replay.c.
+ */
+enum { HISTORY_MAX_RANKS_TOGETHER = 64 };
 
 enum step_kind {
     STEP_NOTHING,
@@ -16,6 +18,11 @@ enum step_kind {
     STEP_RECEIVE,          /* of `message`: until the peer has reached `peer_position` */
     STEP_COLLECTIVE,       /* until the peer has reached `peer_position` */
 };
+
+static inline bool step_is_send(enum step_kind kind)
+{
+    return kind == STEP_SEND || kind == STEP_SYNCHRONOUS_SEND;
+}
 
 struct step {
     const struct function *function;
@@ -33,7 +40,8 @@ struct history {
     uint64_t replayed, recorded; /* positions */
     uint64_t doubted_until;      /* before it, the replay may be in a state that no run reaches */
     uint64_t last_novel;         /* the position after such a step */
-    struct step steps[HISTORY_LENGTH];
+    uint64_t capacity;           /* a power of 2, which grows with the backlog */
+    struct step *steps;
 };
 
 extern struct history history;
@@ -51,7 +59,7 @@ static inline struct history_mark history_mark(void)
 
 static inline struct step *history_step(uint64_t position)
 {
-    return &history.steps[position % HISTORY_LENGTH];
+    return &history.steps[position & (history.capacity - 1)];
 }
 
 static inline uint64_t history_backlog(void)
@@ -59,17 +67,16 @@ static inline uint64_t history_backlog(void)
     return history.recorded - history.replayed;
 }
 
-/* Whether a novel step has yet to be replayed. */
-static inline bool history_has_news(void)
-{
-    return history.last_novel > history.replayed;
-}
+/* The longest backlog that is kept. */
+uint64_t history_limit(void);
 
 /* Returns the new step, for the caller to complete. */
 struct step *history_add(struct call *call, enum step_kind kind, int peer);
 void history_add_collective(struct call *call, int peer, struct history_mark mark);
 void history_note_mark(int peer, struct history_mark mark);
 
-/* Takes steps as passed unseen, up to the first novel one. */
+/* These take steps as passed unseen: up to the first novel one, and all. */
 void history_skip_repeats(void);
 void history_skip_all(void);
+/* Tells the user that some were. */
+void history_note_skipped(void);

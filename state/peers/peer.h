@@ -37,6 +37,8 @@ struct peer {
         /* It has posted receives for our messages below the one, and for the other. */
         uint64_t received_below, received_too;
         uint64_t awaited_position, awaited_message; /* what it has asked us to tell; or 0 */
+        uint64_t first_unlisted; /* of its messages, while our backlog is being packed */
+        bool owes_backlog;
         bool is_listed;
         struct peer *next_listed;
     } replay;

@@ -2,13 +2,12 @@
 
 #include "state/peers/backoff.h"
 #include "state/peers/channel.h"
-#include "state/peers/history.h"
 
 #include <time.h>
 #include <unistd.h>
 #include <utlist.h>
 
-enum { BRIEF_ATTEMPTS = 64, MAX_CALLS_BETWEEN_SERVICES = 256, CALLS_IN_A_HURRY = 8 };
+enum { BRIEF_ATTEMPTS = 64, MAX_CALLS_BETWEEN_SERVICES = 256 };
 
 static const double SERVICE_INTERVAL = 100e-6;
 
@@ -71,8 +70,6 @@ void wait_serve_in_passing(bool is_urgent)
     double calls = (calls_planned - calls_left) * SERVICE_INTERVAL / (now - served_at + 1e-9);
     calls_planned =
         calls < MAX_CALLS_BETWEEN_SERVICES ? (int)calls + 1 : MAX_CALLS_BETWEEN_SERVICES;
-    if (history_has_news() && calls_planned > CALLS_IN_A_HURRY)
-        calls_planned = CALLS_IN_A_HURRY; /* or a tight loop would push it out unreplayed */
     calls_left = calls_planned;
     served_at = now;
     serve(NULL, now);

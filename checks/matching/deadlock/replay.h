@@ -4,7 +4,11 @@
  */
 #pragma once
 
-#include "state/peers/history.h"
+#include "state/peers/messages/ledger.h"
+
+/* A longer backlog is left to catch_up.h. */
+enum { REPLAY_SHORT_BACKLOG = 256 };
+#define POSITION_UNKNOWN UINT64_MAX
 
 void replay_listen(void);
 void replay_advance(double now);
@@ -14,6 +18,11 @@ void replay_finish(struct call *call);
 
 /* The step at which the replay waits for a peer, after getting as far as it can; or NULL. */
 const struct step *replay_stuck_step(void);
+
+/* Whether what this rank has been told lets it pass. */
+bool replay_can_pass(const struct step *step);
+/* The position at which the receive was posted for a message that is not paired yet. */
+uint64_t replay_posting_for(const struct arrival *arrival);
 
 /* Whether `peer` cannot pass `step` until this rank has passed its own next one. */
 bool replay_holds_up(int peer, const struct step *step);

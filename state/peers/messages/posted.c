@@ -244,10 +244,10 @@ bool posted_any_is_receiving(void)
     return false;
 }
 
-bool posted_may_take(const struct peer_group *group, int source, int tag)
+const struct posted_receive *posted_may_take(const struct peer_group *group, int source, int tag)
 {
     const struct posted_receive *receive = group->posted;
     while (receive && !may_take(receive, source, tag))
         receive = receive->next;
-    return receive != NULL;
+    return receive;
 }

@@ -25,5 +25,5 @@ bool posted_harvest(struct peer_group *group, int source, int tag,
 /* Whether a pending receive, in any group, has a message on its way. Harvests first. */
 bool posted_any_is_receiving(void);
 
-/* Whether a receive that is still in the group's list could take such a message. */
-bool posted_may_take(const struct peer_group *group, int source, int tag);
+/* The first receive still in the group's list that could take such a message, or NULL. */
+const struct posted_receive *posted_may_take(const struct peer_group *group, int source, int tag);
