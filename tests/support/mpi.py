@@ -52,6 +52,8 @@ class Mpi:
         digest = hashlib.sha256(repr((command, compiler)).encode())
         for path in sorted(inputs):
             digest.update(path.read_bytes())
+        # No finding rests on a source file that is newer than its program.
+        digest.update(str(source.stat().st_mtime_ns).encode())
         program = PROGRAM_CACHE / f"{self.name}-{digest.hexdigest()[:16]}" / source.stem
         if not program.exists():
             _build(command, environment, program)
