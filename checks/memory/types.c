@@ -98,8 +98,9 @@ void types_compare_with_pointer(struct call *call, const struct buffer *buffer,
         return;
     const struct pointee *pointee = pointee_of(call, buffer);
     const struct shape *shape = pointee->shape;
-    if (!shape || (pointee->only_for_datatype &&
-                   (!type->name || strcasecmp(type->name, pointee->only_for_datatype) != 0)))
+    if (!shape || !pointee_is_proven(pointee) ||
+        (pointee->only_for_datatype &&
+         (!type->name || strcasecmp(type->name, pointee->only_for_datatype) != 0)))
         return;
     /* With a mixed datatype, a pointer to a scalar only marks where a record starts. */
     if (shape_is_uniform(shape) && !type->basic)
@@ -166,17 +167,17 @@ void types_excuse_pool(struct call *described, const struct buffer *buffer,
     if (!array)
         return;
     const struct pointee *pointee = pointee_of(described, buffer);
+    bool is_pool_sized = is_sized_like_pool(array, buffer, conflict);
+    conflict->may_be_pool = is_pool_sized && !pointee_is_proven(pointee);
     if (pointee->shape && !buffer->is_in_place && !buffer->type_handles) {
         if (!is_retyped(pointee, buffer, conflict))
             return;
         /* The pointer's type then stands for the memory's, as it does on the heap. */
         *conflict = (struct type_conflict){0};
         types_compare_with_pointer(described, buffer, buffer_region(buffer, 0), &storage, conflict);
-    } else if (!pointee->statement) {
-        conflict->may_be_pool = is_sized_like_pool(array, buffer, conflict);
     } else if ((pointee->expression && is_cast_to_other_type(pointee->expression)) ||
-               (!statement_names(pointee->statement, storage.variable.name) &&
-                is_sized_like_pool(array, buffer, conflict))) {
+               (is_pool_sized && pointee->statement &&
+                !statement_names(pointee->statement, storage.variable.name))) {
         *conflict = (struct type_conflict){0};
     }
 }

@@ -174,7 +174,8 @@ static void read_scope(struct reader *reader, Dwarf_Die *scope, bool is_entered,
                 read_statement(reader, &child, line_reached(reader, scope, depth), &statement);
             is_read = true;
             local->is_live =
-                !reader->shares_slots || statement_names(&statement, local->variable.name);
+                !reader->shares_slots ||
+                (statement.is_proven && statement_names(&statement, local->variable.name));
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
             bool holds_call = dwarf_haspc(&child, reader->pc) > 0;
             if (holds_call && tag == DW_TAG_inlined_subroutine)
@@ -212,7 +213,10 @@ static void find_layout(Dwfl_Module *module, Dwarf_Addr address, void *result)
 {
     if (!module)
         return;
-    struct layout_key key = {module, address};
+    struct layout_key key;
+    memset(&key, 0, sizeof key); /* it is hashed as bytes */
+    key.module = module;
+    key.address = address;
     struct known_layout *known;
     HASH_FIND(hh, known_layouts, &key, sizeof key, known);
     if (!known && (known = calloc(1, sizeof *known))) {

@@ -15,5 +15,10 @@ struct pointee {
     char *only_for_datatype;
 };
 
+static inline bool pointee_is_proven(const struct pointee *pointee)
+{
+    return pointee->statement && pointee->statement->is_proven;
+}
+
 /* Never NULL. The answer lasts for good. */
 const struct pointee *pointee_of(struct call *call, const struct buffer *buffer);

@@ -74,8 +74,11 @@ void statement_read(struct statement *statement, const struct code_site *site, c
 {
     bool is_fortran = site->is_fortran;
     *statement = (struct statement){.is_fortran = is_fortran};
-    if (!path || line <= 0 || source_match(site->module, site->unit, path, line) != SOURCE_MATCHES)
+    enum source_match match =
+        path && line > 0 ? source_match(site->module, site->unit, path, line) : SOURCE_DIFFERS;
+    if (match == SOURCE_DIFFERS)
         return;
+    statement->is_proven = match == SOURCE_MATCHES;
     long first = line > LINES_MAX ? line - LINES_MAX : 1;
     json_t *lines = source_lines(path, first, line + LINES_MAX);
     (is_fortran ? read_fortran : read_c)(statement, lines, line - first);

@@ -10,11 +10,11 @@ enum { STATEMENT_TEXT_SIZE = 1024, STATEMENT_ARGUMENTS_MAX = 16 };
 
 struct statement {
     bool is_fortran;
+    bool is_proven; /* to be what was compiled; else it may excuse a call, but not accuse one */
     char text[STATEMENT_TEXT_SIZE]; /* without comments; Fortran's in lower case */
 };
 
-/* The text is empty unless the file is known to be the one that was compiled. libdw must be locked.
- */
+/* The text is empty if the file is not there, or has changed. libdw must be locked. */
 void statement_read(struct statement *statement, const struct code_site *site, const char *path,
                     long line);
 

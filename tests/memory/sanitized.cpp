@@ -19,14 +19,14 @@ static void share(void *data, int bytes)
 
 static NOINLINE void allocate_each_way()
 {
-    void *volatile block = malloc(101);
+    static void *volatile block;
+    block = malloc(101);
     block = calloc(1, 102);
     block = realloc(malloc(1), 103);
     block = aligned_alloc(64, 128);
     block = new char[105];
     block = new long;
     block = nullptr;
-    (void)block;
 }
 
 /* Its name is in the stack only if the unwinder gets past the function that allocates. */

@@ -4,6 +4,7 @@ import shutil
 import time
 
 import pytest
+from support.paths import CASES
 
 PROGRAM = """#include <mpi.h>
 #include <stdlib.h>
@@ -81,6 +82,15 @@ def test_an_edited_source_is_not_believed(build, guard, tmp_path, compiler):
     for seconds in 10, -1000:
         rewrite(source, "/* A comment. */\n\n\n" + PROGRAM, seconds)
         assert excerpt(guard([program])) is None
+
+
+def test_a_pool_is_still_accepted_after_a_checkout(any_mpi, guard, tmp_path):
+    source = tmp_path / "pools.cpp"
+    text = (CASES / "memory/pools.cpp").read_text()
+    source.write_text(text)
+    program = any_mpi.compile(source)
+    rewrite(source, text)
+    assert guard([program, "fixed"]).rules == []
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])

@@ -42,8 +42,10 @@ static void *run_children(void *unused)
             _exit(4);
         }
         REQUIRE(WEXITSTATUS(status_of(child)) == (round % 2 ? 0 : 4));
+        // NOLINTBEGIN(cert-env33-c): these are what is tested
         REQUIRE(WEXITSTATUS(system("exit 5")) == 5);
         REQUIRE(WEXITSTATUS(pclose(popen("exit 6", "r"))) == 6);
+        // NOLINTEND(cert-env33-c)
     }
     is_done = 1;
     return unused;
