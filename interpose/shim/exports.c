@@ -21,7 +21,9 @@ bool exports_is_mpi_name(const char *name)
 {
     enum { LOWER = 'a' - 'A' };
     name += (name[0] | LOWER) == 'p';
-    return (name[0] | LOWER) == 'm' && (name[1] | LOWER) == 'p' && (name[2] | LOWER) == 'i';
+    /* Our own names begin with "mpiguard". */
+    return (name[0] | LOWER) == 'm' && (name[1] | LOWER) == 'p' && (name[2] | LOWER) == 'i' &&
+           name[3] != 'g';
 }
 
 void *exports_find(const char *name)
