@@ -62,7 +62,7 @@ static void communicators_and_windows(void)
     MPI_Put(&value, 1, MPI_INT, peer, 0, 1, MPI_INT, window);
     MPI_Win_fence(0, window);
     total += *cell;
-#if STANDARD >= 41
+#if STANDARD >= 50 /* Legal since MPI-4.1, but Intel MPI refuses it. */
     MPI_Aint size;
     MPI_Win_shared_query(window, rank, &size, &value, &cell);
 #endif
