@@ -79,6 +79,6 @@ void startup_record_thread_communicator(struct general *general)
 {
     (void)general;
     lifecycle.has_thread_communicators = true;
-    rank_note_unchecked(RULES_ALL, "thread levels, and calls on thread communicators",
-                        "their ranks are threads");
+    rank_note_unchecked(RULES_ALL, "the use of threads and thread communicators",
+                        "MPIX_Threadcomm_init makes ranks of threads");
 }

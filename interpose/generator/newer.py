@@ -24,7 +24,8 @@ def large_count_form(small: Prototype, rows: dict[str, Row]) -> Prototype:
     parameters = []
     for parameter, argument in zip(small.parameters, fit_row(small, rows).arguments):
         counts_ranks = (small.name, argument.name) == ("MPI_Type_create_darray", "size")
-        if parameter.base == "int" and LARGE_PARAMETER.fullmatch(argument.name) and not counts_ranks:
+        is_large = LARGE_PARAMETER.fullmatch(argument.name) and not counts_ranks
+        if is_large and parameter.base == "int":
             parameter = replace(parameter, type=parameter.type.replace("int", "MPI_Count"))
         parameters.append(parameter)
     return replace(small, name=small.name + "_c", parameters=parameters)

@@ -6,8 +6,8 @@
 
 void abi_start(void *(*find_in_library)(const char *name));
 
-/* Whether our mpi.h declares all the extensions that this release has. */
-bool abi_header_covers(struct mpi_release release);
+/* Whether we wrap all the extensions of this release that make, start or end something. */
+bool abi_knows_extensions_of(struct mpi_release release);
 
 /* Whether a value of which we have no record could be such a handle. Safe on any value. */
 bool abi_handle_is_plausible(enum object_kind kind, handle_value value);

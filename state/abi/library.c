@@ -19,7 +19,7 @@ void library_identify(void *(*find_in_library)(const char *name))
     if (library->standard >= MPI_STANDARD(4, 1))
         library->quirks |= QUIRK_NAMES_NULL_HANDLES;
     library->may_have_unseen_calls =
-        library->standard > LATEST_KNOWN_STANDARD || !abi_header_covers(release);
+        library->standard > LATEST_KNOWN_STANDARD || !abi_knows_extensions_of(release);
 
     /* Libraries gain functions before they claim the standard that has them. */
     library->has_sessions = find_in_library("PMPI_Session_init") != NULL;

@@ -30,6 +30,8 @@ enum quirk {
     QUIRK_FALLS_BACK_ON_WORLD = 1 << 9,
     /* Failing that, it uses the handler of MPI_COMM_SELF. */
     QUIRK_FALLS_BACK_ON_SELF = 1 << 10,
+    /* The keyval after MPI_WIN_MODEL is predefined, as MPI_FT. */
+    QUIRK_HAS_FT_KEYVAL = 1 << 11,
 };
 
 /* A family is an implementation with all that were derived from it. */

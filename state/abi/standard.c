@@ -10,7 +10,7 @@ void abi_start(void *(*find_in_library)(const char *name))
     (void)find_in_library;
 }
 
-bool abi_header_covers(struct mpi_release release)
+bool abi_knows_extensions_of(struct mpi_release release)
 {
     (void)release;
     return true;

@@ -1,5 +1,6 @@
 /* The handles that exist without being made. */
 #include "base/macros.h"
+#include "state/abi/library.h"
 #include "state/objects/registry.h"
 #include "state/objects/table.h"
 #include "state/objects/type.h"
@@ -68,7 +69,10 @@ void registry_add_predefined(void)
 {
     for (size_t index = 0; index < LENGTH_OF(constants); index++)
         add(constants[index]);
-#ifdef MPICH_VERSION
+#ifdef OPEN_MPI
+    if (library_has(QUIRK_HAS_FT_KEYVAL))
+        add((struct constant){OBJECT_KEYVAL, MPI_WIN_MODEL + 1, "MPI_FT"});
+#elif defined(MPICH_VERSION)
     /* In Fortran each keyval is one higher, which tells the library how to return the attribute. */
     for (size_t index = 0; index < LENGTH_OF(constants); index++) {
         struct constant constant = constants[index];

@@ -28,7 +28,7 @@ def assert_same_answers(run, command):
 @pytest.mark.parametrize("flags", [[], ["-no-pie", "-fPIC"], ["-Wl,-z,now", "-O2"]], ids=str)
 def test_a_program_finds_the_functions_of_its_library_only(mpi, run, flags):
     program = mpi.compile(HERE / "probes.c", flags=["-Wl,--no-as-needed", *flags])
-    assert f"main weak: 1 {int(mpi.standard >= 4)}" in assert_same_answers(run, [program])
+    assert f"main weak: 1 {int(mpi.standard >= 40)}" in assert_same_answers(run, [program])
 
 
 def test_a_program_without_mpi_finds_none(run, tmp_path):

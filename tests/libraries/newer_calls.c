@@ -74,6 +74,11 @@ int main(int argc, char **argv)
     automatic_buffers();
     messages();
     empty_arguments();
+    if (scenario("threads")) {
+        MPI_Comm threads;
+        MPIX_Threadcomm_init(MPI_COMM_WORLD, 1, &threads);
+        MPI_Barrier(threads);
+    }
     MPI_Finalize();
     return 0;
 }

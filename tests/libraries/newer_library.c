@@ -103,3 +103,8 @@ DEFINE(Intercomm_create_from_groups, MPI_Group local, int local_leader, MPI_Grou
     *comm = MPI_COMM_NULL;
     return MPI_SUCCESS;
 }
+
+int MPIX_Threadcomm_init(MPI_Comm comm, int threads, MPI_Comm *made)
+{
+    return BASE(Comm_dup)(comm, made);
+}

@@ -7,6 +7,7 @@
 #define MPI_BUFFER_AUTOMATIC ((void *)-2)
 #endif
 
+int MPIX_Threadcomm_init(MPI_Comm comm, int threads, MPI_Comm *made);
 int MPI_Buffer_flush(void);
 int MPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size);
 int MPI_Comm_detach_buffer(MPI_Comm comm, void *buffer, int *size);

@@ -18,14 +18,23 @@ def test_the_tour_on_the_installed_library(mpi, guard, arguments, rules):
     assert (job.status, set(job.rules)) == (66 if rules else 0, rules)
 
 
+def on_newer_library(mpi):
+    library = mpi.compile(HERE / "newer_library.c",
+                          flags=["-shared", "-fPIC", "-D_GNU_SOURCE", "-Wl,--no-as-needed"])
+    return [*mpi.launch(2), mpi.compile(HERE / "newer_calls.c", flags=[str(library)])]
+
+
+def test_thread_communicators_make_the_run_incomplete(mpi, guard):
+    job = guard([*on_newer_library(mpi), "threads"])
+    assert (job.status, job.rules) == (125, [])
+    assert "MPIX_Threadcomm_init" in job.stderr
+
+
 @pytest.mark.parametrize("mistake, rule", [("none", None), ("large", "type-mismatch"),
                                            ("pending", "buffer-overlap"),
                                            ("leader", "invalid-argument")])
 def test_calls_newer_than_the_header_are_checked(mpi, guard, mistake, rule):
-    library = mpi.compile(HERE / "newer_library.c",
-                          flags=["-shared", "-fPIC", "-D_GNU_SOURCE", "-Wl,--no-as-needed"])
-    program = mpi.compile(HERE / "newer_calls.c", flags=[str(library)])
-    job = guard([*mpi.launch(2), program, mistake])
+    job = guard([*on_newer_library(mpi), mistake])
     assert (job.status, set(job.rules)) == ((66, {rule}) if rule else (0, set()))
 
 
@@ -46,7 +55,7 @@ def hide_mpi_4_functions(program, folder):
 
 @pytest.mark.parametrize("arguments, rules", [([], set()), (["bug"], {"type-mismatch"})])
 def test_a_library_older_than_the_header(mpich, guard, run, tmp_path, arguments, rules):
-    if mpich.standard < 4:
+    if mpich.standard < 40:
         pytest.skip("this MPICH has nothing to hide")
     program = mpich.compile(HERE / "tour.c", flags=["-DONLY_MPI_3", "-Wl,--enable-new-dtags"])
     hide_mpi_4_functions(program, tmp_path)
@@ -75,4 +84,5 @@ def test_supplied_prototypes_agree_with_the_headers_that_have_them(monkeypatch):
         supplied = missing_prototypes(ROOT / "interpose/tables", older)
         assert len(supplied) > 150
         for prototype in supplied:
-            assert shape(prototype) == shape(declared.get(prototype.name, prototype)), prototype.name
+            real = declared.get(prototype.name, prototype)
+            assert shape(prototype) == shape(real), real.name

@@ -10,7 +10,7 @@ from support.mpi import NAMES, Mpi
 
 SUFFIXES = (".c", ".cpp", ".f90", ".F90", ".py")
 ALTERNATIVE_KEYS = ("ranks", "options", "flags", "compiler", "env")
-STANDARDS = {"mpi4": range(4, 100), "before-mpi5": range(5)}
+STANDARDS = {"mpi4": range(40, 100), "before-mpi4.1": range(41), "before-mpi5": range(50)}
 SETTING_KEYS = (*ALTERNATIVE_KEYS, "only", "needs", "instrumented", "timeout", "status", "stdout",
                 "stderr", "scenarios", "twin")
 FINDING_KEYS = ("expect", "expect-anywhere", "allow")

@@ -19,7 +19,7 @@ WRAPPERS = {".c": "mpicc", ".cpp": "mpicxx", ".f90": "mpif90", ".F90": "mpif90"}
 @dataclass(frozen=True)
 class Mpi:
     name: str
-    standard: int
+    standard: int  # 31 for MPI-3.1
     suffix: str
 
     def tool(self, name):
@@ -91,10 +91,11 @@ def _probe(suffix):
         return None
     macros = subprocess.run(["mpicc" + suffix, "-E", "-dM", "-xc", CASES / "case.h"],
                             capture_output=True, text=True, check=False).stdout
-    standard = re.search(r"#define MPI_VERSION (\d+)", macros)
-    if not standard:
+    digits = [re.search(rf"#define MPI_{part}VERSION (\d+)", macros) for part in ("", "SUB")]
+    if not all(digits):
         return None
-    return Mpi("openmpi" if "#define OPEN_MPI " in macros else "mpich", int(standard[1]), suffix)
+    standard = int("".join(digit[1] for digit in digits))
+    return Mpi("openmpi" if "#define OPEN_MPI " in macros else "mpich", standard, suffix)
 
 
 @functools.cache
