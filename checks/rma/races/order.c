@@ -60,7 +60,10 @@ static bool may_precede_unseen(const struct access_record *earlier,
     /* Only what its rank has completed, and not together with the others, can be handed over. */
     if (earlier->epoch == EPOCH_FENCE || earlier->done >= TICK_AT_TARGETS_WAIT)
         return false;
-    if (unseen_memory_may_order(order->handoffs->unseen, earlier->window->window))
+    bool is_same_fence_epoch = later->epoch == EPOCH_FENCE && earlier->window == later->window &&
+                               earlier->fence == later->fence;
+    if (!is_same_fence_epoch &&
+        unseen_memory_may_order(order->handoffs->unseen, earlier->window->window))
         return true;
     if (!(order->handoffs->unseen & UNSEEN_FLAGS))
         return false;
