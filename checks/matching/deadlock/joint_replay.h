@@ -30,7 +30,7 @@ struct participant *joint_replay_find(struct joint_replay *replay, int rank);
 void joint_replay_include(struct joint_replay *replay, int rank);
 /* Copies the backlog, and includes the ranks that its steps wait for. */
 void joint_replay_load(struct joint_replay *replay, struct participant *participant,
-                       const void *backlog, size_t size);
+                       const void *bytes, size_t size);
 /* Takes each as far as it can go. A cycle that would be a finding is left standing. */
 void joint_replay_run(struct joint_replay *replay);
 void joint_replay_clear(struct joint_replay *replay);
