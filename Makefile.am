@@ -12,7 +12,7 @@ backend_PROGRAMS =
 noinst_LIBRARIES = libcommon.a
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = README.md docs
+EXTRA_DIST = CHANGELOG.md README.md docs
 
 shimdir = $(libdir)
 backenddir = $(libdir)/mpiguard
