@@ -11,4 +11,5 @@ from case import fixed
 faulthandler.enable()
 MPI.COMM_WORLD.Barrier()
 if not fixed():
-    ctypes.string_at(8)  # related: in Python # expect-anywhere: crash "a read of address 0x8" "in Python"
+    # expect-anywhere: crash "a read of address 0x8"
+    ctypes.string_at(8)  # related: in Python

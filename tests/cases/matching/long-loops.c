@@ -20,14 +20,15 @@ static void pass_round(int step, int is_bad)
     }
 }
 
-/* A cycle beside a pending wildcard is no finding, and must not hold the replay up. */
+/* This cycle is real, but is reported only if it is judged while the wildcard is still pending.
+ * Either way it must not hide the later one. */
 static void cross_with_wildcards(void)
 {
     for (int step = 0; step < 3000; step++) {
         int last;
         MPI_Request request;
         MPI_Irecv(&last, 1, MPI_INT, MPI_ANY_SOURCE, 3, world, &request);
-        MPI_Send(&out, 1, MPI_INT, !rank, 2, world);
+        MPI_Send(&out, 1, MPI_INT, !rank, 2, world); // allow: potential-deadlock "tag 2"
         MPI_Recv(&in, 1, MPI_INT, !rank, 2, world, MPI_STATUS_IGNORE);
         MPI_Send(&out, 1, MPI_INT, !rank, 3, world);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -45,7 +46,7 @@ int main(int argc, char **argv)
         MPI_Irecv(&early, 1, MPI_INT, !rank, 1, world, &request);
         MPI_Send(&out, 1, MPI_INT, !rank, 1, world);
     }
-    if (scenario("wildcards"))
+    if (scenario("wildcards") && !fixed())
         cross_with_wildcards();
     int steps = scenario("ring") ? 4000 : 8000;
     for (int step = 0; step < steps; step++)
