@@ -25,8 +25,8 @@ void finding_object_history(struct finding *finding, const struct object *object
     finding_related(finding, "created here", THIS_RANK, object->created_at);
     if (object->copies > 0)
         return;
-    bool was_completed =
-        object->kind == OBJECT_REQUEST && object->destroyer != function_find("MPI_Request_free");
+    bool was_completed = object->kind == OBJECT_REQUEST &&
+                         !(object->destroyer && object->destroyer->id == FN_Request_free);
     finding_related(finding,
                     was_completed                    ? "completed here"
                     : object->kind == OBJECT_MESSAGE ? "received here"

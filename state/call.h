@@ -35,6 +35,11 @@ struct call {
     struct verification *verification;
 };
 
+static inline bool call_is(const struct call *call, enum function_id id)
+{
+    return call->function->id == id;
+}
+
 static inline const struct stack *call_stack(struct call *call)
 {
     if (!call->stack)

@@ -182,14 +182,19 @@ struct general {
     struct object *freed;   /* what its ROLE_FREE parameter names; pinned during the call */
 };
 
-/* Arguments by their names in the table. One that the call lacks reads as zero. */
-bool general_has(const struct general *general, const char *name);
-int64_t general_integer(const struct general *general, const char *name);
-handle_value general_handle(const struct general *general, const char *name);
-void *general_pointer(const struct general *general, const char *name);
-struct integers general_integers(const struct general *general, const char *name);
+/* The place of an argument, or -1 if the call has none such. */
+int general_index(const struct general *general, enum argument id);
 
-static inline bool general_is(const struct general *general, const char *row_name)
+static inline bool general_has(const struct general *general, enum argument id)
 {
-    return __builtin_strcmp(general->call.function->row_name, row_name) == 0;
+    return general_index(general, id) >= 0;
 }
+
+/* The call must have the argument. To ask for another is our bug, and makes the run incomplete. */
+int64_t general_integer(const struct general *general, enum argument id);
+void *general_pointer(const struct general *general, enum argument id);
+struct integers general_integers(const struct general *general, enum argument id);
+handle_value general_handle(const struct general *general, enum argument id);
+#define general_group(general, id) ((MPI_Group)general_handle(general, id))
+#define general_info(general, id) ((MPI_Info)general_handle(general, id))
+#define general_datatype(general, id) ((MPI_Datatype)general_handle(general, id))

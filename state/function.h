@@ -1,6 +1,7 @@
 /* What the tables in interpose/tables/ say of each MPI function. */
 #pragma once
 
+#include "generated/ids.h"
 #include "state/objects/kind.h"
 
 #include <stdint.h>
@@ -14,8 +15,11 @@ enum function_flag {
     FUNCTION_LARGE_COUNT = 1 << 5, /* the _c form */
     FUNCTION_NO_ERROR_CODE = 1 << 6,
     FUNCTION_ANY_TIME_WITH_SESSIONS = 1 << 7, /* any time since MPI-4, which brought Sessions */
-    FUNCTION_CONVERSION = 1 << 8, /* between languages; bindings call these all the time */
-    FUNCTION_UNTABLED = 1 << 9,   /* has no row */
+    FUNCTION_CONVERSION = 1 << 8,    /* between languages; bindings call these all the time */
+    FUNCTION_UNTABLED = 1 << 9,      /* has no row */
+    FUNCTION_EXTERNAL = 1 << 10,     /* may fail for a missing file, name, program or resource */
+    FUNCTION_RAISES_ERROR = 1 << 11, /* its job is to call an error handler */
+    FUNCTION_SETS_ERRHANDLER = 1 << 12,
 };
 
 enum descriptor {
@@ -40,11 +44,13 @@ enum parameter_role {
     ROLE_TAG = 1 << 7,
     ROLE_COMMITTED = 1 << 8, /* a datatype that must be committed */
     ROLE_IGNORED = 1 << 9,   /* not always significant, so judged by the row's own check or never */
-    ROLE_INPUT = 1 << 10,    /* only read, though some mpi.h leaves out the const */
+    ROLE_INPUT = 1 << 10,    /* only read: an attribute, or an array without const in some mpi.h */
+    ROLE_LINGERING = 1 << 11, /* a keyval that may be freed, while attributes still have it */
 };
 
 struct parameter {
     const char *name;     /* as in the standard */
+    uint16_t id;          /* enum argument */
     uint16_t offset;      /* of its field in the descriptor */
     uint16_t roles;       /* enum parameter_role; for an array, those of its elements */
     uint8_t kind;         /* enum object_kind: of the handle, or the handles it points to */
@@ -56,25 +62,23 @@ struct parameter {
     int8_t length_index; /* the parameter that gives an array's length, or -1 */
 };
 
-struct general;
-
 struct function {
-    const char *name;     /* "MPI_Send_c" */
-    const char *row_name; /* "MPI_Send" */
-    uint32_t row_id;      /* a hash of row_name: the same in every rank */
+    const char *name;           /* "MPI_Send_c" */
+    const char *row_name;       /* "MPI_Send" */
+    enum function_id id;        /* FN_Send, for all its forms; FN_NONE if it has no row */
+    enum function_id split_end; /* of the begin of a split collective */
+    enum object_kind subject;   /* the kind that it is named after, as MPI_Win_free after windows */
     enum descriptor descriptor;
     unsigned flags;
     unsigned parameter_count;
     const struct parameter *parameters;
-    /* A general call's own steps, named in its row. `record` runs only if the call succeeded. */
-    void (*check)(struct general *);
-    void (*prepare)(struct general *);
-    void (*record)(struct general *);
 };
 
 /* Sorted by name. */
 extern const struct function functions[];
 extern const unsigned function_count;
+
+extern const char *const argument_names[];
 
 /* NULL if this ABI has no such function. */
 const struct function *function_find(const char *name);

@@ -1,49 +1,47 @@
-/* A general call's arguments, by name. */
+/* A general call's arguments, by their ids. */
 #include "state/descriptors.h"
 
-#include <string.h>
+#include "report/rank.h"
 
-static int index_of(const struct general *general, const char *name)
+int general_index(const struct general *general, enum argument id)
 {
     const struct function *function = general->call.function;
-    for (unsigned index = 0; index < function->parameter_count; index++) {
-        if (strcmp(function->parameters[index].name, name) == 0)
+    for (unsigned index = 0; index < function->parameter_count; index++)
+        if (function->parameters[index].id == id)
             return (int)index;
-    }
     return -1;
 }
 
-static union word argument(const struct general *general, const char *name)
+static union word argument(const struct general *general, enum argument id)
 {
-    int index = index_of(general, name);
-    return index < 0 ? (union word){0} : general->arguments[index];
+    int index = general_index(general, id);
+    if (index >= 0)
+        return general->arguments[index];
+    rank_note_unchecked(RULES_ALL, general->call.function->name,
+                        "mpiguard asked for an argument that it does not have");
+    return (union word){0};
 }
 
-bool general_has(const struct general *general, const char *name)
+int64_t general_integer(const struct general *general, enum argument id)
 {
-    return index_of(general, name) >= 0;
+    return argument(general, id).integer;
 }
 
-int64_t general_integer(const struct general *general, const char *name)
+handle_value general_handle(const struct general *general, enum argument id)
 {
-    return argument(general, name).integer;
+    return argument(general, id).handle;
 }
 
-handle_value general_handle(const struct general *general, const char *name)
+void *general_pointer(const struct general *general, enum argument id)
 {
-    return argument(general, name).handle;
+    return argument(general, id).pointer;
 }
 
-void *general_pointer(const struct general *general, const char *name)
+struct integers general_integers(const struct general *general, enum argument id)
 {
-    return argument(general, name).pointer;
-}
-
-struct integers general_integers(const struct general *general, const char *name)
-{
-    int index = index_of(general, name);
-    if (index < 0)
+    void *values = general_pointer(general, id);
+    if (!values)
         return (struct integers){0};
-    return (struct integers){general->arguments[index].pointer,
-                             general->call.function->parameters[index].pointee_size};
+    const struct parameter *parameters = general->call.function->parameters;
+    return (struct integers){values, parameters[general_index(general, id)].pointee_size};
 }

@@ -14,13 +14,13 @@ static atomic_bool has_other_buffers;
 
 static bool is_automatic(const struct general *general)
 {
-    return library_buffer_is_automatic(general_pointer(general, "buffer"));
+    return library_buffer_is_automatic(general_pointer(general, ARG_buffer));
 }
 
 static bool check_size(struct general *general)
 {
     struct call *call = &general->call;
-    bool is_good = is_automatic(general) || CHECK_COUNT(call, general_value(general, "size"));
+    bool is_good = is_automatic(general) || CHECK_COUNT(call, general_value(general, ARG_size));
     call->is_unsound |= !is_good;
     return is_good;
 }
@@ -39,7 +39,7 @@ void bsend_check_attach(struct general *general)
 
 void bsend_record_attach(struct general *general)
 {
-    attached_bytes = is_automatic(general) ? INT64_MAX : general_integer(general, "size");
+    attached_bytes = is_automatic(general) ? INT64_MAX : general_integer(general, ARG_size);
 }
 
 void bsend_record_detach(struct general *general)

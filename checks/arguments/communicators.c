@@ -45,7 +45,7 @@ void communicators_check_inter(struct general *general)
 void communicators_check_create(struct general *general)
 {
     struct call *call = &general->call;
-    if (!groups_check_within_communicator(call, (MPI_Group)general_handle(general, "group"),
+    if (!groups_check_within_communicator(call, general_group(general, ARG_group),
                                           call->communicator->handle))
         call->is_unsound = true;
 }
@@ -58,8 +58,8 @@ void communicators_check_create_group(struct general *general)
 
 void communicators_check_split(struct general *general)
 {
-    bool has_color = general_has(general, "color");
-    struct value value = general_value(general, has_color ? "color" : "split_type");
+    bool has_color = general_has(general, ARG_color);
+    struct value value = general_value(general, has_color ? ARG_color : ARG_split_type);
     if (value.number < 0 && value.number != MPI_UNDEFINED)
         fault_report_value(&general->call, value, "%s, or MPI_UNDEFINED",
                            has_color ? "at least 0" : "an MPI_COMM_TYPE_ constant");
@@ -88,16 +88,16 @@ static struct object *resolve(struct general *general, unsigned index, handle_va
 
 void communicators_check_intercomm_create(struct general *general)
 {
-    enum { PEER_COMM_INDEX = 2 };
     struct call *call = &general->call;
     if (!communicators_require_intra(general) ||
-        call->communicator->rank != general_integer(general, "local_leader"))
+        call->communicator->rank != general_integer(general, ARG_local_leader))
         return;
-    const struct communicator *peer = (struct communicator *)resolve(
-        general, PEER_COMM_INDEX, general_handle(general, "peer_comm"), NO_INDEX);
-    struct value leader = general_value(general, "remote_leader");
+    const struct communicator *peer =
+        (struct communicator *)resolve(general, general_index(general, ARG_peer_comm),
+                                       general_handle(general, ARG_peer_comm), NO_INDEX);
+    struct value leader = general_value(general, ARG_remote_leader);
     if (!peer || !CHECK_RANK(call, leader, peer->peer_count, OR_NOTHING) ||
-        !CHECK_TAG(call, general_value(general, "tag"), false))
+        !CHECK_TAG(call, general_value(general, ARG_tag), false))
         call->is_unsound = true;
     else if (is_in_local_group(call->communicator, peer, (int)leader.number))
         fault_report_value(call, leader, "a rank that is not in local_comm");
@@ -105,7 +105,7 @@ void communicators_check_intercomm_create(struct general *general)
 
 void communicators_check_string_tag(struct general *general)
 {
-    size_t length = strlen(general_pointer(general, "stringtag"));
+    size_t length = strlen(general_pointer(general, ARG_stringtag));
     if (length > MPI_MAX_STRINGTAG_LEN)
         fault_report(&general->call,
                      "stringtag has %zu characters, but may have %d (MPI_MAX_STRINGTAG_LEN)",
@@ -116,10 +116,10 @@ void communicators_check_string_tag(struct general *general)
 void communicators_check_from_groups(struct general *general)
 {
     struct call *call = &general->call;
-    int size = groups_size((MPI_Group)general_handle(general, "local_group"));
-    if (size == 0 || (MPI_Group)general_handle(general, "remote_group") == MPI_GROUP_EMPTY)
+    int size = groups_size(general_group(general, ARG_local_group));
+    if (size == 0 || general_group(general, ARG_remote_group) == MPI_GROUP_EMPTY)
         return;
-    if (CHECK_RANK(call, general_value(general, "local_leader"), size, OR_NOTHING))
+    if (CHECK_RANK(call, general_value(general, ARG_local_leader), size, OR_NOTHING))
         communicators_check_string_tag(general);
     else
         call->is_unsound = true;
@@ -128,7 +128,7 @@ void communicators_check_from_groups(struct general *general)
 static bool is_root(struct general *general)
 {
     return communicators_require_intra(general) &&
-           general->call.communicator->rank == general_integer(general, "root");
+           general->call.communicator->rank == general_integer(general, ARG_root);
 }
 
 static bool check_info(struct general *general, MPI_Info info, int64_t element)
@@ -139,28 +139,28 @@ static bool check_info(struct general *general, MPI_Info info, int64_t element)
 
 void communicators_check_connect(struct general *general)
 {
-    if (is_root(general) && check_array_pointer(general, "port_name", 1))
-        check_info(general, (MPI_Info)general_handle(general, "info"), NO_INDEX);
+    if (is_root(general) && check_array_pointer(general, ARG_port_name, 1))
+        check_info(general, general_info(general, ARG_info), NO_INDEX);
 }
 
 void communicators_check_spawn(struct general *general)
 {
-    if (is_root(general) && check_array_pointer(general, "command", 1) &&
-        CHECK_COUNT(&general->call, general_value(general, "maxprocs")))
-        check_info(general, (MPI_Info)general_handle(general, "info"), NO_INDEX);
+    if (is_root(general) && check_array_pointer(general, ARG_command, 1) &&
+        CHECK_COUNT(&general->call, general_value(general, ARG_maxprocs)))
+        check_info(general, general_info(general, ARG_info), NO_INDEX);
 }
 
 void communicators_check_spawn_multiple(struct general *general)
 {
     struct call *call = &general->call;
-    struct value count = general_value(general, "count");
-    const char *const *commands = general_pointer(general, "array_of_commands");
-    const int *maxprocs = general_pointer(general, "array_of_maxprocs");
-    const MPI_Info *infos = general_pointer(general, "array_of_info");
+    struct value count = general_value(general, ARG_count);
+    const char *const *commands = general_pointer(general, ARG_array_of_commands);
+    const int *maxprocs = general_pointer(general, ARG_array_of_maxprocs);
+    const MPI_Info *infos = general_pointer(general, ARG_array_of_info);
     bool is_good = is_root(general) && CHECK_RANGE(call, count, 1, INT64_MAX) &&
-                   check_array_pointer(general, "array_of_commands", 1) &&
-                   check_array_pointer(general, "array_of_maxprocs", 1) &&
-                   check_array_pointer(general, "array_of_info", 1);
+                   check_array_pointer(general, ARG_array_of_commands, 1) &&
+                   check_array_pointer(general, ARG_array_of_maxprocs, 1) &&
+                   check_array_pointer(general, ARG_array_of_info, 1);
     for (int index = 0; is_good && index < count.number; index++)
         is_good = (commands[index] ||
                    fault_report(call, "array_of_commands[%d] is a null pointer", index)) &&

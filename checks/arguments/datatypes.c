@@ -9,20 +9,21 @@
 #include "state/datatype/region.h"
 #include "state/objects/type.h"
 
-const struct datatype *datatypes_model_of(const struct general *general, const char *name)
+const struct datatype *datatypes_model_of(const struct general *general, enum argument id)
 {
-    struct object *type = object_find_live(OBJECT_DATATYPE, general_handle(general, name));
+    struct object *type = object_find_live(OBJECT_DATATYPE, general_handle(general, id));
     return type ? type_object_model((struct type_object *)type) : NULL;
 }
 
-static struct value element(const struct general *general, const char *name, int index)
+static struct value element(const struct general *general, enum argument id, int index)
 {
-    return element_value(name, index, integers_at(general_integers(general, name), index));
+    return element_value(argument_names[id], index,
+                         integers_at(general_integers(general, id), index));
 }
 
 static bool check_order(struct general *general)
 {
-    struct value order = general_value(general, "order");
+    struct value order = general_value(general, ARG_order);
     return order.number == MPI_ORDER_C || order.number == MPI_ORDER_FORTRAN ||
            fault_report_value(&general->call, order, "MPI_ORDER_C or MPI_ORDER_FORTRAN");
 }
@@ -30,9 +31,9 @@ static bool check_order(struct general *general)
 static bool check_subarray_dimension(struct general *general, int index)
 {
     struct call *call = &general->call;
-    int64_t size = element(general, "array_of_sizes", index).number;
-    struct value subsize = element(general, "array_of_subsizes", index);
-    struct value start = element(general, "array_of_starts", index);
+    int64_t size = element(general, ARG_array_of_sizes, index).number;
+    struct value subsize = element(general, ARG_array_of_subsizes, index);
+    struct value start = element(general, ARG_array_of_starts, index);
     if (subsize.number == 0) {
         fault_doubt(call, "array_of_subsizes[%d] is 0, and the standard asks for at least 1",
                     index);
@@ -48,17 +49,17 @@ static bool check_subarray_dimension(struct general *general, int index)
 void datatypes_check_subarray(struct general *general)
 {
     bool is_good = check_order(general);
-    for (int index = 0; is_good && index < general_integer(general, "ndims"); index++)
+    for (int index = 0; is_good && index < general_integer(general, ARG_ndims); index++)
         is_good = check_subarray_dimension(general, index);
 }
 
 static bool check_distribution(struct general *general, int index)
 {
     struct call *call = &general->call;
-    struct value distribution = element(general, "array_of_distribs", index);
-    struct value block = element(general, "array_of_dargs", index);
-    int64_t size = element(general, "array_of_gsizes", index).number;
-    int64_t ranks = element(general, "array_of_psizes", index).number;
+    struct value distribution = element(general, ARG_array_of_distribs, index);
+    struct value block = element(general, ARG_array_of_dargs, index);
+    int64_t size = element(general, ARG_array_of_gsizes, index).number;
+    int64_t ranks = element(general, ARG_array_of_psizes, index).number;
     if (distribution.number == MPI_DISTRIBUTE_NONE) {
         if (ranks != 1)
             fault_doubt(call, "array_of_psizes[%d] is %" PRId64 " for MPI_DISTRIBUTE_NONE, not 1",
@@ -79,13 +80,15 @@ static bool check_distribution(struct general *general, int index)
 void datatypes_check_darray(struct general *general)
 {
     struct call *call = &general->call;
-    struct value size = general_value(general, "size");
+    struct value size = general_value(general, ARG_size);
     int64_t grid = 1;
-    bool is_good = CHECK_RANK(call, general_value(general, "rank"), (int)size.number, OR_NOTHING) &&
-                   check_order(general);
-    for (int index = 0; is_good && index < general_integer(general, "ndims"); index++) {
+    bool is_good =
+        CHECK_RANK(call, general_value(general, ARG_rank), (int)size.number, OR_NOTHING) &&
+        check_order(general);
+    for (int index = 0; is_good && index < general_integer(general, ARG_ndims); index++) {
         is_good = check_distribution(general, index);
-        if (__builtin_mul_overflow(grid, element(general, "array_of_psizes", index).number, &grid))
+        if (__builtin_mul_overflow(grid, element(general, ARG_array_of_psizes, index).number,
+                                   &grid))
             grid = INT64_MAX;
     }
     if (is_good && grid != size.number)
@@ -94,14 +97,15 @@ void datatypes_check_darray(struct general *general)
 
 void datatypes_check_class(struct general *general)
 {
-    struct value class = general_value(general, "typeclass");
+    struct value class = general_value(general, ARG_typeclass);
     if (class.number != MPI_TYPECLASS_INTEGER && class.number != MPI_TYPECLASS_REAL &&
         class.number != MPI_TYPECLASS_COMPLEX)
         fault_report_value(&general->call, class,
                            "MPI_TYPECLASS_INTEGER, MPI_TYPECLASS_REAL or MPI_TYPECLASS_COMPLEX");
 }
 
-static bool check_room(struct general *general, const char *room, const char *array, int64_t needed)
+static bool check_room(struct general *general, enum argument room, enum argument array,
+                       int64_t needed)
 {
     return !general_has(general, room) ||
            (CHECK_RANGE(&general->call, general_value(general, room), needed, INT64_MAX) &&
@@ -110,23 +114,24 @@ static bool check_room(struct general *general, const char *room, const char *ar
 
 void datatypes_check_contents(struct general *general)
 {
-    MPI_Datatype type = (MPI_Datatype)general_handle(general, "datatype");
+    MPI_Datatype type = general_datatype(general, ARG_datatype);
     struct type_envelope needs;
     if (!envelope_read(type, &needs))
         return;
     if (needs.combiner == MPI_COMBINER_NAMED)
         fault_report(&general->call, "datatype is predefined, and so has no contents");
-    else if (check_room(general, "max_integers", "array_of_integers", needs.integers) &&
-             check_room(general, "max_addresses", "array_of_addresses", needs.addresses) &&
-             check_room(general, "max_large_counts", "array_of_large_counts", needs.large_counts))
-        check_room(general, "max_datatypes", "array_of_datatypes", needs.types);
+    else if (check_room(general, ARG_max_integers, ARG_array_of_integers, needs.integers) &&
+             check_room(general, ARG_max_addresses, ARG_array_of_addresses, needs.addresses) &&
+             check_room(general, ARG_max_large_counts, ARG_array_of_large_counts,
+                        needs.large_counts))
+        check_room(general, ARG_max_datatypes, ARG_array_of_datatypes, needs.types);
 }
 
 /* Only a warning, since a file may end anywhere, and a probe's status has no datatype yet. */
 void datatypes_check_elements(struct general *general)
 {
-    const struct datatype *type = datatypes_model_of(general, "datatype");
-    int64_t bytes = abi_status_bytes(general_pointer(general, "status"));
+    const struct datatype *type = datatypes_model_of(general, ARG_datatype);
+    int64_t bytes = abi_status_bytes(general_pointer(general, ARG_status));
     struct element last;
     if (!type || type->size == 0 ||
         !region_element_at((struct region){NULL, 1, type}, bytes % type->size, &last) ||

@@ -11,7 +11,7 @@ enum { PORTABLE_KEY_LENGTH = 32 };
 
 void environment_check_required(struct general *general)
 {
-    struct value level = general_value(general, "required");
+    struct value level = general_value(general, ARG_required);
     if (level.number != MPI_THREAD_SINGLE && level.number != MPI_THREAD_FUNNELED &&
         level.number != MPI_THREAD_SERIALIZED && level.number != MPI_THREAD_MULTIPLE)
         fault_report_value(&general->call, level, "one of the four MPI_THREAD_ levels");
@@ -27,25 +27,25 @@ void environment_check_named(struct general *general)
                      (struct handle_source){handle, NO_INDEX});
 }
 
-static bool check_length(struct general *general, const char *name, size_t limit,
+static bool check_length(struct general *general, enum argument id, size_t limit,
                          const char *limit_name)
 {
-    size_t length = strlen(general_pointer(general, name));
+    size_t length = strlen(general_pointer(general, id));
     if (length == limit)
-        fault_doubt(&general->call, "%s has %zu characters (%s), leaving no room for its end", name,
-                    length, limit_name);
+        fault_doubt(&general->call, "%s has %zu characters (%s), leaving no room for its end",
+                    argument_names[id], length, limit_name);
     return length <= limit ||
            fault_report(&general->call, "%s has %zu characters, but may have at most %zu (%s)",
-                        name, length, limit, limit_name);
+                        argument_names[id], length, limit, limit_name);
 }
 
 static bool check_key(struct general *general)
 {
-    size_t length = strlen(general_pointer(general, "key"));
+    size_t length = strlen(general_pointer(general, ARG_key));
     if (length > PORTABLE_KEY_LENGTH && length < MPI_MAX_INFO_KEY)
         fault_doubt(&general->call, "key has %zu characters, and the standard guarantees only %d",
                     length, PORTABLE_KEY_LENGTH);
-    return length > 0 ? check_length(general, "key", MPI_MAX_INFO_KEY, "MPI_MAX_INFO_KEY")
+    return length > 0 ? check_length(general, ARG_key, MPI_MAX_INFO_KEY, "MPI_MAX_INFO_KEY")
                       : fault_report(&general->call, "key is empty");
 }
 
@@ -57,31 +57,31 @@ void environment_check_key(struct general *general)
 void environment_check_entry(struct general *general)
 {
     if (check_key(general) &&
-        check_length(general, "value", MPI_MAX_INFO_VAL, "MPI_MAX_INFO_VAL") &&
-        !*(const char *)general_pointer(general, "value"))
+        check_length(general, ARG_value, MPI_MAX_INFO_VAL, "MPI_MAX_INFO_VAL") &&
+        !*(const char *)general_pointer(general, ARG_value))
         fault_doubt(&general->call, "value is empty");
 }
 
 void environment_check_string_query(struct general *general)
 {
     if (check_key(general))
-        check_array_pointer(general, "value", *(const int *)general_pointer(general, "buflen"));
+        check_array_pointer(general, ARG_value, *(const int *)general_pointer(general, ARG_buflen));
 }
 
 void environment_check_key_number(struct general *general)
 {
     int count = 0;
-    struct value number = general_value(general, "n");
-    if (PMPI_Info_get_nkeys((MPI_Info)general_handle(general, "info"), &count) == MPI_SUCCESS &&
+    struct value number = general_value(general, ARG_n);
+    if (PMPI_Info_get_nkeys(general_info(general, ARG_info), &count) == MPI_SUCCESS &&
         number.number >= count)
         fault_report_value(&general->call, number, "below %d, the number of keys", count);
 }
 
 void environment_check_error_string(struct general *general)
 {
-    struct value code = general_value(general, "errorcode");
+    struct value code = general_value(general, ARG_errorcode);
     if (code.number < MPI_ERR_LASTCODE)
         fault_report_value(&general->call, code, "from MPI_Add_error_class or MPI_Add_error_code");
     else
-        check_length(general, "string", MPI_MAX_ERROR_STRING, "MPI_MAX_ERROR_STRING");
+        check_length(general, ARG_string, MPI_MAX_ERROR_STRING, "MPI_MAX_ERROR_STRING");
 }

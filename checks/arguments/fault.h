@@ -26,9 +26,9 @@ static inline struct value element_value(const char *name, int64_t index, int64_
     return (struct value){name, NULL, index, number};
 }
 
-static inline struct value general_value(const struct general *general, const char *name)
+static inline struct value general_value(const struct general *general, enum argument id)
 {
-    return element_value(name, NO_INDEX, general_integer(general, name));
+    return element_value(argument_names[id], NO_INDEX, general_integer(general, id));
 }
 
 /* These all return false. */
@@ -105,7 +105,8 @@ static inline bool check_plain_buffer(struct call *call, struct buffer *buffer)
 }
 
 /* An array of a general call, through which `length` elements are read or written. */
-static inline bool check_array_pointer(struct general *general, const char *name, int64_t length)
+static inline bool check_array_pointer(struct general *general, enum argument id, int64_t length)
 {
-    return length <= 0 || general_pointer(general, name) || fault_report_null(&general->call, name);
+    return length <= 0 || general_pointer(general, id) ||
+           fault_report_null(&general->call, argument_names[id]);
 }

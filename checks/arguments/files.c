@@ -41,7 +41,7 @@ static const char *mode_requirement(unsigned mode)
 
 void files_check_open(struct general *general)
 {
-    struct value mode = general_value(general, "amode");
+    struct value mode = general_value(general, ARG_amode);
     const char *requirement = mode_requirement(mode.number);
     if (communicators_require_intra(general) && requirement)
         fault_report_value(&general->call, mode, "%s", requirement);
@@ -51,7 +51,7 @@ void files_check_resize(struct general *general)
 {
     if (files_check_direction(&general->call, general->file, true) &&
         files_check_not_sequential(&general->call, general->file) &&
-        general_is(general, "MPI_File_set_size"))
+        call_is(&general->call, FN_File_set_size))
         requests_check_file_is_idle(general);
 }
 
@@ -63,8 +63,8 @@ void files_check_position(struct general *general)
 void files_check_seek(struct general *general)
 {
     struct call *call = &general->call;
-    struct value whence = general_value(general, "whence");
-    struct value offset = general_value(general, "offset");
+    struct value whence = general_value(general, ARG_whence);
+    struct value offset = general_value(general, ARG_offset);
     if (!files_check_not_sequential(call, general->file))
         return;
     if (whence.number == MPI_SEEK_SET && offset.number < 0)
@@ -94,21 +94,21 @@ static bool follows_in_order(const struct run *run, void *context)
     return ++walk->runs < MOST_RUNS_WALKED;
 }
 
-static bool check_layout(struct general *general, const char *name, const struct datatype *type)
+static bool check_layout(struct general *general, enum argument id, const struct datatype *type)
 {
     struct call *call = &general->call;
     if (type->size > 0 && type->true_lower_bound < 0)
         return fault_report(call,
                             "%s has data at displacement %" PRId64 ", but none may be below 0",
-                            name, type->true_lower_bound);
+                            argument_names[id], type->true_lower_bound);
     struct order_walk walk = {.may_overlap = general->file->access_mode & MPI_MODE_RDONLY,
                               .offender = -1};
     if (type->size > 0 && !type->is_ordered)
         region_walk_basics((struct region){NULL, 1, type}, WALK_EVERYTHING, follows_in_order,
                            &walk);
     return walk.offender < 0 ||
-           fault_report(call, "%s has displacement %" PRId64 " after %" PRId64 ", but %s", name,
-                        walk.offender, walk.last_start,
+           fault_report(call, "%s has displacement %" PRId64 " after %" PRId64 ", but %s",
+                        argument_names[id], walk.offender, walk.last_start,
                         walk.offender < walk.last_start
                             ? "displacements must not decrease"
                             : "elements must not overlap in a file that may be written");
@@ -116,7 +116,7 @@ static bool check_layout(struct general *general, const char *name, const struct
 
 static bool check_displacement(struct general *general)
 {
-    struct value displacement = general_value(general, "disp");
+    struct value displacement = general_value(general, ARG_disp);
     if (general->file->access_mode & MPI_MODE_SEQUENTIAL)
         return displacement.number == MPI_DISPLACEMENT_CURRENT ||
                fault_report_value(&general->call, displacement,
@@ -129,11 +129,11 @@ static bool check_displacement(struct general *general)
 
 void files_check_view(struct general *general)
 {
-    const struct datatype *etype = datatypes_model_of(general, "etype");
-    const struct datatype *filetype = datatypes_model_of(general, "filetype");
-    if (check_displacement(general) && etype && filetype && check_layout(general, "etype", etype) &&
-        check_layout(general, "filetype", filetype) && etype->size > 0 &&
-        filetype->size % etype->size != 0)
+    const struct datatype *etype = datatypes_model_of(general, ARG_etype);
+    const struct datatype *filetype = datatypes_model_of(general, ARG_filetype);
+    if (check_displacement(general) && etype && filetype &&
+        check_layout(general, ARG_etype, etype) && check_layout(general, ARG_filetype, filetype) &&
+        etype->size > 0 && filetype->size % etype->size != 0)
         fault_report(&general->call,
                      "filetype has %" PRId64 " bytes, but must be made of whole etypes, of %" PRId64
                      " bytes each",
@@ -144,7 +144,7 @@ void files_check_view(struct general *general)
 
 void files_record_view(struct general *general)
 {
-    const struct datatype *etype = datatypes_model_of(general, "etype");
+    const struct datatype *etype = datatypes_model_of(general, ARG_etype);
     if (general->file)
         general->file->etype_size = etype && !general->call.is_faulted ? etype->size : 0;
 }

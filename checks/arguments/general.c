@@ -3,8 +3,6 @@
 #include "checks/arguments/fault.h"
 #include "checks/arguments/groups.h"
 
-#include <string.h>
-
 enum { VALUE_ROLES = ROLE_COUNT | ROLE_POSITIVE | ROLE_RANK | ROLE_TAG };
 
 /* Of the call's first communicator or window, or else of the group that it starts with. */
@@ -28,7 +26,7 @@ static bool check_value(struct call *call, unsigned roles, struct value value, i
 static bool is_ignored_status(const struct parameter *parameter, const void *pointer)
 {
     return pointer == MPI_STATUS_IGNORE && parameter->pointee_size == sizeof(MPI_Status) &&
-           strcmp(parameter->name, "status") == 0;
+           parameter->id == ARG_status;
 }
 
 static bool check_parameter(struct general *general, const struct parameter *parameter,

@@ -88,9 +88,9 @@ bool groups_check_within_window(struct call *call, MPI_Group group, MPI_Win wind
 
 void groups_check_translation(struct general *general)
 {
-    int size = groups_size((MPI_Group)general_handle(general, "group1"));
-    const int *ranks = general_pointer(general, "ranks1");
-    for (int64_t index = 0, count = general_integer(general, "n"); index < count; index++) {
+    int size = groups_size(general_group(general, ARG_group1));
+    const int *ranks = general_pointer(general, ARG_ranks1);
+    for (int64_t index = 0, count = general_integer(general, ARG_n); index < count; index++) {
         if (!CHECK_RANK(&general->call, element_value("ranks1", index, ranks[index]), size,
                         OR_PROC_NULL))
             return;
@@ -135,14 +135,15 @@ static bool select_range(struct selection *selection, int index, const int range
 
 void groups_check_selection(struct general *general)
 {
-    bool has_ranges = general_has(general, "ranges");
+    bool has_ranges = general_has(general, ARG_ranges);
+    enum argument id = has_ranges ? ARG_ranges : ARG_ranks;
     struct selection selection = {.call = &general->call,
-                                  .name = has_ranges ? "ranges" : "ranks",
-                                  .size = groups_size((MPI_Group)general_handle(general, "group"))};
+                                  .name = argument_names[id],
+                                  .size = groups_size(general_group(general, ARG_group))};
     selection.taken_by = allocate_or_say(selection.size, sizeof(int));
-    const int *elements = general_pointer(general, selection.name);
+    const int *elements = general_pointer(general, id);
     bool is_good = selection.taken_by != NULL;
-    for (int index = 0, count = (int)general_integer(general, "n"); is_good && index < count;
+    for (int index = 0, count = (int)general_integer(general, ARG_n); is_good && index < count;
          index++)
         is_good = has_ranges ? select_range(&selection, index, &elements[3 * (size_t)index])
                              : select_rank(&selection, index, elements[index]);

@@ -24,7 +24,7 @@ static bool is_external32(struct call *call, const char *representation)
 
 void packing_check_representation(struct general *general)
 {
-    is_external32(&general->call, general_pointer(general, "datarep"));
+    is_external32(&general->call, general_pointer(general, ARG_datarep));
 }
 
 /* 0 if we cannot tell. */

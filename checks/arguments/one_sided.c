@@ -71,7 +71,7 @@ void windows_check_shared_query(struct general *general)
 {
     struct call *call = &general->call;
     const struct window *window = general->window;
-    if (!CHECK_RANK(call, general_value(general, "rank"), window->size, OR_PROC_NULL))
+    if (!CHECK_RANK(call, general_value(general, ARG_rank), window->size, OR_PROC_NULL))
         call->is_unsound = true;
     else if (window->flavor == MPI_WIN_FLAVOR_DYNAMIC)
         fault_doubt(call, "win is a dynamic window, which has no memory to query");

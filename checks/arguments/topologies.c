@@ -17,9 +17,9 @@ static int64_t product_of(const int *dimensions, int64_t count)
 
 void topologies_check_dims(struct general *general)
 {
-    const int *dimensions = general_pointer(general, "dims");
-    int64_t count = general_integer(general, "ndims"), product = product_of(dimensions, count);
-    struct value nodes = general_value(general, "nnodes");
+    const int *dimensions = general_pointer(general, ARG_dims);
+    int64_t count = general_integer(general, ARG_ndims), product = product_of(dimensions, count);
+    struct value nodes = general_value(general, ARG_nnodes);
     bool has_free_dimension = false;
     for (int64_t index = 0; index < count; index++)
         has_free_dimension |= dimensions[index] == 0;
@@ -31,7 +31,8 @@ void topologies_check_dims(struct general *general)
 void topologies_check_grid(struct general *general)
 {
     struct call *call = &general->call;
-    int64_t nodes = product_of(general_pointer(general, "dims"), general_integer(general, "ndims"));
+    int64_t nodes =
+        product_of(general_pointer(general, ARG_dims), general_integer(general, ARG_ndims));
     if (communicators_require_intra(general) && nodes > call->communicator->size)
         call->is_unsound = !fault_report(
             call, "dims make a grid of %" PRId64 " ranks, but the communicator has only %d", nodes,
@@ -74,24 +75,24 @@ void topologies_check_cartesian(struct general *general)
 void topologies_check_sub(struct general *general)
 {
     if (require_grid(general) &&
-        !check_array_pointer(general, "remain_dims", dimension_count(general)))
+        !check_array_pointer(general, ARG_remain_dims, dimension_count(general)))
         general->call.is_unsound = true;
 }
 
 void topologies_check_shift(struct general *general)
 {
-    struct value direction = general_value(general, "direction");
+    struct value direction = general_value(general, ARG_direction);
     int count = dimension_count(general);
     if (require_grid(general) && direction.number >= count)
         fault_report_value(&general->call, direction, "below %d, the number of dimensions", count);
 }
 
-/* An array that receives up to `needed` elements, with room for as many as `room_name` says. */
-static bool check_output(struct general *general, const char *name, const char *room_name,
+/* An array that receives up to `needed` elements, with room for as many as `room_id` says. */
+static bool check_output(struct general *general, enum argument id, enum argument room_id,
                          int64_t needed)
 {
-    int64_t room = general_integer(general, room_name);
-    return check_array_pointer(general, name, room < needed ? room : needed);
+    int64_t room = general_integer(general, room_id);
+    return check_array_pointer(general, id, room < needed ? room : needed);
 }
 
 void topologies_check_grid_query(struct general *general)
@@ -99,10 +100,11 @@ void topologies_check_grid_query(struct general *general)
     if (!require_grid(general))
         return;
     int count = dimension_count(general);
-    int64_t room = general_integer(general, "maxdims");
-    if ((!general_has(general, "dims") || (check_output(general, "dims", "maxdims", count) &&
-                                           check_output(general, "periods", "maxdims", count))) &&
-        check_output(general, "coords", "maxdims", count) && room < count)
+    int64_t room = general_integer(general, ARG_maxdims);
+    if ((!general_has(general, ARG_dims) ||
+         (check_output(general, ARG_dims, ARG_maxdims, count) &&
+          check_output(general, ARG_periods, ARG_maxdims, count))) &&
+        check_output(general, ARG_coords, ARG_maxdims, count) && room < count)
         fault_doubt(&general->call, "maxdims is %" PRId64 ", and the grid has %d dimensions", room,
                     count);
 }
@@ -112,13 +114,13 @@ void topologies_check_coordinates(struct general *general)
     enum { ARRAYS = 3, FEW_DIMENSIONS = 8 };
     struct call *call = &general->call;
     int count = dimension_count(general), few[ARRAYS * FEW_DIMENSIONS];
-    if (!require_grid(general) || count <= 0 || !check_array_pointer(general, "coords", count))
+    if (!require_grid(general) || count <= 0 || !check_array_pointer(general, ARG_coords, count))
         return;
     int *sizes = count <= FEW_DIMENSIONS ? few : calloc(count, ARRAYS * sizeof *sizes);
     if (!sizes)
         return;
     int *periods = sizes + count;
-    const int *coordinates = general_pointer(general, "coords");
+    const int *coordinates = general_pointer(general, ARG_coords);
     bool is_good = PMPI_Cart_get(call->communicator->handle, count, sizes, periods,
                                  periods + count) == MPI_SUCCESS;
     for (int index = 0; is_good && index < count; index++) {
@@ -132,18 +134,19 @@ void topologies_check_coordinates(struct general *general)
         free(sizes);
 }
 
-static bool check_ranks(struct general *general, const char *name, int64_t length, int size)
+static bool check_ranks(struct general *general, enum argument id, int64_t length, int size)
 {
-    const int *ranks = general_pointer(general, name);
-    bool is_good = check_array_pointer(general, name, length);
+    const int *ranks = general_pointer(general, id);
+    bool is_good = check_array_pointer(general, id, length);
     for (int64_t index = 0; is_good && index < length; index++) {
         if (ranks[index] == MPI_PROC_NULL)
             fault_doubt(&general->call,
-                        "%s[%" PRId64 "] is MPI_PROC_NULL, and the standard asks for a rank", name,
-                        index);
+                        "%s[%" PRId64 "] is MPI_PROC_NULL, and the standard asks for a rank",
+                        argument_names[id], index);
         else
-            is_good = CHECK_RANK(&general->call, element_value(name, index, ranks[index]), size,
-                                 OR_NOTHING);
+            is_good =
+                CHECK_RANK(&general->call, element_value(argument_names[id], index, ranks[index]),
+                           size, OR_NOTHING);
     }
     return is_good;
 }
@@ -151,8 +154,8 @@ static bool check_ranks(struct general *general, const char *name, int64_t lengt
 void topologies_check_new_graph(struct general *general)
 {
     struct call *call = &general->call;
-    struct value nodes = general_value(general, "nnodes");
-    const int *ends = general_pointer(general, "index");
+    struct value nodes = general_value(general, ARG_nnodes);
+    const int *ends = general_pointer(general, ARG_index);
     bool is_good = communicators_require_intra(general) &&
                    CHECK_RANGE(call, nodes, 0, call->communicator->size);
     for (int node = 1; is_good && node < nodes.number; node++)
@@ -160,7 +163,7 @@ void topologies_check_new_graph(struct general *general)
             CHECK_RANGE(call, element_value("index", node, ends[node]), ends[node - 1], INT64_MAX);
     call->is_unsound =
         !is_good || (nodes.number > 0 &&
-                     !check_ranks(general, "edges", ends[nodes.number - 1], (int)nodes.number));
+                     !check_ranks(general, ARG_edges, ends[nodes.number - 1], (int)nodes.number));
 }
 
 void topologies_check_graph(struct general *general)
@@ -169,56 +172,58 @@ void topologies_check_graph(struct general *general)
     if (!require_topology(general, MPI_GRAPH))
         return;
     MPI_Comm comm = general->call.communicator->handle;
-    if (general_has(general, "neighbors")) {
-        PMPI_Graph_neighbors_count(comm, (int)general_integer(general, "rank"), &edges);
-        check_output(general, "neighbors", "maxneighbors", edges);
-    } else if (general_has(general, "edges")) {
+    if (general_has(general, ARG_neighbors)) {
+        PMPI_Graph_neighbors_count(comm, (int)general_integer(general, ARG_rank), &edges);
+        check_output(general, ARG_neighbors, ARG_maxneighbors, edges);
+    } else if (general_has(general, ARG_edges)) {
         PMPI_Graphdims_get(comm, &nodes, &edges);
-        if (check_output(general, "index", "maxindex", nodes))
-            check_output(general, "edges", "maxedges", edges);
+        if (check_output(general, ARG_index, ARG_maxindex, nodes))
+            check_output(general, ARG_edges, ARG_maxedges, edges);
     }
 }
 
-static bool check_edges(struct general *general, const char *ranks_name, const char *weights_name,
+static bool check_edges(struct general *general, enum argument ranks_id, enum argument weights_id,
                         int64_t count)
 {
     struct call *call = &general->call;
-    const int *weights = general_pointer(general, weights_name);
-    if (!check_ranks(general, ranks_name, count, call->communicator->size))
+    const int *weights = general_pointer(general, weights_id);
+    if (!check_ranks(general, ranks_id, count, call->communicator->size))
         return false;
     if (count == 0 || weights == MPI_UNWEIGHTED)
         return true;
     if (weights == MPI_WEIGHTS_EMPTY)
         return fault_report(call, "%s is MPI_WEIGHTS_EMPTY, but there are %" PRId64 " edges",
-                            weights_name, count);
-    bool is_good = check_array_pointer(general, weights_name, count);
+                            argument_names[weights_id], count);
+    bool is_good = check_array_pointer(general, weights_id, count);
     for (int64_t index = 0; is_good && index < count; index++)
-        is_good = CHECK_COUNT(call, element_value(weights_name, index, weights[index]));
+        is_good =
+            CHECK_COUNT(call, element_value(argument_names[weights_id], index, weights[index]));
     return is_good;
 }
 
 void topologies_check_new_distributed(struct general *general)
 {
-    const int *degrees = general_pointer(general, "degrees");
+    const int *degrees = general_pointer(general, ARG_degrees);
     int64_t edges = 0;
-    for (int64_t index = general_integer(general, "n"); index-- > 0;)
+    for (int64_t index = general_integer(general, ARG_n); index-- > 0;)
         edges += degrees[index];
     general->call.is_unsound = !(communicators_require_intra(general) &&
-                                 check_edges(general, "destinations", "weights", edges));
+                                 check_edges(general, ARG_destinations, ARG_weights, edges));
 }
 
 void topologies_check_new_adjacent(struct general *general)
 {
-    general->call.is_unsound = !(
-        communicators_require_intra(general) &&
-        check_edges(general, "sources", "sourceweights", general_integer(general, "indegree")) &&
-        check_edges(general, "destinations", "destweights", general_integer(general, "outdegree")));
+    general->call.is_unsound = !(communicators_require_intra(general) &&
+                                 check_edges(general, ARG_sources, ARG_sourceweights,
+                                             general_integer(general, ARG_indegree)) &&
+                                 check_edges(general, ARG_destinations, ARG_destweights,
+                                             general_integer(general, ARG_outdegree)));
 }
 
 void topologies_check_distributed(struct general *general)
 {
     const struct communicator *comm = general->call.communicator;
-    if (require_topology(general, MPI_DIST_GRAPH) && general_has(general, "sources") &&
-        check_output(general, "sources", "maxindegree", comm->source_count))
-        check_output(general, "destinations", "maxoutdegree", comm->destination_count);
+    if (require_topology(general, MPI_DIST_GRAPH) && general_has(general, ARG_sources) &&
+        check_output(general, ARG_sources, ARG_maxindegree, comm->source_count))
+        check_output(general, ARG_destinations, ARG_maxoutdegree, comm->destination_count);
 }

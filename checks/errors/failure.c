@@ -21,40 +21,6 @@ int failure_class(int code)
     return class;
 }
 
-static bool is_one_of(const struct call *call, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++) {
-        if (strncmp(call->function->row_name, *prefixes, strlen(*prefixes)) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The libraries disagree on the class for a missing file, name, program or resource. */
-static bool depends_on_surroundings(const struct call *call)
-{
-    return is_one_of(call, (const char *const[]){"MPI_File_open",
-                                                 "MPI_File_delete",
-                                                 "MPI_Lookup_name",
-                                                 "MPI_Publish_name",
-                                                 "MPI_Unpublish_name",
-                                                 "MPI_Open_port",
-                                                 "MPI_Comm_spawn",
-                                                 "MPI_Comm_connect",
-                                                 "MPI_Comm_accept",
-                                                 "MPI_Comm_join",
-                                                 "MPI_Alloc_mem",
-                                                 "MPI_Win_create",
-                                                 "MPI_Win_allocate",
-                                                 "MPI_Register_datarep",
-                                                 "MPI_Type_match_size",
-                                                 "MPI_Type_create_f90_",
-                                                 "MPI_Group_from_session_pset",
-                                                 "MPI_Session_init",
-                                                 "MPI_T_",
-                                                 NULL});
-}
-
 static enum cause cause_of_class(int class)
 {
     switch (class) {
@@ -152,7 +118,7 @@ static bool is_explained(struct call *call, int code)
 
 bool failure_is_raised_on_request(const struct call *call)
 {
-    return strstr(call->function->name, "_call_errhandler");
+    return call->function->flags & FUNCTION_RAISES_ERROR;
 }
 
 void failure_report_fatal(struct call *call, int code)
@@ -183,7 +149,7 @@ void failure_report_survivable(struct call *call, int code)
 {
     if ((settled.call == call && settled.call_count == call->thread->call_count) ||
         failure_is_raised_on_request(call) || is_explained(call, code) ||
-        depends_on_surroundings(call))
+        call->function->flags & FUNCTION_EXTERNAL)
         return;
     code = specific_code(call, code);
     enum cause cause = cause_of_class(failure_class(code));

@@ -65,7 +65,7 @@ static _Noreturn void end_job(struct fatal_error error, const char *function)
 bool fatal_call_is_sure_to_fail(const struct call *call)
 {
     return !call->is_untimely && !(call->function->flags & FUNCTION_NO_ERROR_CODE) &&
-           !failure_is_raised_on_request(call) && !strstr(call->function->name, "_File_") &&
+           !failure_is_raised_on_request(call) && call->function->subject != OBJECT_FILE &&
            lifecycle.phase != WORLD_FINALIZING;
 }
 

@@ -221,7 +221,8 @@ void errors_after_general(struct general *general)
         record_handler_call(general);
     else if (created && !general->call.request_handle &&
              (kind_uses_context(created->kind) || created->kind == OBJECT_SESSION))
-        cover(created->kind, created->value, general_has(general, "errhandler"));
-    else if (function->record && !lifecycle_mpi_is_usable())
+        cover(created->kind, created->value, general_has(general, ARG_errhandler));
+    else if ((function->id == FN_Finalize || function->id == FN_Session_finalize) &&
+             !lifecycle_mpi_is_usable())
         forget_stand_ins();
 }

@@ -22,21 +22,19 @@ static void check_may_be_freed(struct call *call, const struct object *object)
     finding_emit(finding);
 }
 
-/* 'C', 'T' or 'W': whether a function is about the attributes of communicators, types or windows.
- */
-static char attribute_family(const char *name)
+static enum object_kind owner_of_keyval(const struct object *keyval)
 {
-    return strncasecmp(name, "MPI_Type_", strlen("MPI_Type_")) == 0 ? 'T'
-           : strncasecmp(name, "MPI_Win_", strlen("MPI_Win_")) == 0 ? 'W'
-                                                                    : 'C';
+    if (keyval->creator)
+        return keyval->creator->subject;
+    return strncmp(keyval->name, "MPI_WIN_", strlen("MPI_WIN_")) == 0 ? OBJECT_WIN : OBJECT_COMM;
 }
 
-static void check_keyval(struct call *call, const struct object *keyval)
+static void check_keyval(struct call *call, const struct object *keyval, unsigned roles)
 {
     const char *function = call->function->name;
     const char *maker = keyval->creator ? keyval->creator->name : keyval->name;
-    bool is_wrong_family = maker && attribute_family(maker) != attribute_family(function);
-    bool changes_predefined = keyval->name && !strstr(function, "get");
+    bool is_wrong_family = maker && owner_of_keyval(keyval) != call->function->subject;
+    bool changes_predefined = keyval->name && !(roles & ROLE_INPUT);
     if (!is_wrong_family && !changes_predefined)
         return;
     struct finding *finding = call_finding(call, RULE_INVALID_HANDLE);
@@ -54,29 +52,24 @@ static void check_keyval(struct call *call, const struct object *keyval)
 
 static void check_errhandler(struct call *call, const struct object *handler)
 {
-    const char *function = call->function->name;
-    const char *maker = handler->creator ? handler->creator->name : "";
-    /* The names of these calls differ from their fifth letter on, by the kind of object. */
-    size_t kind_letter = strlen("MPI_");
-    if (!strstr(function, "_set_errhandler") || !strstr(maker, "_create_errhandler") ||
-        function[kind_letter] == maker[kind_letter])
+    const struct function *function = call->function, *maker = handler->creator;
+    if (!(function->flags & FUNCTION_SETS_ERRHANDLER) || !maker ||
+        maker->subject == function->subject)
         return;
     struct finding *finding = call_finding(call, RULE_INVALID_HANDLE);
     if (!finding)
         return;
     finding_message(finding, "%s is given an error handler for another kind of object (%s)",
-                    function, maker);
+                    function->name, maker->name);
     finding_object_history(finding, handler);
     finding_emit(finding);
 }
 
 /* A freed keyval lives on in its attributes, which the program still has to read and delete. */
-static bool is_lingering_keyval(const struct call *call, handle_value value)
+static bool is_lingering_keyval(handle_value value)
 {
     const struct object *keyval = object_find(OBJECT_KEYVAL, value);
-    const char *function = call->function->name;
-    return keyval && keyval->copies == 0 && keyval->has_attributes && !keyval->is_quarantined &&
-           (strstr(function, "get") || strstr(function, "delete"));
+    return keyval && keyval->copies == 0 && keyval->has_attributes && !keyval->is_quarantined;
 }
 
 static void resolve_one(struct general *general, const struct parameter *parameter,
@@ -85,7 +78,7 @@ static void resolve_one(struct general *general, const struct parameter *paramet
     struct call *call = &general->call;
     enum object_kind kind = parameter->kind;
     if ((parameter->roles & ROLE_OPTIONAL && value == kind_null(kind)) ||
-        (kind == OBJECT_KEYVAL && is_lingering_keyval(call, value)))
+        (parameter->roles & ROLE_LINGERING && is_lingering_keyval(value)))
         return;
     struct object *object = handle_resolve_at(call, kind, value, source);
     if (!object) {
@@ -104,7 +97,7 @@ static void resolve_one(struct general *general, const struct parameter *paramet
         check_errhandler(call, object);
     }
     if (kind == OBJECT_KEYVAL && !call->is_faulted)
-        check_keyval(call, object);
+        check_keyval(call, object, parameter->roles);
     else if (kind == OBJECT_COMM && !call->communicator)
         call->communicator = (struct communicator *)object;
     else if (kind == OBJECT_WIN && !general->window)

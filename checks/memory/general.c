@@ -12,23 +12,23 @@
 static struct lock lock; /* guards the lists of holds that are kept here and in windows */
 static struct hold *bsend_holds;
 
-static struct region lent_region(const struct general *general, const char *parameter)
+static struct region lent_region(const struct general *general, enum argument id)
 {
-    void *address = general_pointer(general, parameter);
+    void *address = general_pointer(general, id);
     bool is_automatic =
-        general_is(general, "MPI_Buffer_attach") && library_buffer_is_automatic(address);
-    return (struct region){address, is_automatic ? 0 : general_integer(general, "size"),
+        call_is(&general->call, FN_Buffer_attach) && library_buffer_is_automatic(address);
+    return (struct region){address, is_automatic ? 0 : general_integer(general, ARG_size),
                            datatype_byte()};
 }
 
-static void check_lent(struct general *general, const char *parameter)
+static void check_lent(struct general *general, enum argument id)
 {
-    struct region region = lent_region(general, parameter);
+    struct region region = lent_region(general, id);
     /* A window may be over constants, if other ranks only read it. */
     struct buffer buffer = {.address = region.address,
                             .count = region.count,
-                            .access = general_is(general, "MPI_Buffer_attach") ? ACCESS_WRITE
-                                                                               : ACCESS_READ,
+                            .access = call_is(&general->call, FN_Buffer_attach) ? ACCESS_WRITE
+                                                                                : ACCESS_READ,
                             .block_count = 1,
                             .type = region.type};
     struct survey survey;
@@ -36,14 +36,14 @@ static void check_lent(struct general *general, const char *parameter)
         return;
     survey_buffer(&general->call, NULL, &buffer, &survey);
     if (survey.fault != FAULT_NONE)
-        describe_fault(&general->call, parameter, &buffer, &survey);
+        describe_fault(&general->call, argument_names[id], &buffer, &survey);
 }
 
-static void lend(struct general *general, const char *parameter, enum hold_kind kind,
+static void lend(struct general *general, enum argument id, enum hold_kind kind,
                  struct hold **owner)
 {
     struct hold *hold = NULL;
-    if (!hold_add(&hold, kind, &general->call, parameter, lent_region(general, parameter),
+    if (!hold_add(&hold, kind, &general->call, argument_names[id], lent_region(general, id),
                   ACCESS_READ_WRITE))
         return;
     hold->is_reported = general->call.is_faulted;
@@ -74,11 +74,11 @@ static bool take_back(struct call *call, struct hold **owner, const void *base)
 static void note_allocation(struct general *general)
 {
     struct allocation allocation = {
-        .start = *(uintptr_t *)general_pointer(general, "baseptr"),
-        .size = general_integer(general, "size"),
+        .start = *(uintptr_t *)general_pointer(general, ARG_baseptr),
+        .size = general_integer(general, ARG_size),
         .function = general->call.function,
-        .is_window = !general_is(general, "MPI_Alloc_mem"),
-        .is_shared = general_is(general, "MPI_Win_allocate_shared"),
+        .is_window = !call_is(&general->call, FN_Alloc_mem),
+        .is_shared = call_is(&general->call, FN_Win_allocate_shared),
         .allocated_at = site_of_stack(call_stack(&general->call)),
     };
     /* A window without memory may point at another rank's. */
@@ -109,44 +109,45 @@ static void end_window(struct general *general, struct window *window)
         allocations_remove((uintptr_t)window->base, site_of_stack(call_stack(&general->call)));
 }
 
-/* Most general calls are none of these, and some are frequent. */
-static bool may_concern_memory(const struct general *general)
-{
-    char initial = general->call.function->row_name[sizeof "MPI_" - 1];
-    return initial == 'W' || initial == 'B' || initial == 'A' || initial == 'F';
-}
-
 void memory_before_general(struct general *general)
 {
-    if (!may_concern_memory(general))
-        return;
-    if (general_is(general, "MPI_Win_create") || general_is(general, "MPI_Win_attach"))
-        check_lent(general, "base");
-    else if (general_is(general, "MPI_Buffer_attach"))
-        check_lent(general, "buffer");
-    else if (general_is(general, "MPI_Win_free") && general->window)
-        end_window(general, general->window);
-    else if (general_is(general, "MPI_Free_mem") && general_pointer(general, "base"))
-        release_check_free_mem(&general->call, (uintptr_t)general_pointer(general, "base"));
+    switch (general->call.function->id) {
+    case FN_Win_create:
+    case FN_Win_attach:
+        check_lent(general, ARG_base);
+        break;
+    case FN_Buffer_attach:
+        check_lent(general, ARG_buffer);
+        break;
+    case FN_Win_free:
+        if (general->window)
+            end_window(general, general->window);
+        break;
+    case FN_Free_mem:
+        if (general_pointer(general, ARG_base))
+            release_check_free_mem(&general->call, (uintptr_t)general_pointer(general, ARG_base));
+        break;
+    default:
+        break;
+    }
 }
 
 void memory_after_general(struct general *general)
 {
-    frames_repaint(&general->call);
-    if (!may_concern_memory(general) || general->call.result != MPI_SUCCESS)
-        return;
-    if (general_is(general, "MPI_Win_create") && general->created)
-        lend(general, "base", HOLD_WINDOW, &((struct window *)general->created)->holds);
-    else if (general_is(general, "MPI_Win_attach") && general->window)
-        lend(general, "base", HOLD_WINDOW, &general->window->holds);
-    else if (general_is(general, "MPI_Win_detach") && general->window &&
-             general_pointer(general, "base"))
-        take_back(&general->call, &general->window->holds, general_pointer(general, "base"));
-    else if (general_is(general, "MPI_Buffer_attach"))
-        lend(general, "buffer", HOLD_BSEND_BUFFER, &bsend_holds);
-    else if (general_is(general, "MPI_Buffer_detach"))
-        take_back(&general->call, &bsend_holds, NULL);
-    else if (general_is(general, "MPI_Alloc_mem") || general_is(general, "MPI_Win_allocate") ||
-             general_is(general, "MPI_Win_allocate_shared"))
+    struct call *call = &general->call;
+    struct window *window = general->window;
+    frames_repaint(call);
+    if (call_is(call, FN_Win_create) && general->created)
+        lend(general, ARG_base, HOLD_WINDOW, &((struct window *)general->created)->holds);
+    else if (call_is(call, FN_Win_attach) && window)
+        lend(general, ARG_base, HOLD_WINDOW, &window->holds);
+    else if (call_is(call, FN_Win_detach) && window && general_pointer(general, ARG_base))
+        take_back(call, &window->holds, general_pointer(general, ARG_base));
+    else if (call_is(call, FN_Buffer_attach))
+        lend(general, ARG_buffer, HOLD_BSEND_BUFFER, &bsend_holds);
+    else if (call_is(call, FN_Buffer_detach))
+        take_back(call, &bsend_holds, NULL);
+    else if (call_is(call, FN_Alloc_mem) || call_is(call, FN_Win_allocate) ||
+             call_is(call, FN_Win_allocate_shared))
         note_allocation(general);
 }

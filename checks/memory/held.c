@@ -22,9 +22,9 @@ const char *held_reason(const struct hold *hold, char text[static HOLD_TEXT_SIZE
 
 void held_relate(struct finding *finding, const struct hold *hold)
 {
-    const char *label = hold->kind == HOLD_OPERATION             ? "started here"
-                        : strstr(hold->function->name, "attach") ? "attached here"
-                                                                 : "window created here";
+    const char *label = hold->kind == HOLD_OPERATION          ? "started here"
+                        : hold->function->id == FN_Win_create ? "window created here"
+                                                              : "attached here";
     finding_related(finding, label, THIS_RANK, hold->stack);
 }
 

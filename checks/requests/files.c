@@ -6,7 +6,6 @@
 #include "state/objects/registry.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static void report(struct call *call, enum rule rule, const struct file *file, const char *fault)
 {
@@ -71,10 +70,8 @@ void requests_check_file_is_idle(struct general *general)
 void split_collective_check_end(struct general *general)
 {
     const struct function *begin = general->file->split_function;
-    const char *name = general->call.function->row_name;
-    size_t stem_length = strlen(name) - strlen("end");
     if (!begin)
         report(&general->call, RULE_REQUEST_MISUSE, general->file, "without its begin");
-    else if (strncmp(begin->row_name, name, stem_length) != 0)
+    else if (begin->split_end != general->call.function->id)
         report(&general->call, RULE_REQUEST_MISUSE, general->file, "to end ");
 }

@@ -36,7 +36,7 @@ void partitions_check_wait(struct call *call, const struct request *request)
 
 static struct request *request_of(const struct general *general)
 {
-    return (struct request *)object_find_live(OBJECT_REQUEST, general_handle(general, "request"));
+    return (struct request *)object_find_live(OBJECT_REQUEST, general_handle(general, ARG_request));
 }
 
 static void report_request(struct call *call, const struct request *request, const char *fault)
@@ -81,8 +81,8 @@ static void mark_ready(struct call *call, struct request *request, int64_t parti
 
 static void check_list(struct general *general, struct request *request)
 {
-    const int *partitions = general_pointer(general, "array_of_partitions");
-    int64_t length = partitions ? general_integer(general, "length") : 0;
+    const int *partitions = general_pointer(general, ARG_array_of_partitions);
+    int64_t length = partitions ? general_integer(general, ARG_length) : 0;
     for (int64_t index = 0; index < length; index++) {
         if (check_range(&general->call, request, "an element of array_of_partitions",
                         partitions[index]))
@@ -90,12 +90,12 @@ static void check_list(struct general *general, struct request *request)
     }
 }
 
-static void check_interval(struct general *general, struct request *request, const char *low_name,
-                           const char *high_name)
+static void check_interval(struct general *general, struct request *request, enum argument low_id,
+                           enum argument high_id)
 {
-    int64_t low = general_integer(general, low_name), high = general_integer(general, high_name);
-    if (!check_range(&general->call, request, low_name, low) ||
-        !check_range(&general->call, request, high_name, high))
+    int64_t low = general_integer(general, low_id), high = general_integer(general, high_id);
+    if (!check_range(&general->call, request, argument_names[low_id], low) ||
+        !check_range(&general->call, request, argument_names[high_id], high))
         return;
     for (int64_t partition = low; partition <= high; partition++)
         mark_ready(&general->call, request, partition);
@@ -111,12 +111,12 @@ void partitions_check_ready(struct general *general)
         report_request(&general->call, request, "is not from MPI_Psend_init");
     else if (!request->is_active)
         report_request(&general->call, request, "was not started");
-    else if (general_has(general, "length"))
+    else if (general_has(general, ARG_length))
         check_list(general, request);
-    else if (general_has(general, "partition"))
-        check_interval(general, request, "partition", "partition");
+    else if (general_has(general, ARG_partition))
+        check_interval(general, request, ARG_partition, ARG_partition);
     else
-        check_interval(general, request, "partition_low", "partition_high");
+        check_interval(general, request, ARG_partition_low, ARG_partition_high);
 }
 
 void partitions_check_arrived(struct general *general)
@@ -128,5 +128,5 @@ void partitions_check_arrived(struct general *general)
     if (!transfer || !transfer->is_partitioned || transfer->receive_mode == RECEIVE_NONE)
         report_request(&general->call, request, "is not from MPI_Precv_init");
     else
-        check_range(&general->call, request, "partition", general_integer(general, "partition"));
+        check_range(&general->call, request, "partition", general_integer(general, ARG_partition));
 }

@@ -249,11 +249,12 @@ void rma_before_general(struct general *general)
     if (!(function->flags & FUNCTION_COLLECTIVE)) {
         if (rma && rma->attachments && !general->call.is_faulted)
             windows_check_attachment(general, rma);
-        else if (strncmp(function->name, "MPI_Pready", strlen("MPI_Pready")) == 0)
+        else if (function->id == FN_Pready || function->id == FN_Pready_range ||
+                 function->id == FN_Pready_list)
             clock_note_partition_ready(&general->call);
-    } else if (strncmp(function->name, "MPI_Win_", 8) == 0 && general_has(general, "info")) {
+    } else if (function->subject == OBJECT_WIN && general_has(general, ARG_info)) {
         windows_read_hints(general);
-    } else if (rma && general_is(general, "MPI_Win_free")) {
+    } else if (rma && call_is(&general->call, FN_Win_free)) {
         windows_before_free(&general->call, rma);
     }
 }
@@ -268,17 +269,17 @@ void rma_after_general(struct general *general)
     }
     struct rma_window *rma = general->window ? general->window->rma : NULL;
     if (!rma) {
-        if (general_is(general, "MPI_Parrived"))
+        if (call_is(&general->call, FN_Parrived))
             clock_note_partition_arrived(&general->call);
-    } else if (general_is(general, "MPI_Win_free")) {
+    } else if (call_is(&general->call, FN_Win_free)) {
         windows_freed(&general->call, rma);
-    } else if (general_is(general, "MPI_Win_attach")) {
+    } else if (call_is(&general->call, FN_Win_attach)) {
         windows_attached(general, rma);
-    } else if (general_is(general, "MPI_Win_detach")) {
+    } else if (call_is(&general->call, FN_Win_detach)) {
         windows_detached(general, rma);
-    } else if (general_is(general, "MPI_Win_set_info")) {
+    } else if (call_is(&general->call, FN_Win_set_info)) {
         windows_set_info(rma);
-    } else if (general_is(general, "MPI_Win_shared_query")) {
+    } else if (call_is(&general->call, FN_Win_shared_query)) {
         windows_queried(rma);
     }
 }

@@ -139,7 +139,7 @@ void windows_read_hints(struct general *general)
     given_hints =
         rma ? rma->hints : (struct window_hints){.ordering = ORDER_ALL, .ops = OPS_SAME_OR_NO_OP};
     if (!general->call.is_unsound)
-        hints_read((MPI_Info)general_handle(general, "info"), &given_hints);
+        hints_read(general_info(general, ARG_info), &given_hints);
 }
 
 /* NULL if they cannot be learnt. */
@@ -206,20 +206,22 @@ void windows_queried(struct rma_window *rma)
 
 void windows_check_attachment(struct general *general, const struct rma_window *rma)
 {
-    int64_t base = (intptr_t)general_pointer(general, "base");
+    if (!general_has(general, ARG_base))
+        return;
+    int64_t base = (intptr_t)general_pointer(general, ARG_base);
     lock_acquire(&rma_lock);
-    if (general_is(general, "MPI_Win_attach"))
+    if (call_is(&general->call, FN_Win_attach))
         bounds_check_attach(&general->call, rma->attachments, base,
-                            general_integer(general, "size"));
-    else if (general_is(general, "MPI_Win_detach"))
+                            general_integer(general, ARG_size));
+    else if (call_is(&general->call, FN_Win_detach))
         bounds_check_detach(&general->call, rma->attachments, base);
     lock_release(&rma_lock);
 }
 
 void windows_attached(struct general *general, struct rma_window *rma)
 {
-    int64_t low = (intptr_t)general_pointer(general, "base"),
-            size = general_integer(general, "size");
+    int64_t low = (intptr_t)general_pointer(general, ARG_base),
+            size = general_integer(general, ARG_size);
     lock_acquire(&rma_lock);
     timeline_prepare_event();
     if (rma->attachments)
@@ -234,7 +236,7 @@ void windows_detached(struct general *general, struct rma_window *rma)
         return;
     lock_acquire(&rma_lock);
     timeline_prepare_event();
-    attachments_remove(rma->attachments, (intptr_t)general_pointer(general, "base"),
+    attachments_remove(rma->attachments, (intptr_t)general_pointer(general, ARG_base),
                        timeline_tick(), call_stack(&general->call));
     lock_release(&rma_lock);
     if (rma->circle)

@@ -89,7 +89,7 @@ static int level_in(MPI_Info info)
 void threads_check_session(struct general *general)
 {
     session.asked = session.provided = MPI_THREAD_MULTIPLE;
-    MPI_Info info = (MPI_Info)general_handle(general, "info");
+    MPI_Info info = general_info(general, ARG_info);
     if (lifecycle_mpi_is_usable())
         return;
     session.thread = general->call.thread;
@@ -104,7 +104,7 @@ void threads_record_session(struct general *general)
         return;
 #if MPI_VERSION >= 4
     MPI_Info used;
-    if (PMPI_Session_get_info(*(MPI_Session *)general_pointer(general, "session"), &used) !=
+    if (PMPI_Session_get_info(*(MPI_Session *)general_pointer(general, ARG_session), &used) !=
         MPI_SUCCESS)
         return;
     session.provided = level_in(used);

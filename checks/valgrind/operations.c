@@ -21,9 +21,9 @@ static _Thread_local struct {
 void operations_before_call(const struct call *call)
 {
     const struct general *general = (const struct general *)call;
-    if (call->function->descriptor != DESCRIPTOR_GENERAL || !general_is(general, "MPI_Op_create"))
+    if (call->function->descriptor != DESCRIPTOR_GENERAL || !call_is(&general->call, FN_Op_create))
         return;
-    const void *function = general_pointer(general, "user_fn");
+    const void *function = general_pointer(general, ARG_user_fn);
     for (size_t i = 0; i < LENGTH_OF(operation_functions); i++) {
         const void *holder = NULL;
         if (atomic_compare_exchange_strong(&operation_functions[i], &holder, function) ||

@@ -3,12 +3,10 @@
 #include "state/descriptors.h"
 #include "state/valgrind/exposure.h"
 
-#include <string.h>
-
 static struct general *as_window_call(struct call *call)
 {
     return call->function->descriptor == DESCRIPTOR_GENERAL && !call->is_unsound &&
-                   strncmp(call->function->row_name, "MPI_Win_", strlen("MPI_Win_")) == 0
+                   call->function->subject == OBJECT_WIN
                ? (struct general *)call
                : NULL;
 }
@@ -24,8 +22,9 @@ static void expose(const void *name, char *base, int64_t size, bool may_fill)
 void windows_before_call(struct call *call)
 {
     struct general *general = as_window_call(call);
-    if (general && (general_is(general, "MPI_Win_create") || general_is(general, "MPI_Win_attach")))
-        expose(call, general_pointer(general, "base"), general_integer(general, "size"),
+    if (general &&
+        (call_is(&general->call, FN_Win_create) || call_is(&general->call, FN_Win_attach)))
+        expose(call, general_pointer(general, ARG_base), general_integer(general, ARG_size),
                !call->is_faulted);
 }
 
@@ -34,17 +33,17 @@ static void follow_window(struct general *general)
     struct call *call = &general->call;
     if (call->result != MPI_SUCCESS) {
         exposure_end(call, NULL);
-    } else if (general_is(general, "MPI_Win_create")) {
+    } else if (call_is(&general->call, FN_Win_create)) {
         exposure_rename(call, general->created);
-    } else if (general_is(general, "MPI_Win_attach")) {
+    } else if (call_is(&general->call, FN_Win_attach)) {
         exposure_rename(call, general->window);
-    } else if (general_is(general, "MPI_Win_allocate") ||
-               general_is(general, "MPI_Win_allocate_shared")) {
-        expose(general->created, *(char **)general_pointer(general, "baseptr"),
-               general_integer(general, "size"), false);
-    } else if (general_is(general, "MPI_Win_detach") && general_pointer(general, "base")) {
-        exposure_end(general->window, general_pointer(general, "base"));
-    } else if (general_is(general, "MPI_Win_free")) {
+    } else if (call_is(&general->call, FN_Win_allocate) ||
+               call_is(&general->call, FN_Win_allocate_shared)) {
+        expose(general->created, *(char **)general_pointer(general, ARG_baseptr),
+               general_integer(general, ARG_size), false);
+    } else if (call_is(&general->call, FN_Win_detach) && general_pointer(general, ARG_base)) {
+        exposure_end(general->window, general_pointer(general, ARG_base));
+    } else if (call_is(&general->call, FN_Win_free)) {
         exposure_end(general->freed, NULL);
     }
 }

@@ -32,8 +32,9 @@ static void record_queried_type(struct call *call, MPI_Datatype type)
 /* MPICH 4.0 rounds the MPI_WIN_BASE attribute down, so the constructor's word counts. */
 static char *base_of_window(const struct general *general)
 {
-    char **allocated = general_pointer(general, "baseptr");
-    return allocated ? *allocated : general_pointer(general, "base");
+    if (general_has(general, ARG_baseptr))
+        return *(char **)general_pointer(general, ARG_baseptr);
+    return general_has(general, ARG_base) ? general_pointer(general, ARG_base) : NULL;
 }
 
 static void record_one(struct general *general, enum object_kind kind, handle_value value)
@@ -127,14 +128,14 @@ void creation_record_type_dup(struct general *general)
 
 void creation_record_library_type(struct general *general)
 {
-    MPI_Datatype type = *(MPI_Datatype *)general_pointer(general, "newtype");
+    MPI_Datatype type = *(MPI_Datatype *)general_pointer(general, ARG_newtype);
     if (type != MPI_DATATYPE_NULL)
         record_queried_type(&general->call, type);
 }
 
 void creation_record_contents(struct general *general)
 {
-    const MPI_Datatype *types = general_pointer(general, "array_of_datatypes");
+    const MPI_Datatype *types = general_pointer(general, ARG_array_of_datatypes);
     int64_t count = envelope_of((MPI_Datatype)general->arguments[0].handle).types;
     for (int64_t index = 0; index < count; index++)
         record_queried_type(&general->call, types[index]);

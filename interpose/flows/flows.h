@@ -18,6 +18,16 @@ void local_access_end(struct local_access *access);
 void general_begin(struct general *general);
 void general_end(struct general *general);
 
+/* A general call's own steps, named in its row. `record` runs only if the call succeeded. */
+struct general_steps {
+    void (*check)(struct general *general);
+    void (*prepare)(struct general *general);
+    void (*record)(struct general *general);
+};
+
+/* Generated, and indexed by enum function_id. */
+extern const struct general_steps general_steps[];
+
 /* Tells each family of checks that a record goes away. */
 void flows_dispose(struct object *object);
 

@@ -38,7 +38,7 @@ static void end_free(struct general *general)
 void general_begin(struct general *general)
 {
     struct call *call = &general->call;
-    const struct function *function = call->function;
+    const struct general_steps *steps = &general_steps[call->function->id];
     if (!call_begin(call))
         return;
     handles_resolve_general(general);
@@ -46,8 +46,8 @@ void general_begin(struct general *general)
         threads_enter_collective(call);
     if (!call->is_unsound)
         arguments_check_general(general);
-    if (function->check && !call->is_unsound)
-        function->check(general);
+    if (steps->check && !call->is_unsound)
+        steps->check(general);
     if (!call->is_unsound) {
         memory_before_general(general);
         errors_before_general(general);
@@ -56,8 +56,8 @@ void general_begin(struct general *general)
     rma_before_general(general);
     if (general->freed)
         begin_free(general);
-    if (function->prepare)
-        function->prepare(general);
+    if (steps->prepare)
+        steps->prepare(general);
     if (level_is_full() && !call->is_untimely)
         matching_before_general(general);
 }
@@ -67,8 +67,8 @@ static void record(struct general *general)
     struct call *call = &general->call;
     if (call_succeeded(call)) {
         creation_record(general);
-        if (call->function->record)
-            call->function->record(general);
+        if (general_steps[call->function->id].record)
+            general_steps[call->function->id].record(general);
     }
     request_record(call);
     if (level_is_full())

@@ -17,7 +17,7 @@
 void shutdown_prepare_abort(struct general *general)
 {
     lifecycle.is_aborting = true;
-    crash_check_abort(&general->call, (int)general_integer(general, "errorcode"));
+    crash_check_abort(&general->call, (int)general_integer(general, ARG_errorcode));
     rank_note_abort();
 }
 
@@ -27,7 +27,7 @@ void shutdown_record_abort(struct general *general)
 {
     enum { SECONDS_FOR_LAUNCHER = 5 };
     sleep(SECONDS_FOR_LAUNCHER);
-    _exit((int)general_integer(general, "errorcode"));
+    _exit((int)general_integer(general, ARG_errorcode));
 }
 
 /* The program's use of MPI is over, and the library still works. */

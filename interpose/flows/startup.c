@@ -23,8 +23,8 @@ void startup_prepare_init(struct general *general)
     lifecycle.init_function = call->function;
     lifecycle.started_at = call_stack(call);
     lifecycle.main_thread = call->thread;
-    lifecycle.thread_level_required = general_has(general, "required")
-                                          ? (int)general_integer(general, "required")
+    lifecycle.thread_level_required = general_has(general, ARG_required)
+                                          ? (int)general_integer(general, ARG_required)
                                           : MPI_THREAD_SINGLE;
 }
 
@@ -69,7 +69,7 @@ void startup_record_session(struct general *general)
         return;
     /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */
     lifecycle.tag_upper_bound = INT32_MAX;
-    identify_from_session(*(MPI_Session *)general_pointer(general, "session"));
+    identify_from_session(*(MPI_Session *)general_pointer(general, ARG_session));
     crash_arm();
 }
 

@@ -2,16 +2,18 @@
 
 usage: generate.py wrappers|functions TABLES HEADER
        generate.py entries TABLES HEADER...
+       generate.py ids TABLES
 """
 
 import sys
 from pathlib import Path
 
+from ids import argument_names, write_ids
 from metadata import write_metadata
 from newer import all_prototypes, missing_prototypes
 from prototypes import read_prototypes
 from table import fit_row, read_fortran_names, read_rows
-from wrappers import write_declarations, write_fortran_wrappers, write_wrappers
+from wrappers import write_declarations, write_fortran_wrappers, write_steps, write_wrappers
 
 
 def write_entries(tables: Path, headers: list[Path]) -> list[str]:
@@ -25,13 +27,15 @@ def generate(product: str, tables: Path, headers: list[Path]) -> list[str]:
     if product == "entries":
         return write_entries(tables, headers)
     rows = read_rows(tables)
+    if product == "ids":
+        return write_ids(rows)
     functions = [(p, fit_row(p, rows)) for p in all_prototypes(tables, headers[0])]
     if product == "functions":
         return ['#include "base/macros.h"', '#include "state/descriptors.h"',
-                *write_metadata(functions)]
+                *write_metadata(functions, argument_names(rows))]
     missing = missing_prototypes(tables, read_prototypes(headers[0]))
     return ['#include "interpose/wrapper.h"', *write_declarations(missing),
-            *write_wrappers(functions),
+            *write_wrappers(functions), *write_steps(rows),
             *write_fortran_wrappers(read_fortran_names(tables))]
 
 

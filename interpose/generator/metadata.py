@@ -1,11 +1,11 @@
 """Writes functions[], the description of each function that the checks read."""
 
-import zlib
-
+from ids import function_id
 from prototypes import Parameter, Prototype
 from table import Argument, Row, stem
 
-STEPS = ("check", "prepare", "record")
+SUBJECTS = {"Comm": "COMM", "Attr": "COMM", "Keyval": "COMM", "Errhandler": "COMM",
+            "Type": "DATATYPE", "Win": "WIN", "File": "FILE", "Session": "SESSION"}
 HANDLE_TYPES = {f"MPI_{name}": name.upper() for name in
                 "Comm Group Datatype Op Request Message Win File Info Errhandler Session".split()}
 
@@ -16,8 +16,10 @@ def describe_parameter(row: Row, index: int, parameter: Parameter, argument: Arg
     roles = [f"ROLE_{role.upper()}" for role in argument.roles if role != "keyval"]
     names = [other.name for other in row.arguments]
     is_sized = parameter.depth == 1 and parameter.base != "void" and not parameter.is_callback
+    has_id = row.descriptor == "general" and "untabled" not in row.flags
     fields = {
         "name": f'"{argument.name}"',
+        "id": f"ARG_{argument.name}" if has_id else "ARG_NONE",
         "offset": f"offsetof(struct {row.descriptor}, {member})",
         "roles": " | ".join(roles) or "0",
         "kind": f"OBJECT_{kind}",
@@ -38,20 +40,22 @@ def describe_function(prototype: Prototype, row: Row) -> str:
     fields = {
         "name": f'"{prototype.name}"',
         "row_name": f'"{row_name}"',
-        "row_id": f"{zlib.crc32(row_name.encode())}u",
+        "id": "FN_NONE" if "untabled" in row.flags else function_id(row_name),
+        "subject": "OBJECT_" + SUBJECTS.get(row_name.split("_")[1], "NONE"),
         "descriptor": f"DESCRIPTOR_{row.descriptor.upper()}",
         "flags": " | ".join(f"FUNCTION_{flag.upper()}" for flag in row.flags) or "0",
         "parameter_count": str(len(parameters)),
     }
-    fields.update((step, row.settings[step]) for step in STEPS if step in row.settings)
+    if "is_split_begin" in row.settings:
+        fields["split_end"] = function_id(row_name.replace("_begin", "_end"))
     if parameters:
         fields["parameters"] = "(const struct parameter[]){\n" + ",\n".join(parameters) + "}"
     return "{" + ", ".join(f".{name} = {value}" for name, value in fields.items()) + "},"
 
 
-def write_metadata(functions: list[tuple[Prototype, Row]]) -> list[str]:
-    steps = {row.settings[step] for _, row in functions for step in STEPS if step in row.settings}
-    return [*(f"void {step}(struct general *);" for step in sorted(steps)),
+def write_metadata(functions: list[tuple[Prototype, Row]], arguments: list[str]) -> list[str]:
+    return ["const char *const argument_names[] = {",
+            *(f'[ARG_{name}] = "{name}",' for name in arguments), "};",
             "const struct function functions[] = {",
             *(describe_function(*function) for function in functions),
             "};",

@@ -1,9 +1,11 @@
 """Writes the wrappers. Each fills a descriptor, and runs that descriptor's flow around the call."""
 
-from metadata import HANDLE_TYPES, STEPS
+from ids import function_id
+from metadata import HANDLE_TYPES
 from prototypes import Parameter, Prototype
 from table import Row
 
+STEPS = ("check", "prepare", "record")
 INTEGER_ARRAYS = ("counts", "displacements", "position")
 # A flow may put its own storage in these fields, where the program ignores the result.
 REPLACEABLE_FIELDS = ("status", "statuses")
@@ -99,6 +101,17 @@ def write_wrappers(functions: list[tuple[Prototype, Row]]) -> list[str]:
     return [*lines, "void *const wrappers[][2] = {",
             *(f"{{enter_{prototype.name}, enter_P{prototype.name}}},"
               for prototype, _ in functions),
+            "};"]
+
+
+def write_steps(rows: dict[str, Row]) -> list[str]:
+    steps = {function_id(name): {step: row.settings[step] for step in STEPS if step in row.settings}
+             for name, row in rows.items()}
+    names = {name for own in steps.values() for name in own.values()}
+    return [*(f"void {name}(struct general *);" for name in sorted(names)),
+            "const struct general_steps general_steps[FN_COUNT] = {",
+            *(f"[{function}].{step} = {name}," for function, own in steps.items()
+              for step, name in own.items()),
             "};"]
 
 

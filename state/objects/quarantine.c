@@ -69,7 +69,7 @@ static bool reference_is_invisible(const struct object *object, const struct fun
 {
     if (object->kind == OBJECT_DATATYPE)
         return !datatypes_have_attributes;
-    if (object->kind != OBJECT_COMM || strcmp(destructor->name, "MPI_Comm_free") != 0)
+    if (object->kind != OBJECT_COMM || destructor->id != FN_Comm_free)
         return false;
     if (library_has(QUIRK_INTERCOMM_MUST_NOT_LINGER) &&
         ((const struct communicator *)object)->is_inter)
@@ -138,7 +138,7 @@ void quarantine_prepare_session(struct general *general)
     if (!lifecycle.has_used_sessions || general->call.is_faulted || !THREAD_BLOCK(session_keepers))
         return;
     for (int index = 0; index < QUARANTINE_LENGTH; index++) {
-        struct keeper keeper = keeper_take_session((MPI_Info)general_handle(general, "info"));
+        struct keeper keeper = keeper_take_session(general_info(general, ARG_info));
         /* A fresh value goes back, for the program to get. The first keeps MPI from ending. */
         if (!keeper.kind || (index > 0 && !object_find(OBJECT_SESSION, keeper.value))) {
             keeper_release(keeper);

@@ -58,7 +58,7 @@ static struct peer_group *group_of(const struct general *general)
  * garbage collector frees communicators in any order. */
 static bool is_local_in_practice(const struct general *general)
 {
-    return general_is(general, "MPI_Comm_free") || general_is(general, "MPI_Comm_set_info");
+    return call_is(&general->call, FN_Comm_free) || call_is(&general->call, FN_Comm_set_info);
 }
 
 void matching_before_general(struct general *general)
@@ -68,10 +68,10 @@ void matching_before_general(struct general *general)
         bool is_local = is_local_in_practice(general);
         if (!(is_local && call->is_faulted))
             collective_before(call, group_of(general), is_local);
-        if (channel_is_open() && general_is(general, "MPI_Intercomm_create"))
+        if (channel_is_open() && call_is(&general->call, FN_Intercomm_create))
             leaders_meet(general);
     } else if (call->communicator && channel_is_open() &&
-               general_is(general, "MPI_Comm_create_group")) {
+               call_is(&general->call, FN_Comm_create_group)) {
         naming_before_create_group(general);
     }
 }

@@ -9,10 +9,10 @@ enum { KEY_GREETING = -1, KEY_RELEASE = 3 };
 static void greet_remote_leader(struct general *general)
 {
     const struct communicator *bridge = (const struct communicator *)object_find_live(
-        OBJECT_COMM, general_handle(general, "peer_comm"));
+        OBJECT_COMM, general_handle(general, ARG_peer_comm));
     const struct peer_group *group = bridge ? bridge->peers : NULL;
-    int leader = (int)general_integer(general, "remote_leader");
-    int tag = (int)general_integer(general, "tag");
+    int leader = (int)general_integer(general, ARG_remote_leader);
+    int tag = (int)general_integer(general, ARG_tag);
     if (!group || leader < 0 || leader >= group->remote_size)
         return;
     uint64_t key = peers_key(peers_key(group->id, (uint64_t)KEY_GREETING), (uint64_t)tag);
@@ -29,7 +29,7 @@ void leaders_meet(struct general *general)
     if (call->match && call->match->agreement->dispute != DISPUTE_NONE)
         return;
     if (call->communicator && !call->is_unsound && !call->is_misdescribed &&
-        general_integer(general, "local_leader") == call->communicator->rank)
+        general_integer(general, ARG_local_leader) == call->communicator->rank)
         greet_remote_leader(general);
     if (!call->match)
         return;

@@ -64,13 +64,13 @@ void naming_before_create_group(struct general *general)
     if (!parent || call->is_unsound || call->communicator->is_inter)
         return;
     uint64_t offer = fresh_offer();
-    MPI_Group members = (MPI_Group)general_handle(general, "group");
+    MPI_Group members = general_group(general, ARG_group);
     struct peer_group *group = peer_group_of_members(members, offer);
     if (!group)
         return;
 
     /* Calls with one group and tag come in the same order on all members. */
-    uint64_t key = peers_key(parent->id, ~(uint64_t)general_integer(general, "tag"));
+    uint64_t key = peers_key(parent->id, ~(uint64_t)general_integer(general, ARG_tag));
     for (int member = 0; member < group->size; member++)
         key = peers_key(key, (uint64_t)peer_group_world_rank(group, member));
     struct parcel value = {0};
@@ -101,8 +101,8 @@ static struct peer_group *name_intercommunicator(MPI_Comm handle)
 
 static bool is_duplication(const struct general *general)
 {
-    return !call_is_blocking(&general->call) || general_is(general, "MPI_Comm_dup") ||
-           general_is(general, "MPI_Comm_dup_with_info");
+    return !call_is_blocking(&general->call) || call_is(&general->call, FN_Comm_dup) ||
+           call_is(&general->call, FN_Comm_dup_with_info);
 }
 
 /* In MPICH 5.0, a grid that leaves out some ranks has its parent's whole group. */
@@ -121,9 +121,9 @@ static struct peer_group *make_group(const struct general *general)
     const struct call *call = &general->call;
     bool is_communicator = general->created->kind == OBJECT_COMM;
     MPI_Comm handle = is_communicator ? (MPI_Comm)general->created->value : MPI_COMM_NULL;
-    if (general_is(general, "MPI_Intercomm_create"))
+    if (call_is(&general->call, FN_Intercomm_create))
         return name_intercommunicator(handle);
-    if (!call->match || general_has(general, "root"))
+    if (!call->match || general_has(general, ARG_root))
         return NULL; /* spawned or connected, if it has a root */
 
     uint64_t id = peers_key(call->match->key, 2);

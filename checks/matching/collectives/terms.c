@@ -13,26 +13,27 @@ enum { MAX_MEMBERS_SHOWN = 12 };
 
 /* The arguments of constructors and file calls that the standard wants equal on all members. */
 static const struct shared_argument {
-    const char *row_name, *name;
+    enum function_id function;
+    enum argument id;
     enum shape shape;
-    const char *length; /* NULL for the number of dimensions of the communicator */
+    enum argument length; /* ARG_NONE for the number of dimensions of the communicator */
 } shared_arguments[] = {
-    {"MPI_Cart_create", "dims", INTEGERS, "ndims"},
-    {"MPI_Cart_create", "periods", TRUTHS, "ndims"},
-    {"MPI_Cart_create", "reorder", TRUTH, NULL},
-    {"MPI_Cart_sub", "remain_dims", TRUTHS, NULL},
-    {"MPI_Graph_create", "index", INTEGERS, "nnodes"},
-    {"MPI_Graph_create", "edges", EDGES, "nnodes"},
-    {"MPI_Graph_create", "reorder", TRUTH, NULL},
-    {"MPI_Comm_split_type", "split_type", INTEGER_IF_DEFINED, NULL},
-    {"MPI_Intercomm_create", "local_leader", INTEGER, NULL},
-    {"MPI_File_open", "amode", INTEGER, NULL},
-    {"MPI_File_set_view", "datarep", TEXT, NULL},
-    {"MPI_File_set_size", "size", INTEGER, NULL},
-    {"MPI_File_preallocate", "size", INTEGER, NULL},
-    {"MPI_File_set_atomicity", "flag", TRUTH, NULL},
-    {"MPI_File_seek_shared", "offset", INTEGER, NULL},
-    {"MPI_File_seek_shared", "whence", INTEGER, NULL},
+    {FN_Cart_create, ARG_dims, INTEGERS, ARG_ndims},
+    {FN_Cart_create, ARG_periods, TRUTHS, ARG_ndims},
+    {FN_Cart_create, ARG_reorder, TRUTH, ARG_NONE},
+    {FN_Cart_sub, ARG_remain_dims, TRUTHS, ARG_NONE},
+    {FN_Graph_create, ARG_index, INTEGERS, ARG_nnodes},
+    {FN_Graph_create, ARG_edges, EDGES, ARG_nnodes},
+    {FN_Graph_create, ARG_reorder, TRUTH, ARG_NONE},
+    {FN_Comm_split_type, ARG_split_type, INTEGER_IF_DEFINED, ARG_NONE},
+    {FN_Intercomm_create, ARG_local_leader, INTEGER, ARG_NONE},
+    {FN_File_open, ARG_amode, INTEGER, ARG_NONE},
+    {FN_File_set_view, ARG_datarep, TEXT, ARG_NONE},
+    {FN_File_set_size, ARG_size, INTEGER, ARG_NONE},
+    {FN_File_preallocate, ARG_size, INTEGER, ARG_NONE},
+    {FN_File_set_atomicity, ARG_flag, TRUTH, ARG_NONE},
+    {FN_File_seek_shared, ARG_offset, INTEGER, ARG_NONE},
+    {FN_File_seek_shared, ARG_whence, INTEGER, ARG_NONE},
 };
 
 static uint64_t opinion(uint64_t hash)
@@ -51,8 +52,7 @@ static uint64_t identify_call(const struct call *call)
         return peers_key(peers_key(access->kind, form),
                          access->uses_shared_pointer + 2U * access->is_split_begin);
     }
-    return peers_key(function->row_id,
-                     function->flags & (FUNCTION_NONBLOCKING | FUNCTION_PERSISTENT));
+    return peers_key(function->id, function->flags & (FUNCTION_NONBLOCKING | FUNCTION_PERSISTENT));
 }
 
 static void read_root(struct terms *terms, int root, const struct peer_group *group)
@@ -107,19 +107,19 @@ static void add_text(struct terms *terms, const char *name, const char *text)
 static int64_t array_length(const struct general *general, const struct shared_argument *argument)
 {
     const struct communicator *communicator = general->call.communicator;
-    if (!argument->length)
+    if (argument->length == ARG_NONE)
         return communicator->topology == MPI_CART ? communicator->source_count / 2 : 0;
     int64_t length = general_integer(general, argument->length);
     if (argument->shape == EDGES && length > 0)
-        return integers_at(general_integers(general, "index"), length - 1);
+        return integers_at(general_integers(general, ARG_index), length - 1);
     return length;
 }
 
 static void read_shared_argument(struct terms *terms, const struct general *general,
                                  const struct shared_argument *argument)
 {
-    const char *name = argument->name;
-    int64_t value = general_integer(general, name);
+    const char *name = argument_names[argument->id];
+    int64_t value = general_integer(general, argument->id);
     switch (argument->shape) {
     case INTEGER_IF_DEFINED:
     case INTEGER:
@@ -132,11 +132,12 @@ static void read_shared_argument(struct terms *terms, const struct general *gene
     case INTEGERS:
     case TRUTHS:
     case EDGES:
-        add_numbers(terms, name, (struct integers){general_pointer(general, name), sizeof(int)},
+        add_numbers(terms, name,
+                    (struct integers){general_pointer(general, argument->id), sizeof(int)},
                     array_length(general, argument), argument->shape == TRUTHS);
         break;
     case TEXT:
-        add_text(terms, name, general_pointer(general, name));
+        add_text(terms, name, general_pointer(general, argument->id));
         break;
     }
 }
@@ -187,15 +188,15 @@ static void read_high(struct terms *terms, bool is_high, const struct peer_group
 static void read_general(struct terms *terms, const struct general *general,
                          const struct peer_group *group)
 {
-    if (general_has(general, "root"))
-        read_root(terms, (int)general_integer(general, "root"), group);
+    if (general_has(general, ARG_root))
+        read_root(terms, (int)general_integer(general, ARG_root), group);
     for (size_t i = 0; i < LENGTH_OF(shared_arguments); i++)
-        if (general_is(general, shared_arguments[i].row_name))
+        if (call_is(&general->call, shared_arguments[i].function))
             read_shared_argument(terms, general, &shared_arguments[i]);
-    if (general_is(general, "MPI_Comm_create"))
-        read_subgroup(terms, (MPI_Group)general_handle(general, "group"));
-    else if (general_is(general, "MPI_Intercomm_merge"))
-        read_high(terms, general_integer(general, "high") != 0, group);
+    if (call_is(&general->call, FN_Comm_create))
+        read_subgroup(terms, general_group(general, ARG_group));
+    else if (call_is(&general->call, FN_Intercomm_merge))
+        read_high(terms, general_integer(general, ARG_high) != 0, group);
     else
         return;
     terms->values[TERM_ARGUMENTS] = TERM_NO_OPINION;
