@@ -5,6 +5,7 @@
 common_sources =
 backend_sources =
 shim_sources =
+mpiguard_SOURCES =
 bin_PROGRAMS =
 check_PROGRAMS =
 shim_PROGRAMS =

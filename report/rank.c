@@ -148,24 +148,29 @@ static bool is_first_note_of(const char *check, bool is_gap)
     return true;
 }
 
-/* Empty for all rules, and for more than fit. */
-static void name_rules(char *names, size_t size, uint64_t rules)
+/* Empty for all rules, and for more than fit. False if none of the rules is enabled. */
+static bool name_rules(char *names, size_t size, const enum rule *rules)
 {
     size_t length = 0;
-    for (enum rule rule = 0; rule < RULE_COUNT && length < size; rule++)
-        if (rules & RULE_BIT(rule))
+    bool is_enabled = false;
+    for (enum rule rule = 0; !rules && rule < RULE_COUNT; rule++)
+        is_enabled |= rule_enabled(rule);
+    for (; rules && *rules != RULE_COUNT; rules++) {
+        is_enabled |= rule_enabled(*rules);
+        if (length < size)
             length += (size_t)snprintf(names + length, size - length, "%s%s", length ? "," : "",
-                                       rule_table[rule].name);
-    if (length >= size)
+                                       rule_table[*rules].name);
+    }
+    if (!length || length >= size)
         *names = '\0';
+    return is_enabled;
 }
 
-static void note(uint64_t rules, const char *check, const char *reason, bool is_gap)
+static void note(const enum rule *rules, const char *check, const char *reason, bool is_gap)
 {
-    if (!(rules & ~rules_switched_off) || !is_first_note_of(check, is_gap))
-        return;
     char names[160];
-    name_rules(names, sizeof names, rules);
+    if (!is_first_note_of(check, is_gap) || !name_rules(names, sizeof names, rules))
+        return;
     log_write_plain("{\"type\":\"note\",\"check\":\"%s\",\"reason\":\"%s\",\"gap\":%s,"
                     "\"rules\":\"%s\"}",
                     check, reason, is_gap ? "true" : "false", names);
@@ -177,12 +182,12 @@ static void note(uint64_t rules, const char *check, const char *reason, bool is_
         rank.has_gap = true;
 }
 
-void rank_note_unchecked(uint64_t rules, const char *check, const char *reason)
+void rank_note_unchecked(const enum rule *rules, const char *check, const char *reason)
 {
     note(rules, check, reason, true);
 }
 
-void rank_note_limit(uint64_t rules, const char *check, const char *reason)
+void rank_note_limit(const enum rule *rules, const char *check, const char *reason)
 {
     note(rules, check, reason, false);
 }

@@ -4,6 +4,7 @@
 #include "report/rule.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct rank_hooks {
@@ -36,23 +37,21 @@ void rank_note_abort(void);
 /* Flushes, and ends the job with the error status. */
 _Noreturn void rank_end_job(void);
 
-/* Sets of rules, for the two functions below. */
-#define RULE_BIT(rule) (UINT64_C(1) << (rule))
-#define RULES_ALL UINT64_MAX
-#define RULES_OF_MESSAGES                                                                          \
-    (RULE_BIT(RULE_TYPE_MISMATCH) | RULE_BIT(RULE_TRUNCATION) |                                    \
-     RULE_BIT(RULE_UNRECEIVED_MESSAGE) | RULE_BIT(RULE_READY_SEND) | RULE_BIT(RULE_DEADLOCK) |     \
-     RULE_BIT(RULE_POTENTIAL_DEADLOCK))
-#define RULES_ACROSS_RANKS                                                                         \
-    (RULES_OF_MESSAGES | RULE_BIT(RULE_COLLECTIVE_MISMATCH) | RULE_BIT(RULE_RMA_RACE))
+/* Lists of rules, for the two functions below. */
+#define RULES_ALL NULL
+#define MESSAGE_RULES                                                                              \
+    RULE_TYPE_MISMATCH, RULE_TRUNCATION, RULE_UNRECEIVED_MESSAGE, RULE_READY_SEND, RULE_DEADLOCK,  \
+        RULE_POTENTIAL_DEADLOCK
+#define RULES_OF_MESSAGES RULES(MESSAGE_RULES)
+#define RULES_ACROSS_RANKS RULES(RULE_RMA_RACE, RULE_COLLECTIVE_MISMATCH, MESSAGE_RULES)
 
 /* These speak once for each `check`, and only if one of the `rules` that it serves is enabled.
  * `check` is a constant, and neither text has a quote or backslash. They need no heap. */
 
 /* The check gave up, or cannot act, in this run. That makes the run incomplete, and fails it. */
-void rank_note_unchecked(uint64_t rules, const char *check, const char *reason);
+void rank_note_unchecked(const enum rule *rules, const char *check, const char *reason);
 /* The check goes on, but has met a documented limit of what it can see, as correct programs do. */
-void rank_note_limit(uint64_t rules, const char *check, const char *reason);
+void rank_note_limit(const enum rule *rules, const char *check, const char *reason);
 
 /* Ends the log of a process that leaves by _exit or exec, unless it is in the midst of using MPI.
  * It takes no lock and needs no heap. */

@@ -7,10 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Static_assert(RULE_COUNT <= 64, "a rule is a bit of a uint64_t");
+const struct rule_row rule_table[RULE_COUNT] = {
+#define RULE(id, name, severity, initially, ...) {name, SEVERITY_##severity, __VA_ARGS__},
+#include "report/rules.inc"
+};
 
-uint64_t rules_switched_off = UINT64_C(1) << RULE_NONPORTABLE;
-static uint64_t rules_disabled;
+enum { OFF, ON };
+
+bool rule_is_on[RULE_COUNT] = {
+#define RULE(id, name, severity, initially, ...) initially,
+#include "report/rules.inc"
+};
+
+static bool was_disabled[RULE_COUNT];
 
 enum rule rule_find(const char *name)
 {
@@ -33,9 +42,12 @@ static bool switch_rule(const char *name, bool on)
     enum rule rule = rule_find(name);
     if (rule == RULE_COUNT && !name_equals(name, "all"))
         return complain("unknown rule '%s'; did you mean '%s'?", name, rule_nearest_name(name));
-    uint64_t bits = rule == RULE_COUNT ? UINT64_MAX : UINT64_C(1) << rule;
-    rules_switched_off = on ? rules_switched_off & ~bits : rules_switched_off | bits;
-    rules_disabled = on ? rules_disabled & ~bits : rules_disabled | bits;
+    for (enum rule each = 0; each < RULE_COUNT; each++) {
+        if (rule == each || rule == RULE_COUNT) {
+            rule_is_on[each] = on;
+            was_disabled[each] = !on;
+        }
+    }
     return true;
 }
 
@@ -63,7 +75,7 @@ bool rules_configure(void)
 
 bool rule_was_disabled(enum rule rule)
 {
-    return rules_disabled >> rule & 1;
+    return was_disabled[rule];
 }
 
 const char *severity_name(enum severity severity)

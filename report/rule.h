@@ -1,58 +1,24 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 enum severity { SEVERITY_WARNING, SEVERITY_ERROR };
 
 enum rule {
-    RULE_USE_BEFORE_INIT,
-    RULE_USE_AFTER_FINALIZE,
-    RULE_DOUBLE_INIT,
-    RULE_MISSING_FINALIZE,
-    RULE_THREAD_LEVEL,
-    RULE_INVALID_HANDLE,
-    RULE_FREED_HANDLE,
-    RULE_UNCOMMITTED_DATATYPE,
-    RULE_HANDLE_LEAK,
-    RULE_PENDING_REQUEST,
-    RULE_REQUEST_MISUSE,
-    RULE_INVALID_ARGUMENT,
-    RULE_INVALID_REDUCTION,
-    RULE_UNINIT_PAYLOAD,
-    RULE_INVALID_BUFFER,
-    RULE_BUFFER_OVERFLOW,
-    RULE_BUFFER_TYPE,
-    RULE_BUFFER_ALIAS,
-    RULE_BUFFER_OVERLAP,
-    RULE_BUFFER_IN_USE,
-    RULE_FREED_IN_USE,
-    RULE_ALLOCATOR_MISMATCH,
-    RULE_RMA_EPOCH,
-    RULE_RMA_BOUNDS,
-    RULE_RMA_RACE,
-    RULE_COLLECTIVE_MISMATCH,
-    RULE_TYPE_MISMATCH,
-    RULE_TRUNCATION,
-    RULE_UNRECEIVED_MESSAGE,
-    RULE_READY_SEND,
-    RULE_DEADLOCK,
-    RULE_POTENTIAL_DEADLOCK,
-    RULE_STALL,
-    RULE_WRONG_RESULT,
-    RULE_MPI_ERROR,
-    RULE_CRASH,
-    RULE_MEMCHECK,
-    RULE_NONPORTABLE,
+#define RULE(id, ...) RULE_##id,
+#include "report/rules.inc"
     RULE_COUNT,
 };
 
-extern uint64_t rules_switched_off; /* a bit for each rule */
+/* A list of rules, which RULE_COUNT ends. */
+#define RULES(...) ((const enum rule[]){__VA_ARGS__, RULE_COUNT})
+
+extern bool rule_is_on[RULE_COUNT];
 
 /* Cheap enough for the hot path. */
 static inline bool rule_enabled(enum rule rule)
 {
-    return !(rules_switched_off >> rule & 1);
+    return rule_is_on[rule];
 }
 
 struct rule_row {

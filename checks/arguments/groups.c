@@ -20,8 +20,7 @@ static void *allocate_or_say(size_t count, size_t size)
 {
     void *block = calloc(count + 1, size);
     if (!block)
-        rank_note_unchecked(RULE_BIT(RULE_INVALID_ARGUMENT), "the members of groups",
-                            "out of memory");
+        rank_note_unchecked(RULES(RULE_INVALID_ARGUMENT), "the members of groups", "out of memory");
     return block;
 }
 

@@ -103,7 +103,7 @@ static enum original original_of(MPI_Errhandler handler)
 static void put_stand_in(enum object_kind kind, handle_value object, enum original original)
 {
     if (!library_has(QUIRK_COUNTS_PREDEFINED_HANDLERS | QUIRK_FALLS_BACK_ON_WORLD)) {
-        rank_note_limit(RULE_BIT(RULE_MPI_ERROR), "fatal errors that only the library finds",
+        rank_note_limit(RULES(RULE_MPI_ERROR), "fatal errors that only the library finds",
                         "we do not know how this library treats error handlers");
         return;
     }

@@ -63,7 +63,7 @@ static bool check_new_buffer(struct call *call, struct call *described, const st
 {
     struct epoch epoch = epoch_now();
     if (UNLIKELY(heap->has_missed_blocks))
-        rank_note_unchecked(RULE_BIT(RULE_BUFFER_OVERFLOW), "the bounds of some heap blocks",
+        rank_note_unchecked(RULES(RULE_BUFFER_OVERFLOW), "the bounds of some heap blocks",
                             "out of address space");
     struct survey survey;
     survey_buffer(call, rule_enabled(RULE_BUFFER_TYPE) ? described : NULL, buffer, &survey);

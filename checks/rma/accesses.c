@@ -63,7 +63,7 @@ static COLD void make_room(struct rma_window *rma)
     if (rma->pending_count < PENDING_LIMIT / 2)
         return;
     /* Taking them for complete can only hide races. */
-    rank_note_limit(RULE_BIT(RULE_RMA_RACE), "rma-race",
+    rank_note_limit(RULES(RULE_RMA_RACE), "rma-race",
                     "history was dropped: more than 16384 accesses to one window "
                     "were under way at once");
     uint64_t now = timeline_tick();

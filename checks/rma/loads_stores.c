@@ -246,7 +246,7 @@ static void on_access(const struct program_access *access)
         access->address > INTPTR_MAX / 2 || access->size > INTPTR_MAX / 2 || tracks_extend(access))
         return;
     if (!THREAD_BLOCK(here)) {
-        rank_note_unchecked(RULE_BIT(RULE_RMA_RACE) | RULE_BIT(RULE_BUFFER_IN_USE),
+        rank_note_unchecked(RULES(RULE_RMA_RACE, RULE_BUFFER_IN_USE),
                             "the loads and stores of a thread", "out of memory");
         return;
     }

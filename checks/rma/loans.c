@@ -104,7 +104,7 @@ void loans_lend(struct rma_access *access, struct loans *loans)
         if (!access->origin.type || is_lent_already(&access->origin, loans))
             return;
         if (UNLIKELY(++loans->count > READ_LOAN_LIMIT)) {
-            rank_note_limit(RULE_BIT(RULE_BUFFER_IN_USE), "buffer-in-use",
+            rank_note_limit(RULES(RULE_BUFFER_IN_USE), "buffer-in-use",
                             "more than 16384 origin buffers were pending for "
                             "one target; the later ones were not followed");
             return;

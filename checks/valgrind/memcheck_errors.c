@@ -104,7 +104,7 @@ COLD static void collect(void)
                 judge(&message);
         free(text);
         if (HASH_COUNT(contexts) < count)
-            rank_note_limit(RULE_BIT(RULE_MEMCHECK), "memcheck",
+            rank_note_limit(RULES(RULE_MEMCHECK), "memcheck",
                             "some errors are only in valgrind's own output; give "
                             "valgrind -s, or use mpiguard --valgrind");
     }

@@ -9,7 +9,7 @@ static char version[MPI_MAX_LIBRARY_VERSION_STRING];
 
 void blame_note_unreadable(void)
 {
-    rank_note_limit(RULE_BIT(RULE_WRONG_RESULT), "verification of some buffers and windows",
+    rank_note_limit(RULES(RULE_WRONG_RESULT), "verification of some buffers and windows",
                     "the host may not read their memory");
 }
 

@@ -58,7 +58,7 @@ void verify_start(void)
 {
     static const struct rider rider = {.load = load, .merge = collective_merge, .unload = unload};
     if (options.level != LEVEL_FULL) {
-        rank_note_unchecked(RULE_BIT(RULE_WRONG_RESULT), "verification of results",
+        rank_note_unchecked(RULES(RULE_WRONG_RESULT), "verification of results",
                             "it needs --level=full on every rank");
         return;
     }
@@ -81,12 +81,11 @@ static void begin(struct call *call, struct call *described)
     if (!is_job_wide() && !is_local)
         return;
     if (described->communicator && !described->communicator->peers)
-        rank_note_limit(RULE_BIT(RULE_WRONG_RESULT), "verification on some communicators",
+        rank_note_limit(RULES(RULE_WRONG_RESULT), "verification on some communicators",
                         "their ranks cannot compare notes");
     struct verification *verification = described->verification = calloc(1, sizeof *verification);
     if (!verification) {
-        rank_note_unchecked(RULE_BIT(RULE_WRONG_RESULT), "verification of results",
-                            "out of memory");
+        rank_note_unchecked(RULES(RULE_WRONG_RESULT), "verification of results", "out of memory");
         return;
     }
     if (described->is_opaque && !described->is_faulted && !call->is_faulted)

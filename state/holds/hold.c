@@ -115,8 +115,7 @@ struct hold *hold_add(struct hold **owner, enum hold_kind kind, struct call *cal
     struct hold *hold = list ? pool_take(&hold_pool, sizeof *hold) : NULL;
     if (UNLIKELY(!hold)) {
         index_leave();
-        rank_note_unchecked(RULE_BIT(RULE_BUFFER_OVERLAP) | RULE_BIT(RULE_BUFFER_IN_USE) |
-                                RULE_BIT(RULE_FREED_IN_USE),
+        rank_note_unchecked(RULES(RULE_BUFFER_OVERLAP, RULE_BUFFER_IN_USE, RULE_FREED_IN_USE),
                             "the buffers of pending operations", "out of memory");
         return NULL;
     }

@@ -48,8 +48,7 @@ void allocations_add(const struct allocation *allocation)
     if (!node) {
         lock_release(&lock);
         has_missed = true;
-        rank_note_unchecked(RULE_BIT(RULE_ALLOCATOR_MISMATCH), "allocator-mismatch",
-                            "out of memory");
+        rank_note_unchecked(RULES(RULE_ALLOCATOR_MISMATCH), "allocator-mismatch", "out of memory");
         return;
     }
     node->allocation = *allocation;

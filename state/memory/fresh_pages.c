@@ -46,8 +46,7 @@ static uint64_t ask_kernel(uintptr_t group)
     if (file >= 0)
         close(file);
     if (!is_sound && !is_transient && !atomic_exchange(&is_unavailable, true))
-        rank_note_limit(RULE_BIT(RULE_UNINIT_PAYLOAD),
-                        "uninit-payload in the middle of large blocks",
+        rank_note_limit(RULES(RULE_UNINIT_PAYLOAD), "uninit-payload in the middle of large blocks",
                         "/proc/self/pagemap cannot be read");
     errno = saved_errno;
     for (unsigned page = 0; page < GROUP_PAGES; page++)

@@ -31,7 +31,7 @@ void history_skip_all(void)
 
 void history_note_skipped(void)
 {
-    rank_note_limit(RULE_BIT(RULE_POTENTIAL_DEADLOCK), "potential-deadlock",
+    rank_note_limit(RULES(RULE_POTENTIAL_DEADLOCK), "potential-deadlock",
                     "its replay fell too far behind the run, and skipped some calls");
 }
 

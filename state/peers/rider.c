@@ -75,12 +75,11 @@ void riders_agree(unsigned enabled_everywhere)
     static const char *const names[RIDER_COUNT] = {"ordering of one-sided calls",
                                                    "verification of moved data",
                                                    "definedness of received data"};
-    static const uint64_t rules[RIDER_COUNT] = {
-        RULE_BIT(RULE_RMA_RACE), RULE_BIT(RULE_WRONG_RESULT), RULE_BIT(RULE_MEMCHECK)};
+    static const enum rule rules[RIDER_COUNT] = {RULE_RMA_RACE, RULE_WRONG_RESULT, RULE_MEMCHECK};
     for (enum rider_kind kind = 0; kind < RIDER_COUNT; kind++) {
         if (registrations[kind].is_job_wide && !(enabled_everywhere & (1U << kind))) {
             rider_disable(kind, NULL);
-            rank_note_unchecked(rules[kind], names[kind], "not every rank has that option");
+            rank_note_unchecked(RULES(rules[kind]), names[kind], "not every rank has that option");
         }
     }
 }

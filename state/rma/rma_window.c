@@ -13,9 +13,8 @@ struct rma_window *rma_windows;
 
 void rma_note_out_of_memory(void)
 {
-    rank_note_unchecked(RULE_BIT(RULE_RMA_EPOCH) | RULE_BIT(RULE_RMA_BOUNDS) |
-                            RULE_BIT(RULE_RMA_RACE),
-                        "one-sided checks", "memory ran out");
+    rank_note_unchecked(RULES(RULE_RMA_EPOCH, RULE_RMA_BOUNDS, RULE_RMA_RACE), "one-sided checks",
+                        "memory ran out");
 }
 
 struct rma_window *rma_window_new(struct window *window)

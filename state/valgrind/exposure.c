@@ -110,8 +110,8 @@ static void give_up(struct exposure *exposure)
 {
     VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(exposure->low, exposure->high - exposure->low);
     exposure->low = exposure->high = NULL;
-    rank_note_limit(RULE_BIT(RULE_MEMCHECK) | RULE_BIT(RULE_UNINIT_PAYLOAD),
-                    "unwritten window memory", "there is too much of it to keep watching");
+    rank_note_limit(RULES(RULE_MEMCHECK, RULE_UNINIT_PAYLOAD), "unwritten window memory",
+                    "there is too much of it to keep watching");
 }
 
 static void walk_quietly(char *address, size_t size, definedness_visitor *visit, void *context)

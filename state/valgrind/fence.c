@@ -46,7 +46,7 @@ static bool append(struct saved_definedness *saved, struct stretch stretch)
         struct stretch *grown =
             capacity > MAX_STRETCHES ? NULL : realloc(saved->stretches, capacity * sizeof *grown);
         if (!grown) {
-            rank_note_limit(RULE_BIT(RULE_BUFFER_IN_USE), "buffer-in-use",
+            rank_note_limit(RULES(RULE_BUFFER_IN_USE), "buffer-in-use",
                             "a pending buffer has too many pieces to guard");
             return false;
         }
@@ -153,7 +153,7 @@ static void sweep_fences(struct sweep sweep)
 void fence_raise(struct hold *hold)
 {
     if (region_bytes(hold->region) > MAX_FENCED_BYTES) {
-        rank_note_limit(RULE_BIT(RULE_BUFFER_IN_USE), "buffer-in-use",
+        rank_note_limit(RULES(RULE_BUFFER_IN_USE), "buffer-in-use",
                         "memcheck guards no pending buffer above 64 MiB");
         return;
     }

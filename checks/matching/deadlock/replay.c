@@ -40,7 +40,7 @@ static COLD void give_up_for_threads(void)
     static bool has_told;
     if (!has_told && history_backlog() > 0) {
         has_told = true;
-        rank_note_limit(RULE_BIT(RULE_POTENTIAL_DEADLOCK), "potential-deadlock on some ranks",
+        rank_note_limit(RULES(RULE_POTENTIAL_DEADLOCK), "potential-deadlock on some ranks",
                         "they call MPI from several threads");
     }
     history_skip_all();

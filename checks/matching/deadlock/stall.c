@@ -168,7 +168,7 @@ void stall_start_watchdog(void)
     if (is_watching)
         pthread_setname_np(watchdog, "mpiguard");
     else
-        rank_note_unchecked(RULE_BIT(RULE_STALL), "stalls inside the library",
+        rank_note_unchecked(RULES(RULE_STALL), "stalls inside the library",
                             "no thread could be started");
 }
 

@@ -142,7 +142,7 @@ static void unload(struct load *load)
     for (const struct bundle *bundle = NULL; (bundle = bundle_next(&load->bundles, bundle));)
         is_whole &= shipment_unpack(bundle + 1, bundle->size, &load->own, ARRIVED_LIMIT);
     if (!is_whole)
-        rank_note_limit(RULE_BIT(RULE_RMA_RACE), "rma-race",
+        rank_note_limit(RULES(RULE_RMA_RACE), "rma-race",
                         "history was dropped: too many accesses reached one rank");
     for (uint32_t i = own_count; i < load->own.count; i++)
         if (load->own.items[i].window->has_lost_own_history)

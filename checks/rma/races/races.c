@@ -16,7 +16,7 @@ struct race_search {
 static void search(struct race_search *races, struct access_record *records, uint32_t count)
 {
     if (!sweep_run(&races->sweep, records, count))
-        rank_note_limit(RULE_BIT(RULE_RMA_RACE), "rma-race",
+        rank_note_limit(RULES(RULE_RMA_RACE), "rma-race",
                         "too many accesses overlapped to compare them all");
 }
 

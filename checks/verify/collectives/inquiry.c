@@ -163,7 +163,7 @@ static void await_verdicts(struct inquiry *inquiry)
 {
     if (inquiry->wait.call && !wait_run(&inquiry->wait)) {
         inquiry->wait.call = NULL;
-        rank_note_unchecked(RULE_BIT(RULE_WRONG_RESULT), "verification of some collectives",
+        rank_note_unchecked(RULES(RULE_WRONG_RESULT), "verification of some collectives",
                             "a rank did not take part in time");
     }
 }

@@ -85,7 +85,7 @@ void reduction_prepare(struct collective *collective)
     agreement->is_declined = share.count == 0 || !expectation_is_possible(operation, share.type);
     if (agreement->is_declined) {
         if (share.count > 0)
-            rank_note_limit(RULE_BIT(RULE_WRONG_RESULT), "verification of reductions",
+            rank_note_limit(RULES(RULE_WRONG_RESULT), "verification of reductions",
                             "the program's own operations, and some rare types, are left out");
         return;
     }
@@ -96,7 +96,7 @@ void reduction_prepare(struct collective *collective)
     if (collective->passed_in_place_send || collective->kind == COLLECTIVE_REDUCE_LOCAL)
         bytes = save_input(verification, overwritten, bytes);
     if (bytes < whole)
-        rank_note_limit(RULE_BIT(RULE_WRONG_RESULT),
+        rank_note_limit(RULES(RULE_WRONG_RESULT),
                         "verification of the end of large in-place or nonblocking reductions",
                         "it would take too much memory");
     agreement->plan =

@@ -104,7 +104,7 @@ static bool read_notes(struct audit *audit, const struct parcel *bundles)
     PARCEL_FOREACH (struct arrival, arrival, &audit->arrivals) {
         audit->current = arrival;
         if (!region_walk(arrival->region, arrival->note->bytes, add_piece, audit)) {
-            rank_note_limit(RULE_BIT(RULE_WRONG_RESULT),
+            rank_note_limit(RULES(RULE_WRONG_RESULT),
                             "verification of epochs with very many accesses",
                             "it would take too much memory");
             return false;

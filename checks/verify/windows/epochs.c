@@ -60,10 +60,10 @@ void epochs_after_access(struct rma_access *access)
     struct window_epochs *epochs = epochs_of(access->window);
     peers_lock();
     if (!epochs)
-        rank_note_limit(RULE_BIT(RULE_WRONG_RESULT), "verification on some windows",
+        rank_note_limit(RULES(RULE_WRONG_RESULT), "verification on some windows",
                         "their ranks cannot compare notes");
     else if (epochs->lock_count > 0)
-        rank_note_limit(RULE_BIT(RULE_WRONG_RESULT), "verification of one-sided calls",
+        rank_note_limit(RULES(RULE_WRONG_RESULT), "verification of one-sided calls",
                         "those in passive-target epochs are left out");
     else
         journal_add(&epochs->journal, access);

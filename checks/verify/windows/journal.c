@@ -117,8 +117,7 @@ void journal_add(struct journal *journal, struct rma_access *access)
     if (journal->alibi.is_broken)
         return;
     if (journal->bundles.size > JOURNAL_BYTES_LIMIT) {
-        rank_note_limit(RULE_BIT(RULE_WRONG_RESULT),
-                        "verification of epochs with very many accesses",
+        rank_note_limit(RULES(RULE_WRONG_RESULT), "verification of epochs with very many accesses",
                         "it would take too much memory");
         journal->alibi.is_broken = true;
         return;

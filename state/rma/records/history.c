@@ -80,7 +80,7 @@ static COLD void drop_recent(uint32_t limit)
 
 void rma_history_note_dropped(void)
 {
-    rank_note_limit(RULE_BIT(RULE_RMA_RACE), "rma-race",
+    rank_note_limit(RULES(RULE_RMA_RACE), "rma-race",
                     "history was dropped: more than 4 MB of accesses were made "
                     "with no fence or barrier among the window's ranks");
 }
