@@ -9,6 +9,7 @@
  * a frame has a frame pointer, which says where its slot is now, so that is compared too. */
 #include "report/stack_record.h"
 
+#include "base/hash_mix.h"
 #include "base/macros.h"
 #include "report/python.h"
 
@@ -84,7 +85,7 @@ static inline struct cache_entry *cache_set(struct cache *cache, const void *ret
                                             const void *frame)
 {
     uint64_t key = (uintptr_t)return_address ^ (uintptr_t)frame << 16;
-    return cache->sets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SET_BITS)];
+    return cache->sets[hash_slot(key, SET_BITS)];
 }
 
 __attribute__((no_sanitize_address)) static inline bool

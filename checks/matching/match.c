@@ -1,8 +1,8 @@
 #include "checks/matching/match.h"
 
+#include "base/pool.h"
 #include "checks/matching/collectives/agreement.h"
 #include "state/peers/channel.h"
-#include "state/peers/pool.h"
 
 #include <stdio.h>
 
@@ -10,7 +10,7 @@ static struct pool pool;
 
 struct match *match_create(void)
 {
-    struct match *match = pool_take(&pool, sizeof *match);
+    struct match *match = peers_take(&pool, sizeof *match);
     *match = (struct match){0};
     return match;
 }

@@ -2,7 +2,7 @@
 
 static struct approval *approval_by_site(const struct call *call, const struct buffer *buffer)
 {
-    uint64_t hash = approval_hash((uintptr_t)call->return_address ^ (uintptr_t)buffer << 20);
+    uint64_t hash = hash_mix((uintptr_t)call->return_address ^ (uintptr_t)buffer << 20);
     return &memory_thread_cache->approvals_by_site[hash >> (64 - SITE_APPROVAL_BITS)];
 }
 

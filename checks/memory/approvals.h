@@ -1,6 +1,7 @@
 /* Buffers that were found to be sound, so that the next call with one needs no survey. */
 #pragma once
 
+#include "base/hash_mix.h"
 #include "checks/memory/survey.h"
 #include "state/datatype/region.h"
 #include "state/memory/thread_cache.h"
@@ -15,15 +16,10 @@ static inline struct epoch epoch_now(void)
     return (struct epoch){heap->changes, heap->map_event_count};
 }
 
-static inline uint64_t approval_hash(uintptr_t key)
-{
-    return key * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 static inline struct approval *approval_by_address(struct thread_cache *cache,
                                                    const struct call *call, const char *address)
 {
-    uint64_t hash = approval_hash((uintptr_t)address ^ (uintptr_t)call->return_address << 20);
+    uint64_t hash = hash_mix((uintptr_t)address ^ (uintptr_t)call->return_address << 20);
     return &cache->approvals_by_address[hash >> (64 - APPROVAL_BITS)];
 }
 

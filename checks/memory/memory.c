@@ -1,5 +1,6 @@
 #include "checks/memory/memory.h"
 
+#include "base/hash_mix.h"
 #include "checks/memory/approvals.h"
 #include "checks/memory/describe.h"
 #include "checks/memory/payload.h"
@@ -12,7 +13,7 @@
 static inline uint16_t *scans_at_site(struct thread_cache *cache, const struct call *call)
 {
     uint64_t key = (uintptr_t)call->return_address ^ (uintptr_t)call->frame << 16;
-    return &cache->scans_at_site[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SCAN_SITE_BITS)];
+    return &cache->scans_at_site[hash_slot(key, SCAN_SITE_BITS)];
 }
 
 /* A partitioned send is read only as its partitions are marked ready. */

@@ -44,7 +44,7 @@ static struct packer letter_begin(struct parcel *letter, const struct rma_window
 static void letter_send(const struct parcel *letter, const struct rma_window *rma, int rank,
                         enum letter_kind kind)
 {
-    mail_send(rma_window_world_rank(rma, rank), peers_key(rma->id, kind), letter->bytes,
+    mail_send(rma_window_world_rank(rma, rank), hash_pair(rma->id, kind), letter->bytes,
               letter->size);
 }
 
@@ -53,7 +53,7 @@ static void letter_await(struct call *call, const struct rma_window *rma, int ra
                          enum letter_kind kind, struct records *records, struct ticks *ticks)
 {
     struct parcel letter =
-        mail_await(call, rma_window_world_rank(rma, rank), peers_key(rma->id, kind),
+        mail_await(call, rma_window_world_rank(rma, rank), hash_pair(rma->id, kind),
                    kind == LETTER_POST ? "to call MPI_Win_post" : "to call MPI_Win_complete");
     size_t clock_size = timeline.slot_count * sizeof(uint64_t);
     ticks_join(ticks->of, (const uint64_t *)letter.bytes, timeline.slot_count);

@@ -1,5 +1,6 @@
 #include "checks/rma/loans.h"
 
+#include "base/hash_mix.h"
 #include "checks/lending.h"
 #include "checks/memory/memory.h"
 #include "checks/overlap/overlap.h"
@@ -86,8 +87,7 @@ static bool is_lent_already(const struct buffer *buffer, const struct loans *loa
         int64_t count;
         uint64_t type_serial, round;
     } recent[256];
-    uint64_t hash = ((uintptr_t)buffer->address + loans->round) * 0x9e3779b97f4a7c15;
-    struct lent *lent = &recent[hash >> 56];
+    struct lent *lent = &recent[hash_slot((uintptr_t)buffer->address + loans->round, 8)];
     if (lent->round == loans->round && lent->address == buffer->address &&
         lent->count == buffer->count && lent->type_serial == buffer->type->serial)
         return true;

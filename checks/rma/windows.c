@@ -53,7 +53,7 @@ static struct terms agree_on_terms(struct call *call, const struct window *windo
     terms->is_threaded = lifecycle.thread_level_provided == MPI_THREAD_MULTIPLE;
     terms->is_observed = lifecycle.is_under_valgrind;
     terms->allows_locks = has_failed || !window->rma->hints.no_locks;
-    exchange_run(call, window->peers, peers_key(window->peers->id, KEY_TERMS), &value, merge_terms);
+    exchange_run(call, window->peers, hash_pair(window->peers->id, KEY_TERMS), &value, merge_terms);
     struct terms agreed = *(struct terms *)value.bytes;
     parcel_free(&value);
     return agreed;
@@ -75,7 +75,7 @@ static void learn_shapes(struct call *call, struct rma_window *rma, const struct
     struct parcel all = {0};
     struct ranked_shape own = {window->rank, {window->bytes, window->displacement_unit}};
     parcel_append(&all, &own, sizeof own);
-    exchange_run(call, window->peers, peers_key(rma->id, KEY_SHAPES), &all, NULL);
+    exchange_run(call, window->peers, hash_pair(rma->id, KEY_SHAPES), &all, NULL);
     PARCEL_FOREACH (struct ranked_shape, each, &all)
         rma->shapes[each->rank] = each->shape;
     parcel_free(&all);
@@ -257,7 +257,7 @@ void windows_freed(struct call *call, struct rma_window *rma)
     struct circle *circle = rma->circle;
     rma->is_freed = true;
     if (circle) {
-        judgement_run(call, circle, peers_key(rma->id, KEY_FREE),
+        judgement_run(call, circle, hash_pair(rma->id, KEY_FREE),
                       circle->is_threaded ? rma->freed_at : TICK_NEVER);
         /* Another thread's collective may be counting on the clock. */
         if (!circle->is_threaded)
@@ -291,5 +291,5 @@ void windows_finalize(struct call *call)
     lock_release(&rma_lock);
     for (struct circle *circle = circles; circle; circle = circle->next)
         if (circle->window_count > 0)
-            judgement_run(call, circle, peers_key(circle->id, KEY_FINALIZE), TICK_NEVER);
+            judgement_run(call, circle, hash_pair(circle->id, KEY_FINALIZE), TICK_NEVER);
 }

@@ -1,5 +1,6 @@
 #include "interpose/allocator/paint.h"
 
+#include "base/hash_mix.h"
 #include "interpose/allocator/shadow.h"
 
 #include <errno.h>
@@ -22,16 +23,11 @@ static size_t page_bytes;
 static bool has_wide_stores;
 static _Atomic size_t site_spending[1 << SITE_BITS];
 
-static uint64_t scramble(uint64_t value)
-{
-    return value * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 struct paint paint_choose(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    uint32_t seed = scramble((uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec) >> 32;
+    uint32_t seed = hash_mix((uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec) >> 32;
     /* Far from the default NaN and from INT_MAX, both of which programs use. */
     struct paint paint = {{0x7ff90000 + seed % 0x30000, 0x7ffc0000 + (seed >> 12) % 0x30000}};
     memcpy(&paint_pair, paint.words, sizeof paint_pair);
@@ -92,7 +88,7 @@ void paint_range(char *start, size_t size)
 
 static _Atomic size_t *spending_of(heap_site site)
 {
-    return &site_spending[scramble(site) >> (64 - SITE_BITS)];
+    return &site_spending[hash_mix(site) >> (64 - SITE_BITS)];
 }
 
 void paint_credit_site(heap_site site, size_t bytes)

@@ -1,6 +1,7 @@
 #include "state/holds/cells.h"
 
-#include "state/holds/pool.h"
+#include "base/hash_mix.h"
+#include "base/pool.h"
 
 #include <stdlib.h>
 
@@ -32,7 +33,7 @@ static struct pool cell_pool;
 static struct cell **bucket_of(unsigned level, uint64_t index)
 {
     uint64_t parent = (index >> FANOUT_BITS) ^ ((uint64_t)level << 40);
-    return &buckets[((parent * UINT64_C(0x9e3779b97f4a7c15) >> 40) + index) & (bucket_count - 1)];
+    return &buckets[(hash_slot(parent, 24) + index) & (bucket_count - 1)];
 }
 
 static struct cell *find(unsigned level, uint64_t index)

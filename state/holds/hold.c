@@ -5,10 +5,10 @@
 
 #include "base/lock.h"
 #include "base/macros.h"
+#include "base/pool.h"
 #include "report/rank.h"
 #include "state/datatype/region.h"
 #include "state/holds/cells.h"
-#include "state/holds/pool.h"
 
 #include <pthread.h>
 

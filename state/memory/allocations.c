@@ -1,8 +1,8 @@
 #include "state/memory/allocations.h"
 
 #include "base/lock.h"
+#include "base/pool.h"
 #include "report/rank.h"
-#include "state/holds/pool.h"
 
 #include <bsd/sys/tree.h>
 

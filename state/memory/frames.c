@@ -1,6 +1,7 @@
 #include "state/memory/frames.h"
 
 #include "base/files.h"
+#include "base/hash_mix.h"
 #include "base/macros.h"
 #include "report/place.h"
 #include "state/bindings.h"
@@ -104,8 +105,8 @@ const struct frame *frames_find(struct call *call, uintptr_t address)
 {
     struct thread_cache *cache = thread_cache_get();
     const struct stack *stack = call_stack(call);
-    uint64_t key = (stack->hash ^ (uintptr_t)call->frame) * UINT64_C(0x9e3779b97f4a7c15);
-    struct known_frame *set = cache->frames[key >> (64 - FRAME_SET_BITS)];
+    uint64_t key = stack->hash ^ (uintptr_t)call->frame;
+    struct known_frame *set = cache->frames[hash_slot(key, FRAME_SET_BITS)];
     for (const struct known_frame *known = set; known < set + FRAME_WAYS; known++)
         if (known->stack == stack && known->call_frame == call->frame &&
             frame_holds(&known->frame, address) && is_current(&known->frame))

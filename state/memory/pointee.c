@@ -1,5 +1,6 @@
 #include "state/memory/pointee.h"
 
+#include "base/hash_mix.h"
 #include "base/hashing.h"
 #include "report/symbols.h"
 #include "state/bindings.h"
@@ -123,8 +124,8 @@ const struct pointee *pointee_of(struct call *call, const struct buffer *buffer)
     const void *return_address = return_address_in_program(call);
     /* One indirect call may lead to several functions. */
     uintptr_t argument = (uintptr_t)call->function << 12 ^ ((uintptr_t)buffer - (uintptr_t)call);
-    uint64_t hash = ((uintptr_t)return_address ^ argument << 16) * UINT64_C(0x9e3779b97f4a7c15);
-    struct recent_pointee *recent = &thread_cache_get()->pointees[hash >> (64 - POINTEE_BITS)];
+    uint64_t key = (uintptr_t)return_address ^ argument << 16;
+    struct recent_pointee *recent = &thread_cache_get()->pointees[hash_slot(key, POINTEE_BITS)];
     if (recent->return_address != return_address || recent->argument != argument)
         *recent = (struct recent_pointee){return_address, argument,
                                           look_up(call, buffer, return_address)};

@@ -1,6 +1,7 @@
 /* What is known of the object behind a handle. Each kind's own record starts with this. */
 #pragma once
 
+#include "base/hash_mix.h"
 #include "base/macros.h"
 #include "report/stack.h"
 #include "state/function.h"
@@ -41,18 +42,13 @@ enum { RECENT_OBJECT_BITS = 10 };
 /* A cache in front of the table, which needs no lock. */
 extern _Atomic(struct object *) recent_objects[1 << RECENT_OBJECT_BITS];
 
-static inline size_t object_slot(handle_value value, unsigned bits)
-{
-    return (value * 0x9e3779b97f4a7c15u) >> (64 - bits);
-}
-
 struct object *object_find_in_table(enum object_kind kind, handle_value value);
 
 /* The record of this handle, freed or not; NULL if there is none. */
 static ALWAYS_INLINE struct object *object_find(enum object_kind kind, handle_value value)
 {
     struct object *object = atomic_load_explicit(
-        &recent_objects[object_slot(value, RECENT_OBJECT_BITS)], memory_order_acquire);
+        &recent_objects[hash_slot(value, RECENT_OBJECT_BITS)], memory_order_acquire);
     return LIKELY(object && object->value == value && object->kind == kind)
                ? object
                : object_find_in_table(kind, value);

@@ -17,7 +17,7 @@ static struct object *free_lists[OBJECT_KIND_COUNT];
 
 struct object *table_lookup(enum object_kind kind, handle_value value)
 {
-    struct object *object = buckets[object_slot(value, bucket_bits)];
+    struct object *object = buckets[hash_slot(value, bucket_bits)];
     while (object && (object->value != value || object->kind != kind))
         object = object->next_in_bucket;
     return object;
@@ -25,7 +25,7 @@ struct object *table_lookup(enum object_kind kind, handle_value value)
 
 static _Atomic(struct object *) *recent_slot(handle_value value)
 {
-    return &recent_objects[object_slot(value, RECENT_OBJECT_BITS)];
+    return &recent_objects[hash_slot(value, RECENT_OBJECT_BITS)];
 }
 
 NOINLINE struct object *object_find_in_table(enum object_kind kind, handle_value value)
@@ -48,7 +48,7 @@ void table_recycle_if_unused(struct object *object)
 
 void table_remove(struct object *object)
 {
-    struct object **link = &buckets[object_slot(object->value, bucket_bits)];
+    struct object **link = &buckets[hash_slot(object->value, bucket_bits)];
     while (*link != object)
         link = &(*link)->next_in_bucket;
     *link = object->next_in_bucket;
@@ -80,7 +80,7 @@ static void forget_if_freed(struct object *object, void *unused)
 
 static void move_to_larger(struct object *object, void *larger)
 {
-    struct object **bucket = (struct object **)larger + object_slot(object->value, bucket_bits + 1);
+    struct object **bucket = (struct object **)larger + hash_slot(object->value, bucket_bits + 1);
     object->next_in_bucket = *bucket;
     *bucket = object;
 }
@@ -105,7 +105,7 @@ void table_insert(struct object *object)
 {
     if (UNLIKELY(entry_count == (size_t)1 << bucket_bits))
         make_room();
-    struct object **bucket = &buckets[object_slot(object->value, bucket_bits)];
+    struct object **bucket = &buckets[hash_slot(object->value, bucket_bits)];
     object->next_in_bucket = *bucket;
     *bucket = object;
     object->is_in_table = true;

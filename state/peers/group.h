@@ -5,6 +5,7 @@
  * It is set by matching_after_general. */
 #pragma once
 
+#include "base/hash_mix.h"
 #include "base/hashing.h"
 #include "state/mpi_api.h"
 
@@ -63,16 +64,9 @@ void peer_group_retain(struct peer_group *group);
 void peer_group_release(struct peer_group *group);
 
 /* Mixes two numbers into a name for something that several ranks speak of. */
-static inline uint64_t peers_key(uint64_t first, uint64_t second)
-{
-    uint64_t key = (first ^ (first >> 29) ^ 0x2545f4914f6cdd1dU) * 0x9e3779b97f4a7c15U + second;
-    key = (key ^ (key >> 32)) * 0xd6e8feb86659fd93U;
-    return key ^ (key >> 32);
-}
-
 /* A scrambled order of ranks, so that neighbours' races for a task are short, and no rank is always
  * the one to do it. */
 static inline bool peers_precedes(int first, int second)
 {
-    return peers_key(3, (uint64_t)first) < peers_key(3, (uint64_t)second);
+    return hash_pair(3, (uint64_t)first) < hash_pair(3, (uint64_t)second);
 }

@@ -1,7 +1,7 @@
 #include "state/peers/mail.h"
 
+#include "base/pool.h"
 #include "state/peers/channel.h"
-#include "state/peers/pool.h"
 #include "state/peers/wait.h"
 
 #include <utlist.h>
@@ -29,7 +29,7 @@ static size_t letter_count;
 
 static struct letter **bucket_of(int sender, uint64_t key)
 {
-    return &buckets[peers_key(key, (uint64_t)sender) % BUCKET_COUNT];
+    return &buckets[hash_pair(key, (uint64_t)sender) % BUCKET_COUNT];
 }
 
 static struct letter *find(int sender, uint64_t key)
@@ -43,7 +43,7 @@ static struct letter *find(int sender, uint64_t key)
 void mail_deposit(int sender, uint64_t key, const void *bytes, size_t size)
 {
     struct letter **bucket = bucket_of(sender, key);
-    struct letter *letter = pool_take(&letters, sizeof *letter);
+    struct letter *letter = peers_take(&letters, sizeof *letter);
     *letter = (struct letter){.sender = sender, .key = key};
     parcel_append(&letter->contents, bytes, size);
     DL_APPEND(*bucket, letter);

@@ -71,7 +71,7 @@ void needs_add_any_sender(struct needs *needs, const struct peer_group *group, c
     uint64_t name = 0;
     for (uint32_t i = first_run; i < run_count(needs); i++) {
         const struct rank_run *run = (const struct rank_run *)needs->runs.bytes + i;
-        name = peers_key(peers_key(name, (uint64_t)run->first),
+        name = hash_pair(hash_pair(name, (uint64_t)run->first),
                          (uint64_t)run->count << 32 | (uint32_t)run->stride);
     }
     add_need(needs, NEED_ANY_SENDER, name, first_run, what);

@@ -130,7 +130,7 @@ static bool add_context_switches(int id, uint64_t *sum)
     read_thread_file(id, "status", text, sizeof text);
     const char *line = strstr(text, label);
     if (line)
-        *sum += peers_key((uint64_t)id, strtoull(line + strlen(label), NULL, 10));
+        *sum += hash_pair((uint64_t)id, strtoull(line + strlen(label), NULL, 10));
     return line != NULL;
 }
 

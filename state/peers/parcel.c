@@ -1,11 +1,12 @@
 #include "state/peers/parcel.h"
 
 #include "base/macros.h"
+#include "base/vector.h"
 #include "report/rank.h"
 
 #include <stdlib.h>
 
-enum { RESERVE_BYTES = 1 << 20, SMALLEST_CAPACITY = 128 };
+enum { RESERVE_BYTES = 1 << 20 };
 
 bool peers_memory_is_short;
 static void *reserve;
@@ -27,14 +28,6 @@ COLD void peers_spend_reserve(void)
     rank_note_unchecked(RULES_OF_MESSAGES, "matching of messages", "memory ran out");
 }
 
-static void *resize(void *old, size_t size)
-{
-    void *bytes;
-    while (UNLIKELY(!(bytes = realloc(old, size))))
-        peers_spend_reserve();
-    return bytes;
-}
-
 void *peers_allocate(size_t size)
 {
     void *bytes;
@@ -45,9 +38,8 @@ void *peers_allocate(size_t size)
 
 void parcel_grow(struct parcel *parcel)
 {
-    size_t doubled = parcel->capacity ? 2 * parcel->capacity : SMALLEST_CAPACITY;
-    parcel->capacity = doubled > parcel->size ? doubled : parcel->size;
-    parcel->bytes = resize(parcel->bytes, parcel->capacity);
+    while (!vector_grow(&parcel->bytes, &parcel->capacity, parcel->size, 1))
+        peers_spend_reserve();
 }
 
 void parcel_free(struct parcel *parcel)

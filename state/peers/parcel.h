@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/macros.h"
+#include "base/pool.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -50,6 +51,11 @@ extern bool peers_memory_is_short;
 
 /* After an allocation has failed, and before it is tried again. The second time ends the job. */
 void peers_spend_reserve(void);
+
+static inline void *peers_take(struct pool *pool, size_t size)
+{
+    return pool->first ? pool_take(pool, size) : peers_allocate(size);
+}
 
 /* Repeats a uthash macro that adds `item`, until its table has had the memory for that. */
 #define PEERS_HASH_INSIST(item, addition)                                                          \

@@ -118,7 +118,7 @@ void agreement_continue(struct agreement *agreement, exchange_merge *merge,
                         void (*on_done)(struct exchange *exchange))
 {
     struct exchange *exchange = &agreement->exchange;
-    exchange->key = peers_key(exchange->key, 0);
+    exchange->key = hash_pair(exchange->key, 0);
     exchange->merge = merge;
     exchange->on_done = on_done;
     exchange->blocked_call = NULL;

@@ -45,7 +45,7 @@ void collective_before(struct call *call, struct peer_group *group, bool is_loca
     peers_lock();
     wait_serve_in_passing(false);
     struct match *match = call->match = match_create();
-    match->key = peers_key(group->id, ++group->collective_count);
+    match->key = hash_pair(group->id, ++group->collective_count);
     struct agreement *agreement = match->agreement =
         agreement_start(call, group, match->key, options);
     peers_unlock();
@@ -105,7 +105,7 @@ void collective_after(struct call *call)
 void collective_start(struct request *request)
 {
     struct match *match = request->match;
-    match->key = peers_key(match->key, 1);
+    match->key = hash_pair(match->key, 1);
     match->agreement = agreement_start(request->call, call_peers(request->call), match->key,
                                        AGREEMENT_UNJUDGED | AGREEMENT_HAS_RIDERS);
 }

@@ -136,7 +136,7 @@ void flows_clear(struct flows *flows)
 
 static uint64_t weight(int member, bool is_receiver)
 {
-    return peers_key((uint64_t)member, is_receiver) | 1;
+    return hash_pair((uint64_t)member, is_receiver) | 1;
 }
 
 static bool includes(struct member_range range, int member)
@@ -179,8 +179,8 @@ struct balance flows_balance(const struct flows *flows, struct peer_group *group
             factor -= weight(group->self, is_outgoing);
         factor *= is_outgoing ? weight(group->self, false) : -weight(group->self, true);
         struct signature signature = signature_of(flow->type, flow->count);
-        balance.of_bytes += factor * peers_key(0, (uint64_t)signature.bytes);
-        balance.of_types += factor * peers_key(signature.hash, (uint64_t)signature.bytes);
+        balance.of_bytes += factor * hash_pair(0, (uint64_t)signature.bytes);
+        balance.of_types += factor * hash_pair(signature.hash, (uint64_t)signature.bytes);
     }
     return balance;
 }

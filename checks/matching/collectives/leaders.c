@@ -15,7 +15,7 @@ static void greet_remote_leader(struct general *general)
     int tag = (int)general_integer(general, ARG_tag);
     if (!group || leader < 0 || leader >= group->remote_size)
         return;
-    uint64_t key = peers_key(peers_key(group->id, (uint64_t)KEY_GREETING), (uint64_t)tag);
+    uint64_t key = hash_pair(hash_pair(group->id, (uint64_t)KEY_GREETING), (uint64_t)tag);
     char what[NEED_TEXT_SIZE];
     match_describe_envelope(what, sizeof what, "to call it as the remote leader,", tag, group);
     mail_send(peer_group_target(group, leader), key, NULL, 0);
@@ -34,6 +34,6 @@ void leaders_meet(struct general *general)
     if (!call->match)
         return;
     struct parcel nothing = {0};
-    exchange_run(call, call_peers(call), peers_key(call->match->key, KEY_RELEASE), &nothing, NULL);
+    exchange_run(call, call_peers(call), hash_pair(call->match->key, KEY_RELEASE), &nothing, NULL);
     parcel_free(&nothing);
 }

@@ -39,16 +39,16 @@ struct peer_group *naming_start(void)
 {
     int rank = lifecycle.world_rank;
     name_predefined(MPI_COMM_SELF, "MPI_COMM_SELF",
-                    peer_group_of_range(rank, 1, peers_key(1, (uint64_t)rank)));
+                    peer_group_of_range(rank, 1, hash_pair(1, (uint64_t)rank)));
     return name_predefined(MPI_COMM_WORLD, "MPI_COMM_WORLD",
-                           peer_group_of_range(0, lifecycle.world_size, peers_key(0, 0)));
+                           peer_group_of_range(0, lifecycle.world_size, hash_pair(0, 0)));
 }
 
 /* No other rank, and no other call, offers the same number. */
 static uint64_t fresh_offer(void)
 {
     static atomic_uint count;
-    return peers_key(peers_key(2, (uint64_t)lifecycle.world_rank), ++count);
+    return hash_pair(hash_pair(2, (uint64_t)lifecycle.world_rank), ++count);
 }
 
 static void merge_offers(struct parcel *into, const void *bytes, size_t size)
@@ -70,9 +70,9 @@ void naming_before_create_group(struct general *general)
         return;
 
     /* Calls with one group and tag come in the same order on all members. */
-    uint64_t key = peers_key(parent->id, ~(uint64_t)general_integer(general, ARG_tag));
+    uint64_t key = hash_pair(parent->id, ~(uint64_t)general_integer(general, ARG_tag));
     for (int member = 0; member < group->size; member++)
-        key = peers_key(key, (uint64_t)peer_group_world_rank(group, member));
+        key = hash_pair(key, (uint64_t)peer_group_world_rank(group, member));
     struct parcel value = {0};
     parcel_append(&value, &offer, sizeof offer);
     exchange_run(call, group, key, &value, merge_offers);
@@ -126,7 +126,7 @@ static struct peer_group *make_group(const struct general *general)
     if (!call->match || general_has(general, ARG_root))
         return NULL; /* spawned or connected, if it has a root */
 
-    uint64_t id = peers_key(call->match->key, 2);
+    uint64_t id = hash_pair(call->match->key, 2);
     if (!is_communicator || is_duplication(general))
         return peer_group_copy(call_peers(call), id);
     const struct communicator *made = (const struct communicator *)general->created;
@@ -135,7 +135,7 @@ static struct peer_group *make_group(const struct general *general)
     struct peer_group *group =
         is_gathered ? peer_group_gather(handle, id) : peer_group_of_communicator(handle, id);
     if (group)
-        peer_group_rename(group, peers_key(id, (uint64_t)peer_group_world_rank(group, 0)));
+        peer_group_rename(group, hash_pair(id, (uint64_t)peer_group_world_rank(group, 0)));
     return group;
 }
 

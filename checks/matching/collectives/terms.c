@@ -49,10 +49,10 @@ static uint64_t identify_call(const struct call *call)
     if (function->descriptor == DESCRIPTOR_LOCAL_ACCESS) {
         const struct local_access *access = (const struct local_access *)call;
         unsigned form = function->flags & FUNCTION_NONBLOCKING;
-        return peers_key(peers_key(access->kind, form),
+        return hash_pair(hash_pair(access->kind, form),
                          access->uses_shared_pointer + 2U * access->is_split_begin);
     }
-    return peers_key(function->id, function->flags & (FUNCTION_NONBLOCKING | FUNCTION_PERSISTENT));
+    return hash_pair(function->id, function->flags & (FUNCTION_NONBLOCKING | FUNCTION_PERSISTENT));
 }
 
 static void read_root(struct terms *terms, int root, const struct peer_group *group)
@@ -72,7 +72,7 @@ static void add_number(struct terms *terms, const char *prefix, int64_t value)
     (void)snprintf(terms->arguments + length, sizeof terms->arguments - length, "%s%" PRId64,
                    prefix, value);
     terms->values[TERM_ARGUMENTS] =
-        opinion(peers_key(terms->values[TERM_ARGUMENTS], (uint64_t)value));
+        opinion(hash_pair(terms->values[TERM_ARGUMENTS], (uint64_t)value));
 }
 
 static void add_name(struct terms *terms, const char *name)
@@ -80,7 +80,7 @@ static void add_name(struct terms *terms, const char *name)
     size_t length = strlen(terms->arguments);
     (void)snprintf(terms->arguments + length, sizeof terms->arguments - length,
                    "%s%s =", length ? "; " : "", name);
-    terms->values[TERM_ARGUMENTS] = opinion(peers_key(terms->values[TERM_ARGUMENTS], 0));
+    terms->values[TERM_ARGUMENTS] = opinion(hash_pair(terms->values[TERM_ARGUMENTS], 0));
 }
 
 static void add_numbers(struct terms *terms, const char *name, struct integers array, int64_t count,
@@ -101,7 +101,7 @@ static void add_text(struct terms *terms, const char *name, const char *text)
     (void)snprintf(terms->arguments + length, sizeof terms->arguments - length, " %s", text);
     for (; *text; text++)
         terms->values[TERM_ARGUMENTS] = opinion(
-            peers_key(terms->values[TERM_ARGUMENTS], (uint64_t)tolower((unsigned char)*text)));
+            hash_pair(terms->values[TERM_ARGUMENTS], (uint64_t)tolower((unsigned char)*text)));
 }
 
 static int64_t array_length(const struct general *general, const struct shared_argument *argument)
@@ -144,7 +144,7 @@ static void read_shared_argument(struct terms *terms, const struct general *gene
 
 static uint64_t claim(int from, int to, uint64_t value)
 {
-    return peers_key(peers_key((uint64_t)from, (uint64_t)to), value);
+    return hash_pair(hash_pair((uint64_t)from, (uint64_t)to), value);
 }
 
 /* A rank in the group that it passes vouches for its own place there, and for the next rank's. */
@@ -170,8 +170,8 @@ static void read_subgroup(struct terms *terms, MPI_Group subgroup)
     PMPI_Group_free(&world);
     add_numbers(terms, "group", (struct integers){named + FIRST_SHOWN, sizeof(int)}, shown, false);
     terms->balance =
-        claim(named[SELF], named[NEXT], peers_key((uint64_t)size, (uint64_t)ranks[NEXT])) -
-        claim(named[PREVIOUS], named[SELF], peers_key((uint64_t)size, (uint64_t)rank));
+        claim(named[SELF], named[NEXT], hash_pair((uint64_t)size, (uint64_t)ranks[NEXT])) -
+        claim(named[PREVIOUS], named[SELF], hash_pair((uint64_t)size, (uint64_t)rank));
 }
 
 /* Likewise for the value that each side of an intercommunicator has to itself. */
@@ -211,7 +211,7 @@ static void read_scatter_counts(struct terms *terms, struct integers counts, int
         if (i < (int)LENGTH_OF(terms->first_counts))
             terms->first_counts[terms->first_count_length++] = value;
         terms->values[TERM_ARGUMENTS] =
-            opinion(peers_key(terms->values[TERM_ARGUMENTS], (uint64_t)value));
+            opinion(hash_pair(terms->values[TERM_ARGUMENTS], (uint64_t)value));
     }
 }
 

@@ -79,7 +79,7 @@ static void advance_sweep(struct sweep *sweep)
 {
     const int *ranks = (const int *)sweep->ranks.bytes;
     size_t count = sweep->ranks.size / sizeof *ranks;
-    size_t start = peers_key(4, (uint64_t)lifecycle.world_rank) % count;
+    size_t start = hash_pair(4, (uint64_t)lifecycle.world_rank) % count;
     while (sweep->stuck_count < count &&
            graph_is_stuck(&inquiry.graph, ranks[(start + sweep->stuck_count) % count]))
         sweep->stuck_count++;

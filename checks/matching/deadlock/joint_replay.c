@@ -1,5 +1,6 @@
 #include "checks/matching/deadlock/joint_replay.h"
 
+#include "base/hash_mix.h"
 #include "checks/matching/deadlock/replay.h"
 
 #include <stdlib.h>
@@ -26,7 +27,7 @@ void joint_replay_include(struct joint_replay *replay, int rank)
 static uint32_t *slot_of(const struct participant *receiver, int64_t sender, uint64_t message)
 {
     const struct backlog_posting *postings = backlog_postings(receiver->backlog);
-    uint64_t hash = (message + ((uint64_t)sender << 24)) * 0x9e3779b97f4a7c15U >> 32;
+    uint64_t hash = hash_slot(message + ((uint64_t)sender << 24), 32);
     for (;; hash++) {
         uint32_t *slot = &receiver->index[hash & receiver->index_mask];
         if (!*slot ||

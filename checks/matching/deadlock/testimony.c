@@ -141,7 +141,7 @@ static bool make_statement(struct statement *statement, bool wants_description)
         return false;
     list_unreceived(statement, wants_description);
     channel_confirm(&statement->sections[SECTION_UNCONFIRMED]);
-    statement->epoch = peers_key(channel_activity() + wait_activity(), thread_activity);
+    statement->epoch = hash_pair(channel_activity() + wait_activity(), thread_activity);
     return true;
 }
 

@@ -72,7 +72,7 @@ static bool can_be_posted_late(const struct transfer *transfer)
     uint64_t data = transfer->send.type->serial << 32 | (uint32_t)transfer->send.count;
     uint64_t place =
         (uintptr_t)transfer->call.return_address + ((uint64_t)transfer->destination << 48);
-    return !novelty_note(&sends, peers_key(place, data));
+    return !novelty_note(&sends, hash_pair(place, data));
 }
 
 /* To probe first lets the program's own MPI_Recv be forwarded, but sends the message through the

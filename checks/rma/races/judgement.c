@@ -230,7 +230,7 @@ void judgement_after_meeting(struct call *call)
                                                              : NULL;
          circle; circle = next_wanted(&meeting, group, &id)) {
         id = circle->id;
-        judgement_run(call, circle, peers_key(group->id, id),
+        judgement_run(call, circle, hash_pair(group->id, id),
                       has_threads ? meeting.arrived_at : TICK_NEVER);
     }
     if (!has_threads)

@@ -18,7 +18,7 @@ void collective_prepare(struct collective *collective)
     struct verification *verification = collective->call.verification;
     struct agreement *agreement = &verification->agreement;
     *agreement = (struct agreement){
-        .key = peers_key((uint64_t)lifecycle.world_rank, serial++),
+        .key = hash_pair((uint64_t)lifecycle.world_rank, serial++),
         .bytes = INT64_MAX,
         .member_count = 1,
         .kind = collective->kind,

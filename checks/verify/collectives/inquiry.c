@@ -120,7 +120,7 @@ static void decide(struct hearing *hearing, const struct testimony_head *head)
 /* Takes over `bytes`. */
 static void file_testimony(const struct testimony_head *head, int sender, char *bytes)
 {
-    uint64_t key = peers_key(head->inquiry_key, (uint64_t)head->number);
+    uint64_t key = hash_pair(head->inquiry_key, (uint64_t)head->number);
     struct hearing *hearing;
     HASH_FIND(hh, hearings, &key, sizeof key, hearing);
     if (!hearing) {

@@ -29,7 +29,7 @@ static void add_term(struct balance *balance, enum direction direction, int self
 {
     uint64_t sender = (uint64_t)(direction == SENT ? self : partner) + 1;
     uint64_t receiver = (uint64_t)(direction == SENT ? partner : self) + 1;
-    uint64_t term = peers_key(peers_key(sender, receiver), checksum);
+    uint64_t term = hash_pair(hash_pair(sender, receiver), checksum);
     term = direction == SENT ? term : -term;
     balance->total += term;
     balance->by_sender += term * sender;

@@ -100,7 +100,7 @@ void reduction_prepare(struct collective *collective)
                         "verification of the end of large in-place or nonblocking reductions",
                         "it would take too much memory");
     agreement->plan =
-        peers_key(peers_key(operation, share.type->serial), (uint64_t)share.count) | 1;
+        hash_pair(hash_pair(operation, share.type->serial), (uint64_t)share.count) | 1;
     agreement->element_size = (int32_t)share.type->size;
     agreement->bytes = bytes - bytes % share.type->size;
 }

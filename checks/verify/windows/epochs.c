@@ -52,7 +52,7 @@ static struct window_epochs *epochs_of(struct window *window)
 static uint64_t key_of(const struct window *window, enum step step)
 {
     uint64_t round = step == STEP_COMPLETE ? 0 : window->epochs->fence_count;
-    return peers_key(peers_key(window->peers->id, RULE_WRONG_RESULT), round * STEP_COUNT + step);
+    return hash_pair(hash_pair(window->peers->id, RULE_WRONG_RESULT), round * STEP_COUNT + step);
 }
 
 void epochs_after_access(struct rma_access *access)

@@ -1,5 +1,6 @@
 #include "cli/doctor/self_test/sweep.h"
 
+#include "base/hash_mix.h"
 #include "base/hashing.h"
 
 uint64_t sweep_random(uint64_t a, uint64_t b)
@@ -11,7 +12,7 @@ uint64_t sweep_random(uint64_t a, uint64_t b)
  * can look like the mark of unwritten memory. */
 static unsigned char pattern_byte(uint64_t key, size_t index)
 {
-    return (unsigned char)(((key + index) * UINT64_C(0x9e3779b97f4a7c15) >> 32) % 127);
+    return (unsigned char)(hash_slot(key + index, 32) % 127);
 }
 
 void pattern_fill(unsigned char *bytes, size_t count, size_t stride, uint64_t seed)

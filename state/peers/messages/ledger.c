@@ -1,9 +1,9 @@
 #include "state/peers/messages/ledger.h"
 
+#include "base/pool.h"
 #include "report/rank.h"
 #include "state/datatype/region.h"
 #include "state/peers/channel.h"
-#include "state/peers/pool.h"
 #include "state/peers/rider.h"
 
 #include <utlist.h>
@@ -68,7 +68,7 @@ static void free_arrival(struct arrival *arrival)
 
 struct posted_receive *ledger_new_receive(void)
 {
-    struct posted_receive *receive = pool_take(&receive_pool, sizeof *receive);
+    struct posted_receive *receive = peers_take(&receive_pool, sizeof *receive);
     *receive = (struct posted_receive){.stamp = ++last_stamp};
     return receive;
 }
@@ -169,7 +169,7 @@ static void on_send(int sender, const void *bytes, size_t size)
     uint64_t number = ++peer->ledger.arrived_count;
     if (UNLIKELY(is_uncounted(record)))
         return;
-    struct arrival *arrival = pool_take(&arrival_pool, sizeof *arrival);
+    struct arrival *arrival = peers_take(&arrival_pool, sizeof *arrival);
     *arrival = (struct arrival){.record = *record,
                                 .sender = sender,
                                 .number = number,

@@ -90,7 +90,7 @@ uint16_t sender_site_announce(struct peer *peer, struct call *call, const struct
     /* A type of one basic type has the same signature at any size, which the record gives. */
     uint64_t signature =
         !type ? 0 : type->signature_hash + (type->basic ? 1 : (uint64_t)type->size);
-    uint64_t key = peers_key(call_stack(call)->hash + call->function->id,
+    uint64_t key = hash_pair(call_stack(call)->hash + call->function->id,
                              signature + ((uint64_t)peer->rank << 32));
     struct announced_site *site = peer->ledger.latest_site;
     if (!site || site->key != key)

@@ -13,7 +13,7 @@ static uint64_t membership_hash(const struct peer_group *group)
 {
     uint64_t hash = group->size;
     for (int member = 0; member < group->size; member++)
-        hash = peers_key(hash, peer_group_world_rank(group, member));
+        hash = hash_pair(hash, peer_group_world_rank(group, member));
     return hash;
 }
 

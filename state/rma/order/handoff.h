@@ -5,6 +5,7 @@
  * acquire are kept. That can hide a race but cannot invent one, and does not depend on timing. */
 #pragma once
 
+#include "base/hash_mix.h"
 #include "state/rma/order/ticks.h"
 
 #include <stddef.h>
@@ -44,11 +45,10 @@ enum {
 static inline handoff_channel channel_of(uint64_t owner_id, enum channel_kind kind, int target,
                                          int64_t word)
 {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
     unsigned first = CHANNEL_FIRST_HASHED + kind * CHANNELS_OF_A_KIND;
     if (kind != CHANNEL_WORD)
-        return first + ((owner_id * odd >> 32) + (uint64_t)target) % CHANNELS_OF_A_KIND;
-    uint64_t start = (owner_id + (uint64_t)target) * odd >> 54;
+        return first + (hash_slot(owner_id, 32) + (uint64_t)target) % CHANNELS_OF_A_KIND;
+    uint64_t start = hash_slot(owner_id + (uint64_t)target, 10);
     return first + (start + (uint64_t)word) % CHANNELS_OF_WORDS;
 }
 

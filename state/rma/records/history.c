@@ -1,5 +1,6 @@
 #include "state/rma/records/history.h"
 
+#include "base/hash_mix.h"
 #include "base/macros.h"
 #include "report/rank.h"
 
@@ -87,9 +88,8 @@ void rma_history_note_dropped(void)
 
 static uint16_t *recent_entry(const struct rma_target *target, const struct access_record *record)
 {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t site = (uintptr_t)target * odd ^ (uintptr_t)record->stack;
-    return &recent[((site * odd) + (uint64_t)record->low * odd) >> (64 - RECENT_BITS)];
+    uint64_t site = hash_mix((uintptr_t)target) ^ (uintptr_t)record->stack;
+    return &recent[hash_slot(site + (uint64_t)record->low, RECENT_BITS)];
 }
 
 /* With nothing learnt in between, whatever races with either also races with one access that lasts

@@ -1,7 +1,7 @@
 #include "state/rma/records/record.h"
 
+#include "base/pool.h"
 #include "state/datatype/intersection.h"
-#include "state/holds/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

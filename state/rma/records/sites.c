@@ -58,7 +58,7 @@ const struct access_site *access_site_of(const struct stack *stack)
 
 bool access_site_is_new_to(const struct access_site *site, int world_rank)
 {
-    uint64_t key = peers_key(site->name, world_rank);
+    uint64_t key = hash_pair(site->name, world_rank);
     uint64_t *slot = &sent[key % LENGTH_OF(sent)];
     bool is_new = *slot != key;
     *slot = key;
