@@ -28,6 +28,7 @@ common_libs = libcommon.a -ljansson -ldw -lelf -liberty -lm
 
 include base/sources.am
 include suppressions/sources.am
+include symbols/sources.am
 include report/sources.am
 include state/sources.am
 include checks/sources.am

@@ -16,7 +16,7 @@ static enum access access_while_pending(const struct call *call, const struct bu
     return buffer == send ? ACCESS_READ_WRITE : ACCESS_NONE;
 }
 
-void buffers_lend(struct call *call, struct hold **owner)
+void buffers_lend(struct call *call, struct pending_buffer **owner)
 {
     enum descriptor descriptor = call->function->descriptor;
     for (int index = 0; index < call->buffer_count; index++) {
@@ -25,19 +25,19 @@ void buffers_lend(struct call *call, struct hold **owner)
         int region_count = access == ACCESS_NONE ? 0 : buffer_region_count(buffer);
         const char *name = call_buffer_name(call, buffer);
         for (int number = 0; number < region_count; number++) {
-            struct hold *hold =
-                hold_add(owner, HOLD_OPERATION, call, name, buffer_region(buffer, number), access);
-            if (!hold)
+            struct pending_buffer *pending_buffer = pending_buffer_add(
+                owner, PENDING_OPERATION, call, name, buffer_region(buffer, number), access);
+            if (!pending_buffer)
                 continue;
-            hold->is_gone = call->is_opaque;
-            hold->is_partitioned =
+            pending_buffer->is_gone = call->is_opaque;
+            pending_buffer->is_partitioned =
                 descriptor == DESCRIPTOR_TRANSFER && ((struct transfer *)call)->is_partitioned;
-            hold->is_reported = call->is_faulted;
-            overlap_hold_begins(hold);
-            memory_hold_begins(hold);
-            rma_hold_begins(hold);
+            pending_buffer->is_reported = call->is_faulted;
+            overlap_pending_begins(pending_buffer);
+            memory_pending_begins(pending_buffer);
+            rma_pending_begins(pending_buffer);
             if (UNLIKELY(lifecycle.is_under_valgrind))
-                valgrind_hold_begins(hold);
+                valgrind_pending_begins(pending_buffer);
         }
     }
 }
@@ -67,80 +67,87 @@ void buffers_note_received(struct call *call, int64_t received_bytes)
         note_all_received(call, received_bytes);
 }
 
-static struct hold *take_first(struct hold **owner)
+static struct pending_buffer *take_first(struct pending_buffer **owner)
 {
-    struct hold *hold = *owner;
-    *owner = hold->next;
+    struct pending_buffer *pending_buffer = *owner;
+    *owner = pending_buffer->next;
     if (UNLIKELY(lifecycle.is_under_valgrind))
-        valgrind_hold_ends(hold);
-    return hold;
+        valgrind_pending_ends(pending_buffer);
+    return pending_buffer;
 }
 
-void buffers_return(struct call *call, struct hold **owner, int64_t received_bytes)
+void buffers_return(struct call *call, struct pending_buffer **owner, int64_t received_bytes)
 {
     while (*owner) {
-        struct hold *hold = take_first(owner);
-        memory_hold_ends(call, hold);
-        overlap_hold_ends(call, hold);
-        if (UNLIKELY(lifecycle.is_under_valgrind) && hold->access & ACCESS_WRITE && !hold->is_gone)
-            note_received(hold->region, received_bytes);
-        hold_remove(hold);
+        struct pending_buffer *pending_buffer = take_first(owner);
+        memory_pending_ends(call, pending_buffer);
+        overlap_pending_ends(call, pending_buffer);
+        if (UNLIKELY(lifecycle.is_under_valgrind) && pending_buffer->access & ACCESS_WRITE &&
+            !pending_buffer->is_gone)
+            note_received(pending_buffer->region, received_bytes);
+        pending_buffer_remove(pending_buffer);
     }
 }
 
-static bool holds_the_same(const struct hold *hold, const struct call *call)
+static bool holds_the_same(const struct pending_buffer *pending_buffer, const struct call *call)
 {
     const struct buffer *buffer = call->buffers[0];
-    return call->buffer_count == 1 && hold->function == call->function && buffer->is_plain &&
-           buffer->access == ACCESS_READ && hold->region.address == buffer->address &&
-           hold->region.count == buffer->count && hold->region.type == buffer->type;
+    return call->buffer_count == 1 && pending_buffer->function == call->function &&
+           buffer->is_plain && buffer->access == ACCESS_READ &&
+           pending_buffer->region.address == buffer->address &&
+           pending_buffer->region.count == buffer->count &&
+           pending_buffer->region.type == buffer->type;
 }
 
-void buffers_lend_again(struct call *call, struct hold **owner, struct hold **resting)
+void buffers_lend_again(struct call *call, struct pending_buffer **owner,
+                        struct pending_buffer **resting)
 {
-    struct hold *hold = *resting;
-    if (!hold || !holds_the_same(hold, call) || call->is_faulted || call->is_opaque) {
+    struct pending_buffer *pending_buffer = *resting;
+    if (!pending_buffer || !holds_the_same(pending_buffer, call) || call->is_faulted ||
+        call->is_opaque) {
         buffers_lend(call, owner);
         return;
     }
     *resting = NULL;
-    hold->stack = call_stack(call);
-    hold->thread = call->thread;
-    hold->frame_slot = NULL;
-    hold->next = *owner;
-    *owner = hold;
-    atomic_store_explicit(&hold->is_resting, false, memory_order_release);
-    overlap_hold_begins(hold);
-    memory_hold_begins(hold);
-    rma_hold_begins(hold);
+    pending_buffer->stack = call_stack(call);
+    pending_buffer->thread = call->thread;
+    pending_buffer->frame_slot = NULL;
+    pending_buffer->next = *owner;
+    *owner = pending_buffer;
+    atomic_store_explicit(&pending_buffer->is_resting, false, memory_order_release);
+    overlap_pending_begins(pending_buffer);
+    memory_pending_begins(pending_buffer);
+    rma_pending_begins(pending_buffer);
 }
 
-void buffers_return_to_rest(struct call *call, struct hold **owner, struct hold **resting)
+void buffers_return_to_rest(struct call *call, struct pending_buffer **owner,
+                            struct pending_buffer **resting)
 {
-    struct hold *hold = *owner;
-    if (!hold || hold->next || hold->access != ACCESS_READ || lifecycle.is_under_valgrind) {
+    struct pending_buffer *pending_buffer = *owner;
+    if (!pending_buffer || pending_buffer->next || pending_buffer->access != ACCESS_READ ||
+        lifecycle.is_under_valgrind) {
         buffers_return(call, owner, RECEIVED_EVERYTHING);
         return;
     }
     *owner = NULL;
-    memory_hold_ends(call, hold);
-    overlap_hold_ends(call, hold);
-    if (UNLIKELY(hold->is_gone || hold->is_reported)) {
-        hold_remove(hold);
+    memory_pending_ends(call, pending_buffer);
+    overlap_pending_ends(call, pending_buffer);
+    if (UNLIKELY(pending_buffer->is_gone || pending_buffer->is_reported)) {
+        pending_buffer_remove(pending_buffer);
         return;
     }
-    atomic_store_explicit(&hold->is_resting, true, memory_order_relaxed);
+    atomic_store_explicit(&pending_buffer->is_resting, true, memory_order_relaxed);
     if (*resting)
-        hold_remove(*resting);
-    *resting = hold;
+        pending_buffer_remove(*resting);
+    *resting = pending_buffer;
 }
 
-void buffers_abandon(struct hold **owner)
+void buffers_abandon(struct pending_buffer **owner)
 {
     while (*owner) {
-        struct hold *hold = take_first(owner);
-        if (hold->access & ACCESS_WRITE && !hold->is_gone)
-            note_received(hold->region, RECEIVED_EVERYTHING);
-        hold_remove(hold);
+        struct pending_buffer *pending_buffer = take_first(owner);
+        if (pending_buffer->access & ACCESS_WRITE && !pending_buffer->is_gone)
+            note_received(pending_buffer->region, RECEIVED_EVERYTHING);
+        pending_buffer_remove(pending_buffer);
     }
 }

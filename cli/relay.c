@@ -12,7 +12,7 @@
 /* A phrase may be split between two reads, so this much of each is seen again with the next. */
 enum { OVERLAP = 64, CHUNK = 1 << 16 };
 
-static bool holds(const char *bytes, size_t size, const char *phrase)
+static bool contains(const char *bytes, size_t size, const char *phrase)
 {
     return memmem(bytes, size, phrase, strlen(phrase));
 }
@@ -27,12 +27,12 @@ static void *relay_run(void *argument)
         if (size <= 0)
             break;
         file_write_all(STDERR_FILENO, bytes + OVERLAP, size);
-        relay->heard_rank |= holds(bytes, OVERLAP + size, LOG_OUT_OF_REACH);
+        relay->heard_rank |= contains(bytes, OVERLAP + size, LOG_OUT_OF_REACH);
         /* The second forms are those in colour. */
-        relay->heard_error |= holds(bytes, OVERLAP + size, "mpiguard: error[") ||
-                              holds(bytes, OVERLAP + size, "mpiguard: \033[1;31m");
-        relay->heard_warning |= holds(bytes, OVERLAP + size, "mpiguard: warning[") ||
-                                holds(bytes, OVERLAP + size, "mpiguard: \033[1;33m");
+        relay->heard_error |= contains(bytes, OVERLAP + size, "mpiguard: error[") ||
+                              contains(bytes, OVERLAP + size, "mpiguard: \033[1;31m");
+        relay->heard_warning |= contains(bytes, OVERLAP + size, "mpiguard: warning[") ||
+                                contains(bytes, OVERLAP + size, "mpiguard: \033[1;33m");
         memmove(bytes, bytes + size, OVERLAP);
     }
     return NULL;

@@ -9,9 +9,9 @@
 #include "report/rank.h"
 #include "report/rank_internal.h"
 #include "report/suppress.h"
-#include "report/symbols.h"
 #include "report/text.h"
 #include "report/urgent.h"
+#include "symbols/symbols.h"
 
 #include <errno.h>
 #include <inttypes.h>

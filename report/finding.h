@@ -10,7 +10,7 @@
 
 #include "base/macros.h"
 #include "report/rule.h"
-#include "report/stack.h"
+#include "symbols/stack.h"
 
 struct finding;
 

@@ -1,7 +1,7 @@
 #include "report/frames.h"
 
 #include "base/files.h"
-#include "report/symbols.h"
+#include "symbols/symbols.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Stacks as they are shown: arrays of symbolised frames, from the program's own call to main. */
 #pragma once
 
-#include "report/json.h"
-#include "report/stack.h"
+#include "base/json.h"
+#include "symbols/stack.h"
 
 /* `stack` may be NULL. Only the first frame has its "source" line. */
 json_t *frames_of_stack(const struct stack *stack);

@@ -1,7 +1,7 @@
 /* When two findings are the same one. These hashes are equal in every process. */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 
 #include <stdint.h>
 

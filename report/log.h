@@ -1,8 +1,8 @@
 /* The log of this process: one JSON record a line, as docs/reports.md describes. */
 #pragma once
 
+#include "base/json.h"
 #include "base/macros.h"
-#include "report/json.h"
 
 #include <stdbool.h>
 

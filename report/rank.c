@@ -3,10 +3,10 @@
 #include "base/options.h"
 #include "report/launcher.h"
 #include "report/log.h"
-#include "report/python.h"
 #include "report/rank_internal.h"
 #include "report/suppress.h"
 #include "report/urgent.h"
+#include "symbols/python.h"
 
 #include <limits.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* The suppression files of the options, applied to findings. */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 #include "suppressions/suppression.h"
 
 /* Prints the cause and returns false if a file is wrong. */

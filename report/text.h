@@ -1,7 +1,7 @@
 /* Findings as a person reads them. */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 
 #include <stdbool.h>
 

@@ -5,8 +5,8 @@
 #include "base/hashing.h"
 #include "base/lock.h"
 #include "report/log.h"
-#include "report/place.h"
 #include "report/rank_internal.h"
+#include "symbols/place.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/rule.h"
-#include "report/stack.h"
+#include "symbols/stack.h"
 
 enum { URGENT_DETAILS_MAX = 6 };
 

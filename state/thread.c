@@ -1,8 +1,8 @@
 #include "state/thread.h"
 
 #include "base/lock.h"
-#include "report/symbols.h"
 #include "state/lifecycle.h"
+#include "symbols/symbols.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
  * and set call.is_unsound if the buffers, peers or root cannot be interpreted. */
 #pragma once
 
-#include "state/holds/hold.h"
 #include "state/objects/request.h"
+#include "state/pending/pending_buffer.h"
 
 void arguments_check_transfer(struct transfer *transfer);
 void arguments_check_collective(struct collective *collective);

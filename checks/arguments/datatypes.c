@@ -115,16 +115,16 @@ static bool check_room(struct general *general, enum argument room, enum argumen
 void datatypes_check_contents(struct general *general)
 {
     MPI_Datatype type = general_datatype(general, ARG_datatype);
-    struct type_envelope needs;
-    if (!envelope_read(type, &needs))
+    struct type_envelope wait_edges;
+    if (!envelope_read(type, &wait_edges))
         return;
-    if (needs.combiner == MPI_COMBINER_NAMED)
+    if (wait_edges.combiner == MPI_COMBINER_NAMED)
         fault_report(&general->call, "datatype is predefined, and so has no contents");
-    else if (check_room(general, ARG_max_integers, ARG_array_of_integers, needs.integers) &&
-             check_room(general, ARG_max_addresses, ARG_array_of_addresses, needs.addresses) &&
+    else if (check_room(general, ARG_max_integers, ARG_array_of_integers, wait_edges.integers) &&
+             check_room(general, ARG_max_addresses, ARG_array_of_addresses, wait_edges.addresses) &&
              check_room(general, ARG_max_large_counts, ARG_array_of_large_counts,
-                        needs.large_counts))
-        check_room(general, ARG_max_datatypes, ARG_array_of_datatypes, needs.types);
+                        wait_edges.large_counts))
+        check_room(general, ARG_max_datatypes, ARG_array_of_datatypes, wait_edges.types);
 }
 
 /* Only a warning, since a file may end anywhere, and a probe's status has no datatype yet. */

@@ -6,9 +6,9 @@
 #include "checks/handles/leaks.h"
 #include "checks/valgrind/valgrind.h"
 #include "report/finding.h"
-#include "report/python.h"
 #include "state/lifecycle.h"
 #include "state/objects/request.h"
+#include "symbols/python.h"
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>

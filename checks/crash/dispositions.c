@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/lock.h"
 #include "base/macros.h"
-#include "report/place.h"
+#include "symbols/place.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -4,10 +4,10 @@
 #include "base/macros.h"
 #include "checks/crash/painted.h"
 #include "checks/crash/signal_table.h"
-#include "report/place.h"
 #include "report/urgent.h"
 #include "state/bindings.h"
 #include "state/lifecycle.h"
+#include "symbols/place.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/macros.h"
-#include "report/place.h"
+#include "symbols/place.h"
 
 #define UNW_LOCAL_ONLY
 #include <dlfcn.h>

@@ -1,8 +1,8 @@
 /* mpi-error: a call that the library fails, and that no other rule explains. */
 #pragma once
 
-#include "state/holds/hold.h"
 #include "state/objects/request.h"
+#include "state/pending/pending_buffer.h"
 
 /* After MPI_Init has succeeded. */
 void errors_start(void);

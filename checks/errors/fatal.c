@@ -8,8 +8,8 @@
 #include "checks/errors/taken.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
-#include "state/peers/wait.h"
 #include "state/thread.h"
+#include "state/transport/wait.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "checks/errors/errors.h"
 #include "checks/errors/failure.h"
 #include "checks/errors/taken.h"
-#include "state/peers/wait.h"
 #include "state/thread.h"
+#include "state/transport/wait.h"
 
 #include <string.h>
 

@@ -7,8 +7,8 @@
 #include "checks/errors/taken.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
-#include "state/peers/wait.h"
 #include "state/thread.h"
+#include "state/transport/wait.h"
 
 enum original { ORIGINAL_NONE, ORIGINAL_FATAL, ORIGINAL_ABORT, ORIGINAL_COUNT };
 

@@ -5,9 +5,9 @@
 #include "checks/matching/messages/shared_sends.h"
 #include "checks/matching/messages/transfer.h"
 #include "state/lifecycle.h"
-#include "state/peers/channel.h"
-#include "state/peers/rider.h"
 #include "state/rma/order/unseen.h"
+#include "state/transport/channel.h"
+#include "state/transport/piggyback.h"
 
 /* Each look at an incomplete request drives the library's progress engine once. */
 enum { MAX_PEEKED_ALTERNATIVES = 4 };
@@ -135,7 +135,7 @@ static bool may_be_complete_unseen(const struct completion *completion, int inde
            completion->count > 1 && !match_at(completion, index)->receive;
 }
 
-static void completion_list_needs(struct wait *base, struct needs *needs)
+static void completion_list_wait_edges(struct wait *base, struct wait_edges *wait_edges)
 {
     const struct completion *completion = ((struct completion_wait *)base)->completion;
     bool is_first = true;
@@ -144,10 +144,10 @@ static void completion_list_needs(struct wait *base, struct needs *needs)
         if (!match)
             continue;
         if (!is_first && !waits_for_all(completion))
-            needs_add_alternative(needs);
+            wait_edges_add_alternative(wait_edges);
         is_first = false;
         if (!peek_at(completion, i) && !may_be_complete_unseen(completion, i))
-            match_list_needs(match, completion->requests[i]->call, needs);
+            match_list_wait_edges(match, completion->requests[i]->call, wait_edges);
     }
 }
 
@@ -166,7 +166,7 @@ static void wait_here(struct completion *completion)
 {
     struct completion_wait wait = {.wait = {.call = &completion->call,
                                             .is_over = all_are_complete,
-                                            .list_needs = completion_list_needs},
+                                            .list_wait_edges = completion_list_wait_edges},
                                    .completion = completion};
     if (!waits_for_all(completion))
         wait.wait.is_over = any_is_complete;
@@ -288,7 +288,7 @@ void matching_after_completion(struct completion *completion)
                         completion->call.result == MPI_SUCCESS;
     if (are_all_gone)
         return;
-    if (UNLIKELY(riders_enabled) && completion->flag && !*completion->flag)
+    if (UNLIKELY(piggybacks_enabled) && completion->flag && !*completion->flag)
         unseen_note_polling();
     peers_lock();
     if (completion->kind == COMPLETION_START)

@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "checks/matching/collectives/agreement.h"
-#include "state/peers/channel.h"
+#include "state/transport/channel.h"
 
 #include <stdio.h>
 
@@ -58,37 +58,39 @@ void match_describe_envelope(char *text, size_t capacity, const char *prefix, in
         (void)snprintf(text, capacity, "%s with tag %d on %s", prefix, tag, name);
 }
 
-void match_need_message(struct needs *needs, const struct peer_group *group, int source, int tag)
+void match_wait_for_message(struct wait_edges *wait_edges, const struct peer_group *group,
+                            int source, int tag)
 {
     if (group->has_lost_count || peers_memory_is_short ||
         ledger_find_arrival(ledger_context(group, false), source, tag))
         return;
-    char text[NEED_TEXT_SIZE];
+    char text[WAIT_EDGE_TEXT_SIZE];
     match_describe_envelope(text, sizeof text, "to send a message", tag, group);
     if (source == MPI_ANY_SOURCE)
-        needs_add_any_sender(needs, group, text);
+        wait_edges_add_any_sender(wait_edges, group, text);
     else
-        needs_add_rank(needs, source, text);
+        wait_edges_add_rank(wait_edges, source, text);
 }
 
-void match_list_needs(const struct match *match, const struct call *origin, struct needs *needs)
+void match_list_wait_edges(const struct match *match, const struct call *origin,
+                           struct wait_edges *wait_edges)
 {
     const struct posted_receive *receive = match->receive;
     if (match->is_complete)
         return;
     if (receive && receive->state == RECEIVE_PENDING && !receive->may_be_cancelled)
-        match_need_message(needs, receive->group, receive->source, receive->tag);
+        match_wait_for_message(wait_edges, receive->group, receive->source, receive->tag);
     if (match->agreement)
-        agreement_list_needs(match->agreement, needs);
+        agreement_list_wait_edges(match->agreement, wait_edges);
     if (!match->send_number)
         return;
     const struct transfer *transfer = (const struct transfer *)origin;
     const struct peer_group *group = call_peers(origin);
-    char text[NEED_TEXT_SIZE];
+    char text[WAIT_EDGE_TEXT_SIZE];
     match_describe_envelope(text, sizeof text, "to receive its message", transfer->send_tag, group);
     if (transfer->send_mode != SEND_BUFFERED)
-        needs_add(needs, NEED_RECEIVE, peer_group_target(group, transfer->destination),
-                  match->send_number, text);
+        wait_edges_add(wait_edges, WAIT_FOR_RECEIVE,
+                       peer_group_target(group, transfer->destination), match->send_number, text);
 }
 
 static void add_send_step(const struct match *match, struct transfer *transfer, bool is_by_chance)

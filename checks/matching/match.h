@@ -2,10 +2,10 @@
  * a send, a receive, both, or a collective. Hold peers_lock, except where a function may wait. */
 #pragma once
 
+#include "state/messages/posted.h"
 #include "state/objects/request.h"
-#include "state/peers/lock.h"
-#include "state/peers/messages/posted.h"
-#include "state/peers/wait.h"
+#include "state/transport/lock.h"
+#include "state/transport/wait.h"
 
 struct match {
     struct posted_receive *receive;
@@ -38,14 +38,16 @@ static inline void match_destroy(struct match **slot)
 
 /* Whether the library has completed it. `handle` stays the program's to wait for. */
 bool match_peek(struct match *match, MPI_Request handle, MPI_Status *status);
-void match_list_needs(const struct match *match, const struct call *origin, struct needs *needs);
+void match_list_wait_edges(const struct match *match, const struct call *origin,
+                           struct wait_edges *wait_edges);
 /* The program has waited for it, or found it complete by chance. */
 void match_add_steps(struct match *match, struct call *origin, bool is_by_chance);
 
 /* Words for a need: "with tag 3 on MPI_COMM_WORLD". */
 void match_describe_envelope(char *text, size_t capacity, const char *prefix, int tag,
                              const struct peer_group *group);
-void match_need_message(struct needs *needs, const struct peer_group *group, int source, int tag);
+void match_wait_for_message(struct wait_edges *wait_edges, const struct peer_group *group,
+                            int source, int tag);
 
 static inline struct peer_group *call_peers(const struct call *call)
 {

@@ -14,17 +14,17 @@
 #include "checks/matching/messages/judge.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
-#include "state/peers/channel.h"
-#include "state/peers/launcher/roll_call.h"
-#include "state/peers/mail.h"
-#include "state/peers/other_threads.h"
-#include "state/peers/rider.h"
 #include "state/rma/order/unseen.h"
+#include "state/transport/channel.h"
+#include "state/transport/launcher/handshake.h"
+#include "state/transport/mail.h"
+#include "state/transport/other_threads.h"
+#include "state/transport/piggyback.h"
 
 #include <stdio.h>
 
 static const char EVERYTHING[] = "every check across ranks";
-static const double BLIND_ROLL_CALL_TIME_LIMIT = 20;
+static const double BLIND_HANDSHAKE_TIME_LIMIT = 20;
 
 struct barrier_wait {
     struct wait wait;
@@ -51,7 +51,7 @@ static bool barrier(struct call *call, MPI_Comm comm, double time_limit)
 /* Without the launcher's help, only a collective can tell, and that cannot be taken back. */
 static void insist_on_full_attendance(struct call *call)
 {
-    if (lifecycle.world_size == 1 || barrier(call, MPI_COMM_WORLD, BLIND_ROLL_CALL_TIME_LIMIT))
+    if (lifecycle.world_size == 1 || barrier(call, MPI_COMM_WORLD, BLIND_HANDSHAKE_TIME_LIMIT))
         return;
     rank_note_unchecked(RULES_ALL, EVERYTHING,
                         "some ranks did not answer, so the job is ended; run all ranks "
@@ -63,7 +63,7 @@ static void insist_on_full_attendance(struct call *call)
 static bool all_ranks_take_part(struct call *call)
 {
     int absent_rank;
-    enum attendance attendance = roll_call_take(&absent_rank);
+    enum attendance attendance = handshake_take(&absent_rank);
     if (attendance == ATTENDANCE_UNKNOWN)
         insist_on_full_attendance(call);
     if (attendance != ATTENDANCE_PARTIAL)
@@ -96,19 +96,19 @@ static void on_idle(struct wait *wait, double now)
     }
 }
 
-static void merge_bits(struct parcel *into, const void *bytes, size_t size)
+static void merge_bits(struct byte_buffer *into, const void *bytes, size_t size)
 {
     (void)size;
     *(unsigned *)into->bytes &= *(const unsigned *)bytes;
 }
 
-static void agree_on_riders(struct call *call)
+static void agree_on_piggybacks(struct call *call)
 {
-    struct parcel bits = {0};
-    parcel_append(&bits, &riders_enabled, sizeof riders_enabled);
+    struct byte_buffer bits = {0};
+    byte_buffer_append(&bits, &piggybacks_enabled, sizeof piggybacks_enabled);
     exchange_run(call, world, world->id, &bits, merge_bits);
-    riders_agree(*(const unsigned *)bits.bytes);
-    parcel_free(&bits);
+    piggybacks_agree(*(const unsigned *)bits.bytes);
+    byte_buffer_free(&bits);
 }
 
 void matching_before_init(void)
@@ -116,13 +116,13 @@ void matching_before_init(void)
     other_threads_begin_ignoring();
     interruptions_begin_ignoring();
     unseen_begin_ignoring();
-    roll_call_sign();
+    handshake_sign();
 }
 
 void matching_start(struct call *call)
 {
     if (!all_ranks_take_part(call) || !open_channel()) {
-        riders_agree(0);
+        piggybacks_agree(0);
         options.level = LEVEL_LOCAL;
         return;
     }
@@ -137,7 +137,7 @@ void matching_start(struct call *call)
     catch_up_listen();
     inquiry_listen();
     testimony_listen();
-    agree_on_riders(call);
+    agree_on_piggybacks(call);
     wait_idle_hook = on_idle;
     stall_start_watchdog();
     other_threads_end_ignoring();
@@ -148,11 +148,11 @@ void matching_start(struct call *call)
 static bool all_is_confirmed(struct wait *wait)
 {
     (void)wait;
-    struct parcel unconfirmed = {0};
+    struct byte_buffer unconfirmed = {0};
     channel_poll_once();
     channel_confirm(&unconfirmed);
     bool is_confirmed = unconfirmed.size == 0;
-    parcel_free(&unconfirmed);
+    byte_buffer_free(&unconfirmed);
     return is_confirmed;
 }
 
@@ -188,6 +188,6 @@ void matching_stop(struct call *call)
     channel_stop_sending();
     drain(call);
     channel_close();
-    roll_call_dismiss();
+    handshake_dismiss();
     stall_stop_watchdog();
 }

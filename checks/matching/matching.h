@@ -2,13 +2,14 @@
  * in step. A before step may do the call's work itself, and set call.is_answered. */
 #pragma once
 
-#include "state/holds/hold.h"
 #include "state/objects/request.h"
+#include "state/pending/pending_buffer.h"
 
 void matching_before_init(void);
 /* After MPI_Init has succeeded. May lower options.level. */
 void matching_start(struct call *call);
-/* Before the real MPI_Finalize. Between the two, all ranks are there and state/peers/ still works.
+/* Before the real MPI_Finalize. Between the two, all ranks are there and state/transport/ still
+ * works.
  */
 void matching_finalize(struct call *call);
 void matching_stop(struct call *call);

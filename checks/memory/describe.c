@@ -1,10 +1,10 @@
 #include "checks/memory/describe.h"
 
 #include "checks/report.h"
-#include "report/symbols.h"
 #include "state/datatype/signature.h"
 #include "state/memory/scan.h"
 #include "state/memory/sites.h"
+#include "symbols/symbols.h"
 
 #include <inttypes.h>
 #include <stdio.h>

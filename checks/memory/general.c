@@ -10,7 +10,7 @@
 #include "state/memory/thread_cache.h"
 
 static struct lock lock; /* guards the lists of holds that are kept here and in windows */
-static struct hold *bsend_holds;
+static struct pending_buffer *bsend_buffers;
 
 static struct region lent_region(const struct general *general, enum argument id)
 {
@@ -39,35 +39,35 @@ static void check_lent(struct general *general, enum argument id)
         describe_fault(&general->call, argument_names[id], &buffer, &survey);
 }
 
-static void lend(struct general *general, enum argument id, enum hold_kind kind,
-                 struct hold **owner)
+static void lend(struct general *general, enum argument id, enum pending_kind kind,
+                 struct pending_buffer **owner)
 {
-    struct hold *hold = NULL;
-    if (!hold_add(&hold, kind, &general->call, argument_names[id], lent_region(general, id),
-                  ACCESS_READ_WRITE))
+    struct pending_buffer *pending_buffer = NULL;
+    if (!pending_buffer_add(&pending_buffer, kind, &general->call, argument_names[id],
+                            lent_region(general, id), ACCESS_READ_WRITE))
         return;
-    hold->is_reported = general->call.is_faulted;
-    memory_hold_begins(hold);
+    pending_buffer->is_reported = general->call.is_faulted;
+    memory_pending_begins(pending_buffer);
     lock_acquire(&lock);
-    hold->next = *owner;
-    *owner = hold;
+    pending_buffer->next = *owner;
+    *owner = pending_buffer;
     lock_release(&lock);
 }
 
 /* The one at `base`, or any if that is NULL. */
-static bool take_back(struct call *call, struct hold **owner, const void *base)
+static bool take_back(struct call *call, struct pending_buffer **owner, const void *base)
 {
     lock_acquire(&lock);
     while (*owner && base && (*owner)->region.address != base)
         owner = &(*owner)->next;
-    struct hold *hold = *owner;
-    if (hold)
-        *owner = hold->next;
+    struct pending_buffer *pending_buffer = *owner;
+    if (pending_buffer)
+        *owner = pending_buffer->next;
     lock_release(&lock);
-    if (!hold)
+    if (!pending_buffer)
         return false;
-    memory_hold_ends(call, hold);
-    hold_remove(hold);
+    memory_pending_ends(call, pending_buffer);
+    pending_buffer_remove(pending_buffer);
     return true;
 }
 
@@ -101,7 +101,7 @@ static void note_allocation(struct general *general)
 /* Before the real call, since an attribute's destructor may free the memory. */
 static void end_window(struct general *general, struct window *window)
 {
-    while (take_back(&general->call, &window->holds, NULL))
+    while (take_back(&general->call, &window->pending_buffers, NULL))
         continue;
     bool is_allocated =
         window->flavor == MPI_WIN_FLAVOR_ALLOCATE || window->flavor == MPI_WIN_FLAVOR_SHARED;
@@ -138,15 +138,16 @@ void memory_after_general(struct general *general)
     struct window *window = general->window;
     frames_repaint(call);
     if (call_is(call, FN_Win_create) && general->created)
-        lend(general, ARG_base, HOLD_WINDOW, &((struct window *)general->created)->holds);
+        lend(general, ARG_base, PENDING_WINDOW,
+             &((struct window *)general->created)->pending_buffers);
     else if (call_is(call, FN_Win_attach) && window)
-        lend(general, ARG_base, HOLD_WINDOW, &window->holds);
+        lend(general, ARG_base, PENDING_WINDOW, &window->pending_buffers);
     else if (call_is(call, FN_Win_detach) && window && general_pointer(general, ARG_base))
-        take_back(call, &window->holds, general_pointer(general, ARG_base));
+        take_back(call, &window->pending_buffers, general_pointer(general, ARG_base));
     else if (call_is(call, FN_Buffer_attach))
-        lend(general, ARG_buffer, HOLD_BSEND_BUFFER, &bsend_holds);
+        lend(general, ARG_buffer, PENDING_BSEND_BUFFER, &bsend_buffers);
     else if (call_is(call, FN_Buffer_detach))
-        take_back(call, &bsend_holds, NULL);
+        take_back(call, &bsend_buffers, NULL);
     else if (call_is(call, FN_Alloc_mem) || call_is(call, FN_Win_allocate) ||
              call_is(call, FN_Win_allocate_shared))
         note_allocation(general);

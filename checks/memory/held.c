@@ -10,39 +10,42 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *held_reason(const struct hold *hold, char text[static HOLD_TEXT_SIZE])
+const char *held_reason(const struct pending_buffer *pending_buffer,
+                        char text[static PENDING_TEXT_SIZE])
 {
-    if (hold->kind == HOLD_OPERATION)
-        snprintf(text, HOLD_TEXT_SIZE, "%s of a pending %s", hold->parameter, hold->function->name);
+    if (pending_buffer->kind == PENDING_OPERATION)
+        snprintf(text, PENDING_TEXT_SIZE, "%s of a pending %s", pending_buffer->parameter,
+                 pending_buffer->function->name);
     else
-        snprintf(text, HOLD_TEXT_SIZE, "the memory of %s",
-                 hold->kind == HOLD_WINDOW ? "a window" : "the attached buffer");
+        snprintf(text, PENDING_TEXT_SIZE, "the memory of %s",
+                 pending_buffer->kind == PENDING_WINDOW ? "a window" : "the attached buffer");
     return text;
 }
 
-void held_relate(struct finding *finding, const struct hold *hold)
+void held_relate(struct finding *finding, const struct pending_buffer *pending_buffer)
 {
-    const char *label = hold->kind == HOLD_OPERATION          ? "started here"
-                        : hold->function->id == FN_Win_create ? "window created here"
-                                                              : "attached here";
-    finding_related(finding, label, THIS_RANK, hold->stack);
+    const char *label = pending_buffer->kind == PENDING_OPERATION       ? "started here"
+                        : pending_buffer->function->id == FN_Win_create ? "window created here"
+                                                                        : "attached here";
+    finding_related(finding, label, THIS_RANK, pending_buffer->stack);
 }
 
-static COLD void check_for_temporary(struct call *call, struct hold *hold)
+static COLD void check_for_temporary(struct call *call, struct pending_buffer *pending_buffer)
 {
     struct storage storage;
     storage_outdate();
-    storage_find(call, hold->low, 0, &storage);
+    storage_find(call, pending_buffer->low, 0, &storage);
     if (storage.kind != STORAGE_FRAME)
         return;
-    hold->is_gone = hold->is_reported = true;
-    struct finding *finding = finding_begin(RULE_FREED_IN_USE, hold->function->name, hold->stack);
+    pending_buffer->is_gone = pending_buffer->is_reported = true;
+    struct finding *finding =
+        finding_begin(RULE_FREED_IN_USE, pending_buffer->function->name, pending_buffer->stack);
     if (!finding)
         return;
     finding_message(finding, "%s is given a temporary array, which ends before the operation does",
-                    hold->function->name);
+                    pending_buffer->function->name);
     finding_detail(finding, "%s: %zu bytes on the stack that belong to no variable",
-                   hold->parameter, (size_t)(hold->high - hold->low));
+                   pending_buffer->parameter, (size_t)(pending_buffer->high - pending_buffer->low));
     finding_help(finding, FORTRAN_TEMPORARY_HELP);
     finding_emit(finding);
 }
@@ -57,56 +60,63 @@ static bool has_variable_at(const struct frame *frame, uintptr_t address)
     return false;
 }
 
-void memory_hold_begins(struct hold *hold)
+void memory_pending_begins(struct pending_buffer *pending_buffer)
 {
     struct call *call = this_thread->current;
-    if (!call || hold->low < (uintptr_t)call->frame || !frames_cover(call, hold->low))
+    if (!call || pending_buffer->low < (uintptr_t)call->frame ||
+        !frames_cover(call, pending_buffer->low))
         return;
-    const struct frame *frame = frames_find(call, hold->low);
+    const struct frame *frame = frames_find(call, pending_buffer->low);
     if (!frame)
         return;
-    hold->frame_slot = frame->return_slot;
-    hold->frame_return = frame->return_address;
+    pending_buffer->frame_slot = frame->return_slot;
+    pending_buffer->frame_return = frame->return_address;
     if (UNLIKELY(frame->layout->is_fortran) && frame->layout->names_every_array &&
-        frame->calls_mpi && hold->region.count > 1 && !hold->is_reported &&
-        !has_variable_at(frame, hold->low))
-        check_for_temporary(call, hold);
+        frame->calls_mpi && pending_buffer->region.count > 1 && !pending_buffer->is_reported &&
+        !has_variable_at(frame, pending_buffer->low))
+        check_for_temporary(call, pending_buffer);
 }
 
 /* While a function runs, its return address stays where it was saved. */
-__attribute__((no_sanitize_address)) static bool has_returned(const struct call *call,
-                                                              const struct hold *hold)
+__attribute__((no_sanitize_address)) static bool
+has_returned(const struct call *call, const struct pending_buffer *pending_buffer)
 {
-    if (hold->thread != call->thread)
-        return hold->thread->has_ended || *hold->frame_slot != hold->frame_return;
-    return *hold->frame_slot != hold->frame_return ||
-           (hold->low < (uintptr_t)call->frame && frames_have_left(call, hold->low));
+    if (pending_buffer->thread != call->thread)
+        return pending_buffer->thread->has_ended ||
+               *pending_buffer->frame_slot != pending_buffer->frame_return;
+    return *pending_buffer->frame_slot != pending_buffer->frame_return ||
+           (pending_buffer->low < (uintptr_t)call->frame &&
+            frames_have_left(call, pending_buffer->low));
 }
 
-static COLD void report_returned(struct call *call, struct hold *hold)
+static COLD void report_returned(struct call *call, struct pending_buffer *pending_buffer)
 {
-    bool was_reported = hold->is_reported;
-    hold->is_gone = hold->is_reported = true;
-    struct finding *finding =
-        was_reported ? NULL : finding_begin(RULE_FREED_IN_USE, hold->function->name, hold->stack);
+    bool was_reported = pending_buffer->is_reported;
+    pending_buffer->is_gone = pending_buffer->is_reported = true;
+    struct finding *finding = was_reported
+                                  ? NULL
+                                  : finding_begin(RULE_FREED_IN_USE, pending_buffer->function->name,
+                                                  pending_buffer->stack);
     if (!finding)
         return;
-    char text[HOLD_TEXT_SIZE];
+    char text[PENDING_TEXT_SIZE];
     finding_message(finding, "a function returned while a variable of its own was %s",
-                    held_reason(hold, text));
+                    held_reason(pending_buffer, text));
     finding_related(finding, "still in use here", THIS_RANK, call_stack(call));
     finding_help(finding, "finish with it before the function returns, or use memory that lasts");
     finding_emit(finding);
 }
 
-void memory_hold_ends(struct call *call, struct hold *hold)
+void memory_pending_ends(struct call *call, struct pending_buffer *pending_buffer)
 {
-    if (hold->frame_slot && !hold->is_gone && UNLIKELY(has_returned(call, hold)))
-        report_returned(call, hold);
+    if (pending_buffer->frame_slot && !pending_buffer->is_gone &&
+        UNLIKELY(has_returned(call, pending_buffer)))
+        report_returned(call, pending_buffer);
 }
 
-void memory_before_completion(struct call *call, struct hold *holds)
+void memory_before_completion(struct call *call, struct pending_buffer *pending_buffers)
 {
-    for (struct hold *hold = holds; hold; hold = hold->next)
-        memory_hold_ends(call, hold);
+    for (struct pending_buffer *pending_buffer = pending_buffers; pending_buffer;
+         pending_buffer = pending_buffer->next)
+        memory_pending_ends(call, pending_buffer);
 }

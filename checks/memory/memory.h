@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/macros.h"
-#include "state/holds/hold.h"
 #include "state/memory/scan.h"
 #include "state/objects/request.h"
+#include "state/pending/pending_buffer.h"
 
 /* Before a call with buffers, and before MPI_Start (`described` is then the request's call).
  * If one must not be read, being invalid or a device's, sets is_opaque and unlists them all. */
@@ -21,11 +21,11 @@ static inline void memory_unpaint_status(MPI_Status *status)
         status->MPI_ERROR = MPI_SUCCESS;
 }
 
-void memory_hold_begins(struct hold *hold);
+void memory_pending_begins(struct pending_buffer *pending_buffer);
 /* Before a call that may make progress on these holds' operation, and so write into a stack frame
  * that has returned. */
-void memory_before_completion(struct call *call, struct hold *holds);
-void memory_hold_ends(struct call *call, struct hold *hold);
+void memory_before_completion(struct call *call, struct pending_buffer *pending_buffers);
+void memory_pending_ends(struct call *call, struct pending_buffer *pending_buffer);
 
 /* Before and after every general call: MPI_Alloc_mem, windows and the Bsend buffer. */
 void memory_before_general(struct general *general);

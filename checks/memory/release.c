@@ -49,19 +49,19 @@ static atomic_bool has_suppressed_mismatch;
 struct hold_search {
     uintptr_t low, high;
     bool is_held, is_found;
-    struct hold first; /* a copy, of one that has not been reported */
+    struct pending_buffer first; /* a copy, of one that has not been reported */
 };
 
-static bool take_hold(struct hold *hold, void *context)
+static bool take_hold(struct pending_buffer *pending_buffer, void *context)
 {
     struct hold_search *search = context;
-    if (!region_intersects_range(hold->region, search->low, search->high, NULL))
+    if (!region_intersects_range(pending_buffer->region, search->low, search->high, NULL))
         return true;
-    if (!search->is_found && !hold->is_reported && !hold->is_gone) {
-        search->first = *hold;
+    if (!search->is_found && !pending_buffer->is_reported && !pending_buffer->is_gone) {
+        search->first = *pending_buffer;
         search->is_found = true;
     }
-    search->is_held = hold->is_gone = hold->is_reported = true;
+    search->is_held = pending_buffer->is_gone = pending_buffer->is_reported = true;
     return true;
 }
 
@@ -72,24 +72,25 @@ static struct finding *release_finding(const struct release *release, enum rule 
     return finding_begin(rule, NULL, stack_capture(release->return_address, release->frame));
 }
 
-static COLD void report_in_use(const struct release *release, const struct hold *hold,
-                               heap_site allocated_at)
+static COLD void report_in_use(const struct release *release,
+                               const struct pending_buffer *pending_buffer, heap_site allocated_at)
 {
 
     bool is_fortran = layout_at(release->return_address)->is_fortran;
     struct finding *finding = release_finding(release, RULE_FREED_IN_USE);
     if (!finding)
         return;
-    char text[HOLD_TEXT_SIZE];
+    char text[PENDING_TEXT_SIZE];
     finding_message(finding, "%s releases %s", release_names[release->kind],
-                    held_reason(hold, text));
-    finding_detail(finding, "%s: %zu bytes at %p", hold->parameter,
-                   (size_t)(hold->high - hold->low), (void *)hold->low);
-    held_relate(finding, hold);
+                    held_reason(pending_buffer, text));
+    finding_detail(finding, "%s: %zu bytes at %p", pending_buffer->parameter,
+                   (size_t)(pending_buffer->high - pending_buffer->low),
+                   (void *)pending_buffer->low);
+    held_relate(finding, pending_buffer);
     finding_related(finding, "allocated here", THIS_RANK, site_stack(allocated_at));
-    if (hold->kind == HOLD_WINDOW)
+    if (pending_buffer->kind == PENDING_WINDOW)
         finding_help(finding, "call MPI_Win_free, or MPI_Win_detach, first");
-    else if (hold->kind == HOLD_BSEND_BUFFER)
+    else if (pending_buffer->kind == PENDING_BSEND_BUFFER)
         finding_help(finding, "call MPI_Buffer_detach first");
     else if (is_fortran)
         finding_help(finding, "complete the operation first; " FORTRAN_TEMPORARY_HELP);
@@ -100,7 +101,7 @@ static COLD void report_in_use(const struct release *release, const struct hold 
 static bool check_holds(const struct release *release, heap_site allocated_at)
 {
     struct hold_search search = {.low = release->start, .high = release->start + release->size};
-    holds_visit(search.low, search.high, take_hold, &search);
+    pending_visit(search.low, search.high, take_hold, &search);
     if (search.is_found)
         report_in_use(release, &search.first, allocated_at);
     return search.is_held;
@@ -148,10 +149,10 @@ static bool is_wrong_for_block(const struct release *release)
            are_in_one_object(site_address(block->allocated_at), release->return_address);
 }
 
-static bool note_any_hold(struct hold *hold, void *context)
+static bool note_any_hold(struct pending_buffer *pending_buffer, void *context)
 {
     const struct release **release = context;
-    if (region_intersects_range(hold->region, (*release)->start,
+    if (region_intersects_range(pending_buffer->region, (*release)->start,
                                 (*release)->start + (*release)->size, NULL))
         *release = NULL;
     return *release;
@@ -163,7 +164,7 @@ static bool take_finished_release(struct release *finished)
     lock_acquire(&held_back_lock);
     for (unsigned i = 0; i < held_back_count && !is_found; i++) {
         const struct release *unheld = &held_back[i];
-        holds_visit(unheld->start, unheld->start + unheld->size, note_any_hold, &unheld);
+        pending_visit(unheld->start, unheld->start + unheld->size, note_any_hold, &unheld);
         is_found = unheld;
         if (is_found) {
             *finished = held_back[i];

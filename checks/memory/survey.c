@@ -28,7 +28,7 @@ static bool fail(struct surveyor *surveyor, enum fault_kind fault, uintptr_t low
     return false;
 }
 
-static bool holds(const struct storage *storage, uintptr_t low, uintptr_t high)
+static bool contains(const struct storage *storage, uintptr_t low, uintptr_t high)
 {
     return storage->low <= low && high <= storage->high;
 }
@@ -60,7 +60,8 @@ static bool enter(struct surveyor *surveyor, uintptr_t low, uintptr_t high, uint
 {
     struct storage *storage = &surveyor->storage;
     struct survey *survey = surveyor->survey;
-    if (!holds(storage, low, low + 1) || storage->kind == STORAGE_FRAME || storage->may_hold_blocks)
+    if (!contains(storage, low, low + 1) || storage->kind == STORAGE_FRAME ||
+        storage->may_hold_blocks)
         storage_find(surveyor->call, low, high - low, storage);
     survey->is_opaque |= storage->kind == STORAGE_OPAQUE;
     if (survey->is_opaque)
@@ -172,7 +173,8 @@ static bool may_span_objects(const struct buffer *buffer, const struct span *spa
     struct region item = {span->lowest.address, 1, span->lowest.type};
     uintptr_t low, high;
     return buffer->type_handles || !buffer->address ||
-           (span->has_addresses && !(region_span(item, &low, &high) && holds(storage, low, high)));
+           (span->has_addresses &&
+            !(region_span(item, &low, &high) && contains(storage, low, high)));
 }
 
 /* Displacements may be the distances between arrays that were allocated one for each peer. */
@@ -206,7 +208,7 @@ static void survey_once(struct call *call, const struct buffer *buffer, bool is_
     if (!span.high || !enter(&surveyor, span.low, span.high, span.run_end))
         return;
     const struct storage *storage = &surveyor.storage;
-    if (holds(storage, span.low, span.high)) {
+    if (contains(storage, span.low, span.high)) {
         survey->has_fresh_pages = storage->has_fresh_pages;
         survey->is_in_one_storage = true;
         survey->storage = *storage;

@@ -20,12 +20,12 @@ struct byte_watch rewrites_begin(const struct call *call, const struct buffer *b
     return watch;
 }
 
-bool rewrites_found(struct hold *hold)
+bool rewrites_found(struct pending_buffer *pending_buffer)
 {
-    struct byte_watch *watch = &hold->watch;
+    struct byte_watch *watch = &pending_buffer->watch;
     char now[WATCHED_BYTES];
     uint32_t changed = 0;
-    memcpy(now, (const void *)hold->low, watch->length);
+    memcpy(now, (const void *)pending_buffer->low, watch->length);
     for (unsigned i = 0; i < watch->length; i++)
         changed |= (uint32_t)(now[i] != watch->seen[i]) << i;
     memcpy(watch->seen, now, watch->length);

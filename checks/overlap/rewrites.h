@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "state/holds/hold.h"
+#include "state/pending/pending_buffer.h"
 
 /* The first bytes of a call's buffer as they are now. Empty if they cannot be watched. */
 struct byte_watch rewrites_begin(const struct call *call, const struct buffer *buffer);
 /* Looks at the watched bytes again. True if one has now changed twice. */
-bool rewrites_found(struct hold *hold);
+bool rewrites_found(struct pending_buffer *pending_buffer);

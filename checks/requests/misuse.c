@@ -66,7 +66,7 @@ static const char *fault_of(enum completion_kind kind, const struct request *req
 static COLD void check_freed_receive(struct completion *completion, const struct request *request)
 {
     const struct transfer *transfer = request_transfer(request);
-    if (!transfer || transfer->receive.access == ACCESS_NONE || !request->holds ||
+    if (!transfer || transfer->receive.access == ACCESS_NONE || !request->pending_buffers ||
         request->cancel_requested)
         return;
     struct finding *finding =

@@ -3,11 +3,11 @@
 #include "checks/rma/accesses.h"
 #include "checks/rma/assertions.h"
 #include "checks/rma/races/judgement.h"
-#include "state/peers/mail.h"
 #include "state/rma/order/unseen.h"
 #include "state/rma/records/history.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/records/shipment.h"
+#include "state/transport/mail.h"
 
 enum letter_kind { LETTER_POST = 1, LETTER_COMPLETE };
 
@@ -34,14 +34,15 @@ static void translate_group(struct window_sync *sync, struct group_epoch *epoch)
 }
 
 /* A letter is the sender's clock and then a shipment. Needs rma_lock. */
-static struct packer letter_begin(struct parcel *letter, const struct rma_window *rma, int rank)
+static struct packer letter_begin(struct byte_buffer *letter, const struct rma_window *rma,
+                                  int rank)
 {
     letter->size = 0;
-    timeline_read(parcel_extend(letter, timeline.slot_count * sizeof(uint64_t)));
-    return (struct packer){.parcel = letter, .world_rank = rma_window_world_rank(rma, rank)};
+    timeline_read(byte_buffer_extend(letter, timeline.slot_count * sizeof(uint64_t)));
+    return (struct packer){.byte_buffer = letter, .world_rank = rma_window_world_rank(rma, rank)};
 }
 
-static void letter_send(const struct parcel *letter, const struct rma_window *rma, int rank,
+static void letter_send(const struct byte_buffer *letter, const struct rma_window *rma, int rank,
                         enum letter_kind kind)
 {
     mail_send(rma_window_world_rank(rma, rank), hash_pair(rma->id, kind), letter->bytes,
@@ -52,7 +53,7 @@ static void letter_send(const struct parcel *letter, const struct rma_window *rm
 static void letter_await(struct call *call, const struct rma_window *rma, int rank,
                          enum letter_kind kind, struct records *records, struct ticks *ticks)
 {
-    struct parcel letter =
+    struct byte_buffer letter =
         mail_await(call, rma_window_world_rank(rma, rank), hash_pair(rma->id, kind),
                    kind == LETTER_POST ? "to call MPI_Win_post" : "to call MPI_Win_complete");
     size_t clock_size = timeline.slot_count * sizeof(uint64_t);
@@ -62,7 +63,7 @@ static void letter_await(struct call *call, const struct rma_window *rma, int ra
                          ARRIVED_LIMIT))
         rma_history_note_dropped();
     lock_release(&rma_lock);
-    parcel_free(&letter);
+    byte_buffer_free(&letter);
 }
 
 /* The clock sees all order unless there are flags in other memory, or other ranks, to carry it. */
@@ -118,7 +119,7 @@ void groups_posted(struct window_sync *sync, struct rma_window *rma)
     rma->stored_at = NULL;
     lock_release(&rma_lock);
 
-    struct parcel letter = {0};
+    struct byte_buffer letter = {0};
     for (int i = 0; rma->circle && i < rma->exposure.count; i++) {
         lock_acquire(&rma_lock);
         struct packer packer = letter_begin(&letter, rma, rma->exposure.ranks[i]);
@@ -126,7 +127,7 @@ void groups_posted(struct window_sync *sync, struct rma_window *rma)
         lock_release(&rma_lock);
         letter_send(&letter, rma, rma->exposure.ranks[i], LETTER_POST);
     }
-    parcel_free(&letter);
+    byte_buffer_free(&letter);
 }
 
 void groups_started(struct window_sync *sync, struct rma_window *rma)
@@ -184,7 +185,7 @@ void groups_completed(struct window_sync *sync, struct rma_window *rma)
     rma->access.opened_at = NULL;
     lock_release(&rma_lock);
 
-    struct parcel letter = {0};
+    struct byte_buffer letter = {0};
     for (int i = 0; rma->circle && i < rma->access.count; i++) {
         int rank = rma->access.ranks[i];
         lock_acquire(&rma_lock);
@@ -194,7 +195,7 @@ void groups_completed(struct window_sync *sync, struct rma_window *rma)
         lock_release(&rma_lock);
         letter_send(&letter, rma, rank, LETTER_COMPLETE);
     }
-    parcel_free(&letter);
+    byte_buffer_free(&letter);
 }
 
 void groups_await_completes(struct window_sync *sync, struct rma_window *rma)

@@ -15,7 +15,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-enum { KNOWN_TERRAINS = 8, HOLD_VISITS = 256, NEARBY_BYTES = 4096 };
+enum { KNOWN_TERRAINS = 8, PENDING_VISITS = 256, NEARBY_BYTES = 4096 };
 
 atomic_bool loads_stores_are_watched;
 
@@ -32,52 +32,55 @@ struct survey {
     uintptr_t low, high; /* of the access */
     struct terrain terrain;
     int visits_left;
-    struct hold touched; /* a copy; its function is NULL if there is none */
+    struct pending_buffer touched; /* a copy; its function is NULL if there is none */
     uintptr_t first_touched;
 };
 
-static bool survey_hold(struct hold *hold, void *context)
+static bool survey_hold(struct pending_buffer *pending_buffer, void *context)
 {
     struct survey *survey = context;
     struct terrain *terrain = &survey->terrain;
-    bool has_left_scope = hold->frame_slot && *hold->frame_slot != hold->frame_return;
-    if (hold->is_partitioned || hold->is_reported || hold->is_gone || has_left_scope)
+    bool has_left_scope =
+        pending_buffer->frame_slot && *pending_buffer->frame_slot != pending_buffer->frame_return;
+    if (pending_buffer->is_partitioned || pending_buffer->is_reported || pending_buffer->is_gone ||
+        has_left_scope)
         return --survey->visits_left > 0;
-    uintptr_t next = hold->low;
-    if (hold->low < survey->high && survey->low < hold->high) {
-        if (region_intersects_range(hold->region, survey->low, survey->high,
+    uintptr_t next = pending_buffer->low;
+    if (pending_buffer->low < survey->high && survey->low < pending_buffer->high) {
+        if (region_intersects_range(pending_buffer->region, survey->low, survey->high,
                                     &survey->first_touched)) {
-            hold->is_reported = true;
-            survey->touched = *hold;
+            pending_buffer->is_reported = true;
+            survey->touched = *pending_buffer;
             return false;
         }
         terrain->low = survey->low;
-        if (!region_intersects_range(hold->region, survey->high, hold->high, &next))
+        if (!region_intersects_range(pending_buffer->region, survey->high, pending_buffer->high,
+                                     &next))
             next = terrain->high;
     }
-    if (hold->high <= survey->low && hold->high > terrain->low)
-        terrain->low = hold->high;
-    else if (hold->high > survey->low && next < terrain->high)
+    if (pending_buffer->high <= survey->low && pending_buffer->high > terrain->low)
+        terrain->low = pending_buffer->high;
+    else if (pending_buffer->high > survey->low && next < terrain->high)
         terrain->high = next;
     return --survey->visits_left > 0;
 }
 
 static COLD void report_touched(const struct program_access *access, const struct survey *survey)
 {
-    const struct hold *hold = &survey->touched;
+    const struct pending_buffer *pending_buffer = &survey->touched;
     struct finding *finding = finding_begin(RULE_BUFFER_IN_USE, NULL,
                                             stack_capture(access->return_address, access->frame));
     if (!finding)
         return;
     finding_message(finding, "the program %s a buffer that a pending %s owns",
-                    access->is_store ? "writes to" : "reads", hold->function->name);
+                    access->is_store ? "writes to" : "reads", pending_buffer->function->name);
     struct element element;
-    if (region_element_holding(hold->region, survey->first_touched, &element))
+    if (region_element_holding(pending_buffer->region, survey->first_touched, &element))
         finding_detail(finding, "%s: element %" PRId64 " (%s), which MPI may still %s",
-                       hold->parameter, element.index, element.basic->name,
-                       hold->access & ACCESS_WRITE ? "write" : "read");
-    finding_related(finding, "pending operation started here", THIS_RANK, hold->stack);
-    if (hold->is_rma)
+                       pending_buffer->parameter, element.index, element.basic->name,
+                       pending_buffer->access & ACCESS_WRITE ? "write" : "read");
+    finding_related(finding, "pending operation started here", THIS_RANK, pending_buffer->stack);
+    if (pending_buffer->is_rma)
         finding_help(finding, "first complete the call locally: flush it, wait for its request, or "
                               "close its epoch");
     finding_emit(finding);
@@ -85,19 +88,19 @@ static COLD void report_touched(const struct program_access *access, const struc
 
 static void survey_holds(const struct program_access *access, struct terrain *terrain)
 {
-    unsigned shelves = SHELF_BIT(SHELF_WRITTEN) | SHELF_BIT(SHELF_RMA_WRITTEN);
+    unsigned usages = USAGE_BIT(USAGE_WRITTEN) | USAGE_BIT(USAGE_RMA_WRITTEN);
     if (access->is_store)
-        shelves |= SHELF_BIT(SHELF_READ) | SHELF_BIT(SHELF_RMA_READ);
+        usages |= USAGE_BIT(USAGE_READ) | USAGE_BIT(USAGE_RMA_READ);
     uintptr_t low = access->address, high = low + access->size;
-    struct survey survey = {low, high, *terrain, HOLD_VISITS, .touched = {0}};
-    holds_visit_shelves(shelves, terrain->low, terrain->high, survey_hold, &survey);
+    struct survey survey = {low, high, *terrain, PENDING_VISITS, .touched = {0}};
+    pending_visit_usages(usages, terrain->low, terrain->high, survey_hold, &survey);
     if (survey.visits_left == 0) {
         if (survey.terrain.low + NEARBY_BYTES < low)
             survey.terrain.low = low - NEARBY_BYTES;
         if (survey.terrain.high > high + NEARBY_BYTES)
             survey.terrain.high = high + NEARBY_BYTES;
         survey.visits_left = INT32_MAX;
-        holds_visit_shelves(shelves, survey.terrain.low, survey.terrain.high, survey_hold, &survey);
+        pending_visit_usages(usages, survey.terrain.low, survey.terrain.high, survey_hold, &survey);
     }
     *terrain = survey.terrain;
     if (survey.touched.function) {
@@ -289,9 +292,9 @@ void loads_stores_windows_changed(void)
     probes->wake_probes();
 }
 
-void loads_stores_hold_begins(const struct hold *hold)
+void loads_stores_pending_begins(const struct pending_buffer *pending_buffer)
 {
-    if (!hold->is_partitioned)
+    if (!pending_buffer->is_partitioned)
         loads_stores_windows_changed();
 }
 

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "base/probe.h"
-#include "state/holds/hold.h"
+#include "state/pending/pending_buffer.h"
 
 void loads_stores_connect(struct instrument_link *link);
 
 /* Has instrumented code run since MPI was first called? */
 extern atomic_bool loads_stores_are_watched;
 
-void loads_stores_hold_begins(const struct hold *hold);
+void loads_stores_pending_begins(const struct pending_buffer *pending_buffer);
 /* A window was made or freed, or memory attached or detached. */
 void loads_stores_windows_changed(void);
 bool loads_stores_are_seen_at(const void *code);

@@ -15,7 +15,7 @@
 
 enum { READ_LOAN_LIMIT = 1 << 14 };
 
-static struct hold *resting_hold;
+static struct pending_buffer *resting_buffer;
 static _Thread_local struct byte_watch watch_before_get;
 
 struct overlap_search {
@@ -26,14 +26,15 @@ struct overlap_search {
     bool is_written;
 };
 
-static bool find_overlap(struct hold *hold, void *context)
+static bool find_overlap(struct pending_buffer *pending_buffer, void *context)
 {
     struct overlap_search *search = context;
-    if (hold->is_gone || !regions_intersect(hold->region, search->region, NULL))
+    if (pending_buffer->is_gone || !regions_intersect(pending_buffer->region, search->region, NULL))
         return true;
-    hold->is_reported = true;
-    *search = (struct overlap_search){search->region, hold->function, hold->stack, hold->parameter,
-                                      hold->access & ACCESS_WRITE};
+    pending_buffer->is_reported = true;
+    *search =
+        (struct overlap_search){search->region, pending_buffer->function, pending_buffer->stack,
+                                pending_buffer->parameter, pending_buffer->access & ACCESS_WRITE};
     return false;
 }
 
@@ -58,17 +59,17 @@ void loans_check_overlap(struct rma_access *access)
 {
     struct call *call = &access->call;
     bool only_reads = access->kind == RMA_PUT || access->kind == RMA_ACCUMULATE;
-    if (only_reads && !(holds_shelves_in_use() & SHELF_BIT(SHELF_RMA_WRITTEN)))
+    if (only_reads && !(pending_usages() & USAGE_BIT(USAGE_RMA_WRITTEN)))
         return;
     for (unsigned i = 0; i < call->buffer_count && !call->is_faulted; i++) {
         const struct buffer *buffer = call->buffers[i];
         struct overlap_search search = {.region = {buffer->address, buffer->count, buffer->type}};
-        unsigned shelves = SHELF_BIT(SHELF_RMA_WRITTEN) |
-                           (buffer->access & ACCESS_WRITE ? SHELF_BIT(SHELF_RMA_READ) : 0);
+        unsigned usages = USAGE_BIT(USAGE_RMA_WRITTEN) |
+                          (buffer->access & ACCESS_WRITE ? USAGE_BIT(USAGE_RMA_READ) : 0);
         uintptr_t low, high;
         if (!buffer->type || !region_span(search.region, &low, &high))
             continue;
-        holds_visit_shelves(shelves, low, high, find_overlap, &search);
+        pending_visit_usages(usages, low, high, find_overlap, &search);
         if (UNLIKELY(search.function))
             report_overlap(call, buffer, &search);
     }
@@ -98,7 +99,7 @@ static bool is_lent_already(const struct buffer *buffer, const struct loans *loa
 void loans_lend(struct rma_access *access, struct loans *loans)
 {
     static uint64_t last_round;
-    if (!loans->holds) {
+    if (!loans->pending_buffers) {
         loans->round = ++last_round;
     } else if (access->kind == RMA_PUT || access->kind == RMA_ACCUMULATE) {
         if (!access->origin.type || is_lent_already(&access->origin, loans))
@@ -110,25 +111,26 @@ void loans_lend(struct rma_access *access, struct loans *loans)
             return;
         }
     }
-    const struct hold *earlier = loans->holds;
-    buffers_lend_again(&access->call, &loans->holds, &resting_hold);
-    if (access->kind == RMA_GET && loans->holds != earlier) {
-        loans->holds->watch = watch_before_get;
-        overlap_check_watched(&access->call, loans->holds);
+    const struct pending_buffer *earlier = loans->pending_buffers;
+    buffers_lend_again(&access->call, &loans->pending_buffers, &resting_buffer);
+    if (access->kind == RMA_GET && loans->pending_buffers != earlier) {
+        loans->pending_buffers->watch = watch_before_get;
+        overlap_check_watched(&access->call, loans->pending_buffers);
     }
 }
 
 static void check_gets(struct call *call, const struct loans *loans)
 {
-    for (struct hold *hold = loans->holds; hold; hold = hold->next) {
-        memory_hold_ends(call, hold);
-        overlap_check_watched(call, hold);
+    for (struct pending_buffer *pending_buffer = loans->pending_buffers; pending_buffer;
+         pending_buffer = pending_buffer->next) {
+        memory_pending_ends(call, pending_buffer);
+        overlap_check_watched(call, pending_buffer);
     }
 }
 
 void loans_check_gets(struct call *call, struct rma_window *rma, int rank)
 {
-    if (!(holds_shelves_in_use() & SHELF_BIT(SHELF_RMA_WRITTEN)))
+    if (!(pending_usages() & USAGE_BIT(USAGE_RMA_WRITTEN)))
         return;
     if (rank == ALL_TARGETS) {
         check_gets(call, &rma->active_loans);
@@ -139,27 +141,27 @@ void loans_check_gets(struct call *call, struct rma_window *rma, int rank)
     }
 }
 
-static void holds_give_back(struct call *call, struct hold **holds)
+static void holds_give_back(struct call *call, struct pending_buffer **pending_buffers)
 {
     if (call)
-        buffers_return_to_rest(call, holds, &resting_hold);
+        buffers_return_to_rest(call, pending_buffers, &resting_buffer);
     else
-        buffers_abandon(holds);
+        buffers_abandon(pending_buffers);
 }
 
 void loans_return(struct call *call, struct loans *loans)
 {
-    if (!loans->holds)
+    if (!loans->pending_buffers)
         return;
-    holds_give_back(call, &loans->holds);
+    holds_give_back(call, &loans->pending_buffers);
     loans->count = 0;
 }
 
 void loans_forget(void)
 {
-    if (resting_hold)
-        hold_remove(resting_hold);
-    resting_hold = NULL;
+    if (resting_buffer)
+        pending_buffer_remove(resting_buffer);
+    resting_buffer = NULL;
 }
 
 void operation_begin(struct rma_access *access, struct rma_target *target, uint64_t issued,
@@ -172,13 +174,13 @@ void operation_begin(struct rma_access *access, struct rma_target *target, uint6
         (struct rma_operation){.target = target, .issued = issued, .first_record = first_record};
     DL_APPEND(target->operations, operation);
     access->call.request->rma = operation;
-    buffers_lend(&access->call, &operation->holds);
+    buffers_lend(&access->call, &operation->pending_buffers);
 }
 
 void operation_end(struct call *call, struct rma_operation *operation)
 {
     if (operation->target) {
-        holds_give_back(call, &operation->holds);
+        holds_give_back(call, &operation->pending_buffers);
         DL_DELETE(operation->target->operations, operation);
         operation->target = NULL;
     }

@@ -1,11 +1,11 @@
 #include "checks/rma/locks.h"
 
 #include "checks/rma/accesses.h"
-#include "state/peers/channel.h"
 #include "state/rma/foreign_locks.h"
 #include "state/rma/order/signals.h"
 #include "state/rma/records/history.h"
 #include "state/rma/records/pending.h"
+#include "state/transport/channel.h"
 
 static enum epoch epoch_wanted(const struct window_sync *sync)
 {

@@ -284,10 +284,10 @@ void rma_after_general(struct general *general)
     }
 }
 
-void rma_hold_begins(const struct hold *hold)
+void rma_pending_begins(const struct pending_buffer *pending_buffer)
 {
     if (UNLIKELY(loads_stores_are_watched))
-        loads_stores_hold_begins(hold);
+        loads_stores_pending_begins(pending_buffer);
 }
 
 void rma_request_completed(struct call *call, struct request *request)

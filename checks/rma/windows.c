@@ -9,8 +9,6 @@
 #include "checks/rma/local_buffers.h"
 #include "checks/rma/races/judgement.h"
 #include "state/lifecycle.h"
-#include "state/peers/channel.h"
-#include "state/peers/exchange.h"
 #include "state/rma/attachments.h"
 #include "state/rma/foreign_locks.h"
 #include "state/rma/hints.h"
@@ -19,6 +17,8 @@
 #include "state/rma/order/unseen.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/remote_spans.h"
+#include "state/transport/channel.h"
+#include "state/transport/exchange.h"
 
 enum exchange_purpose { KEY_TERMS = 16, KEY_SHAPES, KEY_FREE, KEY_FINALIZE };
 
@@ -31,7 +31,7 @@ struct terms {
     bool shapes_differ, has_failed, is_threaded, is_observed, allows_locks;
 };
 
-static void merge_terms(struct parcel *into, const void *bytes, size_t size)
+static void merge_terms(struct byte_buffer *into, const void *bytes, size_t size)
 {
     (void)size;
     struct terms *ours = (struct terms *)into->bytes, theirs;
@@ -46,8 +46,8 @@ static void merge_terms(struct parcel *into, const void *bytes, size_t size)
 
 static struct terms agree_on_terms(struct call *call, const struct window *window, bool has_failed)
 {
-    struct parcel value = {0};
-    struct terms *terms = memset(parcel_extend(&value, sizeof *terms), 0, sizeof *terms);
+    struct byte_buffer value = {0};
+    struct terms *terms = memset(byte_buffer_extend(&value, sizeof *terms), 0, sizeof *terms);
     terms->shape = (struct window_shape){window->bytes, window->displacement_unit};
     terms->has_failed = has_failed;
     terms->is_threaded = lifecycle.thread_level_provided == MPI_THREAD_MULTIPLE;
@@ -55,7 +55,7 @@ static struct terms agree_on_terms(struct call *call, const struct window *windo
     terms->allows_locks = has_failed || !window->rma->hints.no_locks;
     exchange_run(call, window->peers, hash_pair(window->peers->id, KEY_TERMS), &value, merge_terms);
     struct terms agreed = *(struct terms *)value.bytes;
-    parcel_free(&value);
+    byte_buffer_free(&value);
     return agreed;
 }
 
@@ -72,13 +72,13 @@ static void learn_shapes(struct call *call, struct rma_window *rma, const struct
     rma->shapes[0] = terms->shape;
     if (!terms->shapes_differ)
         return;
-    struct parcel all = {0};
+    struct byte_buffer all = {0};
     struct ranked_shape own = {window->rank, {window->bytes, window->displacement_unit}};
-    parcel_append(&all, &own, sizeof own);
+    byte_buffer_append(&all, &own, sizeof own);
     exchange_run(call, window->peers, hash_pair(rma->id, KEY_SHAPES), &all, NULL);
-    PARCEL_FOREACH (struct ranked_shape, each, &all)
-        rma->shapes[each->rank] = each->shape;
-    parcel_free(&all);
+    BYTE_BUFFER_EACH(struct ranked_shape, each, &all)
+    rma->shapes[each->rank] = each->shape;
+    byte_buffer_free(&all);
 }
 
 static void leave_circle(struct circle *circle)

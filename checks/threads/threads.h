@@ -1,9 +1,9 @@
 /* thread-level. */
 #pragma once
 
-#include "state/holds/hold.h"
 #include "state/lifecycle.h"
 #include "state/objects/request.h"
+#include "state/pending/pending_buffer.h"
 
 /* The thread that started MPI may always call it, and need take turns only when serialized. */
 static inline bool threads_exempt(const struct thread *thread)

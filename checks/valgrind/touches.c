@@ -46,15 +46,15 @@ static void add_read_site(const struct stack *stack)
     lock_release(&sites_lock);
 }
 
-bool touch_wants_fence(const struct hold *hold)
+bool touch_wants_fence(const struct pending_buffer *pending_buffer)
 {
-    if (hold->kind != HOLD_OPERATION || hold->is_partitioned || hold->is_gone ||
-        options.library_errors || !rule_enabled(RULE_BUFFER_IN_USE))
+    if (pending_buffer->kind != PENDING_OPERATION || pending_buffer->is_partitioned ||
+        pending_buffer->is_gone || options.library_errors || !rule_enabled(RULE_BUFFER_IN_USE))
         return false;
-    if (hold->access == ACCESS_READ)
-        return log_is_ours && !is_read_site(hold->stack);
+    if (pending_buffer->access == ACCESS_READ)
+        return log_is_ours && !is_read_site(pending_buffer->stack);
     /* A file is read on a thread of libc's, whose errors would stand in the user's log. */
-    return log_is_ours || hold->function->descriptor != DESCRIPTOR_LOCAL_ACCESS;
+    return log_is_ours || pending_buffer->function->descriptor != DESCRIPTOR_LOCAL_ACCESS;
 }
 
 struct site_list {
@@ -62,19 +62,19 @@ struct site_list {
     const struct stack *stacks[64];
 };
 
-static bool list_send_site(struct hold *hold, void *context)
+static bool list_send_site(struct pending_buffer *pending_buffer, void *context)
 {
     struct site_list *list = context;
-    if (hold->saved_definedness && hold->access == ACCESS_READ &&
-        (list->count == 0 || list->stacks[list->count - 1] != hold->stack))
-        list->stacks[list->count++] = hold->stack;
+    if (pending_buffer->saved_definedness && pending_buffer->access == ACCESS_READ &&
+        (list->count == 0 || list->stacks[list->count - 1] != pending_buffer->stack))
+        list->stacks[list->count++] = pending_buffer->stack;
     return list->count < LENGTH_OF(list->stacks);
 }
 
 void touch_stop_fencing_current_sends(void)
 {
     struct site_list list = {0};
-    holds_visit(0, INTPTR_MAX, list_send_site, &list);
+    pending_visit(0, INTPTR_MAX, list_send_site, &list);
     for (size_t i = 0; i < list.count; i++)
         add_read_site(list.stacks[i]);
 }
@@ -129,18 +129,18 @@ static bool is_partial_load(const struct access_made *access)
 static void report_touch(const struct passage *error, const struct access_made *access,
                          const struct fence_hit *hit)
 {
-    const struct hold *hold = &hit->hold;
+    const struct pending_buffer *pending_buffer = &hit->pending_buffer;
     struct finding *finding =
-        finding_begin(RULE_BUFFER_IN_USE, hold->function->name, memcheck_stack(error));
+        finding_begin(RULE_BUFFER_IN_USE, pending_buffer->function->name, memcheck_stack(error));
     if (!finding)
         return;
     finding_message(finding, "the program %s a buffer that a pending %s owns",
-                    access->is_write ? "writes to" : "reads", hold->function->name);
+                    access->is_write ? "writes to" : "reads", pending_buffer->function->name);
     if (hit->type_name)
         finding_detail(finding, "%s: element %lld of %lld (%s)",
-                       hold->parameter ? hold->parameter : "buffer", (long long)hit->element,
-                       (long long)hit->element_count, hit->type_name);
-    finding_related(finding, "the operation was started here", THIS_RANK, hold->stack);
+                       pending_buffer->parameter ? pending_buffer->parameter : "buffer",
+                       (long long)hit->element, (long long)hit->element_count, hit->type_name);
+    finding_related(finding, "the operation was started here", THIS_RANK, pending_buffer->stack);
     finding_emit(finding);
 }
 
@@ -154,8 +154,8 @@ enum touch touch_judge(const struct memcheck_message *message)
         return log_is_ours && is_partial_load(&access) ? TOUCH_SETTLED : TOUCH_NONE;
     if (hit.is_explained || memcheck_stack_owner(&message->passages[0]) != OWNER_PROGRAM)
         return TOUCH_SETTLED;
-    if (!access.is_write && hit.hold.access == ACCESS_READ) {
-        add_read_site(hit.hold.stack);
+    if (!access.is_write && hit.pending_buffer.access == ACCESS_READ) {
+        add_read_site(hit.pending_buffer.stack);
         return access.size <= sizeof(double) ? TOUCH_LEGAL_READ : TOUCH_SETTLED;
     }
     /* Vectorised code loads lanes that it never uses. */

@@ -1,8 +1,8 @@
 #include "checks/valgrind/travel.h"
 
 #include "state/descriptors.h"
-#include "state/peers/group.h"
-#include "state/peers/rider.h"
+#include "state/transport/group.h"
+#include "state/transport/piggyback.h"
 #include "state/valgrind/digest.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@
 /* Every member gets every label, so one rank may send only so many. */
 enum { EVERY_RANK = -1, MAX_LABELS = 256 };
 
-/* Precedes the digest of one block in a collective's cargo. */
+/* Precedes the digest of one block in a collective's piggyback data. */
 struct label {
     int32_t member;
     int32_t destination; /* as the sender's call would name it */
@@ -53,7 +53,7 @@ static int destination_of(const struct collective *collective, int block)
                : MPI_PROC_NULL;
 }
 
-static void load_collective(const struct collective *collective, struct parcel *cargo)
+static void load_collective(const struct collective *collective, struct byte_buffer *piggyback_data)
 {
     const struct buffer *send = &collective->send;
     if (!is_listed(&collective->call, send) || send->is_reduced)
@@ -67,8 +67,8 @@ static void load_collective(const struct collective *collective, struct parcel *
         if (region.count == 0 || (is_addressed && label.destination < 0) ||
             (label.size = digest_take(region, &digest)) == 0)
             continue;
-        parcel_append(cargo, &label, sizeof label);
-        parcel_append(cargo, &digest, label.size);
+        byte_buffer_append(piggyback_data, &label, sizeof label);
+        byte_buffer_append(piggyback_data, &digest, label.size);
         labels++;
     }
 }
@@ -110,11 +110,11 @@ static void unload_collective(const struct collective *collective, const char *b
     }
 }
 
-static void load(struct call *call, struct parcel *cargo)
+static void load(struct call *call, struct byte_buffer *piggyback_data)
 {
     if (call->function->descriptor == DESCRIPTOR_COLLECTIVE && call->communicator &&
         call->communicator->peers)
-        load_collective((struct collective *)call, cargo);
+        load_collective((struct collective *)call, piggyback_data);
     const struct transfer *transfer = (struct transfer *)call;
     if (call->function->descriptor != DESCRIPTOR_TRANSFER || transfer->is_partitioned ||
         !is_listed(call, &transfer->send))
@@ -122,7 +122,7 @@ static void load(struct call *call, struct parcel *cargo)
     struct digest digest;
     size_t size = digest_take(buffer_block(&transfer->send, 0), &digest);
     if (size > 0)
-        parcel_append(cargo, &digest, size);
+        byte_buffer_append(piggyback_data, &digest, size);
 }
 
 static void unload(struct call *call, const MPI_Status *status, const void *bytes, size_t size)
@@ -140,6 +140,6 @@ static void unload(struct call *call, const MPI_Status *status, const void *byte
 
 void travel_start(void)
 {
-    static const struct rider rider = {.load = load, .unload = unload};
-    rider_enable(RIDER_DEFINEDNESS, &rider, NULL);
+    static const struct piggyback piggyback = {.load = load, .unload = unload};
+    piggyback_enable(PIGGYBACK_DEFINEDNESS, &piggyback, NULL);
 }

@@ -3,10 +3,10 @@
 #include "checks/verify/checksum.h"
 #include "checks/verify/post.h"
 #include "checks/verify/verification.h"
-#include "report/stack_transport.h"
 #include "state/datatype/signature.h"
 #include "state/lifecycle.h"
-#include "state/peers/channel.h"
+#include "state/transport/channel.h"
+#include "symbols/stack_transport.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,7 +32,7 @@ static uint64_t last_serial;
 /* No complaint is heard about the sends up to this one. */
 static uint64_t last_suspect_serial;
 
-void message_load(struct transfer *transfer, struct parcel *cargo)
+void message_load(struct transfer *transfer, struct byte_buffer *piggyback_data)
 {
     struct verification *verification = transfer->call.verification;
     if (!verification || verification->alibi.is_broken || transfer->is_partitioned ||
@@ -47,7 +47,7 @@ void message_load(struct transfer *transfer, struct parcel *cargo)
         seal.serial = verification->send.serial = ++last_serial;
         DL_APPEND(open_sends, &verification->send);
     }
-    parcel_append(cargo, &seal, sizeof seal);
+    byte_buffer_append(piggyback_data, &seal, sizeof seal);
 }
 
 void message_unload(struct transfer *transfer, const void *bytes, size_t size)
@@ -84,7 +84,7 @@ void message_hear_complaint(int receiver, const void *bytes, size_t size)
     struct open_send *send;
     DL_SEARCH_SCALAR(open_sends, send, serial, complaint->seal.serial);
     if (send)
-        parcel_append(&send->complaint, bytes, size);
+        byte_buffer_append(&send->complaint, bytes, size);
     else if (complaint->seal.serial > last_suspect_serial)
         uphold(complaint);
 }
@@ -98,7 +98,7 @@ static void close_send(struct open_send *send, bool is_clean)
     peers_unlock();
     if (is_clean && send->complaint.size)
         uphold((const void *)send->complaint.bytes);
-    parcel_free(&send->complaint);
+    byte_buffer_free(&send->complaint);
 }
 
 static COLD void complain_of_damage(struct transfer *transfer, struct region region,

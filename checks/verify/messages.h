@@ -2,7 +2,7 @@
 #pragma once
 
 #include "state/descriptors.h"
-#include "state/peers/parcel.h"
+#include "state/transport/byte_buffer.h"
 
 struct seal {
     uint64_t checksum;
@@ -15,12 +15,12 @@ struct seal {
 /* A nonblocking send, whose buffer the program may yet turn out to have changed. */
 struct open_send {
     uint64_t serial;
-    struct parcel complaint; /* from its receiver, to be decided when the send completes */
+    struct byte_buffer complaint; /* from its receiver, to be decided when the send completes */
     struct open_send *prev, *next;
 };
 
 /* These need peers_lock. */
-void message_load(struct transfer *transfer, struct parcel *cargo);
+void message_load(struct transfer *transfer, struct byte_buffer *piggyback_data);
 void message_unload(struct transfer *transfer, const void *bytes, size_t size);
 void message_hear_complaint(int receiver, const void *bytes, size_t size);
 

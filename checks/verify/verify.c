@@ -5,8 +5,8 @@
 #include "checks/verify/verification.h"
 #include "checks/verify/windows/epochs.h"
 #include "report/rank.h"
-#include "state/peers/channel.h"
-#include "state/peers/rider.h"
+#include "state/transport/channel.h"
+#include "state/transport/piggyback.h"
 
 #include <stdlib.h>
 
@@ -23,16 +23,16 @@ static bool is_collective(const struct call *call)
 /* Do all ranks verify, and talk to each other? */
 static bool is_job_wide(void)
 {
-    return options.level == LEVEL_FULL && rider_is_enabled(RIDER_CHECKSUM);
+    return options.level == LEVEL_FULL && piggyback_is_enabled(PIGGYBACK_CHECKSUM);
 }
 
-static void load(struct call *call, struct parcel *cargo)
+static void load(struct call *call, struct byte_buffer *piggyback_data)
 {
     epochs_note_communication();
     if (is_transfer(call))
-        message_load((struct transfer *)call, cargo);
+        message_load((struct transfer *)call, piggyback_data);
     else if (is_collective(call))
-        collective_load((struct collective *)call, cargo);
+        collective_load((struct collective *)call, piggyback_data);
 }
 
 static void unload(struct call *call, const MPI_Status *status, const void *bytes, size_t size)
@@ -56,13 +56,14 @@ static void hear(int sender, const void *bytes, size_t size)
 
 void verify_start(void)
 {
-    static const struct rider rider = {.load = load, .merge = collective_merge, .unload = unload};
+    static const struct piggyback piggyback = {
+        .load = load, .merge = collective_merge, .unload = unload};
     if (options.level != LEVEL_FULL) {
         rank_note_unchecked(RULES(RULE_WRONG_RESULT), "verification of results",
                             "it needs --level=full on every rank");
         return;
     }
-    rider_enable(RIDER_CHECKSUM, &rider, NULL);
+    piggyback_enable(PIGGYBACK_CHECKSUM, &piggyback, NULL);
     channel_listen(TOPIC_VERIFY, hear);
 }
 

@@ -1,7 +1,7 @@
 /* Ranks against the CPUs that they are granted. */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 
 /* Adds to the diagnosis, and returns how many ranks this host is likely to run. */
 long cpus_examine(char *const *launch_line);

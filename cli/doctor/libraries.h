@@ -1,7 +1,7 @@
 /* The MPI libraries on this machine, and whether mpiguard can check each. */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 
 /* Adds them to the diagnosis. Returns {"path", "abi"} for those that can be checked, the one that
  * most likely belongs to the launcher first. `launch_line` may be empty. */

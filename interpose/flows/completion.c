@@ -71,8 +71,8 @@ void completion_begin(struct completion *completion)
         check_starts(completion);
     for (int index = 0; completion->kind <= COMPLETION_TEST && index < completion->count; index++) {
         const struct request *request = completion->requests[index];
-        if (request && request->holds)
-            memory_before_completion(call, request->holds);
+        if (request && request->pending_buffers)
+            memory_before_completion(call, request->pending_buffers);
     }
     call_forward(call);
     if (level_is_full())
@@ -170,7 +170,7 @@ static void record(struct completion *completion)
     } else if (first && first->is_shared) {
         request_finish(call, first, NULL);
     } else if (first) {
-        buffers_abandon(&first->holds);
+        buffers_abandon(&first->pending_buffers);
     }
 }
 

@@ -101,7 +101,7 @@ void flows_dispose(struct object *object)
     if (UNLIKELY(options.verify))
         verify_object_destroyed(object);
     if (object->kind == OBJECT_REQUEST)
-        buffers_abandon(&((struct request *)object)->holds);
+        buffers_abandon(&((struct request *)object)->pending_buffers);
     else if (object->kind == OBJECT_FILE)
-        buffers_abandon(&((struct file *)object)->split_holds);
+        buffers_abandon(&((struct file *)object)->split_buffers);
 }

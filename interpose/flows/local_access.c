@@ -68,7 +68,7 @@ static void record(struct local_access *access)
     if (access->is_split_begin && file) {
         file->split_function = call->function;
         file->split_started_at = call_stack(call);
-        buffers_lend(call, &file->split_holds);
+        buffers_lend(call, &file->split_buffers);
     } else if (call_is_blocking(call)) {
         buffers_note_received(call, access->status ? abi_status_bytes(access->status)
                                                    : RECEIVED_EVERYTHING);
@@ -96,5 +96,5 @@ void split_collective_record_end(struct general *general)
     if (!general->file)
         return;
     general->file->split_function = NULL;
-    buffers_return(&general->call, &general->file->split_holds, RECEIVED_EVERYTHING);
+    buffers_return(&general->call, &general->file->split_buffers, RECEIVED_EVERYTHING);
 }

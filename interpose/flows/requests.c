@@ -6,7 +6,7 @@
 #include "checks/rma/rma.h"
 #include "checks/verify/verify.h"
 #include "state/abi/abi.h"
-#include "state/objects/keeper.h"
+#include "state/objects/placeholder.h"
 
 static bool duplicates_communicator(const struct call *call)
 {
@@ -16,7 +16,7 @@ static bool duplicates_communicator(const struct call *call)
 
 static COLD void note_duplication(struct request *request, bool is_under_way)
 {
-    keeper_pending_duplications += is_under_way ? 1 : -1;
+    placeholder_pending_duplications += is_under_way ? 1 : -1;
     if (request->descriptor.general.created)
         request->descriptor.general.created->is_unfinished = is_under_way;
 }
@@ -40,7 +40,7 @@ static void finish_one(struct call *call, struct request *request, const MPI_Sta
     const struct transfer *transfer = request_transfer(request);
     if (transfer && (transfer->is_partitioned || transfer->send_mode != SEND_NONE))
         is_counted = false;
-    buffers_return(call, &request->holds,
+    buffers_return(call, &request->pending_buffers,
                    is_counted && status && call_succeeded(call) ? bytes_received(request, status)
                                                                 : RECEIVED_EVERYTHING);
     if (level_is_full())
@@ -84,7 +84,7 @@ void request_launch_active(struct call *call, struct request *request)
     else if (request->is_shared)
         request_list_undone_shared(request);
     if (!request->is_done && call->function->descriptor != DESCRIPTOR_RMA_ACCESS)
-        buffers_lend(call, &request->holds);
+        buffers_lend(call, &request->pending_buffers);
 }
 
 void request_activate(struct call *call, struct request *request)
@@ -103,6 +103,6 @@ void request_activate(struct call *call, struct request *request)
     described->frame = call->frame;
     described->return_address = call->return_address;
     described->is_faulted = call->is_faulted;
-    buffers_lend(described, &request->holds);
+    buffers_lend(described, &request->pending_buffers);
     described->stack = request->object.created_at;
 }

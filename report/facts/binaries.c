@@ -1,7 +1,7 @@
 #include "report/facts/binaries.h"
 
 #include "base/files.h"
-#include "report/place.h"
+#include "symbols/place.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

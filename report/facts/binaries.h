@@ -1,7 +1,7 @@
 /* How the program and its MPI library were built. These return new values. */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 
 /* The compilers that have signed the file, as one string; "" if that has been stripped. */
 json_t *binary_compilers(const char *path);

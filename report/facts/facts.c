@@ -6,8 +6,8 @@
 #include "report/facts/machine.h"
 #include "report/facts/settings.h"
 #include "report/log.h"
-#include "report/place.h"
 #include "report/rank_internal.h"
+#include "symbols/place.h"
 
 #include <errno.h>
 #include <gnu/libc-version.h>

@@ -1,7 +1,7 @@
 /* What the environment says about a job. These return new values. */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 
 json_t *settings_launcher(void);
 

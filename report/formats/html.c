@@ -4,8 +4,8 @@
 #include "base/names.h"
 #include "config.h"
 #include "report/formats/wait_graph.h"
-#include "report/source.h"
 #include "report/text.h"
+#include "symbols/source.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Source files as a code host knows them. */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 
 /* The path of a frame's file from the root of the repository, or NULL if it lies outside. The root
  * is --source-root; else the CI system's checkout; else the git work tree of the current folder, or

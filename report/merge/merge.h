@@ -3,8 +3,8 @@
 
 #include "base/hashing.h"
 #include "base/int_set.h"
+#include "base/json.h"
 #include "base/macros.h"
-#include "report/json.h"
 #include "report/marker.h"
 #include "report/rule.h"
 

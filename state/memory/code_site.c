@@ -1,6 +1,6 @@
 #include "state/memory/code_site.h"
 
-#include "report/debug_info.h"
+#include "symbols/debug_info.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 #include "base/files.h"
 #include "base/hash_mix.h"
 #include "base/macros.h"
-#include "report/place.h"
 #include "state/bindings.h"
 #include "state/memory/thread_cache.h"
+#include "symbols/place.h"
 
 #define UNW_LOCAL_ONLY
 #include <gnu/lib-names.h>

@@ -1,6 +1,6 @@
 #include "state/memory/globals.h"
 
-#include "report/symbols.h"
+#include "symbols/symbols.h"
 
 #include <bsd/sys/tree.h>
 #include <dwarf.h>
@@ -41,9 +41,10 @@ static int find_segment(struct dl_phdr_info *object, size_t size, void *context)
     bool is_relro = false;
     for (const ElfW(Phdr) *header = object->dlpi_phdr;
          header < object->dlpi_phdr + object->dlpi_phnum; header++) {
-        bool holds = global->low - (object->dlpi_addr + header->p_vaddr) < header->p_memsz;
-        segment = holds && header->p_type == PT_LOAD ? header : segment;
-        is_relro |= holds && header->p_type == PT_GNU_RELRO;
+        bool pending_buffers =
+            global->low - (object->dlpi_addr + header->p_vaddr) < header->p_memsz;
+        segment = pending_buffers && header->p_type == PT_LOAD ? header : segment;
+        is_relro |= pending_buffers && header->p_type == PT_GNU_RELRO;
     }
     if (!segment)
         return false;

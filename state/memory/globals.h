@@ -1,8 +1,8 @@
 /* Variables with static storage, from the symbol table and debug information. */
 #pragma once
 
-#include "report/stack.h"
 #include "state/memory/variable.h"
+#include "symbols/stack.h"
 
 struct global {
     uintptr_t low, high;

@@ -2,10 +2,10 @@
 
 #include "base/files.h"
 #include "base/hashing.h"
-#include "report/symbols.h"
 #include "state/memory/code_site.h"
 #include "state/memory/pushes.h"
 #include "state/memory/statement.h"
+#include "symbols/symbols.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

@@ -2,11 +2,11 @@
 
 #include "base/hash_mix.h"
 #include "base/hashing.h"
-#include "report/symbols.h"
 #include "state/bindings.h"
 #include "state/memory/expression.h"
 #include "state/memory/statement.h"
 #include "state/memory/thread_cache.h"
+#include "symbols/symbols.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Where memory was obtained or released. */
 #pragma once
 
-#include "report/stack.h"
 #include "state/memory/heap.h"
+#include "symbols/stack.h"
 
 /* For the allocator hooks: the whole stack, until too many different ones have been kept. */
 heap_site site_capture(const void *return_address, const void *frame);

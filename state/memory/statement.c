@@ -1,7 +1,7 @@
 #include "state/memory/statement.h"
 
-#include "report/source.h"
-#include "report/source_match.h"
+#include "symbols/source.h"
+#include "symbols/source_match.h"
 
 #include <ctype.h>
 #include <string.h>

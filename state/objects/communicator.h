@@ -12,7 +12,7 @@ struct communicator {
     int source_count, destination_count;
     int *sources, *destinations; /* neighbours in the order of their blocks; may be MPI_PROC_NULL */
     _Atomic(struct thread *) thread_in_collective;
-    struct peer_group *peers; /* see state/peers/ */
+    struct peer_group *peers; /* see state/transport/ */
 };
 
 /* Fills in the record by asking the library. */

@@ -6,9 +6,10 @@ struct file {
     struct object object;
     MPI_File handle;
     int access_mode;
-    int64_t etype_size;       /* of its view; 0 until one is set */
-    struct hold *split_holds; /* the buffer of a split collective, between its begin and end */
+    int64_t etype_size; /* of its view; 0 until one is set */
+    struct pending_buffer
+        *split_buffers; /* the buffer of a split collective, between its begin and end */
     const struct function *split_function;
     const struct stack *split_started_at;
-    struct peer_group *peers; /* see state/peers/ */
+    struct peer_group *peers; /* see state/transport/ */
 };

@@ -7,5 +7,5 @@ struct message {
     struct object object;
     struct communicator *communicator; /* pinned; may be NULL */
     int source, tag;
-    struct match *match; /* see state/peers/ */
+    struct match *match; /* see state/transport/ */
 };

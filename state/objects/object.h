@@ -3,9 +3,9 @@
 
 #include "base/hash_mix.h"
 #include "base/macros.h"
-#include "report/stack.h"
 #include "state/function.h"
 #include "state/mpi_api.h"
+#include "symbols/stack.h"
 
 #include <stdatomic.h>
 

@@ -4,7 +4,7 @@
 #include "state/abi/library.h"
 #include "state/lifecycle.h"
 #include "state/objects/communicator.h"
-#include "state/objects/keeper.h"
+#include "state/objects/placeholder.h"
 #include "state/objects/request.h"
 #include "state/objects/table.h"
 
@@ -20,15 +20,15 @@ enum {
 
 static struct cell {
     handle_value value;
-    struct keeper keeper;
+    struct placeholder placeholder;
 } cells[OBJECT_KIND_COUNT][QUARANTINE_LENGTH];
 static unsigned next_cell[OBJECT_KIND_COUNT];
 
-static _Thread_local struct keeper (*session_keepers)[QUARANTINE_LENGTH];
+static _Thread_local struct placeholder (*session_placeholders)[QUARANTINE_LENGTH];
 static atomic_int contexts_in_use;
 static atomic_bool datatypes_have_attributes;
 
-/* The keepers of messages may share a communicator. */
+/* The placeholders of messages may share a communicator. */
 static bool costs_context(enum object_kind kind)
 {
     return kind_uses_context(kind) || kind == OBJECT_MESSAGE;
@@ -45,22 +45,22 @@ static void replace_cell(enum object_kind kind, unsigned index, struct cell cell
     lock_acquire(&table_lock);
     struct cell old = cells[kind][index];
     cells[kind][index] = cell;
-    struct object *released = old.keeper.kind ? table_lookup(kind, old.value) : NULL;
+    struct object *released = old.placeholder.kind ? table_lookup(kind, old.value) : NULL;
     if (released)
         released->is_quarantined = false;
-    struct object *held = cell.keeper.kind ? table_lookup(kind, cell.value) : NULL;
+    struct object *held = cell.placeholder.kind ? table_lookup(kind, cell.value) : NULL;
     if (held)
         held->is_quarantined = true;
     lock_release(&table_lock);
-    keeper_release(old.keeper);
+    placeholder_release(old.placeholder);
 }
 
-static void admit(enum object_kind kind, handle_value value, struct keeper keeper)
+static void admit(enum object_kind kind, handle_value value, struct placeholder placeholder)
 {
-    if (!keeper.kind)
+    if (!placeholder.kind)
         return;
     unsigned index = __atomic_fetch_add(&next_cell[kind], 1, __ATOMIC_RELAXED);
-    replace_cell(kind, index % QUARANTINE_LENGTH, (struct cell){value, keeper});
+    replace_cell(kind, index % QUARANTINE_LENGTH, (struct cell){value, placeholder});
 }
 
 /* A reference puts off the object's end, and with it the delete callbacks of its attributes and of
@@ -79,9 +79,9 @@ static bool reference_is_invisible(const struct object *object, const struct fun
 
 void quarantine_before_free(struct object *object, const struct function *destructor)
 {
-    keeper_measure(object);
+    placeholder_measure(object);
     if (may_hold(object->kind) && reference_is_invisible(object, destructor))
-        admit(object->kind, object->value, keeper_refer_to(object));
+        admit(object->kind, object->value, placeholder_refer_to(object));
 }
 
 void quarantine_after_free(struct object *object)
@@ -89,7 +89,7 @@ void quarantine_after_free(struct object *object)
     if (kind_uses_context(object->kind))
         contexts_in_use--;
     if (may_hold(object->kind) && !object->is_quarantined)
-        admit(object->kind, object->value, keeper_take_place_of(object));
+        admit(object->kind, object->value, placeholder_for(object));
 }
 
 enum request_list { LIST_RECEIVES, LIST_SENDS, LIST_NONE };
@@ -115,36 +115,37 @@ void quarantine_after_requests(struct request *const *ended, int count)
             !may_hold(OBJECT_REQUEST))
             continue;
         held[list]++;
-        struct keeper keeper = keeper_take_request(list == LIST_SENDS);
+        struct placeholder placeholder = placeholder_take_request(list == LIST_SENDS);
         /* Among several, the number might be another's, and a finding would show that one. */
         if (count == 1)
-            keeper_take_fortran_number(keeper);
-        admit(OBJECT_REQUEST, keeper.value, keeper);
+            placeholder_take_fortran_number(placeholder);
+        admit(OBJECT_REQUEST, placeholder.value, placeholder);
     }
 }
 
 /* Last taken first, which leaves the library's list in its order. */
 static void release_sessions(void)
 {
-    for (int index = QUARANTINE_LENGTH - 1; session_keepers && index >= 0; index--) {
-        keeper_release((*session_keepers)[index]);
-        (*session_keepers)[index] = (struct keeper){0};
+    for (int index = QUARANTINE_LENGTH - 1; session_placeholders && index >= 0; index--) {
+        placeholder_release((*session_placeholders)[index]);
+        (*session_placeholders)[index] = (struct placeholder){0};
     }
 }
 
 void quarantine_prepare_session(struct general *general)
 {
     release_sessions();
-    if (!lifecycle.has_used_sessions || general->call.is_faulted || !THREAD_BLOCK(session_keepers))
+    if (!lifecycle.has_used_sessions || general->call.is_faulted ||
+        !THREAD_BLOCK(session_placeholders))
         return;
     for (int index = 0; index < QUARANTINE_LENGTH; index++) {
-        struct keeper keeper = keeper_take_session(general_info(general, ARG_info));
+        struct placeholder placeholder = placeholder_take_session(general_info(general, ARG_info));
         /* A fresh value goes back, for the program to get. The first keeps MPI from ending. */
-        if (!keeper.kind || (index > 0 && !object_find(OBJECT_SESSION, keeper.value))) {
-            keeper_release(keeper);
+        if (!placeholder.kind || (index > 0 && !object_find(OBJECT_SESSION, placeholder.value))) {
+            placeholder_release(placeholder);
             return;
         }
-        (*session_keepers)[index] = keeper;
+        (*session_placeholders)[index] = placeholder;
     }
 }
 
@@ -166,7 +167,7 @@ static void flush(bool only_contexts)
                 replace_cell(kind, index, (struct cell){0});
         }
     }
-    keeper_stop();
+    placeholder_stop();
 }
 
 void quarantine_flush(void)

@@ -24,13 +24,13 @@ struct request {
 
     atomic_bool is_grequest_complete;
     atomic_bool *ready_partitions; /* of a partitioned send */
-    struct hold *holds;
+    struct pending_buffer *pending_buffers;
 
     /* A copy of the descriptor that made the request, with its own copy of any array. The records
      * that it names are pinned; its raw handles and output pointers must not be used. */
     struct call *call;
 
-    struct match *match;       /* see state/peers/ */
+    struct match *match;       /* see state/transport/ */
     struct rma_operation *rma; /* see state/rma/ */
 
     union request_descriptor {

@@ -9,10 +9,10 @@ struct window {
     int flavor; /* MPI_WIN_FLAVOR_... */
     char *base;
     int64_t bytes, displacement_unit;
-    struct hold *holds;           /* the window's own memory, attached regions too */
-    struct rma_window *rma;       /* see state/rma/ */
-    struct peer_group *peers;     /* see state/peers/ */
-    struct window_epochs *epochs; /* see checks/verify/windows/ */
+    struct pending_buffer *pending_buffers; /* the window's own memory, attached regions too */
+    struct rma_window *rma;                 /* see state/rma/ */
+    struct peer_group *peers;               /* see state/transport/ */
+    struct window_epochs *epochs;           /* see checks/verify/windows/ */
 };
 
 /* Fills in the record by asking the library. */

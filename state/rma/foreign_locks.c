@@ -1,7 +1,7 @@
 #include "state/rma/foreign_locks.h"
 
-#include "state/peers/channel.h"
-#include "state/peers/wait.h"
+#include "state/transport/channel.h"
+#include "state/transport/wait.h"
 
 #include <stdlib.h>
 
@@ -86,7 +86,7 @@ struct lock_wait {
 };
 
 /* Counts the conflicting locks, and adds their holders to `needs` unless that is NULL. */
-static int find_holders(const struct lock_wait *wanted, struct needs *needs)
+static int find_holders(const struct lock_wait *wanted, struct wait_edges *wait_edges)
 {
     int count = 0;
     lock_acquire(&rma_lock);
@@ -96,9 +96,9 @@ static int find_holders(const struct lock_wait *wanted, struct needs *needs)
         if (!is_same || (lock->epoch != EPOCH_EXCLUSIVE && wanted->epoch != EPOCH_EXCLUSIVE))
             continue;
         count++;
-        if (needs)
-            needs_add_rank(needs, rma_window_world_rank(wanted->rma, lock->holder),
-                           "to release its lock on the window");
+        if (wait_edges)
+            wait_edges_add_rank(wait_edges, rma_window_world_rank(wanted->rma, lock->holder),
+                                "to release its lock on the window");
     }
     lock_release(&rma_lock);
     return count;
@@ -109,16 +109,16 @@ static bool is_free(struct wait *wait)
     return find_holders((struct lock_wait *)wait, NULL) == 0;
 }
 
-static void list_holders(struct wait *wait, struct needs *needs)
+static void list_holders(struct wait *wait, struct wait_edges *wait_edges)
 {
-    find_holders((struct lock_wait *)wait, needs);
+    find_holders((struct lock_wait *)wait, wait_edges);
 }
 
 void foreign_locks_await(struct call *call, const struct rma_window *rma, int target,
                          enum epoch epoch)
 {
     struct lock_wait wanted = {
-        {.call = call, .is_over = is_free, .list_needs = list_holders}, rma, target, epoch};
+        {.call = call, .is_over = is_free, .list_wait_edges = list_holders}, rma, target, epoch};
     if (!is_free(&wanted.wait))
         wait_run(&wanted.wait);
 }

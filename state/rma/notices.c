@@ -1,9 +1,9 @@
 #include "state/rma/notices.h"
 
-#include "state/peers/channel.h"
-#include "state/peers/group.h"
 #include "state/rma/foreign_locks.h"
 #include "state/rma/remote_spans.h"
+#include "state/transport/channel.h"
+#include "state/transport/group.h"
 
 void notice_send(const struct rma_window *rma, int rank, struct notice notice)
 {

@@ -1,8 +1,8 @@
 #include "state/rma/remote_spans.h"
 
-#include "state/peers/parcel.h"
-#include "state/peers/wait.h"
 #include "state/rma/attachments.h"
+#include "state/transport/byte_buffer.h"
+#include "state/transport/wait.h"
 
 #include <utlist.h>
 
@@ -79,17 +79,17 @@ bool remote_span_end(struct call *call, struct rma_window *rma, int rank, int64_
 
 void remote_spans_withdraw(struct rma_window *rma)
 {
-    struct parcel askers = {0};
+    struct byte_buffer askers = {0};
     lock_acquire(&rma_lock);
     for (struct rma_target *target = rma->known_targets; target; target = target->next) {
         if (target->has_asked)
-            parcel_append(&askers, &target->rank, sizeof target->rank);
+            byte_buffer_append(&askers, &target->rank, sizeof target->rank);
         target->has_asked = false;
     }
     lock_release(&rma_lock);
-    PARCEL_FOREACH (int, rank, &askers)
-        notice_send(rma, *rank, (struct notice){.kind = NOTICE_DETACHED});
-    parcel_free(&askers);
+    BYTE_BUFFER_EACH(int, rank, &askers)
+    notice_send(rma, *rank, (struct notice){.kind = NOTICE_DETACHED});
+    byte_buffer_free(&askers);
 }
 
 static bool answer_question(struct rma_window *rma, const struct notice *notice,

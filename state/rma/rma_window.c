@@ -1,10 +1,10 @@
 #include "state/rma/rma_window.h"
 
 #include "report/rank.h"
-#include "state/peers/backoff.h"
-#include "state/peers/group.h"
 #include "state/rma/attachments.h"
 #include "state/rma/records/history.h"
+#include "state/transport/backoff.h"
+#include "state/transport/group.h"
 
 #include <stdlib.h>
 #include <utlist.h>

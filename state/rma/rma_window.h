@@ -8,7 +8,7 @@
 
 /* Buffers that are lent until one event. */
 struct loans {
-    struct hold *holds;
+    struct pending_buffer *pending_buffers;
     uint64_t round; /* names this set of holds, and is never reused */
     uint32_t count;
 };
@@ -16,7 +16,7 @@ struct loans {
 /* A request-based call, whose buffers come back at its request's completion or at a flush. */
 struct rma_operation {
     struct rma_target *target; /* NULL once it is complete */
-    struct hold *holds;
+    struct pending_buffer *pending_buffers;
     uint64_t issued;
     uint32_t first_record; /* a hint for pending_complete_call */
     bool is_orphan;        /* its request is gone */

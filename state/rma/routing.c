@@ -1,15 +1,15 @@
 #include "state/rma/routing.h"
 
-#include "state/peers/mail.h"
+#include "state/transport/mail.h"
 
-size_t bundle_begin(struct parcel *bundles, int member)
+size_t bundle_begin(struct byte_buffer *bundles, int member)
 {
     size_t begin = bundles->size;
-    parcel_append(bundles, &(struct bundle){.member = member}, sizeof(struct bundle));
+    byte_buffer_append(bundles, &(struct bundle){.member = member}, sizeof(struct bundle));
     return begin;
 }
 
-void bundle_end(struct parcel *bundles, size_t begin)
+void bundle_end(struct byte_buffer *bundles, size_t begin)
 {
     struct bundle *bundle = (void *)(bundles->bytes + begin);
     bundle->size = bundles->size - begin - sizeof *bundle;
@@ -17,7 +17,7 @@ void bundle_end(struct parcel *bundles, size_t begin)
         bundles->size = begin;
 }
 
-const struct bundle *bundle_next(const struct parcel *bundles, const struct bundle *bundle)
+const struct bundle *bundle_next(const struct byte_buffer *bundles, const struct bundle *bundle)
 {
     size_t at = bundle ? (size_t)((const char *)(bundle + 1) - bundles->bytes) + bundle->size : 0;
     return at < bundles->size ? (const void *)(bundles->bytes + at) : NULL;
@@ -31,26 +31,27 @@ struct round {
 
 /* Sends the bundles whose distance has this bit set. */
 static void round_send(const struct peer_group *group, uint64_t key, unsigned step,
-                       struct parcel *bundles, const struct handoffs *handoffs)
+                       struct byte_buffer *bundles, const struct handoffs *handoffs)
 {
     unsigned size = group->size, self = group->self;
     struct round round = {handoffs_word_count(handoffs), handoffs->unseen, handoffs->is_incomplete};
-    struct parcel leaving = {0}, staying = {0};
-    parcel_append(&leaving, &round, sizeof round);
+    struct byte_buffer leaving = {0}, staying = {0};
+    byte_buffer_append(&leaving, &round, sizeof round);
     if (round.word_count)
-        parcel_append(&leaving, handoffs->words, round.word_count * sizeof(uint64_t));
+        byte_buffer_append(&leaving, handoffs->words, round.word_count * sizeof(uint64_t));
     for (const struct bundle *bundle = NULL; (bundle = bundle_next(bundles, bundle));) {
         unsigned distance = (bundle->member + size - self) % size;
-        parcel_append(distance & step ? &leaving : &staying, bundle, sizeof *bundle + bundle->size);
+        byte_buffer_append(distance & step ? &leaving : &staying, bundle,
+                           sizeof *bundle + bundle->size);
     }
-    parcel_free(bundles);
+    byte_buffer_free(bundles);
     *bundles = staying;
     mail_send(peer_group_world_rank(group, (self + step) % size), key, leaving.bytes, leaving.size);
-    parcel_free(&leaving);
+    byte_buffer_free(&leaving);
 }
 
 void routing_run(struct call *call, const struct peer_group *group, uint64_t key,
-                 struct parcel *bundles, struct handoffs *handoffs)
+                 struct byte_buffer *bundles, struct handoffs *handoffs)
 {
     struct handoffs none;
     if (!handoffs)
@@ -59,14 +60,14 @@ void routing_run(struct call *call, const struct peer_group *group, uint64_t key
     for (unsigned step = 1; step < size; step *= 2) {
         round_send(group, key, step, bundles, handoffs);
         int sender = peer_group_world_rank(group, (group->self + size - step) % size);
-        struct parcel arrived = mail_await(call, sender, key, "to finish the same call");
+        struct byte_buffer arrived = mail_await(call, sender, key, "to finish the same call");
         const struct round *round = (const void *)arrived.bytes;
         size_t used = sizeof *round + round->word_count * sizeof(uint64_t);
         handoffs_join(handoffs, (const uint64_t *)(round + 1), round->word_count);
         handoffs->unseen |= round->unseen;
         handoffs->is_incomplete |= round->is_incomplete;
         if (arrived.size > used)
-            parcel_append(bundles, arrived.bytes + used, arrived.size - used);
-        parcel_free(&arrived);
+            byte_buffer_append(bundles, arrived.bytes + used, arrived.size - used);
+        byte_buffer_free(&arrived);
     }
 }

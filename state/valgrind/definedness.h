@@ -1,8 +1,8 @@
 /* Which bytes memcheck holds to be written. Call these only if memcheck_is_running(). */
 #pragma once
 
-#include "report/stack.h"
 #include "state/datatype/datatype.h"
+#include "symbols/stack.h"
 
 /* Unlike RUNNING_ON_VALGRIND, false under callgrind and the other tools. */
 bool memcheck_is_running(void);

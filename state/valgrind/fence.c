@@ -27,9 +27,9 @@ struct saved_definedness {
 static struct lock fences_lock;
 static atomic_size_t readable_fences;
 
-static bool is_readable(const struct hold *hold)
+static bool is_readable(const struct pending_buffer *pending_buffer)
 {
-    return hold->access == ACCESS_READ;
+    return pending_buffer->access == ACCESS_READ;
 }
 
 static bool append(struct saved_definedness *saved, struct stretch stretch)
@@ -58,7 +58,7 @@ static bool append(struct saved_definedness *saved, struct stretch stretch)
 }
 
 struct survey {
-    const struct hold *hold;
+    const struct pending_buffer *pending_buffer;
     struct saved_definedness *saved;
 };
 
@@ -67,7 +67,7 @@ struct survey {
 static bool survey_bytes(char *address, size_t size, enum definedness state, void *context)
 {
     struct survey *survey = context;
-    if (state != BYTES_DEFINED && is_readable(survey->hold))
+    if (state != BYTES_DEFINED && is_readable(survey->pending_buffer))
         return true;
     uintptr_t low = (uintptr_t)address;
     return append(survey->saved, (struct stretch){low, low + size, state == BYTES_UNDEFINED});
@@ -139,20 +139,20 @@ static bool sweep_stretches(const struct saved_definedness *saved, const struct 
     return true;
 }
 
-static bool sweep_hold(struct hold *hold, void *sweep)
+static bool sweep_hold(struct pending_buffer *pending_buffer, void *sweep)
 {
-    const struct saved_definedness *saved = hold->saved_definedness;
-    return !saved || !saved->is_raised || hold->is_gone || sweep_stretches(saved, sweep);
+    const struct saved_definedness *saved = pending_buffer->saved_definedness;
+    return !saved || !saved->is_raised || pending_buffer->is_gone || sweep_stretches(saved, sweep);
 }
 
 static void sweep_fences(struct sweep sweep)
 {
-    holds_visit(sweep.low, sweep.high, sweep_hold, &sweep);
+    pending_visit(sweep.low, sweep.high, sweep_hold, &sweep);
 }
 
-void fence_raise(struct hold *hold)
+void fence_raise(struct pending_buffer *pending_buffer)
 {
-    if (region_bytes(hold->region) > MAX_FENCED_BYTES) {
+    if (region_bytes(pending_buffer->region) > MAX_FENCED_BYTES) {
         rank_note_limit(RULES(RULE_BUFFER_IN_USE), "buffer-in-use",
                         "memcheck guards no pending buffer above 64 MiB");
         return;
@@ -160,7 +160,8 @@ void fence_raise(struct hold *hold)
     struct saved_definedness *saved = calloc(1, sizeof *saved);
     if (!saved)
         return;
-    if (!region_walk(hold->region, WALK_EVERYTHING, survey_run, &(struct survey){hold, saved}) ||
+    if (!region_walk(pending_buffer->region, WALK_EVERYTHING, survey_run,
+                     &(struct survey){pending_buffer, saved}) ||
         saved->count == 0) {
         free(saved->stretches);
         free(saved);
@@ -168,29 +169,31 @@ void fence_raise(struct hold *hold)
     }
     sort_stretches(saved);
     saved->is_raised = true;
-    readable_fences += is_readable(hold);
+    readable_fences += is_readable(pending_buffer);
     lock_acquire(&fences_lock);
-    hold->saved_definedness = saved;
-    sweep_stretches(saved, &(struct sweep){hold->low, hold->high, SWEEP_CLOSE});
+    pending_buffer->saved_definedness = saved;
+    sweep_stretches(saved, &(struct sweep){pending_buffer->low, pending_buffer->high, SWEEP_CLOSE});
     lock_release(&fences_lock);
 }
 
-void fence_lower(struct hold *hold)
+void fence_lower(struct pending_buffer *pending_buffer)
 {
     lock_acquire(&fences_lock);
-    sweep_hold(hold, &(struct sweep){hold->low, hold->high, SWEEP_OPEN});
-    hold->saved_definedness->is_raised = false;
-    sweep_fences((struct sweep){hold->low, hold->high, SWEEP_CLOSE}); /* sends may share bytes */
+    sweep_hold(pending_buffer,
+               &(struct sweep){pending_buffer->low, pending_buffer->high, SWEEP_OPEN});
+    pending_buffer->saved_definedness->is_raised = false;
+    sweep_fences((struct sweep){pending_buffer->low, pending_buffer->high,
+                                SWEEP_CLOSE}); /* sends may share bytes */
     lock_release(&fences_lock);
 }
 
-void fence_forget(struct hold *hold)
+void fence_forget(struct pending_buffer *pending_buffer)
 {
     lock_acquire(&fences_lock);
-    struct saved_definedness *saved = hold->saved_definedness;
-    hold->saved_definedness = NULL;
+    struct saved_definedness *saved = pending_buffer->saved_definedness;
+    pending_buffer->saved_definedness = NULL;
     lock_release(&fences_lock);
-    readable_fences -= is_readable(hold);
+    readable_fences -= is_readable(pending_buffer);
     free(saved->stretches);
     free(saved);
 }
@@ -212,10 +215,11 @@ bool fence_read_through(const char *address, size_t size, unsigned char *bits)
 }
 
 /* How many bytes of [low, high) are behind this hold's fence, and the first of them. */
-static size_t fenced_bytes(const struct hold *hold, uintptr_t low, uintptr_t high, uintptr_t *first)
+static size_t fenced_bytes(const struct pending_buffer *pending_buffer, uintptr_t low,
+                           uintptr_t high, uintptr_t *first)
 {
-    const struct saved_definedness *saved = hold->saved_definedness;
-    if (!saved || hold->is_gone)
+    const struct saved_definedness *saved = pending_buffer->saved_definedness;
+    if (!saved || pending_buffer->is_gone)
         return 0;
     size_t bytes = 0;
     for (size_t i = first_above(saved, low); i < saved->count && saved->stretches[i].low < high;
@@ -235,51 +239,53 @@ struct search {
     bool is_found;
 };
 
-static bool consider_hold(struct hold *hold, void *context)
+static bool consider_hold(struct pending_buffer *pending_buffer, void *context)
 {
     struct search *search = context;
     uintptr_t first;
-    size_t bytes = fenced_bytes(hold, search->low, search->high, &first);
+    size_t bytes = fenced_bytes(pending_buffer, search->low, search->high, &first);
     if (bytes == 0)
         return true;
     search->is_found = true;
     *search->hit = (struct fence_hit){
-        .hold = *hold,
+        .pending_buffer = *pending_buffer,
         .address = first,
         .covers_access = bytes == search->high - search->low,
-        .is_explained = hold->is_reported && !hold->saved_definedness->has_finding,
+        .is_explained =
+            pending_buffer->is_reported && !pending_buffer->saved_definedness->has_finding,
     };
     struct element element;
-    if (region_element_holding(hold->region, first, &element)) {
+    if (region_element_holding(pending_buffer->region, first, &element)) {
         search->hit->element = element.index;
-        search->hit->element_count = hold->region.count * hold->region.type->element_count;
+        search->hit->element_count =
+            pending_buffer->region.count * pending_buffer->region.type->element_count;
         search->hit->type_name = element.basic->name;
     }
-    return is_readable(hold);
+    return is_readable(pending_buffer);
 }
 
 bool fence_find(uintptr_t address, size_t size, struct fence_hit *hit)
 {
     struct search search = {address, address + size, hit, false};
     lock_acquire(&fences_lock);
-    holds_visit(search.low, search.high, consider_hold, &search);
+    pending_visit(search.low, search.high, consider_hold, &search);
     lock_release(&fences_lock);
     return search.is_found;
 }
 
-static bool mark_hold(struct hold *hold, void *context)
+static bool mark_hold(struct pending_buffer *pending_buffer, void *context)
 {
     const struct search *search = context;
     uintptr_t first;
-    if (fenced_bytes(hold, search->low, search->high, &first) > 0)
-        hold->is_reported = hold->saved_definedness->has_finding = true;
+    if (fenced_bytes(pending_buffer, search->low, search->high, &first) > 0)
+        pending_buffer->is_reported = pending_buffer->saved_definedness->has_finding = true;
     return true;
 }
 
 void fence_mark_reported(uintptr_t address, size_t size)
 {
     lock_acquire(&fences_lock);
-    holds_visit(address, address + size, mark_hold,
-                &(struct search){.low = address, .high = address + size});
+    pending_visit(address, address + size, mark_hold,
+                  &(struct search){.low = address, .high = address + size});
     lock_release(&fences_lock);
 }

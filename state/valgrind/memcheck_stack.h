@@ -1,8 +1,8 @@
 /* Whose code the stacks in memcheck's messages run through. */
 #pragma once
 
-#include "report/stack.h"
 #include "state/valgrind/memcheck_text.h"
+#include "symbols/stack.h"
 
 enum code {
     CODE_SYSTEM,   /* libc, the loader and the like, which act for their caller */

@@ -1,7 +1,7 @@
 /* The input is a rank's log. Whatever it holds, each report must be well formed. */
 #include "report/formats/formats.h"
-#include "report/source.h"
-#include "report/symbols.h"
+#include "symbols/source.h"
+#include "symbols/symbols.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <expat.h>

@@ -1,5 +1,5 @@
 /* Holds the index against a plain list, on seeded random operations. */
-#include "state/holds/hold.h"
+#include "state/pending/pending_buffer.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,7 +13,7 @@ static const struct datatype byte = {.size = 1, .extent = 1, .true_extent = 1, .
 static const struct function send_function = {.descriptor = DESCRIPTOR_TRANSFER};
 static const struct stack no_frames;
 static struct call call = {.function = &send_function, .stack = &no_frames};
-static struct hold *slots[SLOTS];
+static struct pending_buffer *slots[SLOTS];
 static unsigned short random_state[3];
 
 void datatype_release_derived(const struct datatype *type)
@@ -34,13 +34,14 @@ static uintptr_t random_address(void)
     return ((uintptr_t)(nrand48(random_state) % 3) << 45) + 4096 + random_bits(34);
 }
 
-static struct hold *add(uintptr_t low, uintptr_t bytes, enum access access)
+static struct pending_buffer *add(uintptr_t low, uintptr_t bytes, enum access access)
 {
-    struct hold *owner = NULL;
+    struct pending_buffer *owner = NULL;
     struct region region = {(char *)low, (int64_t)bytes, &byte};
-    struct hold *hold = hold_add(&owner, HOLD_OPERATION, &call, "buf", region, access);
-    assert_ptr_equal(hold, owner);
-    return hold;
+    struct pending_buffer *pending_buffer =
+        pending_buffer_add(&owner, PENDING_OPERATION, &call, "buf", region, access);
+    assert_ptr_equal(pending_buffer, owner);
+    return pending_buffer;
 }
 
 struct tally {
@@ -48,27 +49,27 @@ struct tally {
     uintptr_t sum;
 };
 
-static bool tally_hold(struct hold *hold, void *context)
+static bool tally_hold(struct pending_buffer *pending_buffer, void *context)
 {
     struct tally *tally = context;
-    tally->sum += (uintptr_t)hold;
+    tally->sum += (uintptr_t)pending_buffer;
     return ++tally->count != tally->limit;
 }
 
 static void check_random_range(void)
 {
     uintptr_t low = random_address(), high = low + 1 + random_bits(47);
-    const struct hold *near = slots[nrand48(random_state) % SLOTS];
+    const struct pending_buffer *near = slots[nrand48(random_state) % SLOTS];
     if (near) {
         low = (nrand48(random_state) % 2 ? near->low : near->high) - random_bits(3);
         high = low + 1 + random_bits(12);
     }
-    unsigned shelves = 1 + (unsigned)nrand48(random_state) % 3;
+    unsigned usages = 1 + (unsigned)nrand48(random_state) % 3;
     struct tally found = {0}, expected = {0};
-    holds_visit_shelves(shelves, low, high, tally_hold, &found);
+    pending_visit_usages(usages, low, high, tally_hold, &found);
     for (int i = 0; i < SLOTS; i++)
         if (slots[i] && slots[i]->low < high && low < slots[i]->high &&
-            shelves & SHELF_BIT(slots[i]->shelf))
+            usages & USAGE_BIT(slots[i]->usage))
             tally_hold(slots[i], &expected);
     assert_int_equal(found.count, expected.count);
     assert_int_equal(found.sum, expected.sum);
@@ -78,9 +79,9 @@ static void visits_find_exactly_the_holds_in_range(void **state)
 {
     (void)state;
     for (int step = 0; step < STEPS; step++) {
-        struct hold **slot = &slots[nrand48(random_state) % SLOTS];
+        struct pending_buffer **slot = &slots[nrand48(random_state) % SLOTS];
         if (*slot)
-            hold_remove(*slot);
+            pending_buffer_remove(*slot);
         *slot = *slot ? NULL
                       : add(random_address(), 1 + random_bits(step % 50 ? 12 : 40),
                             step % 2 ? ACCESS_READ : ACCESS_WRITE);
@@ -89,28 +90,29 @@ static void visits_find_exactly_the_holds_in_range(void **state)
     }
     for (int i = 0; i < SLOTS; i++)
         if (slots[i])
-            hold_remove(slots[i]);
-    assert_int_equal(holds_shelves_in_use(), 0);
+            pending_buffer_remove(slots[i]);
+    assert_int_equal(pending_usages(), 0);
 }
 
-static bool visit_again(struct hold *hold, void *context)
+static bool visit_again(struct pending_buffer *pending_buffer, void *context)
 {
     struct tally inner = {0};
-    holds_visit(hold->low, hold->high, tally_hold, &inner);
+    pending_visit(pending_buffer->low, pending_buffer->high, tally_hold, &inner);
     assert_int_equal(inner.count, 0);
-    return tally_hold(hold, context);
+    return tally_hold(pending_buffer, context);
 }
 
 static void a_visit_may_stop_early_or_come_back_through_free(void **state)
 {
     (void)state;
     assert_null(add(4096, 0, ACCESS_READ));
-    struct hold *first = add(4096, 8, ACCESS_READ), *second = add(4096, 800, ACCESS_WRITE);
+    struct pending_buffer *first = add(4096, 8, ACCESS_READ),
+                          *second = add(4096, 800, ACCESS_WRITE);
     struct tally tally = {.limit = 1};
-    holds_visit(0, UINTPTR_MAX, visit_again, &tally);
+    pending_visit(0, UINTPTR_MAX, visit_again, &tally);
     assert_int_equal(tally.count, 1);
-    hold_remove(first);
-    hold_remove(second);
+    pending_buffer_remove(first);
+    pending_buffer_remove(second);
 }
 
 int main(void)

@@ -12,19 +12,19 @@ enum { RANKS = 7, MAX_ALTERNATIVES = 3, MAX_NEEDS = 3 };
 
 /* Each need is a set of ranks, as bits. A rank with no alternative is running. */
 struct model {
-    unsigned needs[RANKS][MAX_ALTERNATIVES][MAX_NEEDS];
+    unsigned wait_edges[RANKS][MAX_ALTERNATIVES][MAX_NEEDS];
 };
 
-static struct node *add_blocked(struct graph *graph, int rank, const struct needs *needs)
+static struct node *add_blocked(struct graph *graph, int rank, const struct wait_edges *wait_edges)
 {
     struct node *node = graph_add(graph, rank);
-    node->is_stuck = needs_are_binding(needs);
-    node->statement.sections[SECTION_NEEDS] = needs->list;
-    node->statement.sections[SECTION_RUNS] = needs->runs;
+    node->is_stuck = wait_edges_are_binding(wait_edges);
+    node->statement.sections[SECTION_NEEDS] = wait_edges->list;
+    node->statement.sections[SECTION_RUNS] = wait_edges->runs;
     return node;
 }
 
-static void add_set(struct needs *needs, unsigned set)
+static void add_set(struct wait_edges *wait_edges, unsigned set)
 {
     int ranks[RANKS], members[RANKS];
     struct peer_group group = {.world_ranks = ranks, .sorted_members = members};
@@ -35,25 +35,25 @@ static void add_set(struct needs *needs, unsigned set)
     }
     group.remote_size = group.size;
     if (group.remote_size == 1)
-        needs_add_rank(needs, ranks[0], "");
+        wait_edges_add_rank(wait_edges, ranks[0], "");
     else
-        needs_add_any_sender(needs, &group, "");
+        wait_edges_add_any_sender(wait_edges, &group, "");
 }
 
 static void draw_rank(struct model *model, struct graph *graph, int rank, unsigned short seed[3])
 {
-    struct needs needs = {0};
+    struct wait_edges wait_edges = {0};
     long alternatives = nrand48(seed) % 6 ? 1 + nrand48(seed) % MAX_ALTERNATIVES : 0;
     for (int i = 0; i < alternatives; i++) {
         if (i > 0)
-            needs_add_alternative(&needs);
+            wait_edges_add_alternative(&wait_edges);
         for (long j = nrand48(seed) % MAX_NEEDS; j >= 0; j--) {
             unsigned others = nrand48(seed) % 3 ? 0 : (unsigned)nrand48(seed) % (1U << RANKS);
-            model->needs[rank][i][j] = others | 1U << nrand48(seed) % RANKS;
-            add_set(&needs, model->needs[rank][i][j]);
+            model->wait_edges[rank][i][j] = others | 1U << nrand48(seed) % RANKS;
+            add_set(&wait_edges, model->wait_edges[rank][i][j]);
         }
     }
-    add_blocked(graph, rank, &needs);
+    add_blocked(graph, rank, &wait_edges);
 }
 
 /* Whether every way out, for every rank of the set, needs a rank of the set. */
@@ -61,10 +61,10 @@ static bool is_deadlocked(const struct model *model, unsigned set)
 {
     for (int rank = 0; rank < RANKS; rank++) {
         for (int i = 0; i < MAX_ALTERNATIVES && (set & (1U << rank)); i++) {
-            const unsigned *needs = model->needs[rank][i];
-            bool is_closed = i > 0 && !needs[0];
+            const unsigned *wait_edges = model->wait_edges[rank][i];
+            bool is_closed = i > 0 && !wait_edges[0];
             for (int j = 0; j < MAX_NEEDS; j++)
-                is_closed |= needs[j] && !(needs[j] & ~set);
+                is_closed |= wait_edges[j] && !(wait_edges[j] & ~set);
             if (!is_closed)
                 return false;
         }
@@ -74,12 +74,12 @@ static bool is_deadlocked(const struct model *model, unsigned set)
 
 static unsigned knot_ranks(struct graph *graph)
 {
-    struct parcel knot = {0};
+    struct byte_buffer knot = {0};
     unsigned ranks = 0;
     assert_true(graph_find_knot(graph, &knot) > 0);
-    PARCEL_FOREACH (struct node *, node, &knot)
-        ranks |= 1U << (*node)->rank;
-    parcel_free(&knot);
+    BYTE_BUFFER_EACH(struct node *, node, &knot)
+    ranks |= 1U << (*node)->rank;
+    byte_buffer_free(&knot);
     return ranks;
 }
 
@@ -112,14 +112,14 @@ static void reduction_agrees_with_trying_every_set(void **state)
 static unsigned reduce_pair(enum section section, const void *item, size_t size)
 {
     struct graph graph = {0};
-    struct needs sender = {0}, receiver = {0};
-    needs_add(&sender, NEED_RECEIVE, 1, 5, "");
-    needs_add_rank(&receiver, 0, "");
+    struct wait_edges sender = {0}, receiver = {0};
+    wait_edges_add(&sender, WAIT_FOR_RECEIVE, 1, 5, "");
+    wait_edges_add_rank(&receiver, 0, "");
     add_blocked(&graph, 0, &sender);
-    struct parcel *sections = add_blocked(&graph, 1, &receiver)->statement.sections;
-    parcel_append(&sections[SECTION_UNRECEIVED], &(struct message_run){0, 1, 4},
-                  sizeof(struct message_run));
-    parcel_append(&sections[section], item, size);
+    struct byte_buffer *sections = add_blocked(&graph, 1, &receiver)->statement.sections;
+    byte_buffer_append(&sections[SECTION_UNRECEIVED], &(struct message_run){0, 1, 4},
+                       sizeof(struct message_run));
+    byte_buffer_append(&sections[section], item, size);
     if (section == SECTION_UNCONFIRMED)
         ((struct message_run *)sections[SECTION_UNRECEIVED].bytes)->last = 5;
     unsigned count = graph_reduce(&graph);
@@ -144,9 +144,9 @@ static void a_huge_job_waiting_for_any_sender_is_reduced(void **state)
     struct peer_group world = {.remote_size = 100000, .stride = 1};
     struct graph graph = {0};
     for (int rank = 0; rank < world.remote_size; rank++) {
-        struct needs needs = {0};
-        needs_add_any_sender(&needs, &world, "");
-        add_blocked(&graph, rank, &needs);
+        struct wait_edges wait_edges = {0};
+        wait_edges_add_any_sender(&wait_edges, &world, "");
+        add_blocked(&graph, rank, &wait_edges);
     }
     assert_int_equal(graph_reduce(&graph), world.remote_size);
     graph_find(&graph, world.remote_size - 1)->is_stuck = false;
@@ -154,7 +154,7 @@ static void a_huge_job_waiting_for_any_sender_is_reduced(void **state)
     graph_free(&graph);
 }
 
-static void add_member(struct parcel *whole, int rank, const char *function)
+static void add_member(struct byte_buffer *whole, int rank, const char *function)
 {
     size_t size = sizeof(struct parties) + sizeof(struct party);
     struct parties *one = peers_allocate(size);
@@ -164,11 +164,11 @@ static void add_member(struct parcel *whole, int rank, const char *function)
     if (whole->size)
         parties_merge(whole, one, size);
     else
-        parcel_append(whole, one, size);
+        byte_buffer_append(whole, one, size);
     free(one);
 }
 
-static void assert_party(const struct parcel *whole, int index, const char *expected)
+static void assert_party(const struct byte_buffer *whole, int index, const char *expected)
 {
     char text[RANKS_TEXT_SIZE];
     party_describe_ranks(&((const struct parties *)whole->bytes)->list[index], text);
@@ -178,7 +178,7 @@ static void assert_party(const struct parcel *whole, int index, const char *expe
 static void ranks_are_grouped_in_bounded_room(void **state)
 {
     (void)state;
-    struct parcel spans = {0}, scattered = {0}, shuffled = {0};
+    struct byte_buffer spans = {0}, scattered = {0}, shuffled = {0};
     for (int rank = 0; rank < 512; rank++) {
         add_member(&spans, rank, rank == 511 ? "MPI_Barrier" : "MPI_Allreduce");
         add_member(&scattered, rank, rank % 2 ? "MPI_Barrier" : "MPI_Allreduce");
@@ -189,9 +189,9 @@ static void ranks_are_grouped_in_bounded_room(void **state)
     assert_party(&spans, 0, "ranks 0-510");
     assert_party(&spans, 1, "rank 511");
     assert_party(&scattered, 1, "ranks 1, 3, 5, 7, 9, 11 and 250 more");
-    parcel_free(&spans);
-    parcel_free(&scattered);
-    parcel_free(&shuffled);
+    byte_buffer_free(&spans);
+    byte_buffer_free(&scattered);
+    byte_buffer_free(&shuffled);
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 /* The capture cache must give the stack that a fresh unwinding gives, whatever it has seen. */
 #include "base/macros.h"
 #include "report/frames.h"
-#include "report/stack_transport.h"
+#include "symbols/stack_transport.h"
 
 #include <execinfo.h>
 #include <pthread.h>

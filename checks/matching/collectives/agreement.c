@@ -2,8 +2,8 @@
 
 #include "checks/matching/collectives/dispute.h"
 #include "report/rule.h"
-#include "state/peers/channel.h"
-#include "state/peers/rider.h"
+#include "state/transport/channel.h"
+#include "state/transport/piggyback.h"
 
 #include <stdio.h>
 #include <utlist.h>
@@ -21,7 +21,7 @@ enum digest_flag {
     DIGEST_UNATTENDED = 1 << 7,
 };
 
-/* The riders' cargo follows it. */
+/* The piggybacks' piggyback data follows it. */
 struct digest {
     uint64_t terms[TERM_COUNT];
     struct balance balance;
@@ -50,7 +50,7 @@ struct agreement_wait {
 static struct agreement *under_way, *spare;
 static unsigned spare_count;
 
-static void merge_digests(struct parcel *into, const void *bytes, size_t size)
+static void merge_digests(struct byte_buffer *into, const void *bytes, size_t size)
 {
     struct digest *sum = (struct digest *)into->bytes;
     const struct digest *other = bytes;
@@ -60,7 +60,7 @@ static void merge_digests(struct parcel *into, const void *bytes, size_t size)
     sum->balance.of_types += other->balance.of_types;
     sum->flags |= other->flags;
     if (UNLIKELY(size > sizeof *other))
-        riders_merge(into, sizeof *sum, other + 1, size - sizeof *other);
+        piggybacks_merge(into, sizeof *sum, other + 1, size - sizeof *other);
 }
 
 static int find_dispute(const struct digest *digest)
@@ -94,9 +94,9 @@ static void release(struct agreement *agreement)
         spare_count++;
         return;
     }
-    parcel_free(&agreement->flows.list);
-    parcel_free(&agreement->exchange.value);
-    parcel_free(&agreement->cargo);
+    byte_buffer_free(&agreement->flows.list);
+    byte_buffer_free(&agreement->exchange.value);
+    byte_buffer_free(&agreement->piggyback_data);
     free(agreement);
 }
 
@@ -188,9 +188,10 @@ static void on_compared(struct exchange *exchange)
 {
     struct agreement *agreement = CONTAINER_OF(exchange, struct agreement, exchange);
     const struct digest *digest = (const struct digest *)exchange->value.bytes;
-    agreement->has_all_cargo = !(digest->flags & DIGEST_UNATTENDED);
-    if (LIKELY(agreement->has_all_cargo))
-        parcel_append(&agreement->cargo, digest + 1, exchange->value.size - sizeof *digest);
+    agreement->has_all_piggyback_data = !(digest->flags & DIGEST_UNATTENDED);
+    if (LIKELY(agreement->has_all_piggyback_data))
+        byte_buffer_append(&agreement->piggyback_data, digest + 1,
+                           exchange->value.size - sizeof *digest);
     agreement->dispute = find_dispute(digest);
     if (LIKELY(agreement->dispute == DISPUTE_NONE)) {
         agreement_finish(agreement);
@@ -209,7 +210,7 @@ static struct agreement *take_spare(void)
         return peers_allocate(sizeof *agreement);
     spare = agreement->next;
     spare_count--;
-    agreement->exchange.value.size = agreement->cargo.size = 0;
+    agreement->exchange.value.size = agreement->piggyback_data.size = 0;
     return agreement;
 }
 
@@ -221,7 +222,7 @@ struct agreement *agreement_start(struct call *call, struct peer_group *group, u
     peer_group_retain(group);
     agreement->options = options;
     agreement->is_owned = true;
-    agreement->is_finished = agreement->has_all_cargo = false;
+    agreement->is_finished = agreement->has_all_piggyback_data = false;
     agreement->dispute = DISPUTE_NONE;
     agreement->function = call->function;
     agreement->stack = call_stack(call);
@@ -233,11 +234,11 @@ struct agreement *agreement_start(struct call *call, struct peer_group *group, u
     exchange->blocked_call = options & AGREEMENT_BLOCKS ? call : NULL;
 
     agreement->unread_call = NULL;
-    *(struct digest *)parcel_extend(&exchange->value, sizeof(struct digest)) =
+    *(struct digest *)byte_buffer_extend(&exchange->value, sizeof(struct digest)) =
         (options & AGREEMENT_BLOCKS) && is_uniform(call) ? *recall_digest(agreement, call)
                                                          : read_digest(agreement, call);
-    if (riders_enabled && (options & AGREEMENT_HAS_RIDERS))
-        riders_load(call, &exchange->value);
+    if (piggybacks_enabled && (options & AGREEMENT_HAS_PIGGYBACKS))
+        piggybacks_load(call, &exchange->value);
     if (!(options & (AGREEMENT_BLOCKS | AGREEMENT_OPTIONAL)))
         DL_APPEND(under_way, agreement);
     if (UNLIKELY(options & AGREEMENT_UNATTENDED))
@@ -247,13 +248,13 @@ struct agreement *agreement_start(struct call *call, struct peer_group *group, u
     return agreement;
 }
 
-void agreement_list_needs(const struct agreement *agreement, struct needs *needs)
+void agreement_list_wait_edges(const struct agreement *agreement, struct wait_edges *wait_edges)
 {
-    char text[NEED_TEXT_SIZE];
+    char text[WAIT_EDGE_TEXT_SIZE];
     (void)snprintf(text, sizeof text, "to call %s on %s", agreement->function->name,
                    agreement->exchange.group->name);
     if (agreement->dispute == DISPUTE_NONE)
-        exchange_list_needs(&agreement->exchange, needs, text);
+        exchange_list_wait_edges(&agreement->exchange, wait_edges, text);
 }
 
 static bool is_finished(const struct agreement_wait *wait)
@@ -267,23 +268,24 @@ static bool agreement_wait_is_over(struct wait *base)
     return is_finished(wait) || (channel_poll_once() && is_finished(wait));
 }
 
-static void agreement_wait_list_needs(struct wait *base, struct needs *needs)
+static void agreement_wait_list_wait_edges(struct wait *base, struct wait_edges *wait_edges)
 {
     const struct agreement *agreement = ((struct agreement_wait *)base)->agreement;
     if (agreement)
-        agreement_list_needs(agreement, needs);
+        agreement_list_wait_edges(agreement, wait_edges);
     else
         DL_FOREACH (under_way, agreement)
-            agreement_list_needs(agreement, needs);
+            agreement_list_wait_edges(agreement, wait_edges);
 }
 
 void agreement_await(struct call *call, struct agreement *agreement, double time_limit)
 {
-    struct agreement_wait wait = {{.call = call,
-                                   .is_over = agreement_wait_is_over,
-                                   .list_needs = time_limit ? NULL : agreement_wait_list_needs,
-                                   .time_limit = time_limit},
-                                  agreement};
+    struct agreement_wait wait = {
+        {.call = call,
+         .is_over = agreement_wait_is_over,
+         .list_wait_edges = time_limit ? NULL : agreement_wait_list_wait_edges,
+         .time_limit = time_limit},
+        agreement};
     wait_run(&wait.wait);
 }
 

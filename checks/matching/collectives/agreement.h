@@ -4,12 +4,12 @@
 
 #include "checks/matching/collectives/flows.h"
 #include "checks/matching/collectives/terms.h"
-#include "state/peers/exchange.h"
+#include "state/transport/exchange.h"
 
 enum agreement_option {
     AGREEMENT_BLOCKS = 1 << 0,   /* the call waits for it */
     AGREEMENT_OPTIONAL = 1 << 1, /* the others may come to it much later, or never */
-    AGREEMENT_HAS_RIDERS = 1 << 2,
+    AGREEMENT_HAS_PIGGYBACKS = 1 << 2,
     AGREEMENT_UNJUDGED = 1 << 3,   /* the arguments were compared when the request was made */
     AGREEMENT_UNATTENDED = 1 << 4, /* this member cannot wait, so none learns anything */
 };
@@ -21,9 +21,9 @@ struct agreement {
     struct agreement *prev, *next; /* among those under way in the background */
     struct exchange exchange;
     unsigned options;
-    bool is_owned, is_finished, has_all_cargo;
+    bool is_owned, is_finished, has_all_piggyback_data;
     int dispute; /* enum term or enum dispute */
-    struct parcel cargo;
+    struct byte_buffer piggyback_data;
 
     const struct function *function;
     const struct stack *stack;
@@ -42,7 +42,7 @@ void agreement_disown(struct agreement *agreement);
 void agreement_await(struct call *call, struct agreement *agreement, double time_limit);
 /* For all in the background that are not optional. */
 void agreement_await_all(struct call *call);
-void agreement_list_needs(const struct agreement *agreement, struct needs *needs);
+void agreement_list_wait_edges(const struct agreement *agreement, struct wait_edges *wait_edges);
 
 /* For the stages of a dispute. */
 void agreement_continue(struct agreement *agreement, exchange_merge *merge,

@@ -3,12 +3,12 @@
 #include "checks/matching/collectives/agreement.h"
 #include "checks/matching/deadlock/stall.h"
 #include "state/abi/library.h"
-#include "state/peers/channel.h"
-#include "state/peers/rider.h"
+#include "state/transport/channel.h"
+#include "state/transport/piggyback.h"
 
 /* An agreement in the background moves only while all members make MPI calls, so the program's own
  * wait cannot depend on it. */
-static const double CARGO_TIME_LIMIT = 0.02, EXPLANATION_TIME_LIMIT = 2;
+static const double PIGGYBACK_DATA_TIME_LIMIT = 0.02, EXPLANATION_TIME_LIMIT = 2;
 
 /* The job goes on after such a dispute, since libraries often get through. But they may hang. */
 static bool may_hang(const struct agreement *agreement)
@@ -32,8 +32,8 @@ static unsigned options_of(const struct call *call, bool is_local)
     if (call->function->flags & FUNCTION_PERSISTENT)
         return 0;
     if (UNLIKELY(must_not_wait(call)))
-        return AGREEMENT_HAS_RIDERS | AGREEMENT_UNATTENDED;
-    return AGREEMENT_HAS_RIDERS | (call_is_blocking(call) ? AGREEMENT_BLOCKS : 0);
+        return AGREEMENT_HAS_PIGGYBACKS | AGREEMENT_UNATTENDED;
+    return AGREEMENT_HAS_PIGGYBACKS | (call_is_blocking(call) ? AGREEMENT_BLOCKS : 0);
 }
 
 void collective_before(struct call *call, struct peer_group *group, bool is_local)
@@ -57,9 +57,9 @@ void collective_before(struct call *call, struct peer_group *group, bool is_loca
         call->is_faulted = true;
     if (UNLIKELY(may_hang(agreement)))
         stall_end_job_if_stuck();
-    if (UNLIKELY(agreement->cargo.size)) {
+    if (UNLIKELY(agreement->piggyback_data.size)) {
         peers_lock();
-        riders_preview(call, agreement->cargo.bytes, agreement->cargo.size);
+        piggybacks_preview(call, agreement->piggyback_data.bytes, agreement->piggyback_data.size);
         peers_unlock();
     }
 }
@@ -67,18 +67,20 @@ void collective_before(struct call *call, struct peer_group *group, bool is_loca
 void collective_finish(struct call *call, struct match *match, struct call *origin, int error)
 {
     struct agreement *agreement = match ? match->agreement : NULL;
-    if (agreement && !(agreement->options & AGREEMENT_HAS_RIDERS))
+    if (agreement && !(agreement->options & AGREEMENT_HAS_PIGGYBACKS))
         return;
-    if (agreement && origin != call && (error != MPI_SUCCESS || riders_enabled))
+    if (agreement && origin != call && (error != MPI_SUCCESS || piggybacks_enabled))
         agreement_await(call, agreement,
-                        error != MPI_SUCCESS ? EXPLANATION_TIME_LIMIT : CARGO_TIME_LIMIT);
+                        error != MPI_SUCCESS ? EXPLANATION_TIME_LIMIT : PIGGYBACK_DATA_TIME_LIMIT);
     peers_lock();
-    const struct parcel *cargo =
-        agreement && agreement->is_finished && agreement->has_all_cargo ? &agreement->cargo : NULL;
+    const struct byte_buffer *piggyback_data =
+        agreement && agreement->is_finished && agreement->has_all_piggyback_data
+            ? &agreement->piggyback_data
+            : NULL;
     if (agreement && agreement->dispute != DISPUTE_NONE)
         call->is_faulted = origin->is_faulted = true;
-    if (error == MPI_SUCCESS && (riders_enabled || (cargo && cargo->size)))
-        riders_unload(origin, NULL, cargo, UNLOAD_ALL);
+    if (error == MPI_SUCCESS && (piggybacks_enabled || (piggyback_data && piggyback_data->size)))
+        piggybacks_unload(origin, NULL, piggyback_data, UNLOAD_ALL);
     peers_unlock();
 }
 
@@ -107,7 +109,7 @@ void collective_start(struct request *request)
     struct match *match = request->match;
     match->key = hash_pair(match->key, 1);
     match->agreement = agreement_start(request->call, call_peers(request->call), match->key,
-                                       AGREEMENT_UNJUDGED | AGREEMENT_HAS_RIDERS);
+                                       AGREEMENT_UNJUDGED | AGREEMENT_HAS_PIGGYBACKS);
 }
 
 void collective_still_pending(const struct match *match)

@@ -126,7 +126,7 @@ static void describe(struct agreement *agreement)
     int self = exchange->group->self, rank = peer_group_world_rank(exchange->group, self);
     size_t size = sizeof(struct parties) + sizeof(struct party);
     exchange->value.size = 0;
-    struct parties *parties = memset(parcel_extend(&exchange->value, size), 0, size);
+    struct parties *parties = memset(byte_buffer_extend(&exchange->value, size), 0, size);
     struct party *party = parties->list;
     parties->count = party->size = party->span_count = 1;
     party->spans[0] = (struct rank_span){rank, rank};
@@ -147,7 +147,7 @@ static void describe(struct agreement *agreement)
     agreement_continue(agreement, parties_merge, on_described);
 }
 
-static void merge_sums(struct parcel *into, const void *bytes, size_t size)
+static void merge_sums(struct byte_buffer *into, const void *bytes, size_t size)
 {
     (void)size;
     *(uint64_t *)into->bytes += *(const uint64_t *)bytes;
@@ -181,7 +181,7 @@ static void halve(struct agreement *agreement)
     *range = whole;
     uint64_t share = agreement->dispute == DISPUTE_BYTES ? balance.of_bytes : balance.of_types;
     exchange->value.size = 0;
-    parcel_append(&exchange->value, &share, sizeof share);
+    byte_buffer_append(&exchange->value, &share, sizeof share);
     agreement_continue(agreement, merge_sums, on_halved);
 }
 

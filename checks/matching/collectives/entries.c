@@ -3,7 +3,7 @@
 #include "checks/matching/collectives/leaders.h"
 #include "checks/matching/collectives/naming.h"
 #include "checks/matching/matching.h"
-#include "state/peers/channel.h"
+#include "state/transport/channel.h"
 
 static bool is_collective(const struct call *call)
 {

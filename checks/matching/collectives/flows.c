@@ -14,7 +14,7 @@ static void add(struct flows *flows, enum direction direction, struct member_ran
         return;
     flows->has_untyped |= type->signature_hash == SIGNATURE_HASH_ANY;
     datatype_retain(type);
-    *(struct flow *)parcel_extend(&flows->list, sizeof(struct flow)) =
+    *(struct flow *)byte_buffer_extend(&flows->list, sizeof(struct flow)) =
         (struct flow){members, direction == OUTGOING, count, type};
 }
 
@@ -128,8 +128,8 @@ void flows_read(struct flows *flows, const struct collective *collective,
 
 void flows_clear(struct flows *flows)
 {
-    PARCEL_FOREACH (struct flow, flow, &flows->list)
-        datatype_release(flow->type);
+    BYTE_BUFFER_EACH(struct flow, flow, &flows->list)
+    datatype_release(flow->type);
     flows->list.size = 0;
     *flows = (struct flows){.list = flows->list};
 }
@@ -169,7 +169,8 @@ struct balance flows_balance(const struct flows *flows, struct peer_group *group
                              struct member_range senders, struct member_range receivers)
 {
     struct balance balance = {0};
-    PARCEL_FOREACH (struct flow, flow, &flows->list) {
+    BYTE_BUFFER_EACH(struct flow, flow, &flows->list)
+    {
         bool is_outgoing = flow->is_outgoing;
         if (!includes(is_outgoing ? senders : receivers, group->self))
             continue;
@@ -190,7 +191,8 @@ void flows_describe(const struct flows *flows, bool is_outgoing, int member, cha
 {
     size_t length = 0;
     (void)snprintf(text, capacity, "nothing");
-    PARCEL_FOREACH (struct flow, flow, &flows->list) {
+    BYTE_BUFFER_EACH(struct flow, flow, &flows->list)
+    {
         char signature[SIGNATURE_TEXT_SIZE];
         if (flow->is_outgoing == is_outgoing && length < capacity &&
             (member == EVERY_MEMBER || includes(flow->members, member)))

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "state/descriptors.h"
-#include "state/peers/group.h"
-#include "state/peers/parcel.h"
+#include "state/transport/byte_buffer.h"
+#include "state/transport/group.h"
 
 struct member_range {
     int first, count;
@@ -22,7 +22,7 @@ struct flow {
 };
 
 struct flows {
-    struct parcel list; /* of struct flow; empty ones are left out */
+    struct byte_buffer list; /* of struct flow; empty ones are left out */
     bool skips_self;
     bool has_untyped; /* so only the amounts can be compared */
     bool is_unknown;  /* a datatype could not be read */

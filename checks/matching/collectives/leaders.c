@@ -2,7 +2,7 @@
 
 #include "checks/matching/collectives/agreement.h"
 #include "checks/matching/match.h"
-#include "state/peers/mail.h"
+#include "state/transport/mail.h"
 
 enum { KEY_GREETING = -1, KEY_RELEASE = 3 };
 
@@ -16,11 +16,12 @@ static void greet_remote_leader(struct general *general)
     if (!group || leader < 0 || leader >= group->remote_size)
         return;
     uint64_t key = hash_pair(hash_pair(group->id, (uint64_t)KEY_GREETING), (uint64_t)tag);
-    char what[NEED_TEXT_SIZE];
+    char what[WAIT_EDGE_TEXT_SIZE];
     match_describe_envelope(what, sizeof what, "to call it as the remote leader,", tag, group);
     mail_send(peer_group_target(group, leader), key, NULL, 0);
-    struct parcel reply = mail_await(&general->call, peer_group_target(group, leader), key, what);
-    parcel_free(&reply);
+    struct byte_buffer reply =
+        mail_await(&general->call, peer_group_target(group, leader), key, what);
+    byte_buffer_free(&reply);
 }
 
 void leaders_meet(struct general *general)
@@ -33,7 +34,7 @@ void leaders_meet(struct general *general)
         greet_remote_leader(general);
     if (!call->match)
         return;
-    struct parcel nothing = {0};
+    struct byte_buffer nothing = {0};
     exchange_run(call, call_peers(call), hash_pair(call->match->key, KEY_RELEASE), &nothing, NULL);
-    parcel_free(&nothing);
+    byte_buffer_free(&nothing);
 }

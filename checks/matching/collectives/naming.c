@@ -3,7 +3,7 @@
 #include "checks/matching/match.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
-#include "state/peers/exchange.h"
+#include "state/transport/exchange.h"
 
 #include <stdio.h>
 
@@ -51,7 +51,7 @@ static uint64_t fresh_offer(void)
     return hash_pair(hash_pair(2, (uint64_t)lifecycle.world_rank), ++count);
 }
 
-static void merge_offers(struct parcel *into, const void *bytes, size_t size)
+static void merge_offers(struct byte_buffer *into, const void *bytes, size_t size)
 {
     (void)size;
     *(uint64_t *)into->bytes ^= *(const uint64_t *)bytes;
@@ -73,14 +73,14 @@ void naming_before_create_group(struct general *general)
     uint64_t key = hash_pair(parent->id, ~(uint64_t)general_integer(general, ARG_tag));
     for (int member = 0; member < group->size; member++)
         key = hash_pair(key, (uint64_t)peer_group_world_rank(group, member));
-    struct parcel value = {0};
-    parcel_append(&value, &offer, sizeof offer);
+    struct byte_buffer value = {0};
+    byte_buffer_append(&value, &offer, sizeof offer);
     exchange_run(call, group, key, &value, merge_offers);
     peers_lock();
     call->match = match_create();
     call->match->key = *(const uint64_t *)value.bytes;
     peers_unlock();
-    parcel_free(&value);
+    byte_buffer_free(&value);
     peer_group_release(group);
 }
 

@@ -56,7 +56,7 @@ static struct party *find_party(struct parties *parties, const struct party *mem
     return has_room ? NULL : alike;
 }
 
-void parties_merge(struct parcel *into, const void *bytes, size_t size)
+void parties_merge(struct byte_buffer *into, const void *bytes, size_t size)
 {
     (void)size;
     const struct parties *other = bytes;
@@ -72,7 +72,7 @@ void parties_merge(struct parcel *into, const void *bytes, size_t size)
             join(party, &other->list[i]);
         } else if (parties->count < MAX_PARTIES) {
             parties->count++;
-            parcel_append(into, &other->list[i], sizeof other->list[i]);
+            byte_buffer_append(into, &other->list[i], sizeof other->list[i]);
             parties = (struct parties *)into->bytes;
         } else {
             parties->unlisted_size += other->list[i].size;

@@ -1,8 +1,8 @@
 /* The members of a collective, grouped by what they did and where. Its size is bounded. */
 #pragma once
 
-#include "report/stack_transport.h"
-#include "state/peers/messages/site.h"
+#include "state/messages/site.h"
+#include "symbols/stack_transport.h"
 
 /* The members of a reordered communicator are scattered until the last merges join them. */
 enum { MAX_PARTY_SPANS = 64 };
@@ -32,7 +32,7 @@ struct parties {
 };
 
 /* An exchange_merge for a struct parties. */
-void parties_merge(struct parcel *into, const void *bytes, size_t size);
+void parties_merge(struct byte_buffer *into, const void *bytes, size_t size);
 
 /* "rank 3" or "ranks 0-2, 5". */
 void party_describe_ranks(const struct party *party, char text[static RANKS_TEXT_SIZE]);

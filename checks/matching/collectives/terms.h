@@ -2,7 +2,7 @@
 #pragma once
 
 #include "state/descriptors.h"
-#include "state/peers/group.h"
+#include "state/transport/group.h"
 
 enum term { TERM_CALL, TERM_ROOT, TERM_OPERATION, TERM_ARGUMENTS, TERM_COUNT };
 

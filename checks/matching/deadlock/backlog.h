@@ -1,8 +1,8 @@
 /* The steps that a rank has yet to replay, in a form that another rank can go through. */
 #pragma once
 
-#include "state/peers/history.h"
-#include "state/peers/parcel.h"
+#include "state/messages/history.h"
+#include "state/transport/byte_buffer.h"
 
 enum { BACKLOG_MAX_STEPS = 8192 };
 
@@ -32,5 +32,5 @@ static inline struct backlog_posting *backlog_postings(struct backlog *backlog)
     return (struct backlog_posting *)(backlog->steps + backlog->step_count);
 }
 
-/* Fills an empty parcel with this rank's. Hold peers_lock. */
-void backlog_pack(struct parcel *parcel);
+/* Fills an empty byte buffer with this rank's. Hold peers_lock. */
+void backlog_pack(struct byte_buffer *byte_buffer);

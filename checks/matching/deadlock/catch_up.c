@@ -3,9 +3,9 @@
 #include "checks/matching/deadlock/joint_replay.h"
 #include "checks/matching/deadlock/replay.h"
 #include "state/lifecycle.h"
-#include "state/peers/channel.h"
-#include "state/peers/peer.h"
-#include "state/peers/wait.h"
+#include "state/transport/channel.h"
+#include "state/transport/peer.h"
+#include "state/transport/wait.h"
 
 enum { STEPS_BETWEEN_ROUNDS = 1024, MAX_SLOWDOWN = 1024 };
 
@@ -86,21 +86,21 @@ void catch_up_advance(double now)
     if (replay.count > 0 || history_backlog() <= REPLAY_SHORT_BACKLOG ||
         (history.recorded < next.position && (!wait_first() || now < next.time)))
         return;
-    struct parcel backlog = {0};
+    struct byte_buffer backlog = {0};
     backlog_pack(&backlog);
     joint_replay_include(&replay, lifecycle.world_rank);
     take_backlog(own, backlog.bytes, backlog.size);
-    parcel_free(&backlog);
+    byte_buffer_free(&backlog);
 }
 
 static void on_request(int sender, const void *bytes, size_t size)
 {
     (void)bytes;
     (void)size;
-    struct parcel backlog = {0};
+    struct byte_buffer backlog = {0};
     backlog_pack(&backlog);
     channel_send(sender, TOPIC_BACKLOG, backlog.bytes, backlog.size);
-    parcel_free(&backlog);
+    byte_buffer_free(&backlog);
 }
 
 static void on_backlog(int sender, const void *bytes, size_t size)

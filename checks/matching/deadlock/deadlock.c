@@ -16,9 +16,9 @@ struct edges {
 static const struct blocked_call *call_of(const struct node *node, uint32_t alternative)
 {
     const struct blocked_call *found = NULL;
-    PARCEL_FOREACH (struct blocked_call, call, &node->statement.sections[SECTION_CALLS])
-        if (call->first_alternative <= alternative)
-            found = call;
+    BYTE_BUFFER_EACH(struct blocked_call, call, &node->statement.sections[SECTION_CALLS])
+    if (call->first_alternative <= alternative)
+        found = call;
     return found;
 }
 
@@ -27,27 +27,27 @@ static const struct stack *stack_of(const struct blocked_call *call)
     return call && call->stack_size ? stack_import(call->stack, call->stack_size) : NULL;
 }
 
-static const struct need *find_collective(const struct node *node, uint64_t key)
+static const struct wait_edge *find_collective(const struct node *node, uint64_t key)
 {
-    PARCEL_FOREACH (struct need, need, &node->statement.sections[SECTION_NEEDS])
-        if (need->kind == NEED_COLLECTIVE && need->value == key)
-            return need;
+    BYTE_BUFFER_EACH(struct wait_edge, wait_edge, &node->statement.sections[SECTION_NEEDS])
+    if (wait_edge->kind == WAIT_FOR_COLLECTIVE && wait_edge->value == key)
+        return wait_edge;
     return NULL;
 }
 
 /* Within a collective, ranks wait for their partners in our exchange. The one to name is the rank
  * at the end of that chain, which is not in it. */
 static int rank_to_blame(const struct graph *graph, const struct node *node,
-                         const struct need *need)
+                         const struct wait_edge *wait_edge)
 {
-    int rank = need_first_rank(node, need);
-    for (unsigned left = HASH_COUNT(graph->nodes); left > 0 && need->kind == NEED_COLLECTIVE;
-         left--) {
+    int rank = need_first_rank(node, wait_edge);
+    for (unsigned left = HASH_COUNT(graph->nodes);
+         left > 0 && wait_edge->kind == WAIT_FOR_COLLECTIVE; left--) {
         node = graph_find(graph, rank);
-        need = node ? find_collective(node, need->value) : NULL;
-        if (!need)
+        wait_edge = node ? find_collective(node, wait_edge->value) : NULL;
+        if (!wait_edge)
             break;
-        rank = need_first_rank(node, need);
+        rank = need_first_rank(node, wait_edge);
     }
     return rank;
 }
@@ -61,19 +61,19 @@ static bool add_edge(int rank, void *context)
 }
 
 static void show_need(struct finding *finding, const struct graph *graph, const struct node *node,
-                      const struct need *need)
+                      const struct wait_edge *wait_edge)
 {
-    const char *function = call_of(node, need->alternative)->function;
-    if (need->kind == NEED_ANY_SENDER) {
+    const char *function = call_of(node, wait_edge->alternative)->function;
+    if (wait_edge->kind == WAIT_FOR_ANY_SENDER) {
         finding_detail(finding, "rank %d waits in %s for any rank %s", node->rank, function,
-                       need->text);
-        need_visit_ranks(node, need, add_edge,
+                       wait_edge->text);
+        need_visit_ranks(node, wait_edge, add_edge,
                          &(struct edges){finding, node->rank, MAX_ANY_SENDER_EDGES, function});
         return;
     }
-    int rank = rank_to_blame(graph, node, need);
+    int rank = rank_to_blame(graph, node, wait_edge);
     finding_detail(finding, "rank %d waits in %s for rank %d %s", node->rank, function, rank,
-                   need->text);
+                   wait_edge->text);
     finding_add_wait(finding, node->rank, rank, function);
 }
 
@@ -81,14 +81,15 @@ static void show_node(struct finding *finding, struct graph *graph, const struct
                       const struct blocked_call *primary)
 {
     unsigned count = 0;
-    PARCEL_FOREACH (struct need, need, &node->statement.sections[SECTION_NEEDS])
-        if (graph_need_is_hopeless(graph, node, need) && count++ < MAX_NEEDS_SHOWN)
-            show_need(finding, graph, node, need);
+    BYTE_BUFFER_EACH(struct wait_edge, wait_edge, &node->statement.sections[SECTION_NEEDS])
+    if (graph_need_is_hopeless(graph, node, wait_edge) && count++ < MAX_NEEDS_SHOWN)
+        show_need(finding, graph, node, wait_edge);
     if (count > MAX_NEEDS_SHOWN)
         finding_detail(finding, "  and for %u more", count - MAX_NEEDS_SHOWN);
-    PARCEL_FOREACH (struct near_miss, miss, &node->statement.sections[SECTION_NEAR_MISSES])
-        finding_detail(finding, "  %s is waiting", miss->text);
-    PARCEL_FOREACH (struct blocked_call, call, &node->statement.sections[SECTION_CALLS]) {
+    BYTE_BUFFER_EACH(struct near_miss, miss, &node->statement.sections[SECTION_NEAR_MISSES])
+    finding_detail(finding, "  %s is waiting", miss->text);
+    BYTE_BUFFER_EACH(struct blocked_call, call, &node->statement.sections[SECTION_CALLS])
+    {
         char label[FUNCTION_NAME_SIZE + 16];
         (void)snprintf(label, sizeof label, "blocked in %s", call->function);
         if (call != primary)
@@ -117,10 +118,12 @@ static const struct blocked_call *choose_primary(struct node *const *cycle, unsi
     int best_score = -1;
     for (unsigned i = 0; i < length; i++) {
         const struct blocked_call *call = call_of(cycle[i], 0);
-        const struct need *need = (const void *)cycle[i]->statement.sections[SECTION_NEEDS].bytes;
+        const struct wait_edge *wait_edge =
+            (const void *)cycle[i]->statement.sections[SECTION_NEEDS].bytes;
         if (!call)
             continue;
-        int score = (need->kind != NEED_COLLECTIVE) + (strcmp(call->function, "MPI_Finalize") != 0);
+        int score = (wait_edge->kind != WAIT_FOR_COLLECTIVE) +
+                    (strcmp(call->function, "MPI_Finalize") != 0);
         if (score > best_score) {
             best = call;
             best_score = score;
@@ -131,7 +134,7 @@ static const struct blocked_call *choose_primary(struct node *const *cycle, unsi
 
 COLD void deadlock_report(struct graph *graph)
 {
-    struct parcel knot = {0};
+    struct byte_buffer knot = {0};
     unsigned length = graph_find_knot(graph, &knot), unshown = 0;
     struct node *const *cycle = (struct node **)knot.bytes;
     const struct blocked_call *primary = choose_primary(cycle, length);
@@ -139,7 +142,8 @@ COLD void deadlock_report(struct graph *graph)
         finding_begin(RULE_DEADLOCK, primary ? primary->function : NULL, stack_of(primary));
     if (finding) {
         write_headline(finding, cycle, length);
-        PARCEL_FOREACH (struct node *, node, &knot) {
+        BYTE_BUFFER_EACH(struct node *, node, &knot)
+        {
             finding_add_rank(finding, (*node)->rank);
             if (call_of(*node, 0))
                 show_node(finding, graph, *node, primary);

@@ -28,21 +28,21 @@ void graph_free(struct graph *graph)
     *graph = (struct graph){0};
 }
 
-bool need_visit_ranks(const struct node *node, const struct need *need,
+bool need_visit_ranks(const struct node *node, const struct wait_edge *wait_edge,
                       bool (*visit)(int rank, void *context), void *context)
 {
     const struct rank_run *runs = (const void *)node->statement.sections[SECTION_RUNS].bytes;
-    for (uint32_t i = need->first_run; i < need->first_run + need->run_count; i++)
+    for (uint32_t i = wait_edge->first_run; i < wait_edge->first_run + wait_edge->run_count; i++)
         for (int32_t j = 0; j < runs[i].count; j++)
             if (!visit(runs[i].first + j * runs[i].stride, context))
                 return false;
     return true;
 }
 
-int need_first_rank(const struct node *node, const struct need *need)
+int need_first_rank(const struct node *node, const struct wait_edge *wait_edge)
 {
     const struct rank_run *runs = (const void *)node->statement.sections[SECTION_RUNS].bytes;
-    return runs[need->first_run].first;
+    return runs[wait_edge->first_run].first;
 }
 
 bool graph_is_stuck(const struct graph *graph, int rank)
@@ -59,46 +59,49 @@ static bool is_stuck(int rank, void *graph)
 /* Else a receive has taken the message, and the send is about to complete. */
 static bool is_unreceived(const struct node *receiver, int sender, uint64_t number)
 {
-    PARCEL_FOREACH (struct message_run, run, &receiver->statement.sections[SECTION_UNRECEIVED])
-        if (run->sender == sender && number >= run->first && number <= run->last)
-            return true;
+    BYTE_BUFFER_EACH(struct message_run, run, &receiver->statement.sections[SECTION_UNRECEIVED])
+    if (run->sender == sender && number >= run->first && number <= run->last)
+        return true;
     return false;
 }
 
 static bool are_all_senders_stuck(struct graph *graph, const struct node *node,
-                                  const struct need *need)
+                                  const struct wait_edge *wait_edge)
 {
-    if (need->value != graph->hopeless_senders && need->value != graph->hopeful_senders) {
-        if (need_visit_ranks(node, need, is_stuck, graph))
-            graph->hopeless_senders = need->value;
+    if (wait_edge->value != graph->hopeless_senders && wait_edge->value != graph->hopeful_senders) {
+        if (need_visit_ranks(node, wait_edge, is_stuck, graph))
+            graph->hopeless_senders = wait_edge->value;
         else
-            graph->hopeful_senders = need->value;
+            graph->hopeful_senders = wait_edge->value;
     }
-    return need->value == graph->hopeless_senders;
+    return wait_edge->value == graph->hopeless_senders;
 }
 
-bool graph_need_is_hopeless(struct graph *graph, const struct node *node, const struct need *need)
+bool graph_need_is_hopeless(struct graph *graph, const struct node *node,
+                            const struct wait_edge *wait_edge)
 {
-    if (need->kind == NEED_ANY_SENDER)
-        return are_all_senders_stuck(graph, node, need);
-    if (!need_visit_ranks(node, need, is_stuck, graph))
+    if (wait_edge->kind == WAIT_FOR_ANY_SENDER)
+        return are_all_senders_stuck(graph, node, wait_edge);
+    if (!need_visit_ranks(node, wait_edge, is_stuck, graph))
         return false;
-    return need->kind != NEED_RECEIVE ||
-           is_unreceived(graph_find(graph, need_first_rank(node, need)), node->rank, need->value);
+    return wait_edge->kind != WAIT_FOR_RECEIVE ||
+           is_unreceived(graph_find(graph, need_first_rank(node, wait_edge)), node->rank,
+                         wait_edge->value);
 }
 
 static bool can_be_released(struct graph *graph, const struct node *node)
 {
     uint32_t alternative = 0;
     bool is_open = true;
-    PARCEL_FOREACH (struct need, need, &node->statement.sections[SECTION_NEEDS]) {
-        if (need->alternative != alternative) {
+    BYTE_BUFFER_EACH(struct wait_edge, wait_edge, &node->statement.sections[SECTION_NEEDS])
+    {
+        if (wait_edge->alternative != alternative) {
             if (is_open)
                 return true;
-            alternative = need->alternative;
+            alternative = wait_edge->alternative;
             is_open = true;
         }
-        is_open = is_open && !graph_need_is_hopeless(graph, node, need);
+        is_open = is_open && !graph_need_is_hopeless(graph, node, wait_edge);
     }
     return is_open;
 }
@@ -115,9 +118,9 @@ unsigned graph_reduce(struct graph *graph)
     graph->hopeless_senders = graph->hopeful_senders = 0;
     for (struct node *node = graph->nodes; node; node = node->hh.next) {
         last = node;
-        PARCEL_FOREACH (int, rank, &node->statement.sections[SECTION_UNCONFIRMED])
-            if (is_stuck(*rank, graph))
-                release(graph, graph_find(graph, *rank));
+        BYTE_BUFFER_EACH(int, rank, &node->statement.sections[SECTION_UNCONFIRMED])
+        if (is_stuck(*rank, graph))
+            release(graph, graph_find(graph, *rank));
     }
     /* Releases spread against the order of discovery. */
     unsigned count;
@@ -138,7 +141,7 @@ unsigned graph_reduce(struct graph *graph)
 
 struct search {
     struct graph *graph;
-    struct parcel *knot;
+    struct byte_buffer *knot;
     int from, found;
 };
 
@@ -152,9 +155,9 @@ static bool prefer_another_rank(int rank, void *context)
 static struct node *successor(struct graph *graph, const struct node *node)
 {
     struct search search = {.from = node->rank, .found = node->rank};
-    PARCEL_FOREACH (struct need, need, &node->statement.sections[SECTION_NEEDS])
-        if (search.found == node->rank && graph_need_is_hopeless(graph, node, need))
-            need_visit_ranks(node, need, prefer_another_rank, &search);
+    BYTE_BUFFER_EACH(struct wait_edge, wait_edge, &node->statement.sections[SECTION_NEEDS])
+    if (search.found == node->rank && graph_need_is_hopeless(graph, node, wait_edge))
+        need_visit_ranks(node, wait_edge, prefer_another_rank, &search);
     return graph_find(graph, search.found);
 }
 
@@ -163,7 +166,7 @@ static bool enlist(int rank, void *context)
     const struct search *search = context;
     struct node *node = graph_find(search->graph, rank);
     if (!node->is_visited)
-        parcel_append(search->knot, &node, sizeof(void *));
+        byte_buffer_append(search->knot, &node, sizeof(void *));
     node->is_visited = true;
     return true;
 }
@@ -189,7 +192,7 @@ static struct node *find_lowest_of_a_cycle(struct graph *graph)
     return lowest;
 }
 
-unsigned graph_find_knot(struct graph *graph, struct parcel *knot)
+unsigned graph_find_knot(struct graph *graph, struct byte_buffer *knot)
 {
     struct search search = {.graph = graph, .knot = knot};
     struct node *node = find_lowest_of_a_cycle(graph);
@@ -201,13 +204,14 @@ unsigned graph_find_knot(struct graph *graph, struct parcel *knot)
     uint64_t enlisted_senders = 0;
     for (size_t i = 0; i < knot->size / sizeof(void *); i++) {
         node = ((struct node **)knot->bytes)[i];
-        PARCEL_FOREACH (struct need, need, &node->statement.sections[SECTION_NEEDS]) {
-            bool is_set = need->kind == NEED_ANY_SENDER;
-            if ((is_set && need->value == enlisted_senders) ||
-                !graph_need_is_hopeless(graph, node, need))
+        BYTE_BUFFER_EACH(struct wait_edge, wait_edge, &node->statement.sections[SECTION_NEEDS])
+        {
+            bool is_set = wait_edge->kind == WAIT_FOR_ANY_SENDER;
+            if ((is_set && wait_edge->value == enlisted_senders) ||
+                !graph_need_is_hopeless(graph, node, wait_edge))
                 continue;
-            need_visit_ranks(node, need, enlist, &search);
-            enlisted_senders = is_set ? need->value : enlisted_senders;
+            need_visit_ranks(node, wait_edge, enlist, &search);
+            enlisted_senders = is_set ? wait_edge->value : enlisted_senders;
         }
     }
     return cycle_length;

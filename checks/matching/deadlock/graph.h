@@ -26,12 +26,13 @@ bool graph_is_stuck(const struct graph *graph, int rank);
 void graph_free(struct graph *graph);
 
 /* Calls `visit` for the ranks of a node's need until it returns false, and returns false then. */
-bool need_visit_ranks(const struct node *node, const struct need *need,
+bool need_visit_ranks(const struct node *node, const struct wait_edge *wait_edge,
                       bool (*visit)(int rank, void *context), void *context);
-int need_first_rank(const struct node *node, const struct need *need);
+int need_first_rank(const struct node *node, const struct wait_edge *wait_edge);
 
 /* Whether a need can never be met, if the nodes that are stuck stay so. */
-bool graph_need_is_hopeless(struct graph *graph, const struct node *node, const struct need *need);
+bool graph_need_is_hopeless(struct graph *graph, const struct node *node,
+                            const struct wait_edge *wait_edge);
 
 /* Clears is_stuck wherever a rank that is not stuck could release it. Returns how many are left:
  * those are deadlocked. */
@@ -39,4 +40,4 @@ unsigned graph_reduce(struct graph *graph);
 
 /* Lists the stuck nodes that a cycle waits for, as struct node *, beginning with the cycle in its
  * order. Returns the length of the cycle. The graph must be reduced, with some left. */
-unsigned graph_find_knot(struct graph *graph, struct parcel *knot);
+unsigned graph_find_knot(struct graph *graph, struct byte_buffer *knot);

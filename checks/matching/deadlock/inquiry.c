@@ -4,7 +4,7 @@
 #include "checks/matching/deadlock/testimony.h"
 #include "report/rule.h"
 #include "state/lifecycle.h"
-#include "state/peers/channel.h"
+#include "state/transport/channel.h"
 
 /* In seconds. Later attempts come at growing intervals: the last rank to block starts afresh. */
 static const double FIRST_ATTEMPT = 0.6, SHORTEST_INTERVAL = 0.3, INTERVAL_GROWTH = 0.4;
@@ -18,7 +18,7 @@ enum phase { PHASE_IDLE, PHASE_EXPLORING, PHASE_PAUSED, PHASE_CONFIRMING };
  * that grows with the answers; else ranks that all wait for any rank would all ask all. */
 struct sweep {
     uint64_t senders;
-    struct parcel ranks; /* of int */
+    struct byte_buffer ranks; /* of int */
     size_t stuck_count, asked_count;
 };
 
@@ -31,7 +31,7 @@ static struct {
     double due;
     bool has_news;
     unsigned awaited_count;
-    struct parcel sweeps; /* of struct sweep */
+    struct byte_buffer sweeps; /* of struct sweep */
     struct graph graph;
 } inquiry;
 
@@ -61,18 +61,18 @@ static void discover(int rank)
 
 static bool append_rank(int rank, void *ranks)
 {
-    parcel_append(ranks, &rank, sizeof rank);
+    byte_buffer_append(ranks, &rank, sizeof rank);
     return true;
 }
 
-static void add_sweep(const struct node *node, const struct need *need)
+static void add_sweep(const struct node *node, const struct wait_edge *wait_edge)
 {
-    PARCEL_FOREACH (struct sweep, sweep, &inquiry.sweeps)
-        if (sweep->senders == need->value)
-            return;
-    struct sweep sweep = {.senders = need->value};
-    need_visit_ranks(node, need, append_rank, &sweep.ranks);
-    parcel_append(&inquiry.sweeps, &sweep, sizeof sweep);
+    BYTE_BUFFER_EACH(struct sweep, sweep, &inquiry.sweeps)
+    if (sweep->senders == wait_edge->value)
+        return;
+    struct sweep sweep = {.senders = wait_edge->value};
+    need_visit_ranks(node, wait_edge, append_rank, &sweep.ranks);
+    byte_buffer_append(&inquiry.sweeps, &sweep, sizeof sweep);
 }
 
 static void advance_sweep(struct sweep *sweep)
@@ -89,11 +89,12 @@ static void advance_sweep(struct sweep *sweep)
 
 static void explore(const struct node *node)
 {
-    PARCEL_FOREACH (struct need, need, &node->statement.sections[SECTION_NEEDS]) {
-        if (need->kind == NEED_ANY_SENDER)
-            add_sweep(node, need);
+    BYTE_BUFFER_EACH(struct wait_edge, wait_edge, &node->statement.sections[SECTION_NEEDS])
+    {
+        if (wait_edge->kind == WAIT_FOR_ANY_SENDER)
+            add_sweep(node, wait_edge);
         else
-            discover(need_first_rank(node, need));
+            discover(need_first_rank(node, wait_edge));
     }
 }
 
@@ -103,9 +104,9 @@ static void enter(enum phase phase, double due)
     inquiry.due = due;
     inquiry.serial++;
     inquiry.awaited_count = 0;
-    PARCEL_FOREACH (struct sweep, sweep, &inquiry.sweeps)
-        parcel_free(&sweep->ranks);
-    parcel_free(&inquiry.sweeps);
+    BYTE_BUFFER_EACH(struct sweep, sweep, &inquiry.sweeps)
+    byte_buffer_free(&sweep->ranks);
+    byte_buffer_free(&inquiry.sweeps);
     for (struct node *node = inquiry.graph.nodes; node; node = node->hh.next)
         node->is_unasked = false;
     if (phase == PHASE_IDLE)
@@ -151,17 +152,18 @@ void inquiry_listen(void)
 
 static void confirm(double now)
 {
-    struct parcel knot = {0};
+    struct byte_buffer knot = {0};
     graph_find_knot(&inquiry.graph, &knot);
     for (struct node *node = inquiry.graph.nodes; node; node = node->hh.next)
         node->is_stuck = false;
     enter(PHASE_CONFIRMING, now + FINAL_PATIENCE);
     unsigned count = 0;
-    PARCEL_FOREACH (struct node *, node, &knot) {
+    BYTE_BUFFER_EACH(struct node *, node, &knot)
+    {
         (*node)->is_to_be_described = count++ < DEADLOCK_MAX_RANKS_SHOWN;
         ask(*node);
     }
-    parcel_free(&knot);
+    byte_buffer_free(&knot);
 }
 
 void inquiry_advance(double now)
@@ -174,8 +176,8 @@ void inquiry_advance(double now)
     if (is_asking && inquiry.has_news && inquiry.due < now + PATIENCE)
         inquiry.due = now + PATIENCE;
     if (inquiry.has_news)
-        PARCEL_FOREACH (struct sweep, sweep, &inquiry.sweeps)
-            advance_sweep(sweep);
+        BYTE_BUFFER_EACH(struct sweep, sweep, &inquiry.sweeps)
+    advance_sweep(sweep);
     inquiry.has_news = false;
     if ((now < inquiry.due && !(is_asking && inquiry.awaited_count == 0)) ||
         !rule_enabled(RULE_DEADLOCK))

@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/macros.h"
 #include "checks/crash/dispositions.h"
-#include "report/place.h"
+#include "symbols/place.h"
 
 #include <fcntl.h>
 #include <string.h>

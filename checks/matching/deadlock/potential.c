@@ -2,11 +2,11 @@
 
 #include "checks/matching/deadlock/replay.h"
 #include "report/finding.h"
-#include "report/stack_transport.h"
 #include "state/lifecycle.h"
-#include "state/peers/channel.h"
-#include "state/peers/group.h"
-#include "state/peers/messages/site.h"
+#include "state/messages/site.h"
+#include "state/transport/channel.h"
+#include "state/transport/group.h"
+#include "symbols/stack_transport.h"
 
 #include <stdio.h>
 
@@ -32,7 +32,7 @@ struct token {
     struct hop hops[];
 };
 
-static struct parcel excused; /* of const struct stack * */
+static struct byte_buffer excused; /* of const struct stack * */
 static struct {
     uint64_t position; /* plus 1 */
     double due, delay;
@@ -40,9 +40,9 @@ static struct {
 
 bool potential_is_excused(const struct step *step)
 {
-    PARCEL_FOREACH (const struct stack *, stack, &excused)
-        if (*stack == step->stack && step->kind == STEP_SEND)
-            return true;
+    BYTE_BUFFER_EACH(const struct stack *, stack, &excused)
+    if (*stack == step->stack && step->kind == STEP_SEND)
+        return true;
     return false;
 }
 
@@ -62,13 +62,13 @@ static bool is_doubtful(const struct step *step)
 
 static void pass_on(const struct token *token, size_t size, const struct step *step)
 {
-    struct parcel message = {0};
-    memcpy(parcel_extend(&message, size), token, size);
+    struct byte_buffer message = {0};
+    memcpy(byte_buffer_extend(&message, size), token, size);
     if (token->is_collecting && token->length < MAX_HOPS_SHOWN) {
         struct hop hop = {lifecycle.world_rank, step->peer, step->tag, .kind = step->kind};
         hop.stack_size = (uint32_t)stack_export(step->stack, hop.stack, sizeof hop.stack);
         (void)snprintf(hop.function, sizeof hop.function, "%s", step->function->name);
-        parcel_append(&message, &hop, sizeof hop);
+        byte_buffer_append(&message, &hop, sizeof hop);
     }
     struct token *next = (struct token *)message.bytes;
     next->length++;
@@ -77,7 +77,7 @@ static void pass_on(const struct token *token, size_t size, const struct step *s
     next->message = step->message;
     next->peer_position = step->peer_position;
     channel_send(step->peer, TOPIC_CHASE, message.bytes, message.size);
-    parcel_free(&message);
+    byte_buffer_free(&message);
 }
 
 static void launch(const struct step *step, bool is_collecting)
@@ -155,7 +155,7 @@ static void on_return(const struct token *token, const struct step *step)
         launch(step, true);
     } else {
         report(token);
-        parcel_append(&excused, &step->stack, sizeof(void *));
+        byte_buffer_append(&excused, &step->stack, sizeof(void *));
     }
 }
 

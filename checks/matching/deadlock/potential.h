@@ -3,7 +3,7 @@
  * buffered, as it was in the real run. Hold peers_lock. */
 #pragma once
 
-#include "state/peers/history.h"
+#include "state/messages/history.h"
 
 void potential_listen(void);
 void potential_watch(const struct step *step, double now, bool is_in_a_hurry);

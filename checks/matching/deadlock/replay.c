@@ -2,9 +2,9 @@
 
 #include "checks/matching/deadlock/potential.h"
 #include "report/rank.h"
-#include "state/peers/channel.h"
-#include "state/peers/messages/posted.h"
-#include "state/peers/wait.h"
+#include "state/messages/posted.h"
+#include "state/transport/channel.h"
+#include "state/transport/wait.h"
 
 #include <utlist.h>
 

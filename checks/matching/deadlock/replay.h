@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "state/peers/messages/ledger.h"
+#include "state/messages/ledger.h"
 
 /* A longer backlog is left to catch_up.h. */
 enum { REPLAY_SHORT_BACKLOG = 256 };

@@ -56,22 +56,24 @@ static struct finding *begin(const struct function *function, const struct stack
 
 static void show_needs(struct finding *finding, struct wait *wait)
 {
-    struct needs needs = {0};
+    struct wait_edges wait_edges = {0};
     unsigned count = 0;
-    if (wait->list_needs)
-        wait->list_needs(wait, &needs);
-    PARCEL_FOREACH (struct need, need, &needs.list) {
-        const struct rank_run *run = (const struct rank_run *)needs.runs.bytes + need->first_run;
+    if (wait->list_wait_edges)
+        wait->list_wait_edges(wait, &wait_edges);
+    BYTE_BUFFER_EACH(struct wait_edge, wait_edge, &wait_edges.list)
+    {
+        const struct rank_run *run =
+            (const struct rank_run *)wait_edges.runs.bytes + wait_edge->first_run;
         if (count++ == MAX_NEEDS_SHOWN)
             break;
-        if (need->kind == NEED_ANY_SENDER)
-            finding_detail(finding, "it waits for any rank %s", need->text);
-        else if (need->kind == NEED_COLLECTIVE)
-            finding_detail(finding, "it waits for the other members %s", need->text);
+        if (wait_edge->kind == WAIT_FOR_ANY_SENDER)
+            finding_detail(finding, "it waits for any rank %s", wait_edge->text);
+        else if (wait_edge->kind == WAIT_FOR_COLLECTIVE)
+            finding_detail(finding, "it waits for the other members %s", wait_edge->text);
         else
-            finding_detail(finding, "it waits for rank %d %s", run->first, need->text);
+            finding_detail(finding, "it waits for rank %d %s", run->first, wait_edge->text);
     }
-    needs_free(&needs);
+    wait_edges_free(&wait_edges);
 }
 
 void stall_check(struct wait *wait, double now)
@@ -143,17 +145,17 @@ static bool is_told_to_stop(void)
 
 static void *watch(void *unused)
 {
-    struct parcel sightings = {0}; /* by thread number */
+    struct byte_buffer sightings = {0}; /* by thread number */
     while (!is_told_to_stop()) {
         double now = peers_clock();
         for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
             while (!sightings.bytes || sightings.size <= thread->number * sizeof(struct sighting))
-                *(struct sighting *)parcel_extend(&sightings, sizeof(struct sighting)) =
+                *(struct sighting *)byte_buffer_extend(&sightings, sizeof(struct sighting)) =
                     (struct sighting){.since = now};
             look_at(thread, (struct sighting *)sightings.bytes + thread->number, now);
         }
     }
-    parcel_free(&sightings);
+    byte_buffer_free(&sightings);
     return unused;
 }
 

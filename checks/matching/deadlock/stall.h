@@ -2,7 +2,7 @@
  * For one that is inside the library, a watchdog thread does, which never calls MPI. */
 #pragma once
 
-#include "state/peers/wait.h"
+#include "state/transport/wait.h"
 
 void stall_start_watchdog(void);
 void stall_stop_watchdog(void);

@@ -6,14 +6,14 @@ struct packed_statement {
     char bytes[];
 };
 
-void statement_pack(const struct statement *statement, struct parcel *into)
+void statement_pack(const struct statement *statement, struct byte_buffer *into)
 {
     struct packed_statement header = {.epoch = statement->epoch};
     for (int i = 0; i < SECTION_COUNT; i++)
         header.sizes[i] = statement->sections[i].size;
-    parcel_append(into, &header, sizeof header);
+    byte_buffer_append(into, &header, sizeof header);
     for (int i = 0; i < SECTION_COUNT; i++)
-        parcel_append(into, statement->sections[i].bytes, statement->sections[i].size);
+        byte_buffer_append(into, statement->sections[i].bytes, statement->sections[i].size);
 }
 
 void statement_unpack(struct statement *statement, const void *bytes)
@@ -22,7 +22,7 @@ void statement_unpack(struct statement *statement, const void *bytes)
     const char *rest = header->bytes;
     *statement = (struct statement){.epoch = header->epoch};
     for (int i = 0; i < SECTION_COUNT; i++) {
-        parcel_append(&statement->sections[i], rest, header->sizes[i]);
+        byte_buffer_append(&statement->sections[i], rest, header->sizes[i]);
         rest += header->sizes[i];
     }
 }
@@ -30,5 +30,5 @@ void statement_unpack(struct statement *statement, const void *bytes)
 void statement_free(struct statement *statement)
 {
     for (int i = 0; i < SECTION_COUNT; i++)
-        parcel_free(&statement->sections[i]);
+        byte_buffer_free(&statement->sections[i]);
 }

@@ -1,9 +1,9 @@
 /* What a rank that is blocked says of itself, as it is sent to the rank that asked. */
 #pragma once
 
-#include "report/stack_transport.h"
-#include "state/peers/messages/site.h"
-#include "state/peers/needs.h"
+#include "state/messages/site.h"
+#include "state/transport/wait_edges.h"
+#include "symbols/stack_transport.h"
 
 enum section {
     SECTION_NEEDS,       /* struct need, by alternative */
@@ -27,14 +27,14 @@ struct blocked_call {
 };
 
 struct near_miss {
-    char text[NEED_TEXT_SIZE + 2 * FUNCTION_NAME_SIZE];
+    char text[WAIT_EDGE_TEXT_SIZE + 2 * FUNCTION_NAME_SIZE];
 };
 
 struct statement {
     uint64_t epoch; /* the same in two statements only if the rank did nothing in between */
-    struct parcel sections[SECTION_COUNT];
+    struct byte_buffer sections[SECTION_COUNT];
 };
 
-void statement_pack(const struct statement *statement, struct parcel *into);
+void statement_pack(const struct statement *statement, struct byte_buffer *into);
 void statement_unpack(struct statement *statement, const void *bytes);
 void statement_free(struct statement *statement);

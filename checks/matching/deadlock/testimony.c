@@ -4,8 +4,8 @@
 #include "checks/matching/deadlock/statement.h"
 #include "checks/matching/match.h"
 #include "report/rank.h"
-#include "state/peers/channel.h"
-#include "state/peers/other_threads.h"
+#include "state/transport/channel.h"
+#include "state/transport/other_threads.h"
 
 #include <stdio.h>
 
@@ -23,7 +23,7 @@ struct asked {
     struct question question;
 };
 
-static struct parcel questions; /* of struct asked */
+static struct byte_buffer questions; /* of struct asked */
 static bool are_other_threads_irrelevant;
 
 /* One inquiry covers all that a rank waits for, so the others that reach it give way. */
@@ -36,8 +36,8 @@ static struct {
 static void on_question(int sender, const void *bytes, size_t size)
 {
     (void)size;
-    parcel_append(&questions, &(struct asked){sender, *(const struct question *)bytes},
-                  sizeof(struct asked));
+    byte_buffer_append(&questions, &(struct asked){sender, *(const struct question *)bytes},
+                       sizeof(struct asked));
 }
 
 void testimony_listen(void)
@@ -69,37 +69,37 @@ static bool grant_claim(const struct asked *asked, double now)
 static void describe_call(struct statement *statement, const struct wait *wait,
                           uint32_t alternative)
 {
-    struct parcel *calls = &statement->sections[SECTION_CALLS];
+    struct byte_buffer *calls = &statement->sections[SECTION_CALLS];
     if (calls->size == MAX_CALLS_DESCRIBED * sizeof(struct blocked_call))
         return;
     struct blocked_call call = {.first_alternative = alternative};
     const struct stack *stack = wait->call->stack; /* another thread's cannot be captured here */
     call.stack_size = stack ? (uint32_t)stack_export(stack, call.stack, sizeof call.stack) : 0;
     (void)snprintf(call.function, sizeof call.function, "%s", wait->call->function->name);
-    parcel_append(calls, &call, sizeof call);
+    byte_buffer_append(calls, &call, sizeof call);
 }
 
 /* The rank can go on as soon as any of its threads can. */
-static bool list_needs(struct statement *statement, bool wants_description)
+static bool list_wait_edges(struct statement *statement, bool wants_description)
 {
-    struct needs needs = {0};
+    struct wait_edges wait_edges = {0};
     for (struct wait *wait = wait_first(); wait; wait = wait->next) {
         if (wait != wait_first())
-            needs_add_alternative(&needs);
-        if (!wait->list_needs || wait->time_limit)
+            wait_edges_add_alternative(&wait_edges);
+        if (!wait->list_wait_edges || wait->time_limit)
             continue;
         if (wants_description)
-            describe_call(statement, wait, needs.alternative);
-        wait->list_needs(wait, &needs);
+            describe_call(statement, wait, wait_edges.alternative);
+        wait->list_wait_edges(wait, &wait_edges);
     }
-    statement->sections[SECTION_NEEDS] = needs.list;
-    statement->sections[SECTION_RUNS] = needs.runs;
-    return needs_are_binding(&needs);
+    statement->sections[SECTION_NEEDS] = wait_edges.list;
+    statement->sections[SECTION_RUNS] = wait_edges.runs;
+    return wait_edges_are_binding(&wait_edges);
 }
 
 static void describe_near_miss(struct statement *statement, const struct arrival *arrival)
 {
-    struct parcel *misses = &statement->sections[SECTION_NEAR_MISSES];
+    struct byte_buffer *misses = &statement->sections[SECTION_NEAR_MISSES];
     struct near_miss miss = {0};
     char origin[2 * FUNCTION_NAME_SIZE];
     if (misses->size == MAX_NEAR_MISSES * sizeof miss || arrival->record.is_partitioned)
@@ -107,18 +107,18 @@ static void describe_near_miss(struct statement *statement, const struct arrival
     (void)snprintf(origin, sizeof origin, "a message from rank %d", arrival->sender);
     match_describe_envelope(miss.text, sizeof miss.text, origin, arrival->record.tag,
                             peer_group_find(arrival->record.context));
-    parcel_append(misses, &miss, sizeof miss);
+    byte_buffer_append(misses, &miss, sizeof miss);
 }
 
 static void list_unreceived(struct statement *statement, bool wants_description)
 {
-    struct parcel *runs = &statement->sections[SECTION_UNRECEIVED];
+    struct byte_buffer *runs = &statement->sections[SECTION_UNRECEIVED];
     for (const struct peer *peer = peer_first(); peer; peer = peer->next) {
         struct message_run *run = NULL;
         for (const struct arrival *arrival = peer->ledger.arrivals; arrival;
              arrival = arrival->next) {
             if (!run || arrival->number != run->last + 1) {
-                run = parcel_extend(runs, sizeof *run);
+                run = byte_buffer_extend(runs, sizeof *run);
                 *run = (struct message_run){peer->rank, arrival->number, 0};
             }
             run->last = arrival->number;
@@ -137,7 +137,7 @@ static bool make_statement(struct statement *statement, bool wants_description)
     if (peers_allow_threads && !are_other_threads_irrelevant &&
         !other_threads_are_parked(interruptions_are_possible(), &thread_activity))
         return false;
-    if (posted_any_is_receiving() || !list_needs(statement, wants_description))
+    if (posted_any_is_receiving() || !list_wait_edges(statement, wants_description))
         return false;
     list_unreceived(statement, wants_description);
     channel_confirm(&statement->sections[SECTION_UNCONFIRMED]);
@@ -151,15 +151,15 @@ static void answer(const struct asked *asked, bool has_waited, double now)
     struct answer header = {asked->question.serial, VERDICT_RUNNING};
     if (has_waited && make_statement(&statement, asked->question.wants_description))
         header.verdict = grant_claim(asked, now) ? VERDICT_BLOCKED : VERDICT_TAKEN;
-    struct parcel message = {0};
-    parcel_append(&message, &header, sizeof header);
+    struct byte_buffer message = {0};
+    byte_buffer_append(&message, &header, sizeof header);
     if (header.verdict == VERDICT_BLOCKED) {
         statement_pack(&statement, &message);
         if (asked->question.is_final)
             rank_flush();
     }
     channel_send(asked->asker, TOPIC_ANSWER, message.bytes, message.size);
-    parcel_free(&message);
+    byte_buffer_free(&message);
     statement_free(&statement);
 }
 
@@ -168,12 +168,12 @@ void testimony_serve(const struct wait *wait, double now)
     static double confirmed_at;
     double waited = wait ? now - testimony_blocked_since() : 0;
     if (waited > CONFIRMATION_DELAY && now - confirmed_at > CONFIRMATION_DELAY) {
-        struct parcel unconfirmed = {0};
+        struct byte_buffer unconfirmed = {0};
         channel_confirm(&unconfirmed);
-        parcel_free(&unconfirmed);
+        byte_buffer_free(&unconfirmed);
         confirmed_at = now;
     }
-    PARCEL_FOREACH (struct asked, asked, &questions)
-        answer(asked, waited > SHORTEST_BLOCK, now);
+    BYTE_BUFFER_EACH(struct asked, asked, &questions)
+    answer(asked, waited > SHORTEST_BLOCK, now);
     questions.size = 0;
 }

@@ -1,7 +1,7 @@
 /* Answers the ranks that ask whether this one is blocked, and by whom. Hold peers_lock. */
 #pragma once
 
-#include "state/peers/wait.h"
+#include "state/transport/wait.h"
 
 struct question {
     uint64_t serial;

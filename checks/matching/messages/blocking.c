@@ -6,9 +6,9 @@
 #include "state/abi/abi.h"
 #include "state/datatype/region.h"
 #include "state/lifecycle.h"
-#include "state/peers/channel.h"
-#include "state/peers/novelty.h"
-#include "state/peers/rider.h"
+#include "state/messages/seen_set.h"
+#include "state/transport/channel.h"
+#include "state/transport/piggyback.h"
 
 #include <limits.h>
 
@@ -65,14 +65,14 @@ static bool returns_at_once(const struct transfer *transfer)
 /* The record of a send like an earlier one is written while the message travels. */
 static bool can_be_posted_late(const struct transfer *transfer)
 {
-    static struct novelty sends;
-    if (transfer->send_mode != SEND_STANDARD || transfer->receive_mode || riders_enabled ||
+    static struct seen_set sends;
+    if (transfer->send_mode != SEND_STANDARD || transfer->receive_mode || piggybacks_enabled ||
         transfer->call.is_unsound || !is_eager(transfer))
         return false;
     uint64_t data = transfer->send.type->serial << 32 | (uint32_t)transfer->send.count;
     uint64_t place =
         (uintptr_t)transfer->call.return_address + ((uint64_t)transfer->destination << 48);
-    return !novelty_note(&sends, hash_pair(place, data));
+    return !seen_set_add(&sends, hash_pair(place, data));
 }
 
 /* To probe first lets the program's own MPI_Recv be forwarded, but sends the message through the
@@ -136,13 +136,13 @@ static bool transfer_is_over(struct wait *base)
     return wait->is_received && wait->is_sent;
 }
 
-static void transfer_list_needs(struct wait *base, struct needs *needs)
+static void transfer_list_wait_edges(struct wait *base, struct wait_edges *wait_edges)
 {
     const struct transfer_wait *wait = (struct transfer_wait *)base;
     struct match rest = *wait->transfer->call.match;
     if (wait->is_sent)
         rest.send_number = 0;
-    match_list_needs(&rest, &wait->transfer->call, needs);
+    match_list_wait_edges(&rest, &wait->transfer->call, wait_edges);
 }
 
 static int start_send(const struct transfer *transfer, const struct buffer *buffer,
@@ -197,11 +197,12 @@ static int start_and_wait(struct transfer *transfer, const struct buffer *outgoi
 {
     struct call *call = &transfer->call;
     struct match *match = call->match;
-    struct transfer_wait wait = {
-        .wait = {.call = call, .is_over = transfer_is_over, .list_needs = transfer_list_needs},
-        .transfer = transfer,
-        .is_sent = !match->send_number,
-        .is_received = !match->receive};
+    struct transfer_wait wait = {.wait = {.call = call,
+                                          .is_over = transfer_is_over,
+                                          .list_wait_edges = transfer_list_wait_edges},
+                                 .transfer = transfer,
+                                 .is_sent = !match->send_number,
+                                 .is_received = !match->receive};
     int result = start_both(&wait, outgoing);
     if (LIKELY(result == MPI_SUCCESS))
         transfer_set_handle(match, wait.receive);

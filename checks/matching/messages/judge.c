@@ -3,7 +3,7 @@
 #include "checks/matching/match.h"
 #include "report/finding.h"
 #include "state/datatype/signature.h"
-#include "state/peers/channel.h"
+#include "state/transport/channel.h"
 
 #include <inttypes.h>
 
@@ -34,7 +34,7 @@ static struct finding *begin(enum rule rule, struct posted_receive *receive)
 static void emit_with_sender(struct finding *finding, const struct posted_receive *receive)
 {
     const struct arrival *arrival = receive->arrival;
-    char envelope[NEED_TEXT_SIZE];
+    char envelope[WAIT_EDGE_TEXT_SIZE];
     match_describe_envelope(envelope, sizeof envelope, "the message", receive->tag, receive->group);
     finding_detail(finding, "%s, from %s in rank %d", envelope,
                    arrival ? arrival->site->function : "a send", receive->source);
@@ -114,7 +114,7 @@ COLD static void report_ready_send(const struct posted_receive *receive)
     struct finding *finding = begin_at_sender(RULE_READY_SEND, receive->arrival);
     if (!finding)
         return;
-    char envelope[NEED_TEXT_SIZE];
+    char envelope[WAIT_EDGE_TEXT_SIZE];
     match_describe_envelope(envelope, sizeof envelope, "the message", receive->tag, receive->group);
     finding_message(finding, "%s started before rank %d had posted the receive",
                     receive->arrival->site->function, own_rank());
@@ -167,7 +167,7 @@ COLD static void report_unreceived(const struct arrival *arrival, const struct p
     struct finding *finding = begin_at_sender(RULE_UNRECEIVED_MESSAGE, arrival);
     if (!finding)
         return;
-    char sent[SIGNATURE_TEXT_SIZE], envelope[NEED_TEXT_SIZE];
+    char sent[SIGNATURE_TEXT_SIZE], envelope[WAIT_EDGE_TEXT_SIZE];
     signature_text(arrival->site->type, sent_count(arrival), sent);
     match_describe_envelope(envelope, sizeof envelope, "sent", arrival->record.tag, group);
     finding_message(finding, "%s sent a message that rank %d never received",

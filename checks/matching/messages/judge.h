@@ -1,7 +1,7 @@
 /* type-mismatch, truncation, ready-send and unreceived-message. */
 #pragma once
 
-#include "state/peers/messages/ledger.h"
+#include "state/messages/ledger.h"
 
 /* For ledger_judge. */
 void judge_pair(struct posted_receive *receive);

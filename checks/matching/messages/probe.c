@@ -1,6 +1,6 @@
 #include "checks/matching/messages/probe.h"
 
-#include "checks/matching/messages/cargo.h"
+#include "checks/matching/messages/piggyback_data.h"
 #include "checks/matching/messages/transfer.h"
 #include "state/rma/order/unseen.h"
 
@@ -28,23 +28,24 @@ static bool probe_is_over(struct wait *base)
     return true;
 }
 
-static void probe_list_needs(struct wait *base, struct needs *needs)
+static void probe_list_wait_edges(struct wait *base, struct wait_edges *wait_edges)
 {
     const struct transfer *transfer = ((struct probe_wait *)base)->transfer;
     const struct peer_group *group = call_peers(&transfer->call);
     int source = transfer->source;
-    match_need_message(needs, group,
-                       source == MPI_ANY_SOURCE ? source : peer_group_target(group, source),
-                       transfer->receive_tag);
+    match_wait_for_message(wait_edges, group,
+                           source == MPI_ANY_SOURCE ? source : peer_group_target(group, source),
+                           transfer->receive_tag);
 }
 
 int probe_await(struct transfer *transfer, MPI_Message *message, MPI_Status *status)
 {
-    struct probe_wait wait = {
-        .wait = {.call = &transfer->call, .is_over = probe_is_over, .list_needs = probe_list_needs},
-        .transfer = transfer,
-        .message = message,
-        .status = status};
+    struct probe_wait wait = {.wait = {.call = &transfer->call,
+                                       .is_over = probe_is_over,
+                                       .list_wait_edges = probe_list_wait_edges},
+                              .transfer = transfer,
+                              .message = message,
+                              .status = status};
     wait_run(&wait.wait);
     return wait.result;
 }
@@ -96,14 +97,14 @@ void probe_after(struct transfer *probe)
     else if (is_found && group && is_by_chance)
         peer_of(peer_group_target(group, probe->status->MPI_SOURCE))->ledger.was_probed = true;
     transfer_return_lock(match);
-    if (UNLIKELY(riders_enabled) && probe->flag && !is_found)
+    if (UNLIKELY(piggybacks_enabled) && probe->flag && !is_found)
         unseen_note_polling();
 
     bool has_taken = match && match->receive;
-    if (is_found && riders_enabled && has_taken)
-        cargo_unload(call, call, match->receive, probe->status, UNLOAD_FOR_PROBE);
-    else if (is_found && riders_enabled)
-        cargo_unload_probed(probe, group);
+    if (is_found && piggybacks_enabled && has_taken)
+        piggyback_data_unload(call, call, match->receive, probe->status, UNLOAD_FOR_PROBE);
+    else if (is_found && piggybacks_enabled)
+        piggyback_data_unload_probed(probe, group);
     if (has_taken && probe->message) {
         probe->message->match = match;
         call->match = NULL;

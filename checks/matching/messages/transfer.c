@@ -2,11 +2,11 @@
 
 #include "checks/matching/matching.h"
 #include "checks/matching/messages/blocking.h"
-#include "checks/matching/messages/cargo.h"
 #include "checks/matching/messages/judge.h"
+#include "checks/matching/messages/piggyback_data.h"
 #include "checks/matching/messages/probe.h"
-#include "state/peers/channel.h"
-#include "state/peers/novelty.h"
+#include "state/messages/seen_set.h"
+#include "state/transport/channel.h"
 
 static bool is_rank(const struct peer_group *group, int rank)
 {
@@ -28,8 +28,8 @@ bool transfer_names_a_source(const struct peer_group *group, const struct transf
 /* A ready send is shown to be early by its record being here before the receive is posted. */
 static bool should_poll_before_posting(const struct peer_group *group, struct transfer *transfer)
 {
-    static struct novelty stacks;
-    return novelty_note(&stacks, call_stack(&transfer->call)->hash) ||
+    static struct seen_set stacks;
+    return seen_set_add(&stacks, call_stack(&transfer->call)->hash) ||
            (transfer->source != MPI_ANY_SOURCE &&
             peer_of(peer_group_target(group, transfer->source))->ledger.sends_ready);
 }
@@ -109,7 +109,8 @@ void transfer_finish(struct call *call, struct match *match, struct transfer *tr
     }
     if (receive)
         judge_truncation(call, receive);
-    if (LIKELY(!riders_enabled && !(receive && receive->arrival && receive->arrival->cargo.size)))
+    if (LIKELY(!piggybacks_enabled &&
+               !(receive && receive->arrival && receive->arrival->piggyback_data.size)))
         return;
     MPI_Status as_posted = {.MPI_SOURCE = transfer->source, .MPI_TAG = transfer->receive_tag};
     if (has_no_status(transfer))
@@ -118,7 +119,7 @@ void transfer_finish(struct call *call, struct match *match, struct transfer *tr
                         transfer->source != MPI_PROC_NULL && error == MPI_SUCCESS && status &&
                         !was_cancelled(match, status);
     if (has_received)
-        cargo_unload(call, &transfer->call, receive, status, UNLOAD_ALL);
+        piggyback_data_unload(call, &transfer->call, receive, status, UNLOAD_ALL);
 }
 
 /* Partitioned operations are matched once, in the order in which they are set up. */

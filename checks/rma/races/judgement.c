@@ -59,7 +59,7 @@ void judgement_check(struct records *arrived, const struct handoffs *handoffs)
 /* What this rank brings to a judgement. */
 struct load {
     uint64_t cutoff;
-    struct parcel bundles;
+    struct byte_buffer bundles;
     struct records own; /* that concern its own windows */
 };
 
@@ -110,7 +110,7 @@ static void load_window(struct load *load, struct rma_window *rma)
 {
     for (struct rma_target *target = rma->known_targets; target; target = target->next) {
         size_t begin = bundle_begin(&load->bundles, target->rank);
-        struct packer packer = {.parcel = &load->bundles,
+        struct packer packer = {.byte_buffer = &load->bundles,
                                 .world_rank = rma_window_world_rank(rma, target->rank)};
         load_history(load, &packer, target);
         /* Another thread may be between a real synchronisation and our record of it. */
@@ -180,7 +180,7 @@ void judgement_run(struct call *call, struct circle *circle, uint64_t key, uint6
             attachments_forget_detached(rma->attachments);
     }
     lock_release(&rma_lock);
-    parcel_free(&load.bundles);
+    byte_buffer_free(&load.bundles);
     handoffs_free(&handoffs);
 }
 

@@ -2,8 +2,8 @@
 
 #include "checks/report.h"
 #include "checks/rma/races/order.h"
-#include "state/peers/parcel.h"
 #include "state/rma/landing.h"
+#include "state/transport/byte_buffer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -85,12 +85,12 @@ static const char *missing_synchronisation(const struct access_record *subject,
  * second look proves less, and must not add a warning to the error. */
 static bool repeats_an_error(const struct stack *stack, bool is_proven)
 {
-    static struct parcel proven; /* of const struct stack * */
-    PARCEL_FOREACH (const struct stack *, known, &proven)
-        if (*known == stack)
-            return !is_proven;
+    static struct byte_buffer proven; /* of const struct stack * */
+    BYTE_BUFFER_EACH(const struct stack *, known, &proven)
+    if (*known == stack)
+        return !is_proven;
     if (is_proven)
-        parcel_append(&proven, &stack, sizeof(void *));
+        byte_buffer_append(&proven, &stack, sizeof(void *));
     return false;
 }
 

@@ -33,14 +33,15 @@ void collective_prepare(struct collective *collective)
         balance_add_sent(&verification->balance, collective);
 }
 
-void collective_load(struct collective *collective, struct parcel *cargo)
+void collective_load(struct collective *collective, struct byte_buffer *piggyback_data)
 {
     const struct verification *verification = collective->call.verification;
     if (verification && !verification->agreement.is_declined)
-        parcel_append(cargo, &verification->agreement, sizeof verification->agreement);
+        byte_buffer_append(piggyback_data, &verification->agreement,
+                           sizeof verification->agreement);
 }
 
-void collective_merge(struct parcel *into, const void *bytes, size_t size)
+void collective_merge(struct byte_buffer *into, const void *bytes, size_t size)
 {
     struct agreement *all = (void *)into->bytes, other;
     if (size != sizeof other || into->size != size)

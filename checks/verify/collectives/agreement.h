@@ -2,7 +2,7 @@
 #pragma once
 
 #include "state/descriptors.h"
-#include "state/peers/parcel.h"
+#include "state/transport/byte_buffer.h"
 
 struct agreement {
     uint64_t key;  /* names this one operation */
@@ -18,8 +18,8 @@ struct agreement {
 void collective_prepare(struct collective *collective);
 
 /* These need peers_lock. */
-void collective_load(struct collective *collective, struct parcel *cargo);
-void collective_merge(struct parcel *into, const void *bytes, size_t size);
+void collective_load(struct collective *collective, struct byte_buffer *piggyback_data);
+void collective_merge(struct byte_buffer *into, const void *bytes, size_t size);
 void collective_unload(struct collective *collective, const void *bytes, size_t size);
 
 /* `call` is the one that completed the collective; NULL if it was abandoned. */

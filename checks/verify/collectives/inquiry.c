@@ -5,9 +5,9 @@
 #include "checks/verify/post.h"
 #include "report/rank.h"
 #include "state/datatype/payload.h"
-#include "state/peers/channel.h"
-#include "state/peers/parcel.h"
-#include "state/peers/wait.h"
+#include "state/transport/byte_buffer.h"
+#include "state/transport/channel.h"
+#include "state/transport/wait.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -137,8 +137,8 @@ static void file_testimony(const struct testimony_head *head, int sender, char *
 void inquiry_hear_testimony(int sender, const void *bytes, size_t size)
 {
     const struct testimony_head *head = bytes;
-    struct parcel copy = {0};
-    parcel_append(&copy, head + 1, size - sizeof *head);
+    struct byte_buffer copy = {0};
+    byte_buffer_append(&copy, head + 1, size - sizeof *head);
     file_testimony(head, sender, copy.bytes);
 }
 
@@ -190,10 +190,10 @@ static size_t testimony_size(size_t head_size, const struct excerpt *excerpts, i
 
 char *testimony_make(const void *head, size_t head_size, const struct excerpt *excerpts, int count)
 {
-    struct parcel parcel = {0};
-    write_testimony(parcel_extend(&parcel, testimony_size(head_size, excerpts, count)), head,
-                    head_size, excerpts, count);
-    return parcel.bytes;
+    struct byte_buffer byte_buffer = {0};
+    write_testimony(byte_buffer_extend(&byte_buffer, testimony_size(head_size, excerpts, count)),
+                    head, head_size, excerpts, count);
+    return byte_buffer.bytes;
 }
 
 void inquiry_testify(struct inquiry *inquiry, enum hearing_kind kind, const void *head,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "state/call.h"
-#include "state/peers/group.h"
+#include "state/transport/group.h"
 
 enum hearing_kind { HEARING_BALANCE, HEARING_REDUCTION };
 

@@ -1,8 +1,8 @@
 /* A judge's finding, as text that the rank which got the wrong result reports. */
 #pragma once
 
-#include "report/stack.h"
 #include "state/function.h"
+#include "symbols/stack.h"
 
 #include <stdio.h>
 

@@ -7,13 +7,13 @@
 #include "checks/verify/checksum.h"
 #include "checks/verify/windows/note.h"
 #include "report/rank.h"
-#include "report/stack_transport.h"
 #include "state/datatype/signature.h"
 #include "state/datatype/transport.h"
-#include "state/holds/hold.h"
 #include "state/lifecycle.h"
 #include "state/memory/mappings.h"
+#include "state/pending/pending_buffer.h"
 #include "state/rma/routing.h"
+#include "symbols/stack_transport.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -38,8 +38,8 @@ struct piece {
 
 struct audit {
     struct window_sync *sync;
-    const struct parcel *before;
-    struct parcel arrivals, pieces;
+    const struct byte_buffer *before;
+    struct byte_buffer arrivals, pieces;
     struct arrival *current;
 };
 
@@ -48,9 +48,10 @@ static bool is_in_window(const struct window *window, uintptr_t low, uintptr_t h
     uintptr_t base = (uintptr_t)window->base;
     if (window->flavor == MPI_WIN_FLAVOR_ALLOCATE || window->flavor == MPI_WIN_FLAVOR_SHARED)
         return base <= low && high <= base + (uintptr_t)window->bytes;
-    for (const struct hold *hold = window->holds; hold; hold = hold->next)
-        if (hold->low <= low && high <= hold->high)
-            return !hold->is_gone;
+    for (const struct pending_buffer *pending_buffer = window->pending_buffers; pending_buffer;
+         pending_buffer = pending_buffer->next)
+        if (pending_buffer->low <= low && high <= pending_buffer->high)
+            return !pending_buffer->is_gone;
     return false;
 }
 
@@ -81,11 +82,11 @@ static bool add_piece(const struct run *run, void *context)
     struct audit *audit = context;
     struct piece piece = {run->address, run->address + run->bytes, audit->current,
                           run->packed_offset};
-    parcel_append(&audit->pieces, &piece, sizeof piece);
+    byte_buffer_append(&audit->pieces, &piece, sizeof piece);
     return audit->pieces.size < PIECE_LIMIT * sizeof piece;
 }
 
-static bool read_notes(struct audit *audit, const struct parcel *bundles)
+static bool read_notes(struct audit *audit, const struct byte_buffer *bundles)
 {
     const struct window *window = audit->sync->window;
     bool is_dynamic = window->flavor == MPI_WIN_FLAVOR_DYNAMIC;
@@ -97,11 +98,12 @@ static bool read_notes(struct audit *audit, const struct parcel *bundles)
                                   {(char *)((is_dynamic ? 0 : (uintptr_t)window->base) + offset),
                                    note->count, datatype_import(note_type(note), note->type_size)},
                                   false};
-        parcel_append(&audit->arrivals, &arrival, sizeof arrival);
+        byte_buffer_append(&audit->arrivals, &arrival, sizeof arrival);
         if (!arrival.region.type || (note->bytes > 0 && !audit_can_read(window, arrival.region)))
             return false;
     }
-    PARCEL_FOREACH (struct arrival, arrival, &audit->arrivals) {
+    BYTE_BUFFER_EACH(struct arrival, arrival, &audit->arrivals)
+    {
         audit->current = arrival;
         if (!region_walk(arrival->region, arrival->note->bytes, add_piece, audit)) {
             rank_note_limit(RULES(RULE_WRONG_RESULT),
@@ -279,7 +281,8 @@ static bool audit_clusters(struct audit *audit)
 
 static void audit_transfers(const struct audit *audit)
 {
-    PARCEL_FOREACH (struct arrival, arrival, &audit->arrivals) {
+    BYTE_BUFFER_EACH(struct arrival, arrival, &audit->arrivals)
+    {
         const struct note *note = arrival->note;
         if ((note->effect == EFFECT_PUT || note->effect == EFFECT_GET) && !arrival->is_raced &&
             checksum_of(arrival->region, note->bytes, note->traits) != note->checksum) {
@@ -289,8 +292,8 @@ static void audit_transfers(const struct audit *audit)
     }
 }
 
-void audit_window(struct window_sync *sync, const struct parcel *bundles,
-                  const struct parcel *before)
+void audit_window(struct window_sync *sync, const struct byte_buffer *bundles,
+                  const struct byte_buffer *before)
 {
     struct audit audit = {.sync = sync, .before = before};
     fenv_t environment;
@@ -298,8 +301,8 @@ void audit_window(struct window_sync *sync, const struct parcel *bundles,
     if (read_notes(&audit, bundles) && audit.pieces.size > 0 && audit_clusters(&audit))
         audit_transfers(&audit);
     fesetenv(&environment);
-    PARCEL_FOREACH (struct arrival, arrival, &audit.arrivals)
-        datatype_release(arrival->region.type);
-    parcel_free(&audit.arrivals);
-    parcel_free(&audit.pieces);
+    BYTE_BUFFER_EACH(struct arrival, arrival, &audit.arrivals)
+    datatype_release(arrival->region.type);
+    byte_buffer_free(&audit.arrivals);
+    byte_buffer_free(&audit.pieces);
 }

@@ -3,12 +3,12 @@
 #include "checks/verify/windows/audit.h"
 #include "checks/verify/windows/journal.h"
 #include "report/rank.h"
-#include "state/peers/channel.h"
-#include "state/peers/exchange.h"
-#include "state/peers/mail.h"
 #include "state/rma/order/timeline.h"
 #include "state/rma/order/unseen.h"
 #include "state/rma/routing.h"
+#include "state/transport/channel.h"
+#include "state/transport/exchange.h"
+#include "state/transport/mail.h"
 
 #include <stdlib.h>
 
@@ -24,10 +24,10 @@ struct window_epochs {
     uint64_t fence_count;
     bool has_other_epochs; /* than fences, since the last fence */
     int lock_count;
-    struct parcel targets, origins; /* the ranks of MPI_Win_start and MPI_Win_post */
+    struct byte_buffer targets, origins; /* the ranks of MPI_Win_start and MPI_Win_post */
 
     struct alibi exposure;
-    struct parcel before; /* the window's first bytes when it was exposed */
+    struct byte_buffer before; /* the window's first bytes when it was exposed */
     uint64_t communications_seen;
 };
 
@@ -81,7 +81,7 @@ static void expose(struct window_sync *sync, struct window_epochs *epochs)
     if (bytes > 0 && window->flavor != MPI_WIN_FLAVOR_SHARED &&
         !(sync->assertion & (MPI_MODE_NOPUT | MPI_MODE_NOSUCCEED)) &&
         audit_can_read(window, (struct region){window->base, bytes, datatype_byte()}))
-        parcel_append(&epochs->before, window->base, (size_t)bytes);
+        byte_buffer_append(&epochs->before, window->base, (size_t)bytes);
 }
 
 void epochs_before_sync(struct window_sync *sync)
@@ -102,7 +102,7 @@ void epochs_before_sync(struct window_sync *sync)
         expose(sync, epochs);
 }
 
-static void merge_news(struct parcel *into, const void *bytes, size_t size)
+static void merge_news(struct byte_buffer *into, const void *bytes, size_t size)
 {
     if (size && into->size)
         *into->bytes = (char)(*into->bytes | *(const char *)bytes);
@@ -111,11 +111,11 @@ static void merge_news(struct parcel *into, const void *bytes, size_t size)
 /* Returns once all ranks have told theirs. */
 static unsigned share_news(struct window_sync *sync, enum step step, char news)
 {
-    struct parcel value = {0};
-    parcel_append(&value, &news, sizeof news);
+    struct byte_buffer value = {0};
+    byte_buffer_append(&value, &news, sizeof news);
     exchange_run(&sync->call, sync->window->peers, key_of(sync->window, step), &value, merge_news);
     news = *value.bytes;
-    parcel_free(&value);
+    byte_buffer_free(&value);
     return (unsigned char)news;
 }
 
@@ -139,7 +139,7 @@ static void end_fence(struct window_sync *sync, struct window_epochs *epochs)
     epochs->has_other_epochs = epochs->lock_count > 0;
 }
 
-static void list_ranks(struct parcel *ranks, const struct window_sync *sync)
+static void list_ranks(struct byte_buffer *ranks, const struct window_sync *sync)
 {
     MPI_Group of_window;
     int count = 0;
@@ -149,27 +149,28 @@ static void list_ranks(struct parcel *ranks, const struct window_sync *sync)
     for (int i = 0, rank; i < count; i++)
         if (PMPI_Group_translate_ranks(sync->group, 1, &i, of_window, &rank) == MPI_SUCCESS &&
             rank != MPI_UNDEFINED)
-            parcel_append(ranks, &rank, sizeof rank);
+            byte_buffer_append(ranks, &rank, sizeof rank);
     PMPI_Group_free(&of_window);
 }
 
 /* Each target gets a word that says whether the notes are reliable, and its notes. */
 static void mail_notes(const struct window *window, struct window_epochs *epochs)
 {
-    const struct parcel *bundles = &epochs->journal.bundles;
+    const struct byte_buffer *bundles = &epochs->journal.bundles;
     uint64_t is_sure = journal_seal(&epochs->journal);
-    struct parcel letter = {0};
-    PARCEL_FOREACH (int, target, &epochs->targets) {
+    struct byte_buffer letter = {0};
+    BYTE_BUFFER_EACH(int, target, &epochs->targets)
+    {
         letter.size = 0;
-        parcel_append(&letter, &is_sure, sizeof is_sure);
+        byte_buffer_append(&letter, &is_sure, sizeof is_sure);
         for (const struct bundle *bundle = NULL;
              is_sure && (bundle = bundle_next(bundles, bundle));)
             if (bundle->member == (uint32_t)*target)
-                parcel_append(&letter, bundle, sizeof *bundle + bundle->size);
+                byte_buffer_append(&letter, bundle, sizeof *bundle + bundle->size);
         mail_send(peer_group_target(window->peers, *target), key_of(window, STEP_COMPLETE),
                   letter.bytes, letter.size);
     }
-    parcel_free(&letter);
+    byte_buffer_free(&letter);
     epochs->targets.size = 0;
     journal_clear(&epochs->journal);
 }
@@ -177,20 +178,22 @@ static void mail_notes(const struct window *window, struct window_epochs *epochs
 static void collect_notes(struct window_sync *sync, struct window_epochs *epochs)
 {
     const struct window *window = sync->window;
-    struct parcel bundles = {0};
+    struct byte_buffer bundles = {0};
     bool is_sure = true;
-    PARCEL_FOREACH (int, origin, &epochs->origins) {
-        struct parcel letter =
+    BYTE_BUFFER_EACH(int, origin, &epochs->origins)
+    {
+        struct byte_buffer letter =
             mail_await(&sync->call, peer_group_target(window->peers, *origin),
                        key_of(window, STEP_COMPLETE), "to call MPI_Win_complete");
         is_sure &= *(const uint64_t *)(const void *)letter.bytes != 0;
-        parcel_append(&bundles, letter.bytes + sizeof(uint64_t), letter.size - sizeof(uint64_t));
-        parcel_free(&letter);
+        byte_buffer_append(&bundles, letter.bytes + sizeof(uint64_t),
+                           letter.size - sizeof(uint64_t));
+        byte_buffer_free(&letter);
     }
     if (is_sure && alibi_holds(&epochs->exposure))
         audit_window(sync, &bundles, &epochs->before);
     epochs->origins.size = 0;
-    parcel_free(&bundles);
+    byte_buffer_free(&bundles);
 }
 
 static void follow_other_sync(struct window_sync *sync, struct window_epochs *epochs)
@@ -233,9 +236,9 @@ void epochs_window_destroyed(struct window *window)
     if (!epochs)
         return;
     journal_clear(&epochs->journal);
-    parcel_free(&epochs->targets);
-    parcel_free(&epochs->origins);
-    parcel_free(&epochs->before);
+    byte_buffer_free(&epochs->targets);
+    byte_buffer_free(&epochs->origins);
+    byte_buffer_free(&epochs->before);
     free(epochs);
     window->epochs = NULL;
 }

@@ -20,10 +20,10 @@ struct fetch {
 
 void journal_clear(struct journal *journal)
 {
-    PARCEL_FOREACH (struct fetch, fetch, &journal->fetches)
-        datatype_release(fetch->region.type);
-    parcel_free(&journal->fetches);
-    parcel_free(&journal->bundles);
+    BYTE_BUFFER_EACH(struct fetch, fetch, &journal->fetches)
+    datatype_release(fetch->region.type);
+    byte_buffer_free(&journal->fetches);
+    byte_buffer_free(&journal->bundles);
 }
 
 void journal_begin(struct journal *journal, const struct call *call)
@@ -90,19 +90,20 @@ static void write_note(struct journal *journal, struct rma_access *access, struc
                                                 sizeof journal->last_stack_bytes);
     }
     note.stack_size = (uint16_t)journal->last_stack_size;
-    struct parcel *bundles = &journal->bundles;
+    struct byte_buffer *bundles = &journal->bundles;
     size_t begin = bundle_begin(bundles, access->target_rank);
     if (note.effect == EFFECT_GET) {
         datatype_retain(local.type);
-        parcel_append(&journal->fetches, &(struct fetch){bundles->size, local},
-                      sizeof(struct fetch));
+        byte_buffer_append(&journal->fetches, &(struct fetch){bundles->size, local},
+                           sizeof(struct fetch));
     }
-    parcel_append(bundles, &note, sizeof note);
-    parcel_append(bundles, journal->last_stack_bytes, note.stack_size);
-    datatype_export(access->target.type, parcel_extend(bundles, note.type_size), note.type_size);
+    byte_buffer_append(bundles, &note, sizeof note);
+    byte_buffer_append(bundles, journal->last_stack_bytes, note.stack_size);
+    datatype_export(access->target.type, byte_buffer_extend(bundles, note.type_size),
+                    note.type_size);
     if (note.effect == EFFECT_ACCUMULATE)
-        region_pack(local, 0, note.bytes, parcel_extend(bundles, (size_t)note.bytes));
-    parcel_append(bundles, &(uint64_t){0}, -bundles->size % sizeof(uint64_t));
+        region_pack(local, 0, note.bytes, byte_buffer_extend(bundles, (size_t)note.bytes));
+    byte_buffer_append(bundles, &(uint64_t){0}, -bundles->size % sizeof(uint64_t));
     bundle_end(bundles, begin);
 }
 
@@ -131,7 +132,8 @@ bool journal_seal(struct journal *journal)
 {
     if (!alibi_holds(&journal->alibi))
         return false;
-    PARCEL_FOREACH (struct fetch, fetch, &journal->fetches) {
+    BYTE_BUFFER_EACH(struct fetch, fetch, &journal->fetches)
+    {
         struct note *note = (void *)(journal->bundles.bytes + fetch->note_offset);
         note->checksum = checksum_of(fetch->region, note->bytes, note->traits);
     }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "checks/verify/blame.h"
-#include "report/stack_transport.h"
 #include "state/descriptors.h"
-#include "state/peers/parcel.h"
+#include "state/transport/byte_buffer.h"
+#include "symbols/stack_transport.h"
 
 struct journal {
-    struct parcel bundles; /* each holds one note, and is addressed to its target */
-    struct parcel fetches; /* the buffers whose checksums are known only at the end */
-    struct alibi alibi;    /* also broken if an access is missing */
+    struct byte_buffer bundles; /* each holds one note, and is addressed to its target */
+    struct byte_buffer fetches; /* the buffers whose checksums are known only at the end */
+    struct alibi alibi;         /* also broken if an access is missing */
 
     const struct stack *last_stack;
     size_t last_stack_size;

@@ -1,8 +1,8 @@
 /* The ranks behind one or more windows. They judge all those windows' accesses together. */
 #pragma once
 
-#include "state/peers/group.h"
 #include "state/rma/order/handoff.h"
+#include "state/transport/group.h"
 
 enum relation { RELATION_KNOWN = 1, GROUP_CONTAINS_CIRCLE = 2, GROUP_WITHIN_CIRCLE = 4 };
 

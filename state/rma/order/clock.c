@@ -2,13 +2,13 @@
 
 #include "state/descriptors.h"
 #include "state/lifecycle.h"
-#include "state/peers/rider.h"
 #include "state/rma/order/timeline.h"
+#include "state/transport/piggyback.h"
 
 #include <string.h>
 
 /* A message carries only the ticks. Only `slot_count` of them travel. */
-struct cargo {
+struct piggyback_data {
     struct meeting_news news;
     struct ticks ticks;
 };
@@ -20,9 +20,9 @@ static size_t ticks_size(void)
     return timeline.slot_count * sizeof(uint64_t);
 }
 
-static size_t cargo_size(void)
+static size_t piggyback_data_size(void)
 {
-    return offsetof(struct cargo, ticks) + ticks_size();
+    return offsetof(struct piggyback_data, ticks) + ticks_size();
 }
 
 static bool is_message(const struct call *call)
@@ -75,7 +75,7 @@ static void give_order(const struct call *call, int peer, uint64_t *ticks)
     touch_outside(handoff_release, call, peer);
 }
 
-/* A synchronous send ends after its receive has begun, but no rider travels that way. */
+/* A synchronous send ends after its receive has begun, but no piggyback travels that way. */
 static void follow_receiver(const struct call *call, int peer)
 {
     const struct peer_group *group = meeting_group(call);
@@ -86,9 +86,9 @@ static void follow_receiver(const struct call *call, int peer)
     touch_outside(handoff_acquire, call, peer);
 }
 
-static void load(struct call *call, struct parcel *parcel)
+static void load(struct call *call, struct byte_buffer *byte_buffer)
 {
-    struct cargo cargo;
+    struct piggyback_data piggyback_data;
     hooks->before_giving();
     lock_acquire(&rma_lock);
     timeline_prepare_event();
@@ -96,35 +96,36 @@ static void load(struct call *call, struct parcel *parcel)
     uint64_t now = timeline_tick();
     if (is_message(call)) {
         const struct transfer *transfer = (const struct transfer *)call;
-        give_order(call, transfer->destination, cargo.ticks.of);
+        give_order(call, transfer->destination, piggyback_data.ticks.of);
         if (transfer->send_mode == SEND_SYNCHRONOUS)
             follow_receiver(call, transfer->destination);
     } else {
         if (flow_of(call) & FLOW_GIVES)
-            give_order(call, -1, cargo.ticks.of);
+            give_order(call, -1, piggyback_data.ticks.of);
         else
-            memset(cargo.ticks.of, 0, ticks_size());
+            memset(piggyback_data.ticks.of, 0, ticks_size());
         if (call_is_blocking(call))
             meeting_begin(call, now);
-        cargo.news = meeting_own_news(call);
+        piggyback_data.news = meeting_own_news(call);
     }
     lock_release(&rma_lock);
     if (is_message(call))
-        parcel_append(parcel, &cargo.ticks, ticks_size());
+        byte_buffer_append(byte_buffer, &piggyback_data.ticks, ticks_size());
     else
-        parcel_append(parcel, &cargo, cargo_size());
+        byte_buffer_append(byte_buffer, &piggyback_data, piggyback_data_size());
 }
 
-static bool cargo_read(struct cargo *cargo, const void *bytes, size_t size)
+static bool piggyback_data_read(struct piggyback_data *piggyback_data, const void *bytes,
+                                size_t size)
 {
-    return bytes && size == cargo_size() && memcpy(cargo, bytes, size);
+    return bytes && size == piggyback_data_size() && memcpy(piggyback_data, bytes, size);
 }
 
 /* Ranks that have never had a window merge too, so this does not use the timeline. */
-static void merge(struct parcel *into, const void *bytes, size_t size)
+static void merge(struct byte_buffer *into, const void *bytes, size_t size)
 {
-    struct cargo ours, theirs;
-    size_t head = offsetof(struct cargo, ticks);
+    struct piggyback_data ours, theirs;
+    size_t head = offsetof(struct piggyback_data, ticks);
     if (size != into->size || size < head || size > sizeof ours)
         return;
     memcpy(&ours, into->bytes, size);
@@ -136,23 +137,23 @@ static void merge(struct parcel *into, const void *bytes, size_t size)
 
 static void preview(struct call *call, const void *bytes, size_t size)
 {
-    struct cargo cargo;
-    if (hooks && cargo_read(&cargo, bytes, size))
-        hooks->preview(call, &cargo.news);
+    struct piggyback_data piggyback_data;
+    if (hooks && piggyback_data_read(&piggyback_data, bytes, size))
+        hooks->preview(call, &piggyback_data.news);
 }
 
 static void unload(struct call *call, const MPI_Status *status, const void *bytes, size_t size)
 {
-    struct cargo cargo;
+    struct piggyback_data piggyback_data;
     bool has_ticks;
     if (!hooks)
         return;
     if (is_message(call)) {
-        has_ticks = bytes && size == ticks_size() && memcpy(&cargo.ticks, bytes, size);
+        has_ticks = bytes && size == ticks_size() && memcpy(&piggyback_data.ticks, bytes, size);
     } else {
-        has_ticks = cargo_read(&cargo, bytes, size);
+        has_ticks = piggyback_data_read(&piggyback_data, bytes, size);
         if (has_ticks && call_is_blocking(call))
-            meeting_end(call, &cargo.news);
+            meeting_end(call, &piggyback_data.news);
         if (!(flow_of(call) & FLOW_TAKES))
             return;
     }
@@ -160,7 +161,7 @@ static void unload(struct call *call, const MPI_Status *status, const void *byte
     timeline_prepare_event();
     timeline_tick();
     if (has_ticks)
-        timeline_learn(cargo.ticks.of);
+        timeline_learn(piggyback_data.ticks.of);
     else if (!bytes)
         handoff_acquire_from_message(CHANNEL_MESSAGES);
     touch_outside(handoff_acquire, call, status ? status->MPI_SOURCE : -1);
@@ -170,23 +171,23 @@ static void unload(struct call *call, const MPI_Status *status, const void *byte
     lock_release(&rma_lock);
 }
 
-static const struct rider clock_rider = {
-    .load = load, .merge = merge, .preview = preview, .unload = unload, .rides_probes = true};
+static const struct piggyback clock_piggyback = {
+    .load = load, .merge = merge, .preview = preview, .unload = unload, .goes_with_probes = true};
 
 __attribute__((constructor)) static void clock_define(void)
 {
-    rider_define(RIDER_CLOCK, &clock_rider);
+    piggyback_define(PIGGYBACK_CLOCK, &clock_piggyback);
 }
 
 void clock_start(struct peer_group *group, const struct clock_hooks *clock_hooks)
 {
     hooks = clock_hooks;
-    rider_enable(RIDER_CLOCK, &clock_rider, group);
+    piggyback_enable(PIGGYBACK_CLOCK, &clock_piggyback, group);
 }
 
 void clock_stop(struct peer_group *group)
 {
-    rider_disable(RIDER_CLOCK, group);
+    piggyback_disable(PIGGYBACK_CLOCK, group);
 }
 
 static void note_partition(void (*handoff)(handoff_channel), const struct call *call)

@@ -1,9 +1,9 @@
-/* The rider that carries this rank's vector clock with every message and collective. Call these
+/* The piggyback that carries this rank's vector clock with every message and collective. Call these
  * without rma_lock, on all ranks of the group at once. */
 #pragma once
 
-#include "state/peers/group.h"
 #include "state/rma/order/meeting.h"
+#include "state/transport/group.h"
 
 struct clock_hooks {
     /* Before each send and collective. */
@@ -18,6 +18,6 @@ struct clock_hooks {
 void clock_start(struct peer_group *group, const struct clock_hooks *clock_hooks);
 void clock_stop(struct peer_group *group);
 
-/* For partitions, with which no rider travels. Any rank may call these at any time. */
+/* For partitions, with which no piggyback travels. Any rank may call these at any time. */
 void clock_note_partition_ready(const struct call *call);
 void clock_note_partition_arrived(const struct call *call);

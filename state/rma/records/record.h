@@ -1,9 +1,9 @@
 /* One access to window memory, or one stretch of time that matters to a window. */
 #pragma once
 
-#include "report/stack.h"
 #include "state/datatype/region.h"
 #include "state/rma/order/ticks.h"
+#include "symbols/stack.h"
 
 /* What an access is known to follow. Shared by the records that start from it. */
 struct view {

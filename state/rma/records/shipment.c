@@ -22,25 +22,25 @@ static size_t padded(size_t size)
     return (size + 7) & ~(size_t)7;
 }
 
-static void *piece_add(struct parcel *parcel, enum piece_kind kind, size_t size)
+static void *piece_add(struct byte_buffer *byte_buffer, enum piece_kind kind, size_t size)
 {
-    struct piece *piece = parcel_extend(parcel, sizeof *piece + padded(size));
+    struct piece *piece = byte_buffer_extend(byte_buffer, sizeof *piece + padded(size));
     *piece = (struct piece){kind, (uint32_t)size};
     memset((char *)(piece + 1) + size, 0, padded(size) - size);
     return piece + 1;
 }
 
-static void pack_type(struct parcel *parcel, const struct datatype *type)
+static void pack_type(struct byte_buffer *byte_buffer, const struct datatype *type)
 {
     size_t size = datatype_export(type, NULL, 0);
-    datatype_export(type, piece_add(parcel, PIECE_TYPE, size), size);
+    datatype_export(type, piece_add(byte_buffer, PIECE_TYPE, size), size);
 }
 
 static void pack_site(struct packer *packer, const struct stack *stack)
 {
     const struct access_site *site = access_site_of(stack);
     size_t size = site && access_site_is_new_to(site, packer->world_rank) ? site->size : 0;
-    struct site_piece *piece = piece_add(packer->parcel, PIECE_SITE, sizeof *piece + size);
+    struct site_piece *piece = piece_add(packer->byte_buffer, PIECE_SITE, sizeof *piece + size);
     *piece = site ? (struct site_piece){site->name, site->position} : (struct site_piece){0};
     if (size)
         memcpy(piece->bytes, site->bytes, size);
@@ -48,28 +48,28 @@ static void pack_site(struct packer *packer, const struct stack *stack)
 
 void shipment_pack(struct packer *packer, const struct access_record *record)
 {
-    struct parcel *parcel = packer->parcel;
+    struct byte_buffer *byte_buffer = packer->byte_buffer;
     if (!record->view)
         return;
     if (packer->window != record->window) {
         packer->window = record->window;
-        *(uint64_t *)piece_add(parcel, PIECE_WINDOW, sizeof(uint64_t)) = record->window->id;
+        *(uint64_t *)piece_add(byte_buffer, PIECE_WINDOW, sizeof(uint64_t)) = record->window->id;
     }
     if (packer->view != record->view) {
         packer->view = record->view;
         size_t size = timeline.slot_count * sizeof(uint64_t);
-        memcpy(piece_add(parcel, PIECE_VIEW, size), record->view->ticks, size);
+        memcpy(piece_add(byte_buffer, PIECE_VIEW, size), record->view->ticks, size);
     }
     if (record->type && packer->type != record->type) {
         packer->type = record->type;
-        pack_type(parcel, record->type);
+        pack_type(byte_buffer, record->type);
     }
     if (packer->stack != record->stack) {
         packer->stack = record->stack;
         pack_site(packer, record->stack);
     }
     /* All ranks run the same back end. Of the pointers, the reader asks only if `type` is NULL. */
-    memcpy(piece_add(parcel, PIECE_RECORD, sizeof *record), record, sizeof *record);
+    memcpy(piece_add(byte_buffer, PIECE_RECORD, sizeof *record), record, sizeof *record);
 }
 
 struct reader {

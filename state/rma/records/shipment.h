@@ -1,13 +1,14 @@
 /* Records as bytes, on their way to their target. Everything here needs rma_lock. */
 #pragma once
 
-#include "state/peers/parcel.h"
 #include "state/rma/rma_window.h"
+#include "state/transport/byte_buffer.h"
 
-/* Writes records of one window for one rank. Every piece keeps the parcel's size a multiple of 8.
+/* Writes records of one window for one rank. Every piece keeps the byte buffer's size a multiple
+ * of 8.
  */
 struct packer {
-    struct parcel *parcel;
+    struct byte_buffer *byte_buffer;
     int world_rank;
     /* What the reader will have in hand. */
     const struct rma_window *window;

@@ -2,8 +2,8 @@
 
 #include "base/hashing.h"
 #include "base/macros.h"
-#include "report/stack_transport.h"
-#include "state/peers/group.h"
+#include "state/transport/group.h"
+#include "symbols/stack_transport.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

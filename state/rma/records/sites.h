@@ -1,7 +1,7 @@
 /* The stacks of accesses, sent to each target once. Everything here needs rma_lock. */
 #pragma once
 
-#include "report/stack.h"
+#include "symbols/stack.h"
 
 #include <stdbool.h>
 

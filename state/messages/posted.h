@@ -1,0 +1,29 @@
+/* The program's receives, from their posting until it is their turn in the ledger. They may
+ * complete in any order, but took their messages in the order of posting. Hold peers_lock. */
+#pragma once
+
+#include "state/messages/ledger.h"
+
+/* The caller owns the result until posted_disown. */
+struct posted_receive *posted_add(struct peer_group *group, const struct transfer *transfer);
+/* Gives it the buffer and stack of the call that receives. */
+void posted_describe(struct posted_receive *receive, struct transfer *transfer);
+
+/* It has completed, with `error`. Nothing happens if that was known. */
+void posted_resolve(struct posted_receive *receive, const MPI_Status *status, int error);
+/* It takes a message, but no status will tell which. */
+void posted_assume(struct posted_receive *receive);
+/* It took no message. */
+void posted_drop(struct posted_receive *receive);
+void posted_disown(struct posted_receive *receive);
+
+/* Asks the library about the group's pending receives that could take such a message, and
+ * resolves those that are complete. Returns whether any remains before `end`, which may be NULL. */
+bool posted_harvest(struct peer_group *group, int source, int tag,
+                    const struct posted_receive *end);
+
+/* Whether a pending receive, in any group, has a message on its way. Harvests first. */
+bool posted_any_is_receiving(void);
+
+/* The first receive still in the group's list that could take such a message, or NULL. */
+const struct posted_receive *posted_may_take(const struct peer_group *group, int source, int tag);

@@ -1,0 +1,68 @@
+/* A growing run of bytes, and the memory behind all that crosses ranks. */
+#pragma once
+
+#include "base/macros.h"
+#include "base/pool.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+/* Starts as {0}. `bytes` is aligned as by malloc. */
+struct byte_buffer {
+    char *bytes;
+    size_t size, capacity;
+};
+
+/* Makes its capacity cover its size. */
+void byte_buffer_grow(struct byte_buffer *byte_buffer);
+
+/* Returns the `size` new bytes at the end, unwritten. */
+static inline void *byte_buffer_extend(struct byte_buffer *byte_buffer, size_t size)
+{
+    size_t old_size = byte_buffer->size;
+    byte_buffer->size += size;
+    if (UNLIKELY(byte_buffer->size > byte_buffer->capacity || !byte_buffer->bytes))
+        byte_buffer_grow(byte_buffer);
+    return byte_buffer->bytes + old_size;
+}
+
+static inline void byte_buffer_append(struct byte_buffer *byte_buffer, const void *bytes,
+                                      size_t size)
+{
+    if (size)
+        memcpy(byte_buffer_extend(byte_buffer, size), bytes, size);
+}
+
+void byte_buffer_free(struct byte_buffer *byte_buffer);
+void byte_buffer_swap(struct byte_buffer *first, struct byte_buffer *second);
+
+/* The items of a byte buffer that serves as an array. It must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared */
+#define BYTE_BUFFER_EACH(type, item, byte_buffer)                                                  \
+    for (__typeof__(type) *item = (void *)(byte_buffer)->bytes;                                    \
+         item && (char *)item < (byte_buffer)->bytes + (byte_buffer)->size; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Zeroed memory, never NULL: other ranks wait for this one, so it cannot simply drop out. The first
+ * failure is met from a reserve, and sets peers_memory_is_short. */
+void *peers_allocate(size_t size);
+void peers_reserve_memory(void);
+extern bool peers_memory_is_short;
+
+/* After an allocation has failed, and before it is tried again. The second time ends the job. */
+void peers_spend_reserve(void);
+
+static inline void *peers_take(struct pool *pool, size_t size)
+{
+    return pool->first ? pool_take(pool, size) : peers_allocate(size);
+}
+
+/* Repeats a uthash macro that adds `item`, until its table has had the memory for that. */
+#define PEERS_HASH_INSIST(item, addition)                                                          \
+    do {                                                                                           \
+        addition;                                                                                  \
+        if (LIKELY((item)->hh.tbl))                                                                \
+            break;                                                                                 \
+        peers_spend_reserve();                                                                     \
+    } while (true)

@@ -1,0 +1,77 @@
+/* MPICH's launcher speaks PMI-1, a line each way, over a descriptor that it hands to each rank. */
+#include "state/transport/launcher/store.h"
+
+#include "base/macros.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { IDLE_MILLISECONDS = 250 };
+
+static int descriptor;
+static char space[256];
+
+/* An empty line if there is none. */
+static const char *read_reply(void)
+{
+    static char reply[1024];
+    size_t length = 0;
+    while (length == 0 || reply[length - 1] != '\n') {
+        ssize_t got =
+            TEMP_FAILURE_RETRY(read(descriptor, reply + length, sizeof reply - 1 - length));
+        if (got <= 0)
+            return "";
+        length += (size_t)got;
+    }
+    reply[length] = '\0';
+    return reply;
+}
+
+PRINTF_LIKE(1) static const char *ask(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int written = vdprintf(descriptor, format, arguments);
+    va_end(arguments);
+    return written > 0 ? read_reply() : "";
+}
+
+static bool hydra_sign(void)
+{
+    const char *number = getenv("PMI_FD");
+    const char *rank = getenv("PMI_RANK");
+    /* Other servers of this protocol may not stand being greeted twice. */
+    if (!number || !rank || !getenv("MPI_LOCALNRANKS"))
+        return false;
+    descriptor = (int)strtol(number, NULL, 10);
+    ask("cmd=init pmi_version=1 pmi_subversion=1\n"); /* the first one empties the store */
+    const char *name = strstr(ask("cmd=get_my_kvsname\n"), " kvsname=");
+    return name && sscanf(name, " kvsname=%255s", space) == 1 &&
+           strstr(ask("cmd=put kvsname=%s key=" STORE_KEY "-%s value=1\n", space, rank), " rc=0");
+}
+
+static bool hydra_has_signed(int world_rank)
+{
+    return strstr(ask("cmd=get kvsname=%s key=" STORE_KEY "-%d\n", space, world_rank), " rc=0");
+}
+
+static void hydra_close(void)
+{
+}
+
+static void hydra_meet(void (*idle)(void))
+{
+    struct pollfd reply = {.fd = descriptor, .events = POLLIN};
+    if (dprintf(descriptor, "cmd=barrier_in\n") <= 0)
+        return;
+    while (TEMP_FAILURE_RETRY(poll(&reply, 1, IDLE_MILLISECONDS)) == 0)
+        idle();
+    read_reply();
+}
+
+const struct store hydra_store = {hydra_sign, hydra_has_signed, hydra_close, hydra_meet};

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether the library lets several threads into MPI at once. */
+extern bool peers_allow_threads;
+
+void peers_lock_for_threads(void);
+void peers_unlock_for_threads(void);
+
+/* One recursive lock guards everything in state/transport/, and is held while any callback runs, so
+ * take it before a lock of your own, or use it instead. It is the one lock that is held across MPI
+ * calls, though only nonblocking ones: it makes our order of sends and receives the library's. It
+ * costs nothing below MPI_THREAD_MULTIPLE. Never wait with it held. */
+static inline void peers_lock(void)
+{
+    if (peers_allow_threads)
+        peers_lock_for_threads();
+}
+
+static inline void peers_unlock(void)
+{
+    if (peers_allow_threads)
+        peers_unlock_for_threads();
+}
+
+/* Whether more than one thread has called MPI so far. */
+bool peers_have_seen_threads(void);

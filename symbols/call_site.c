@@ -1,0 +1,78 @@
+#include "symbols/call_site.h"
+
+#include <gelf.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* NULL unless the file has all of them. */
+static const unsigned char *bytes_at(Elf *elf, Dwarf_Addr address, size_t size)
+{
+    size_t file_size;
+    const unsigned char *file = (const void *)elf_rawfile(elf, &file_size);
+    GElf_Phdr segment;
+    for (int i = 0; file && gelf_getphdr(elf, i, &segment); i++) {
+        Dwarf_Addr distance = address - segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && distance < segment.p_filesz &&
+            segment.p_offset + distance + size <= file_size)
+            return file + segment.p_offset + distance;
+    }
+    return NULL;
+}
+
+/* Where an instruction of `opcode` and a 32-bit displacement points, or 0 if it is another. */
+static Dwarf_Addr operand_of(Elf *elf, Dwarf_Addr address, const char *opcode)
+{
+    int32_t displacement;
+    size_t length = strlen(opcode);
+    const unsigned char *code = bytes_at(elf, address, length + sizeof displacement);
+    if (!code || memcmp(code, opcode, length) != 0)
+        return 0;
+    memcpy(&displacement, code + length, sizeof displacement);
+    return address + length + sizeof displacement + displacement;
+}
+
+Dwarf_Addr call_site_target(Dwfl_Module *module, Dwarf_Addr return_address)
+{
+    /* "jmp *slot(%rip)", alone or after endbr64 and bnd. */
+    static const char *const stubs[] = {"\xff\x25", "\xf3\x0f\x1e\xfa\xff\x25",
+                                        "\xf3\x0f\x1e\xfa\xf2\xff\x25", NULL};
+    Dwarf_Addr bias;
+    Elf *elf = dwfl_module_getelf(module, &bias);
+    GElf_Ehdr header;
+    if (!elf || !gelf_getehdr(elf, &header) || header.e_machine != EM_X86_64)
+        return 0;
+    Dwarf_Addr target = operand_of(elf, return_address - 5, "\xe8");
+    if (!target)
+        return operand_of(elf, return_address - 6, "\xff\x15");
+    Dwarf_Addr slot = 0;
+    for (const char *const *stub = stubs; !slot && *stub; stub++)
+        slot = operand_of(elf, target, *stub);
+    return slot ? slot : target;
+}
+
+static const char *symbol_name(Elf *elf, size_t table_index, size_t index)
+{
+    Elf_Scn *table = elf_getscn(elf, table_index);
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    if (!gelf_getshdr(table, &header) ||
+        !gelf_getsym(elf_getdata(table, NULL), (int)index, &symbol))
+        return NULL;
+    return elf_strptr(elf, header.sh_link, symbol.st_name);
+}
+
+const char *call_target_name(Dwfl_Module *module, Dwarf_Addr target)
+{
+    Dwarf_Addr bias;
+    Elf *elf = dwfl_module_getelf(module, &bias);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+            continue;
+        GElf_Rela relocation;
+        for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++)
+            if (relocation.r_offset == target)
+                return symbol_name(elf, header.sh_link, GELF_R_SYM(relocation.r_info));
+    }
+    return dwfl_module_addrname(module, target);
+}

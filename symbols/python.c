@@ -1,0 +1,169 @@
+#include "symbols/python.h"
+
+#include "base/hashing.h"
+#include "base/lock.h"
+#include "symbols/place.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <link.h>
+#include <stdlib.h>
+
+enum { PYTHON_DEPTH_MAX = 12, KNOWN_LINES_MAX = 1 << 14 };
+
+struct python_binding python_binding;
+
+/* These are all there from Python 3.9 on. */
+static struct {
+    int (*Py_IsInitialized)(void);
+    void *(*PyGILState_GetThisThreadState)(void);
+    int (*PyGILState_Ensure)(void);
+    void (*PyGILState_Release)(int state);
+    void *(*PyInterpreterState_Main)(void);
+    void *(*PyInterpreterState_ThreadHead)(void *interpreter);
+    void *(*PyThreadState_Next)(void *thread);
+    void *(*PyThreadState_GetFrame)(void *thread);
+    void *(*PyFrame_GetBack)(void *frame);
+    void *(*PyFrame_GetCode)(void *frame);
+    int (*PyFrame_GetLineNumber)(void *frame);
+    void *(*PyObject_GetAttrString)(void *object, const char *name);
+    void *(*PyUnicode_EncodeFSDefault)(void *text);
+    const char *(*PyBytes_AsString)(void *bytes);
+    void (*PyErr_Fetch)(void **type, void **value, void **traceback);
+    void (*PyErr_Restore)(void *type, void *value, void *traceback);
+    void (*Py_IncRef)(void *object);
+    void (*Py_DecRef)(void *object);
+    /* From 3.10 on. */
+    int (*PyGC_Disable)(void);
+    int (*PyGC_Enable)(void);
+} api;
+
+/* It holds a reference to the code, so that no other code can take its address. */
+struct known_line {
+    uint64_t key;
+    const void *frame; /* NULL for the import machinery */
+    UT_hash_handle hh;
+};
+
+static struct known_line *known_lines;
+static struct lock known_lines_lock; /* not every Python has a global lock */
+
+#define FIND(name) (*(void **)&api.name = dlsym(RTLD_DEFAULT, #name))
+
+static int find_binding(struct dl_phdr_info *object, size_t size, void *result)
+{
+    (void)size;
+    if (fnmatch("*/mpi4py/MPI.*so", object->dlpi_name, 0) != 0)
+        return 0;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+         segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+            *(struct python_binding *)result =
+                (struct python_binding){object->dlpi_addr + segment->p_vaddr, segment->p_memsz};
+    return 1;
+}
+
+void python_prepare(void)
+{
+    struct python_binding binding = {0};
+    if (python_binding.size || !dl_iterate_phdr(find_binding, &binding))
+        return;
+    if (FIND(Py_IsInitialized) && FIND(PyGILState_GetThisThreadState) && FIND(PyGILState_Ensure) &&
+        FIND(PyGILState_Release) && FIND(PyInterpreterState_Main) &&
+        FIND(PyInterpreterState_ThreadHead) && FIND(PyThreadState_Next) &&
+        FIND(PyThreadState_GetFrame) && FIND(PyFrame_GetBack) && FIND(PyFrame_GetCode) &&
+        FIND(PyFrame_GetLineNumber) && FIND(PyObject_GetAttrString) &&
+        FIND(PyUnicode_EncodeFSDefault) && FIND(PyBytes_AsString) && FIND(PyErr_Fetch) &&
+        FIND(PyErr_Restore) && FIND(Py_IncRef) && FIND(Py_DecRef))
+        python_binding = binding;
+    if (!FIND(PyGC_Enable) || !FIND(PyGC_Disable))
+        dlerror();
+}
+
+bool python_has_other_threads(void)
+{
+    void *own = api.Py_IsInitialized() ? api.PyGILState_GetThisThreadState() : NULL;
+    /* Only our own thread's state is read, since another's may be freed at any time. */
+    return own && (api.PyInterpreterState_ThreadHead(api.PyInterpreterState_Main()) != own ||
+                   api.PyThreadState_Next(own));
+}
+
+/* A new bytes object, or NULL. */
+static void *attribute_bytes(void *code, const char *name)
+{
+    void *text = api.PyObject_GetAttrString(code, name);
+    void *bytes = text ? api.PyUnicode_EncodeFSDefault(text) : NULL;
+    api.Py_DecRef(text);
+    return bytes;
+}
+
+static const void *describe_line(void *code, int line)
+{
+    void *file = attribute_bytes(code, "co_filename");
+    void *name = file ? attribute_bytes(code, "co_name") : NULL;
+    const void *frame = NULL;
+    if (name && strncmp(api.PyBytes_AsString(file), "<frozen ", strlen("<frozen ")) != 0)
+        frame = place_as_frame((struct place){api.PyBytes_AsString(file),
+                                              api.PyBytes_AsString(name), line > 0 ? line : 0, 0});
+    api.Py_DecRef(name);
+    api.Py_DecRef(file);
+    return frame;
+}
+
+static const void *frame_of_line(void *code, int line)
+{
+    uint64_t key = hash_number((uintptr_t)code, line);
+    struct known_line *known;
+    lock_acquire(&known_lines_lock);
+    HASH_FIND(hh, known_lines, &key, sizeof key, known);
+    bool has_room = HASH_COUNT(known_lines) < KNOWN_LINES_MAX;
+    lock_release(&known_lines_lock);
+    if (known)
+        return known->frame;
+    const void *frame = describe_line(code, line);
+    if (has_room && (known = malloc(sizeof *known))) {
+        *known = (struct known_line){.key = key, .frame = frame};
+        api.Py_IncRef(code);
+        lock_acquire(&known_lines_lock);
+        HASH_ADD(hh, known_lines, key, sizeof key, known);
+        lock_release(&known_lines_lock);
+    }
+    return frame;
+}
+
+static unsigned collect_frames(void *thread, const void **frames)
+{
+    unsigned depth = 0;
+    void *frame = api.PyThreadState_GetFrame(thread);
+    while (frame && depth < PYTHON_DEPTH_MAX) {
+        void *code = api.PyFrame_GetCode(frame);
+        frames[depth] = frame_of_line(code, api.PyFrame_GetLineNumber(frame));
+        depth += frames[depth] != NULL;
+        api.Py_DecRef(code);
+        void *caller = api.PyFrame_GetBack(frame);
+        api.Py_DecRef(frame);
+        frame = caller;
+    }
+    api.Py_DecRef(frame);
+    return depth;
+}
+
+const struct stack *python_stack(const void *return_address)
+{
+    void *thread = api.Py_IsInitialized() ? api.PyGILState_GetThisThreadState() : NULL;
+    if (!thread)
+        return NULL;
+    int lock_state = api.PyGILState_Ensure();
+    /* A collection could run finalizers, and so MPI calls, in the middle of this one. */
+    bool was_collecting = api.PyGC_Disable && api.PyGC_Disable();
+    void *error[3];
+    api.PyErr_Fetch(&error[0], &error[1], &error[2]);
+    const void *frames[PYTHON_DEPTH_MAX + 1];
+    unsigned depth = collect_frames(thread, frames);
+    api.PyErr_Restore(error[0], error[1], error[2]);
+    if (was_collecting)
+        api.PyGC_Enable();
+    api.PyGILState_Release(lock_state);
+    frames[depth] = return_address;
+    return depth ? stack_intern(frames, depth + 1) : NULL;
+}

@@ -1,0 +1,304 @@
+#include "symbols/symbols.h"
+
+#include "base/files.h"
+#include "base/hashing.h"
+#include "base/large_stack.h"
+#include "report/rank.h"
+#include "symbols/debug_info.h"
+#include "symbols/fortran_lines.h"
+#include "symbols/source.h"
+#include "symbols/source_match.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <libiberty/demangle.h>
+#include <locale.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { INLINE_DEPTH_MAX = 32, NESTING_MAX = 64 };
+
+/* The functions around an address, outermost first. */
+struct scopes {
+    Dwarf_Die dies[INLINE_DEPTH_MAX];
+    int count;
+};
+
+struct position {
+    const char *file;
+    int line;
+};
+
+static pthread_mutex_t symbols_mutex = PTHREAD_MUTEX_INITIALIZER;
+static json_t *known_places;
+static bool has_given_up; /* on libdw, for lack of memory */
+
+static bool may_hold_functions(int tag)
+{
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+           tag == DW_TAG_lexical_block || tag == DW_TAG_class_type || tag == DW_TAG_structure_type;
+}
+
+/* Unlike dwarf_getscopes, this finds Fortran's contained procedures and C++ lambdas, whose code
+ * lies outside that of their parents, and functions inlined from other units. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by NESTING_MAX
+static bool scopes_find(Dwarf_Die *parent, Dwarf_Addr address, int nesting, struct scopes *scopes)
+{
+    Dwarf_Die die;
+    if (nesting == NESTING_MAX || dwarf_child(parent, &die) != 0)
+        return false;
+    do {
+        int tag = dwarf_tag(&die);
+        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+        if (is_function && dwarf_haspc(&die, address) > 0) {
+            if (scopes->count < INLINE_DEPTH_MAX) {
+                scopes->dies[scopes->count++] = die;
+                scopes_find(&die, address, nesting + 1, scopes);
+            }
+            return true;
+        }
+        if (may_hold_functions(tag) && scopes_find(&die, address, nesting + 1, scopes))
+            return true;
+    } while (dwarf_siblingof(&die, &die) == 0);
+    return false;
+}
+
+static const char *die_text(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word die_number(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+/* A C++ name without its parameters, or gfortran's module procedure as module::name; or NULL. */
+static char *demangle(const char *symbol)
+{
+    if (strncmp(symbol, "_Z", 2) == 0)
+        return cplus_demangle_v3(symbol, DMGL_ANSI);
+    const char *marker = strncmp(symbol, "__", 2) == 0 ? strstr(symbol + 2, "_MOD_") : NULL;
+    char *name;
+    if (!marker || asprintf(&name, "%.*s::%s", (int)(marker - symbol - 2), symbol + 2,
+                            marker + strlen("_MOD_")) < 0)
+        return NULL;
+    return name;
+}
+
+static void frame_set_function(json_t *frame, const char *source_name, const char *linker_name)
+{
+    /* Without the suffixes of clones and versions, which differ from build to build. */
+    char *symbol = linker_name ? strndup(linker_name, strcspn(linker_name + 1, ".@") + 1) : NULL;
+    char *demangled = symbol ? demangle(symbol) : NULL;
+    const char *plain = source_name ? source_name : symbol;
+    const char *function = demangled ? demangled : plain;
+    json_set_text(frame, "function", function);
+    if (symbol && strcmp(symbol, function) != 0)
+        json_set_text(frame, "symbol", symbol);
+    free(demangled);
+    free(symbol);
+}
+
+static void frame_set_position(json_t *frame, const char *folder, struct position position)
+{
+    if (!position.file || position.line <= 0)
+        return;
+    json_set_text(frame, "file", path_name(position.file));
+    json_object_set_new(frame, "line", json_integer(position.line));
+    /* Python calls code without a file "<string>". */
+    bool is_anchored = *position.file == '/' || (folder ? *folder == '/' : *position.file != '<');
+    char *path = is_anchored ? path_absolute(folder, position.file) : NULL;
+    json_set_text(frame, "path", path ? path : position.file);
+    free(path);
+}
+
+static void frame_set_source(json_t *frame)
+{
+    long line = (long)json_get_integer(frame, "line");
+    json_t *lines = line ? source_lines(json_get_text(frame, "path"), line, line) : NULL;
+    if (json_array_size(lines))
+        json_object_set(frame, "source", json_array_get(lines, 0));
+    json_decref(lines);
+}
+
+static struct position position_at(Dwarf_Die *unit, Dwarf_Addr address)
+{
+    struct position position = {0};
+    Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+    if (line && dwarf_lineno(line, &position.line) == 0)
+        position.file = dwarf_linesrc(line, NULL, NULL);
+    return position;
+}
+
+static struct position position_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+    struct position position = {.line = (int)die_number(inlined, DW_AT_call_line)};
+    Dwarf_Files *files;
+    if (dwarf_getsrcfiles(unit, &files, NULL) == 0)
+        position.file = dwarf_filesrc(files, die_number(inlined, DW_AT_call_file), NULL, NULL);
+    return position;
+}
+
+static void scopes_of_unit(Dwarf_Die *unit, Dwarf_Addr address, struct scopes *scopes)
+{
+    uint8_t type;
+    Dwarf_Die split;
+    bool is_split = dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+                    type == DW_UT_skeleton && split.addr;
+    scopes_find(is_split ? &split : unit, address, 0, scopes);
+}
+
+static json_t *machine_frames(Dwfl_Module *module, struct place place)
+{
+    Dwarf_Addr address = place.offset - 1; /* inside the call */
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = module ? debug_info_unit(module, address, &bias) : NULL;
+    struct scopes scopes = {.count = 0};
+    struct position position = {0};
+    if (unit) {
+        scopes_of_unit(unit, address - bias, &scopes);
+        position = position_at(unit, address - bias);
+    }
+    GElf_Off distance;
+    GElf_Sym symbol;
+    const char *outer_name =
+        module ? dwfl_module_addrinfo(module, address, &distance, &symbol, NULL, NULL, NULL) : NULL;
+    if (outer_name && (!*outer_name || distance >= symbol.st_size))
+        outer_name = NULL; /* only the nearest one that stripping has left */
+
+    char *object_path = *place.path ? path_absolute(NULL, place.path) : NULL;
+    json_t *frames = json_array();
+    for (int i = scopes.count ? scopes.count - 1 : 0; i >= 0; i--) {
+        Dwarf_Die *die = scopes.count ? &scopes.dies[i] : NULL;
+        const char *linker_name = die ? die_text(die, DW_AT_linkage_name) : NULL;
+        if (die && dwarf_hasattr_integrate(die, DW_AT_main_subprogram))
+            linker_name = FORTRAN_PROGRAM_SYMBOL; /* also where it is inlined into main */
+        json_t *frame = json_object();
+        frame_set_function(frame, die ? die_text(die, DW_AT_name) : NULL,
+                           linker_name || i ? linker_name : outer_name);
+        frame_set_position(frame, unit ? die_text(unit, DW_AT_comp_dir) : NULL, position);
+        const char *path = json_get_text(frame, "path");
+        bool has_source = source_match(module, unit, path, position.line) != SOURCE_DIFFERS;
+        if (die && fortran_line_is_suspect(unit, die, position.line)) {
+            struct fortran_call call = {module,
+                                        bias,
+                                        unit,
+                                        die,
+                                        place.offset,
+                                        i + 1 < scopes.count ? die_text(die + 1, DW_AT_name) : NULL,
+                                        has_source ? path : ""};
+            json_object_set_new(frame, "line",
+                                json_integer(fortran_line_recover(&call, position.line)));
+        }
+        if (has_source)
+            frame_set_source(frame);
+        json_set_text(frame, "object", path_name(place.path));
+        json_set_text(frame, "object_path", object_path);
+        json_object_set_new(frame, "offset", json_sprintf("0x%" PRIx64, place.offset - 1));
+        json_array_append_new(frames, frame);
+        if (i)
+            position = position_of_call(unit, die);
+    }
+    free(object_path);
+    return frames;
+}
+
+static json_t *script_frames(struct place place)
+{
+    json_t *frame = json_object();
+    json_set_text(frame, "function", place.function);
+    frame_set_position(frame, NULL, (struct position){place.path, (int)place.offset});
+    frame_set_source(frame);
+    json_set_text(frame, "object", "python");
+    return json_pack("[o]", frame);
+}
+
+void symbols_prepare_thread(void)
+{
+    /* A libc that was loaded late has character tables only in the thread that loaded it. */
+    uselocale(LC_GLOBAL_LOCALE);
+    /* The loader allocates a library's thread-local variables at their first use. */
+    dwarf_errno();
+    elf_errno();
+}
+
+struct reading {
+    struct place place;
+    module_reader *read;
+    void *context;
+};
+
+/* libdw's own answer is to end the process. */
+static __attribute__((noreturn)) void give_up_libdw(void)
+{
+    has_given_up = true;
+    large_stack_leave();
+}
+
+static void open_and_read(void *context)
+{
+    const struct reading *reading = context;
+    Dwfl_Module *module = has_given_up ? NULL : debug_info_open(reading->place);
+    Dwarf_Addr bias;
+    Dwarf *dwarf = module ? dwfl_module_getdwarf(module, &bias) : NULL;
+    if (dwarf)
+        dwarf_new_oom_handler(dwarf, give_up_libdw);
+    reading->read(module, reading->place.offset - 1, reading->context);
+}
+
+static void read_place(struct reading reading)
+{
+    symbols_prepare_thread();
+    pthread_mutex_lock(&symbols_mutex);
+    bool had_given_up = has_given_up;
+    large_stack_run(open_and_read, &reading);
+    if (has_given_up && !had_given_up) {
+        rank_note_unchecked(RULES_ALL, "the program's variables", "out of memory");
+        large_stack_run(open_and_read, &reading);
+    }
+    pthread_mutex_unlock(&symbols_mutex);
+}
+
+void symbols_read_module(const void *address, module_reader *read, void *context)
+{
+    read_place((struct reading){place_of_frame((const char *)address + 1), read, context});
+}
+
+struct frames_query {
+    struct place place;
+    json_t *frames;
+};
+
+static void read_frames(Dwfl_Module *module, Dwarf_Addr address, void *context)
+{
+    struct frames_query *query = context;
+    char key[17];
+    snprintf(key, sizeof key, "%" PRIx64,
+             hash_text(hash_number(query->place.build, address), query->place.path));
+    if (!known_places)
+        known_places = json_object();
+    if (!json_object_get(known_places, key))
+        json_object_set_new(known_places, key, machine_frames(module, query->place));
+    query->frames = json_deep_copy(json_object_get(known_places, key));
+}
+
+json_t *symbols_at(struct place place)
+{
+    if (place.function)
+        return script_frames(place);
+    struct frames_query query = {.place = place};
+    read_place((struct reading){place, read_frames, &query});
+    return query.frames;
+}
+
+bool symbols_function_name(const void *return_address, char *name, size_t size)
+{
+    json_t *frames = symbols_at(place_of_frame(return_address));
+    snprintf(name, size, "%s", json_get_text(json_array_get(frames, 0), "function"));
+    json_decref(frames);
+    return *name;
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/json.h"
+#include "symbols/debug_info.h"
+#include "symbols/place.h"
+
+#define FORTRAN_PROGRAM_SYMBOL "MAIN__"
+
+/* A new array of the frames at one place: the inlined ones, innermost first, and then the function
+ * that holds them. Each has "object" and "offset", and what is known of "function", "symbol",
+ * "file", "path", "line" and "source". */
+json_t *symbols_at(struct place place);
+
+/* The innermost function around a call, as stacks show it. False, and "", if it is unknown. */
+bool symbols_function_name(const void *return_address, char *name, size_t size);
+
+/* `module` is libdw's for the object that holds the address (code or data), or NULL. It lies at the
+ * addresses of its file, so use `file_address` with it. */
+typedef void module_reader(Dwfl_Module *module, Dwarf_Addr file_address, void *context);
+
+/* The only way to use libdw: it is locked meanwhile, and has a stack that is large enough. Make no
+ * finding from within. */
+void symbols_read_module(const void *address, module_reader *read, void *context);
+
+/* Does what a thread's first use of the private libraries would do in the program's heap, which may
+ * be corrupt by the time that there is something to report. */
+void symbols_prepare_thread(void);
