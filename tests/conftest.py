@@ -62,6 +62,14 @@ def run(tmp_path):
 
 
 @pytest.fixture
-def guard(tmp_path):
+def guard(request, tmp_path):
     """guard(command, options=, env=, timeout=) runs it under mpiguard; the Job has the report."""
-    return lambda command, *more, **named: job.run_guarded(command, tmp_path, *more, **named)
+    jobs = []
+
+    def run_guarded(command, *more, **named):
+        jobs.append(job.run_guarded(command, tmp_path, *more, **named))
+        return jobs[-1]
+
+    yield run_guarded
+    for mark in request.node.iter_markers("finds"):
+        assert any(mark.args[0] in ran.rules for ran in jobs), f"no job found {mark.args[0]}"

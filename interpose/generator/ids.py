@@ -17,4 +17,5 @@ def argument_names(rows: dict[str, Row]) -> list[str]:
 def write_ids(rows: dict[str, Row]) -> list[str]:
     return ["#pragma once", "enum function_id {", "FN_NONE,",
             *(f"{name}," for name in sorted(set(map(function_id, rows)))), "FN_COUNT };",
-            "enum argument {", "ARG_NONE,", *(f"ARG_{name}," for name in argument_names(rows)), "};"]
+            "enum argument {", "ARG_NONE,",
+            *(f"ARG_{name}," for name in argument_names(rows)), "};"]

@@ -86,7 +86,8 @@ def fit_row(prototype: Prototype, rows: dict[str, Row]) -> Row:
     """The function's row, with exactly one argument for each of its parameters."""
     row = find_row(prototype, rows)
     if row is None:
-        flags = ["any_time", "any_thread", "external"] if prototype.name.startswith("MPI_T_") else []
+        is_tool_call = prototype.name.startswith("MPI_T_")
+        flags = ["any_time", "any_thread", "external"] if is_tool_call else []
         row = Row("general", [*flags, "untabled"], {},
                   [Argument(p.name, [p.name], ["ignored"]) for p in prototype.parameters])
     flags, arguments = list(row.flags), list(row.arguments)

@@ -1,4 +1,4 @@
-"""Every rule has a page, code that emits it, and a test that expects it."""
+"""Every rule has a page, and a test that expects it."""
 import re
 
 import pytest
@@ -6,13 +6,7 @@ import pytest
 from support import case
 from support.paths import CASES, ROOT
 
-RULES = [name.lower().replace("_", "-")
-         for name in re.findall(r"\bRULE_(\w+),", (ROOT / "report/rule.h").read_text())
-         if name != "COUNT"]
-
-
-def text_of(*patterns):
-    return "".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
+RULES = re.findall(r'(?m)^RULE\(\w+, "(.*?)"', (ROOT / "report/rules.inc").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -33,15 +27,12 @@ def test_every_page_has_its_parts():
         assert {"## Wrong", "## Right", "## Limits"} <= set(headings), page
 
 
-def test_every_rule_is_emitted():
-    code = re.sub(r"rule_enabled\(\w+\)", "", text_of("checks/**/*.[ch]", "interpose/**/*.[ch]"))
-    named = {name.lower().replace("_", "-") for name in re.findall(r"\bRULE_(\w+)", code)}
-    assert set(RULES) - named == set()
-
-
-def test_every_rule_is_expected_by_a_test(expected_rules):
-    in_pytest_files = set(re.findall(r'"([a-z-]+)"', text_of("tests/*/test_*.py")))
-    assert set(RULES) - expected_rules - in_pytest_files == set()
+def test_every_rule_is_found_by_a_test(expected_rules):
+    """A case or a marked test fails unless the built product reports the rule."""
+    marked = {rule for path in ROOT.glob("tests/*/test_*.py")
+              for rule in re.findall(r'(?m)^@pytest.mark.finds\("(.*)"\)', path.read_text())}
+    assert RULES
+    assert set(RULES) - expected_rules - marked == set()
 
 
 def test_cases_expect_only_rules_that_exist(expected_rules):

@@ -25,6 +25,7 @@ def test_right_results_are_silent(mpi, guard, program):
     assert (job.status, job.findings) == (0, [])
 
 
+@pytest.mark.finds("wrong-result")
 def test_each_damaged_result_is_found_once(mpi, guard, program):
     job = guard([*mpi.launch(RANKS), program, "damage"], ["--verify"])
     announcements = job.stdout.splitlines()
