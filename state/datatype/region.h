@@ -30,7 +30,7 @@ static inline bool region_offsets(struct region region, int64_t *low, int64_t *h
 /* The first byte and one past the last. False if the region is empty, or leaves [0, 2^63). */
 static inline bool region_span(struct region region, uintptr_t *low, uintptr_t *high)
 {
-    int64_t first, end;
+    int64_t first = 0, end = 0;
     if (!region_offsets(region, &first, &end) ||
         __builtin_add_overflow(first, (intptr_t)region.address, &first) ||
         __builtin_add_overflow(end, (intptr_t)region.address, &end) || first < 0)
