@@ -53,6 +53,11 @@ extern bool peers_memory_is_short;
 /* After an allocation has failed, and before it is tried again. The second time ends the job. */
 void peers_spend_reserve(void);
 
+/* Repeats an allocation that yields false on failure, such as VECTOR_PUSH, until it succeeds. */
+#define PEERS_INSIST(attempt)                                                                      \
+    while (UNLIKELY(!(attempt)))                                                                   \
+    peers_spend_reserve()
+
 static inline void *peers_take(struct pool *pool, size_t size)
 {
     return pool->first ? pool_take(pool, size) : peers_allocate(size);
