@@ -168,15 +168,20 @@ static void on_send(int sender, const void *bytes, size_t size)
     const struct send_record *record = bytes;
     struct peer *peer = peer_of(sender);
     uint64_t number = ++peer->ledger.arrived_count;
-    if (UNLIKELY(is_uncounted(record)))
+    struct byte_buffer data = {0};
+    if (UNLIKELY(size > sizeof *record))
+        piggybacks_expand(sender, record + 1, size - sizeof *record, &data);
+    if (UNLIKELY(is_uncounted(record))) {
+        byte_buffer_free(&data);
         return;
+    }
     struct arrival *arrival = peers_take(&arrival_pool, sizeof *arrival);
     *arrival = (struct arrival){.record = *record,
                                 .sender = sender,
                                 .number = number,
                                 .stamp = ++last_stamp,
                                 .site = sender_site_find(peer, record->site)};
-    byte_buffer_append(&arrival->piggyback_data, record + 1, size - sizeof *record);
+    arrival->piggyback_data = data;
     peer->ledger.sends_ready |= record->mode == SEND_READY;
     history_note_mark(sender, record->mark);
 

@@ -138,6 +138,24 @@ void piggybacks_load(struct call *call, struct byte_buffer *into)
     }
 }
 
+void piggybacks_expand(int sender, const void *bytes, size_t size, struct byte_buffer *into)
+{
+    static struct byte_buffer data;
+    for (size_t offset = 0; offset < size;) {
+        const struct entry *entry = (const void *)((const char *)bytes + offset);
+        offset += entry_bytes(entry->size);
+        const struct piggyback *piggyback = registrations[entry->kind].piggyback;
+        if (!piggyback || !piggyback->expand) {
+            byte_buffer_append(into, entry, entry_bytes(entry->size));
+            continue;
+        }
+        data.size = 0;
+        piggyback->expand(sender, entry->bytes, entry->size, &data);
+        if (data.size)
+            append_entry(into, entry->kind, false, data.bytes, data.size);
+    }
+}
+
 static void append_merged(struct byte_buffer *into, const struct entry *first,
                           const struct entry *second)
 {

@@ -19,6 +19,10 @@ struct piggyback {
     void (*unload)(struct call *call, const MPI_Status *status, const void *bytes, size_t size);
     /* May be NULL. For a blocking collective: the merged piggyback data, before the real call. */
     void (*preview)(struct call *call, const void *bytes, size_t size);
+    /* May be NULL. Sees the data of each point-to-point message from a world rank as its record
+     * arrives, in the order of sending, even if the message is never received. It appends what
+     * unload is to get instead, so a sender can send only what has changed. */
+    void (*expand)(int sender, const void *bytes, size_t size, struct byte_buffer *into);
     bool goes_with_probes; /* unload is also called for the message that a probe found */
 };
 
@@ -47,6 +51,8 @@ void piggybacks_agree(unsigned enabled_everywhere);
 bool piggybacks_expected_from(int world_rank);
 
 void piggybacks_load(struct call *call, struct byte_buffer *into);
+/* For the data in each send record that arrives. Appends what is to be unloaded. */
+void piggybacks_expand(int sender, const void *bytes, size_t size, struct byte_buffer *into);
 /* Merges into the piggyback data that fills `into` from `offset` on. */
 void piggybacks_merge(struct byte_buffer *into, size_t offset, const void *bytes, size_t size);
 void piggybacks_preview(struct call *call, const void *bytes, size_t size);
