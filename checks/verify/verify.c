@@ -1,7 +1,7 @@
 #include "checks/verify/verify.h"
 
 #include "base/options.h"
-#include "checks/verify/post.h"
+#include "checks/verify/subjects.h"
 #include "checks/verify/verification.h"
 #include "checks/verify/windows/epochs.h"
 #include "report/rank.h"
@@ -32,7 +32,7 @@ static void load(struct call *call, struct byte_buffer *piggyback_data)
     if (is_transfer(call))
         message_load((struct transfer *)call, piggyback_data);
     else if (is_collective(call))
-        collective_load((struct collective *)call, piggyback_data);
+        plan_load((struct collective *)call, piggyback_data);
 }
 
 static void unload(struct call *call, const MPI_Status *status, const void *bytes, size_t size)
@@ -41,36 +41,35 @@ static void unload(struct call *call, const MPI_Status *status, const void *byte
     if (is_transfer(call))
         message_unload((struct transfer *)call, bytes, size);
     else if (is_collective(call))
-        collective_unload((struct collective *)call, bytes, size);
+        plan_unload((struct collective *)call, bytes, size);
 }
 
-static void hear(int sender, const void *bytes, size_t size)
+static void receive(int sender, const void *bytes, size_t size)
 {
     static channel_handler *const handlers[] = {
-        [SUBJECT_COMPLAINT] = message_hear_complaint,
-        [SUBJECT_TESTIMONY] = inquiry_hear_testimony,
-        [SUBJECT_VERDICT] = inquiry_hear_verdict,
+        [SUBJECT_MISMATCH] = message_receive_mismatch,
+        [SUBJECT_CONTRIBUTION] = review_receive_contribution,
+        [SUBJECT_VERDICT] = review_receive_verdict,
     };
     handlers[*(const subject_word *)bytes](sender, bytes, size);
 }
 
 void verify_start(void)
 {
-    static const struct piggyback piggyback = {
-        .load = load, .merge = collective_merge, .unload = unload};
+    static const struct piggyback piggyback = {.load = load, .merge = plan_merge, .unload = unload};
     if (options.level != LEVEL_FULL) {
         rank_note_unchecked(RULES(RULE_WRONG_RESULT), "verification of results",
                             "it needs --level=full on every rank");
         return;
     }
     piggyback_enable(PIGGYBACK_CHECKSUM, &piggyback, NULL);
-    channel_listen(TOPIC_VERIFY, hear);
+    channel_listen(TOPIC_VERIFY, receive);
 }
 
 void verify_finalize(struct call *call)
 {
     if (is_job_wide())
-        inquiries_finish(call);
+        reviews_finish(call);
 }
 
 /* `call` starts the operation that `described` describes. */
@@ -90,13 +89,13 @@ static void begin(struct call *call, struct call *described)
         return;
     }
     if (described->is_opaque && !described->is_faulted && !call->is_faulted)
-        blame_note_unreadable();
-    verification->alibi = alibi_begin(call);
-    verification->alibi.is_broken |= call_is_suspect(described);
+        verify_note_unreadable();
+    verification->precondition = precondition_begin(call);
+    verification->precondition.is_broken |= call_is_suspect(described);
     if (!call_is_blocking(described))
         verification->stack = call_stack(described);
     if (is_collective(described))
-        collective_prepare((struct collective *)described);
+        plan_prepare((struct collective *)described);
 }
 
 /* `call` completed the operation; NULL if we will not see it complete. */
@@ -104,11 +103,11 @@ static void finish(struct call *call, struct call *described, bool has_failed)
 {
     if (!described->verification)
         return;
-    described->verification->alibi.is_broken |= has_failed || described->is_faulted;
+    described->verification->precondition.is_broken |= has_failed || described->is_faulted;
     if (is_transfer(described))
         message_finish(call, (struct transfer *)described);
     else
-        verified_collective_finish(call, (struct collective *)described);
+        plan_finish(call, (struct collective *)described);
     free(described->verification);
     described->verification = NULL;
 }

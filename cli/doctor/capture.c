@@ -24,7 +24,7 @@ struct reader {
     int descriptor;
     size_t length;
     char line[4096];
-    double heard_at;
+    double last_line_at;
 };
 
 double capture_clock(void)
@@ -40,13 +40,13 @@ static void take_line(struct capture *capture, struct reader *reader)
     reader->length = 0;
     /* A launcher may put the rank before each line. */
     char *rest = strstr(reader->line, PROTOCOL_MARKER);
-    if (rest && capture->hear) {
+    if (rest && capture->on_line) {
         const char *fields[CAPTURE_FIELDS_MAX];
         rest += strlen(PROTOCOL_MARKER);
         for (int i = 0; i < CAPTURE_FIELDS_MAX; i++)
             fields[i] = rest ? strsep(&rest, "\t\r") : "";
-        reader->heard_at = capture_clock();
-        capture->hear(capture, fields);
+        reader->last_line_at = capture_clock();
+        capture->on_line(capture, fields);
         return;
     }
     const char *text = name_trim(reader->line);
@@ -84,16 +84,16 @@ static bool start(struct child *child, char **command, int output)
 
 static void follow(struct capture *capture, struct child *child, struct reader *reader)
 {
-    double told_at = 0;
+    double terminated_at = 0;
     for (bool is_busy = false; !child_wait(child, is_busy ? 0 : POLL_SECONDS);) {
         is_busy = read_some(capture, reader);
         double now = capture_clock();
-        if (told_at && now > told_at + GRACE_SECONDS) {
+        if (terminated_at && now > terminated_at + GRACE_SECONDS) {
             kill(child->pid, SIGKILL);
-        } else if (!told_at && (now > reader->heard_at + capture->patience ||
-                                (capture->deadline && now > capture->deadline))) {
+        } else if (!terminated_at && (now > reader->last_line_at + capture->line_timeout ||
+                                      (capture->deadline && now > capture->deadline))) {
             capture->has_hung = true;
-            told_at = now;
+            terminated_at = now;
             kill(child->pid, SIGTERM);
         }
     }
@@ -116,7 +116,7 @@ void capture_run(struct capture *capture, char **command)
     close(ends[1]);
     if (is_started)
         follow(capture, &child,
-               &(struct reader){.descriptor = ends[0], .heard_at = capture_clock()});
+               &(struct reader){.descriptor = ends[0], .last_line_at = capture_clock()});
     close(ends[0]);
     capture->status = child.status;
     capture->interruption = child.interruption;

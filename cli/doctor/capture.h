@@ -8,10 +8,10 @@ enum { CAPTURE_FIELDS_MAX = 6, CAPTURE_LINES_KEPT = 12 };
 struct capture {
     /* Gets the fields of each line of the self-test's protocol; missing ones are "". May be NULL.
      */
-    void (*hear)(struct capture *capture, const char *const *fields);
+    void (*on_line)(struct capture *capture, const char *const *fields);
     void *context;
-    double patience; /* seconds without such a line; `hear` may change it */
-    double deadline; /* on capture_clock, or 0 */
+    double line_timeout; /* seconds without such a line; `on_line` may change it */
+    double deadline;     /* on capture_clock, or 0 */
 
     int status;
     int interruption; /* the signal that told mpiguard to end, or 0 */

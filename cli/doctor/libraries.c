@@ -128,7 +128,8 @@ static bool has_back_end(const char *abi)
 static bool examine(json_t *library, const char *path)
 {
     char *starter = install_library_path("mpiguard/doctor/start");
-    struct capture probe = {.hear = hear_probe, .context = library, .patience = PROBE_SECONDS};
+    struct capture probe = {
+        .on_line = hear_probe, .context = library, .line_timeout = PROBE_SECONDS};
     capture_run(&probe, (char *[]){starter, "probe", (char *)path, NULL});
     free(starter);
     const char *abi = json_get_text(library, "abi"), *version = json_get_text(library, "version");

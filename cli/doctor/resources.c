@@ -107,7 +107,7 @@ void valgrind_examine(void)
         diagnosis_explain("only --valgrind needs it: install that package, or load its module");
         return;
     }
-    struct capture run = {.patience = 10};
+    struct capture run = {.line_timeout = 10};
     capture_run(&run, (char *[]){path, "--version", NULL});
     if (run.status == 0 && run.line_count) {
         diagnosis_state(HEALTH_OK, "%s (%s)", run.lines[0], path);

@@ -38,7 +38,7 @@ static int number_of(const char *field)
     return (int)strtol(field, NULL, 10);
 }
 
-static void hear(struct capture *capture, const char *const *fields)
+static void on_line(struct capture *capture, const char *const *fields)
 {
     struct session *session = capture->context;
     const char *kind = fields[0];
@@ -59,7 +59,7 @@ static void hear(struct capture *capture, const char *const *fields)
         session->starts++;
         session->ranks = number_of(fields[1]);
         session->parts = number_of(fields[2]);
-        capture->patience = CASE_SHARE * options.doctor_seconds;
+        capture->line_timeout = CASE_SHARE * options.doctor_seconds;
     } else if (strcmp(kind, "loaded") == 0) {
         snprintf(session->library, sizeof session->library, "%s", fields[1]);
     } else if (strcmp(kind, "cpu") == 0) {
@@ -88,7 +88,7 @@ static void launch(struct capture *capture, char *const *launch_line, const json
     }
     session->starts = 0;
     *session->part = *session->last_case = '\0';
-    capture->patience = START_SHARE * left;
+    capture->line_timeout = START_SHARE * left;
     char **command = merge_need(launch_line_keep_variables(words));
     capture_run(capture, command);
     free(command);
@@ -97,7 +97,7 @@ static void launch(struct capture *capture, char *const *launch_line, const json
 }
 
 /* Of the findings that have come since the last call. Wrong results have their own list. */
-static size_t explain_findings(struct merge *merge, const char *folder, bool are_news)
+static size_t explain_findings(struct merge *merge, const char *folder, bool stand_alone)
 {
     size_t count = 0;
     merge_read(merge, folder);
@@ -105,7 +105,7 @@ static size_t explain_findings(struct merge *merge, const char *folder, bool are
         json_t *value = merge_finding_json(merge, finding);
         const char *rule = json_get_text(value, "rule"), *message = json_get_text(value, "message");
         if (!finding->ranks_printed && strcmp(rule, "wrong-result") != 0) {
-            if (are_news)
+            if (stand_alone)
                 diagnosis_state(HEALTH_WARNING, "%s: %s", rule, message);
             else
                 diagnosis_explain("%s: %s", rule, message);
@@ -218,7 +218,7 @@ int supervisor_run(char *const *launch_line, const json_t *libraries, double dea
     if (!goes_on)
         diagnosis_state(HEALTH_UNCHECKED, "the self-test cannot be set up");
     while (goes_on && capture_clock() < deadline) {
-        capture = (struct capture){.hear = hear, .context = &session, .deadline = deadline};
+        capture = (struct capture){.on_line = on_line, .context = &session, .deadline = deadline};
         launch(&capture, launch_line, libraries);
         goes_on = !capture.interruption && judge_launch(&capture, merge, folder);
     }

@@ -69,13 +69,9 @@ void balance_add_sent(struct balance *balance, const struct collective *collecti
     add_blocks(balance, collective, SENT);
 }
 
-void balance_testify(struct inquiry *inquiry, struct balance *balance,
-                     const struct collective *collective, bool is_clean)
+void balance_add_received(struct balance *balance, const struct collective *collective)
 {
-    balance->is_suspect = !is_clean;
-    if (is_clean)
-        add_blocks(balance, collective, RECEIVED);
-    inquiry_testify(inquiry, HEARING_BALANCE, balance, sizeof *balance, NULL, 0);
+    add_blocks(balance, collective, RECEIVED);
 }
 
 /* -1 if no one member explains the weighted sum. */
@@ -87,14 +83,15 @@ static int member_with_weight(uint64_t total, uint64_t weighted, int count)
     return -1;
 }
 
-static COLD void write_verdicts(struct testimony *testimonies, int count, const struct balance *sum)
+static COLD void write_verdicts(struct contribution *contributions, int count,
+                                const struct balance *sum)
 {
     int sender = member_with_weight(sum->total, sum->by_sender, count);
     int receiver = member_with_weight(sum->total, sum->by_receiver, count);
     for (int member = 0; member < count; member++) {
-        const struct balance *balance = (const void *)testimonies[member].bytes;
+        const struct balance *balance = (const void *)contributions[member].bytes;
         FILE *out = (receiver < 0 ? balance->has_received : member == receiver)
-                        ? verdict_open(&testimonies[member])
+                        ? verdict_open(&contributions[member])
                         : NULL;
         if (!out)
             continue;
@@ -103,20 +100,20 @@ static COLD void write_verdicts(struct testimony *testimonies, int count, const 
             fputs("checksums differ for blocks from several ranks", out);
         else
             fprintf(out, "checksums differ for the data from rank %d",
-                    testimonies[sender].world_rank);
+                    contributions[sender].world_rank);
         if (receiver < 0)
             fputs(" to two or more of these ranks\n", out);
         else
-            fprintf(out, " to rank %d\n", testimonies[receiver].world_rank);
+            fprintf(out, " to rank %d\n", contributions[receiver].world_rank);
         fclose(out);
     }
 }
 
-void balance_judge(struct testimony *testimonies, int count)
+void balance_judge(struct contribution *contributions, int count)
 {
     struct balance sum = {0};
     for (int member = 0; member < count; member++) {
-        const struct balance *balance = (const void *)testimonies[member].bytes;
+        const struct balance *balance = (const void *)contributions[member].bytes;
         sum.total += balance->total;
         sum.by_sender += balance->by_sender;
         sum.by_receiver += balance->by_receiver;
@@ -124,5 +121,5 @@ void balance_judge(struct testimony *testimonies, int count)
         sum.is_suspect |= balance->is_suspect;
     }
     if (sum.total != 0 && !sum.is_suspect && checksums_are_comparable(sum.traits))
-        write_verdicts(testimonies, count, &sum);
+        write_verdicts(contributions, count, &sum);
 }

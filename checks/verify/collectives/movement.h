@@ -2,7 +2,6 @@
  * The sender adds it and the receiver subtracts it, so the members' balances must sum to zero. */
 #pragma once
 
-#include "checks/verify/collectives/inquiry.h"
 #include "checks/verify/collectives/verdict.h"
 #include "state/descriptors.h"
 
@@ -15,6 +14,5 @@ struct balance {
 };
 
 void balance_add_sent(struct balance *balance, const struct collective *collective);
-void balance_testify(struct inquiry *inquiry, struct balance *balance,
-                     const struct collective *collective, bool is_clean);
-inquiry_judge balance_judge;
+void balance_add_received(struct balance *balance, const struct collective *collective);
+round_judge balance_judge;

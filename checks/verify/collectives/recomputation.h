@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include "checks/verify/collectives/inquiry.h"
+#include "checks/verify/collectives/rounds.h"
 #include "checks/verify/collectives/verdict.h"
 
-/* A member's testimony is this, its input, and its result. Offsets are in the packed vector. */
+/* A member's contribution is this, its input, and its result. Offsets are in the packed vector. */
 struct slice_head {
     int64_t count; /* of elements in the whole vector */
     int64_t from;  /* where the slice starts */
@@ -18,14 +18,14 @@ struct slice_head {
     bool is_suspect;
 };
 
-static inline const struct slice_head *slice_head_of(const struct testimony *testimony)
+static inline const struct slice_head *slice_head_of(const struct contribution *contribution)
 {
-    return (const void *)testimony->bytes;
+    return (const void *)contribution->bytes;
 }
 
-static inline const char *slice_input(const struct testimony *testimony)
+static inline const char *slice_input(const struct contribution *contribution)
 {
-    return (const char *)(slice_head_of(testimony) + 1);
+    return (const char *)(slice_head_of(contribution) + 1);
 }
 
-inquiry_judge recomputation_judge;
+round_judge recomputation_judge;

@@ -11,7 +11,7 @@
 enum {
     SAVED_BYTES_LIMIT = 32 << 20,  /* of all in-place inputs together */
     UNPACED_BYTES_LIMIT = 8 << 20, /* of a nonblocking reduction, whose slices all leave at once */
-    HEARING_BYTES = 2 << 20,       /* the inputs that one judge takes at a time */
+    ROUND_BYTES = 2 << 20,         /* the inputs that one judge takes at a time */
     LARGEST_SLICE = 48 << 10,
     SMALLEST_SLICE = 256,
 };
@@ -77,13 +77,13 @@ void reduction_release(struct verification *verification)
 void reduction_prepare(struct collective *collective)
 {
     struct verification *verification = collective->call.verification;
-    struct agreement *agreement = &verification->agreement;
+    struct verify_plan *plan = &verification->plan;
     struct share share = share_of(collective);
     if (!share.type)
         return;
     enum operation operation = operation_of_handle(collective->op);
-    agreement->is_declined = share.count == 0 || !expectation_is_possible(operation, share.type);
-    if (agreement->is_declined) {
+    plan->is_declined = share.count == 0 || !expectation_is_possible(operation, share.type);
+    if (plan->is_declined) {
         if (share.count > 0)
             rank_note_limit(RULES(RULE_WRONG_RESULT), "verification of reductions",
                             "the program's own operations, and some rare types, are left out");
@@ -99,17 +99,17 @@ void reduction_prepare(struct collective *collective)
         rank_note_limit(RULES(RULE_WRONG_RESULT),
                         "verification of the end of large in-place or nonblocking reductions",
                         "it would take too much memory");
-    agreement->plan =
+    plan->reduction_hash =
         hash_pair(hash_pair(operation, share.type->serial), (uint64_t)share.count) | 1;
-    agreement->element_size = (int32_t)share.type->size;
-    agreement->bytes = bytes - bytes % share.type->size;
+    plan->element_size = (int32_t)share.type->size;
+    plan->bytes = bytes - bytes % share.type->size;
 }
 
-static int64_t slice_bytes(const struct agreement *agreement)
+static int64_t slice_bytes(const struct verify_plan *plan)
 {
-    int64_t bytes = lesser(LARGEST_SLICE, HEARING_BYTES / agreement->member_count);
+    int64_t bytes = lesser(LARGEST_SLICE, ROUND_BYTES / plan->member_count);
     bytes = bytes < SMALLEST_SLICE ? SMALLEST_SLICE : bytes;
-    return bytes - bytes % agreement->element_size;
+    return bytes - bytes % plan->element_size;
 }
 
 static struct slice_head head_of(const struct collective *collective, const struct share *share)
@@ -130,11 +130,11 @@ static struct region saved_input(const struct verification *verification)
     return (struct region){verification->saved_input, verification->saved_bytes, datatype_byte()};
 }
 
-void reduction_testify(struct inquiry *inquiry, const struct collective *collective, bool is_clean)
+void reduction_contribute(struct review *review, const struct collective *collective, bool is_clean)
 {
     const struct verification *verification = collective->call.verification;
-    const struct agreement *agreement = &verification->agreement;
-    if (!agreement->plan)
+    const struct verify_plan *plan = &verification->plan;
+    if (!plan->reduction_hash)
         return;
     const struct peer_group *group = collective->call.communicator->peers;
     struct share share = is_clean ? share_of(collective) : (struct share){0};
@@ -149,8 +149,8 @@ void reduction_testify(struct inquiry *inquiry, const struct collective *collect
     struct region output = {collective->receive.address, share.count, share.type};
     if (verification->saved_input)
         input = saved_input(verification);
-    for (int64_t from = 0, to; from < agreement->bytes; from = to) {
-        to = lesser(from + slice_bytes(agreement), agreement->bytes);
+    for (int64_t from = 0, to; from < plan->bytes; from = to) {
+        to = lesser(from + slice_bytes(plan), plan->bytes);
         int64_t shown = from > share.output_from ? from : share.output_from;
         head.from = from;
         head.input_bytes = share.has_input ? to - from : 0;
@@ -161,34 +161,34 @@ void reduction_testify(struct inquiry *inquiry, const struct collective *collect
         shown -= share.output_from;
         struct excerpt excerpts[] = {{input, from, from + head.input_bytes},
                                      {output, shown, shown + head.output_bytes}};
-        inquiry_testify(inquiry, HEARING_REDUCTION, &head, sizeof head, excerpts,
-                        LENGTH_OF(excerpts));
+        review_contribute(review, ROUND_REDUCTION, &head, sizeof head, excerpts,
+                          LENGTH_OF(excerpts));
     }
 }
 
-/* The two buffers testify as two members would, and the second has the result. */
+/* The two buffers are judged as two members would be, and the second has the result. */
 void reduction_judge_local(struct collective *collective)
 {
     const struct verification *verification = collective->call.verification;
-    const struct agreement *agreement = &verification->agreement;
+    const struct verify_plan *plan = &verification->plan;
     struct share share = share_of(collective);
-    if (!agreement->plan)
+    if (!plan->reduction_hash)
         return;
     struct region input = {collective->send.address, share.count, share.type};
     struct region output = {collective->receive.address, share.count, share.type};
     struct slice_head head = head_of(collective, &share);
     head.end_operand = 2;
-    struct testimony sides[2] = {0};
-    for (int64_t to; head.from < agreement->bytes && !sides[1].verdict; head.from = to) {
-        to = lesser(head.from + slice_bytes(agreement), agreement->bytes);
+    struct contribution sides[2] = {0};
+    for (int64_t to; head.from < plan->bytes && !sides[1].verdict; head.from = to) {
+        to = lesser(head.from + slice_bytes(plan), plan->bytes);
         head.input_bytes = to - head.from;
         head.output_bytes = 0;
         sides[0].bytes =
-            testimony_make(&head, sizeof head, &(struct excerpt){input, head.from, to}, 1);
+            contribution_make(&head, sizeof head, &(struct excerpt){input, head.from, to}, 1);
         head.output_bytes = head.input_bytes;
         struct excerpt before_and_after[] = {{saved_input(verification), head.from, to},
                                              {output, head.from, to}};
-        sides[1].bytes = testimony_make(&head, sizeof head, before_and_after, 2);
+        sides[1].bytes = contribution_make(&head, sizeof head, before_and_after, 2);
         recomputation_judge(sides, LENGTH_OF(sides));
         free(sides[0].bytes);
         free(sides[1].bytes);

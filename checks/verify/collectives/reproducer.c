@@ -2,7 +2,7 @@
  * algorithm by those. Each rank fills its whole vector with its input to the wrong element. */
 #include "checks/verify/collectives/reproducer.h"
 
-#include "checks/verify/blame.h"
+#include "checks/verify/library_fault.h"
 #include "state/descriptors.h"
 
 #include <inttypes.h>
@@ -28,18 +28,18 @@ static const struct form block_form = {"Reduce_scatter_block", "Ireduce_scatter_
 
 /* The members that become the program's ranks. Of an intercommunicator, only the side that gave the
  * inputs does. */
-struct cast {
+struct members {
     int first, count, checked_rank;
 };
 
-static struct cast cast_of(const struct miss *miss)
+static struct members ranks_of(const struct wrong_element *wrong)
 {
-    const struct slice_head *head = miss->head;
+    const struct slice_head *head = wrong->head;
     if (head->kind == COLLECTIVE_SCAN || head->kind == COLLECTIVE_EXSCAN)
-        return (struct cast){0, miss->member_count, miss->member};
+        return (struct members){0, wrong->member_count, wrong->member};
     int count = head->end_operand - head->first_operand;
-    bool is_among_them = count == miss->member_count && head->kind != COLLECTIVE_REDUCE_LOCAL;
-    return (struct cast){head->first_operand, count, is_among_them ? miss->member : 0};
+    bool is_among_them = count == wrong->member_count && head->kind != COLLECTIVE_REDUCE_LOCAL;
+    return (struct members){head->first_operand, count, is_among_them ? wrong->member : 0};
 }
 
 static void print_c_type(FILE *out, const struct basic_type *basic)
@@ -57,9 +57,9 @@ static void print_c_type(FILE *out, const struct basic_type *basic)
             basic->format == FORMAT_COMPLEX ? " complex" : "");
 }
 
-static void print_data(FILE *out, const struct miss *miss, struct cast cast)
+static void print_data(FILE *out, const struct wrong_element *wrong, struct members members)
 {
-    const struct datatype *type = miss->expectation.type;
+    const struct datatype *type = wrong->expectation.type;
     fputs(type->group == GROUP_PAIR ? "typedef struct { " : "typedef ", out);
     print_c_type(out, value_basic_type(type));
     if (type->group == GROUP_PAIR) {
@@ -68,17 +68,17 @@ static void print_data(FILE *out, const struct miss *miss, struct cast cast)
         fputs(" index; }", out);
     }
     fputs(" element;\n\nstatic const element inputs[] = {\n", out);
-    for (int member = cast.first; member < cast.first + cast.count; member++) {
+    for (int member = members.first; member < members.first + members.count; member++) {
         /* The later ranks of a scan do not matter, and may hold what C cannot spell. */
-        int shown = member < miss->head->end_operand ? member : cast.first;
+        int shown = member < wrong->head->end_operand ? member : members.first;
         struct value input =
-            value_read(type, slice_input(&miss->testimonies[shown]) + miss->offset);
+            value_read(type, slice_input(&wrong->contributions[shown]) + wrong->offset);
         fputs("    ", out);
         value_print(out, type, &input);
         fputs(",\n", out);
     }
     fputs("};\nstatic const element expected = ", out);
-    value_print(out, type, &miss->expectation.value);
+    value_print(out, type, &wrong->expectation.value);
     fputs(";\n\n", out);
 }
 
@@ -166,19 +166,19 @@ static void name_type(char *name, size_t size, const struct datatype *type)
                  type->size);
 }
 
-void reproducer_write(FILE *verdict, const struct miss *miss)
+void reproducer_write(FILE *verdict, const struct wrong_element *wrong)
 {
-    const struct slice_head *head = miss->head;
+    const struct slice_head *head = wrong->head;
     bool scatters = head->kind == COLLECTIVE_REDUCE_SCATTER;
     const struct form *form = scatters && head->has_one_count ? &block_form : &forms[head->kind];
-    struct cast cast = cast_of(miss);
-    int ranks = head->kind == COLLECTIVE_REDUCE_LOCAL ? 1 : cast.count;
+    struct members members = ranks_of(wrong);
+    int ranks = head->kind == COLLECTIVE_REDUCE_LOCAL ? 1 : members.count;
     int64_t count = head->count < INT_MAX / 2 ? head->count : INT_MAX / 2;
     if (scatters)
         count = (count + ranks - 1) / ranks * ranks;
 
     char type_name[40], file_name[160];
-    name_type(type_name, sizeof type_name, miss->expectation.type);
+    name_type(type_name, sizeof type_name, wrong->expectation.type);
     const char *call = head->is_nonblocking ? form->nonblocking_name : form->name;
     const char *operation = operation_rows[head->operation].name;
     snprintf(file_name, sizeof file_name, "mpiguard-%s-%s-%s-%" PRId64 "x%d.c", call,
@@ -190,10 +190,10 @@ void reproducer_write(FILE *verdict, const struct miss *miss)
             "#include <complex.h>\n#include <math.h>\n#include <mpi.h>\n#include <stdint.h>\n"
             "#include <stdio.h>\n#include <stdlib.h>\n\n"
             "enum { RANKS = %d, CHECKED_RANK = %d, COUNT = %" PRId64 ", RESULTS = %s };\n\n",
-            call, operation, type_name, blame_library_name(), file_name, ranks, ranks,
-            cast.checked_rank, count, form->result_count);
-    print_data(verdict, miss, cast);
-    print_comparison(verdict, &miss->expectation);
+            call, operation, type_name, library_version_line(), file_name, ranks, ranks,
+            members.checked_rank, count, form->result_count);
+    print_data(verdict, wrong, members);
+    print_comparison(verdict, &wrong->expectation);
     fputs(opening, verdict);
     print_call(verdict, head, form, type_name);
     fputs(closing, verdict);

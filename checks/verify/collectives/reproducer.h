@@ -5,8 +5,8 @@
 #include "checks/verify/collectives/recomputation.h"
 
 /* One wrong element. */
-struct miss {
-    const struct testimony *testimonies;
+struct wrong_element {
+    const struct contribution *contributions;
     int member_count, member;
     const struct slice_head *head; /* that member's */
     int64_t offset;                /* in the slice */
@@ -14,4 +14,4 @@ struct miss {
 };
 
 /* Appends the program to a verdict. */
-void reproducer_write(FILE *verdict, const struct miss *miss);
+void reproducer_write(FILE *verdict, const struct wrong_element *wrong);

@@ -1,7 +1,7 @@
 #include "checks/verify/collectives/verdict.h"
 
 #include "base/files.h"
-#include "checks/verify/blame.h"
+#include "checks/verify/library_fault.h"
 #include "report/rank.h"
 
 #include <errno.h>
@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-FILE *verdict_open(struct testimony *testimony)
+FILE *verdict_open(struct contribution *contribution)
 {
-    return open_memstream(&testimony->verdict, &testimony->verdict_size);
+    return open_memstream(&contribution->verdict, &contribution->verdict_size);
 }
 
 void verdict_begin_program(FILE *verdict, const char *file_name)
@@ -58,7 +58,8 @@ COLD void verdict_report(const struct function *function, const struct stack *st
     }
     if (end < verdict + size)
         save_program(finding, end + 1, verdict + size);
-    blame_library(finding, function->flags & (FUNCTION_NONBLOCKING | FUNCTION_PERSISTENT)
-                               ? "it wrote to the receive buffer while the operation was pending"
-                               : NULL);
+    library_fault_emit(finding,
+                       function->flags & (FUNCTION_NONBLOCKING | FUNCTION_PERSISTENT)
+                           ? "it wrote to the receive buffer while the operation was pending"
+                           : NULL);
 }

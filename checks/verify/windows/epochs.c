@@ -1,7 +1,7 @@
 #include "checks/verify/windows/epochs.h"
 
-#include "checks/verify/windows/audit.h"
-#include "checks/verify/windows/journal.h"
+#include "checks/verify/windows/access_log.h"
+#include "checks/verify/windows/comparison.h"
 #include "report/rank.h"
 #include "state/rma/order/timeline.h"
 #include "state/rma/order/unseen.h"
@@ -15,18 +15,18 @@
 enum { SNAPSHOT_BYTES_LIMIT = 4 << 20 };
 
 /* The purposes of our messages about one window. */
-enum step { STEP_NEWS, STEP_NOTES, STEP_AUDITED, STEP_COMPLETE, STEP_COUNT };
+enum step { STEP_FLAGS, STEP_ENTRIES, STEP_COMPARED, STEP_COMPLETE, STEP_COUNT };
 
-enum news { NEWS_OF_ACCESSES = 1, NEWS_OF_DOUBT = 2 };
+enum epoch_flag { HAS_ACCESSES = 1, IS_UNRELIABLE = 2 };
 
 struct window_epochs {
-    struct journal journal;
+    struct access_log log;
     uint64_t fence_count;
     bool has_other_epochs; /* than fences, since the last fence */
     int lock_count;
     struct byte_buffer targets, origins; /* the ranks of MPI_Win_start and MPI_Win_post */
 
-    struct alibi exposure;
+    struct precondition exposure;
     struct byte_buffer before; /* the window's first bytes when it was exposed */
     uint64_t communications_seen;
 };
@@ -66,7 +66,7 @@ void epochs_after_access(struct rma_access *access)
         rank_note_limit(RULES(RULE_WRONG_RESULT), "verification of one-sided calls",
                         "those in passive-target epochs are left out");
     else
-        journal_add(&epochs->journal, access);
+        access_log_add(&epochs->log, access);
     peers_unlock();
 }
 
@@ -75,12 +75,12 @@ void epochs_after_access(struct rma_access *access)
 static void expose(struct window_sync *sync, struct window_epochs *epochs)
 {
     const struct window *window = sync->window;
-    epochs->exposure = alibi_begin(&sync->call);
+    epochs->exposure = precondition_begin(&sync->call);
     epochs->before.size = 0;
     int64_t bytes = window->bytes < SNAPSHOT_BYTES_LIMIT ? window->bytes : SNAPSHOT_BYTES_LIMIT;
     if (bytes > 0 && window->flavor != MPI_WIN_FLAVOR_SHARED &&
         !(sync->assertion & (MPI_MODE_NOPUT | MPI_MODE_NOSUCCEED)) &&
-        audit_can_read(window, (struct region){window->base, bytes, datatype_byte()}))
+        window_is_readable(window, (struct region){window->base, bytes, datatype_byte()}))
         byte_buffer_append(&epochs->before, window->base, (size_t)bytes);
 }
 
@@ -102,39 +102,38 @@ void epochs_before_sync(struct window_sync *sync)
         expose(sync, epochs);
 }
 
-static void merge_news(struct byte_buffer *into, const void *bytes, size_t size)
+static void merge_flags(struct byte_buffer *into, const void *bytes, size_t size)
 {
     if (size && into->size)
         *into->bytes = (char)(*into->bytes | *(const char *)bytes);
 }
 
-/* Returns once all ranks have told theirs. */
-static unsigned share_news(struct window_sync *sync, enum step step, char news)
+/* The union of all ranks' flags. It also acts as a barrier. */
+static unsigned combine_flags(struct window_sync *sync, enum step step, char flags)
 {
     struct byte_buffer value = {0};
-    byte_buffer_append(&value, &news, sizeof news);
-    exchange_run(&sync->call, sync->window->peers, key_of(sync->window, step), &value, merge_news);
-    news = *value.bytes;
+    byte_buffer_append(&value, &flags, sizeof flags);
+    exchange_run(&sync->call, sync->window->peers, key_of(sync->window, step), &value, merge_flags);
+    flags = *value.bytes;
     byte_buffer_free(&value);
-    return (unsigned char)news;
+    return (unsigned char)flags;
 }
 
 static void end_fence(struct window_sync *sync, struct window_epochs *epochs)
 {
-    struct journal *journal = &epochs->journal;
-    bool is_sure = sync->call.result == MPI_SUCCESS && epochs->fence_count > 0 &&
-                   !epochs->has_other_epochs && journal_seal(journal);
-    char news =
-        (char)((journal->bundles.size ? NEWS_OF_ACCESSES : 0) | (is_sure ? 0 : NEWS_OF_DOUBT));
-    if (share_news(sync, STEP_NEWS, news) == NEWS_OF_ACCESSES) {
-        routing_run(&sync->call, sync->window->peers, key_of(sync->window, STEP_NOTES),
-                    &journal->bundles, NULL);
-        audit_window(sync, &journal->bundles, &epochs->before);
+    struct access_log *log = &epochs->log;
+    bool is_reliable = sync->call.result == MPI_SUCCESS && epochs->fence_count > 0 &&
+                       !epochs->has_other_epochs && access_log_finish(log);
+    char flags = (char)((log->bundles.size ? HAS_ACCESSES : 0) | (is_reliable ? 0 : IS_UNRELIABLE));
+    if (combine_flags(sync, STEP_FLAGS, flags) == HAS_ACCESSES) {
+        routing_run(&sync->call, sync->window->peers, key_of(sync->window, STEP_ENTRIES),
+                    &log->bundles, NULL);
+        window_compare(sync, &log->bundles, &epochs->before);
     }
     expose(sync, epochs);
-    journal_begin(journal, &sync->call);
+    access_log_begin(log, &sync->call);
     /* No rank may begin the next epoch while another still reads its window. */
-    share_news(sync, STEP_AUDITED, 0);
+    combine_flags(sync, STEP_COMPARED, 0);
     epochs->fence_count++;
     epochs->has_other_epochs = epochs->lock_count > 0;
 }
@@ -153,45 +152,45 @@ static void list_ranks(struct byte_buffer *ranks, const struct window_sync *sync
     PMPI_Group_free(&of_window);
 }
 
-/* Each target gets a word that says whether the notes are reliable, and its notes. */
-static void mail_notes(const struct window *window, struct window_epochs *epochs)
+/* Each target gets a word that says whether the entries are reliable, and its entries. */
+static void send_entries(const struct window *window, struct window_epochs *epochs)
 {
-    const struct byte_buffer *bundles = &epochs->journal.bundles;
-    uint64_t is_sure = journal_seal(&epochs->journal);
-    struct byte_buffer letter = {0};
+    const struct byte_buffer *bundles = &epochs->log.bundles;
+    uint64_t is_reliable = access_log_finish(&epochs->log);
+    struct byte_buffer message = {0};
     BYTE_BUFFER_EACH(int, target, &epochs->targets)
     {
-        letter.size = 0;
-        byte_buffer_append(&letter, &is_sure, sizeof is_sure);
+        message.size = 0;
+        byte_buffer_append(&message, &is_reliable, sizeof is_reliable);
         for (const struct bundle *bundle = NULL;
-             is_sure && (bundle = bundle_next(bundles, bundle));)
+             is_reliable && (bundle = bundle_next(bundles, bundle));)
             if (bundle->member == (uint32_t)*target)
-                byte_buffer_append(&letter, bundle, sizeof *bundle + bundle->size);
+                byte_buffer_append(&message, bundle, sizeof *bundle + bundle->size);
         mail_send(peer_group_target(window->peers, *target), key_of(window, STEP_COMPLETE),
-                  letter.bytes, letter.size);
+                  message.bytes, message.size);
     }
-    byte_buffer_free(&letter);
+    byte_buffer_free(&message);
     epochs->targets.size = 0;
-    journal_clear(&epochs->journal);
+    access_log_clear(&epochs->log);
 }
 
-static void collect_notes(struct window_sync *sync, struct window_epochs *epochs)
+static void receive_entries(struct window_sync *sync, struct window_epochs *epochs)
 {
     const struct window *window = sync->window;
     struct byte_buffer bundles = {0};
-    bool is_sure = true;
+    bool is_reliable = true;
     BYTE_BUFFER_EACH(int, origin, &epochs->origins)
     {
-        struct byte_buffer letter =
+        struct byte_buffer message =
             mail_await(&sync->call, peer_group_target(window->peers, *origin),
                        key_of(window, STEP_COMPLETE), "to call MPI_Win_complete");
-        is_sure &= *(const uint64_t *)(const void *)letter.bytes != 0;
-        byte_buffer_append(&bundles, letter.bytes + sizeof(uint64_t),
-                           letter.size - sizeof(uint64_t));
-        byte_buffer_free(&letter);
+        is_reliable &= *(const uint64_t *)(const void *)message.bytes != 0;
+        byte_buffer_append(&bundles, message.bytes + sizeof(uint64_t),
+                           message.size - sizeof(uint64_t));
+        byte_buffer_free(&message);
     }
-    if (is_sure && alibi_holds(&epochs->exposure))
-        audit_window(sync, &bundles, &epochs->before);
+    if (is_reliable && precondition_holds(&epochs->exposure))
+        window_compare(sync, &bundles, &epochs->before);
     epochs->origins.size = 0;
     byte_buffer_free(&bundles);
 }
@@ -204,14 +203,14 @@ static void follow_other_sync(struct window_sync *sync, struct window_epochs *ep
     epochs->lock_count += (kind == SYNC_LOCK || kind == SYNC_LOCK_ALL) -
                           (kind == SYNC_UNLOCK || kind == SYNC_UNLOCK_ALL);
     if (kind == SYNC_START)
-        journal_begin(&epochs->journal, &sync->call);
+        access_log_begin(&epochs->log, &sync->call);
     peers_unlock();
     if (kind == SYNC_START || kind == SYNC_POST)
         list_ranks(kind == SYNC_START ? &epochs->targets : &epochs->origins, sync);
     else if (kind == SYNC_COMPLETE)
-        mail_notes(sync->window, epochs);
+        send_entries(sync->window, epochs);
     else if (kind == SYNC_WAIT || (kind == SYNC_TEST && *sync->flag))
-        collect_notes(sync, epochs);
+        receive_entries(sync, epochs);
 }
 
 void epochs_after_sync(struct window_sync *sync)
@@ -235,7 +234,7 @@ void epochs_window_destroyed(struct window *window)
     struct window_epochs *epochs = window->epochs;
     if (!epochs)
         return;
-    journal_clear(&epochs->journal);
+    access_log_clear(&epochs->log);
     byte_buffer_free(&epochs->targets);
     byte_buffer_free(&epochs->origins);
     byte_buffer_free(&epochs->before);

@@ -1,9 +1,9 @@
-/* Follows a window's active-target epochs, and brings the notes to their targets when one ends. */
+/* Follows active-target epochs, and brings the access logs to their targets when one ends. */
 #pragma once
 
 #include "state/descriptors.h"
 
-/* This rank may have given another the sign that it has stored to its window. */
+/* This rank may have given another a sign that it has stored to its window. */
 void epochs_note_communication(void);
 
 void epochs_after_access(struct rma_access *access);

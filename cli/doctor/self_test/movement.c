@@ -1,5 +1,5 @@
 /* Messages and collectives that only move data, around the sizes at which protocols change. */
-#include "cli/doctor/self_test/sweep.h"
+#include "cli/doctor/self_test/parts.h"
 
 #include <stdio.h>
 #include <stdlib.h>

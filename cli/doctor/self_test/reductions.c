@@ -1,5 +1,6 @@
 /* Operations x datatypes x sizes, for each reducing call. */
 #include "cli/doctor/self_test/operands.h"
+#include "cli/doctor/self_test/parts.h"
 
 #include <stdlib.h>
 

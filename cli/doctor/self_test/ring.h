@@ -2,7 +2,7 @@
  * set the own memory, ring_begin, access, ring_end, look at the own memory. */
 #pragma once
 
-#include "cli/doctor/self_test/sweep.h"
+#include "cli/doctor/self_test/parts.h"
 
 enum synchronisation { BY_FENCE, BY_LOCK, BY_POST, BY_FLUSH, SYNCHRONISATION_COUNT };
 

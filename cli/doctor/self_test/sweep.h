@@ -9,6 +9,13 @@
 #include <stdint.h>
 
 extern int world_rank, world_size;
+extern MPI_Comm sweep_control; /* for the self-test's own messages */
+
+/* Writes a line of the protocol. */
+void sweep_say(const char *kind, const char *format, ...) PRINTF_LIKE(2);
+
+/* Collective. The part's cases are left out once MPI_Wtime passes the deadline. */
+void sweep_run(void (*part)(int argument), int argument, double deadline);
 
 /* Collective. Announces a case, and returns false if the part has no time left for it. */
 bool sweep_case(const char *format, ...) PRINTF_LIKE(1);
@@ -34,13 +41,3 @@ uint64_t sweep_random(uint64_t a, uint64_t b);
 void pattern_fill(unsigned char *bytes, size_t count, size_t stride, uint64_t seed);
 bool pattern_check(const struct trial *trial, const unsigned char *bytes, size_t count,
                    size_t stride, uint64_t seed);
-
-/* The parts. */
-enum reduction { REDUCE_LOCAL, ALLREDUCE, REDUCE, SCATTER_BLOCK, SCATTER, SCAN, EXSCAN };
-enum flavor { FLAVOR_ALLOCATE, FLAVOR_CREATE, FLAVOR_SHARED, FLAVOR_DYNAMIC };
-void sweep_reductions(int reduction);
-void sweep_windows(int flavor);
-void sweep_accumulates(int flavor);
-void sweep_pair_accumulates(int flavor);
-void sweep_messages(int unused);
-void sweep_collectives(int unused);

@@ -1,4 +1,4 @@
-#include "checks/verify/blame.h"
+#include "checks/verify/library_fault.h"
 
 #include "report/rank.h"
 
@@ -7,7 +7,7 @@
 
 static char version[MPI_MAX_LIBRARY_VERSION_STRING];
 
-void blame_note_unreadable(void)
+void verify_note_unreadable(void)
 {
     rank_note_limit(RULES(RULE_WRONG_RESULT), "verification of some buffers and windows",
                     "the host may not read their memory");
@@ -21,16 +21,16 @@ static void read_version(void)
         *tab = ' ';
 }
 
-const char *blame_library_name(void)
+const char *library_version_line(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_version);
     return version;
 }
 
-void blame_library(struct finding *finding, const char *unless)
+void library_fault_emit(struct finding *finding, const char *unless)
 {
-    finding_detail(finding, "library: %s", blame_library_name());
+    finding_detail(finding, "library: %s", library_version_line());
     finding_detail(finding, "the program is not at fault%s%s", unless ? ", unless " : "",
                    unless ? unless : "");
     finding_emit(finding);

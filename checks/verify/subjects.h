@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum subject { SUBJECT_COMPLAINT, SUBJECT_TESTIMONY, SUBJECT_VERDICT };
+enum subject { SUBJECT_MISMATCH, SUBJECT_CONTRIBUTION, SUBJECT_VERDICT };
 
 /* As wide as the alignment of a message. */
 typedef uint64_t subject_word;

@@ -1,0 +1,140 @@
+#include "checks/verify/windows/access_log.h"
+
+#include "checks/verify/arithmetic/expectation.h"
+#include "checks/verify/checksum.h"
+#include "report/rank.h"
+#include "state/datatype/payload.h"
+#include "state/datatype/transport.h"
+#include "state/lifecycle.h"
+#include "state/rma/routing.h"
+
+#include <string.h>
+
+enum { LOG_BYTES_LIMIT = 8 << 20, OPERAND_BYTES_LIMIT = LOG_BYTES_LIMIT / 2 };
+
+struct fetch {
+    size_t entry_offset;
+    struct region region; /* its type is retained */
+};
+
+void access_log_clear(struct access_log *log)
+{
+    BYTE_BUFFER_EACH(struct fetch, fetch, &log->fetches)
+    datatype_release(fetch->region.type);
+    byte_buffer_free(&log->fetches);
+    byte_buffer_free(&log->bundles);
+}
+
+void access_log_begin(struct access_log *log, const struct call *call)
+{
+    access_log_clear(log);
+    log->precondition = precondition_begin(call);
+}
+
+static enum effect effect_of(const struct rma_access *access, enum operation operation)
+{
+    /* A request may complete, and its buffer be reused, before the epoch ends. */
+    if (!call_is_blocking(&access->call) || access->kind == RMA_COMPARE_AND_SWAP)
+        return EFFECT_UNKNOWN;
+    if (access->kind == RMA_PUT || operation == OPERATION_REPLACE)
+        return EFFECT_PUT;
+    if (access->kind == RMA_GET || operation == OPERATION_NO_OP)
+        return EFFECT_GET;
+    const struct datatype *element = access->target.type->predefined;
+    return element && expectation_is_possible(operation, element) ? EFFECT_ACCUMULATE
+                                                                  : EFFECT_UNKNOWN;
+}
+
+/* The data on this side of the access. */
+static struct region local_region(const struct rma_access *access, enum operation operation)
+{
+    const struct buffer *buffer = operation == OPERATION_NO_OP ? &access->result : &access->origin;
+    return buffer->access != ACCESS_NONE && buffer->type ? buffer_block(buffer, 0)
+                                                         : (struct region){.type = datatype_byte()};
+}
+
+static struct log_entry entry_of(const struct access_log *log, const struct rma_access *access,
+                                 enum operation operation, struct region local)
+{
+    const struct buffer *target = &access->target;
+    struct log_entry entry = {
+        .displacement = access->target_displacement,
+        .count = target->count,
+        .origin = lifecycle.world_rank,
+        .type_size = (uint32_t)datatype_export(target->type, NULL, 0),
+        .function = (uint16_t)(access->call.function - functions),
+        .effect = effect_of(access, operation),
+        .operation = operation,
+        .traits = (uint8_t)(checksum_traits(local.type) | checksum_traits(target->type)),
+    };
+    int64_t there = region_bytes((struct region){NULL, target->count, target->type});
+    entry.bytes = region_bytes(local) < there ? region_bytes(local) : there;
+    if (!checksums_are_comparable(entry.traits) || entry.bytes == 0 ||
+        (entry.effect == EFFECT_ACCUMULATE &&
+         entry.bytes > OPERAND_BYTES_LIMIT - (int64_t)log->bundles.size)) {
+        entry.effect = EFFECT_UNKNOWN;
+        entry.bytes = there;
+    }
+    if (entry.effect == EFFECT_PUT)
+        entry.checksum = checksum_of(local, entry.bytes, entry.traits);
+    return entry;
+}
+
+static void write_entry(struct access_log *log, struct rma_access *access, struct log_entry entry,
+                        struct region local)
+{
+    if (call_stack(&access->call) != log->last_stack) {
+        log->last_stack = call_stack(&access->call);
+        log->last_stack_size =
+            stack_export(log->last_stack, log->last_stack_bytes, sizeof log->last_stack_bytes);
+    }
+    entry.stack_size = (uint16_t)log->last_stack_size;
+    struct byte_buffer *bundles = &log->bundles;
+    size_t begin = bundle_begin(bundles, access->target_rank);
+    if (entry.effect == EFFECT_GET) {
+        datatype_retain(local.type);
+        byte_buffer_append(&log->fetches, &(struct fetch){bundles->size, local},
+                           sizeof(struct fetch));
+    }
+    byte_buffer_append(bundles, &entry, sizeof entry);
+    byte_buffer_append(bundles, log->last_stack_bytes, entry.stack_size);
+    datatype_export(access->target.type, byte_buffer_extend(bundles, entry.type_size),
+                    entry.type_size);
+    if (entry.effect == EFFECT_ACCUMULATE)
+        region_pack(local, 0, entry.bytes, byte_buffer_extend(bundles, (size_t)entry.bytes));
+    byte_buffer_append(bundles, &(uint64_t){0}, -bundles->size % sizeof(uint64_t));
+    bundle_end(bundles, begin);
+}
+
+void access_log_add(struct access_log *log, struct rma_access *access)
+{
+    if (access->target_rank == MPI_PROC_NULL || access->target.count == 0)
+        return;
+    if (access->call.is_opaque && !access->call.is_faulted)
+        verify_note_unreadable();
+    log->precondition.is_broken |= call_is_suspect(&access->call) || !access->target.type ||
+                                   access->call.result != MPI_SUCCESS;
+    if (log->precondition.is_broken)
+        return;
+    if (log->bundles.size > LOG_BYTES_LIMIT) {
+        rank_note_limit(RULES(RULE_WRONG_RESULT), "verification of epochs with very many accesses",
+                        "it would take too much memory");
+        log->precondition.is_broken = true;
+        return;
+    }
+    enum operation operation = access->has_op ? operation_of_handle(access->op) : OPERATION_USER;
+    struct region local = local_region(access, operation);
+    write_entry(log, access, entry_of(log, access, operation, local), local);
+}
+
+bool access_log_finish(struct access_log *log)
+{
+    if (!precondition_holds(&log->precondition))
+        return false;
+    BYTE_BUFFER_EACH(struct fetch, fetch, &log->fetches)
+    {
+        struct log_entry *entry = (void *)(log->bundles.bytes + fetch->entry_offset);
+        entry->checksum = checksum_of(fetch->region, entry->bytes, entry->traits);
+    }
+    return true;
+}
