@@ -9,7 +9,7 @@ import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Optional, Sequence
 
 ROOT = Path(__file__).resolve().parents[1]
 TIME_LIMIT = 1800
@@ -70,9 +70,12 @@ class Bench:
             self.built.add(program)
         return str(program)
 
+    def launch(self, mode: str, ranks: int = 2, *options: str) -> list[str]:
+        checker = [] if mode == BARE else [self.mpiguard, *MODES[mode], *options]
+        return [*checker, self.tool("mpirun"), "-n", str(ranks)]
+
     def job(self, mode: str, command: Sequence[str], ranks: int = 2) -> Result:
-        checker = [] if mode == BARE else [self.mpiguard, *MODES[mode]]
-        return execute([*checker, self.tool("mpirun"), "-n", str(ranks), *command])
+        return execute([*self.launch(mode, ranks), *command])
 
     def micro(self, mode: str, program: str, workload: str, iterations: int,
               ranks: int = 2) -> Result:
@@ -80,15 +83,17 @@ class Bench:
                         ranks)
 
 
-def execute(command: Sequence[str]) -> Result:
+def execute(command: Sequence[str], prepare: Callable[[Path], object] = lambda folder: None,
+            environment: Optional[dict[str, str]] = None) -> Result:
     """Any status but 0 ends the benchmark: a run with a finding measures the wrong thing."""
     lines = (ROOT / "tests/mpi.env").read_text().splitlines()
     settings = dict(line.split("=", 1) for line in lines if line and not line.startswith("#"))
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as log:
+        prepare(Path(scratch))
         started = time.perf_counter()
         process = subprocess.Popen(["timeout", "--foreground", str(TIME_LIMIT), *command],
-                                   cwd=scratch, env={**settings, **os.environ},
-                                   stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                                   env={**settings, **os.environ, **(environment or {})},
+                                   cwd=scratch, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)

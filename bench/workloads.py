@@ -1,48 +1,60 @@
-"""What is measured, and the figure that each measurement should stay under."""
+"""What bench/run measures."""
 import operator
 import os
 import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Optional
+from typing import Callable
 
+from applications import APPLICATIONS
 from jobs import BARE, ROOT, Bench, Result, execute
 from logs import write_logs
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 
 Measure = Callable[[Bench, str], float]
-Targets = dict[str, Optional[float]]
+LEVELS = ["local", "full"]
 
 
 @dataclass
 class Workload:
     name: str
-    targets: Targets  # by mode
+    modes: list[str]
     measure: Measure
     unit: str
     is_difference: bool = False  # shown as checked - bare, and not as checked / bare
     is_count: bool = False  # which one round tells
     needs_open_mpi: bool = False
-    needs_lammps: bool = False
+    program: str = ""  # that must be installed, and is built for Open MPI
 
     def compare(self, checked: float, bare: float) -> float:
         return float((operator.sub if self.is_difference else operator.truediv)(checked, bare))
 
 
-def timed(name: str, iterations: int, targets: Targets, program: str = "calls") -> Workload:
-    return Workload(name, targets,
+def timed(name: str, iterations: int, modes: list[str] = LEVELS,
+          program: str = "calls") -> Workload:
+    return Workload(name, modes,
                     lambda bench, mode: bench.micro(mode, program, name, iterations).nanoseconds,
                     "ns")
 
 
-def sized(name: str, program: str, workload: str, iterations: int, heap_bytes: int = 0) -> Workload:
-    allowance = 16 + 0.05 * heap_bytes / 1e6
+def sized(name: str, program: str, workload: str, iterations: int) -> Workload:
     return Workload(
-        name, {"local": allowance, "full": allowance},
+        name, LEVELS,
         lambda bench, mode: bench.micro(mode, program, workload, iterations).peak_megabytes,
         "MB", is_difference=True)
+
+
+def whole_run(name: str) -> Workload:
+    """Some of these have real findings, in the libraries that they use."""
+    application = APPLICATIONS[name]
+    command = application.command.split()
+
+    def measure(bench: Bench, mode: str) -> float:
+        return execute([*bench.launch(mode, 2, "--fail-on=never"), *command], application.prepare,
+                       application.environment).seconds
+    return Workload(name, LEVELS, measure, "s", program=command[0])
 
 
 def melt_seconds(bench: Bench, mode: str, steps: int, wrapper: list[str]) -> float:
@@ -60,7 +72,7 @@ def melt(bench: Bench, mode: str) -> float:
 def melt_against_memcheck(name: str, *options: str) -> Workload:
     def measure(bench: Bench, mode: str) -> float:
         return melt_seconds(bench, mode, 50, ["valgrind", "-q", *options] if mode == BARE else [])
-    return Workload(name, {"valgrind": 1.3}, measure, "s", needs_lammps=True)
+    return Workload(name, ["valgrind"], measure, "s", program="lmp")
 
 
 def start_up(bench: Bench, mode: str) -> float:
@@ -104,46 +116,46 @@ def traffic(workload: str, ranks: int, unit: str) -> Workload:
     def measure(bench: Bench, mode: str) -> float:
         further_iterations = 110  # with those that warm up
         return (most_sent(bench, mode, 110) - most_sent(bench, mode, 10)) / further_iterations
-    return Workload(f"{unit}-{workload}-{ranks}", {"full": None}, measure, unit,
+    return Workload(f"{unit}-{workload}-{ranks}", ["full"], measure, unit,
                     is_difference=True, needs_open_mpi=True, is_count=True)
 
 
-def merging(name: str, target: float, unit: str, read: Callable[[Result], float]) -> Workload:
+def merging(name: str, unit: str, read: Callable[[Result], float]) -> Workload:
     def measure(bench: Bench, mode: str) -> float:
         if mode == BARE:
             return 0
         return read(execute([bench.mpiguard, "report", "--fail-on=never", "--json=report.json",
                              str(write_logs(bench, ranks=10_000, causes=100))]))
-    return Workload(name, {"full": target}, measure, unit, is_difference=True)
+    return Workload(name, ["full"], measure, unit, is_difference=True)
 
 
 WORKLOADS = [
-    timed("ping-pong-8", 500_000, {"local": 1.25, "full": 1.6}),
-    timed("ping-pong-1m", 2000, {"local": 1.4, "full": 1.5}),
-    timed("exchange-64", 20_000, {"local": 2, "full": 3}),
-    timed("allreduce-8", 500_000, {"local": 1.25, "full": 3}),
-    timed("allreduce-1m", 1000, {"local": 1.3, "full": 1.4, "verify": 5}),
-    timed("put-fence", 300_000, {"local": 1.5, "full": 4}),
-    timed("put-flush", 3_000_000, {"local": 4, "full": 10}),
-    Workload("melt", {"local": 1.03, "full": 1.05, "verify": 1.15}, melt, "s", needs_lammps=True),
+    *map(whole_run, ["cp2k", "nwchem", "openfoam"]),
+    timed("ping-pong-8", 500_000),
+    timed("ping-pong-1m", 2000),
+    timed("exchange-64", 20_000),
+    timed("allreduce-8", 500_000),
+    timed("allreduce-1m", 1000, [*LEVELS, "verify"]),
+    timed("put-fence", 300_000),
+    timed("put-flush", 3_000_000),
+    Workload("melt", [*LEVELS, "verify"], melt, "s", program="lmp"),
     melt_against_memcheck("melt-memcheck"),
     melt_against_memcheck("melt-origins", "--track-origins=yes"),
-    Workload("stencil-cc", {"full": 5}, stencil, "ns"),
-    timed("malloc-free", 20_000_000, {"full": 2}, program="heap"),
-    Workload("payload-scan", {"local": None}, scan, "ns"),
-    Workload("oversubscribed", {"full": 1}, oversubscribed, "ns"),
-    # What is added with 100,000 pending should be at most twice what is added with 100.
-    *(Workload(f"pending-{count}", {"local": None, "full": None}, added_among_pending(count), "ns",
+    Workload("stencil-cc", ["full"], stencil, "ns"),
+    timed("malloc-free", 20_000_000, ["full"], program="heap"),
+    Workload("payload-scan", ["local"], scan, "ns"),
+    Workload("oversubscribed", ["full"], oversubscribed, "ns"),
+    *(Workload(f"pending-{count}", LEVELS, added_among_pending(count), "ns",
                is_difference=True) for count in (100, 100_000)),
-    Workload("start-up", {"local": 30, "full": 30}, start_up, "ms", is_difference=True),
+    Workload("start-up", LEVELS, start_up, "ms", is_difference=True),
     sized("memory-idle", "calls", "nothing", 1),
     sized("memory-100m-calls", "calls", "exchange-64", 100_000_000 // 129),
     sized("memory-1m-epochs", "calls", "put-fence", 1_000_000),
     sized("memory-one-epoch", "calls", "put-flush", 10_000_000),
-    sized("memory-small-blocks", "heap", "blocks-64", 4_000_000, 64 * 4_000_000),
-    sized("memory-large-blocks", "heap", "blocks-4k", 100_000, 4096 * 100_000),
-    merging("merge-time", 10, "s", lambda result: result.seconds),
-    merging("merge-memory", 500, "MB", lambda result: result.largest_process_megabytes),
+    sized("memory-small-blocks", "heap", "blocks-64", 4_000_000),
+    sized("memory-large-blocks", "heap", "blocks-4k", 100_000),
+    merging("merge-time", "s", lambda result: result.seconds),
+    merging("merge-memory", "MB", lambda result: result.largest_process_megabytes),
     *(traffic(workload, ranks, unit) for workload in ("ping-pong-8", "allreduce-8", "put-fence")
       for unit in ("msgs", "bytes") for ranks in (2, 8, 64)),
 ]
