@@ -1,6 +1,7 @@
 #include "checks/verify/verify.h"
 
 #include "base/options.h"
+#include "checks/verify/collectives/rounds.h"
 #include "checks/verify/subjects.h"
 #include "checks/verify/verification.h"
 #include "checks/verify/windows/epochs.h"

@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "checks/verify/checksum.h"
+#include "state/transport/group.h"
 
 enum direction { SENT, RECEIVED };
 

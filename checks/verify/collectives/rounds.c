@@ -3,11 +3,11 @@
 #include "checks/verify/collectives/movement.h"
 #include "checks/verify/collectives/recomputation.h"
 #include "checks/verify/subjects.h"
+#include "checks/wait.h"
 #include "report/rank.h"
 #include "state/datatype/payload.h"
 #include "state/transport/byte_buffer.h"
 #include "state/transport/channel.h"
-#include "state/transport/wait.h"
 
 #include <stdlib.h>
 #include <string.h>
