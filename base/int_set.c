@@ -1,6 +1,6 @@
 #include "base/int_set.h"
 
-#include <stdlib.h>
+#include "base/vector.h"
 
 static int compare_ints(const void *left, const void *right)
 {
@@ -21,18 +21,12 @@ void int_set_settle(struct int_set *set)
     set->count = kept;
 }
 
+/* Growing only if that leaves it half full bounds both the memory and the sorting. */
 static bool make_room(struct int_set *set)
 {
     int_set_settle(set);
-    if (set->count < set->capacity / 2)
-        return true;
-    size_t capacity = set->capacity ? set->capacity * 2 : 4;
-    int *members = reallocarray(set->members, capacity, sizeof *members);
-    if (!members)
-        return false;
-    set->members = members;
-    set->capacity = capacity;
-    return true;
+    return set->count < set->capacity / 2 ||
+           vector_grow(&set->members, &set->capacity, set->capacity + 1, sizeof *set->members);
 }
 
 bool int_set_add(struct int_set *set, int member)

@@ -1,5 +1,6 @@
 #include "checks/memory/describe.h"
 
+#include "base/names.h"
 #include "checks/report.h"
 #include "state/datatype/signature.h"
 #include "state/memory/scan.h"
@@ -11,9 +12,16 @@
 
 enum { NAME_SIZE = 128 };
 
-static const char *plural(uintptr_t count)
+const char *describe_pending(const struct pending_buffer *pending,
+                             char text[static PENDING_TEXT_SIZE])
 {
-    return count == 1 ? "" : "s";
+    if (pending->kind == PENDING_OPERATION)
+        snprintf(text, PENDING_TEXT_SIZE, "%s of a pending %s", pending->parameter,
+                 pending->function->name);
+    else
+        snprintf(text, PENDING_TEXT_SIZE, "the memory of %s",
+                 pending->kind == PENDING_WINDOW ? "a window" : "the attached buffer");
+    return text;
 }
 
 const char *describe_storage(const struct storage *storage, char text[static STORAGE_TEXT_SIZE])
@@ -57,15 +65,15 @@ void describe_history(struct finding *finding, const struct storage *storage)
                     site_stack(storage->allocated_at));
 }
 
-static const char *what_is_unusable(const struct survey *survey)
+static const char *what_is_unusable(const struct validation *result)
 {
-    if (survey->fault == FAULT_READ_ONLY)
+    if (result->fault == FAULT_READ_ONLY)
         return "read-only memory";
-    if (survey->storage.kind == STORAGE_FREED)
+    if (result->storage.kind == STORAGE_FREED)
         return "freed memory";
-    if (survey->storage.kind == STORAGE_RETURNED)
+    if (result->storage.kind == STORAGE_RETURNED)
         return "the stack frame of a function that has returned";
-    return survey->low < PAGE_BYTES_MIN ? "a null pointer" : "memory that is not mapped";
+    return result->low < PAGE_BYTES_MIN ? "a null pointer" : "memory that is not mapped";
 }
 
 static void describe_data(struct finding *finding, const char *parameter,
@@ -82,24 +90,24 @@ static void describe_data(struct finding *finding, const char *parameter,
 }
 
 static void describe_overflow(struct finding *finding, const char *parameter,
-                              const struct survey *survey)
+                              const struct validation *result)
 {
     char text[STORAGE_TEXT_SIZE];
-    const struct storage *storage = &survey->storage;
-    bool is_before = survey->fault == FAULT_UNDERFLOW;
-    uintptr_t excess = is_before ? storage->low - survey->low : survey->high - storage->high;
+    const struct storage *storage = &result->storage;
+    bool is_before = result->fault == FAULT_UNDERFLOW;
+    uintptr_t excess = is_before ? storage->low - result->low : result->high - storage->high;
     finding_detail(finding, "%s: %s %s%" PRIuPTR " byte%s %s %s", parameter,
                    is_before ? "starts" : "runs", storage->is_rounded ? "at least " : "", excess,
                    plural(excess), is_before ? "before" : "past the end of",
                    describe_storage(storage, text));
-    if (survey->low > storage->low && storage_is_object(storage))
-        finding_detail(finding, "the data starts at offset %" PRIuPTR, survey->low - storage->low);
+    if (result->low > storage->low && storage_is_object(storage))
+        finding_detail(finding, "the data starts at offset %" PRIuPTR, result->low - storage->low);
 }
 
 void describe_fault(struct call *call, const char *parameter, const struct buffer *buffer,
-                    const struct survey *survey)
+                    const struct validation *result)
 {
-    bool is_overflow = survey->fault == FAULT_OVERFLOW || survey->fault == FAULT_UNDERFLOW;
+    bool is_overflow = result->fault == FAULT_OVERFLOW || result->fault == FAULT_UNDERFLOW;
     struct finding *finding =
         call_finding(call, is_overflow ? RULE_BUFFER_OVERFLOW : RULE_INVALID_BUFFER);
     if (!finding)
@@ -107,22 +115,22 @@ void describe_fault(struct call *call, const char *parameter, const struct buffe
     char text[STORAGE_TEXT_SIZE];
     const char *name = call->function->name;
     const char *verb = buffer->access & ACCESS_WRITE ? "writes" : "reads";
-    const struct storage *storage = &survey->storage;
+    const struct storage *storage = &result->storage;
     describe_data(finding, parameter, buffer);
     if (is_overflow) {
         /* The message that a receive gets may be shorter than its count. */
         if (buffer->access == ACCESS_WRITE && call->function->descriptor == DESCRIPTOR_TRANSFER)
             verb = "may write";
         finding_message(finding, "%s %s %s of %s", name, verb,
-                        survey->fault == FAULT_UNDERFLOW ? "before the start" : "past the end",
+                        result->fault == FAULT_UNDERFLOW ? "before the start" : "past the end",
                         parameter);
-        describe_overflow(finding, parameter, survey);
+        describe_overflow(finding, parameter, result);
     } else {
         finding_message(finding, "%s %s %s %s", name, verb,
-                        survey->low < PAGE_BYTES_MIN    ? "through"
+                        result->low < PAGE_BYTES_MIN    ? "through"
                         : buffer->access & ACCESS_WRITE ? "to"
                                                         : "from",
-                        what_is_unusable(survey));
+                        what_is_unusable(result));
         if (paint_is_pointer(heap->paint, (uintptr_t)buffer->address))
             finding_detail(finding, "%s: the pointer was never written, and holds mpiguard's paint",
                            parameter);
@@ -142,7 +150,7 @@ void describe_conflict(struct call *call, const char *parameter, const struct bu
     if (!finding)
         return;
     char text[STORAGE_TEXT_SIZE];
-    const struct shape *declared = conflict->declared;
+    const struct source_type *declared = conflict->declared;
     finding_message(finding, "%s %s %s%s as %s", call->function->name,
                     buffer->access & ACCESS_WRITE ? "writes" : "reads",
                     conflict->shift ? "part of " : "", declared->name, conflict->basic->name);
@@ -163,7 +171,7 @@ void describe_conflict(struct call *call, const char *parameter, const struct bu
                        imaxabs(conflict->shift), plural(imaxabs(conflict->shift)),
                        conflict->shift < 0 ? "before" : "into");
     describe_history(finding, &conflict->storage);
-    if (conflict->misfit == MISFIT_SIGN)
+    if (conflict->mismatch == MISMATCH_SIGN)
         finding_help(finding, "the bits arrive unchanged, but MPI_MIN and MPI_MAX go by the "
                               "datatype's sign; use the one that matches");
     else if (conflict->may_be_pool)

@@ -1,16 +1,16 @@
-/* Which elements of a buffer were never written: by paint, or by memcheck's exact record. */
+/* Finds the elements of a buffer that were never written: by the paint that new memory is filled
+ * with, or by memcheck's exact record. */
 #pragma once
 
+#include "base/hash_mix.h"
 #include "state/datatype/region.h"
 #include "state/memory/fresh_pages.h"
-
-#include <stddef.h>
+#include "state/memory/thread_cache.h"
 
 struct evidence {
     /* Set by the caller. */
     struct call *call;
     const struct buffer *buffer;
-    const char *parameter; /* if the buffer is only a part of that argument; else NULL */
     bool has_fresh_pages;
     unsigned earlier_scans; /* at this call site, each a chance for real data to look like paint */
 
@@ -28,14 +28,32 @@ struct evidence {
 /* Both answer quickly if all is written. */
 void evidence_from_paint(struct evidence *evidence);
 void evidence_from_memcheck(struct evidence *evidence);
-/* Zeroes the paint of a payload in which some was found, so that no receiver computes with NaNs. */
-void evidence_zero_paint(struct evidence *evidence);
+/* For a buffer in which paint was found: visits the bytes that are certainly paint. */
+void evidence_visit_paint(const struct buffer *buffer,
+                          void (*visit)(uintptr_t low, uintptr_t high, void *context),
+                          void *context);
 
-/* For those two. Visits each run of one basic type, with `region_index` set, until `visit` returns
- * false; returns false if it did. */
-bool evidence_walk(struct evidence *evidence, bool (*visit)(const struct run *, void *context),
-                   void *context);
-void evidence_take(struct evidence *evidence, const struct run *run, uintptr_t address);
+/* Visits each run of one basic type, with `region_index` set, until `visit` returns false. Returns
+ * false if it did. */
+static inline bool evidence_walk(struct evidence *evidence,
+                                 bool (*visit)(const struct run *, void *context), void *context)
+{
+    int count = buffer_region_count(evidence->buffer);
+    for (evidence->region_index = 0; evidence->region_index < count; evidence->region_index++) {
+        struct region region = buffer_region(evidence->buffer, evidence->region_index);
+        if (region.count > 0 && !region_walk_basics(region, WALK_EVERYTHING, visit, context))
+            return false;
+    }
+    return true;
+}
+
+static inline void evidence_take(struct evidence *evidence, const struct run *run,
+                                 uintptr_t address)
+{
+    evidence->is_found = true;
+    evidence->address = address;
+    evidence->packed_offset = run->packed_offset + (int64_t)(address - (uintptr_t)run->address);
+}
 
 /* A complex number is two scalars. */
 static inline size_t scalar_size(const struct basic_type *basic)
@@ -47,3 +65,15 @@ static inline bool scalar_is_real(const struct basic_type *basic)
 {
     return basic->format == FORMAT_REAL || basic->format == FORMAT_COMPLEX;
 }
+
+/* How often this call site's payloads have been scanned without a finding. It saturates. */
+static inline uint16_t *scans_at_site(const struct call *call)
+{
+    uint64_t key = (uintptr_t)call->return_address ^ (uintptr_t)call->frame << 16;
+    return &memory_thread_cache->scans_at_site[hash_slot(key, SCAN_SITE_BITS)];
+}
+
+/* In payload.c, for a valid buffer that MPI will read. `parameter` is NULL unless the buffer is
+ * only a part of an argument. Returns whether it may still have fresh pages. */
+bool payload_check(struct call *call, const struct call *described, const struct buffer *buffer,
+                   const char *parameter, bool has_fresh_pages);

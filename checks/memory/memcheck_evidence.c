@@ -1,8 +1,8 @@
 #include "checks/memory/evidence.h"
 
-#include "state/buffer.h"
 #include "state/valgrind/definedness.h"
 
+#include <sys/param.h>
 #include <valgrind/memcheck.h>
 
 enum { CHUNK_BYTES = 4096, UNDEFINED = 0xff, X87_BYTES = 10 };
@@ -35,7 +35,7 @@ static bool seek(const struct run *run, void *context)
     const struct search *search = context;
     unsigned char bits[CHUNK_BYTES];
     for (int64_t done = 0; done < run->bytes; done += CHUNK_BYTES) {
-        int64_t bytes = run->bytes - done < CHUNK_BYTES ? run->bytes - done : CHUNK_BYTES;
+        int64_t bytes = MIN(run->bytes - done, CHUNK_BYTES);
         if (!search->wants_defined && !VALGRIND_CHECK_MEM_IS_DEFINED(run->address + done, bytes))
             continue;
         if (!definedness_read(run->address + done, bytes, bits))

@@ -3,11 +3,10 @@
  * many tries: for uniformly random integers, that is wrong for about one site in a million. */
 #include "checks/memory/evidence.h"
 
-#include "state/buffer.h"
 #include "state/memory/mappings.h"
 #include "state/memory/scan.h"
 
-#include <sys/mman.h>
+#include <sys/param.h>
 
 enum { WORD = sizeof(uint32_t), INTEGER_TRIES = 512, REAL_TRIES = 16384 };
 
@@ -18,7 +17,8 @@ struct search {
     bool is_lone_real;
     bool has_fresh_page;
     bool is_lone_certain; /* nothing in the payload looks like paint by chance */
-    struct mapping mapping;
+    void (*visit)(uintptr_t low, uintptr_t high, void *context);
+    void *context;
 };
 
 static bool stripe_is_clean(const struct stripe *stripe, void *context)
@@ -147,7 +147,8 @@ static bool seek_proof(const struct run *run, void *context)
     return fresh == high;
 }
 
-/* A quarter of all random integers are lookalikes, but no number that a program computes with. */
+/* A lookalike is a word in the range that paint is chosen from. A quarter of all random integers
+ * are, but hardly any number that a program computes with. */
 static bool has_no_lookalike(const struct run *run, void *context)
 {
     const struct search *search = context;
@@ -203,17 +204,8 @@ void evidence_from_paint(struct evidence *evidence)
     evidence->address = first.address;
 }
 
-static bool is_writable(struct search *search, uintptr_t address)
-{
-    struct mapping *mapping = &search->mapping;
-    if ((address < mapping->low || address >= mapping->high) &&
-        mappings_find(address, mapping) != MAPPING_FOUND)
-        *mapping = (struct mapping){0};
-    return mapping->protection & PROT_WRITE;
-}
-
-/* It reads the whole of a word that the run only ends in, and zeroes the run's part of it. */
-static bool zero_paint(const struct run *run, void *context)
+/* It reads the whole of a word that the run only ends in, and visits the run's part of it. */
+static bool visit_paint(const struct run *run, void *context)
 {
     struct search *search = context;
     uintptr_t low = (uintptr_t)run->address, high = low + run->bytes;
@@ -222,18 +214,20 @@ static bool zero_paint(const struct run *run, void *context)
          (word = scan_for_paint(search->paint, at, end)); at = word + WORD) {
         if (word + WORD < end && is_pair(search->paint, word))
             pair_end = word + 2 * (size_t)WORD;
-        uintptr_t from = word > low ? word : low, to = word + WORD < high ? word + WORD : high;
         bool is_paint = word < pair_end || (search->is_lone_certain && word >= low &&
                                             weight_of(search, run, word) != WEIGHT_NONE);
-        if (is_paint && is_writable(search, from))
-            memset((void *)from, 0, to - from);
+        if (is_paint)
+            search->visit(MAX(word, low), MIN(word + WORD, high), search->context);
     }
     return true;
 }
 
-void evidence_zero_paint(struct evidence *evidence)
+void evidence_visit_paint(const struct buffer *buffer,
+                          void (*visit)(uintptr_t low, uintptr_t high, void *context),
+                          void *context)
 {
-    struct search search = {.evidence = evidence, .paint = heap->paint};
-    search.is_lone_certain = evidence_walk(evidence, has_no_lookalike, &search);
-    evidence_walk(evidence, zero_paint, &search);
+    struct evidence evidence = {.buffer = buffer};
+    struct search search = {&evidence, heap->paint, .visit = visit, .context = context};
+    search.is_lone_certain = evidence_walk(&evidence, has_no_lookalike, &search);
+    evidence_walk(&evidence, visit_paint, &search);
 }

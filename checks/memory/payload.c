@@ -1,34 +1,16 @@
-#include "checks/memory/payload.h"
+/* uninit-payload */
+#include "checks/memory/memory.h"
 
 #include "checks/memory/describe.h"
+#include "checks/memory/evidence.h"
 #include "checks/report.h"
 #include "state/descriptors.h"
 #include "state/lifecycle.h"
 #include "state/memory/sites.h"
-#include "state/memory/thread_cache.h"
 #include "state/valgrind/definedness.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-bool evidence_walk(struct evidence *evidence, bool (*visit)(const struct run *, void *context),
-                   void *context)
-{
-    int count = buffer_region_count(evidence->buffer);
-    for (evidence->region_index = 0; evidence->region_index < count; evidence->region_index++) {
-        struct region region = buffer_region(evidence->buffer, evidence->region_index);
-        if (region.count > 0 && !region_walk_basics(region, WALK_EVERYTHING, visit, context))
-            return false;
-    }
-    return true;
-}
-
-void evidence_take(struct evidence *evidence, const struct run *run, uintptr_t address)
-{
-    evidence->is_found = true;
-    evidence->address = address;
-    evidence->packed_offset = run->packed_offset + (int64_t)(address - (uintptr_t)run->address);
-}
 
 static const char *verb_of(const struct call *described, const struct buffer *buffer)
 {
@@ -68,7 +50,8 @@ static void describe_element(struct finding *finding, const struct evidence *evi
         finding_related(finding, origin.label, THIS_RANK, origin.stack);
 }
 
-static COLD void report(const struct evidence *evidence, const struct call *described)
+static COLD void report(const struct evidence *evidence, const struct call *described,
+                        const char *parameter)
 {
     const struct buffer *buffer = evidence->buffer;
     struct element element;
@@ -78,8 +61,7 @@ static COLD void report(const struct evidence *evidence, const struct call *desc
     /* A struct that is reduced as bytes has padding, which its operation does not look at. */
     bool is_operand = buffer->is_reduced && element.basic->size > 1;
     enum severity severity = is_operand || evidence->is_whole ? SEVERITY_ERROR : SEVERITY_WARNING;
-    /* Reading a fresh page makes it look written, so what is left of an error would be a warning.
-     */
+    /* Reading a fresh page makes it look written. A repeat of an error would then be a warning. */
     const struct stack *stack = call_stack(evidence->call);
     const struct stack **error_site =
         &memory_thread_cache->unwritten_at[stack->hash % UNWRITTEN_SITE_COUNT];
@@ -96,24 +78,45 @@ static COLD void report(const struct evidence *evidence, const struct call *desc
     finding_message(finding, "%s %s data that was %s", evidence->call->function->name,
                     verb_of(described, buffer),
                     severity == SEVERITY_ERROR ? "never written" : "only partly written");
-    describe_element(
-        finding, evidence,
-        evidence->parameter ? evidence->parameter : call_buffer_name(described, buffer), &element);
+    describe_element(finding, evidence, parameter ?: call_buffer_name(described, buffer), &element);
     if (severity == SEVERITY_WARNING)
         finding_help(finding, "harmless if the receiver never uses those bytes, as with padding; "
                               "else set them, or send fewer");
     finding_emit(finding);
 }
 
-void payload_check(struct evidence *evidence, const struct call *described)
+bool payload_check(struct call *call, const struct call *described, const struct buffer *buffer,
+                   const char *parameter, bool has_fresh_pages)
 {
+    if (call->is_faulted || !rule_enabled(RULE_UNINIT_PAYLOAD))
+        return false;
+    uint16_t *scans = scans_at_site(call);
+    struct evidence evidence = {call, buffer, has_fresh_pages, .earlier_scans = *scans};
     if (UNLIKELY(lifecycle.is_under_valgrind))
-        evidence_from_memcheck(evidence);
+        evidence_from_memcheck(&evidence);
     else
-        evidence_from_paint(evidence);
-    if (LIKELY(!evidence->is_found))
-        return;
-    report(evidence, described);
+        evidence_from_paint(&evidence);
+    *scans = evidence.is_found ? 0 : *scans + (*scans < UINT16_MAX);
+    if (LIKELY(!evidence.is_found))
+        return false;
+    report(&evidence, described, parameter);
     if (!lifecycle.is_under_valgrind)
-        evidence_zero_paint(evidence);
+        (void)VECTOR_PUSH(&memory_thread_cache->painted, *buffer);
+    return has_fresh_pages;
+}
+
+void memory_check_partition(struct call *call, const struct transfer *send, int64_t partition)
+{
+    if (send->call.buffer_count == 0 || !rule_enabled(RULE_UNINIT_PAYLOAD) || !thread_cache_get())
+        return;
+    struct buffer part = send->send;
+    part.count /= send->partitions;
+    part.address += partition * part.count * part.type->extent;
+    struct validation result;
+    validate_buffer(call, NULL, &part, &result);
+    if (result.fault != FAULT_NONE || result.is_opaque || !result.is_scanned)
+        return;
+    char name[sizeof "partition -9223372036854775808 of buf"];
+    snprintf(name, sizeof name, "partition %" PRId64 " of buf", partition);
+    payload_check(call, &send->call, &part, name, result.has_fresh_pages);
 }

@@ -1,23 +1,16 @@
-#include "checks/memory/release.h"
-
-#include "base/lock.h"
-#include "checks/memory/describe.h"
-#include "checks/memory/held.h"
+/* freed-in-use and allocator-mismatch, at the moment when memory is given up. */
 #include "checks/memory/memory.h"
+
+#include "checks/memory/describe.h"
 #include "checks/report.h"
 #include "state/datatype/intersection.h"
 #include "state/lifecycle.h"
 #include "state/memory/allocations.h"
-#include "state/memory/locals.h"
 #include "state/memory/sites.h"
 #include "state/memory/thread_cache.h"
 #include "state/thread.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <sys/mman.h>
-
-enum { HELD_BACK_MAX = 1024 };
 
 static const char *const release_names[] = {
     [RELEASE_FREE] = "free",
@@ -38,32 +31,7 @@ static const struct {
     [BLOCK_NEW_ARRAY] = {"new[]", "delete[]"},
 };
 
-/* Memory that was released too early stays, so that MPI does not corrupt the heap through it. */
-static struct lock held_back_lock;
-static struct release held_back[HELD_BACK_MAX];
-static unsigned held_back_count;
-
-static _Thread_local bool is_checking;
 static atomic_bool has_suppressed_mismatch;
-
-struct hold_search {
-    uintptr_t low, high;
-    bool is_held, is_found;
-    struct pending_buffer first; /* a copy, of one that has not been reported */
-};
-
-static bool take_hold(struct pending_buffer *pending_buffer, void *context)
-{
-    struct hold_search *search = context;
-    if (!region_intersects_range(pending_buffer->region, search->low, search->high, NULL))
-        return true;
-    if (!search->is_found && !pending_buffer->is_reported && !pending_buffer->is_gone) {
-        search->first = *pending_buffer;
-        search->is_found = true;
-    }
-    search->is_held = pending_buffer->is_gone = pending_buffer->is_reported = true;
-    return true;
-}
 
 static struct finding *release_finding(const struct release *release, enum rule rule)
 {
@@ -72,39 +40,48 @@ static struct finding *release_finding(const struct release *release, enum rule 
     return finding_begin(rule, NULL, stack_capture(release->return_address, release->frame));
 }
 
-static COLD void report_in_use(const struct release *release,
-                               const struct pending_buffer *pending_buffer, heap_site allocated_at)
+static COLD void report_in_use(const struct release *release, const struct pending_buffer *pending,
+                               heap_site allocated_at)
 {
-
     bool is_fortran = layout_at(release->return_address)->is_fortran;
     struct finding *finding = release_finding(release, RULE_FREED_IN_USE);
     if (!finding)
         return;
     char text[PENDING_TEXT_SIZE];
     finding_message(finding, "%s releases %s", release_names[release->kind],
-                    held_reason(pending_buffer, text));
-    finding_detail(finding, "%s: %zu bytes at %p", pending_buffer->parameter,
-                   (size_t)(pending_buffer->high - pending_buffer->low),
-                   (void *)pending_buffer->low);
-    held_relate(finding, pending_buffer);
+                    describe_pending(pending, text));
+    finding_detail(finding, "%s: %zu bytes at %p", pending->parameter,
+                   (size_t)(pending->high - pending->low), (void *)pending->low);
+    const char *label = pending->kind == PENDING_OPERATION       ? "started here"
+                        : pending->function->id == FN_Win_create ? "window created here"
+                                                                 : "attached here";
+    finding_related(finding, label, THIS_RANK, pending->stack);
     finding_related(finding, "allocated here", THIS_RANK, site_stack(allocated_at));
-    if (pending_buffer->kind == PENDING_WINDOW)
+    if (pending->kind == PENDING_WINDOW)
         finding_help(finding, "call MPI_Win_free, or MPI_Win_detach, first");
-    else if (pending_buffer->kind == PENDING_BSEND_BUFFER)
+    else if (pending->kind == PENDING_BSEND_BUFFER)
         finding_help(finding, "call MPI_Buffer_detach first");
     else if (is_fortran)
         finding_help(finding, "complete the operation first; " FORTRAN_TEMPORARY_HELP);
     finding_emit(finding);
 }
 
-/* Returns whether MPI holds any of it. */
-static bool check_holds(const struct release *release, heap_site allocated_at)
+/* Returns whether MPI still uses any of it. */
+static bool check_in_use(const struct release *release, heap_site allocated_at)
 {
-    struct hold_search search = {.low = release->start, .high = release->start + release->size};
-    pending_visit(search.low, search.high, take_hold, &search);
-    if (search.is_found)
-        report_in_use(release, &search.first, allocated_at);
-    return search.is_held;
+    uintptr_t low = release->start, high = low + release->size;
+    struct pending_buffer unreported = {.function = NULL};
+    bool is_in_use = false;
+    PENDING_EACH (pending, USAGES_ALL, low, high) {
+        if (!region_intersects_range(pending->region, low, high, NULL))
+            continue;
+        if (!unreported.function && !pending->is_reported && !pending->is_gone)
+            unreported = *pending;
+        is_in_use = pending->is_gone = pending->is_reported = true;
+    }
+    if (unreported.function)
+        report_in_use(release, &unreported, allocated_at);
+    return is_in_use;
 }
 
 static COLD void report_mismatch(const struct release *release, const char *allocator,
@@ -130,6 +107,12 @@ static void report_wrong_for_allocation(const struct release *release,
                     allocation->allocated_at);
 }
 
+static void report_wrong_for_block(const struct release *release, const struct block *block)
+{
+    report_mismatch(release, block_names[block->kind].allocator, block_names[block->kind].releaser,
+                    block->allocated_at);
+}
+
 static bool are_in_one_object(const void *a, const void *b)
 {
     Dl_info first, second;
@@ -149,72 +132,6 @@ static bool is_wrong_for_block(const struct release *release)
            are_in_one_object(site_address(block->allocated_at), release->return_address);
 }
 
-static bool note_any_hold(struct pending_buffer *pending_buffer, void *context)
-{
-    const struct release **release = context;
-    if (region_intersects_range(pending_buffer->region, (*release)->start,
-                                (*release)->start + (*release)->size, NULL))
-        *release = NULL;
-    return *release;
-}
-
-static bool take_finished_release(struct release *finished)
-{
-    bool is_found = false;
-    lock_acquire(&held_back_lock);
-    for (unsigned i = 0; i < held_back_count && !is_found; i++) {
-        const struct release *unheld = &held_back[i];
-        pending_visit(unheld->start, unheld->start + unheld->size, note_any_hold, &unheld);
-        is_found = unheld;
-        if (is_found) {
-            *finished = held_back[i];
-            held_back[i] = held_back[--held_back_count];
-        }
-    }
-    lock_release(&held_back_lock);
-    return is_found;
-}
-
-/* Each one completes the earlier ones that MPI has let go of, so a loop does not pile them up. */
-static bool hold_back(const struct release *release)
-{
-    if (!release->block && release->kind != RELEASE_MUNMAP)
-        return false;
-    for (struct release finished; take_finished_release(&finished);) {
-        if (finished.kind == RELEASE_MUNMAP)
-            munmap((void *)finished.start, finished.size);
-        else
-            heap->discard(finished.start);
-    }
-    lock_acquire(&held_back_lock);
-    bool has_room = held_back_count < HELD_BACK_MAX;
-    if (has_room)
-        held_back[held_back_count++] = *release;
-    lock_release(&held_back_lock);
-    return has_room;
-}
-
-static bool check_release(const struct release *release)
-{
-    const struct block *block = release->block;
-    struct allocation allocation;
-    if (allocations_find(release->start, &allocation)) {
-        report_wrong_for_allocation(release, &allocation);
-        /* The allocator would abort on a pointer that it never returned. That must not be hidden
-         * from a user who is not shown the finding. */
-        if (allocation.is_window || !block)
-            return !rule_enabled(RULE_ALLOCATOR_MISMATCH) || has_suppressed_mismatch;
-        allocations_remove(allocation.start, (heap_site)release->return_address);
-        return true;
-    }
-    if (check_holds(release, block ? block->allocated_at : 0))
-        return !hold_back(release);
-    if (is_wrong_for_block(release))
-        report_mismatch(release, block_names[block->kind].allocator,
-                        block_names[block->kind].releaser, block->allocated_at);
-    return true;
-}
-
 /* MPI_Finalize may have released it, and the program may have got the address again since. */
 static bool is_from_mpi(const struct release *release)
 {
@@ -226,25 +143,26 @@ static bool is_from_mpi(const struct release *release)
                           : !heap->has_missed_blocks;
 }
 
-bool memory_allow_release(const struct release *release)
+enum release_verdict memory_judge_release(const struct release *release)
 {
-    struct thread *thread = this_thread;
-    bool is_running = lifecycle.phase == WORLD_RUNNING || lifecycle.open_sessions > 0;
-    if (is_checking || (thread && thread->is_inside_mpi))
-        return true;
-    /* Once MPI has ended it holds nothing, and only the memory that it gave out is left. */
-    if (!is_running && !is_from_mpi(release))
-        return true;
-    int saved_errno = errno;
-    is_checking = true;
-    if (thread)
-        POKE(thread->is_inside_mpi, true);
-    bool is_allowed = check_release(release);
-    if (thread)
-        POKE(thread->is_inside_mpi, false);
-    is_checking = false;
-    errno = saved_errno;
-    return is_allowed;
+    const struct block *block = release->block;
+    struct allocation allocation;
+    /* Once MPI has ended it uses nothing, and only the memory that it gave out is left. */
+    if (lifecycle.phase != WORLD_RUNNING && lifecycle.open_sessions <= 0 && !is_from_mpi(release))
+        return RELEASE_IS_SAFE;
+    if (allocations_find(release->start, &allocation)) {
+        report_wrong_for_allocation(release, &allocation);
+        /* The crash must not be hidden from a user who is not shown the finding. */
+        bool is_shown = rule_enabled(RULE_ALLOCATOR_MISMATCH) && !has_suppressed_mismatch;
+        if (allocation.is_window || !block)
+            return is_shown ? RELEASE_WOULD_CRASH : RELEASE_IS_SAFE;
+        allocations_remove(allocation.start, (heap_site)release->return_address);
+    } else if (check_in_use(release, block ? block->allocated_at : 0)) {
+        return RELEASE_IS_EARLY;
+    } else if (is_wrong_for_block(release)) {
+        report_wrong_for_block(release, block);
+    }
+    return RELEASE_IS_SAFE;
 }
 
 static COLD void report_not_from_alloc_mem(struct call *call, const struct release *release)
@@ -254,8 +172,7 @@ static COLD void report_not_from_alloc_mem(struct call *call, const struct relea
     struct storage storage;
     bool is_block = heap->find(release->start, &block);
     if (is_block && !block.is_library && !allocations_find(release->start, &allocation)) {
-        report_mismatch(release, block_names[block.kind].allocator,
-                        block_names[block.kind].releaser, block.allocated_at);
+        report_wrong_for_block(release, &block);
         return;
     }
     struct finding *finding = call_finding(call, RULE_ALLOCATOR_MISMATCH);
@@ -277,7 +194,7 @@ static COLD void report_not_from_alloc_mem(struct call *call, const struct relea
     finding_emit(finding);
 }
 
-void release_check_free_mem(struct call *call, uintptr_t start)
+void memory_judge_free_mem(struct call *call, uintptr_t start)
 {
     struct release release = {
         .kind = RELEASE_FREE_MEM, .start = start, .return_address = call->return_address};
@@ -289,7 +206,7 @@ void release_check_free_mem(struct call *call, uintptr_t start)
         report_wrong_for_allocation(&release, &allocation);
     } else {
         release.size = allocation.size;
-        check_holds(&release, allocation.allocated_at);
+        check_in_use(&release, allocation.allocated_at);
         allocations_remove(start, site_of_stack(call_stack(call)));
     }
 }

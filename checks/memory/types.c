@@ -1,4 +1,4 @@
-#include "checks/memory/types.h"
+#include "checks/memory/validation.h"
 
 #include "checks/memory/evidence.h"
 #include "state/datatype/region.h"
@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* Both the datatype and the variable repeat, so their first elements tell. */
+/* Both the datatype and the variable repeat, so comparing their first elements is enough. */
 enum { ELEMENTS_COMPARED = 128, POOL_BYTES_MIN = 512 };
 
 struct comparison {
@@ -18,34 +18,34 @@ struct comparison {
     unsigned elements_left;
 };
 
-static enum misfit misfit_of(const struct basic_type *basic, const struct shape *declared,
-                             intptr_t shift)
+static enum mismatch mismatch_of(const struct basic_type *basic, const struct source_type *declared,
+                                 intptr_t shift)
 {
     if (declared->size == 1 || shift < 0)
-        return MISFIT_PLACE;
+        return MISMATCH_PLACE;
     if (declared->size != scalar_size(basic) ||
-        scalar_is_real(basic) != (declared->kind == SHAPE_REAL))
-        return MISFIT_KIND;
+        scalar_is_real(basic) != (declared->kind == TYPE_REAL))
+        return MISMATCH_KIND;
     if (shift)
-        return MISFIT_PLACE;
+        return MISMATCH_PLACE;
     return (basic->format == FORMAT_SIGNED && declared->signedness == SIGN_UNSIGNED) ||
                    (basic->format == FORMAT_UNSIGNED && declared->signedness == SIGN_SIGNED)
-               ? MISFIT_SIGN
-               : MISFIT_NONE;
+               ? MISMATCH_SIGN
+               : MISMATCH_NONE;
 }
 
 static void compare_scalar(struct comparison *comparison, const struct basic_type *basic,
-                           uintptr_t address, const struct shape *shape, size_t offset)
+                           uintptr_t address, const struct source_type *target, size_t offset)
 {
     size_t start;
-    const struct shape *declared = shape_scalar_at(shape, offset, &start);
+    const struct source_type *declared = type_scalar_at(target, offset, &start);
     if (!declared)
-        declared = shape_scalar_at(shape, offset + scalar_size(basic) - 1, &start);
+        declared = type_scalar_at(target, offset + scalar_size(basic) - 1, &start);
     intptr_t shift = (intptr_t)(offset - start);
-    enum misfit misfit = declared ? misfit_of(basic, declared, shift) : MISFIT_NONE;
-    if (misfit > comparison->conflict->misfit)
+    enum mismatch mismatch = declared ? mismatch_of(basic, declared, shift) : MISMATCH_NONE;
+    if (mismatch > comparison->conflict->mismatch)
         *comparison->conflict = (struct type_conflict){
-            misfit, address, basic, declared, shift, comparison->pointee, comparison->storage,
+            mismatch, address, basic, declared, shift, comparison->pointee, comparison->storage,
             false};
 }
 
@@ -55,17 +55,17 @@ static uintptr_t compare_at(struct comparison *comparison, const struct basic_ty
 {
     struct storage *storage = &comparison->storage;
     if (comparison->pointee) {
-        const struct shape *shape = comparison->pointee->shape;
+        const struct source_type *target = comparison->pointee->type;
         if (address < comparison->base || address >= comparison->end)
             return UINTPTR_MAX;
-        compare_scalar(comparison, basic, address, shape,
-                       (address - comparison->base) % shape->size);
-        return shape_is_uniform(shape) ? UINTPTR_MAX : 0;
+        compare_scalar(comparison, basic, address, target,
+                       (address - comparison->base) % target->size);
+        return type_is_uniform(target) ? UINTPTR_MAX : 0;
     }
     if (address < storage->low || address >= storage->high || storage->kind == STORAGE_FRAME)
         storage_find(comparison->call, address, 0, storage);
-    compare_scalar(comparison, basic, address, storage->variable.shape, address - storage->low);
-    return shape_is_uniform(storage->variable.shape) ? storage->high : 0;
+    compare_scalar(comparison, basic, address, storage->variable.type, address - storage->low);
+    return type_is_uniform(storage->variable.type) ? storage->high : 0;
 }
 
 static bool compare_run(const struct run *run, void *context)
@@ -73,7 +73,7 @@ static bool compare_run(const struct run *run, void *context)
     struct comparison *comparison = context;
     size_t size = scalar_size(run->basic);
     uintptr_t address = (uintptr_t)run->address, end = address + run->bytes;
-    while (comparison->elements_left-- > 0 && comparison->conflict->misfit != MISFIT_KIND) {
+    while (comparison->elements_left-- > 0 && comparison->conflict->mismatch != MISMATCH_KIND) {
         if (size == 1 || run->basic->format == FORMAT_OPAQUE ||
             compare_at(comparison, run->basic, address) >= end || (address += size) >= end)
             return true;
@@ -97,20 +97,20 @@ void types_compare_with_pointer(struct call *call, const struct buffer *buffer,
     if ((type->basic && type->basic->size == 1) || buffer->is_in_place || buffer->type_handles)
         return;
     const struct pointee *pointee = pointee_of(call, buffer);
-    const struct shape *shape = pointee->shape;
-    if (!shape || !pointee_is_proven(pointee) ||
+    const struct source_type *target = pointee->type;
+    if (!target || !pointee_is_proven(pointee) ||
         (pointee->only_for_datatype &&
          (!type->name || strcasecmp(type->name, pointee->only_for_datatype) != 0)))
         return;
     /* With a mixed datatype, a pointer to a scalar only marks where a record starts. */
-    if (shape_is_uniform(shape) && !type->basic)
+    if (type_is_uniform(target) && !type->basic)
         return;
     /* Anything may follow a struct that is smaller than one item: it is a header. */
-    bool is_array = shape_is_uniform(shape) ||
-                    type->true_lower_bound + type->true_extent <= (int64_t)shape->size;
+    bool is_array = type_is_uniform(target) ||
+                    type->true_lower_bound + type->true_extent <= (int64_t)target->size;
     uintptr_t base = (uintptr_t)buffer->address;
     struct comparison comparison = {
-        call,     *storage,         pointee, base, is_array ? UINTPTR_MAX : base + shape->size,
+        call,     *storage,         pointee, base, is_array ? UINTPTR_MAX : base + target->size,
         conflict, ELEMENTS_COMPARED};
     region_walk_basics(region, WALK_EVERYTHING, compare_run, &comparison);
 }
@@ -127,7 +127,7 @@ static bool is_cast_to_other_type(const char *expression)
 }
 
 /* A count that is the array's length shows that its own elements are meant. */
-static bool is_sized_like_pool(const struct shape *array, const struct buffer *buffer,
+static bool is_sized_like_pool(const struct source_type *array, const struct buffer *buffer,
                                const struct type_conflict *conflict)
 {
     struct region region = buffer_region(buffer, 0);
@@ -135,7 +135,7 @@ static bool is_sized_like_pool(const struct shape *array, const struct buffer *b
     return array->size >= POOL_BYTES_MIN && scalars != array->size / conflict->declared->size;
 }
 
-static bool are_alike(const struct shape *a, const struct shape *b)
+static bool are_alike(const struct source_type *a, const struct source_type *b)
 {
     return a && a->kind == b->kind && a->size == b->size && a->signedness == b->signedness;
 }
@@ -147,29 +147,29 @@ static bool is_retyped(const struct pointee *pointee, const struct buffer *buffe
     size_t start;
     uintptr_t declared_at = conflict->address - conflict->shift;
     uintptr_t base = (uintptr_t)buffer->address;
-    if (shape_is_uniform(pointee->shape)) {
-        const struct shape *at_base =
-            shape_scalar_at(conflict->storage.variable.shape, base - conflict->storage.low, &start);
-        return at_base && !are_alike(shape_scalar_at(pointee->shape, 0, &start), at_base);
+    if (type_is_uniform(pointee->type)) {
+        const struct source_type *at_base =
+            type_scalar_at(conflict->storage.variable.type, base - conflict->storage.low, &start);
+        return at_base && !are_alike(type_scalar_at(pointee->type, 0, &start), at_base);
     }
-    size_t offset = declared_at > base ? (declared_at - base) % pointee->shape->size : 0;
-    return !are_alike(shape_scalar_at(pointee->shape, offset, &start), conflict->declared);
+    size_t offset = declared_at > base ? (declared_at - base) % pointee->type->size : 0;
+    return !are_alike(type_scalar_at(pointee->type, offset, &start), conflict->declared);
 }
 
 void types_excuse_pool(struct call *described, const struct buffer *buffer,
                        struct type_conflict *conflict)
 {
-    if (!conflict->misfit || conflict->pointee)
+    if (!conflict->mismatch || conflict->pointee)
         return;
     struct storage storage = conflict->storage;
-    const struct shape *array =
-        shape_array_at(storage.variable.shape, conflict->address - storage.low);
+    const struct source_type *array =
+        type_array_at(storage.variable.type, conflict->address - storage.low);
     if (!array)
         return;
     const struct pointee *pointee = pointee_of(described, buffer);
     bool is_pool_sized = is_sized_like_pool(array, buffer, conflict);
     conflict->may_be_pool = is_pool_sized && !pointee_is_proven(pointee);
-    if (pointee->shape && !buffer->is_in_place && !buffer->type_handles) {
+    if (pointee->type && !buffer->is_in_place && !buffer->type_handles) {
         if (!is_retyped(pointee, buffer, conflict))
             return;
         /* The pointer's type then stands for the memory's, as it does on the heap. */

@@ -1,4 +1,5 @@
-#include "checks/overlap/alias.h"
+/* buffer-alias: a call would write a byte that it also reads, or write one twice. */
+#include "checks/overlap/overlap.h"
 
 #include "base/hashing.h"
 #include "checks/overlap/shared_byte.h"
@@ -8,6 +9,7 @@
 #include "state/descriptors.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum { MAX_BUFFERS = LENGTH_OF(((struct call *)NULL)->buffers) };
 
@@ -75,34 +77,34 @@ static void check_target(struct rma_access *access)
         report_target(&access->call, (int64_t)(first - origin));
 }
 
-/* What one pass over a buffer's regions tells. */
-struct outline {
+/* The lowest and highest byte of all of a buffer's regions. */
+struct span {
     const struct buffer *buffer;
     uintptr_t low, high;
     bool is_ordered; /* so it cannot overlap itself */
 };
 
-static struct outline outline_of(const struct buffer *buffer)
+static struct span span_of(const struct buffer *buffer)
 {
-    struct outline outline = {buffer, UINTPTR_MAX, 0, true};
+    struct span span = {buffer, UINTPTR_MAX, 0, true};
     for (int i = 0, count = buffer_region_count(buffer); i < count; i++) {
         struct region region = buffer_region(buffer, i);
         uintptr_t low, high;
         if (!region_span(region, &low, &high))
             continue;
-        outline.is_ordered &= low >= outline.high && region_is_ordered(region);
-        outline.low = low < outline.low ? low : outline.low;
-        outline.high = high > outline.high ? high : outline.high;
+        span.is_ordered &= low >= span.high && region_is_ordered(region);
+        span.low = MIN(low, span.low);
+        span.high = MAX(high, span.high);
     }
-    return outline;
+    return span;
 }
 
-static bool may_overlap_itself(const struct outline *outline)
+static bool may_overlap_itself(const struct span *span)
 {
-    return !outline->is_ordered && outline->buffer->access & ACCESS_WRITE;
+    return !span->is_ordered && span->buffer->access & ACCESS_WRITE;
 }
 
-static bool may_clash(const struct outline *a, const struct outline *b)
+static bool may_conflict(const struct span *a, const struct span *b)
 {
     return a->low < b->high && b->low < a->high &&
            (a->buffer->access | b->buffer->access) & ACCESS_WRITE;
@@ -122,7 +124,8 @@ static struct region whole_of(const struct buffer *buffer)
     return (struct region){NULL, 1, builder_finish(&builder, 0, 0)};
 }
 
-static bool judge(struct call *call, const struct call *described, const struct outline *outlines,
+/* True if the buffers were shown not to overlap. */
+static bool judge(struct call *call, const struct call *described, const struct span *spans,
                   const struct region *wholes, int count)
 {
     uintptr_t first;
@@ -130,30 +133,30 @@ static bool judge(struct call *call, const struct call *described, const struct 
         if (!wholes[i].type)
             return false;
         for (int j = 0; j < i; j++)
-            if (may_clash(&outlines[j], &outlines[i]) &&
+            if (may_conflict(&spans[j], &spans[i]) &&
                 regions_intersect(wholes[j], wholes[i], &first)) {
-                report_pair(call, described, outlines[j].buffer, outlines[i].buffer, first);
+                report_pair(call, described, spans[j].buffer, spans[i].buffer, first);
                 return false;
             }
-        if (may_overlap_itself(&outlines[i]) && region_intersects_itself(wholes[i], &first)) {
-            report_twice_written(call, described, outlines[i].buffer, first);
+        if (may_overlap_itself(&spans[i]) && region_intersects_itself(wholes[i], &first)) {
+            report_twice_written(call, described, spans[i].buffer, first);
             return false;
         }
     }
     return true;
 }
 
-/* Equal for calls whose buffers lie alike, wherever that is. */
-static uint64_t arrangement_key(const struct outline *outlines, int count)
+/* Equal for calls whose buffers have the same layouts and the same distances from each other. */
+static uint64_t layout_key(const struct span *spans, int count)
 {
     uint64_t key = 0;
     for (int i = 0; i < count; i++) {
-        const struct buffer *buffer = outlines[i].buffer;
+        const struct buffer *buffer = spans[i].buffer;
         for (int r = 0, regions = buffer_region_count(buffer); r < regions; r++) {
             struct region region = buffer_region(buffer, r);
             if (region.count <= 0)
                 continue;
-            uint64_t facts[] = {(uintptr_t)region.address - outlines->low, (uint64_t)region.count,
+            uint64_t facts[] = {(uintptr_t)region.address - spans->low, (uint64_t)region.count,
                                 region.type->serial, (uint64_t)i << 8 | buffer->access};
             key = XXH3_64bits_withSeed(facts, sizeof facts, key);
         }
@@ -162,38 +165,36 @@ static uint64_t arrangement_key(const struct outline *outlines, int count)
 }
 
 static NOINLINE void check_exactly(struct call *call, const struct call *described,
-                                   const struct outline *outlines, int count)
+                                   const struct span *spans, int count)
 {
-    static _Atomic uint64_t sound_arrangements[256];
-    uint64_t key = arrangement_key(outlines, count);
-    _Atomic uint64_t *slot = &sound_arrangements[key % LENGTH_OF(sound_arrangements)];
-    if (atomic_load_explicit(slot, memory_order_relaxed) == key)
+    uint64_t key = layout_key(spans, count);
+    if (known_disjoint_has(key))
         return;
     struct region wholes[MAX_BUFFERS];
     for (int i = 0; i < count; i++)
-        wholes[i] = whole_of(outlines[i].buffer);
-    if (judge(call, described, outlines, wholes, count))
-        atomic_store_explicit(slot, key, memory_order_relaxed);
+        wholes[i] = whole_of(spans[i].buffer);
+    if (judge(call, described, spans, wholes, count))
+        known_disjoint_add(key);
     for (int i = 0; i < count; i++)
         datatype_release(wholes[i].type);
 }
 
-static NOINLINE void check_outlines(struct call *call, const struct call *described)
+static NOINLINE void check_spans(struct call *call, const struct call *described)
 {
-    struct outline outlines[MAX_BUFFERS];
+    struct span spans[MAX_BUFFERS];
     int count = 0;
     bool is_doubtful = false;
     for (int i = 0; i < described->buffer_count; i++) {
         if (described->buffers[i]->is_in_place)
             continue;
-        outlines[count] = outline_of(described->buffers[i]);
-        is_doubtful |= may_overlap_itself(&outlines[count]);
+        spans[count] = span_of(described->buffers[i]);
+        is_doubtful |= may_overlap_itself(&spans[count]);
         for (int j = 0; j < count; j++)
-            is_doubtful |= may_clash(&outlines[j], &outlines[count]);
+            is_doubtful |= may_conflict(&spans[j], &spans[count]);
         count++;
     }
     if (is_doubtful)
-        check_exactly(call, described, outlines, count);
+        check_exactly(call, described, spans, count);
 }
 
 static bool is_harmless_alone(const struct buffer *buffer)
@@ -219,10 +220,10 @@ static inline bool is_plainly_harmless(const struct call *described)
            (described->buffer_count == 1 && is_harmless_alone(buffers[0]));
 }
 
-void alias_check(struct call *call, const struct call *described)
+void overlap_check_alias(struct call *call, const struct call *described)
 {
     if (!is_plainly_harmless(described))
-        check_outlines(call, described);
+        check_spans(call, described);
     if (call->function->descriptor == DESCRIPTOR_RMA_ACCESS && !call->is_faulted)
         check_target((struct rma_access *)call);
 }

@@ -4,9 +4,17 @@
 #include "state/objects/request.h"
 #include "state/pending/pending_buffer.h"
 
-/* Before a call with buffers, and before MPI_Start (`described` is then the request's call). */
+/* Before a call with buffers, and before MPI_Start. `described` has the buffers, and is then the
+ * request's call; a finding is about `call`. */
 void overlap_check_buffers(struct call *call, const struct call *described);
-void overlap_pending_begins(struct pending_buffer *pending_buffer);
+void overlap_pending_begins(struct pending_buffer *pending);
+void overlap_pending_ends(struct call *call, struct pending_buffer *pending);
+
+/* Before an MPI_Get: the first bytes of its buffer. Empty if they cannot be watched. */
+struct byte_watch rewrites_begin(const struct call *call, const struct buffer *buffer);
 /* Each time that the library may have delivered to a watched buffer, or is about to. */
-void overlap_check_watched(struct call *call, struct pending_buffer *pending_buffer);
-void overlap_pending_ends(struct call *call, struct pending_buffer *pending_buffer);
+void overlap_check_watched(struct call *call, struct pending_buffer *pending);
+
+/* Parts of the above, in alias.c and pending.c. */
+void overlap_check_alias(struct call *call, const struct call *described);
+void overlap_check_started(struct pending_buffer *pending);

@@ -1,4 +1,4 @@
-/* Says where in a buffer a byte lies. */
+/* Adds to a finding which element of a buffer holds the byte where it overlaps another. */
 #pragma once
 
 #include "report/finding.h"

@@ -1,13 +1,13 @@
-#include "checks/valgrind/memcheck_errors.h"
+#include "checks/valgrind/memcheck.h"
 
 #include "base/hashing.h"
 #include "base/lock.h"
-#include "checks/valgrind/memcheck_finding.h"
-#include "checks/valgrind/touches.h"
 #include "report/rank.h"
-#include "state/valgrind/fence.h"
+#include "state/thread.h"
 #include "state/valgrind/monitor.h"
+#include "state/valgrind/poison.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <valgrind/valgrind.h>
@@ -26,9 +26,9 @@ enum { MAX_RECOUNTS = 200 };
 static struct lock contexts_lock;
 static struct context *contexts;
 static atomic_uint errors_seen;
-static unsigned long contexts_seen, contexts_that_may_hide, recounts;
+static long contexts_seen, contexts_that_may_hide, recounts;
 
-static uint64_t context_key(const struct passage *error)
+static uint64_t context_key(const struct section *error)
 {
     uint64_t key = hash_text(0, error->text);
     for (unsigned i = 0; i < error->depth; i++)
@@ -38,17 +38,19 @@ static uint64_t context_key(const struct passage *error)
 
 static void judge_new(struct context *context, const struct memcheck_message *message)
 {
-    enum touch touch = touch_judge(message);
-    if (touch == TOUCH_NONE)
+    enum access_verdict verdict = pending_access_judge(message);
+    if (verdict == ACCESS_UNRELATED)
         memcheck_report_error(message, NULL);
-    context->may_hide_errors = touch == TOUCH_LEGAL_READ;
+    context->may_hide_errors = verdict == ACCESS_LEGAL_READ;
     contexts_that_may_hide += context->may_hide_errors;
 }
 
+/* memcheck keeps only the first address of a context. If no send buffer is poisoned, this repeat
+ * cannot have been another legal read. */
 static void judge_repeat(struct context *context, const struct memcheck_message *message)
 {
-    if (fence_guards_readable()) {
-        touch_stop_fencing_current_sends();
+    if (poison_covers_send_buffer()) {
+        pending_access_exempt_current_sends();
         return;
     }
     context->may_hide_errors = false;
@@ -67,7 +69,7 @@ static bool is_error(const char *headline)
 
 static void judge(const struct memcheck_message *message)
 {
-    uint64_t key = context_key(&message->passages[0]);
+    uint64_t key = context_key(&message->sections[0]);
     struct context *context;
     HASH_FIND(hh, contexts, &key, sizeof key, context);
     if (!context) {
@@ -83,24 +85,15 @@ static void judge(const struct memcheck_message *message)
     context->count = message->count;
 }
 
-static unsigned long count_contexts(void)
-{
-    char *answer = monitor_ask("v.info n_errs_found");
-    const char *field = answer ? strstr(answer, "n_errs_shown ") : NULL;
-    unsigned long count = field ? strtoul(field + strlen("n_errs_shown "), NULL, 10) : 0;
-    free(answer);
-    return count;
-}
-
 COLD static void collect(void)
 {
     unsigned errors = VALGRIND_COUNT_ERRORS;
-    unsigned long count = count_contexts();
+    long count = monitor_count_distinct_errors();
     if (count > contexts_seen || (contexts_that_may_hide && recounts++ < MAX_RECOUNTS)) {
         struct memcheck_message message;
         char *text = monitor_list_errors();
         for (char *rest = text; memcheck_message_next(&rest, &message);)
-            if (is_error(message.passages[0].text))
+            if (is_error(message.sections[0].text))
                 judge(&message);
         free(text);
         if (HASH_COUNT(contexts) < count)
@@ -115,7 +108,7 @@ COLD static void collect(void)
 void memcheck_collect_errors(void)
 {
     static _Thread_local bool is_collecting; /* --halt-on-error ends the process from in here */
-    if (VALGRIND_COUNT_ERRORS == errors_seen || is_collecting)
+    if (!monitor.answers || VALGRIND_COUNT_ERRORS == errors_seen || is_collecting)
         return;
     is_collecting = true;
     VALGRIND_DISABLE_ERROR_REPORTING;
@@ -126,8 +119,25 @@ void memcheck_collect_errors(void)
     is_collecting = false;
 }
 
+/* Inside MPI, errors were collected on the way in, and our locks may be held. */
+static bool may_ask_memcheck(void)
+{
+    return monitor.answers && !(this_thread && this_thread->is_inside_mpi);
+}
+
+void valgrind_collect_errors(void)
+{
+    if (may_ask_memcheck())
+        memcheck_collect_errors();
+}
+
 void memcheck_collect_leaks(void)
 {
+    /* Python leaves its modules' memory to the operating system. */
+    if (!may_ask_memcheck() || !rule_enabled(RULE_MEMCHECK) ||
+        dlsym(RTLD_DEFAULT, "Py_Initialize") ||
+        !(monitor_option_is("--leak-check=", "full") || monitor_option_is("--leak-check=", "yes")))
+        return;
     struct memcheck_message message;
     char *text = monitor_ask("leak_check full kinds definite any"); /* needs reporting on */
     VALGRIND_DISABLE_ERROR_REPORTING;

@@ -1,7 +1,8 @@
-#include "checks/valgrind/memcheck_finding.h"
+#include "checks/valgrind/memcheck.h"
 
 #include "base/files.h"
 #include "base/options.h"
+#include "base/prefix.h"
 #include "state/valgrind/definedness.h"
 #include "state/valgrind/memcheck_stack.h"
 
@@ -18,23 +19,23 @@ static int name_length(const char *frame_description)
 /* "Address 0x4a43040 is 4 bytes after ..." without the address, which differs from rank to rank. */
 static const char *address_description(const char *text)
 {
-    const char *verb = strncmp(text, "Address 0x", 10) == 0 ? strstr(text, " is ") : NULL;
+    const char *verb = starts_with(text, "Address 0x") ? strstr(text, " is ") : NULL;
     return verb ? verb + strlen(" is ") : NULL;
 }
 
 void memcheck_explain(struct finding *finding, const struct memcheck_message *message)
 {
-    for (unsigned i = 0; i < message->passage_count; i++) {
-        const struct passage *passage = &message->passages[i];
-        const char *where = address_description(passage->text);
+    for (unsigned i = 0; i < message->section_count; i++) {
+        const struct section *section = &message->sections[i];
+        const char *where = address_description(section->text);
         if (where)
             finding_detail(finding, "the address is %s", where);
-        else if (strncmp(passage->text, "in frame ", 9) == 0)
-            finding_detail(finding, "%s", passage->text);
-        if (strstr(passage->text, "free'd"))
-            finding_related(finding, "freed here", THIS_RANK, memcheck_stack(passage));
-        else if (strstr(passage->text, "alloc'd"))
-            finding_related(finding, "allocated here", THIS_RANK, memcheck_stack(passage));
+        else if (starts_with(section->text, "in frame "))
+            finding_detail(finding, "%s", section->text);
+        if (strstr(section->text, "free'd"))
+            finding_related(finding, "freed here", THIS_RANK, memcheck_stack(section));
+        else if (strstr(section->text, "alloc'd"))
+            finding_related(finding, "allocated here", THIS_RANK, memcheck_stack(section));
     }
     struct origin origin = definedness_origin_in(message);
     if (origin.stack) {
@@ -45,11 +46,11 @@ void memcheck_explain(struct finding *finding, const struct memcheck_message *me
 }
 
 /* The library function that the program called, such as memcpy or printf. */
-static void name_callee(struct finding *finding, const struct passage *passage)
+static void name_callee(struct finding *finding, const struct section *section)
 {
-    for (unsigned i = memcheck_stack_start(passage); i-- > 0;) {
-        const char *description = passage->descriptions[i];
-        if (strncmp(description, "???", 3) != 0) {
+    for (unsigned i = memcheck_stack_start(section); i-- > 0;) {
+        const char *description = section->descriptions[i];
+        if (!starts_with(description, "???")) {
             finding_detail(finding, "inside %.*s", name_length(description), description);
             return;
         }
@@ -57,12 +58,12 @@ static void name_callee(struct finding *finding, const struct passage *passage)
 }
 
 /* Unloaded code is known only from memcheck's "f (in /path/object.so)" or "f (file.c:12)". */
-static void name_library(char *name, size_t size, const struct passage *passage)
+static void name_library(char *name, size_t size, const struct section *section)
 {
-    unsigned start = memcheck_stack_start(passage);
-    const char *place = strrchr(passage->descriptions[start], '(');
+    unsigned start = memcheck_stack_start(section);
+    const char *place = strrchr(section->descriptions[start], '(');
     Dl_info object;
-    if (dladdr((void *)passage->frames[start], &object))
+    if (dladdr((void *)section->frames[start], &object))
         place = path_name(object.dli_fname);
     else
         place = place ? path_name(place + 1) : "an unloaded component";
@@ -72,20 +73,22 @@ static void name_library(char *name, size_t size, const struct passage *passage)
 /* Grouped by the library's frames alone, whichever line of the program led there. */
 static void report_library(const struct memcheck_message *message, const char *headline)
 {
-    const struct passage *first = &message->passages[0];
+    const struct section *first = &message->sections[0];
     char library[NAME_MAX];
     name_library(library, sizeof library, first);
-    struct finding *finding =
-        finding_begin_as(RULE_MEMCHECK, SEVERITY_WARNING, NULL, memcheck_stack_in_mpi(first));
+    unsigned end = memcheck_stack_mpi_end(first);
+    const struct stack *in_mpi = memcheck_stack_between(first, memcheck_stack_start(first), end);
+    struct finding *finding = finding_begin_as(RULE_MEMCHECK, SEVERITY_WARNING, NULL, in_mpi);
     if (!finding)
         return;
     finding_message(finding, "in the MPI library (%s): %s", library, headline);
     name_callee(finding, first);
-    for (unsigned i = 0, end = memcheck_stack_mpi_end(first); i < end; i++)
+    for (unsigned i = 0; i < end; i++)
         if (code_at(first->frames[i]) == CODE_UNLOADED)
             finding_detail(finding, "in code since unloaded: %s", first->descriptions[i]);
     memcheck_explain(finding, message);
-    finding_related(finding, "reached from here", THIS_RANK, memcheck_stack_calling_mpi(first));
+    finding_related(finding, "reached from here", THIS_RANK,
+                    memcheck_stack_between(first, end, first->depth));
     finding_help(finding, "this is not the program's fault; the library's maintainers may want it");
     finding_emit(finding);
 }
@@ -98,7 +101,7 @@ static struct finding *begin(const struct memcheck_message *message, enum owner 
         report_library(message, headline);
     struct finding *finding =
         owner == OWNER_PROGRAM
-            ? finding_begin(RULE_MEMCHECK, NULL, memcheck_stack(&message->passages[0]))
+            ? finding_begin(RULE_MEMCHECK, NULL, memcheck_stack(&message->sections[0]))
             : NULL;
     if (finding)
         finding_message(finding, "%s", headline);
@@ -107,7 +110,7 @@ static struct finding *begin(const struct memcheck_message *message, enum owner 
 
 void memcheck_report_error(const struct memcheck_message *message, const char *instead_of_address)
 {
-    const struct passage *error = &message->passages[0];
+    const struct section *error = &message->sections[0];
     struct finding *finding = begin(message, memcheck_stack_owner(error), error->text);
     if (!finding)
         return;
@@ -119,7 +122,7 @@ void memcheck_report_error(const struct memcheck_message *message, const char *i
     finding_emit(finding);
 }
 
-static bool is_from_alloc_mem(const struct passage *leak)
+static bool is_from_alloc_mem(const struct section *leak)
 {
     for (unsigned i = 0; i < leak->depth; i++)
         if (memmem(leak->descriptions[i], name_length(leak->descriptions[i]), "MPI_Alloc_mem",
@@ -130,7 +133,7 @@ static bool is_from_alloc_mem(const struct passage *leak)
 
 void memcheck_report_leak(const struct memcheck_message *message)
 {
-    const struct passage *leak = &message->passages[0];
+    const struct section *leak = &message->sections[0];
     const char *record_number = strstr(leak->text, " in loss record");
     if (!record_number)
         return;

@@ -1,15 +1,13 @@
-#include "checks/valgrind/parameters.h"
+/* A call's arguments other than its buffers. memcheck is silenced inside MPI, so the errors that it
+ * would have found there in the program's arguments are looked for here. */
+#include "checks/valgrind/memcheck.h"
 
-#include "base/macros.h"
 #include "checks/report.h"
-#include "checks/valgrind/memcheck_finding.h"
 #include "state/descriptors.h"
 #include "state/valgrind/definedness.h"
 #include "state/valgrind/monitor.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <valgrind/memcheck.h>
 
 /* Below this lie constants such as MPI_STATUS_IGNORE and MPI_UNWEIGHTED. */
 enum { FIRST_REAL_ADDRESS = 4096 };
@@ -90,18 +88,12 @@ static bool is_unwritten(const void *number)
            (bits[0] & bits[1] & bits[2] & bits[3]) == 0xff;
 }
 
-static bool keep_walking(char *address, size_t size, enum definedness state, void *context)
-{
-    (void)address, (void)size, (void)state, (void)context;
-    return true;
-}
-
 static void check_array(struct call *call, const char *name, char *items, int64_t count,
                         size_t item_size, bool is_read)
 {
     if (count <= 0 || count > INT32_MAX)
         return;
-    if (!definedness_walk(items, count * item_size, keep_walking, NULL)) {
+    if (!definedness_walk(items, count * item_size, NULL, NULL)) {
         report_unaddressable(call, name, items, count * item_size);
         return;
     }
@@ -126,12 +118,6 @@ static void check_pointer(struct call *call, const struct parameter *parameter)
                 is_read);
 }
 
-static bool lies_in(const void *field, const struct buffer *buffer)
-{
-    return (const char *)field >= (const char *)buffer &&
-           (const char *)field < (char *)(buffer + 1);
-}
-
 /* The buffer that a parameter describes, if any. */
 static const struct buffer *buffer_of(const struct call *call, const void *field)
 {
@@ -147,7 +133,7 @@ static const struct buffer *buffer_of(const struct call *call, const void *field
     };
     const struct buffer *const *buffers = by_descriptor[call->function->descriptor];
     for (size_t i = 0; i < LENGTH_OF(by_descriptor[0]) && buffers[i]; i++)
-        if (lies_in(field, buffers[i]))
+        if ((uintptr_t)field - (uintptr_t)buffers[i] < sizeof *buffers[i])
             return buffers[i];
     return NULL;
 }
@@ -174,16 +160,9 @@ static void check_parameter(struct call *call, const struct parameter *parameter
 
 void parameters_check(struct call *call)
 {
-    const struct function *function = call->function;
-    for (unsigned i = 0; i < function->parameter_count; i++)
+    for (unsigned i = 0; i < call->function->parameter_count; i++)
         if (!call->is_faulted && !call->is_unsound)
-            check_parameter(call, &function->parameters[i]);
-}
-
-static void define(void *address, int64_t bytes)
-{
-    if ((uintptr_t)address >= FIRST_REAL_ADDRESS && bytes > 0)
-        VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(address, bytes);
+            check_parameter(call, &call->function->parameters[i]);
 }
 
 /* A status stays unwritten if nothing completed. */
@@ -197,24 +176,18 @@ static bool has_result(const struct call *call)
     return !flag || *flag;
 }
 
-void parameters_define_outputs(const struct call *call)
+int64_t parameter_output_bytes(const struct call *call, const struct parameter *parameter,
+                               void **address)
 {
-    if (call->is_unsound || call->result != MPI_SUCCESS)
-        return;
-    const struct function *function = call->function;
-    for (unsigned i = 0; i < function->parameter_count; i++) {
-        const struct parameter *parameter = &function->parameters[i];
-        if (!parameter->is_pointer || is_input(parameter) ||
-            parameter->pointee_size < sizeof(int) ||
-            (parameter->pointee_size == sizeof(MPI_Status) && !has_result(call)) ||
-            buffer_of(call, field_of(call, parameter)))
-            continue;
-        define(pointer_of(call, parameter), item_count(call, parameter) * parameter->pointee_size);
-    }
+    const void *field = field_of(call, parameter);
+    if (!parameter->is_pointer || is_input(parameter) || parameter->pointee_size < sizeof(int) ||
+        buffer_of(call, field) || !(*address = pointer_of(call, parameter)))
+        return 0;
     const struct completion *completion = (const struct completion *)call;
-    if (function->descriptor == DESCRIPTOR_COMPLETION && completion->scope == SCOPE_SOME) {
-        int64_t done = *completion->done_count;
-        define(completion->indices, done * (int64_t)sizeof(int));
-        define(completion->statuses, done * (int64_t)sizeof(MPI_Status));
-    }
+    if (call->function->descriptor == DESCRIPTOR_COMPLETION && completion->scope == SCOPE_SOME &&
+        (field == &completion->indices || field == &completion->statuses))
+        return (int64_t)*completion->done_count * parameter->pointee_size;
+    if (parameter->pointee_size == sizeof(MPI_Status) && !has_result(call))
+        return 0;
+    return item_count(call, parameter) * parameter->pointee_size;
 }

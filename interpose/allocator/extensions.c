@@ -1,6 +1,7 @@
 #include "interpose/allocator/extensions.h"
 
 #include "base/elf_object.h"
+#include "base/prefix.h"
 #include "interpose/allocator/next.h"
 #include "interpose/allocator/tracking.h"
 
@@ -11,20 +12,12 @@ static const char *const prefixes[] = {
     "dallocx",           "sdallocx",  "free_sized", "free_aligned_sized",
     "tc_malloc",         "tc_calloc", "tc_realloc", "tc_free",
     "tc_cfree",          "tc_new",    "tc_delete",  "tc_memalign",
-    "tc_posix_memalign", "tc_valloc", "tc_pvalloc"};
+    "tc_posix_memalign", "tc_valloc", "tc_pvalloc", NULL};
 
 struct search {
     struct elf_object allocator;
     bool is_found;
 };
-
-static bool is_extension(const char *name)
-{
-    for (size_t i = 0; i < LENGTH_OF(prefixes); i++)
-        if (*name == *prefixes[i] && strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
 
 static bool find_allocator(struct search *search)
 {
@@ -35,7 +28,8 @@ static bool find_allocator(struct search *search)
 static void check_import(const struct elf_import *import, void *context)
 {
     struct search *search = context;
-    if (is_extension(import->name) && elf_object_symbol(&search->allocator, import->name))
+    if (starts_with_any(import->name, prefixes) &&
+        elf_object_symbol(&search->allocator, import->name))
         search->is_found = true;
 }
 
@@ -60,7 +54,7 @@ void extensions_check_lookup(const char *name)
 {
     struct search search;
     /* A sanitizer looks functions up before its strncmp can be called. */
-    if (tracking_is_active() && is_extension(name) && find_allocator(&search) &&
+    if (tracking_is_active() && starts_with_any(name, prefixes) && find_allocator(&search) &&
         elf_object_symbol(&search.allocator, name))
         tracking_stop();
 }

@@ -1,7 +1,6 @@
-/* The malloc family. */
+/* The hooks for malloc, free and the rest of their family. */
 #include "interpose/allocator/blocks.h"
 #include "interpose/allocator/next.h"
-#include "interpose/allocator/sanitizer.h"
 #include "interpose/allocator/tracking.h"
 
 #include <errno.h>
@@ -12,7 +11,7 @@
 /* Whether the hook is to record the block itself. If not, it must end in a jump. */
 static bool is_recorded_here(size_t size, size_t written, struct caller caller)
 {
-    if (!sanitizer.reports_blocks)
+    if (!tracking.is_sanitized)
         return tracking_wants_allocation();
     sanitizer_expect(size, written, BLOCK_MALLOC, caller);
     return false;
@@ -20,11 +19,11 @@ static bool is_recorded_here(size_t size, size_t written, struct caller caller)
 
 static bool is_aligned_recorded_here(size_t size, struct caller caller)
 {
-    return sanitizer.reports_aligned_blocks ? is_recorded_here(size, 0, caller)
+    return tracking.is_sanitized_if_aligned ? is_recorded_here(size, 0, caller)
                                             : tracking_wants_allocation();
 }
 
-static __attribute__((noinline)) void *allocate_slowly(size_t size, struct caller caller)
+static NOINLINE void *allocate_slowly(size_t size, struct caller caller)
 {
     if (!is_recorded_here(size, 0, caller))
         return next.malloc(size);
@@ -46,7 +45,7 @@ HOOK void *hook_calloc(size_t count, size_t size)
     return tracking_add(next.calloc(count, size), count * size, count * size, BLOCK_MALLOC, CALLER);
 }
 
-static __attribute__((noinline)) void free_slowly(void *pointer, struct caller caller)
+static NOINLINE void free_slowly(void *pointer, struct caller caller)
 {
     if (tracking_release(pointer, RELEASE_FREE, caller))
         next.free(pointer);
@@ -69,7 +68,7 @@ static size_t size_of_unknown(void *pointer)
     return can_ask > 0 ? NEXT(malloc_usable_size)(pointer) : SIZE_MAX;
 }
 
-/* For a block that MPI still holds: the old memory stays where it is. */
+/* For a block that MPI still uses: the old memory stays where it is. */
 static void *copy_block(const void *pointer, size_t old_size, size_t size, struct caller caller)
 {
     size_t kept = old_size < size ? old_size : size;
@@ -77,8 +76,7 @@ static void *copy_block(const void *pointer, size_t old_size, size_t size, struc
     return copy ? memcpy(copy, pointer, kept) : NULL;
 }
 
-static __attribute__((noinline)) void *resize_and_record(void *pointer, size_t size,
-                                                         struct caller caller)
+static NOINLINE void *resize_and_record(void *pointer, size_t size, struct caller caller)
 {
     struct block old;
     if (!tracking_remove(pointer, RELEASE_REALLOC, caller, &old) && old.start)
@@ -94,8 +92,7 @@ static __attribute__((noinline)) void *resize_and_record(void *pointer, size_t s
 }
 
 /* Returns the size of the old block if it must stay where it is, and else 0. */
-static __attribute__((noinline)) size_t expect_resize(void *pointer, size_t size,
-                                                      struct caller caller)
+static NOINLINE size_t expect_resize(void *pointer, size_t size, struct caller caller)
 {
     struct block old;
     if (!tracking_remove(pointer, RELEASE_REALLOC, caller, &old) && old.start)
@@ -108,10 +105,10 @@ static void *resize(void *pointer, size_t size, struct caller caller)
 {
     if (!pointer)
         return allocate_slowly(size, caller);
-    if (tracking_is_active() && !sanitizer.reports_blocks)
+    if (tracking_is_active() && !tracking.is_sanitized)
         return resize_and_record(pointer, size, caller);
-    size_t held_size = tracking_is_active() ? expect_resize(pointer, size, caller) : 0;
-    return held_size ? copy_block(pointer, held_size, size, caller) : next.realloc(pointer, size);
+    size_t kept_size = tracking_is_active() ? expect_resize(pointer, size, caller) : 0;
+    return kept_size ? copy_block(pointer, kept_size, size, caller) : next.realloc(pointer, size);
 }
 
 HOOK void *hook_realloc(void *pointer, size_t size)
@@ -173,7 +170,7 @@ HOOK void *hook_pvalloc(size_t size)
     return tracking_add(NEXT(pvalloc)(size), rounded, 0, BLOCK_MALLOC, CALLER);
 }
 
-/* A program that asks may use all of it, and realloc then keeps all of it. */
+/* A program that asks for the usable size may use all of it, so the block grows to that size. */
 HOOK size_t hook_malloc_usable_size(void *pointer)
 {
     size_t usable = NEXT(malloc_usable_size)(pointer);

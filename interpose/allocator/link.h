@@ -17,10 +17,18 @@ struct allocator_link {
      * a record with a bool at `inside_offset` that is true inside MPI. */
     void (*connect)(const struct allocator_client *client, const void *thread,
                     size_t inside_offset);
+    /* Paints the part of a block that the library has handed to the program. */
+    void (*paint_block)(struct block *block, uintptr_t start, size_t size);
+    /* Paints the pages of the stack that earlier calls have used, this far down. The nearest
+     * PAINT_STACK_NEAR_BYTES, where its own frame lies, are left to the caller. */
+    void (*paint_used_stack)(size_t bytes);
+    /* Completes the release of a heap block that the back end has deferred. */
+    void (*discard)(uintptr_t start);
 };
 
 /* In the shim: called at load if an MPI library is there already, and at the first MPI call. */
 struct allocator_link *allocator_activate(void);
 
-/* In the back end, once the options are read. */
+/* In the back end: sets `allocator` and `heap`, once the options are read. */
 void allocator_connect(struct allocator_link *link);
+extern const struct allocator_link *allocator;

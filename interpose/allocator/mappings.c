@@ -1,4 +1,5 @@
-/* mmap and its kin. Each change goes into a ring, which the back end reads when it needs to. */
+/* The hooks for mmap and related calls. Each change goes into a ring buffer, which the back end
+ * reads when it needs to. */
 #include "interpose/allocator/blocks.h"
 #include "interpose/allocator/next.h"
 #include "interpose/allocator/tracking.h"
@@ -138,7 +139,7 @@ HOOK void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...)
     void *start = NEXT(mremap)(old, old_size, size, flags, wanted);
     if (start == MAP_FAILED || !is_mpi_process())
         return start;
-    /* Only now is it known whether the pages moved, so they cannot be held back. */
+    /* Only now is it known whether the pages moved, so they cannot be kept. */
     size_t staying = start != old ? 0 : size < old_size ? size : old_size;
     if (staying < old_size) {
         allows(RELEASE_MREMAP, (char *)old + staying, old_size - staying, CALLER);

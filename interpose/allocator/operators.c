@@ -1,6 +1,5 @@
 /* C++'s operators new and delete, in all their forms. Each takes at most three words. */
 #include "interpose/allocator/next.h"
-#include "interpose/allocator/sanitizer.h"
 #include "interpose/allocator/tracking.h"
 
 #include <dlfcn.h>
@@ -21,14 +20,11 @@ enum operator_id {
     OPERATOR_COUNT
 };
 
-static const char *const names[] = {
-#define OPERATOR(name, form) #name,
-#include "interpose/allocator/operators.inc"
-#undef OPERATOR
-};
-
-static const enum form forms[] = {
-#define OPERATOR(name, form) form,
+static const struct {
+    const char *name;
+    enum form form;
+} operators[] = {
+#define OPERATOR(name, form) {#name, form},
 #include "interpose/allocator/operators.inc"
 #undef OPERATOR
 };
@@ -48,7 +44,7 @@ static _Atomic(void *) next_operators[OPERATOR_COUNT];
 
 static void *next_operator(enum operator_id id)
 {
-    return next_definition(&next_operators[id], names[id]);
+    return next_definition(&next_operators[id], operators[id].name);
 }
 
 static bool is_of_cxx_runtime(const void *function)
@@ -63,7 +59,7 @@ static enum mode mode_choose(void)
     bool is_allocators = false;
     for (enum operator_id id = 0; id < OPERATOR_COUNT; id++) {
         void *definition = next_operator(id);
-        if (!next_is_hooked(names[id]))
+        if (!next_is_hooked(operators[id].name))
             return MODE_UNTRACKED;
         if (!definition || is_of_cxx_runtime(definition))
             continue;
@@ -99,8 +95,7 @@ static void *definition_seen_by(const void *return_address, const char *name)
     return object ? dlsym(object, name) : NULL;
 }
 
-static __attribute__((noinline)) void *allocate_directly(size_t size, size_t alignment,
-                                                         bool is_tracked)
+static NOINLINE void *allocate_directly(size_t size, size_t alignment, bool is_tracked)
 {
     void *pointer = NULL;
     size = size ? size : 1;
@@ -117,39 +112,36 @@ static void *allocation_failed(enum operator_id id, size_t size, uintptr_t secon
 {
     new_function *real = next_operator(id);
     if (!real)
-        real = definition_seen_by(return_address, names[id]);
+        real = definition_seen_by(return_address, operators[id].name);
     if (!real)
         abort();
     return real(size, second, third);
 }
 
-/* With more than six words of arguments, a hook could not jump here: see sanitizer.h. */
-static __attribute__((noinline)) void *new_slowly(size_t size, uintptr_t second, uintptr_t third,
-                                                  enum operator_id id, struct caller caller)
+/* With more than six words of arguments, a hook could not jump here: see sanitizer.c. */
+static NOINLINE void *new_slowly(size_t size, uintptr_t second, uintptr_t third,
+                                 enum operator_id id, struct caller caller)
 {
-    enum form form = forms[id];
+    enum form form = operators[id].form;
     enum mode current = tracking_wants_allocation() ? mode_now() : MODE_UNTRACKED;
     bool is_tracked = current != MODE_UNTRACKED;
     new_function *real = current == MODE_DIRECT ? NULL : next_operator(id);
     enum block_kind kind = form & FORM_ARRAY ? BLOCK_NEW_ARRAY : BLOCK_NEW;
-    if (is_tracked && sanitizer.reports_blocks)
+    if (is_tracked && tracking.is_sanitized)
         sanitizer_expect(size, 0, kind, caller);
-    if (real && (!is_tracked || sanitizer.reports_blocks))
+    if (real && (!is_tracked || tracking.is_sanitized))
         return real(size, second, third);
     void *pointer = real ? real(size, second, third)
                          : allocate_directly(size, form & FORM_ALIGNED ? second : 0, is_tracked);
     if (!pointer && !real)
         pointer = allocation_failed(id, size, second, third, caller.return_address);
-    if (!is_tracked)
-        return pointer;
-    return tracking_add(pointer, size, 0, kind, caller);
+    return is_tracked ? tracking_add(pointer, size, 0, kind, caller) : pointer;
 }
 
-static __attribute__((noinline)) void delete_slowly(void *pointer, uintptr_t second,
-                                                    uintptr_t third, enum operator_id id,
-                                                    struct caller caller)
+static NOINLINE void delete_slowly(void *pointer, uintptr_t second, uintptr_t third,
+                                   enum operator_id id, struct caller caller)
 {
-    enum form form = forms[id];
+    enum form form = operators[id].form;
     enum mode current = mode_now();
     if (current != MODE_UNTRACKED &&
         !tracking_release(pointer, form & FORM_ARRAY ? RELEASE_DELETE_ARRAY : RELEASE_DELETE,
@@ -166,14 +158,10 @@ static __attribute__((noinline)) void delete_slowly(void *pointer, uintptr_t sec
 
 void operators_discard(void *pointer, enum block_kind kind)
 {
-    if (kind == BLOCK_NEW_ARRAY)
-        delete_slowly(pointer, 0, 0, OPERATOR_ZdaPv, CALLER);
-    else
-        delete_slowly(pointer, 0, 0, OPERATOR_ZdlPv, CALLER);
+    delete_slowly(pointer, 0, 0, kind == BLOCK_NEW_ARRAY ? OPERATOR_ZdaPv : OPERATOR_ZdlPv, CALLER);
 }
 
-static inline __attribute__((always_inline)) void *new_small(size_t size, enum form form,
-                                                             struct caller caller)
+static ALWAYS_INLINE void *new_small(size_t size, enum form form, struct caller caller)
 {
     if (form & FORM_ALIGNED || PEEK(mode) != MODE_DIRECT || !tracking_is_small(size) || !size)
         return NULL;

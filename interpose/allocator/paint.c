@@ -4,6 +4,7 @@
 #include "interpose/allocator/shadow.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -69,8 +70,7 @@ static void fill_bytes(char *start, const char *end)
 void paint_range(char *start, size_t size)
 {
     if (UNLIKELY(((uintptr_t)start | size) % 8)) {
-        size_t head = -(uintptr_t)start % 8;
-        head = head < size ? head : size;
+        size_t head = MIN(-(uintptr_t)start % 8, size);
         size_t body = (size - head) & ~(size_t)7;
         fill_bytes(start, start + head);
         fill_bytes(start + head + body, start + size);
@@ -88,7 +88,7 @@ void paint_range(char *start, size_t size)
 
 static _Atomic size_t *spending_of(heap_site site)
 {
-    return &site_spending[hash_mix(site) >> (64 - SITE_BITS)];
+    return &site_spending[hash_slot(site, SITE_BITS)];
 }
 
 void paint_credit_site(heap_site site, size_t bytes)
@@ -130,8 +130,7 @@ static bool ask_residency(char *page, size_t pages, unsigned char *is_resident)
 static size_t ask_last_pages(const char *start, const char *end,
                              unsigned char is_resident[static PAGES_PER_QUERY])
 {
-    size_t pages = (page_of(end - 1) - page_of(start)) / page_bytes + 1;
-    pages = pages < PAGES_PER_QUERY ? pages : PAGES_PER_QUERY;
+    size_t pages = MIN((page_of(end - 1) - page_of(start)) / page_bytes + 1, PAGES_PER_QUERY);
     if (!ask_residency(page_of(end - 1) - (pages - 1) * page_bytes, pages, is_resident))
         memset(is_resident, 0, pages);
     return pages;

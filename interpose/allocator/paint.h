@@ -1,4 +1,5 @@
-/* Fills new memory with a pattern, by which a payload that was never written is known later. */
+/* Fills new memory with a pattern, the paint, by which data that was never written is recognised.
+ */
 #pragma once
 
 #include "state/memory/heap.h"
@@ -39,7 +40,7 @@ static inline void paint_small_block(char *start, size_t size)
 void paint_block(struct block *block, size_t from, size_t to);
 /* Whether any page of the range is not in memory. */
 bool paint_finds_absent_page(const char *start, const char *end);
-/* As in struct heap. */
+/* As in struct allocator_link. */
 void paint_used_stack(size_t bytes);
 /* MPI uses blocks from this site, so they are worth painting. */
 void paint_credit_site(heap_site site, size_t bytes);

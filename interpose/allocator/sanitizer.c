@@ -1,13 +1,14 @@
-#include "interpose/allocator/sanitizer.h"
-
+/* ASan, LSan and TSan take the caller of malloc from its return address, and the rest of the stack
+ * from frame pointers. Suppressions match on those, and LSan excuses the loader's blocks by them. A
+ * frame of ours would spoil all that, so under a sanitizer each hook ends in a jump to the real
+ * function, and learns of the block from the sanitizer's own callback. */
 #include "interpose/allocator/blocks.h"
 #include "interpose/allocator/next.h"
+#include "interpose/allocator/tracking.h"
 
 #include <malloc.h>
 
 int __sanitizer_install_malloc_and_free_hooks(void (*)(void *, size_t), void (*)(void *));
-
-struct sanitizer sanitizer;
 
 static _Thread_local struct request {
     size_t size, written;
@@ -57,8 +58,8 @@ void sanitizer_connect(void)
     __auto_type install = NEXT(__sanitizer_install_malloc_and_free_hooks);
     if (!install || !next_is_allocators(install) || !install(note_allocation, note_release))
         return;
-    sanitizer.reports_aligned_blocks = is_reported(NEXT(memalign)(64, 64));
-    sanitizer.reports_blocks = is_reported(next.malloc(1));
+    tracking.is_sanitized_if_aligned = is_reported(NEXT(memalign)(64, 64));
+    tracking.is_sanitized = is_reported(next.malloc(1));
 }
 
 /* AddressSanitizer refuses to start behind a preload, lest that hide malloc from it. Ours forwards

@@ -17,6 +17,8 @@ struct caller {
 struct tracking {
     atomic_bool is_active;
     bool is_under_valgrind;
+    bool is_sanitized;            /* a sanitizer tells us of each block: see sanitizer.c */
+    bool is_sanitized_if_aligned; /* of aligned ones too, which TSan does not */
     bool marks_freed_blocks;
     _Atomic size_t inline_limit; /* sizes from here up take the slow path */
     _Atomic ptrdiff_t thread_offset;
@@ -59,8 +61,8 @@ static inline bool tracking_is_small(size_t size)
     return size < PEEK(tracking.inline_limit);
 }
 
-static inline __attribute__((always_inline)) void *
-tracking_add_small(void *pointer, size_t size, enum block_kind kind, struct caller caller)
+static ALWAYS_INLINE void *tracking_add_small(void *pointer, size_t size, enum block_kind kind,
+                                              struct caller caller)
 {
     mark *leaf = shadow_leaf((uintptr_t)pointer);
     if (UNLIKELY(!leaf || !pointer))
@@ -73,7 +75,12 @@ tracking_add_small(void *pointer, size_t size, enum block_kind kind, struct call
     return pointer;
 }
 
-/* Forgets all blocks, for good. */
+/* Whether small blocks may take the inline path, once none needs a whole stack. */
+bool tracking_has_inline_path(void);
+/* As in struct allocator_link. */
+void tracking_connect(const struct allocator_client *client, const void *thread,
+                      size_t inside_offset);
+/* Forgets all blocks, and tracks no more. */
 void tracking_stop(void);
 
 /* Asks the back end, if there is one. */
@@ -93,14 +100,14 @@ static inline uint32_t *freed_mark_place(uintptr_t start, size_t size)
 }
 
 /* Another allocator than glibc's may hand out memory through functions that we do not see. There a
- * block is proven to be still free by a word that its next owner would overwrite. */
+ * block is marked with a word, which its next owner would overwrite. */
 static inline void tracking_mark_freed(uintptr_t start, size_t size)
 {
     if (tracking.marks_freed_blocks && size)
         *freed_mark_place(start, size) = ~tracking.heap.paint.words[0];
 }
 
-/* False if this takes tracking_release. */
+/* False if the block needs tracking_release instead. */
 static inline bool tracking_release_small(void *pointer, const void *return_address)
 {
     uintptr_t start = (uintptr_t)pointer;
@@ -122,3 +129,7 @@ static inline bool tracking_release_small(void *pointer, const void *return_addr
 bool mappings_event(uint64_t number, struct map_event *event);
 /* In operators.c: releases a block that `new` made. */
 void operators_discard(void *pointer, enum block_kind kind);
+/* In sanitizer.c. The first does nothing unless the next allocator is a sanitizer's. The second
+ * describes the block that this thread is about to ask for, as tracking_add would. */
+void sanitizer_connect(void);
+void sanitizer_expect(size_t size, size_t written, enum block_kind kind, struct caller caller);

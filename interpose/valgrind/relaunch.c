@@ -173,7 +173,7 @@ static void run_under_memcheck(int argc, char **argv)
         count += words[count] != NULL;
         if ((words[count] = log_option())) {
             count++;
-            words[count++] = "--partial-loads-ok=no"; /* see checks/valgrind/touches.c */
+            words[count++] = "--partial-loads-ok=no"; /* see checks/valgrind/pending_access.c */
         }
         words[count++] = program;
         memcpy(&words[count], &argv[1], argc * sizeof *argv);

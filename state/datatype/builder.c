@@ -3,7 +3,7 @@
 #include "state/datatype/predefined.h"
 #include "state/datatype/signature_hash.h"
 
-#include <stdlib.h>
+#include <sys/param.h>
 
 /* Offsets stay below this, so that sums of a few of them cannot overflow. */
 #define OFFSET_LIMIT (INT64_C(1) << 61)
@@ -62,28 +62,13 @@ static void flatten(struct builder *builder, struct datatype_part *part)
 
 static bool extend_last_part(struct builder *builder, const struct datatype_part *part)
 {
-    if (builder->count == 0)
+    if (builder->parts.count == 0)
         return false;
-    struct datatype_part *last = &builder->parts[builder->count - 1];
+    struct datatype_part *last = &builder->parts.items[builder->parts.count - 1];
     if (last->type != part->type || (part->count > 1 && part->stride != last->stride) ||
         !part_leads_to(last, (__int128)part->displacement - last->displacement))
         return false;
     last->count = builder_sum(builder, last->count, part->count);
-    return true;
-}
-
-static bool make_room(struct builder *builder)
-{
-    if (builder->count < builder->capacity)
-        return true;
-    int64_t capacity = builder->capacity ? 2 * builder->capacity : 1;
-    struct datatype_part *parts = reallocarray(builder->parts, (size_t)capacity, sizeof *parts);
-    if (!parts) {
-        builder->has_failed = true;
-        return false;
-    }
-    builder->parts = parts;
-    builder->capacity = capacity;
     return true;
 }
 
@@ -98,10 +83,12 @@ void builder_add(struct builder *builder, int64_t displacement, int64_t count, i
     flatten(builder, &part);
     if (part.count == 1)
         part.stride = part.type->size;
-    if (builder->has_failed || extend_last_part(builder, &part) || !make_room(builder))
+    if (builder->has_failed || extend_last_part(builder, &part))
         return;
-    datatype_retain(part.type);
-    builder->parts[builder->count++] = part;
+    if (VECTOR_PUSH(&builder->parts, part))
+        datatype_retain(part.type);
+    else
+        builder->has_failed = true;
 }
 
 static const struct datatype *finish_as_is(struct builder *builder, int64_t lower_bound,
@@ -117,11 +104,11 @@ static const struct datatype *finish_as_is(struct builder *builder, int64_t lowe
                                   .extent = extent,
                                   .serial = next_serial++,
                                   .references = 1};
-        if (datatype_measure(type, taken.parts, taken.count))
+        if (datatype_measure(type, taken.parts.items, (int64_t)taken.parts.count))
             return type;
     }
     free(type);
-    release_parts(taken.parts, taken.count);
+    release_parts(taken.parts.items, (int64_t)taken.parts.count);
     return NULL;
 }
 
@@ -136,23 +123,23 @@ void builder_add_blocks(struct builder *builder, int64_t displacement, int64_t c
     datatype_release(block);
 }
 
-/* Many indexed types are vectors in disguise. */
+/* An indexed type with equal blocks at equal distances is a vector, and needs only one part. */
 static void fold_even_parts(struct builder *builder)
 {
-    const struct datatype_part *parts = builder->parts;
-    int64_t stride;
-    if (builder->has_failed || builder->count < 2 ||
+    const struct datatype_part *parts = builder->parts.items;
+    int64_t count = (int64_t)builder->parts.count, stride;
+    if (builder->has_failed || count < 2 ||
         __builtin_sub_overflow(parts[1].displacement, parts[0].displacement, &stride))
         return;
-    for (int64_t i = 1; i < builder->count; i++)
+    for (int64_t i = 1; i < count; i++)
         if (parts[i].type != parts->type || parts[i].count != parts->count ||
             parts[i].stride != parts->stride ||
             (__int128)parts[i].displacement - parts[i - 1].displacement != stride)
             return;
     struct builder folded = {.has_addresses = builder->has_addresses};
-    builder_add_blocks(&folded, parts->displacement, builder->count, stride, parts->count,
-                       parts->stride, parts->type);
-    release_parts(parts, builder->count);
+    builder_add_blocks(&folded, parts->displacement, count, stride, parts->count, parts->stride,
+                       parts->type);
+    release_parts(parts, count);
     *builder = folded;
 }
 
@@ -189,8 +176,8 @@ static bool measure_layout(struct datatype *type, struct datatype_part *parts)
         type->is_run &= item->is_run && part->stride == item->size && part_low(part) == high;
         type->is_ordered &= item->is_ordered && part_low(part) >= high &&
                             (part->count == 1 || part->stride >= item->true_extent);
-        low = part_low(part) < low ? part_low(part) : low;
-        high = part_high(part) > high ? part_high(part) : high;
+        low = MIN(low, part_low(part));
+        high = MAX(high, part_high(part));
         part->packed_offset = type->size;
         type->size += part->count * item->size;
         type->element_count += part->count * item->element_count;

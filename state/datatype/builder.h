@@ -1,12 +1,12 @@
 /* Makes a datatype from parts, in the simplest form that has the same type map. */
 #pragma once
 
+#include "base/vector.h"
 #include "state/datatype/datatype.h"
 
 /* Starts as all zeroes. */
 struct builder {
-    struct datatype_part *parts;
-    int64_t count, capacity;
+    VECTOR(struct datatype_part) parts;
     bool has_addresses;
     bool has_failed; /* memory ran out, a number overflowed, or a part's type was NULL */
 };

@@ -1,24 +1,21 @@
 #include "state/datatype/combiners.h"
 
-#include <stddef.h>
-
 /* The indexed and struct constructors. */
-struct block_list {
-    bool has_one_length, has_one_type, counts_in_bytes;
-};
-
-static void add_block_list(struct builder *builder, const struct contents *contents,
-                           struct block_list form)
+static void add_block_list(struct builder *builder, const struct contents *contents, int combiner)
 {
+    bool has_one_length =
+        combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK;
+    bool counts_in_bytes =
+        combiner != MPI_COMBINER_INDEXED && combiner != MPI_COMBINER_INDEXED_BLOCK;
     int64_t count = contents->numbers[0];
     const int64_t *lengths = contents->numbers + 1;
-    const int64_t *displacements = lengths + (form.has_one_length ? 1 : count);
-    builder->has_addresses |= form.counts_in_bytes;
+    const int64_t *displacements = lengths + (has_one_length ? 1 : count);
+    builder->has_addresses |= counts_in_bytes;
     for (int64_t i = 0; i < count; i++) {
-        const struct datatype *type = contents->types[form.has_one_type ? 0 : i];
-        int64_t unit = form.counts_in_bytes ? 1 : type->extent;
+        const struct datatype *type = contents->types[combiner == MPI_COMBINER_STRUCT ? i : 0];
+        int64_t unit = counts_in_bytes ? 1 : type->extent;
         builder_add(builder, builder_product(builder, displacements[i], unit),
-                    lengths[form.has_one_length ? 0 : i], type->extent, type);
+                    lengths[has_one_length ? 0 : i], type->extent, type);
     }
 }
 
@@ -132,7 +129,8 @@ void combiner_add_parts(struct builder *builder, const struct contents *contents
 {
     const int64_t *numbers = contents->numbers;
     const struct datatype *old = contents->types[0];
-    switch (modern_combiner(contents->combiner)) {
+    int combiner = modern_combiner(contents->combiner);
+    switch (combiner) {
     case MPI_COMBINER_DUP:
     case MPI_COMBINER_RESIZED:
         builder_add(builder, 0, 1, 0, old);
@@ -150,23 +148,11 @@ void combiner_add_parts(struct builder *builder, const struct contents *contents
         builder_add_blocks(builder, 0, numbers[0], numbers[2], numbers[1], old->extent, old);
         break;
     case MPI_COMBINER_INDEXED:
-        add_block_list(builder, contents, (struct block_list){.has_one_type = true});
-        break;
     case MPI_COMBINER_HINDEXED:
-        add_block_list(builder, contents,
-                       (struct block_list){.has_one_type = true, .counts_in_bytes = true});
-        break;
     case MPI_COMBINER_INDEXED_BLOCK:
-        add_block_list(builder, contents,
-                       (struct block_list){.has_one_length = true, .has_one_type = true});
-        break;
     case MPI_COMBINER_HINDEXED_BLOCK:
-        add_block_list(builder, contents,
-                       (struct block_list){
-                           .has_one_length = true, .has_one_type = true, .counts_in_bytes = true});
-        break;
     case MPI_COMBINER_STRUCT:
-        add_block_list(builder, contents, (struct block_list){.counts_in_bytes = true});
+        add_block_list(builder, contents, combiner);
         break;
     case MPI_COMBINER_SUBARRAY:
         add_subarray(builder, contents);

@@ -1,5 +1,6 @@
 /* Reads a datatype's structure from the library. The bounds of each subtype are the library's own,
  * since they depend on its padding and on its reading of MPI_LB and MPI_UB. */
+#include "state/abi/library.h"
 #include "state/datatype/combiners.h"
 #include "state/datatype/envelope.h"
 #include "state/datatype/predefined.h"
@@ -7,6 +8,27 @@
 
 /* Walks recurse as deep as a type is nested, and the thread's stack may be small. */
 enum { NESTING_LIMIT = 512 };
+
+/* The int forms fail on a type that a large-count constructor has made. */
+bool envelope_read(MPI_Datatype handle, struct type_envelope *envelope)
+{
+    if (loaded_library.has_large_counts)
+        return PMPI_Type_get_envelope_c(handle, &envelope->integers, &envelope->addresses,
+                                        &envelope->large_counts, &envelope->types,
+                                        &envelope->combiner) == MPI_SUCCESS;
+    int integers, addresses, types, combiner;
+    if (PMPI_Type_get_envelope(handle, &integers, &addresses, &types, &combiner) != MPI_SUCCESS)
+        return false;
+    *envelope = (struct type_envelope){combiner, integers, addresses, 0, types};
+    return true;
+}
+
+bool combiner_is_predefined(int combiner)
+{
+    return combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_F90_INTEGER ||
+           combiner == MPI_COMBINER_F90_REAL || combiner == MPI_COMBINER_F90_COMPLEX ||
+           combiner == MPI_COMBINER_VALUE_INDEX;
+}
 
 static enum type_group group_of_kind(int combiner)
 {
@@ -42,49 +64,49 @@ static const struct datatype *describe_subtype(struct type_table *seen, MPI_Data
     return entry ? entry->type : NULL;
 }
 
-static void join_numbers(int64_t *numbers, const struct type_envelope *envelope,
-                         const struct raw_contents *raw)
+/* Fills the arrays of struct contents' `numbers`, and of the subtypes' handles. */
+static bool read_contents(MPI_Datatype handle, const struct type_envelope *sizes, int64_t *numbers,
+                          MPI_Datatype *handles)
 {
-    for (MPI_Count i = 0; i < envelope->integers; i++)
-        *numbers++ = raw->integers[i];
-    for (MPI_Count i = 0; i < envelope->addresses; i++)
-        *numbers++ = raw->addresses[i];
-    for (MPI_Count i = 0; i < envelope->large_counts; i++)
-        *numbers++ = raw->large_counts[i];
+    _Static_assert(sizeof(MPI_Aint) == sizeof *numbers && sizeof(MPI_Count) == sizeof *numbers, "");
+    int *integers = calloc((size_t)sizes->integers + 1, sizeof *integers);
+    MPI_Aint *addresses = (MPI_Aint *)numbers + sizes->integers;
+    MPI_Count *large_counts = (MPI_Count *)addresses + sizes->addresses;
+    int result = MPI_ERR_NO_MEM;
+    if (integers && loaded_library.has_large_counts)
+        result =
+            PMPI_Type_get_contents_c(handle, sizes->integers, sizes->addresses, sizes->large_counts,
+                                     sizes->types, integers, addresses, large_counts, handles);
+    else if (integers)
+        result = PMPI_Type_get_contents(handle, (int)sizes->integers, (int)sizes->addresses,
+                                        (int)sizes->types, integers, addresses, handles);
+    for (MPI_Count i = 0; integers && i < sizes->integers; i++)
+        numbers[i] = integers[i];
+    free(integers);
+    return result == MPI_SUCCESS;
 }
 
 static void add_contents(struct builder *builder, struct type_table *seen, MPI_Datatype handle,
                          const struct type_envelope *envelope, int depth)
 {
     size_t small_count = (size_t)(envelope->integers + envelope->addresses);
-    struct raw_contents raw = {
-        calloc((size_t)envelope->integers + 1, sizeof(int)),
-        calloc((size_t)envelope->addresses + 1, sizeof(MPI_Aint)),
-        calloc((size_t)envelope->large_counts + 1, sizeof(MPI_Count)),
-        calloc((size_t)envelope->types + 1, sizeof(MPI_Datatype)),
-    };
     int64_t *numbers = calloc(small_count + (size_t)envelope->large_counts + 1, sizeof *numbers);
+    MPI_Datatype *handles = calloc((size_t)envelope->types + 1, sizeof(MPI_Datatype));
     const struct datatype **types = calloc((size_t)envelope->types + 1, sizeof(void *));
-    if (raw.integers && raw.addresses && raw.large_counts && raw.handles && numbers && types &&
-        envelope->types > 0 && envelope_read_contents(handle, envelope, &raw)) {
-        join_numbers(numbers, envelope, &raw);
-        for (MPI_Count i = 0; i < envelope->types; i++) {
-            types[i] = describe_subtype(seen, raw.handles[i], depth + 1);
-            builder->has_failed |= !types[i];
-            builder->has_addresses |= types[i] && types[i]->has_addresses;
-        }
-        struct contents contents = {envelope->combiner, numbers,
-                                    envelope->large_counts ? numbers + small_count : NULL, types};
-        if (!builder->has_failed)
-            combiner_add_parts(builder, &contents);
-    } else {
-        builder->has_failed = true;
+    bool is_read = numbers && handles && types && envelope->types > 0 &&
+                   read_contents(handle, envelope, numbers, handles);
+    builder->has_failed = !is_read;
+    for (MPI_Count i = 0; is_read && i < envelope->types; i++) {
+        types[i] = describe_subtype(seen, handles[i], depth + 1);
+        builder->has_failed |= !types[i];
+        builder->has_addresses |= types[i] && types[i]->has_addresses;
     }
-    free(raw.integers);
-    free(raw.addresses);
-    free(raw.large_counts);
-    free(raw.handles);
+    const int64_t *large_counts = is_read && envelope->large_counts ? numbers + small_count : NULL;
+    if (!builder->has_failed)
+        combiner_add_parts(builder,
+                           &(struct contents){envelope->combiner, numbers, large_counts, types});
     free(numbers);
+    free(handles);
     free((void *)types);
 }
 

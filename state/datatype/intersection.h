@@ -12,3 +12,8 @@ bool region_intersects_range(struct region region, uintptr_t low, uintptr_t high
 
 /* Do two of its entries share a byte? */
 bool region_intersects_itself(struct region region, uintptr_t *first);
+
+/* Programs repeat their calls in every iteration. This cache has the hashes of recent questions
+ * about overlap whose answer was no. */
+bool known_disjoint_has(uint64_t key);
+void known_disjoint_add(uint64_t key);

@@ -1,11 +1,10 @@
 #include "state/datatype/predefined.h"
 
 #include "base/macros.h"
+#include "base/prefix.h"
 #include "state/datatype/builder.h"
 #include "state/datatype/predefined_rows.h"
 #include "state/datatype/signature_hash.h"
-
-#include <string.h>
 
 enum {
     BASIC_COUNT = LENGTH_OF(basic_rows),
@@ -29,7 +28,7 @@ static MPI_Datatype handle_of_number(unsigned number)
 
 static bool is_from_another_language(const struct basic_type *basic)
 {
-    return basic->is_fortran || strncmp(basic->name, "MPI_CXX_", strlen("MPI_CXX_")) == 0;
+    return basic->is_fortran || starts_with(basic->name, "MPI_CXX_");
 }
 
 /* The standard lets a library match a Fortran or C++ type with the identical C type, and all do. */
@@ -114,7 +113,7 @@ const struct datatype *predefined_of_kind(enum type_group group, int64_t size)
 {
     for (unsigned id = 0; id < BASIC_COUNT; id++)
         if (models[id].group == group && models[id].size == size &&
-            strncmp(models[id].name, "f90_", strlen("f90_")) == 0)
+            starts_with(models[id].name, "f90_"))
             return &models[id];
     return NULL;
 }

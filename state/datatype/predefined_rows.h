@@ -12,33 +12,23 @@ struct basic_row {
 
 /* Fortran's numeric storage unit. */
 #define UNIT sizeof(MPI_Fint)
-#define C_TYPE(handle, type, group, format)                                                        \
+#define ROW(handle, name, size, group, format, is_fortran)                                         \
     {                                                                                              \
         handle,                                                                                    \
         {                                                                                          \
-#handle, 0, sizeof(type), GROUP_##group, FORMAT_##format, false                        \
+            name, 0, size, GROUP_##group, FORMAT_##format, is_fortran                              \
         }                                                                                          \
     }
-#define FORTRAN_TYPE(handle, size, group, format)                                                  \
-    {                                                                                              \
-        handle,                                                                                    \
-        {                                                                                          \
-#handle, 0, size, GROUP_##group, FORMAT_##format, true                                 \
-        }                                                                                          \
-    }
+#define C_TYPE(handle, type, group, format) ROW(handle, #handle, sizeof(type), group, format, false)
+#define FORTRAN_TYPE(handle, size, group, format) ROW(handle, #handle, size, group, format, true)
 #define KIND(kind, size, group, format)                                                            \
-    {                                                                                              \
-        MPI_DATATYPE_NULL,                                                                         \
-        {                                                                                          \
-            "f90_" #kind "(" #size " bytes)", 0, size, GROUP_##group, FORMAT_##format, true        \
-        }                                                                                          \
-    }
+    ROW(MPI_DATATYPE_NULL, "f90_" #kind "(" #size " bytes)", size, group, format, true)
 
 enum { BYTE_ROW, UNKNOWN_ROW };
 
 static struct basic_row basic_rows[] = {
     C_TYPE(MPI_BYTE, char, BYTE, UNSIGNED),
-    {MPI_DATATYPE_NULL, {"bytes of an unknown type", 0, 1, GROUP_UNKNOWN, FORMAT_OPAQUE, false}},
+    ROW(MPI_DATATYPE_NULL, "bytes of an unknown type", 1, UNKNOWN, OPAQUE, false),
     C_TYPE(MPI_PACKED, char, PACKED, OPAQUE),
     C_TYPE(MPI_CHAR, char, CHARACTER, OPAQUE),
     C_TYPE(MPI_WCHAR, wchar_t, CHARACTER, OPAQUE),
@@ -162,10 +152,6 @@ struct composite_row {
     {                                                                                              \
         handle, #handle, value, index                                                              \
     }
-#define MARKER(handle, name)                                                                       \
-    {                                                                                              \
-        handle, name, MPI_DATATYPE_NULL, MPI_DATATYPE_NULL                                         \
-    }
 
 #ifdef OPEN_MPI
 /* mpi.h no longer declares these, but the library may have them, and old programs use them. */
@@ -190,10 +176,10 @@ static const struct composite_row composite_rows[] = {
     PAIR(MPI_2DOUBLE_COMPLEX, MPI_DOUBLE_COMPLEX, MPI_DOUBLE_COMPLEX),
 #endif
 #ifdef OPEN_MPI
-    MARKER((MPI_Datatype)&ompi_mpi_lb, "MPI_LB"),
-    MARKER((MPI_Datatype)&ompi_mpi_ub, "MPI_UB"),
+    {(MPI_Datatype)&ompi_mpi_lb, "MPI_LB", MPI_DATATYPE_NULL, MPI_DATATYPE_NULL},
+    {(MPI_Datatype)&ompi_mpi_ub, "MPI_UB", MPI_DATATYPE_NULL, MPI_DATATYPE_NULL},
 #elif defined(MPI_LB)
-    MARKER(MPI_LB, "MPI_LB"),
-    MARKER(MPI_UB, "MPI_UB"),
+    {MPI_LB, "MPI_LB", MPI_DATATYPE_NULL, MPI_DATATYPE_NULL},
+    {MPI_UB, "MPI_UB", MPI_DATATYPE_NULL, MPI_DATATYPE_NULL},
 #endif
 };

@@ -1,6 +1,7 @@
 #include "state/datatype/region.h"
 
 #include <stddef.h>
+#include <sys/param.h>
 
 /* Addresses are unsigned numbers here: they may start from MPI_BOTTOM, and may wrap. */
 static uintptr_t item_address(uintptr_t origin, int64_t index, int64_t stride)
@@ -49,7 +50,7 @@ static bool walk_run_items(struct walk *walk, uintptr_t origin, int64_t stride,
     if (stride == size)
         return emit(walk, origin + (uintptr_t)skip, bytes, 1, bytes, type);
     if (skip > 0) {
-        int64_t head = size - skip % size < bytes ? size - skip % size : bytes;
+        int64_t head = MIN(size - skip % size, bytes);
         origin = item_address(origin, skip / size, stride);
         if (!emit(walk, origin + (uintptr_t)(skip % size), head, 1, head, type))
             return false;
@@ -74,8 +75,7 @@ static bool walk_items(struct walk *walk, uintptr_t origin, int64_t stride,
         skip = skip % type->size - part->packed_offset;
     }
     while (bytes > 0) {
-        int64_t step = part->count * part->type->size - skip;
-        step = step < bytes ? step : bytes;
+        int64_t step = MIN(part->count * part->type->size - skip, bytes);
         if (!walk_items(walk, origin + (uintptr_t)part->displacement, part->stride, part->type,
                         skip, step))
             return false;
@@ -91,7 +91,7 @@ static bool walk_items(struct walk *walk, uintptr_t origin, int64_t stride,
 
 static bool walk_region(struct walk walk, struct region region)
 {
-    int64_t end = region_bytes(region) < walk.end ? region_bytes(region) : walk.end;
+    int64_t end = MIN(region_bytes(region), walk.end);
     return walk.position >= end || walk_items(&walk, (uintptr_t)region.address, region.type->extent,
                                               region.type, walk.position, end - walk.position);
 }
@@ -102,7 +102,7 @@ bool region_walk_stripes(struct region region, int64_t from, int64_t to,
     return walk_region((struct walk){from, to, false, visit, context}, region);
 }
 
-/* Holds a run back until it is known not to continue. */
+/* Delays the visit of a run until the next one is known not to continue it. */
 struct joiner {
     struct run run;
     bool (*visit)(const struct run *, void *context);

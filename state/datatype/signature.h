@@ -51,6 +51,10 @@ struct signature_difference {
 bool signature_first_difference(const struct datatype *a, int64_t a_count, const struct datatype *b,
                                 int64_t b_count, struct signature_difference *difference);
 
+/* A gapless type with the same signature, in which neighbours of one kind are one part. The caller
+ * releases it. NULL if memory ran out. */
+const struct datatype *datatype_sequence(const struct datatype *type);
+
 enum { SIGNATURE_TEXT_SIZE = 160 };
 
 /* "3 x MPI_INT, MPI_DOUBLE" or "5 x (MPI_INT, 2 x MPI_FLOAT)", cut with "..." if long. Returns

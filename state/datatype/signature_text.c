@@ -1,5 +1,4 @@
 #include "base/macros.h"
-#include "state/datatype/sequence.h"
 #include "state/datatype/signature.h"
 
 #include <inttypes.h>

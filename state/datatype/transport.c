@@ -9,7 +9,7 @@
 
 #include "state/datatype/builder.h"
 #include "state/datatype/predefined.h"
-#include "state/datatype/sequence.h"
+#include "state/datatype/signature.h"
 #include "state/datatype/type_table.h"
 
 enum { DIGIT_BITS = 7, MORE_DIGITS = 1 << DIGIT_BITS };

@@ -1,31 +1,22 @@
 #include "state/memory/allocations.h"
 
+#include "base/intervals.h"
 #include "base/lock.h"
 #include "base/pool.h"
 #include "report/rank.h"
 
-#include <bsd/sys/tree.h>
-
 enum { FREED_KEPT = 64 };
 
-/* Starts are kept inverted, so that a leak checker sees no pointer to the block. */
-struct node {
+/* Addresses are kept with their bits inverted, so that a leak checker sees no pointer to the block.
+ * The span therefore runs from the last byte to the first. */
+struct record {
+    struct interval_node span;
     struct allocation allocation;
-    RB_ENTRY(node) links;
 };
 
-static int compare_nodes(const struct node *a, const struct node *b)
-{
-    return (a->allocation.start > b->allocation.start) -
-           (a->allocation.start < b->allocation.start);
-}
-
-RB_HEAD(tree, node);
-RB_GENERATE_INTERNAL(tree, node, links, compare_nodes, __attribute__((unused)) static)
-
 static struct lock lock;
-static struct tree tree;
-static struct pool node_pool;
+static struct intervals tree;
+static struct pool record_pool;
 static atomic_bool has_any, has_missed;
 static struct allocation freed[FREED_KEPT];
 static unsigned freed_count;
@@ -41,54 +32,62 @@ static bool copy_if_holding(const struct allocation *kept, uintptr_t address,
     return true;
 }
 
-void allocations_add(const struct allocation *allocation)
+/* One that was released unseen may overlap a newer one. The nearest start then wins. */
+static struct record *record_at(uintptr_t address)
 {
-    lock_acquire(&lock);
-    struct node *node = pool_take(&node_pool, sizeof *node);
-    if (!node) {
-        lock_release(&lock);
-        has_missed = true;
-        rank_note_unchecked(RULES(RULE_ALLOCATOR_MISMATCH), "allocator-mismatch", "out of memory");
-        return;
-    }
-    node->allocation = *allocation;
-    node->allocation.start = ~allocation->start;
-    struct node *stale = RB_INSERT(tree, &tree, node);
-    if (stale) {
-        stale->allocation = node->allocation;
-        pool_give(&node_pool, node);
-    }
-    has_any = true;
-    lock_release(&lock);
-    heap->changes++;
+    struct interval_node *nearest = NULL;
+    INTERVALS_EACH (node, &tree, ~address, ~address + 1)
+        if (!nearest || node->high < nearest->high)
+            nearest = node;
+    return (struct record *)nearest;
 }
 
-bool allocations_remove(uintptr_t start, heap_site freed_at)
+static bool remove_locked(uintptr_t start, struct allocation *removed)
 {
-    struct node key = {.allocation.start = ~start};
+    struct record *record = record_at(start);
+    if (!record || record->allocation.start != ~start)
+        return false;
+    *removed = record->allocation;
+    intervals_remove(&tree, &record->span);
+    pool_give(&record_pool, record);
+    return true;
+}
+
+void allocations_add(const struct allocation *allocation)
+{
+    uintptr_t inverted = ~allocation->start;
     lock_acquire(&lock);
-    struct node *node = RB_FIND(tree, &tree, &key);
-    if (node) {
-        RB_REMOVE(tree, &tree, node);
-        node->allocation.freed_at = freed_at;
-        freed[freed_count++ % FREED_KEPT] = node->allocation;
-        pool_give(&node_pool, node);
+    remove_locked(allocation->start, &(struct allocation){0});
+    struct record *record = pool_take(&record_pool, sizeof *record);
+    if (record) {
+        *record = (struct record){
+            {.low = inverted + 1 - (allocation->size ?: 1), .high = inverted + 1}, *allocation};
+        record->allocation.start = inverted;
+        intervals_add(&tree, &record->span);
+        has_any = true;
     }
     lock_release(&lock);
-    if (!node)
-        return false;
     heap->changes++;
-    return true;
+    if (!record && !atomic_exchange(&has_missed, true))
+        rank_note_unchecked(RULES(RULE_ALLOCATOR_MISMATCH), "allocator-mismatch", "out of memory");
+}
+
+void allocations_remove(uintptr_t start, heap_site freed_at)
+{
+    lock_acquire(&lock);
+    if (remove_locked(start, &freed[freed_count % FREED_KEPT]))
+        freed[freed_count++ % FREED_KEPT].freed_at = freed_at;
+    lock_release(&lock);
+    heap->changes++;
 }
 
 bool allocations_find(uintptr_t address, struct allocation *allocation)
 {
     if (!has_any)
         return false;
-    struct node key = {.allocation.start = ~address};
     lock_acquire(&lock);
-    const struct node *node = RB_NFIND(tree, &tree, &key);
-    bool is_found = node && copy_if_holding(&node->allocation, address, allocation);
+    const struct record *record = record_at(address);
+    bool is_found = record && copy_if_holding(&record->allocation, address, allocation);
     lock_release(&lock);
     return is_found;
 }

@@ -15,8 +15,7 @@ struct allocation {
 };
 
 void allocations_add(const struct allocation *allocation);
-/* False if none starts here. */
-bool allocations_remove(uintptr_t start, heap_site freed_at);
+void allocations_remove(uintptr_t start, heap_site freed_at);
 
 /* Any thread may call these, also from inside free(). */
 bool allocations_find(uintptr_t address, struct allocation *allocation);

@@ -1,9 +1,9 @@
 #include "state/memory/code_site.h"
 
+#include "base/prefix.h"
 #include "symbols/debug_info.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 static int take_if_holding(Dwarf_Die *function, void *context)
 {
@@ -27,9 +27,8 @@ bool code_site_find(Dwfl_Module *module, Dwarf_Addr address, struct code_site *s
     if (!unit || dwarf_getfuncs(unit, take_if_holding, site, 0) <= 0)
         return false;
     Dwarf_Attribute attribute;
-    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
-    producer = producer ? producer : "";
-    site->is_gcc = strncmp(producer, "GNU ", strlen("GNU ")) == 0;
+    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute)) ?: "";
+    site->is_gcc = starts_with(producer, "GNU ");
     site->is_fortran = debug_info_is_fortran(unit);
     site->is_optimised = site->is_gcc
                              ? gcc_may_have_optimised(producer)

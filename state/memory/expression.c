@@ -1,9 +1,9 @@
-#include "state/memory/expression.h"
+/* Works out the type of a buffer argument from its source text. */
+#include "state/memory/pointee.h"
 
-#include "state/memory/statement.h"
+#include "base/prefix.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 enum { NESTING_MAX = 64 };
 
@@ -26,10 +26,8 @@ static bool is_named(Dwarf_Die *die, struct name name)
 
 static bool take_type_of(Dwarf_Die *die, struct value *value)
 {
-    Dwarf_Attribute attribute;
     value->subscripts = 0;
-    if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &value->type) ||
-        dwarf_peel_type(&value->type, &value->type) != 0)
+    if (!die_type(die, &value->type))
         return false;
     int tag = dwarf_tag(&value->type);
     return (tag != DW_TAG_reference_type && tag != DW_TAG_rvalue_reference_type) ||
@@ -40,7 +38,7 @@ static unsigned count_children(Dwarf_Die *die, int tag, Dwarf_Die *first)
 {
     unsigned count = 0;
     Dwarf_Die child;
-    for (int end = dwarf_child(die, &child); !end; end = dwarf_siblingof(&child, &child))
+    EACH_CHILD (child, die)
         if (dwarf_tag(&child) == tag && count++ == 0)
             *first = child;
     return count;
@@ -50,7 +48,7 @@ static unsigned count_children(Dwarf_Die *die, int tag, Dwarf_Die *first)
 static bool take_member(struct value *value, struct name name)
 {
     Dwarf_Die child;
-    for (int end = dwarf_child(&value->type, &child); !end; end = dwarf_siblingof(&child, &child))
+    EACH_CHILD (child, &value->type)
         if (is_named(&child, name))
             return dwarf_tag(&child) == DW_TAG_member && take_type_of(&child, value);
     return count_children(&value->type, DW_TAG_inheritance, &child) == 1 &&
@@ -61,8 +59,8 @@ static bool take_vector_element(struct value *value)
 {
     Dwarf_Die parameter, base;
     const char *name = dwarf_diename(&value->type);
-    /* The standard's has one base, and a type for its elements and one for its allocator. */
-    return name && strncmp(name, "vector<", strlen("vector<")) == 0 &&
+    /* std::vector has one base, and a type for its elements and one for its allocator. */
+    return name && starts_with(name, "vector<") &&
            count_children(&value->type, DW_TAG_inheritance, &base) == 1 &&
            count_children(&value->type, DW_TAG_template_type_parameter, &parameter) > 0 &&
            take_type_of(&parameter, value);
@@ -95,7 +93,7 @@ struct lookup {
 static void look_in_declarations(struct lookup *lookup, Dwarf_Die *scope, bool is_local)
 {
     Dwarf_Die child;
-    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+    EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child), line = 0;
         if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
             continue;
@@ -118,7 +116,7 @@ static void look_in_scope(struct lookup *lookup, Dwarf_Die *scope, unsigned dept
         lookup->is_found = lookup->has_this = false;
     look_in_declarations(lookup, scope, true);
     Dwarf_Die child;
-    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child))
+    EACH_CHILD (child, scope)
         if (depth < NESTING_MAX && dwarf_haspc(&child, lookup->site->pc) > 0)
             look_in_scope(lookup, &child, depth + 1);
 }
@@ -140,7 +138,7 @@ static bool take_variable(struct code_site *site, int line, struct name name, st
 
 static bool skip(const char **text, const char *prefix)
 {
-    bool is_there = strncmp(*text, prefix, strlen(prefix)) == 0;
+    bool is_there = starts_with(*text, prefix);
     *text += is_there ? strlen(prefix) : 0;
     return is_there;
 }
@@ -196,7 +194,7 @@ static bool read_c(const char *text, bool is_address, struct value *value)
     return false;
 }
 
-const struct shape *expression_pointee(struct code_site *site, int line, const char *text)
+const struct source_type *expression_pointee(struct code_site *site, int line, const char *text)
 {
     struct value value;
     bool is_address = skip(&text, "&");
@@ -207,6 +205,6 @@ const struct shape *expression_pointee(struct code_site *site, int line, const c
            !dwarf_hasattr(&value.type, DW_AT_GNU_vector))
         if (!take_target(&value))
             return NULL;
-    const struct shape *shape = shape_of_type(&value.type);
-    return shape && shape->size > 1 ? shape : NULL;
+    const struct source_type *declared = source_type_of(&value.type);
+    return declared && declared->size > 1 ? declared : NULL;
 }

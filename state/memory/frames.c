@@ -2,9 +2,9 @@
 
 #include "base/files.h"
 #include "base/hash_mix.h"
-#include "base/macros.h"
 #include "state/bindings.h"
 #include "state/memory/thread_cache.h"
+#include "state/memory/x86_64.h"
 #include "symbols/place.h"
 
 #define UNW_LOCAL_ONLY
@@ -15,16 +15,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#ifdef __x86_64__
-enum { UNWIND_FP = UNW_X86_64_RBP };
-#else
-enum { UNWIND_FP = UNW_AARCH64_X29 };
-#endif
-
 enum { WALK_MAX = 4096, ENTRY_CODE_BYTES = 64, STACK_BYTES_MAX = 1 << 30 };
-
-/* What MPI_Init and the set-up calls after it have overwritten. */
-enum { REPAINT_BYTES = 64 << 10, REPAINTS_MAX = 32 };
 
 static COLD void read_stack_bounds(struct thread_cache *cache)
 {
@@ -61,20 +52,18 @@ static bool frame_read(unw_cursor_t *cursor, struct frame *frame)
 {
     unw_word_t pc, sp, fp, cfa, return_address;
     if (unw_get_reg(cursor, UNW_REG_IP, &pc) || unw_get_reg(cursor, UNW_REG_SP, &sp) ||
-        unw_get_reg(cursor, UNWIND_FP, &fp))
+        unw_get_reg(cursor, DWARF_FP, &fp)) /* libunwind numbers registers as DWARF does */
         return false;
-    *frame = (struct frame){.pc = (const void *)pc};
     if (unw_step(cursor) <= 0 || unw_get_reg(cursor, UNW_REG_SP, &cfa) ||
         unw_get_reg(cursor, UNW_REG_IP, &return_address))
         return false;
-    frame->registers[REGISTER_CFA] = cfa;
-    frame->registers[REGISTER_SP] = sp;
-    frame->registers[REGISTER_FP] = fp;
+    *frame = (struct frame){(const void *)pc,
+                            {[REGISTER_CFA] = cfa, [REGISTER_SP] = sp, [REGISTER_FP] = fp},
+                            .return_address = return_address};
     unw_save_loc_t slot;
     if (unw_get_save_loc(cursor, UNW_REG_IP, &slot) == 0 && slot.type == UNW_SLT_MEMORY &&
         frame_holds(frame, slot.u.addr))
         frame->return_slot = (const uintptr_t *)slot.u.addr;
-    frame->return_address = return_address;
     return true;
 }
 
@@ -123,40 +112,13 @@ const struct frame *frames_find(struct call *call, uintptr_t address)
     return &set->frame;
 }
 
-void frames_outdate(void)
-{
-    struct thread_cache *cache = thread_cache_get();
-    if (cache)
-        memset(cache->frames, 0, sizeof cache->frames);
-}
-
-__attribute__((noinline)) static void paint_below(struct paint paint)
-{
-    volatile struct paint area[PAINT_STACK_NEAR_BYTES / sizeof paint] __attribute__((aligned(8)));
-    for (size_t i = 0; i < LENGTH_OF(area); i++)
-        area[i] = paint;
-}
-
-void frames_repaint(const struct call *call)
-{
-    struct thread_cache *cache = thread_cache_get();
-    if (!cache || cache->repaints == REPAINTS_MAX)
-        return;
-    cache->repaints++;
-    if (heap->is_painting &&
-        frames_have_left(call, (uintptr_t)call->frame - 4 * (size_t)REPAINT_BYTES)) {
-        heap->paint_used_stack(REPAINT_BYTES);
-        paint_below(heap->paint);
-    }
-}
-
 static bool is_in_libc(unw_word_t pc)
 {
     return strcmp(path_name(place_of_frame((const void *)pc).path), LIBC_SO) == 0;
 }
 
-/* Whether the frames lead back to the start of the process or thread. A coroutine's end sooner, or
- * go on only by the unwinder's guess at a frame pointer. */
+/* Whether the frames lead back to the start of the process or thread. A coroutine's frames end
+ * sooner, or go on only because the unwinder guesses at a frame pointer. */
 static bool is_on_threads_own_frames(void)
 {
     unw_context_t context;

@@ -19,10 +19,11 @@ bool frames_cover(const struct call *call, uintptr_t address);
 /* The frame that holds the address, among the call's callers. It may be out of date where the same
  * functions ran before with variable-length arrays of other sizes. NULL if there is none. */
 const struct frame *frames_find(struct call *call, uintptr_t address);
-void frames_outdate(void);
 
-/* Paints the stack below the call, for the variables of functions that are called next. */
-void frames_repaint(const struct call *call);
+static inline uintptr_t local_address(const struct frame *frame, const struct local *local)
+{
+    return frame->registers[local->base] + local->offset;
+}
 
 /* Whether the address is in a part of the stack that has been given up. */
 bool frames_have_left(const struct call *call, uintptr_t address);

@@ -1,93 +1,81 @@
-#include "state/memory/globals.h"
+/* Variables with static storage, from the symbol table and debug information. */
+#include "state/memory/storage.h"
 
+#include "base/intervals.h"
+#include "state/memory/mappings.h"
 #include "symbols/symbols.h"
 
-#include <bsd/sys/tree.h>
 #include <dwarf.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 
 enum { SEARCHED_DEBUG_BYTES = 2 << 20, NESTING_MAX = 16 };
 
-/* In the addresses of the object's file. */
-struct stretch {
+/* A symbol, or the gap between two. */
+struct symbol {
+    struct interval_node span; /* in the addresses of the object's file */
     Dwfl_Module *module;
-    Dwarf_Addr low, high;
-    bool is_named;
-    struct variable variable;
-    RB_ENTRY(stretch) links;
+    struct variable variable; /* without a name for a gap */
 };
 
-/* Stretches that overlap count as equal. */
-static int compare_stretches(const struct stretch *a, const struct stretch *b)
-{
-    if (a->module != b->module)
-        return (uintptr_t)a->module < (uintptr_t)b->module ? -1 : 1;
-    return a->high <= b->low ? -1 : a->low >= b->high;
-}
+static struct intervals symbols; /* of all objects; guarded by libdw's lock */
 
-RB_HEAD(stretches, stretch);
-RB_GENERATE_INTERNAL(stretches, stretch, links, compare_stretches, __attribute__((unused)) static)
-
-static struct stretches stretches; /* guarded by libdw's lock */
-
-/* `global` starts as the one byte that is looked for. */
+/* `storage` starts at the one byte that is looked for. */
 static int find_segment(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
-    struct global *global = context;
+    struct storage *storage = context;
     const ElfW(Phdr) *segment = NULL;
     bool is_relro = false;
     for (const ElfW(Phdr) *header = object->dlpi_phdr;
          header < object->dlpi_phdr + object->dlpi_phnum; header++) {
-        bool pending_buffers =
-            global->low - (object->dlpi_addr + header->p_vaddr) < header->p_memsz;
-        segment = pending_buffers && header->p_type == PT_LOAD ? header : segment;
-        is_relro |= pending_buffers && header->p_type == PT_GNU_RELRO;
+        bool has_byte = storage->low - (object->dlpi_addr + header->p_vaddr) < header->p_memsz;
+        segment = has_byte && header->p_type == PT_LOAD ? header : segment;
+        is_relro |= has_byte && header->p_type == PT_GNU_RELRO;
     }
     if (!segment)
         return false;
-    global->low = object->dlpi_addr + segment->p_vaddr;
-    global->high = global->low + segment->p_memsz;
-    global->is_writable = segment->p_flags & PF_W && !is_relro;
+    storage->low = object->dlpi_addr + segment->p_vaddr;
+    storage->high = storage->low + segment->p_memsz;
+    storage->may_be_painted = storage->is_writable = segment->p_flags & PF_W && !is_relro;
     return true;
 }
 
 /* The largest symbol that holds the address, or else the gap between symbols. */
-static void read_symbols(struct stretch *stretch, Dwarf_Addr address)
+static void read_symbols(struct symbol *symbol, Dwarf_Addr address)
 {
-    stretch->low = 0;
-    stretch->high = UINT64_MAX;
-    int count = dwfl_module_getsymtab(stretch->module);
+    int count = dwfl_module_getsymtab(symbol->module);
     for (int index = 1; index < count; index++) {
-        GElf_Sym symbol;
+        GElf_Sym entry;
         GElf_Addr low;
         GElf_Word section;
         const char *name =
-            dwfl_module_getsym_info(stretch->module, index, &symbol, &low, &section, NULL, NULL);
-        if (!name || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_size ||
+            dwfl_module_getsym_info(symbol->module, index, &entry, &low, &section, NULL, NULL);
+        if (!name || GELF_ST_TYPE(entry.st_info) != STT_OBJECT || !entry.st_size ||
             section == SHN_UNDEF || section >= SHN_LORESERVE)
             continue;
-        GElf_Addr high = low + symbol.st_size;
-        if (low <= address && address < high && symbol.st_size > stretch->variable.size)
-            *stretch = (struct stretch){stretch->module, low, high, true,
-                                        .variable = {name, symbol.st_size, NULL}};
-        else if (!stretch->is_named && high <= address && high > stretch->low)
-            stretch->low = high;
-        else if (!stretch->is_named && low > address && low < stretch->high)
-            stretch->high = low;
+        GElf_Addr high = low + entry.st_size;
+        if (low <= address && address < high && entry.st_size > symbol->variable.size)
+            *symbol = (struct symbol){
+                {.low = low, .high = high}, symbol->module, {name, entry.st_size, NULL}};
+        else if (!symbol->variable.name && high <= address && high > symbol->span.low)
+            symbol->span.low = high;
+        else if (!symbol->variable.name && low > address && low < symbol->span.high)
+            symbol->span.high = low;
     }
 }
 
 struct declarations {
-    const struct stretch *stretch;
+    const struct symbol *symbol;
     Dwarf_Addr bias;
     unsigned count;
     Dwarf_Die first;
 };
 
-static bool lies_in_stretch(Dwarf_Die *die, const struct declarations *found)
+static bool lies_in_symbol(Dwarf_Die *die, const struct declarations *found)
 {
     Dwarf_Attribute location, indexed;
     Dwarf_Op *ops;
@@ -102,16 +90,16 @@ static bool lies_in_stretch(Dwarf_Die *die, const struct declarations *found)
          dwarf_formaddr(&indexed, &address) != 0))
         return false;
     address += found->bias;
-    return found->stretch->low <= address && address < found->stretch->high;
+    return found->symbol->span.low <= address && address < found->symbol->span.high;
 }
 
 /* The members of a common block are passed over: each unit may divide it in its own way. */
 static void find_declarations(Dwarf_Die *scope, struct declarations *found, unsigned depth)
 {
     Dwarf_Die child;
-    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+    EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_variable && lies_in_stretch(&child, found) && found->count++ == 0)
+        if (tag == DW_TAG_variable && lies_in_symbol(&child, found) && found->count++ == 0)
             found->first = child;
         if (depth < NESTING_MAX && (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
                                     tag == DW_TAG_namespace || tag == DW_TAG_module))
@@ -119,19 +107,19 @@ static void find_declarations(Dwarf_Die *scope, struct declarations *found, unsi
     }
 }
 
-static void read_declaration(struct stretch *stretch, const struct stack *stack)
+static void read_declaration(struct symbol *symbol, const struct stack *stack)
 {
-    struct declarations found = {.stretch = stretch};
+    struct declarations found = {.symbol = symbol};
     for (Dwarf_Die *unit = NULL; !found.count &&
-                                 (unit = dwfl_module_nextcu(stretch->module, unit, &found.bias)) &&
+                                 (unit = dwfl_module_nextcu(symbol->module, unit, &found.bias)) &&
                                  dwarf_dieoffset(unit) < SEARCHED_DEBUG_BYTES;)
         find_declarations(unit, &found, 0);
     for (unsigned i = 0; !found.count && i < stack->depth; i++) {
         struct place place = place_of_frame(stack->frames[i]);
         const char *path =
-            dwfl_module_info(stretch->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+            dwfl_module_info(symbol->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
         Dwarf_Die *unit = strcmp(place.path, path) == 0
-                              ? debug_info_unit(stretch->module, place.offset - 1, &found.bias)
+                              ? debug_info_unit(symbol->module, place.offset - 1, &found.bias)
                               : NULL;
         if (unit && dwarf_dieoffset(unit) >= SEARCHED_DEBUG_BYTES)
             find_declarations(unit, &found, 0);
@@ -139,57 +127,69 @@ static void read_declaration(struct stretch *stretch, const struct stack *stack)
     /* Several variables share a symbol through EQUIVALENCE, or as merged constants. */
     struct variable declared;
     if (found.count == 1 && variable_read(&found.first, &declared) &&
-        declared.size <= stretch->variable.size) {
-        stretch->variable.name = declared.name;
-        stretch->variable.shape = declared.size == stretch->variable.size ? declared.shape : NULL;
+        declared.size <= symbol->variable.size) {
+        symbol->variable.name = declared.name;
+        symbol->variable.type = declared.size == symbol->variable.size ? declared.type : NULL;
     }
 }
 
-static const struct stretch *stretch_at(Dwfl_Module *module, Dwarf_Addr address,
-                                        const struct stack *stack)
+static const struct symbol *known_symbol(const Dwfl_Module *module, uintptr_t low, uintptr_t high)
 {
-    struct stretch key = {.module = module, .low = address, .high = address + 1};
-    struct stretch *stretch = RB_FIND(stretches, &stretches, &key);
-    if (stretch || !(stretch = calloc(1, sizeof *stretch)))
-        return stretch;
-    stretch->module = module;
-    read_symbols(stretch, address);
-    if (stretch->is_named)
-        read_declaration(stretch, stack);
-    if (!RB_INSERT(stretches, &stretches, stretch))
-        return stretch;
-    free(stretch);
+    INTERVALS_EACH (node, &symbols, low, high)
+        if (CONTAINER_OF(node, struct symbol, span)->module == module)
+            return CONTAINER_OF(node, struct symbol, span);
     return NULL;
 }
 
-struct global_query {
+/* NULL also for a symbol that partly overlaps a known one, since the bounds are then in doubt. */
+static const struct symbol *symbol_at(Dwfl_Module *module, Dwarf_Addr address,
+                                      const struct stack *stack)
+{
+    const struct symbol *known = known_symbol(module, address, address + 1);
+    if (known)
+        return known;
+    struct symbol found = {{.high = UINTPTR_MAX}, .module = module}, *added;
+    read_symbols(&found, address);
+    if (known_symbol(module, found.span.low, found.span.high) || !(added = malloc(sizeof *added)))
+        return NULL;
+    if (found.variable.name)
+        read_declaration(&found, stack);
+    *added = found;
+    intervals_add(&symbols, &added->span);
+    return added;
+}
+
+struct query {
     uintptr_t address;
     const struct stack *stack;
-    struct global *global;
+    struct storage *storage;
 };
 
 static void narrow_to_variable(Dwfl_Module *module, Dwarf_Addr in_file, void *context)
 {
-    const struct global_query *query = context;
-    const struct stretch *stretch = module ? stretch_at(module, in_file, query->stack) : NULL;
-    if (!stretch)
+    const struct query *query = context;
+    const struct symbol *symbol = module ? symbol_at(module, in_file, query->stack) : NULL;
+    if (!symbol)
         return;
     uintptr_t address = query->address;
-    struct global *global = query->global;
-    if (in_file - stretch->low < address - global->low)
-        global->low = address - (in_file - stretch->low);
-    if (stretch->high - in_file < global->high - address)
-        global->high = address + (stretch->high - in_file);
-    global->is_named = stretch->is_named;
-    global->variable = stretch->variable;
+    struct storage *storage = query->storage;
+    storage->low = address - MIN(in_file - symbol->span.low, address - storage->low);
+    storage->high = address + MIN(symbol->span.high - in_file, storage->high - address);
+    storage->kind = symbol->variable.name ? STORAGE_GLOBAL : STORAGE_STATIC;
+    storage->variable = symbol->variable;
 }
 
-bool global_find(uintptr_t address, const struct stack *stack, struct global *global)
+bool storage_find_static(struct call *call, uintptr_t address, struct storage *storage)
 {
-    *global = (struct global){.low = address};
-    if (!dl_iterate_phdr(find_segment, global))
+    struct mapping mapping;
+    *storage = (struct storage){STORAGE_STATIC, .low = address};
+    if (!dl_iterate_phdr(find_segment, storage))
         return false;
     symbols_read_module((const void *)address, narrow_to_variable,
-                        &(struct global_query){address, stack, global});
+                        &(struct query){address, call_stack(call), storage});
+    /* The program may have made it writable since it was loaded. */
+    if (!storage->is_writable)
+        storage->is_writable =
+            mappings_find(address, &mapping) != MAPPING_FOUND || mapping.protection & PROT_WRITE;
     return true;
 }

@@ -56,8 +56,8 @@ struct map_event {
     heap_site site;
 };
 
-/* Unwritten memory holds these two words in turn, the first at multiples of 8. Each is a quiet NaN
- * as a float, and so is the pair as a double. They differ from process to process. */
+/* The paint: unwritten memory holds these two words in turn, the first at multiples of 8. Each is a
+ * quiet NaN as a float, and so is the pair as a double. They differ from process to process. */
 struct paint {
     uint32_t words[2];
 };
@@ -80,23 +80,19 @@ struct heap {
     _Atomic uint64_t map_event_count;
     _Atomic uint64_t changes; /* counts whatever may outdate a cached look-up */
 
+    /* The tables are in the shim, which is a library of its own, so they are reached by pointers.
+     */
+
     /* The live block that holds this address, or that may if its size was rounded. */
     bool (*find)(uintptr_t address, struct block *block);
     /* A block that held this address and was freed. Its memory may have been reused unseen. */
     bool (*find_freed)(uintptr_t address, struct block *block);
     /* Is the mark that was left in a freed block still there? */
     bool (*is_marked_freed)(const struct block *block);
-    /* MPI is given `bytes` of this block. */
+    /* MPI is given `bytes` of this block, so its release must be checked. */
     void (*watch)(const struct block *block, size_t bytes);
-    /* Paints the part of a block that the library has handed to the program. */
-    void (*adopt)(struct block *block, uintptr_t start, size_t size);
-    /* Paints the pages of the stack that earlier calls have used, this far down. The nearest
-     * PAINT_STACK_NEAR_BYTES, where its own frame lies, are left to the caller. */
-    void (*paint_used_stack)(size_t bytes);
-    /* Sets `has_stopped` if an object that has been loaded since calls for that. */
+    /* Sets `has_stopped` if a newly loaded object uses the allocator's own functions. */
     void (*check_imports)(void);
-    /* Completes a release that the back end held back. */
-    void (*discard)(uintptr_t start);
     /* False if that event has been overwritten, or is still being written. */
     bool (*map_event)(uint64_t number, struct map_event *event);
 };

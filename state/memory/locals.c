@@ -3,12 +3,11 @@
 #include "base/files.h"
 #include "base/hashing.h"
 #include "state/memory/code_site.h"
-#include "state/memory/pushes.h"
 #include "state/memory/statement.h"
+#include "state/memory/x86_64.h"
 #include "symbols/symbols.h"
 
 #include <dwarf.h>
-#include <stdlib.h>
 
 enum { NESTING_MAX = 64 };
 
@@ -28,10 +27,8 @@ struct location {
 
 struct reader {
     struct layout *layout;
-    size_t capacity;
     const struct code_site *site;
-    Dwarf_Addr pc;
-    bool is_optimised, shares_slots, has_frame_base, has_failed;
+    bool shares_slots, has_frame_base, has_failed;
     struct location frame_base;
     int64_t pushed_bytes; /* by which the stack pointer is off; negative if unknown */
 };
@@ -45,7 +42,7 @@ static const Dwarf_Op *only_operation(const struct reader *reader, Dwarf_Die *di
     Dwarf_Op *ops;
     size_t count;
     return dwarf_attr(die, name, &attribute) &&
-                   dwarf_getlocation_addr(&attribute, reader->pc, &ops, &count, 1) == 1 &&
+                   dwarf_getlocation_addr(&attribute, reader->site->pc, &ops, &count, 1) == 1 &&
                    count == 1
                ? ops
                : NULL;
@@ -87,16 +84,13 @@ static void read_frame_base(struct reader *reader, Dwarf_Die *function)
 /* For a variable whose place is not known. */
 static bool may_be_stack_array(const struct reader *reader, Dwarf_Die *die)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Die type;
     const Dwarf_Op *op = only_operation(reader, die, DW_AT_location);
     if (dwarf_tag(die) != DW_TAG_variable || (op && op->atom == DW_OP_addr) ||
         dwarf_hasattr_integrate(die, DW_AT_const_value))
         return false;
-    if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type) ||
-        dwarf_peel_type(&type, &type) != 0)
-        return true;
-    return dwarf_tag(&type) != DW_TAG_base_type && !dwarf_hasattr(&type, DW_AT_data_location);
+    return !die_type(die, &type) ||
+           (dwarf_tag(&type) != DW_TAG_base_type && !dwarf_hasattr(&type, DW_AT_data_location));
 }
 
 static struct local *add_local(struct reader *reader, Dwarf_Die *die)
@@ -109,17 +103,11 @@ static struct local *add_local(struct reader *reader, Dwarf_Die *die)
         layout->names_every_array &= !may_be_stack_array(reader, die);
         return NULL;
     }
-    if (layout->count == reader->capacity) {
-        size_t capacity = reader->capacity ? 2 * reader->capacity : 8;
-        struct local *grown = reallocarray(layout->locals, capacity, sizeof *grown);
-        reader->has_failed |= !grown;
-        if (!grown)
-            return NULL;
-        layout->locals = grown;
-        reader->capacity = capacity;
-    }
-    layout->locals[layout->count] = (struct local){variable, location.base, location.offset, false};
-    return &layout->locals[layout->count++];
+    if (VECTOR_PUSH(&layout->locals,
+                    (struct local){variable, location.base, location.offset, false}))
+        return &layout->locals.items[layout->locals.count - 1];
+    reader->has_failed = true;
+    return NULL;
 }
 
 /* The line that this scope's own code has reached, or 0. */
@@ -128,8 +116,8 @@ static int line_reached(const struct reader *reader, Dwarf_Die *scope, unsigned 
     Dwarf_Die child;
     Dwarf_Attribute attribute;
     Dwarf_Word line = 0;
-    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
-        if (depth == NESTING_MAX || dwarf_haspc(&child, reader->pc) <= 0)
+    EACH_CHILD (child, scope) {
+        if (depth == NESTING_MAX || dwarf_haspc(&child, reader->site->pc) <= 0)
             continue;
         if (dwarf_tag(&child) != DW_TAG_inlined_subroutine)
             return line_reached(reader, &child, depth + 1);
@@ -137,19 +125,18 @@ static int line_reached(const struct reader *reader, Dwarf_Die *scope, unsigned 
         return (int)line;
     }
     int number = 0;
-    dwarf_lineno(dwarf_getsrc_die(reader->site->unit, reader->pc), &number);
+    dwarf_lineno(dwarf_getsrc_die(reader->site->unit, reader->site->pc), &number);
     return number;
 }
 
-/* libdw takes file 0 for none, but in DWARF 5 clang means the unit's own by it. */
+/* libdw reads file number 0 as no file, but clang's DWARF 5 uses it for the unit's own file. */
 static void read_statement(const struct reader *reader, Dwarf_Die *variable, int line,
                            struct statement *statement)
 {
     Dwarf_Attribute attribute;
     const char *folder =
         dwarf_formstring(dwarf_attr(reader->site->unit, DW_AT_comp_dir, &attribute));
-    const char *file = dwarf_decl_file(variable);
-    file = file ? file : dwarf_diename(reader->site->unit);
+    const char *file = dwarf_decl_file(variable) ?: dwarf_diename(reader->site->unit);
     char *path = file ? path_absolute(folder, file) : NULL;
     statement_read(statement, reader->site, path, line);
     free(path);
@@ -164,7 +151,7 @@ static void read_scope(struct reader *reader, Dwarf_Die *scope, bool is_entered,
     struct statement statement;
     bool is_read = false;
     Dwarf_Die child;
-    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+    EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) {
             struct local *local = add_local(reader, &child);
@@ -177,10 +164,10 @@ static void read_scope(struct reader *reader, Dwarf_Die *scope, bool is_entered,
                 !reader->shares_slots ||
                 (statement.is_proven && statement_names(&statement, local->variable.name));
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
-            bool holds_call = dwarf_haspc(&child, reader->pc) > 0;
+            bool holds_call = dwarf_haspc(&child, reader->site->pc) > 0;
             if (holds_call && tag == DW_TAG_inlined_subroutine)
                 reader->layout->names_every_array = false; /* a temporary may outlive this call */
-            if (depth < NESTING_MAX && (holds_call || reader->is_optimised))
+            if (depth < NESTING_MAX && (holds_call || reader->site->is_optimised))
                 read_scope(reader, &child, is_entered && holds_call, depth + 1);
         }
     }
@@ -195,8 +182,6 @@ static void layout_read(struct layout *layout, Dwfl_Module *module, Dwarf_Addr a
     struct reader reader = {
         .layout = layout,
         .site = &site,
-        .pc = site.pc,
-        .is_optimised = site.is_optimised,
         .shares_slots = site.is_optimised || site.has_stack_protector,
         .pushed_bytes = site.is_gcc ? 0 : clang_pushed_bytes(module, function, site.pc),
     };
@@ -205,18 +190,15 @@ static void layout_read(struct layout *layout, Dwfl_Module *module, Dwarf_Addr a
     layout->names_every_array = site.is_gcc && reader.has_frame_base;
     read_scope(&reader, function, true, 0);
     if (reader.has_failed)
-        layout->count = 0;
-    layout->names_every_array &= layout->count > 0;
+        layout->locals.count = 0;
+    layout->names_every_array &= layout->locals.count > 0;
 }
 
 static void find_layout(Dwfl_Module *module, Dwarf_Addr address, void *result)
 {
     if (!module)
         return;
-    struct layout_key key;
-    memset(&key, 0, sizeof key); /* it is hashed as bytes */
-    key.module = module;
-    key.address = address;
+    struct layout_key key = {module, address};
     struct known_layout *known;
     HASH_FIND(hh, known_layouts, &key, sizeof key, known);
     if (!known && (known = calloc(1, sizeof *known))) {

@@ -1,7 +1,8 @@
 /* The variables of a stack frame, from debug information. */
 #pragma once
 
-#include "state/memory/variable.h"
+#include "base/vector.h"
+#include "state/memory/source_type.h"
 
 #include <stdint.h>
 
@@ -14,12 +15,11 @@ struct local {
     bool is_live; /* for certain; otherwise its slot may hold it, or something else */
 };
 
-/* A function's frame while it makes one call. Layouts last for good. */
+/* A function's frame while it makes one call. It is never freed. */
 struct layout {
     bool is_fortran;
     bool names_every_array; /* so an array with no name here is the compiler's temporary */
-    size_t count;
-    struct local *locals;
+    VECTOR(struct local) locals;
 };
 
 /* Never NULL: a function without debug information has no locals. */

@@ -1,44 +1,27 @@
 #include "state/memory/mappings.h"
 
-#include "base/macros.h"
+#include "base/intervals.h"
+#include "base/prefix.h"
+#include "base/vector.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    struct mapping *mappings;
-    size_t count, capacity;
+    VECTOR(struct mapping) mappings;
     uint64_t events_before;
     bool is_valid, has_accelerator;
 } snapshot;
 
-static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strncmp(text, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
 static bool snapshot_add(const char *line)
 {
-    static const char *const plain_memory[] = {"/dev/shm/", "/dev/zero", "/dev/hugepages"};
-    static const char *const accelerators[] = {"/dev/nvidia", "/dev/kfd",   "/dev/dri/",
-                                               "/dev/dxg",    "/dev/accel", "anon_inode:i915"};
-    if (snapshot.count == snapshot.capacity) {
-        size_t capacity = snapshot.capacity ? 2 * snapshot.capacity : 512;
-        struct mapping *grown = reallocarray(snapshot.mappings, capacity, sizeof *grown);
-        if (!grown)
-            return false;
-        snapshot.mappings = grown;
-        snapshot.capacity = capacity;
-    }
+    static const char *const plain_memory[] = {"/dev/shm/", "/dev/zero", "/dev/hugepages", NULL};
+    static const char *const accelerators[] = {
+        "/dev/nvidia", "/dev/kfd", "/dev/dri/", "/dev/dxg", "/dev/accel", "anon_inode:i915", NULL};
     char *rest;
     struct mapping mapping = {.low = strtoumax(line, &rest, 16)};
     mapping.high = strtoumax(rest + 1, &rest, 16);
@@ -47,23 +30,21 @@ static bool snapshot_add(const char *line)
     if (sscanf(rest, "%4s %*s %*s %*s %n", modes, &path_offset) != 1 || !path_offset)
         return false;
     const char *path = rest + path_offset;
-    bool is_accelerator = starts_with_any(path, accelerators, LENGTH_OF(accelerators));
+    bool is_accelerator = starts_with_any(path, accelerators);
     mapping.protection = (modes[0] == 'r' ? PROT_READ : 0) | (modes[1] == 'w' ? PROT_WRITE : 0);
     mapping.is_device =
-        is_accelerator || (strncmp(path, "/dev/", strlen("/dev/")) == 0 &&
-                           !starts_with_any(path, plain_memory, LENGTH_OF(plain_memory)));
+        is_accelerator || (starts_with(path, "/dev/") && !starts_with_any(path, plain_memory));
     mapping.is_anonymous = modes[3] == 'p' && (path[0] == '\0' || path[0] == '[');
     mapping.is_brk_heap = strcmp(path, "[heap]\n") == 0;
     snapshot.has_accelerator |= is_accelerator;
-    snapshot.mappings[snapshot.count++] = mapping;
-    return true;
+    return VECTOR_PUSH(&snapshot.mappings, mapping);
 }
 
 static void snapshot_take(void)
 {
     int saved_errno = errno;
     snapshot.events_before = heap->map_event_count;
-    snapshot.count = 0;
+    snapshot.mappings.count = 0;
     FILE *file = fopen("/proc/self/maps", "re");
     snapshot.is_valid = file;
     char *line = NULL;
@@ -72,27 +53,20 @@ static void snapshot_take(void)
         snapshot.is_valid = snapshot_add(line);
     free(line);
     if (file) {
-        snapshot.is_valid &= feof(file) && snapshot.count > 0;
+        snapshot.is_valid &= feof(file) && snapshot.mappings.count > 0;
         fclose(file);
     }
     errno = saved_errno;
 }
 
-static int compare_with_mapping(const void *address, const void *element)
-{
-    const struct mapping *mapping = element;
-    return (uintptr_t)address < mapping->low ? -1 : (uintptr_t)address >= mapping->high;
-}
-
 static bool snapshot_find(uintptr_t address, struct mapping *mapping)
 {
-    const struct mapping *found = snapshot.is_valid
-                                      ? bsearch((void *)address, snapshot.mappings, snapshot.count,
-                                                sizeof *found, compare_with_mapping)
-                                      : NULL;
-    if (found)
-        *mapping = *found;
-    return found;
+    size_t count = snapshot.is_valid ? snapshot.mappings.count : 0;
+    size_t index = intervals_search(snapshot.mappings.items, count, sizeof *mapping, address);
+    if (index == count || snapshot.mappings.items[index].low > address)
+        return false;
+    *mapping = snapshot.mappings.items[index];
+    return true;
 }
 
 /* Narrows `mapping` to what no later event has touched. False if that leaves out the address. */
@@ -132,8 +106,7 @@ enum mapping_answer mappings_find(uintptr_t address, struct mapping *mapping)
     enum mapping_answer answer = MAPPING_FOUND;
     pthread_mutex_lock(&mutex);
     if (was_mapped && event.is_anonymous && snapshot.is_valid && number >= snapshot.events_before) {
-        /* So a program that maps a buffer for each message does not pay for a snapshot each time.
-         */
+        /* This spares a snapshot for each message to a program that maps its buffers anew. */
         *mapping = (struct mapping){event.low, event.high, event.protection, .is_anonymous = true};
         survives_events(number + 1, address, mapping);
     } else if (!snapshot_find(address, mapping) ||

@@ -3,12 +3,8 @@
 #include "base/hash_mix.h"
 #include "base/hashing.h"
 #include "state/bindings.h"
-#include "state/memory/expression.h"
-#include "state/memory/statement.h"
 #include "state/memory/thread_cache.h"
 #include "symbols/symbols.h"
-
-#include <stdlib.h>
 
 struct known_pointee {
     struct pointee_key {
@@ -65,7 +61,7 @@ static void read_argument(struct pointee_query *query)
     if (site->is_optimised && type >= 0)
         pointee->only_for_datatype = strdup(arguments[type]);
     if (pointee->expression && (!site->is_optimised || pointee->only_for_datatype))
-        pointee->shape = expression_pointee(&query->site, query->line, pointee->expression);
+        pointee->type = expression_pointee(&query->site, query->line, pointee->expression);
 }
 
 static void find_known(Dwfl_Module *module, Dwarf_Addr address, void *context)
@@ -87,7 +83,7 @@ static void add_known(Dwfl_Module *module, Dwarf_Addr address, void *context)
     HASH_ADD(hh, known_pointees, key, sizeof query->key, query->known);
 }
 
-/* Two threads may both read one; either's will do. */
+/* Two threads may both look up one argument. Either answer will do. */
 static COLD const struct pointee *look_up(const struct call *call, const struct buffer *buffer,
                                           const void *return_address)
 {

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-/* Stacks are kept for good, and an interpreter allocates from no end of different ones. */
+/* Stacks are never freed, and an interpreter allocates from ever new ones. */
 enum { DISTINCT_STACKS_MAX = 6000, SEEN_BITS = 1 << 16 };
 
 struct heap *heap;

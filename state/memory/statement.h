@@ -3,14 +3,11 @@
 
 #include "state/memory/code_site.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-
 enum { STATEMENT_TEXT_SIZE = 1024, STATEMENT_ARGUMENTS_MAX = 16 };
 
 struct statement {
     bool is_fortran;
-    bool is_proven; /* to be what was compiled; else it may excuse a call, but not accuse one */
+    bool is_proven; /* to be what was compiled; else it may prevent a finding, but not cause one */
     char text[STATEMENT_TEXT_SIZE]; /* without comments; Fortran's in lower case */
 };
 

@@ -3,39 +3,36 @@
 #include "state/lifecycle.h"
 #include "state/memory/allocations.h"
 #include "state/memory/fresh_pages.h"
-#include "state/memory/globals.h"
 #include "state/memory/mappings.h"
 #include "state/memory/thread_cache.h"
 #include "state/valgrind/definedness.h"
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* Locals that share bytes with the one at the address count as one, of no particular type. */
 static bool find_local(const struct frame *frame, uintptr_t address, struct storage *storage)
 {
-    const struct local *first = frame->layout->locals, *end = first + frame->layout->count;
     const struct local *found = NULL;
-    uintptr_t found_low = 0;
-    for (const struct local *local = first; local < end && !found; local++) {
-        found_low = frame->registers[local->base] + local->offset;
-        found = local->is_live && address - found_low < local->variable.size ? local : NULL;
-    }
+    VECTOR_EACH (local, &frame->layout->locals)
+        if (!found && local->is_live &&
+            address - local_address(frame, local) < local->variable.size)
+            found = local;
     if (!found)
         return false;
+    uintptr_t found_low = storage->low = local_address(frame, found);
+    uintptr_t found_high = storage->high = found_low + found->variable.size;
     storage->variable = found->variable;
-    storage->low = found_low;
-    storage->high = found_low + found->variable.size;
-    for (const struct local *local = first; local < end; local++) {
-        uintptr_t low = frame->registers[local->base] + local->offset;
-        uintptr_t high = low + local->variable.size;
-        if (local == found || high <= found_low || low >= found_low + found->variable.size)
+    VECTOR_EACH (local, &frame->layout->locals) {
+        uintptr_t low = local_address(frame, local), high = low + local->variable.size;
+        if (high <= found_low || low >= found_high)
             continue;
-        if (low != found_low || local->variable.shape != found->variable.shape)
-            storage->variable.shape = NULL;
-        storage->low = low < storage->low ? low : storage->low;
-        storage->high = high > storage->high ? high : storage->high;
+        if (low != found_low || local->variable.type != found->variable.type)
+            storage->variable.type = NULL;
+        storage->low = MIN(low, storage->low);
+        storage->high = MAX(high, storage->high);
     }
     return true;
 }
@@ -82,10 +79,20 @@ static void add_allocation(const struct allocation *allocation, struct storage *
     storage->freed_at = allocation->freed_at;
 }
 
+static bool narrow_to_allocation(uintptr_t address, struct storage *storage)
+{
+    struct allocation allocation;
+    if (!allocations_find(address, &allocation) || allocation.is_shared)
+        return false;
+    storage->kind = STORAGE_ALLOCATION;
+    storage->may_hold_blocks = false;
+    add_allocation(&allocation, storage);
+    return true;
+}
+
 static bool find_on_heap(uintptr_t address, size_t bytes, struct storage *storage)
 {
     struct block block;
-    struct allocation allocation;
     if (!heap->find(address, &block))
         return false;
     if (block.has_fresh_pages && !block.is_watched)
@@ -95,28 +102,9 @@ static bool find_on_heap(uintptr_t address, size_t bytes, struct storage *storag
     if (address > block.start && address - block.start >= block.size_at_least) {
         /* In the bytes by which its size was rounded, which may be a neighbour's. */
         *storage = (struct storage){STORAGE_MAPPING, address, address + 1, .is_writable = true};
-    } else if (allocations_find(address, &allocation) && !allocation.is_shared) {
-        storage->kind = STORAGE_ALLOCATION;
-        add_allocation(&allocation, storage);
+    } else {
+        narrow_to_allocation(address, storage);
     }
-    return true;
-}
-
-static bool find_global(struct call *call, uintptr_t address, struct storage *storage)
-{
-    struct global global;
-    struct mapping mapping;
-    if (!global_find(address, call_stack(call), &global))
-        return false;
-    /* The program may have made it writable since it was loaded. */
-    bool is_writable = global.is_writable || mappings_find(address, &mapping) != MAPPING_FOUND ||
-                       mapping.protection & PROT_WRITE;
-    *storage = (struct storage){global.is_named ? STORAGE_GLOBAL : STORAGE_STATIC,
-                                global.low,
-                                global.high,
-                                is_writable,
-                                .may_be_painted = global.is_writable,
-                                .variable = global.variable};
     return true;
 }
 
@@ -159,8 +147,8 @@ static bool is_still_free(uintptr_t address, const struct block *block,
     return mapping->is_anonymous && !mapping->site && shares_page_with_block(address);
 }
 
-/* glibc unmaps its large blocks unseen, so a munmap that we saw inside one was of another mapping.
- */
+/* glibc unmaps its large blocks without passing our hooks. So if we saw a munmap inside one, the
+ * address has belonged to another mapping since. */
 static bool was_mapped_anew(uintptr_t address, const struct block *block)
 {
     struct map_event event;
@@ -198,14 +186,14 @@ static void find_unmapped(uintptr_t address, struct storage *storage)
     }
 }
 
-/* Returns whether the answer holds for all of the storage, where blocks may come and go. */
+/* Returns whether the answer may be cached for all of the storage. It may not where heap blocks can
+ * come and go. */
 static bool find_in_mapping(struct call *call, uintptr_t address, struct storage *storage)
 {
     struct mapping mapping = {0};
-    struct allocation allocation;
     unsigned char bits;
     enum mapping_answer answer = mappings_find(address, &mapping);
-    if (!mapping.site && !mapping.is_brk_heap && find_global(call, address, storage))
+    if (!mapping.site && !mapping.is_brk_heap && storage_find_static(call, address, storage))
         return true;
     if (find_freed(address, &mapping, storage))
         return false;
@@ -227,14 +215,8 @@ static bool find_in_mapping(struct call *call, uintptr_t address, struct storage
         .allocator = mapping.site ? "mmap" : NULL,
         .allocated_at = mapping.site,
     };
-    if (storage->kind == STORAGE_OPAQUE)
+    if (storage->kind == STORAGE_OPAQUE || narrow_to_allocation(address, storage))
         return true;
-    if (allocations_find(address, &allocation) && !allocation.is_shared) {
-        storage->kind = STORAGE_ALLOCATION;
-        storage->may_hold_blocks = false;
-        add_allocation(&allocation, storage);
-        return true;
-    }
     if (lifecycle.is_under_valgrind && !definedness_read((const void *)address, 1, &bits))
         *storage = (struct storage){STORAGE_FREED, address, address, .is_writable = false};
     return !mapping.is_anonymous && storage->kind == STORAGE_MAPPING;
@@ -268,6 +250,6 @@ void storage_outdate(void)
 {
     struct thread_cache *cache = thread_cache_get();
     cache->recent_count = cache->recent_next = 0;
-    frames_outdate();
+    memset(cache->frames, 0, sizeof cache->frames);
     mappings_outdate();
 }

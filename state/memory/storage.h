@@ -3,7 +3,7 @@
 
 #include "state/call.h"
 #include "state/memory/heap.h"
-#include "state/memory/variable.h"
+#include "state/memory/source_type.h"
 
 enum storage_kind {
     /* Objects, which data must not run out of. */
@@ -50,6 +50,11 @@ static inline bool storage_is_usable(const struct storage *storage)
 /* Tells the hooks to watch a heap block that is found; `bytes` of it are about to be used. */
 void storage_find(struct call *call, uintptr_t address, size_t bytes, struct storage *storage);
 
-/* Answers come from caches, which is good enough to approve of a buffer. Before finding fault with
- * one, call this and ask again. */
+/* Answers come from caches, which is good enough to accept a buffer. Before reporting one,
+ * call this and ask again. */
 void storage_outdate(void);
+
+/* Part of storage_find, in globals.c. False if the address is in no loaded object. In an object
+ * with much debug information, a type is looked for only in the source files on the call's stack.
+ */
+bool storage_find_static(struct call *call, uintptr_t address, struct storage *storage);

@@ -1,15 +1,14 @@
 /* What one thread remembers of the memory that it has given to MPI. */
 #pragma once
 
-#include "base/macros.h"
 #include "state/memory/frames.h"
 #include "state/memory/storage.h"
 
 #include <string.h>
 
 enum {
-    APPROVAL_BITS = 9,
-    SITE_APPROVAL_BITS = 7,
+    BY_ADDRESS_BITS = 9,
+    BY_SITE_BITS = 7,
     RECENT_STORAGE_COUNT = 8,
     FRAME_SET_BITS = 7,
     FRAME_WAYS = 2,
@@ -18,8 +17,8 @@ enum {
     POINTEE_BITS = 8,
 };
 
-/* Memory that was found to be sound for one datatype. It stands until its counter moves. */
-struct approval {
+/* A buffer that passed validation with one datatype. That holds until its counter changes. */
+struct valid_buffer {
     uint64_t type_serial;
     const _Atomic uint64_t *counter;
     uint64_t counted;
@@ -27,13 +26,13 @@ struct approval {
     uint8_t access;
     bool is_scanned;
 
-    /* The region that was surveyed. */
+    /* The region that was validated. */
     bool is_run;
     bool has_fresh_pages; /* until a scan shows that it has none */
     const char *address;
     int64_t count;
     uintptr_t low, high;
-    /* Where any other would be sound too; may be empty. */
+    /* Where any other region would be valid too; may be empty. */
     uintptr_t object_low, object_high;
     bool object_has_fresh_pages;
 };
@@ -52,17 +51,17 @@ struct recent_pointee {
 
 struct thread_cache {
     /* A call site may go through many buffers, or through many parts of one. */
-    struct approval approvals_by_address[1 << APPROVAL_BITS];
-    struct approval approvals_by_site[1 << SITE_APPROVAL_BITS];
+    struct valid_buffer valid_by_address[1 << BY_ADDRESS_BITS];
+    struct valid_buffer valid_by_site[1 << BY_SITE_BITS];
     uint16_t scans_at_site[1 << SCAN_SITE_BITS];            /* saturating */
     const struct stack *unwritten_at[UNWRITTEN_SITE_COUNT]; /* recent errors */
+    VECTOR(struct buffer) painted; /* this call's buffers in which paint was reported */
 
     uint64_t recent_changes;
     unsigned recent_count, recent_next;
     struct storage recent[RECENT_STORAGE_COUNT];
 
     uintptr_t stack_low, stack_high;
-    unsigned repaints;
     struct known_frame frames[1 << FRAME_SET_BITS][FRAME_WAYS];
 
     struct recent_pointee pointees[1 << POINTEE_BITS];

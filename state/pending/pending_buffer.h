@@ -1,6 +1,8 @@
-/* Memory that MPI holds beyond one call, indexed by address. */
+/* The memory that MPI owns between calls, indexed by address: the buffers of operations that are
+ * under way, the memory of windows, and the buffer for MPI_Bsend. */
 #pragma once
 
+#include "base/intervals.h"
 #include "state/call.h"
 
 enum pending_kind {
@@ -21,9 +23,11 @@ enum buffer_usage {
 };
 
 #define USAGE_BIT(usage) (1U << (usage))
+#define USAGES_ALL (USAGE_BIT(USAGE_COUNT) - 1)
 
 enum { WATCHED_BYTES = 32 };
 
+/* The first bytes of the buffer of an MPI_Get, as they were at the last look. */
 struct byte_watch {
     uint8_t length;
     uint32_t changed; /* a bit for each byte */
@@ -33,50 +37,75 @@ struct byte_watch {
 struct pending_buffer {
     enum pending_kind kind;
     enum access access;
+    union {
+        struct {
+            uintptr_t low, high; /* its first byte, and one past its last */
+        };
+        struct interval_node node; /* which starts with those two */
+    };
     struct region region;
-    uintptr_t low, high; /* its first byte, and one past its last */
     const struct function *function;
     const struct stack *stack;
     const char *parameter; /* "buf" */
     struct thread *thread;
-    bool is_rma;         /* an origin or result buffer, whose overlaps the RMA rules judge */
-    bool is_partitioned; /* the program may touch partitions that are not marked ready */
-    bool is_reported;    /* already the subject of a finding, so other rules keep quiet */
-    bool is_gone;        /* its memory was released, and must not be read */
     struct pending_buffer *next; /* of the same owner */
+    uint8_t usage;
+    bool is_rma;            /* an origin or result buffer, whose overlaps the RMA rules judge */
+    bool is_partitioned;    /* the program may use partitions that are not marked ready */
+    bool is_reported;       /* already the subject of a finding, so other rules keep quiet */
+    bool is_gone;           /* its memory was released, and must not be read */
+    atomic_bool is_resting; /* kept in the index for its next use; searches skip it */
 
-    atomic_bool is_resting; /* it holds nothing now, and no look-up visits it */
-
-    struct saved_definedness *saved_definedness; /* see state/valgrind/ */
-
-    const uintptr_t *frame_slot; /* see checks/memory/ */
-    uintptr_t frame_return;
-
-    bool has_checksum; /* see checks/overlap/ */
+    bool has_checksum; /* see checks/overlap/changes.c */
     uint64_t checksum;
     struct byte_watch watch;
 
-    uint8_t usage, size_class; /* the rest is the index's own */
-    struct pending_buffer *next_in_cell, **link_in_cell;
+    /* On the stack: where its function's return address is saved, and what that address is. */
+    const uintptr_t *frame_slot;
+    uintptr_t frame_return;
+
+    struct poison *poison; /* see state/valgrind/poison.h */
 };
 
-/* Adds a hold to the index and to the front of `*owner`. It keeps the region's type alive.
+/* Adds a buffer to the index and to the front of `*owner`. It keeps the region's type alive.
  * NULL if the region is empty, or if memory ran out. */
 struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pending_kind kind,
                                           struct call *call, const char *parameter,
                                           struct region region, enum access access);
-/* Takes one hold out of the index and frees it. The caller has unlinked it from its owner. */
-void pending_buffer_remove(struct pending_buffer *pending_buffer);
+/* Takes a buffer out of the index and frees it. The caller has unlinked it from its owner. */
+void pending_buffer_remove(struct pending_buffer *pending);
 
-/* Visits the holds whose span meets [low, high), until `visit` returns false. The index is locked
- * meanwhile. Any thread may call this, also from inside free(). So `visit` must not report, take a
- * lock, or add or remove a hold: it copies what it needs. A call from inside `visit` visits
- * nothing. */
-void pending_visit(uintptr_t low, uintptr_t high,
-                   bool (*visit)(struct pending_buffer *, void *context), void *context);
-/* The SHELF_BITs of the shelves that are not empty. */
+/* The USAGE_BITs of the usages that have any buffer. */
 unsigned pending_usages(void);
 
-/* Like holds_visit, but only on the shelves in a set of SHELF_BITs. */
-void pending_visit_usages(unsigned usages, uintptr_t low, uintptr_t high,
-                          bool (*visit)(struct pending_buffer *, void *context), void *context);
+struct pending_search {
+    unsigned usages;
+    uintptr_t low, high;
+    struct interval_node *node;
+    bool is_locked, is_done;
+};
+
+struct pending_buffer *pending_search_next(struct pending_search *search);
+void pending_search_end(struct pending_search *search);
+
+/* Loops over the buffers whose usage is among the USAGE_BITs and whose span meets [from, to). The
+ * index is locked until the loop is left, in whatever way. Any thread may do this, also from inside
+ * free(). So the body must not report, take a lock, or add or remove a buffer: it copies what it
+ * needs. A loop inside another finds nothing. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `pending` is declared */
+#define PENDING_EACH(pending, usage_bits, from, to)                                                \
+    for (__attribute__((cleanup(pending_search_end))) struct pending_search search_ =              \
+             {.usages = (usage_bits)&pending_usages(), .low = (from), .high = (to)};               \
+         !search_.is_done; search_.is_done = true)                                                 \
+        for (struct pending_buffer * pending; (pending = pending_search_next(&search_));)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The same, until `visit` returns false. */
+static inline void pending_visit_usages(unsigned usages, uintptr_t low, uintptr_t high,
+                                        bool (*visit)(struct pending_buffer *, void *context),
+                                        void *context)
+{
+    PENDING_EACH (pending, usages, low, high)
+        if (!visit(pending, context))
+            return;
+}

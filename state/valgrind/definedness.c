@@ -1,12 +1,12 @@
 #include "state/valgrind/definedness.h"
 
-#include "state/datatype/region.h"
-#include "state/valgrind/fence.h"
 #include "state/valgrind/memcheck_stack.h"
 #include "state/valgrind/monitor.h"
+#include "state/valgrind/poison.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <valgrind/memcheck.h>
 
 enum { V_BITS_COPIED = 1, CHUNK_BYTES = 4096 };
@@ -20,7 +20,7 @@ bool memcheck_is_running(void)
 bool definedness_read(const void *address, size_t size, unsigned char *bits)
 {
     return VALGRIND_GET_VBITS(address, bits, size) == V_BITS_COPIED ||
-           fence_read_through(address, size, bits);
+           poison_read_bits(address, size, bits);
 }
 
 static size_t defined_prefix(const char *address, size_t size)
@@ -31,7 +31,7 @@ static size_t defined_prefix(const char *address, size_t size)
     return first_other ? first_other - (uintptr_t)address : size;
 }
 
-/* This runs under memcheck too, so it goes by words. */
+/* How many bytes equal the first. This code runs under memcheck too, so it compares whole words. */
 static size_t equal_prefix(const unsigned char *bits, size_t size)
 {
     uint64_t repeated = bits[0] * UINT64_C(0x0101010101010101), word;
@@ -51,16 +51,15 @@ bool definedness_walk(char *address, size_t size, definedness_visitor *visit, vo
     if (!address)
         return size == 0;
     size_t done = defined_prefix(address, size);
-    if (done > 0 && !visit(address, done, BYTES_DEFINED, context))
+    if (done > 0 && visit && !visit(address, done, BYTES_DEFINED, context))
         return false;
     while (done < size) {
         unsigned char bits[CHUNK_BYTES];
-        size_t chunk = CHUNK_BYTES - (uintptr_t)(address + done) % CHUNK_BYTES;
-        chunk = chunk < size - done ? chunk : size - done;
+        size_t chunk = MIN(CHUNK_BYTES - (uintptr_t)(address + done) % CHUNK_BYTES, size - done);
         memset(bits, 0, chunk); /* static analysers cannot see valgrind write it */
         if (!definedness_read(address + done, chunk, bits))
             return false;
-        for (size_t at = 0, length; at < chunk; at += length) {
+        for (size_t at = 0, length; visit && at < chunk; at += length) {
             length = equal_prefix(bits + at, chunk - at);
             enum definedness state = bits[at] == 0      ? BYTES_DEFINED
                                      : bits[at] == 0xff ? BYTES_UNDEFINED
@@ -96,10 +95,12 @@ definedness_mark_received_unwritten(char *address, size_t size)
     VALGRIND_MAKE_MEM_UNDEFINED(address, size);
 }
 
-static struct origin origin_of_request(const struct passage *passage)
+static const struct origin unknown = {ORIGIN_UNKNOWN, "", NULL};
+
+static struct origin origin_of_request(const struct section *section)
 {
-    uintptr_t request = passage->frames[0];
-    struct origin origin = {ORIGIN_UNKNOWN, "marked as unwritten here", memcheck_stack(passage)};
+    uintptr_t request = section->frames[0];
+    struct origin origin = {ORIGIN_UNKNOWN, "marked as unwritten here", memcheck_stack(section)};
     if (request >= (uintptr_t)__start_mpiguard_received &&
         request < (uintptr_t)__stop_mpiguard_received) {
         origin.kind = ORIGIN_RECEIVED;
@@ -112,38 +113,29 @@ static struct origin origin_of_request(const struct passage *passage)
 
 struct origin definedness_origin_in(const struct memcheck_message *message)
 {
-    const struct passage *passage = memcheck_message_find(message, "Uninitialised value ");
-    if (!passage || passage->depth == 0)
-        return (struct origin){ORIGIN_UNKNOWN, "", NULL};
-    if (strstr(passage->text, "heap allocation"))
-        return (struct origin){ORIGIN_HEAP, "allocated here", memcheck_stack(passage)};
-    if (!strstr(passage->text, "stack allocation"))
-        return origin_of_request(passage);
+    const struct section *section = memcheck_message_find(message, "Uninitialised value ");
+    if (!section || section->depth == 0)
+        return unknown;
+    if (strstr(section->text, "heap allocation"))
+        return (struct origin){ORIGIN_HEAP, "allocated here", memcheck_stack(section)};
+    if (!strstr(section->text, "stack allocation"))
+        return origin_of_request(section);
     return (struct origin){ORIGIN_STACK, "a local variable of this function",
-                           memcheck_stack(passage)};
-}
-
-/* Without --track-origins, the block that holds the byte is the best that is known. */
-static struct origin origin_of_block(const struct memcheck_message *message)
-{
-    for (unsigned i = 0; i < message->passage_count; i++) {
-        const struct passage *passage = &message->passages[i];
-        if (strstr(passage->text, "inside a block") && strstr(passage->text, "alloc'd"))
-            return (struct origin){ORIGIN_HEAP, "allocated here", memcheck_stack(passage)};
-    }
-    return (struct origin){ORIGIN_UNKNOWN, "", NULL};
+                           memcheck_stack(section)};
 }
 
 struct origin definedness_origin(const void *address)
 {
-    struct origin origin = {ORIGIN_UNKNOWN, "", NULL};
     struct memcheck_message message;
     char *answer = monitor_ask("check_memory defined %p 1", address), *rest = answer;
-    if (memcheck_message_next(&rest, &message)) {
-        origin = definedness_origin_in(&message);
-        if (!origin.stack)
-            origin = origin_of_block(&message);
+    bool has_message = memcheck_message_next(&rest, &message);
+    struct origin origin = has_message ? definedness_origin_in(&message) : unknown;
+    /* Without --track-origins, the block that holds the byte is the best that is known. */
+    for (unsigned i = 0; has_message && !origin.stack && i < message.section_count; i++) {
+        const struct section *section = &message.sections[i];
+        if (strstr(section->text, "inside a block") && strstr(section->text, "alloc'd"))
+            origin = (struct origin){ORIGIN_HEAP, "allocated here", memcheck_stack(section)};
     }
     free(answer);
-    return origin;
+    return origin.stack ? origin : unknown;
 }

@@ -1,21 +1,20 @@
-/* Which bytes memcheck holds to be written. Call these only if memcheck_is_running(). */
+/* Which bytes memcheck counts as written. Call these only if memcheck_is_running(). */
 #pragma once
 
-#include "state/datatype/datatype.h"
+#include "state/datatype/region.h"
 #include "symbols/stack.h"
 
 /* Unlike RUNNING_ON_VALGRIND, false under callgrind and the other tools. */
 bool memcheck_is_running(void);
 
 /* Copies the V bits of `size` bytes: 0 for a defined byte, 0xff for a wholly undefined one. Unlike
- * VALGRIND_GET_VBITS it sees through the fence around a pending operation's buffer.
- * False if a byte is not addressable. */
+ * VALGRIND_GET_VBITS it also works on a poisoned buffer. False if a byte is not addressable. */
 bool definedness_read(const void *address, size_t size, unsigned char *bits);
 
 enum definedness { BYTES_DEFINED, BYTES_PARTLY_DEFINED, BYTES_UNDEFINED };
 
-/* Visits stretches of bytes that are alike, in order. False if `visit` returned false, or if memory
- * that is not addressable ended the walk. */
+/* Visits the ranges of equal definedness, in order. False if `visit`, which may be NULL, returned
+ * false, or if memory that is not addressable ended the walk. */
 typedef bool definedness_visitor(char *address, size_t size, enum definedness, void *context);
 bool definedness_walk(char *address, size_t size, definedness_visitor *visit, void *context);
 

@@ -1,12 +1,14 @@
 #include "state/valgrind/memcheck_text.h"
 
+#include "base/prefix.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 /* Removes "==pid==", with or without a time stamp, and the indentation. */
 static char *without_prefix(char *line)
 {
-    char *end = strncmp(line, "==", 2) == 0 ? strstr(line + 2, "==") : NULL;
+    char *end = starts_with(line, "==") ? strstr(line + 2, "==") : NULL;
     if (end)
         line = end + 2;
     return line + strspn(line, " ");
@@ -14,26 +16,26 @@ static char *without_prefix(char *line)
 
 static bool add_frame(struct memcheck_message *message, const char *line)
 {
-    if (strncmp(line, "at 0x", 5) != 0 && strncmp(line, "by 0x", 5) != 0)
+    if (!starts_with(line, "at 0x") && !starts_with(line, "by 0x"))
         return false;
-    if (message->passage_count == 0)
+    if (message->section_count == 0)
         return true;
-    struct passage *passage = &message->passages[message->passage_count - 1];
+    struct section *section = &message->sections[message->section_count - 1];
     char *rest;
     uintptr_t address = strtoull(line + 3, &rest, 16);
     /* An inlined function repeats its caller's address. */
-    if (passage->depth > 0 && passage->frames[passage->depth - 1] == address)
-        passage->depth--;
-    if (passage->depth < PASSAGE_MAX_FRAMES) {
-        passage->frames[passage->depth] = address;
-        passage->descriptions[passage->depth++] = rest + strspn(rest, ": ");
+    if (section->depth > 0 && section->frames[section->depth - 1] == address)
+        section->depth--;
+    if (section->depth < SECTION_MAX_FRAMES) {
+        section->frames[section->depth] = address;
+        section->descriptions[section->depth++] = rest + strspn(rest, ": ");
     }
     return true;
 }
 
 static bool has_stack(const struct memcheck_message *message)
 {
-    return message->passage_count > 0 && message->passages[0].depth > 0;
+    return message->section_count > 0 && message->sections[0].depth > 0;
 }
 
 static void add_prose(struct memcheck_message *message, const char *line)
@@ -43,25 +45,25 @@ static void add_prose(struct memcheck_message *message, const char *line)
         return;
     }
     /* What comes before the first stack's own line is a warning, or "Thread 2:". */
-    if (message->passage_count == 1 && message->passages[0].depth == 0)
-        message->passage_count = 0;
-    if (message->passage_count == MESSAGE_MAX_PASSAGES)
-        message->passage_count--;
-    struct passage *passage = &message->passages[message->passage_count++];
-    passage->text = line;
-    passage->depth = 0;
+    if (message->section_count == 1 && message->sections[0].depth == 0)
+        message->section_count = 0;
+    if (message->section_count == MESSAGE_MAX_SECTIONS)
+        message->section_count--;
+    struct section *section = &message->sections[message->section_count++];
+    section->text = line;
+    section->depth = 0;
 }
 
 bool memcheck_message_next(char **text, struct memcheck_message *message)
 {
     message->count = 1;
-    message->passage_count = 0;
+    message->section_count = 0;
     for (char *line; (line = strsep(text, "\n"));) {
         line = without_prefix(line);
         if (*line == '\0') {
             if (has_stack(message))
                 return true;
-            message->passage_count = 0;
+            message->section_count = 0;
         } else if (!add_frame(message, line)) {
             add_prose(message, line);
         }
@@ -69,11 +71,11 @@ bool memcheck_message_next(char **text, struct memcheck_message *message)
     return has_stack(message);
 }
 
-const struct passage *memcheck_message_find(const struct memcheck_message *message,
+const struct section *memcheck_message_find(const struct memcheck_message *message,
                                             const char *prefix)
 {
-    for (unsigned i = 0; i < message->passage_count; i++)
-        if (strncmp(message->passages[i].text, prefix, strlen(prefix)) == 0)
-            return &message->passages[i];
+    for (unsigned i = 0; i < message->section_count; i++)
+        if (starts_with(message->sections[i].text, prefix))
+            return &message->sections[i];
     return NULL;
 }

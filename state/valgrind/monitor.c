@@ -3,6 +3,8 @@
 #include "state/valgrind/monitor.h"
 
 #include "base/lock.h"
+#include "base/options.h"
+#include "base/prefix.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -18,6 +20,8 @@
 #include <valgrind/valgrind.h>
 
 enum { RESERVED_DESCRIPTORS = 12 };
+
+struct monitor monitor;
 
 static struct lock monitor_lock;
 static int log_descriptor = -1;
@@ -54,7 +58,7 @@ static long unseen_system_call(long number, long first, long second, long third)
 }
 
 /* valgrind keeps its descriptors above the limit that it shows the program. The log is the first
- * that can be written and is not its stand-in for a file in /proc. */
+ * that can be written and is not its substitute for a file in /proc. */
 static int find_log(void)
 {
     struct rlimit limit;
@@ -70,7 +74,7 @@ static int find_log(void)
             continue;
         if ((flags & O_ACCMODE) != O_RDONLY)
             return descriptor;
-        if (strncmp(target, "pipe:", 5) == 0) /* its scheduler's, which is made after the log */
+        if (starts_with(target, "pipe:")) /* its scheduler's, which is made after the log */
             return -1;
     }
     return -1;
@@ -87,8 +91,13 @@ static char *read_whole(int descriptor)
     return text;
 }
 
-static char *answer_to(const char *command)
+char *monitor_ask(const char *format, ...)
 {
+    char command[PATH_MAX + 64];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(command, sizeof command, format, arguments);
+    va_end(arguments);
     int answers = log_descriptor < 0 ? -1 : memfd_create("memcheck", MFD_CLOEXEC);
     if (answers < 0)
         return NULL;
@@ -106,52 +115,30 @@ static char *answer_to(const char *command)
     return answer;
 }
 
-char *monitor_ask(const char *format, ...)
+static void match_option(const char *word, const char *prefix, const char *wanted, bool *matches)
 {
-    char command[PATH_MAX + 64];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(command, sizeof command, format, arguments);
-    va_end(arguments);
-    return answer_to(command);
+    if (starts_with(word, prefix))
+        *matches = strcmp(word + strlen(prefix), wanted) == 0;
 }
 
-static void match_option(const char *word, const char *prefix, char **value)
+bool monitor_option_is(const char *prefix, const char *wanted)
 {
-    if (strncmp(word, prefix, strlen(prefix)) == 0) {
-        free(*value);
-        *value = strdup(word + strlen(prefix));
-    }
-}
-
-static char *option_value(const char *prefix)
-{
-    char *value = NULL;
-    const char *variable = getenv("VALGRIND_OPTS");
-    char *words = variable ? strdup(variable) : NULL;
-    for (char *rest = words, *word; (word = strsep(&rest, " \t\n"));)
-        match_option(word, prefix, &value);
+    bool matches = false;
+    char *words = strdup(getenv("VALGRIND_OPTS") ?: ""), *word = NULL;
+    for (char *rest = words; rest;)
+        match_option(strsep(&rest, " \t\n"), prefix, wanted, &matches);
     free(words);
 
     /* valgrind shows the program's command line in /proc/self/cmdline, but its own here. */
     FILE *file = fopen("/proc/thread-self/cmdline", "re");
     if (!file)
-        return value;
-    char *word = NULL;
+        return matches;
     size_t capacity = 0;
     if (getdelim(&word, &capacity, '\0', file) > 0)
         while (getdelim(&word, &capacity, '\0', file) > 0 && word[0] == '-')
-            match_option(word, prefix, &value);
+            match_option(word, prefix, wanted, &matches);
     free(word);
     (void)fclose(file);
-    return value;
-}
-
-bool monitor_option_is(const char *prefix, const char *wanted)
-{
-    char *value = option_value(prefix);
-    bool matches = value && strcmp(value, wanted) == 0;
-    free(value);
     return matches;
 }
 
@@ -178,21 +165,29 @@ static char *read_log(void)
 char *monitor_list_errors(void)
 {
     if (lists_errors)
-        return answer_to("v.info all_errors");
+        return monitor_ask("v.info all_errors");
     char *text = read_log();
-    return text ? text : answer_to("v.info last_error");
+    return text ? text : monitor_ask("v.info last_error");
 }
 
-bool monitor_start(void)
+void monitor_start(void)
 {
+    /* Only the relaunch sets these two together. */
+    monitor.is_relaunched = options.valgrind && monitor_option_is("--partial-loads-ok=", "no");
     if (monitor_option_is("--xml=", "yes"))
-        return false;
+        return;
     lists_errors = monitor_option_is("-s", "") || monitor_option_is("--show-error-list=", "yes");
-
     log_descriptor = find_log();
-    char *answer = monitor_ask("v.info n_errs_found");
-    if (!answer || !strstr(answer, "n_errs_shown"))
+    monitor.answers = monitor_count_distinct_errors() >= 0;
+    if (!monitor.answers)
         log_descriptor = -1;
+}
+
+long monitor_count_distinct_errors(void)
+{
+    char *answer = monitor_ask("v.info n_errs_found");
+    const char *field = answer ? strstr(answer, "n_errs_shown ") : NULL;
+    long count = field ? strtol(field + strlen("n_errs_shown "), NULL, 10) : -1;
     free(answer);
-    return log_descriptor >= 0;
+    return count;
 }

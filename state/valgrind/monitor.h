@@ -5,8 +5,16 @@
 
 #include <stdbool.h>
 
-/* False if answers cannot be had, as with --xml=yes. */
-bool monitor_start(void);
+/* Set by monitor_start. */
+extern struct monitor {
+    bool answers;       /* false with --xml=yes, for example */
+    bool is_relaunched; /* we started valgrind, with a log file that only we need to read */
+} monitor;
+
+void monitor_start(void);
+
+/* -1 without an answer. */
+long monitor_count_distinct_errors(void);
 
 /* Returns memcheck's answer, for the caller to free; or NULL. */
 char *monitor_ask(const char *format, ...) PRINTF_LIKE(1);

@@ -30,8 +30,7 @@ static void compare_query(const struct intervals *tree, uintptr_t low, uintptr_t
     for (size_t i = 0; i < SLOTS; i++)
         expected += meets(&slots[i], low, high);
     const struct slot *last = NULL;
-    INTERVALS_EACH(node, tree, low, high)
-    {
+    INTERVALS_EACH (node, tree, low, high) {
         const struct slot *slot = (const struct slot *)node;
         assert_true(meets(slot, low, high));
         assert_true(!last || last->node.low < node->low ||

@@ -28,16 +28,16 @@ static void reads_a_list_of_errors(void **state)
     struct memcheck_message message;
     assert_true(memcheck_message_next(&rest, &message));
     assert_int_equal(message.count, 3);
-    assert_string_equal(message.passages[0].text, "Invalid read of size 4");
-    assert_int_equal(message.passages[0].depth, 2);
-    assert_int_equal(message.passages[0].frames[1], 0x20B);
-    assert_string_equal(message.passages[0].descriptions[0], "outer (a.c:9)");
+    assert_string_equal(message.sections[0].text, "Invalid read of size 4");
+    assert_int_equal(message.sections[0].depth, 2);
+    assert_int_equal(message.sections[0].frames[1], 0x20B);
+    assert_string_equal(message.sections[0].descriptions[0], "outer (a.c:9)");
     assert_int_equal(memcheck_message_find(&message, "Address ")->frames[0], 0x30C);
     assert_null(memcheck_message_find(&message, "Uninitialised"));
 
     assert_true(memcheck_message_next(&rest, &message));
     assert_int_equal(message.count, 1);
-    assert_string_equal(message.passages[0].text, "Invalid free()");
+    assert_string_equal(message.sections[0].text, "Invalid free()");
     assert_false(memcheck_message_next(&rest, &message));
 }
 
@@ -46,17 +46,17 @@ static void keeps_the_start_of_an_oversized_message(void **state)
     (void)state;
     static char text[1 << 16];
     char *end = text;
-    for (int passage = 0; passage < 2 * MESSAGE_MAX_PASSAGES; passage++) {
-        end += sprintf(end, "passage %d\n", passage);
-        for (int frame = 1; frame < 2 * PASSAGE_MAX_FRAMES; frame++)
+    for (int section = 0; section < 2 * MESSAGE_MAX_SECTIONS; section++) {
+        end += sprintf(end, "section %d\n", section);
+        for (int frame = 1; frame < 2 * SECTION_MAX_FRAMES; frame++)
             end += sprintf(end, "by 0x%X: f\n", frame);
     }
     char *rest = text;
     struct memcheck_message message;
     assert_true(memcheck_message_next(&rest, &message));
-    assert_int_equal(message.passage_count, MESSAGE_MAX_PASSAGES);
-    assert_string_equal(message.passages[0].text, "passage 0");
-    assert_int_equal(message.passages[0].depth, PASSAGE_MAX_FRAMES);
+    assert_int_equal(message.section_count, MESSAGE_MAX_SECTIONS);
+    assert_string_equal(message.sections[0].text, "section 0");
+    assert_int_equal(message.sections[0].depth, SECTION_MAX_FRAMES);
 }
 
 static void finds_nothing_in_no_text(void **state)

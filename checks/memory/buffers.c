@@ -1,0 +1,224 @@
+/* Checks the memory behind each buffer of a call. Validation is slow, so each thread caches the
+ * buffers that passed it, by address and by call site. */
+#include "checks/memory/memory.h"
+
+#include "checks/memory/describe.h"
+#include "checks/memory/evidence.h"
+#include "report/rank.h"
+
+static inline struct valid_buffer *cached_by_address(const struct call *call, const char *address)
+{
+    uint64_t key = (uintptr_t)address ^ (uintptr_t)call->return_address << 20;
+    return &memory_thread_cache->valid_by_address[hash_slot(key, BY_ADDRESS_BITS)];
+}
+
+static struct valid_buffer *cached_by_site(const struct call *call, const struct buffer *buffer)
+{
+    uint64_t key = (uintptr_t)call->return_address ^ (uintptr_t)buffer << 20;
+    return &memory_thread_cache->valid_by_site[hash_slot(key, BY_SITE_BITS)];
+}
+
+static inline bool applies(const struct valid_buffer *valid, struct call *call, unsigned access,
+                           const struct datatype *type)
+{
+    return valid->type_serial == type->serial && !(access & ~valid->access) &&
+           valid->counted == PEEK(*valid->counter) &&
+           (!valid->stack || valid->stack == call_stack(call));
+}
+
+/* The entry for this very region, or NULL. */
+static inline struct valid_buffer *cache_find(struct call *call, unsigned access,
+                                              struct region region)
+{
+    struct valid_buffer *valid = cached_by_address(call, region.address);
+    bool is_same = valid->address == region.address && valid->count == region.count;
+    return is_same && applies(valid, call, access, region.type) ? valid : NULL;
+}
+
+/* Enters the region by its address, with all else as in `model`. */
+static struct valid_buffer *cache_enter(const struct call *call, const struct valid_buffer *model,
+                                        struct region region, uintptr_t low, uintptr_t high)
+{
+    struct valid_buffer *valid = cached_by_address(call, region.address);
+    *valid = *model;
+    valid->address = region.address;
+    valid->count = region.count;
+    valid->is_run = region_is_run(region);
+    valid->has_fresh_pages = valid->object_has_fresh_pages;
+    valid->low = low;
+    valid->high = high;
+    return valid;
+}
+
+/* Accepts a region that lies in the same object as an earlier one. NULL if it needs validation. */
+static struct valid_buffer *cache_extend(struct call *call, const struct buffer *buffer,
+                                         struct region region)
+{
+    uintptr_t low, high;
+    if (!region_span(region, &low, &high))
+        return NULL;
+    const struct valid_buffer *earlier[] = {cached_by_address(call, region.address),
+                                            cached_by_site(call, buffer)};
+    for (size_t i = 0; i < LENGTH_OF(earlier); i++)
+        if (earlier[i]->object_low <= low && high <= earlier[i]->object_high &&
+            applies(earlier[i], call, buffer->access, region.type))
+            return cache_enter(call, earlier[i], region, low, high);
+    return NULL;
+}
+
+/* Would validation have ended the same way anywhere else in this storage? */
+static bool is_uniform(const struct storage *storage)
+{
+    if (storage->kind == STORAGE_MAPPING)
+        return !storage->may_hold_blocks;
+    return storage->kind < STORAGE_FRAME && type_is_uniform(storage->variable.type);
+}
+
+/* The counters of changes, as they were before a validation. */
+struct generation {
+    uint64_t of_heap, of_mappings;
+};
+
+/* NULL unless the buffer is one region, and has data. */
+static struct valid_buffer *cache_add(struct call *call, const struct buffer *buffer,
+                                      const struct validation *result, struct generation generation)
+{
+    uintptr_t low, high;
+    if (buffer_region_count(buffer) != 1)
+        return NULL;
+    struct region region = buffer_region(buffer, 0);
+    if (region.count <= 0 || !region_span(region, &low, &high))
+        return NULL;
+    const struct storage *storage = &result->storage;
+    bool covers_object = result->is_in_one_storage && is_uniform(storage);
+    /* The release of a heap block does not affect a variable. */
+    bool is_variable =
+        result->is_in_one_storage && (storage->owner || storage->kind == STORAGE_GLOBAL);
+    struct valid_buffer *at_site = cached_by_site(call, buffer);
+    *at_site = (struct valid_buffer){
+        .type_serial = region.type->serial,
+        .counter = is_variable ? &heap->map_event_count : &heap->changes,
+        .counted = is_variable ? generation.of_mappings : generation.of_heap,
+        .stack = result->is_on_stack ? call_stack(call) : NULL,
+        .access = buffer->access | ACCESS_READ,
+        .object_has_fresh_pages = result->has_fresh_pages,
+        .is_scanned = result->is_scanned,
+        .object_low = covers_object ? storage->low : 0,
+        .object_high = covers_object ? storage->high : 0,
+    };
+    return cache_enter(call, at_site, region, low, high);
+}
+
+/* A partitioned send is read only as its partitions are marked ready. */
+static inline bool is_read_now(const struct call *call, const struct call *described,
+                               const struct buffer *buffer)
+{
+    if (!(buffer->access & ACCESS_READ) || buffer->is_discarded)
+        return false;
+    return call == described || described->function->descriptor != DESCRIPTOR_TRANSFER ||
+           !((const struct transfer *)described)->is_partitioned;
+}
+
+static inline void scan_payload(struct call *call, const struct call *described,
+                                const struct buffer *buffer, struct valid_buffer *valid)
+{
+    if (!valid->is_scanned || !is_read_now(call, described, buffer))
+        return;
+    if (LIKELY(valid->is_run && !valid->has_fresh_pages && heap->is_painting &&
+               !scan_for_paint(heap->paint, valid->low, valid->high))) {
+        uint16_t *scans = scans_at_site(call);
+        *scans += *scans < UINT16_MAX;
+    } else {
+        valid->has_fresh_pages =
+            payload_check(call, described, buffer, NULL, valid->has_fresh_pages);
+    }
+}
+
+/* False if the buffer must not be read. */
+static bool check_new_buffer(struct call *call, struct call *described, const struct buffer *buffer)
+{
+    struct generation generation = {heap->changes, heap->map_event_count};
+    if (UNLIKELY(heap->has_missed_blocks))
+        rank_note_unchecked(RULES(RULE_BUFFER_OVERFLOW), "the bounds of some heap blocks",
+                            "out of address space");
+    struct validation result;
+    validate_buffer(call, rule_enabled(RULE_BUFFER_TYPE) ? described : NULL, buffer, &result);
+    if (UNLIKELY(heap->has_stopped))
+        rank_note_limit(RULES_ALL, "heap blocks",
+                        "the program uses its allocator's own functions, such as mallocx");
+    if (result.fault != FAULT_NONE) {
+        if (!call->is_faulted && !described->is_faulted)
+            describe_fault(call, call_buffer_name(described, buffer), buffer, &result);
+        return false;
+    }
+    if (result.is_opaque)
+        return false;
+    if (result.conflict.mismatch && !call->is_faulted && !described->is_faulted)
+        describe_conflict(call, call_buffer_name(described, buffer), buffer, &result.conflict);
+    if (type_conflict_is_error(&result.conflict))
+        return true;
+
+    struct valid_buffer *valid = cache_add(call, buffer, &result, generation);
+    if (valid)
+        scan_payload(call, described, buffer, valid);
+    else if (result.is_scanned && is_read_now(call, described, buffer))
+        payload_check(call, described, buffer, NULL, result.has_fresh_pages);
+    return true;
+}
+
+static NOINLINE bool check_buffer(struct call *call, struct call *described,
+                                  const struct buffer *buffer)
+{
+    if (buffer_region_count(buffer) != 1)
+        return check_new_buffer(call, described, buffer);
+    struct region region = buffer_region(buffer, 0);
+    if (region.count <= 0)
+        return true;
+    struct valid_buffer *valid = cache_find(call, buffer->access, region);
+    if (!valid && !(valid = cache_extend(call, buffer, region)))
+        return check_new_buffer(call, described, buffer);
+    scan_payload(call, described, buffer, valid);
+    return true;
+}
+
+static NOINLINE void check_buffers_from(int index, struct call *call, struct call *described)
+{
+    bool has_cache = thread_cache_get(), is_readable = has_cache;
+    for (; has_cache && index < described->buffer_count; index++)
+        is_readable &= check_buffer(call, described, described->buffers[index]);
+    if (UNLIKELY(!is_readable)) {
+        call->is_opaque = described->is_opaque = true;
+        described->buffer_count = 0;
+    }
+}
+
+/* Most buffers are one block that this call site has used before. */
+void memory_judge_buffers(struct call *call, struct call *described)
+{
+    int index = 0;
+    for (; LIKELY(memory_thread_cache) && index < described->buffer_count; index++) {
+        const struct buffer *buffer = described->buffers[index];
+        if (UNLIKELY(!buffer->is_plain || buffer->count == 0))
+            break;
+        struct valid_buffer *valid = cache_find(
+            call, buffer->access, (struct region){buffer->address, buffer->count, buffer->type});
+        if (UNLIKELY(!valid))
+            break;
+        scan_payload(call, described, buffer, valid);
+    }
+    if (UNLIKELY(index < described->buffer_count))
+        check_buffers_from(index, call, described);
+}
+
+void memory_judge_given(struct call *call, const char *parameter, struct region region,
+                        enum access access)
+{
+    struct buffer buffer = {region.address, region.count, .access = access, .block_count = 1,
+                            .type = region.type};
+    struct validation result;
+    if (region.count <= 0 || call->is_faulted || !thread_cache_get())
+        return;
+    validate_buffer(call, NULL, &buffer, &result);
+    if (result.fault != FAULT_NONE)
+        describe_fault(call, parameter, &buffer, &result);
+}

@@ -1,0 +1,87 @@
+/* buffer-in-use, as far as the contents of a pending buffer show it. A buffer that MPI only reads
+ * must keep its checksum. The library may deliver to the buffer of an MPI_Get at any time, but
+ * changes each byte once, so a byte that changes twice was also written by the program. */
+#include "checks/overlap/overlap.h"
+
+#include "base/options.h"
+#include "report/finding.h"
+#include "state/datatype/payload.h"
+#include "state/datatype/signature.h"
+#include "state/lifecycle.h"
+
+#include <string.h>
+
+struct byte_watch rewrites_begin(const struct call *call, const struct buffer *buffer)
+{
+    struct byte_watch watch = {0};
+    struct region region = {buffer->address, buffer->count, buffer->type};
+    uintptr_t low, high;
+    /* Under valgrind the store itself is seen, and reading the buffer would be an error. */
+    if (call_is_suspect(call) || lifecycle.is_under_valgrind || !rule_enabled(RULE_BUFFER_IN_USE) ||
+        !region.type || !region_is_run(region) || !region_span(region, &low, &high))
+        return watch;
+    watch.length = high - low < WATCHED_BYTES ? (uint8_t)(high - low) : WATCHED_BYTES;
+    memcpy(watch.seen, (const void *)low, watch.length);
+    return watch;
+}
+
+/* Looks at the watched bytes again. True if one has now changed twice. */
+static bool rewrites_found(struct pending_buffer *pending)
+{
+    struct byte_watch *watch = &pending->watch;
+    char now[WATCHED_BYTES];
+    uint32_t changed = 0;
+    memcpy(now, (const void *)pending->low, watch->length);
+    for (unsigned i = 0; i < watch->length; i++)
+        changed |= (uint32_t)(now[i] != watch->seen[i]) << i;
+    memcpy(watch->seen, now, watch->length);
+    bool is_rewritten = watch->changed & changed;
+    watch->changed |= changed;
+    return is_rewritten;
+}
+
+void overlap_pending_begins(struct pending_buffer *pending)
+{
+    if (UNLIKELY(pending->function->flags & FUNCTION_PERSISTENT))
+        overlap_check_started(pending);
+    if (pending->kind != PENDING_OPERATION || pending->access != ACCESS_READ ||
+        pending->is_partitioned || pending->is_gone || pending->is_reported ||
+        !(rule_enabled(RULE_BUFFER_IN_USE) || options.verify))
+        return;
+    pending->checksum = region_checksum(pending->region, WALK_EVERYTHING);
+    pending->has_checksum = true;
+}
+
+static COLD void report_change(struct call *call, struct pending_buffer *pending)
+{
+    pending->is_reported = true;
+    /* The call that completes the operation is not itself at fault. */
+    struct finding *finding =
+        finding_begin(RULE_BUFFER_IN_USE, call->function->name, call_stack(call));
+    if (!finding)
+        return;
+    char text[SIGNATURE_TEXT_SIZE];
+    finding_message(finding, "the buffer of a pending %s was changed before %s completed it",
+                    pending->function->name, call->function->name);
+    finding_detail(finding, "%s: %s", pending->parameter,
+                   signature_text(pending->region.type, pending->region.count, text));
+    finding_related(finding, "pending operation started here", THIS_RANK, pending->stack);
+    finding_help(finding, "leave the buffer alone until the operation completes; --valgrind shows "
+                          "the line that wrote it");
+    finding_emit(finding);
+}
+
+void overlap_check_watched(struct call *call, struct pending_buffer *pending)
+{
+    if (pending->watch.length && !pending->is_gone && !pending->is_reported &&
+        rewrites_found(pending))
+        report_change(call, pending);
+}
+
+void overlap_pending_ends(struct call *call, struct pending_buffer *pending)
+{
+    overlap_check_watched(call, pending);
+    if (pending->has_checksum && !pending->is_gone && !pending->is_reported &&
+        region_checksum(pending->region, WALK_EVERYTHING) != pending->checksum)
+        report_change(call, pending);
+}

@@ -1,0 +1,23 @@
+/* The steps of a call that concern the program's memory and may change it. */
+#pragma once
+
+#include "state/descriptors.h"
+#include "state/memory/scan.h"
+
+/* Runs memory_judge_buffers. Then zeroes the paint that was reported, so that no receiver computes
+ * with NaNs. */
+void memory_check_buffers(struct call *call, struct call *described);
+
+/* Around every general call; the second only if it succeeded. They follow MPI_Alloc_mem, the memory
+ * of windows and the Bsend buffer, and keep the stack painted. */
+void memory_before_general(struct general *general);
+void memory_after_general(struct general *general);
+
+/* After a call that succeeded. MPI leaves MPI_ERROR alone then, yet many programs test it, and work
+ * because fresh memory is zero. Paint must not be what breaks them. */
+static inline void memory_unpaint_status(MPI_Status *status)
+{
+    if (status && status != MPI_STATUS_IGNORE && heap->is_painting &&
+        UNLIKELY(paint_matches(heap->paint, status->MPI_ERROR)))
+        status->MPI_ERROR = MPI_SUCCESS;
+}

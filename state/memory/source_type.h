@@ -1,0 +1,58 @@
+/* Types and variables as the source declares them, from debug information. A type is reduced to
+ * which scalar lies at which offset, and is never freed. libdw must be locked to read one. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum source_kind { TYPE_INTEGER, TYPE_REAL, TYPE_ARRAY, TYPE_STRUCT };
+
+enum signedness { SIGN_EITHER, SIGN_SIGNED, SIGN_UNSIGNED };
+
+struct source_type {
+    enum source_kind kind;
+    enum signedness signedness;
+    size_t size;
+    const char *name;                  /* of a scalar */
+    const struct source_type *element; /* of an array */
+    size_t member_count;
+    struct member {
+        size_t offset;
+        const struct source_type *type;
+    } members[];
+};
+
+/* NULL for a type that may hold anything, such as an array of char or a union. */
+const struct source_type *source_type_of(Dwarf_Die *type);
+
+/* Whether it has one kind of scalar throughout, or is NULL. */
+static inline bool type_is_uniform(const struct source_type *declared)
+{
+    while (declared && declared->kind == TYPE_ARRAY)
+        declared = declared->element;
+    return !declared || declared->kind != TYPE_STRUCT;
+}
+
+/* The outermost array that holds this byte, or NULL. */
+const struct source_type *type_array_at(const struct source_type *declared, size_t offset);
+
+/* The scalar that holds this byte, and the offset of its start. NULL if anything may be there. */
+const struct source_type *type_scalar_at(const struct source_type *declared, size_t offset,
+                                         size_t *start);
+
+struct variable {
+    const char *name;
+    size_t size;
+    const struct source_type *type; /* NULL if it may hold anything */
+};
+
+/* False unless it has a fixed size, and its data lies at its location. */
+bool variable_read(Dwarf_Die *die, struct variable *variable);
+
+/* The DW_AT_type of a debug entry, without typedefs and qualifiers. `type` may be `die`. */
+bool die_type(Dwarf_Die *die, Dwarf_Die *type);
+
+/* `child` is a Dwarf_Die that the caller declares. */
+#define EACH_CHILD(child, die)                                                                     \
+    for (int end_ = dwarf_child(die, &(child)); !end_; end_ = dwarf_siblingof(&(child), &(child)))

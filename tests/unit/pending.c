@@ -1,0 +1,125 @@
+/* Compares the index of pending buffers with a plain list, on seeded random operations. */
+#include "state/pending/pending_buffer.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum { SLOTS = 3000, STEPS = 60000 };
+
+static const struct datatype byte = {.size = 1, .extent = 1, .true_extent = 1, .name = "MPI_BYTE"};
+static const struct function send_function = {.descriptor = DESCRIPTOR_TRANSFER};
+static const struct stack no_frames;
+static struct call call = {.function = &send_function, .stack = &no_frames};
+static struct pending_buffer *slots[SLOTS];
+static unsigned short random_state[3];
+
+void datatype_release_derived(const struct datatype *type)
+{
+    (void)type;
+    fail_msg("a predefined type was released");
+}
+
+static uintptr_t random_bits(unsigned most)
+{
+    uintptr_t value = (uintptr_t)nrand48(random_state) << 31 | (uintptr_t)nrand48(random_state);
+    return value >> (62 - nrand48(random_state) % (most + 1));
+}
+
+/* Clustered at every scale, as a heap's and a stack's blocks are. */
+static uintptr_t random_address(void)
+{
+    return ((uintptr_t)(nrand48(random_state) % 3) << 45) + 4096 + random_bits(34);
+}
+
+static struct pending_buffer *add(uintptr_t low, uintptr_t bytes, enum access access)
+{
+    struct pending_buffer *owner = NULL;
+    struct region region = {(char *)low, (int64_t)bytes, &byte};
+    struct pending_buffer *pending =
+        pending_buffer_add(&owner, PENDING_OPERATION, &call, "buf", region, access);
+    assert_ptr_equal(pending, owner);
+    return pending;
+}
+
+struct tally {
+    size_t count, limit;
+    uintptr_t sum;
+};
+
+static bool tally_buffer(struct pending_buffer *pending, void *context)
+{
+    struct tally *tally = context;
+    tally->sum += (uintptr_t)pending;
+    return ++tally->count != tally->limit;
+}
+
+static void check_random_range(void)
+{
+    uintptr_t low = random_address(), high = low + 1 + random_bits(47);
+    const struct pending_buffer *near = slots[nrand48(random_state) % SLOTS];
+    if (near) {
+        low = (nrand48(random_state) % 2 ? near->low : near->high) - random_bits(3);
+        high = low + 1 + random_bits(12);
+    }
+    unsigned usages = 1 + (unsigned)nrand48(random_state) % 3;
+    struct tally found = {0}, expected = {0};
+    pending_visit_usages(usages, low, high, tally_buffer, &found);
+    for (int i = 0; i < SLOTS; i++)
+        if (slots[i] && slots[i]->low < high && low < slots[i]->high &&
+            usages & USAGE_BIT(slots[i]->usage))
+            tally_buffer(slots[i], &expected);
+    assert_int_equal(found.count, expected.count);
+    assert_int_equal(found.sum, expected.sum);
+}
+
+static void visits_find_exactly_the_buffers_in_range(void **state)
+{
+    (void)state;
+    for (int step = 0; step < STEPS; step++) {
+        struct pending_buffer **slot = &slots[nrand48(random_state) % SLOTS];
+        if (*slot)
+            pending_buffer_remove(*slot);
+        *slot = *slot ? NULL
+                      : add(random_address(), 1 + random_bits(step % 50 ? 12 : 40),
+                            step % 2 ? ACCESS_READ : ACCESS_WRITE);
+        if (step % 4 == 0)
+            check_random_range();
+    }
+    for (int i = 0; i < SLOTS; i++)
+        if (slots[i])
+            pending_buffer_remove(slots[i]);
+    assert_int_equal(pending_usages(), 0);
+}
+
+static bool visit_again(struct pending_buffer *pending, void *context)
+{
+    struct tally inner = {0};
+    pending_visit_usages(USAGES_ALL, pending->low, pending->high, tally_buffer, &inner);
+    assert_int_equal(inner.count, 0);
+    return tally_buffer(pending, context);
+}
+
+static void a_visit_may_stop_early_or_come_back_through_free(void **state)
+{
+    (void)state;
+    assert_null(add(4096, 0, ACCESS_READ));
+    struct pending_buffer *first = add(4096, 8, ACCESS_READ),
+                          *second = add(4096, 800, ACCESS_WRITE);
+    struct tally tally = {.limit = 1};
+    pending_visit_usages(USAGES_ALL, 0, UINTPTR_MAX, visit_again, &tally);
+    assert_int_equal(tally.count, 1);
+    pending_buffer_remove(first);
+    pending_buffer_remove(second);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(visits_find_exactly_the_buffers_in_range),
+        cmocka_unit_test(a_visit_may_stop_early_or_come_back_through_free),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
