@@ -1,5 +1,8 @@
 #include "checks/report.h"
 
+#include <stdio.h>
+
+/* Whether such an error may lie in a count, datatype, rank or operation. */
 static bool questions_description(enum rule rule)
 {
     return rule != RULE_UNINIT_PAYLOAD && rule != RULE_BUFFER_ALIAS &&
@@ -32,4 +35,48 @@ void finding_object_history(struct finding *finding, const struct object *object
                     : object->kind == OBJECT_MESSAGE ? "received here"
                                                      : "freed here",
                     THIS_RANK, object->freed_at);
+}
+
+bool call_report(struct call *call, enum rule rule, const struct finding_parts *parts,
+                 const char *format, ...)
+{
+    struct finding *finding = parts->is_warning ? call_finding_as(call, rule, SEVERITY_WARNING)
+                                                : call_finding(call, rule);
+    if (!finding)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    finding_message(finding, "%s %s", call->function->name, phrase_of_list(format, arguments).text);
+    va_end(arguments);
+    if (parts->detail)
+        finding_detail(finding, "%s", parts->detail);
+    if (parts->help)
+        finding_help(finding, "%s", parts->help);
+    if (parts->object)
+        finding_object_history(finding, parts->object);
+    finding_related(finding, "started here", THIS_RANK, parts->started_at);
+    finding_emit(finding);
+    return false;
+}
+
+struct phrase phrase_of_list(const char *format, va_list arguments)
+{
+    struct phrase phrase;
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    return phrase;
+}
+
+struct phrase phrase_of(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct phrase phrase = phrase_of_list(format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+struct phrase phrase_of_element(const char *name, int64_t index)
+{
+    return index == NO_INDEX ? phrase_of("%s", name)
+                             : phrase_of("%s[%lld]", name, (long long)index);
 }

@@ -1,31 +1,35 @@
-/* A back end's side of its meeting with the shim. */
-#include "checks/crash/crash.h"
+/* Starts a back end when the shim has loaded it, and gives the shim its wrappers. */
 #include "checks/valgrind/valgrind.h"
 #include "interpose/allocator/link.h"
-#include "interpose/flows/shutdown.h"
 #include "interpose/isolation/isolation.h"
 #include "interpose/shim/attach.h"
+#include "interpose/signals/signals.h"
 #include "interpose/wrapper.h"
 #include "report/rank.h"
-#include "state/abi/abi.h"
-#include "state/objects/registry.h"
+#include "state/objects/describe.h"
 #include "state/valgrind/definedness.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static int compare_name(const void *name, const void *function)
+{
+    return strcmp(name, ((const struct function *)function)->name);
+}
+
 static void *wrap(const char *name, void *next)
 {
     bool is_profiling_name = name[0] == 'P';
-    const struct function *function = function_find(name + is_profiling_name);
-    if (function) {
-        next_functions[function - functions][is_profiling_name] = crash_wrap_next(name, next);
-        if (function->descriptor != DESCRIPTOR_GENERAL &&
-            next != library_functions[function - functions])
-            lifecycle.has_tool_below = true;
-        return wrappers[function - functions][is_profiling_name];
-    }
-    return fortran_wrap(name, next);
+    const struct function *function = bsearch(name + is_profiling_name, functions, function_count,
+                                              sizeof *functions, compare_name);
+    if (!function)
+        return fortran_wrap(name, next);
+    size_t number = function - functions;
+    next_functions[number][is_profiling_name] =
+        function->id == FN_Abort ? signals_wrap_abort(is_profiling_name, next) : next;
+    if (function->descriptor != DESCRIPTOR_GENERAL && next != library_functions[number])
+        lifecycle.has_tool_below = true;
+    return wrappers[number][is_profiling_name];
 }
 
 static void abort_job(int status)
@@ -33,12 +37,13 @@ static void abort_job(int status)
     lifecycle.is_aborting = true;
     if (this_thread)
         this_thread->is_inside_mpi = true;
-    if (lifecycle.phase == WORLD_RUNNING || lifecycle.phase == WORLD_FINALIZING)
+    if (lifecycle_world_is_usable())
         PMPI_Abort(MPI_COMM_WORLD, status);
     _Exit(status);
 }
 
-/* Stands in for each function that the library lacks, so that no call of ours can jump to NULL. */
+/* Takes the place of each function that the library lacks, so that no call of ours can jump to
+ * NULL. */
 static int fail_as_unsupported(void)
 {
     rank_note_unchecked(RULES_ALL, "a check that asks the library", "it lacks a function for that");
@@ -60,25 +65,23 @@ const struct backend_services *mpiguard_backend_attach(const struct shim_service
                                                        const char **failure)
 {
     static const struct rank_hooks hooks = {thread_total_calls, abort_job};
-    static const struct backend_services services = {wrap, shutdown_at_exit, rank_leave};
+    static const struct backend_services services = {wrap, shutdown_at_exit, signals_before_exit,
+                                                     rank_leave};
 
     if ((*failure = isolation_failure()))
         return NULL;
     find_library_functions(shim);
     rank_start(&hooks);
     library_identify(shim->find_in_library);
-    abi_start(shim->find_in_library);
     bindings_locate();
 
     lifecycle.is_under_valgrind = memcheck_is_running();
-
-    registry_on_dispose = flows_dispose;
-    registry_add_predefined();
+    predefined_add_constants();
     allocator_connect(shim->allocator);
     if (lifecycle.is_under_valgrind)
         valgrind_start();
     else if (options.valgrind)
         valgrind_note_absence();
-    crash_start(shim->signals, shim->find_in_library("PMPI_Initialized"));
+    signals_start(shim->signals, shim->find_in_library("PMPI_Initialized"));
     return &services;
 }

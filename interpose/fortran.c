@@ -1,16 +1,12 @@
-#include "interpose/fortran.h"
-
-#include "interpose/callbacks.h"
-#include "interpose/flows/call.h"
-#include "interpose/flows/flows.h"
+/* The Fortran bindings that do their work without calling the C function. */
+#include "interpose/wrapper.h"
 
 #include <string.h>
 
 void *fortran_wrap(const char *symbol, void *next)
 {
     for (struct fortran_entry *entry = fortran_entries; entry->symbol; entry++) {
-        if (strcmp(entry->symbol, symbol) == 0 &&
-            (entry->function = function_find(entry->c_name))) {
+        if (strcmp(entry->symbol, symbol) == 0) {
             entry->next = next;
             return entry->wrapper;
         }
@@ -18,33 +14,22 @@ void *fortran_wrap(const char *symbol, void *next)
     return next;
 }
 
-#ifdef MPI_ABI_VERSION
-#define FROM_FORTRAN(kind, value) HANDLE_VALUE(PMPI_##kind##_fromint(value))
-#elif defined(MPICH_VERSION)
-/* The handles are the same, and only since MPICH 4.2 are there functions to convert them. */
-#define FROM_FORTRAN(kind, value) HANDLE_VALUE(value)
-#else
-#define FROM_FORTRAN(kind, value) HANDLE_VALUE(PMPI_##kind##_f2c(value))
-#endif
-
 /* An integer, or a handle of any of the three bindings, as C would have passed it. */
 static handle_value in_c(enum object_kind kind, const void *argument)
 {
     int value = *(const int *)argument;
-    if (!lifecycle_mpi_is_usable())
-        return HANDLE_VALUE(value);
-    switch (kind) { /* NOLINTBEGIN(bugprone-branch-clone): alike in MPICH only */
-    case OBJECT_COMM:
-        return FROM_FORTRAN(Comm, value);
+    switch (lifecycle_mpi_is_usable() ? kind : OBJECT_NONE) {
+    case OBJECT_COMM: /* NOLINT(bugprone-branch-clone): alike in MPICH only */
+        return HANDLE_VALUE(ABI_FROM_FORTRAN(Comm, value));
     case OBJECT_DATATYPE:
-        return FROM_FORTRAN(Type, value);
+        return HANDLE_VALUE(ABI_FROM_FORTRAN(Type, value));
     case OBJECT_WIN:
-        return FROM_FORTRAN(Win, value);
+        return HANDLE_VALUE(ABI_FROM_FORTRAN(Win, value));
     case OBJECT_ERRHANDLER:
-        return FROM_FORTRAN(Errhandler, value);
+        return HANDLE_VALUE(ABI_FROM_FORTRAN(Errhandler, value));
     default:
         return HANDLE_VALUE(value);
-    } /* NOLINTEND(bugprone-branch-clone) */
+    }
 }
 
 static void call_next(const struct fortran_entry *entry, void **arguments)

@@ -1,5 +1,4 @@
-/* The MPI library's Fortran and C++ bindings, which call the C functions on the program's behalf.
- */
+/* The MPI library's Fortran and C++ bindings, which call the C functions for the program. */
 #pragma once
 
 #include "state/call.h"

@@ -2,45 +2,41 @@
 
 #include "state/descriptors.h"
 
-static const char *name_at(const struct call *call, const void *field)
+static const struct parameter *parameter_at(const struct call *call, const void *field)
 {
     const struct function *function = call->function;
     for (unsigned index = 0; index < function->parameter_count; index++) {
         if ((const char *)call + function->parameters[index].offset == field)
-            return function->parameters[index].name;
+            return &function->parameters[index];
     }
     return NULL;
 }
 
 /* One parameter may fill the same field of several buffers; the table notes only the first. */
-static const char *name_in_first_buffer(const struct call *call, const char *field)
+static const struct parameter *parameter_in_first_buffer(const struct call *call, const char *field)
 {
-    const struct buffer *first;
-    size_t count = 2;
-    switch (call->function->descriptor) {
-    case DESCRIPTOR_TRANSFER:
-        first = &((const struct transfer *)call)->send;
-        break;
-    case DESCRIPTOR_COLLECTIVE:
-        first = &((const struct collective *)call)->send;
-        break;
-    case DESCRIPTOR_RMA_ACCESS:
-        first = &((const struct rma_access *)call)->origin;
-        count = 4;
-        break;
-    default:
+    enum descriptor descriptor = call->function->descriptor;
+    const struct buffer *first =
+        descriptor == DESCRIPTOR_TRANSFER     ? &((const struct transfer *)call)->send
+        : descriptor == DESCRIPTOR_COLLECTIVE ? &((const struct collective *)call)->send
+        : descriptor == DESCRIPTOR_RMA_ACCESS ? &((const struct rma_access *)call)->origin
+                                              : NULL;
+    size_t count = descriptor == DESCRIPTOR_RMA_ACCESS ? 4 : 2;
+    size_t offset = (uintptr_t)field - (uintptr_t)first;
+    if (!first || offset >= count * sizeof *first)
         return NULL;
-    }
-    size_t offset = field - (const char *)first;
-    if (offset >= count * sizeof *first)
-        return NULL;
-    return name_at(call, (const char *)first + offset % sizeof *first);
+    return parameter_at(call, (const char *)first + offset % sizeof *first);
+}
+
+const struct parameter *call_parameter(const struct call *call, const void *field)
+{
+    return parameter_at(call, field) ?: parameter_in_first_buffer(call, field);
 }
 
 const char *call_parameter_name(const struct call *call, const void *field)
 {
-    const char *name = name_at(call, field);
-    return name ? name : name_in_first_buffer(call, field);
+    const struct parameter *parameter = call_parameter(call, field);
+    return parameter ? parameter->name : NULL;
 }
 
 const char *call_buffer_name(const struct call *call, const struct buffer *buffer)

@@ -25,6 +25,7 @@ struct call {
     bool is_answered;     /* a step has done the work itself and set `result`: skip the real call */
     bool is_untimely;     /* MPI is not running, so nothing else is checked or recorded */
     bool is_misdescribed; /* its error may lie in a count, datatype, rank or operation */
+    bool is_failure_judged; /* mpi-error has nothing more to say about it */
     int result;
 
     MPI_Request *request_handle; /* where a nonblocking or persistent call puts its request */
@@ -62,7 +63,9 @@ static ALWAYS_INLINE void call_list_buffer(struct call *call, struct buffer *buf
         call->buffers[call->buffer_count++] = buffer;
 }
 
-/* The standard's name for the parameter behind a field of this call's descriptor, or NULL. */
+/* The parameter behind a field of this call's descriptor, and the standard's name for it. NULL if
+ * this function has no such parameter; the field is then 0, which must not be taken for a value. */
+const struct parameter *call_parameter(const struct call *call, const void *field);
 const char *call_parameter_name(const struct call *call, const void *field);
 /* "sendbuf", "origin_addr", ... */
 const char *call_buffer_name(const struct call *call, const struct buffer *buffer);

@@ -191,10 +191,11 @@ static inline bool general_has(const struct general *general, enum argument id)
 }
 
 /* The call must have the argument. To ask for another is our bug, and makes the run incomplete. */
-int64_t general_integer(const struct general *general, enum argument id);
-void *general_pointer(const struct general *general, enum argument id);
+const union word *general_argument(const struct general *general, enum argument id);
 struct integers general_integers(const struct general *general, enum argument id);
-handle_value general_handle(const struct general *general, enum argument id);
+#define general_integer(general, id) (general_argument(general, id)->integer)
+#define general_pointer(general, id) (general_argument(general, id)->pointer)
+#define general_handle(general, id) (general_argument(general, id)->handle)
 #define general_group(general, id) ((MPI_Group)general_handle(general, id))
 #define general_info(general, id) ((MPI_Info)general_handle(general, id))
 #define general_datatype(general, id) ((MPI_Datatype)general_handle(general, id))

@@ -12,14 +12,19 @@ enum function_flag {
     FUNCTION_COLLECTIVE = 1 << 2,  /* over its first communicator, window or file */
     FUNCTION_NONBLOCKING = 1 << 3, /* makes a request that is active at once */
     FUNCTION_PERSISTENT = 1 << 4,  /* makes a request that MPI_Start activates */
-    FUNCTION_LARGE_COUNT = 1 << 5, /* the _c form */
+    FUNCTION_SETS_ERRHANDLER = 1 << 5,
     FUNCTION_NO_ERROR_CODE = 1 << 6,
     FUNCTION_ANY_TIME_WITH_SESSIONS = 1 << 7, /* any time since MPI-4, which brought Sessions */
     FUNCTION_CONVERSION = 1 << 8,    /* between languages; bindings call these all the time */
     FUNCTION_UNTABLED = 1 << 9,      /* has no row */
     FUNCTION_EXTERNAL = 1 << 10,     /* may fail for a missing file, name, program or resource */
     FUNCTION_RAISES_ERROR = 1 << 11, /* its job is to call an error handler */
-    FUNCTION_SETS_ERRHANDLER = 1 << 12,
+    /* What a general call's first communicator must be. */
+    FUNCTION_ON_INTRA = 1 << 12,
+    FUNCTION_ON_INTER = 1 << 13,
+    FUNCTION_ON_CART = 1 << 14,
+    FUNCTION_ON_GRAPH = 1 << 15,
+    FUNCTION_ON_DIST_GRAPH = 1 << 16,
 };
 
 enum descriptor {
@@ -79,6 +84,3 @@ extern const struct function functions[];
 extern const unsigned function_count;
 
 extern const char *const argument_names[];
-
-/* NULL if this ABI has no such function. */
-const struct function *function_find(const char *name);

@@ -30,8 +30,13 @@ struct lifecycle {
 
 extern struct lifecycle lifecycle;
 
-static inline bool lifecycle_mpi_is_usable(void)
+static inline bool lifecycle_world_is_usable(void)
 {
     enum world_phase phase = lifecycle.phase;
-    return phase == WORLD_RUNNING || phase == WORLD_FINALIZING || lifecycle.open_sessions > 0;
+    return phase == WORLD_RUNNING || phase == WORLD_FINALIZING;
+}
+
+static inline bool lifecycle_mpi_is_usable(void)
+{
+    return lifecycle_world_is_usable() || lifecycle.open_sessions > 0;
 }

@@ -1,5 +1,4 @@
-/* mpi.h as a back end sees it. In here, PMPI_X() goes straight to the library and is not checked.
- */
+/* mpi.h as a back end sees it. Here, PMPI_X() goes straight to the library, unchecked. */
 #pragma once
 
 /* Declare the functions that MPI-3 removed: the library still has them, and programs call them. */

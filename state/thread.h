@@ -15,16 +15,26 @@ struct past_call {
 
 struct thread {
     _Atomic(struct call *) current; /* the innermost checked call in progress, or NULL */
-    atomic_bool
-        is_inside_mpi;      /* so MPI calls are the library's or ours; false again in a callback */
-    struct call *suspended; /* the call whose callback is running; `current` is NULL meanwhile */
+    atomic_bool is_inside_mpi; /* so MPI calls are the library's or ours; false in a callback */
+    struct call *suspended;    /* the call whose callback is running; `current` is NULL meanwhile */
     atomic_bool has_ended;
     atomic_uint number; /* from 1, in the order of their first calls */
     pthread_t id;
     _Atomic uint64_t call_count;
     struct past_call history[THREAD_HISTORY_LENGTH]; /* call n is at n % THREAD_HISTORY_LENGTH */
     struct thread *next;
+
+    /* Why the library might refuse an argument of the call that has this address and count. */
+    const struct call *doubted_call;
+    uint64_t doubted_call_count;
+    char doubt[256];
 };
+
+/* Another thread's descriptor lies on its stack and may vanish, but its history stays readable. */
+static inline struct past_call thread_last_call(const struct thread *thread)
+{
+    return thread->history[(thread->call_count - 1) % THREAD_HISTORY_LENGTH];
+}
 
 /* NULL until this thread's first MPI call. */
 extern _Thread_local struct thread *this_thread;

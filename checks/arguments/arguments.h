@@ -3,7 +3,6 @@
 #pragma once
 
 #include "state/objects/request.h"
-#include "state/pending/pending_buffer.h"
 
 void arguments_check_transfer(struct transfer *transfer);
 void arguments_check_collective(struct collective *collective);
@@ -15,5 +14,5 @@ void arguments_check_general(struct general *general);
 /* After a transfer has succeeded, for the room left in the attached buffer. */
 void arguments_record_transfer(struct transfer *transfer);
 
-/* If the library has failed a call for an argument that we could only doubt, reports that. */
+/* If the library has failed a call for an argument that some libraries accept, reports that. */
 bool arguments_explain_failure(struct call *call, int error_class);

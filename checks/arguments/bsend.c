@@ -1,8 +1,6 @@
-#include "checks/arguments/bsend.h"
-
-#include "checks/arguments/arguments.h"
-#include "checks/arguments/fault.h"
-#include "checks/arguments/steps.h"
+/* Room in the attached buffer. Only the library knows when an earlier message has left it, so each
+ * message is compared with the whole buffer. */
+#include "checks/arguments/shared.h"
 #include "state/datatype/region.h"
 
 enum { NOT_ATTACHED = -1 };
@@ -17,41 +15,28 @@ static bool is_automatic(const struct general *general)
     return library_buffer_is_automatic(general_pointer(general, ARG_buffer));
 }
 
-static bool check_size(struct general *general)
-{
-    struct call *call = &general->call;
-    bool is_good = is_automatic(general) || CHECK_COUNT(call, general_value(general, ARG_size));
-    call->is_unsound |= !is_good;
-    return is_good;
-}
-
 void bsend_check_other_buffer(struct general *general)
 {
-    check_size(general);
+    if (!is_automatic(general) && !CHECK_COUNT(&general->call, general_value(general, ARG_size)))
+        general->call.is_unsound = true;
 }
 
 void bsend_check_attach(struct general *general)
 {
-    struct call *call = &general->call;
-    if (check_size(general) && attached_bytes > 0 && !lifecycle.has_used_sessions)
-        fault_report(call, "a buffer is attached already, and a process can have only one");
+    bsend_check_other_buffer(general);
+    if (!general->call.is_unsound && attached_bytes > 0 && !lifecycle.has_used_sessions)
+        invalid_argument(&general->call,
+                         "a buffer is attached already, and a process can have only one");
 }
 
-void bsend_record_attach(struct general *general)
+void bsend_record_buffer(struct general *general)
 {
-    attached_bytes = is_automatic(general) ? INT64_MAX : general_integer(general, ARG_size);
-}
-
-void bsend_record_detach(struct general *general)
-{
-    (void)general;
-    attached_bytes = NOT_ATTACHED;
-}
-
-void bsend_record_other_buffer(struct general *general)
-{
-    (void)general;
-    has_other_buffers = true;
+    if (call_is(&general->call, FN_Buffer_attach))
+        attached_bytes = is_automatic(general) ? INT64_MAX : general_integer(general, ARG_size);
+    else if (call_is(&general->call, FN_Buffer_detach))
+        attached_bytes = NOT_ATTACHED;
+    else
+        has_other_buffers = true;
 }
 
 void arguments_record_transfer(struct transfer *transfer)
@@ -82,16 +67,17 @@ bool bsend_check_room(struct call *call, const struct transfer *transfer)
     /* A later standard may have other calls that attach a buffer. */
     bool is_proven = bytes > room && bytes > 0 && loaded_library.standard <= LATEST_KNOWN_STANDARD;
     if (room == NOT_ATTACHED && is_proven)
-        return fault_report(call, "the message has %" PRId64 " bytes, but no buffer is attached",
-                            bytes);
+        return invalid_argument(
+            call, "the message has %" PRId64 " bytes, but no buffer is attached", bytes);
     if (is_proven)
-        return fault_report(
+        return invalid_argument(
             call, "the message has %" PRId64 " bytes, but the attached buffer has only %" PRId64,
             bytes, room);
-    fault_doubt(call,
-                "the message may need %" PRId64 " bytes and %d more (MPI_BSEND_OVERHEAD), and "
-                "MPI_Buffer_attach has given %" PRId64,
-                bytes, MPI_BSEND_OVERHEAD, room == NOT_ATTACHED ? 0 : room);
+    nonportable_argument(call,
+                         "the message may need %" PRId64
+                         " bytes and %d more (MPI_BSEND_OVERHEAD), and "
+                         "MPI_Buffer_attach has given %" PRId64,
+                         bytes, MPI_BSEND_OVERHEAD, room == NOT_ATTACHED ? 0 : room);
     return true;
 }
 
@@ -112,9 +98,10 @@ bool bsend_explain(struct call *call)
     if (call->function->descriptor != DESCRIPTOR_TRANSFER || !is_buffered_send(transfer) ||
         has_other_buffers || attached_bytes == NOT_ATTACHED)
         return false;
-    fault_report(call,
-                 "the message has %" PRId64 " bytes, but earlier ones leave no room for it in the "
-                 "attached buffer of %" PRId64,
-                 message_bytes(transfer), attached_bytes);
+    invalid_argument(call,
+                     "the message has %" PRId64
+                     " bytes, but earlier ones leave no room for it in the "
+                     "attached buffer of %" PRId64,
+                     message_bytes(transfer), attached_bytes);
     return true;
 }

@@ -1,6 +1,5 @@
-#include "checks/arguments/arguments.h"
-#include "checks/arguments/fault.h"
-#include "checks/handles/handles.h"
+/* The communicator, root and counts of a collective, and its use of MPI_IN_PLACE. */
+#include "checks/arguments/shared.h"
 
 static inline bool check_communicator(struct collective *collective)
 {
@@ -14,11 +13,12 @@ static inline bool check_communicator(struct collective *collective)
     case COLLECTIVE_NEIGHBOR_ALLGATHER:
     case COLLECTIVE_NEIGHBOR_ALLTOALL:
         return comm->topology != MPI_UNDEFINED ||
-               fault_report(call, "comm has no topology, and so no neighbours");
+               invalid_argument(call, "comm has no topology, and so no neighbours");
     case COLLECTIVE_SCAN:
     case COLLECTIVE_EXSCAN:
         return !comm->is_inter ||
-               fault_report(call, "comm is an intercommunicator, but must be an intracommunicator");
+               invalid_argument(call,
+                                "comm is an intercommunicator, but must be an intracommunicator");
     default:
         return !collective->has_root ||
                CHECK_RANK(call, FIELD_VALUE(collective->root), comm->peer_count,
@@ -51,11 +51,11 @@ static NOINLINE bool check_arrays(struct call *call, const struct buffer *buffer
     for (int block = 0; block < buffer->block_count; block++) {
         int64_t count = integers_at(buffer->counts, block);
         if (UNLIKELY(count < 0) && block_is_used(buffer, block))
-            return fault_report_range(call, (struct value){NULL, &buffer->counts, block, count}, 0,
-                                      INT64_MAX);
+            return invalid_range(call, (struct value){NULL, &buffer->counts, block, count}, 0,
+                                 INT64_MAX);
     }
     if (buffer->displacements.width && !buffer->displacements.values && has_items(buffer))
-        return fault_report_null(call, call_parameter_name(call, &buffer->displacements));
+        return invalid_null(call, call_parameter_name(call, &buffer->displacements));
     /* Only a call with an array of datatypes has room for their models. */
     return !buffer->types || !has_items(buffer) || CHECK_POINTER(call, buffer->type_handles);
 }
@@ -67,7 +67,7 @@ static inline bool check_amounts(struct call *call, const struct buffer *buffer)
 }
 
 /* Why this buffer cannot be MPI_IN_PLACE, or NULL. */
-static const char *in_place_fault(const struct collective *collective, bool is_send)
+static const char *why_not_in_place(const struct collective *collective, bool is_send)
 {
     const struct communicator *comm = collective->call.communicator;
     switch (collective->kind) {
@@ -90,13 +90,13 @@ static const char *in_place_fault(const struct collective *collective, bool is_s
 static NOINLINE bool check_in_place(struct collective *collective, bool is_send)
 {
     const struct buffer *buffer = is_send ? &collective->send : &collective->receive;
-    const char *fault = in_place_fault(collective, is_send);
+    const char *reason = why_not_in_place(collective, is_send);
     /* The pointer of an empty buffer means nothing, and may equal the constant by chance. But where
      * the root passes MPI_IN_PLACE with a count of 0, another rank that does so has copied it. */
     bool mimics_root = collective->kind == (is_send ? COLLECTIVE_GATHER : COLLECTIVE_SCATTER);
-    return !fault || (!has_items(buffer) && !mimics_root) ||
-           fault_report(&collective->call, "%s is MPI_IN_PLACE, %s",
-                        call_buffer_name(&collective->call, buffer), fault);
+    return !reason || (!has_items(buffer) && !mimics_root) ||
+           invalid_argument(&collective->call, "%s is MPI_IN_PLACE, %s",
+                            call_buffer_name(&collective->call, buffer), reason);
 }
 
 void arguments_check_collective(struct collective *collective)

@@ -1,115 +1,60 @@
-/* The constructors of communicators, and the calls that take only one kind of them. */
-#include "checks/arguments/communicators.h"
-
-#include "checks/arguments/fault.h"
-#include "checks/arguments/groups.h"
-#include "checks/arguments/steps.h"
-#include "checks/handles/handles.h"
+/* The constructors of communicators. */
+#include "checks/arguments/shared.h"
+#include "state/transport/ranks.h"
 
 #include <string.h>
-
-static unsigned index_of_first(const struct general *general, enum object_kind kind)
-{
-    unsigned index = 0;
-    while (general->call.function->parameters[index].kind != kind)
-        index++;
-    return index;
-}
-
-static bool require_kind(struct general *general, bool is_inter)
-{
-    struct call *call = &general->call;
-    if (call->communicator->is_inter == is_inter)
-        return true;
-    call->is_unsound = true;
-    return fault_report(call, "%s is an %scommunicator, but must be an %scommunicator",
-                        call->function->parameters[index_of_first(general, OBJECT_COMM)].name,
-                        is_inter ? "intra" : "inter", is_inter ? "inter" : "intra");
-}
-
-bool communicators_require_intra(struct general *general)
-{
-    return require_kind(general, false);
-}
-
-void communicators_check_intra(struct general *general)
-{
-    require_kind(general, false);
-}
-
-void communicators_check_inter(struct general *general)
-{
-    require_kind(general, true);
-}
-
-void communicators_check_create(struct general *general)
-{
-    struct call *call = &general->call;
-    if (!groups_check_within_communicator(call, general_group(general, ARG_group),
-                                          call->communicator->handle))
-        call->is_unsound = true;
-}
-
-void communicators_check_create_group(struct general *general)
-{
-    if (communicators_require_intra(general))
-        communicators_check_create(general);
-}
 
 void communicators_check_split(struct general *general)
 {
     bool has_color = general_has(general, ARG_color);
     struct value value = general_value(general, has_color ? ARG_color : ARG_split_type);
     if (value.number < 0 && value.number != MPI_UNDEFINED)
-        fault_report_value(&general->call, value, "%s, or MPI_UNDEFINED",
-                           has_color ? "at least 0" : "an MPI_COMM_TYPE_ constant");
+        invalid_value(&general->call, value, "%s, or MPI_UNDEFINED",
+                      has_color ? "at least 0" : "an MPI_COMM_TYPE_ constant");
 }
 
 static bool is_in_local_group(const struct communicator *local, const struct communicator *peer,
                               int peer_rank)
 {
     MPI_Group local_group, peer_group;
-    int local_rank = MPI_UNDEFINED;
     PMPI_Comm_group(local->handle, &local_group);
     (peer->is_inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(peer->handle, &peer_group);
-    PMPI_Group_translate_ranks(peer_group, 1, &peer_rank, local_group, &local_rank);
+    int local_rank = ranks_translate_one(peer_group, peer_rank, local_group);
     PMPI_Group_free(&local_group);
     PMPI_Group_free(&peer_group);
     return local_rank != MPI_UNDEFINED;
 }
 
-/* A handle that counts only on one rank, so that its row tells the other checks to ignore it. */
-static struct object *resolve(struct general *general, unsigned index, handle_value value,
-                              int64_t element)
+/* For a handle that counts only on one rank, and so has ROLE_IGNORED. */
+static void *resolve(struct general *general, enum argument id, enum object_kind kind,
+                     handle_value value, int64_t element)
 {
-    return handle_resolve_at(&general->call, general->call.function->parameters[index].kind, value,
-                             (struct handle_source){&general->arguments[index], element});
+    return handle_resolve_at(&general->call, kind, value,
+                             (struct handle_source){general_argument(general, id), element});
 }
 
 void communicators_check_intercomm_create(struct general *general)
 {
     struct call *call = &general->call;
-    if (!communicators_require_intra(general) ||
-        call->communicator->rank != general_integer(general, ARG_local_leader))
+    if (call->communicator->rank != general_integer(general, ARG_local_leader))
         return;
-    const struct communicator *peer =
-        (struct communicator *)resolve(general, general_index(general, ARG_peer_comm),
-                                       general_handle(general, ARG_peer_comm), NO_INDEX);
+    const struct communicator *peer = resolve(general, ARG_peer_comm, OBJECT_COMM,
+                                              general_handle(general, ARG_peer_comm), NO_INDEX);
     struct value leader = general_value(general, ARG_remote_leader);
     if (!peer || !CHECK_RANK(call, leader, peer->peer_count, OR_NOTHING) ||
         !CHECK_TAG(call, general_value(general, ARG_tag), false))
         call->is_unsound = true;
     else if (is_in_local_group(call->communicator, peer, (int)leader.number))
-        fault_report_value(call, leader, "a rank that is not in local_comm");
+        invalid_value(call, leader, "a rank that is not in local_comm");
 }
 
 void communicators_check_string_tag(struct general *general)
 {
     size_t length = strlen(general_pointer(general, ARG_stringtag));
     if (length > MPI_MAX_STRINGTAG_LEN)
-        fault_report(&general->call,
-                     "stringtag has %zu characters, but may have %d (MPI_MAX_STRINGTAG_LEN)",
-                     length, MPI_MAX_STRINGTAG_LEN);
+        invalid_argument(&general->call,
+                         "stringtag has %zu characters, but may have %d (MPI_MAX_STRINGTAG_LEN)",
+                         length, MPI_MAX_STRINGTAG_LEN);
 }
 
 /* With an empty group the call is local, and there are no leaders. */
@@ -127,14 +72,13 @@ void communicators_check_from_groups(struct general *general)
 
 static bool is_root(struct general *general)
 {
-    return communicators_require_intra(general) &&
-           general->call.communicator->rank == general_integer(general, ARG_root);
+    return general->call.communicator->rank == general_integer(general, ARG_root);
 }
 
 static bool check_info(struct general *general, MPI_Info info, int64_t element)
 {
-    return info == MPI_INFO_NULL ||
-           resolve(general, index_of_first(general, OBJECT_INFO), HANDLE_VALUE(info), element);
+    enum argument id = element == NO_INDEX ? ARG_info : ARG_array_of_info;
+    return info == MPI_INFO_NULL || resolve(general, id, OBJECT_INFO, HANDLE_VALUE(info), element);
 }
 
 void communicators_check_connect(struct general *general)
@@ -155,7 +99,6 @@ void communicators_check_spawn_multiple(struct general *general)
     struct call *call = &general->call;
     struct value count = general_value(general, ARG_count);
     const char *const *commands = general_pointer(general, ARG_array_of_commands);
-    const int *maxprocs = general_pointer(general, ARG_array_of_maxprocs);
     const MPI_Info *infos = general_pointer(general, ARG_array_of_info);
     bool is_good = is_root(general) && CHECK_RANGE(call, count, 1, INT64_MAX) &&
                    check_array_pointer(general, ARG_array_of_commands, 1) &&
@@ -163,7 +106,7 @@ void communicators_check_spawn_multiple(struct general *general)
                    check_array_pointer(general, ARG_array_of_info, 1);
     for (int index = 0; is_good && index < count.number; index++)
         is_good = (commands[index] ||
-                   fault_report(call, "array_of_commands[%d] is a null pointer", index)) &&
-                  CHECK_COUNT(call, element_value("array_of_maxprocs", index, maxprocs[index])) &&
+                   invalid_argument(call, "array_of_commands[%d] is a null pointer", index)) &&
+                  CHECK_COUNT(call, general_element(general, ARG_array_of_maxprocs, index)) &&
                   check_info(general, infos[index], index);
 }

@@ -1,13 +1,8 @@
 /* The datatype constructors and queries whose arguments depend on each other. */
-#include "checks/arguments/datatypes.h"
-
-#include "checks/arguments/fault.h"
-#include "checks/arguments/steps.h"
-#include "checks/report.h"
+#include "checks/arguments/shared.h"
 #include "state/abi/abi.h"
 #include "state/datatype/envelope.h"
 #include "state/datatype/region.h"
-#include "state/objects/type.h"
 
 const struct datatype *datatypes_model_of(const struct general *general, enum argument id)
 {
@@ -15,35 +10,29 @@ const struct datatype *datatypes_model_of(const struct general *general, enum ar
     return type ? type_object_model((struct type_object *)type) : NULL;
 }
 
-static struct value element(const struct general *general, enum argument id, int index)
-{
-    return element_value(argument_names[id], index,
-                         integers_at(general_integers(general, id), index));
-}
-
 static bool check_order(struct general *general)
 {
     struct value order = general_value(general, ARG_order);
     return order.number == MPI_ORDER_C || order.number == MPI_ORDER_FORTRAN ||
-           fault_report_value(&general->call, order, "MPI_ORDER_C or MPI_ORDER_FORTRAN");
+           invalid_value(&general->call, order, "MPI_ORDER_C or MPI_ORDER_FORTRAN");
 }
 
 static bool check_subarray_dimension(struct general *general, int index)
 {
     struct call *call = &general->call;
-    int64_t size = element(general, ARG_array_of_sizes, index).number;
-    struct value subsize = element(general, ARG_array_of_subsizes, index);
-    struct value start = element(general, ARG_array_of_starts, index);
+    int64_t size = general_element(general, ARG_array_of_sizes, index).number;
+    struct value subsize = general_element(general, ARG_array_of_subsizes, index);
+    struct value start = general_element(general, ARG_array_of_starts, index);
     if (subsize.number == 0) {
-        fault_doubt(call, "array_of_subsizes[%d] is 0, and the standard asks for at least 1",
-                    index);
+        nonportable_argument(
+            call, "array_of_subsizes[%d] is 0, and the standard asks for at least 1", index);
         return true;
     }
     return CHECK_RANGE(call, subsize, 1, size) &&
            (start.number <= size - subsize.number ||
-            fault_report_value(call, start,
-                               "at most %" PRId64 ", for %" PRId64 " of %" PRId64 " elements",
-                               size - subsize.number, subsize.number, size));
+            invalid_value(call, start,
+                          "at most %" PRId64 ", for %" PRId64 " of %" PRId64 " elements",
+                          size - subsize.number, subsize.number, size));
 }
 
 void datatypes_check_subarray(struct general *general)
@@ -56,25 +45,24 @@ void datatypes_check_subarray(struct general *general)
 static bool check_distribution(struct general *general, int index)
 {
     struct call *call = &general->call;
-    struct value distribution = element(general, ARG_array_of_distribs, index);
-    struct value block = element(general, ARG_array_of_dargs, index);
-    int64_t size = element(general, ARG_array_of_gsizes, index).number;
-    int64_t ranks = element(general, ARG_array_of_psizes, index).number;
+    struct value distribution = general_element(general, ARG_array_of_distribs, index);
+    struct value block = general_element(general, ARG_array_of_dargs, index);
+    int64_t size = general_element(general, ARG_array_of_gsizes, index).number;
+    int64_t ranks = general_element(general, ARG_array_of_psizes, index).number;
     if (distribution.number == MPI_DISTRIBUTE_NONE) {
         if (ranks != 1)
-            fault_doubt(call, "array_of_psizes[%d] is %" PRId64 " for MPI_DISTRIBUTE_NONE, not 1",
-                        index, ranks);
+            nonportable_argument(
+                call, "array_of_psizes[%d] is %" PRId64 " for MPI_DISTRIBUTE_NONE, not 1", index,
+                ranks);
         return true;
     }
     if (distribution.number != MPI_DISTRIBUTE_BLOCK && distribution.number != MPI_DISTRIBUTE_CYCLIC)
-        return fault_report_value(
-            call, distribution,
-            "MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC or MPI_DISTRIBUTE_NONE");
+        return invalid_value(call, distribution,
+                             "MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC or MPI_DISTRIBUTE_NONE");
     /* One block for each rank has to cover the dimension. */
     int64_t least = distribution.number == MPI_DISTRIBUTE_BLOCK ? (size - 1) / ranks + 1 : 1;
     return block.number == MPI_DISTRIBUTE_DFLT_DARG || block.number >= least ||
-           fault_report_value(call, block, "at least %" PRId64 ", or MPI_DISTRIBUTE_DFLT_DARG",
-                              least);
+           invalid_value(call, block, "at least %" PRId64 ", or MPI_DISTRIBUTE_DFLT_DARG", least);
 }
 
 void datatypes_check_darray(struct general *general)
@@ -87,12 +75,12 @@ void datatypes_check_darray(struct general *general)
         check_order(general);
     for (int index = 0; is_good && index < general_integer(general, ARG_ndims); index++) {
         is_good = check_distribution(general, index);
-        if (__builtin_mul_overflow(grid, element(general, ARG_array_of_psizes, index).number,
-                                   &grid))
+        if (__builtin_mul_overflow(
+                grid, general_element(general, ARG_array_of_psizes, index).number, &grid))
             grid = INT64_MAX;
     }
     if (is_good && grid != size.number)
-        fault_report_value(call, size, "%" PRId64 ", the product of array_of_psizes", grid);
+        invalid_value(call, size, "%" PRId64 ", the product of array_of_psizes", grid);
 }
 
 void datatypes_check_class(struct general *general)
@@ -100,8 +88,8 @@ void datatypes_check_class(struct general *general)
     struct value class = general_value(general, ARG_typeclass);
     if (class.number != MPI_TYPECLASS_INTEGER && class.number != MPI_TYPECLASS_REAL &&
         class.number != MPI_TYPECLASS_COMPLEX)
-        fault_report_value(&general->call, class,
-                           "MPI_TYPECLASS_INTEGER, MPI_TYPECLASS_REAL or MPI_TYPECLASS_COMPLEX");
+        invalid_value(&general->call, class,
+                      "MPI_TYPECLASS_INTEGER, MPI_TYPECLASS_REAL or MPI_TYPECLASS_COMPLEX");
 }
 
 static bool check_room(struct general *general, enum argument room, enum argument array,
@@ -115,16 +103,16 @@ static bool check_room(struct general *general, enum argument room, enum argumen
 void datatypes_check_contents(struct general *general)
 {
     MPI_Datatype type = general_datatype(general, ARG_datatype);
-    struct type_envelope wait_edges;
-    if (!envelope_read(type, &wait_edges))
+    struct type_envelope needed;
+    if (!envelope_read(type, &needed))
         return;
-    if (wait_edges.combiner == MPI_COMBINER_NAMED)
-        fault_report(&general->call, "datatype is predefined, and so has no contents");
-    else if (check_room(general, ARG_max_integers, ARG_array_of_integers, wait_edges.integers) &&
-             check_room(general, ARG_max_addresses, ARG_array_of_addresses, wait_edges.addresses) &&
+    if (needed.combiner == MPI_COMBINER_NAMED)
+        invalid_argument(&general->call, "datatype is predefined, and so has no contents");
+    else if (check_room(general, ARG_max_integers, ARG_array_of_integers, needed.integers) &&
+             check_room(general, ARG_max_addresses, ARG_array_of_addresses, needed.addresses) &&
              check_room(general, ARG_max_large_counts, ARG_array_of_large_counts,
-                        wait_edges.large_counts))
-        check_room(general, ARG_max_datatypes, ARG_array_of_datatypes, wait_edges.types);
+                        needed.large_counts))
+        check_room(general, ARG_max_datatypes, ARG_array_of_datatypes, needed.types);
 }
 
 /* Only a warning, since a file may end anywhere, and a probe's status has no datatype yet. */

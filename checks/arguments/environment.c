@@ -1,8 +1,5 @@
 /* Info objects, error codes and the start of MPI. */
-#include "checks/arguments/fault.h"
-#include "checks/arguments/steps.h"
-#include "checks/handles/handles.h"
-#include "state/abi/library.h"
+#include "checks/arguments/shared.h"
 
 #include <string.h>
 
@@ -14,7 +11,7 @@ void environment_check_required(struct general *general)
     struct value level = general_value(general, ARG_required);
     if (level.number != MPI_THREAD_SINGLE && level.number != MPI_THREAD_FUNNELED &&
         level.number != MPI_THREAD_SERIALIZED && level.number != MPI_THREAD_MULTIPLE)
-        fault_report_value(&general->call, level, "one of the four MPI_THREAD_ levels");
+        invalid_value(&general->call, level, "one of the four MPI_THREAD_ levels");
 }
 
 /* The row lets the null handle pass, and only some libraries have a name for it. */
@@ -32,21 +29,23 @@ static bool check_length(struct general *general, enum argument id, size_t limit
 {
     size_t length = strlen(general_pointer(general, id));
     if (length == limit)
-        fault_doubt(&general->call, "%s has %zu characters (%s), leaving no room for its end",
-                    argument_names[id], length, limit_name);
+        nonportable_argument(&general->call,
+                             "%s has %zu characters (%s), leaving no room for its end",
+                             argument_names[id], length, limit_name);
     return length <= limit ||
-           fault_report(&general->call, "%s has %zu characters, but may have at most %zu (%s)",
-                        argument_names[id], length, limit, limit_name);
+           invalid_argument(&general->call, "%s has %zu characters, but may have at most %zu (%s)",
+                            argument_names[id], length, limit, limit_name);
 }
 
 static bool check_key(struct general *general)
 {
     size_t length = strlen(general_pointer(general, ARG_key));
     if (length > PORTABLE_KEY_LENGTH && length < MPI_MAX_INFO_KEY)
-        fault_doubt(&general->call, "key has %zu characters, and the standard guarantees only %d",
-                    length, PORTABLE_KEY_LENGTH);
+        nonportable_argument(&general->call,
+                             "key has %zu characters, and the standard guarantees only %d", length,
+                             PORTABLE_KEY_LENGTH);
     return length > 0 ? check_length(general, ARG_key, MPI_MAX_INFO_KEY, "MPI_MAX_INFO_KEY")
-                      : fault_report(&general->call, "key is empty");
+                      : invalid_argument(&general->call, "key is empty");
 }
 
 void environment_check_key(struct general *general)
@@ -59,7 +58,7 @@ void environment_check_entry(struct general *general)
     if (check_key(general) &&
         check_length(general, ARG_value, MPI_MAX_INFO_VAL, "MPI_MAX_INFO_VAL") &&
         !*(const char *)general_pointer(general, ARG_value))
-        fault_doubt(&general->call, "value is empty");
+        nonportable_argument(&general->call, "value is empty");
 }
 
 void environment_check_string_query(struct general *general)
@@ -74,14 +73,14 @@ void environment_check_key_number(struct general *general)
     struct value number = general_value(general, ARG_n);
     if (PMPI_Info_get_nkeys(general_info(general, ARG_info), &count) == MPI_SUCCESS &&
         number.number >= count)
-        fault_report_value(&general->call, number, "below %d, the number of keys", count);
+        invalid_value(&general->call, number, "below %d, the number of keys", count);
 }
 
 void environment_check_error_string(struct general *general)
 {
     struct value code = general_value(general, ARG_errorcode);
     if (code.number < MPI_ERR_LASTCODE)
-        fault_report_value(&general->call, code, "from MPI_Add_error_class or MPI_Add_error_code");
+        invalid_value(&general->call, code, "from MPI_Add_error_class or MPI_Add_error_code");
     else
         check_length(general, ARG_string, MPI_MAX_ERROR_STRING, "MPI_MAX_ERROR_STRING");
 }

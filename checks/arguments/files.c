@@ -1,10 +1,5 @@
-#include "checks/arguments/files.h"
-
-#include "checks/arguments/communicators.h"
-#include "checks/arguments/datatypes.h"
-#include "checks/arguments/fault.h"
-#include "checks/arguments/steps.h"
-#include "checks/requests/requests.h"
+/* The modes, positions and views of files. */
+#include "checks/arguments/shared.h"
 #include "state/datatype/region.h"
 
 enum {
@@ -17,15 +12,16 @@ enum {
 bool files_check_direction(struct call *call, const struct file *file, bool writes)
 {
     return !(file->access_mode & (writes ? MPI_MODE_RDONLY : MPI_MODE_WRONLY)) ||
-           fault_report(call, "fh was opened with %s",
-                        writes ? "MPI_MODE_RDONLY, and cannot be written"
-                               : "MPI_MODE_WRONLY, and cannot be read");
+           invalid_argument(call, "fh was opened with %s",
+                            writes ? "MPI_MODE_RDONLY, and cannot be written"
+                                   : "MPI_MODE_WRONLY, and cannot be read");
 }
 
 bool files_check_not_sequential(struct call *call, const struct file *file)
 {
     return !(file->access_mode & MPI_MODE_SEQUENTIAL) ||
-           fault_report(call, "fh was opened with MPI_MODE_SEQUENTIAL, which rules out this call");
+           invalid_argument(call,
+                            "fh was opened with MPI_MODE_SEQUENTIAL, which rules out this call");
 }
 
 static const char *mode_requirement(unsigned mode)
@@ -43,8 +39,8 @@ void files_check_open(struct general *general)
 {
     struct value mode = general_value(general, ARG_amode);
     const char *requirement = mode_requirement(mode.number);
-    if (communicators_require_intra(general) && requirement)
-        fault_report_value(&general->call, mode, "%s", requirement);
+    if (requirement)
+        invalid_value(&general->call, mode, "%s", requirement);
 }
 
 void files_check_resize(struct general *general)
@@ -68,17 +64,17 @@ void files_check_seek(struct general *general)
     if (!files_check_not_sequential(call, general->file))
         return;
     if (whence.number == MPI_SEEK_SET && offset.number < 0)
-        fault_report_value(call, offset, "at least 0 with MPI_SEEK_SET");
+        invalid_value(call, offset, "at least 0 with MPI_SEEK_SET");
     else if (whence.number != MPI_SEEK_SET && whence.number != MPI_SEEK_CUR &&
              whence.number != MPI_SEEK_END)
-        fault_report_value(call, whence, "MPI_SEEK_SET, MPI_SEEK_CUR or MPI_SEEK_END");
+        invalid_value(call, whence, "MPI_SEEK_SET, MPI_SEEK_CUR or MPI_SEEK_END");
 }
 
 struct order_walk {
     bool may_overlap;
     int64_t runs;
     int64_t last_start, last_end; /* of the element before */
-    int64_t offender;
+    int64_t misplaced;
 };
 
 static bool follows_in_order(const struct run *run, void *context)
@@ -86,7 +82,7 @@ static bool follows_in_order(const struct run *run, void *context)
     struct order_walk *walk = context;
     int64_t start = (intptr_t)run->address;
     if (start < (walk->may_overlap ? walk->last_start : walk->last_end)) {
-        walk->offender = start;
+        walk->misplaced = start;
         return false;
     }
     walk->last_end = start + run->bytes;
@@ -98,20 +94,20 @@ static bool check_layout(struct general *general, enum argument id, const struct
 {
     struct call *call = &general->call;
     if (type->size > 0 && type->true_lower_bound < 0)
-        return fault_report(call,
-                            "%s has data at displacement %" PRId64 ", but none may be below 0",
-                            argument_names[id], type->true_lower_bound);
+        return invalid_argument(call,
+                                "%s has data at displacement %" PRId64 ", but none may be below 0",
+                                argument_names[id], type->true_lower_bound);
     struct order_walk walk = {.may_overlap = general->file->access_mode & MPI_MODE_RDONLY,
-                              .offender = -1};
+                              .misplaced = -1};
     if (type->size > 0 && !type->is_ordered)
         region_walk_basics((struct region){NULL, 1, type}, WALK_EVERYTHING, follows_in_order,
                            &walk);
-    return walk.offender < 0 ||
-           fault_report(call, "%s has displacement %" PRId64 " after %" PRId64 ", but %s",
-                        argument_names[id], walk.offender, walk.last_start,
-                        walk.offender < walk.last_start
-                            ? "displacements must not decrease"
-                            : "elements must not overlap in a file that may be written");
+    return walk.misplaced < 0 ||
+           invalid_argument(call, "%s has displacement %" PRId64 " after %" PRId64 ", but %s",
+                            argument_names[id], walk.misplaced, walk.last_start,
+                            walk.misplaced < walk.last_start
+                                ? "displacements must not decrease"
+                                : "elements must not overlap in a file that may be written");
 }
 
 static bool check_displacement(struct general *general)
@@ -119,11 +115,11 @@ static bool check_displacement(struct general *general)
     struct value displacement = general_value(general, ARG_disp);
     if (general->file->access_mode & MPI_MODE_SEQUENTIAL)
         return displacement.number == MPI_DISPLACEMENT_CURRENT ||
-               fault_report_value(&general->call, displacement,
-                                  "MPI_DISPLACEMENT_CURRENT with MPI_MODE_SEQUENTIAL");
+               invalid_value(&general->call, displacement,
+                             "MPI_DISPLACEMENT_CURRENT with MPI_MODE_SEQUENTIAL");
     if (displacement.number == MPI_DISPLACEMENT_CURRENT)
-        return fault_report(&general->call,
-                            "disp is MPI_DISPLACEMENT_CURRENT, which needs MPI_MODE_SEQUENTIAL");
+        return invalid_argument(
+            &general->call, "disp is MPI_DISPLACEMENT_CURRENT, which needs MPI_MODE_SEQUENTIAL");
     return CHECK_COUNT(&general->call, displacement);
 }
 
@@ -134,10 +130,10 @@ void files_check_view(struct general *general)
     if (check_displacement(general) && etype && filetype &&
         check_layout(general, ARG_etype, etype) && check_layout(general, ARG_filetype, filetype) &&
         etype->size > 0 && filetype->size % etype->size != 0)
-        fault_report(&general->call,
-                     "filetype has %" PRId64 " bytes, but must be made of whole etypes, of %" PRId64
-                     " bytes each",
-                     filetype->size, etype->size);
+        invalid_argument(&general->call,
+                         "filetype has %" PRId64
+                         " bytes, but must be made of whole etypes, of %" PRId64 " bytes each",
+                         filetype->size, etype->size);
     if (!general->call.is_faulted)
         requests_check_file_is_idle(general);
 }

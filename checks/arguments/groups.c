@@ -1,11 +1,9 @@
-#include "checks/arguments/groups.h"
-
+/* Ranks in groups, and groups in other groups. */
 #include "base/lock.h"
-#include "checks/arguments/fault.h"
-#include "checks/arguments/steps.h"
+#include "checks/arguments/shared.h"
 #include "report/rank.h"
+#include "state/transport/ranks.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,37 +14,32 @@ int groups_size(MPI_Group group)
     return size;
 }
 
-static void *allocate_or_say(size_t count, size_t size)
+static bool note_out_of_memory(void)
 {
-    void *block = calloc(count + 1, size);
-    if (!block)
-        rank_note_unchecked(RULES(RULE_INVALID_ARGUMENT), "the members of groups", "out of memory");
-    return block;
+    rank_note_unchecked(RULES(RULE_INVALID_ARGUMENT), "the members of groups", "out of memory");
+    return false;
 }
 
 /* Frees `whole`. */
 static bool check_within(struct call *call, MPI_Group group, MPI_Group whole, const char *noun)
 {
-    int size = groups_size(group), outsider = 0;
-    int *ranks = allocate_or_say(2 * (size_t)size, sizeof *ranks);
-    size = ranks ? size : 0;
-    for (int rank = 0; rank < size; rank++)
-        ranks[rank] = rank;
-    if (size > 0)
-        PMPI_Group_translate_ranks(group, size, ranks, whole, ranks + size);
-    while (outsider < size && ranks[size + outsider] != MPI_UNDEFINED)
-        outsider++;
-    free(ranks);
+    rank_list ranks = {0};
+    if (!ranks_translate(group, whole, &ranks))
+        note_out_of_memory();
+    int outsider = ranks_first_undefined(&ranks);
+    VECTOR_FREE(&ranks);
     PMPI_Group_free(&whole);
-    return outsider == size ||
-           fault_report(call, "rank %d of group is not a member of the %s", outsider, noun);
+    return outsider < 0 ||
+           invalid_argument(call, "rank %d of group is not a member of the %s", outsider, noun);
 }
 
-bool groups_check_within_communicator(struct call *call, MPI_Group group, MPI_Comm comm)
+void groups_check_subset(struct general *general)
 {
+    struct call *call = &general->call;
     MPI_Group whole;
-    return PMPI_Comm_group(comm, &whole) != MPI_SUCCESS ||
-           check_within(call, group, whole, "communicator");
+    if (PMPI_Comm_group(call->communicator->handle, &whole) == MPI_SUCCESS)
+        call->is_unsound =
+            !check_within(call, general_group(general, ARG_group), whole, "communicator");
 }
 
 /* A program opens epoch after epoch with the same few groups. */
@@ -89,11 +82,10 @@ void groups_check_translation(struct general *general)
 {
     int size = groups_size(general_group(general, ARG_group1));
     const int *ranks = general_pointer(general, ARG_ranks1);
-    for (int64_t index = 0, count = general_integer(general, ARG_n); index < count; index++) {
+    for (int64_t index = 0, count = general_integer(general, ARG_n); index < count; index++)
         if (!CHECK_RANK(&general->call, element_value("ranks1", index, ranks[index]), size,
                         OR_PROC_NULL))
             return;
-    }
 }
 
 struct selection {
@@ -107,25 +99,24 @@ static bool select_rank(struct selection *selection, int index, int64_t rank)
 {
     int earlier = selection->taken_by[rank] - 1;
     selection->taken_by[rank] = index + 1;
-    return earlier < 0 ||
-           fault_report(selection->call,
-                        "%s[%d] and %s[%d] both name rank %" PRId64 ", but ranks must be distinct",
-                        selection->name, earlier, selection->name, index, rank);
+    return earlier < 0 || invalid_argument(selection->call,
+                                           "%s[%d] and %s[%d] both name rank %" PRId64
+                                           ", but ranks must be distinct",
+                                           selection->name, earlier, selection->name, index, rank);
 }
 
 static bool select_range(struct selection *selection, int index, const int range[3])
 {
     int64_t first = range[0], last = range[1], stride = range[2];
-    char name[32];
-    snprintf(name, sizeof name, "ranges[%d]", index);
+    struct phrase name = phrase_of_element("ranges", index);
     if (stride == 0 || (last - first) * (stride > 0 ? 1 : -1) < 0)
-        return fault_report_value(selection->call, element_value(name, 2, stride),
-                                  "a stride that leads from %d to %d", range[0], range[1]);
+        return invalid_value(selection->call, element_value(name.text, 2, stride),
+                             "a stride that leads from %d to %d", range[0], range[1]);
     for (int64_t rank = first; stride > 0 ? rank <= last : rank >= last; rank += stride) {
         if (rank < 0 || rank >= selection->size)
-            return fault_report(selection->call,
-                                "%s includes %" PRId64 ", but the group has %d ranks", name, rank,
-                                selection->size);
+            return invalid_argument(selection->call,
+                                    "%s includes %" PRId64 ", but the group has %d ranks",
+                                    name.text, rank, selection->size);
         if (!select_rank(selection, index, rank))
             return false;
     }
@@ -139,9 +130,9 @@ void groups_check_selection(struct general *general)
     struct selection selection = {.call = &general->call,
                                   .name = argument_names[id],
                                   .size = groups_size(general_group(general, ARG_group))};
-    selection.taken_by = allocate_or_say(selection.size, sizeof(int));
+    selection.taken_by = calloc(selection.size + 1, sizeof(int));
     const int *elements = general_pointer(general, id);
-    bool is_good = selection.taken_by != NULL;
+    bool is_good = selection.taken_by || note_out_of_memory();
     for (int index = 0, count = (int)general_integer(general, ARG_n); is_good && index < count;
          index++)
         is_good = has_ranges ? select_range(&selection, index, &elements[3 * (size_t)index])

@@ -1,8 +1,5 @@
 /* Packing, and reading and writing files. */
-#include "checks/arguments/arguments.h"
-#include "checks/arguments/fault.h"
-#include "checks/arguments/files.h"
-#include "checks/arguments/steps.h"
+#include "checks/arguments/shared.h"
 #include "state/datatype/region.h"
 
 #include <limits.h>
@@ -17,8 +14,8 @@ static bool is_external32(struct call *call, const char *representation)
 {
     if (strcmp(representation, "external32") == 0)
         return true;
-    fault_doubt(call, "datarep is \"%.64s\", and the standard defines only \"external32\"",
-                representation);
+    nonportable_argument(call, "datarep is \"%.64s\", and the standard defines only \"external32\"",
+                         representation);
     return false;
 }
 
@@ -52,9 +49,9 @@ static bool check_packing(struct local_access *access)
         return true;
     return CHECK_COUNT(call, element_value("position", NO_INDEX, position)) &&
            (bytes <= access->packed_size - position ||
-            fault_report_value(call, FIELD_VALUE(access->packed_size),
-                               "at least %" PRIu64 ", for %" PRId64 " bytes at position %" PRId64,
-                               (uint64_t)position + bytes, bytes, position));
+            invalid_value(call, FIELD_VALUE(access->packed_size),
+                          "at least %" PRIu64 ", for %" PRId64 " bytes at position %" PRId64,
+                          (uint64_t)position + bytes, bytes, position));
 }
 
 /* The buffer of such a call can still be judged. */
@@ -66,10 +63,10 @@ static void check_against_file(struct local_access *access)
     if (files_check_direction(call, file, access->kind == LOCAL_FILE_WRITE) &&
         (access->uses_shared_pointer || files_check_not_sequential(call, file)) &&
         file->etype_size > 1 && bytes % file->etype_size != 0)
-        fault_report(call,
-                     "the data has %" PRId64 " bytes, but must be a whole number of the view's "
-                     "etypes, of %" PRId64 " bytes each",
-                     bytes, file->etype_size);
+        invalid_argument(call,
+                         "the data has %" PRId64 " bytes, but must be a whole number of the view's "
+                         "etypes, of %" PRId64 " bytes each",
+                         bytes, file->etype_size);
 }
 
 void arguments_check_local_access(struct local_access *access)
@@ -80,7 +77,8 @@ void arguments_check_local_access(struct local_access *access)
         is_sound = is_sound && check_packing(access);
     else
         is_sound = is_sound &&
-                   (access->data.count == 0 || CHECK_COUNT(call, FIELD_VALUE(access->offset))) &&
+                   (!access->has_offset || access->data.count == 0 ||
+                    CHECK_COUNT(call, FIELD_VALUE(access->offset))) &&
                    check_status_pointer(call, &access->status) && check_request_pointer(call);
     if (!is_sound)
         call->is_unsound = true;

@@ -1,8 +1,5 @@
-#include "checks/arguments/arguments.h"
-#include "checks/arguments/fault.h"
-#include "checks/arguments/groups.h"
-#include "checks/arguments/steps.h"
-#include "state/abi/library.h"
+/* One-sided accesses, the synchronisation of windows, and what each kind of window allows. */
+#include "checks/arguments/shared.h"
 
 void arguments_check_rma_access(struct rma_access *access)
 {
@@ -29,7 +26,7 @@ static int allowed_assertions(enum sync_kind kind)
 
 static COLD void report_assertion(struct window_sync *sync)
 {
-    fault_report_value(
+    invalid_value(
         &sync->call, FIELD_VALUE(sync->assertion), "0 or %s",
         sync->kind == SYNC_FENCE
             ? "made of MPI_MODE_NOSTORE, MPI_MODE_NOPUT, MPI_MODE_NOPRECEDE and MPI_MODE_NOSUCCEED"
@@ -42,8 +39,8 @@ static COLD void report_assertion(struct window_sync *sync)
 static bool check_lock_type(struct window_sync *sync)
 {
     return sync->lock_type == MPI_LOCK_SHARED || sync->lock_type == MPI_LOCK_EXCLUSIVE ||
-           fault_report_value(&sync->call, FIELD_VALUE(sync->lock_type),
-                              "MPI_LOCK_SHARED or MPI_LOCK_EXCLUSIVE");
+           invalid_value(&sync->call, FIELD_VALUE(sync->lock_type),
+                         "MPI_LOCK_SHARED or MPI_LOCK_EXCLUSIVE");
 }
 
 void arguments_check_window_sync(struct window_sync *sync)
@@ -64,7 +61,7 @@ void windows_check_dynamic(struct general *general)
 {
     if (general->window->flavor != MPI_WIN_FLAVOR_DYNAMIC)
         general->call.is_unsound =
-            !fault_report(&general->call, "win was not made by MPI_Win_create_dynamic");
+            !invalid_argument(&general->call, "win was not made by MPI_Win_create_dynamic");
 }
 
 void windows_check_shared_query(struct general *general)
@@ -74,8 +71,9 @@ void windows_check_shared_query(struct general *general)
     if (!CHECK_RANK(call, general_value(general, ARG_rank), window->size, OR_PROC_NULL))
         call->is_unsound = true;
     else if (window->flavor == MPI_WIN_FLAVOR_DYNAMIC)
-        fault_doubt(call, "win is a dynamic window, which has no memory to query");
+        nonportable_argument(call, "win is a dynamic window, which has no memory to query");
     else if (window->flavor != MPI_WIN_FLAVOR_SHARED &&
              loaded_library.standard < MPI_STANDARD(4, 1))
-        fault_doubt(call, "win is not from MPI_Win_allocate_shared, which MPI-4.0 requires");
+        nonportable_argument(call,
+                             "win is not from MPI_Win_allocate_shared, which MPI-4.0 requires");
 }

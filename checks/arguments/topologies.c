@@ -1,6 +1,5 @@
-#include "checks/arguments/communicators.h"
-#include "checks/arguments/fault.h"
-#include "checks/arguments/steps.h"
+/* The constructors and queries of topologies. The row's flags have checked which kind there is. */
+#include "checks/arguments/shared.h"
 
 #include <stdlib.h>
 
@@ -24,8 +23,8 @@ void topologies_check_dims(struct general *general)
     for (int64_t index = 0; index < count; index++)
         has_free_dimension |= dimensions[index] == 0;
     if (has_free_dimension ? nodes.number % product != 0 : nodes.number != product)
-        fault_report_value(&general->call, nodes, "%s%" PRId64 ", the product of the given dims",
-                           has_free_dimension ? "a multiple of " : "", product);
+        invalid_value(&general->call, nodes, "%s%" PRId64 ", the product of the given dims",
+                      has_free_dimension ? "a multiple of " : "", product);
 }
 
 void topologies_check_grid(struct general *general)
@@ -33,49 +32,21 @@ void topologies_check_grid(struct general *general)
     struct call *call = &general->call;
     int64_t nodes =
         product_of(general_pointer(general, ARG_dims), general_integer(general, ARG_ndims));
-    if (communicators_require_intra(general) && nodes > call->communicator->size)
-        call->is_unsound = !fault_report(
+    if (nodes > call->communicator->size)
+        call->is_unsound = !invalid_argument(
             call, "dims make a grid of %" PRId64 " ranks, but the communicator has only %d", nodes,
             call->communicator->size);
 }
 
-static const char *topology_noun(int topology)
-{
-    return topology == MPI_CART         ? "a Cartesian topology"
-           : topology == MPI_GRAPH      ? "a graph topology"
-           : topology == MPI_DIST_GRAPH ? "a distributed graph topology"
-                                        : "no topology";
-}
-
-static bool require_topology(struct general *general, int wanted)
-{
-    struct call *call = &general->call;
-    int topology = call->communicator->topology;
-    call->is_unsound |= topology != wanted;
-    return topology == wanted || fault_report(call, "comm has %s, but must have %s",
-                                              topology_noun(topology), topology_noun(wanted));
-}
-
-/* A Cartesian rank has two neighbours in each dimension. */
+/* A Cartesian rank has two neighbours in each dimension. 0 if memory ran out for them. */
 static int dimension_count(const struct general *general)
 {
     return general->call.communicator->source_count / 2;
 }
 
-static bool require_grid(struct general *general)
-{
-    return require_topology(general, MPI_CART) && general->call.communicator->sources;
-}
-
-void topologies_check_cartesian(struct general *general)
-{
-    require_topology(general, MPI_CART);
-}
-
 void topologies_check_sub(struct general *general)
 {
-    if (require_grid(general) &&
-        !check_array_pointer(general, ARG_remain_dims, dimension_count(general)))
+    if (!check_array_pointer(general, ARG_remain_dims, dimension_count(general)))
         general->call.is_unsound = true;
 }
 
@@ -83,8 +54,8 @@ void topologies_check_shift(struct general *general)
 {
     struct value direction = general_value(general, ARG_direction);
     int count = dimension_count(general);
-    if (require_grid(general) && direction.number >= count)
-        fault_report_value(&general->call, direction, "below %d, the number of dimensions", count);
+    if (general->call.communicator->sources && direction.number >= count)
+        invalid_value(&general->call, direction, "below %d, the number of dimensions", count);
 }
 
 /* An array that receives up to `needed` elements, with room for as many as `room_id` says. */
@@ -97,16 +68,14 @@ static bool check_output(struct general *general, enum argument id, enum argumen
 
 void topologies_check_grid_query(struct general *general)
 {
-    if (!require_grid(general))
-        return;
     int count = dimension_count(general);
     int64_t room = general_integer(general, ARG_maxdims);
     if ((!general_has(general, ARG_dims) ||
          (check_output(general, ARG_dims, ARG_maxdims, count) &&
           check_output(general, ARG_periods, ARG_maxdims, count))) &&
         check_output(general, ARG_coords, ARG_maxdims, count) && room < count)
-        fault_doubt(&general->call, "maxdims is %" PRId64 ", and the grid has %d dimensions", room,
-                    count);
+        nonportable_argument(&general->call,
+                             "maxdims is %" PRId64 ", and the grid has %d dimensions", room, count);
 }
 
 void topologies_check_coordinates(struct general *general)
@@ -114,7 +83,7 @@ void topologies_check_coordinates(struct general *general)
     enum { ARRAYS = 3, FEW_DIMENSIONS = 8 };
     struct call *call = &general->call;
     int count = dimension_count(general), few[ARRAYS * FEW_DIMENSIONS];
-    if (!require_grid(general) || count <= 0 || !check_array_pointer(general, ARG_coords, count))
+    if (count <= 0 || !check_array_pointer(general, ARG_coords, count))
         return;
     int *sizes = count <= FEW_DIMENSIONS ? few : calloc(count, ARRAYS * sizeof *sizes);
     if (!sizes)
@@ -126,9 +95,9 @@ void topologies_check_coordinates(struct general *general)
     for (int index = 0; is_good && index < count; index++) {
         int coordinate = coordinates[index];
         if (!periods[index] && (coordinate < 0 || coordinate >= sizes[index]))
-            is_good = fault_report_value(call, element_value("coords", index, coordinate),
-                                         "from 0 to %d, as that dimension is not periodic",
-                                         sizes[index] - 1);
+            is_good =
+                invalid_value(call, element_value("coords", index, coordinate),
+                              "from 0 to %d, as that dimension is not periodic", sizes[index] - 1);
     }
     if (sizes != few)
         free(sizes);
@@ -140,9 +109,10 @@ static bool check_ranks(struct general *general, enum argument id, int64_t lengt
     bool is_good = check_array_pointer(general, id, length);
     for (int64_t index = 0; is_good && index < length; index++) {
         if (ranks[index] == MPI_PROC_NULL)
-            fault_doubt(&general->call,
-                        "%s[%" PRId64 "] is MPI_PROC_NULL, and the standard asks for a rank",
-                        argument_names[id], index);
+            nonportable_argument(&general->call,
+                                 "%s[%" PRId64
+                                 "] is MPI_PROC_NULL, and the standard asks for a rank",
+                                 argument_names[id], index);
         else
             is_good =
                 CHECK_RANK(&general->call, element_value(argument_names[id], index, ranks[index]),
@@ -156,8 +126,7 @@ void topologies_check_new_graph(struct general *general)
     struct call *call = &general->call;
     struct value nodes = general_value(general, ARG_nnodes);
     const int *ends = general_pointer(general, ARG_index);
-    bool is_good = communicators_require_intra(general) &&
-                   CHECK_RANGE(call, nodes, 0, call->communicator->size);
+    bool is_good = CHECK_RANGE(call, nodes, 0, call->communicator->size);
     for (int node = 1; is_good && node < nodes.number; node++)
         is_good =
             CHECK_RANGE(call, element_value("index", node, ends[node]), ends[node - 1], INT64_MAX);
@@ -169,17 +138,16 @@ void topologies_check_new_graph(struct general *general)
 void topologies_check_graph(struct general *general)
 {
     int nodes = 0, edges = 0;
-    if (!require_topology(general, MPI_GRAPH))
-        return;
-    MPI_Comm comm = general->call.communicator->handle;
-    if (general_has(general, ARG_neighbors)) {
-        PMPI_Graph_neighbors_count(comm, (int)general_integer(general, ARG_rank), &edges);
-        check_output(general, ARG_neighbors, ARG_maxneighbors, edges);
-    } else if (general_has(general, ARG_edges)) {
-        PMPI_Graphdims_get(comm, &nodes, &edges);
-        if (check_output(general, ARG_index, ARG_maxindex, nodes))
-            check_output(general, ARG_edges, ARG_maxedges, edges);
-    }
+    PMPI_Graphdims_get(general->call.communicator->handle, &nodes, &edges);
+    if (check_output(general, ARG_index, ARG_maxindex, nodes))
+        check_output(general, ARG_edges, ARG_maxedges, edges);
+}
+
+void topologies_check_neighbors(struct general *general)
+{
+    int rank = (int)general_integer(general, ARG_rank), count = 0;
+    PMPI_Graph_neighbors_count(general->call.communicator->handle, rank, &count);
+    check_output(general, ARG_neighbors, ARG_maxneighbors, count);
 }
 
 static bool check_edges(struct general *general, enum argument ranks_id, enum argument weights_id,
@@ -192,8 +160,8 @@ static bool check_edges(struct general *general, enum argument ranks_id, enum ar
     if (count == 0 || weights == MPI_UNWEIGHTED)
         return true;
     if (weights == MPI_WEIGHTS_EMPTY)
-        return fault_report(call, "%s is MPI_WEIGHTS_EMPTY, but there are %" PRId64 " edges",
-                            argument_names[weights_id], count);
+        return invalid_argument(call, "%s is MPI_WEIGHTS_EMPTY, but there are %" PRId64 " edges",
+                                argument_names[weights_id], count);
     bool is_good = check_array_pointer(general, weights_id, count);
     for (int64_t index = 0; is_good && index < count; index++)
         is_good =
@@ -207,14 +175,12 @@ void topologies_check_new_distributed(struct general *general)
     int64_t edges = 0;
     for (int64_t index = general_integer(general, ARG_n); index-- > 0;)
         edges += degrees[index];
-    general->call.is_unsound = !(communicators_require_intra(general) &&
-                                 check_edges(general, ARG_destinations, ARG_weights, edges));
+    general->call.is_unsound = !check_edges(general, ARG_destinations, ARG_weights, edges);
 }
 
 void topologies_check_new_adjacent(struct general *general)
 {
-    general->call.is_unsound = !(communicators_require_intra(general) &&
-                                 check_edges(general, ARG_sources, ARG_sourceweights,
+    general->call.is_unsound = !(check_edges(general, ARG_sources, ARG_sourceweights,
                                              general_integer(general, ARG_indegree)) &&
                                  check_edges(general, ARG_destinations, ARG_destweights,
                                              general_integer(general, ARG_outdegree)));
@@ -223,7 +189,6 @@ void topologies_check_new_adjacent(struct general *general)
 void topologies_check_distributed(struct general *general)
 {
     const struct communicator *comm = general->call.communicator;
-    if (require_topology(general, MPI_DIST_GRAPH) && general_has(general, ARG_sources) &&
-        check_output(general, ARG_sources, ARG_maxindegree, comm->source_count))
+    if (check_output(general, ARG_sources, ARG_maxindegree, comm->source_count))
         check_output(general, ARG_destinations, ARG_maxoutdegree, comm->destination_count);
 }

@@ -1,8 +1,6 @@
 /* Point-to-point calls, and the calls on their requests. */
-#include "checks/arguments/arguments.h"
-#include "checks/arguments/bsend.h"
-#include "checks/arguments/fault.h"
-#include "checks/handles/handles.h"
+#include "checks/arguments/shared.h"
+#include "state/thread.h"
 
 static inline bool check_send(struct transfer *transfer)
 {
@@ -28,8 +26,8 @@ static NOINLINE bool check_probe(struct transfer *transfer)
 {
     struct call *call = &transfer->call;
     return check_envelope(transfer) &&
-           (transfer->flag || !call_parameter_name(call, &transfer->flag) ||
-            fault_report_null(call, "flag")) &&
+           (transfer->flag || !call_parameter(call, &transfer->flag) ||
+            invalid_null(call, "flag")) &&
            (transfer->receive_mode == PROBE_PLAIN || CHECK_POINTER(call, transfer->message_handle));
 }
 
@@ -47,7 +45,8 @@ static inline bool check_receive(struct transfer *transfer)
 static NOINLINE bool check_partitions(struct transfer *transfer)
 {
     if (transfer->partitions == 0)
-        fault_doubt(&transfer->call, "partitions is 0, and the standard asks for at least 1");
+        nonportable_argument(&transfer->call,
+                             "partitions is 0, and the standard asks for at least 1");
     return CHECK_COUNT(&transfer->call, FIELD_VALUE(transfer->partitions));
 }
 
@@ -92,5 +91,8 @@ void arguments_check_completion(struct completion *completion)
 
 bool arguments_explain_failure(struct call *call, int error_class)
 {
-    return fault_confirm_doubt(call) || (error_class == MPI_ERR_BUFFER && bsend_explain(call));
+    const struct thread *thread = call->thread;
+    if (thread->doubted_call == call && thread->doubted_call_count == thread->call_count)
+        return !invalid_argument(call, "%s; this library refuses it", thread->doubt);
+    return error_class == MPI_ERR_BUFFER && bsend_explain(call);
 }

@@ -1,16 +1,22 @@
-/* crash, and the record of where a rank was when it was told to end. */
+/* crash. Decides what the end of this process means: a crash, the consequence of something that has
+ * been reported, or someone else's wish, of which only the rank's position is noted. */
 #pragma once
 
-#include "checks/crash/link.h"
-#include "state/thread.h"
+#include "state/signals.h"
 
-/* At the first MPI call. `library_code` is any function of the MPI library. */
-void crash_start(struct crash_link *link, const void *library_code);
-/* After MPI has started, which may be in a child of the process that made the first call. */
-void crash_arm(void);
-/* At each thread's first MPI call. */
-void crash_prepare_thread(struct thread *thread);
-void crash_check_abort(struct call *call, int error_code);
-/* What to call in place of `next`, the definition of `name` below us. A signal handler that has
- * interrupted an MPI call is taken for the library, so its MPI_Abort is seen only this way. */
-void *crash_wrap_next(const char *name, void *next);
+enum process_end {
+    END_BY_SIGNAL,
+    END_IF_IN_ABORT, /* a handler of SIGABRT has returned, which abort() does not accept */
+    END_REQUESTED,   /* but the program has a handler, and may well live on */
+    END_BY_MPI_ABORT,
+    END_BY_NESTED_ABORT, /* the library's own MPI_Abort, or a signal handler's */
+    END_BY_EXIT,
+};
+
+/* Looks up what cannot be looked up in a signal handler. */
+void crash_prepare(void);
+
+/* These log whatever is due, once for each process. They are async-signal-safe, and return in
+ * bounded time. `code` is what MPI_Abort or exit was given. */
+void crash_check_signal(enum process_end end, struct thread_snapshot snapshot);
+void crash_check_exit(enum process_end end, int code);

@@ -1,17 +1,30 @@
 #include "checks/errors/failure.h"
 
 #include "checks/arguments/arguments.h"
-#include "checks/errors/errors.h"
 #include "checks/handles/leaks.h"
 #include "checks/report.h"
-#include "state/thread.h"
 
 #include <string.h>
 
-enum cause {
-    CAUSE_MISUSE,       /* only a wrong call fails so */
-    CAUSE_UNCLEAR,      /* worth a look, though the program may be coping */
-    CAUSE_CIRCUMSTANCE, /* trying is how a correct program finds out */
+/* Only a wrong call fails with one of these. */
+static const int misuse_classes[] = {
+    MPI_ERR_ARG,        MPI_ERR_ASSERT,    MPI_ERR_BASE,     MPI_ERR_BUFFER,
+    MPI_ERR_COMM,       MPI_ERR_COUNT,     MPI_ERR_DIMS,     MPI_ERR_DISP,
+    MPI_ERR_FILE,       MPI_ERR_GROUP,     MPI_ERR_INFO,     MPI_ERR_INFO_KEY,
+    MPI_ERR_INFO_VALUE, MPI_ERR_KEYVAL,    MPI_ERR_LOCKTYPE, MPI_ERR_NOT_SAME,
+    MPI_ERR_OP,         MPI_ERR_RANK,      MPI_ERR_REQUEST,  MPI_ERR_RMA_CONFLICT,
+    MPI_ERR_RMA_FLAVOR, MPI_ERR_RMA_RANGE, MPI_ERR_RMA_SYNC, MPI_ERR_ROOT,
+    MPI_ERR_SIZE,       MPI_ERR_TAG,       MPI_ERR_TOPOLOGY, MPI_ERR_TRUNCATE,
+    MPI_ERR_TYPE,       MPI_ERR_WIN,       MPI_SUCCESS,
+};
+
+/* A correct program can learn of these only by trying. */
+static const int expected_classes[] = {
+#ifdef MPIX_ERR_PROC_FAILED
+    MPIX_ERR_PROC_FAILED, MPIX_ERR_PROC_FAILED_PENDING, MPIX_ERR_REVOKED,
+#endif
+    MPI_ERR_INFO_NOKEY,   MPI_ERR_UNSUPPORTED_DATAREP,  MPI_ERR_UNSUPPORTED_OPERATION,
+    MPI_SUCCESS,
 };
 
 int failure_class(int code)
@@ -21,52 +34,13 @@ int failure_class(int code)
     return class;
 }
 
-static enum cause cause_of_class(int class)
+/* `classes` ends with MPI_SUCCESS. */
+static bool has_class_among(int code, const int *classes)
 {
-    switch (class) {
-    case MPI_ERR_ARG:
-    case MPI_ERR_ASSERT:
-    case MPI_ERR_BASE:
-    case MPI_ERR_BUFFER:
-    case MPI_ERR_COMM:
-    case MPI_ERR_COUNT:
-    case MPI_ERR_DIMS:
-    case MPI_ERR_DISP:
-    case MPI_ERR_FILE:
-    case MPI_ERR_GROUP:
-    case MPI_ERR_INFO:
-    case MPI_ERR_INFO_KEY:
-    case MPI_ERR_INFO_VALUE:
-    case MPI_ERR_KEYVAL:
-    case MPI_ERR_LOCKTYPE:
-    case MPI_ERR_NOT_SAME:
-    case MPI_ERR_OP:
-    case MPI_ERR_RANK:
-    case MPI_ERR_REQUEST:
-    case MPI_ERR_RMA_CONFLICT:
-    case MPI_ERR_RMA_FLAVOR:
-    case MPI_ERR_RMA_RANGE:
-    case MPI_ERR_RMA_SYNC:
-    case MPI_ERR_ROOT:
-    case MPI_ERR_SIZE:
-    case MPI_ERR_TAG:
-    case MPI_ERR_TOPOLOGY:
-    case MPI_ERR_TRUNCATE:
-    case MPI_ERR_TYPE:
-    case MPI_ERR_WIN:
-        return CAUSE_MISUSE;
-    case MPI_ERR_INFO_NOKEY:
-    case MPI_ERR_UNSUPPORTED_DATAREP:
-    case MPI_ERR_UNSUPPORTED_OPERATION:
-#ifdef MPIX_ERR_PROC_FAILED
-    case MPIX_ERR_PROC_FAILED:
-    case MPIX_ERR_PROC_FAILED_PENDING:
-    case MPIX_ERR_REVOKED:
-#endif
-        return CAUSE_CIRCUMSTANCE;
-    default:
-        return CAUSE_UNCLEAR;
-    }
+    int class = failure_class(code);
+    while (*classes != MPI_SUCCESS && *classes != class)
+        classes++;
+    return *classes != MPI_SUCCESS;
 }
 
 /* The error of the first request that failed, if the call's own code only points there. */
@@ -116,11 +90,6 @@ static bool is_explained(struct call *call, int code)
            arguments_explain_failure(call, failure_class(code));
 }
 
-bool failure_is_raised_on_request(const struct call *call)
-{
-    return call->function->flags & FUNCTION_RAISES_ERROR;
-}
-
 void failure_report_fatal(struct call *call, int code)
 {
     if (!is_explained(call, code))
@@ -132,35 +101,14 @@ void failure_report_unattributed(const struct stack *stack, int code)
     emit(finding_begin(RULE_MPI_ERROR, NULL, stack), "an MPI call", code, "the error is fatal");
 }
 
-/* The last call that must not be judged when it returns. Calls at one depth share an address, so
- * the thread's count of calls tells it from later ones. */
-static _Thread_local struct {
-    const struct call *call;
-    uint64_t call_count;
-} settled;
-
-void failure_settle(const struct call *call)
-{
-    settled.call = call;
-    settled.call_count = call->thread->call_count;
-}
-
 void failure_report_survivable(struct call *call, int code)
 {
-    if ((settled.call == call && settled.call_count == call->thread->call_count) ||
-        failure_is_raised_on_request(call) || is_explained(call, code) ||
-        call->function->flags & FUNCTION_EXTERNAL)
+    unsigned flags = call->function->flags;
+    if (call->is_failure_judged || flags & FUNCTION_RAISES_ERROR || is_explained(call, code) ||
+        flags & FUNCTION_EXTERNAL)
         return;
     code = specific_code(call, code);
-    enum cause cause = cause_of_class(failure_class(code));
-    if (cause != CAUSE_CIRCUMSTANCE)
-        report(call, cause == CAUSE_MISUSE ? SEVERITY_ERROR : SEVERITY_WARNING, code,
-               "the error is left to the program");
-}
-
-void errors_after_callback(struct call *call)
-{
-    enum descriptor descriptor = call->function->descriptor;
-    if (descriptor == DESCRIPTOR_GENERAL || descriptor == DESCRIPTOR_COMPLETION)
-        failure_settle(call);
+    if (!has_class_among(code, expected_classes))
+        report(call, has_class_among(code, misuse_classes) ? SEVERITY_ERROR : SEVERITY_WARNING,
+               code, "the error is left to the program");
 }

@@ -1,29 +1,20 @@
 /* The datatypes of buffers. */
 #include "checks/handles/handles.h"
 
-#include "checks/report.h"
 #include "state/objects/registry.h"
-#include "state/objects/type.h"
 
 #include <stdlib.h>
-
-static COLD void report_uncommitted(struct call *call, const struct object *type,
-                                    struct handle_source source)
-{
-    struct finding *finding = call_finding(call, RULE_UNCOMMITTED_DATATYPE);
-    if (!finding)
-        return;
-    finding_message(finding, "%s is given a datatype that was not committed", call->function->name);
-    finding_detail(finding, "%s: made by %s", handle_name(call, source).text, type->creator->name);
-    finding_object_history(finding, type);
-    finding_emit(finding);
-}
 
 void handles_check_committed(struct call *call, const struct object *type,
                              struct handle_source source)
 {
-    if (UNLIKELY(!((const struct type_object *)type)->is_committed))
-        report_uncommitted(call, type, source);
+    if (LIKELY(((const struct type_object *)type)->is_committed))
+        return;
+    struct phrase detail =
+        phrase_of("%s: made by %s", handle_name(call, source).text, type->creator->name);
+    call_report(call, RULE_UNCOMMITTED_DATATYPE,
+                &(struct finding_parts){.object = type, .detail = detail.text},
+                "is given a datatype that was not committed");
 }
 
 /* With no items to describe, a datatype is not judged. */
@@ -53,12 +44,12 @@ static bool block_has_items(const struct buffer *buffer, int block)
 
 static NOINLINE void resolve_blocks(struct call *call, struct buffer *buffer)
 {
-    if (call_parameter_name(call, &buffer->type_handle)) {
+    if (call_parameter(call, &buffer->type_handle)) {
         bool has_items = false;
         for (int block = 0; block < buffer->block_count && !has_items; block++)
             has_items = block_has_items(buffer, block);
         buffer->type = resolve(call, buffer->type_handle, has_items,
-                               (struct handle_source){&buffer->type_handle, -1});
+                               (struct handle_source){&buffer->type_handle, NO_INDEX});
         return;
     }
     buffer->types = calloc(buffer->block_count + 1, sizeof(struct datatype *));
@@ -81,5 +72,5 @@ NOINLINE void handles_resolve_buffer_slowly(struct call *call, struct buffer *bu
         resolve_blocks(call, buffer);
     else
         buffer->type = resolve(call, buffer->type_handle, buffer->count != 0,
-                               (struct handle_source){&buffer->type_handle, -1});
+                               (struct handle_source){&buffer->type_handle, NO_INDEX});
 }

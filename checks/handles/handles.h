@@ -1,14 +1,14 @@
 /* invalid-handle, freed-handle and uncommitted-datatype. A bad handle makes its call unsound. */
 #pragma once
 
-#include "base/macros.h"
+#include "checks/report.h"
 #include "state/descriptors.h"
 #include "state/objects/type.h"
 
 /* Where a handle came from, for messages. */
 struct handle_source {
     const void *field; /* of the descriptor */
-    int64_t index;     /* in an array, or -1 */
+    int64_t index;     /* in an array, or NO_INDEX */
 };
 
 /* Says what is wrong with a handle that is not known to be live. If nothing is, because the object
@@ -26,7 +26,7 @@ static inline struct object *handle_resolve_at(struct call *call, enum object_ki
 /* The live record behind a field of the call's descriptor, or NULL. */
 #define HANDLE_RESOLVE(call, kind, field)                                                          \
     ((void *)handle_resolve_at(call, kind, HANDLE_VALUE(field),                                    \
-                               (struct handle_source){&(field), -1}))
+                               (struct handle_source){&(field), NO_INDEX}))
 
 COLD bool handles_report_unfinished(struct call *call);
 
@@ -59,7 +59,7 @@ void handles_check_committed(struct call *call, const struct object *type,
 void handles_resolve_general(struct general *general);
 
 /* "comm" or "array_of_types[2]" */
-struct handle_name {
-    char text[64];
-};
-struct handle_name handle_name(const struct call *call, struct handle_source source);
+static inline struct phrase handle_name(const struct call *call, struct handle_source source)
+{
+    return phrase_of_element(call_parameter_name(call, source.field), source.index);
+}

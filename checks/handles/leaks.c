@@ -1,15 +1,11 @@
 #include "checks/handles/leaks.h"
 
 #include "checks/report.h"
-#include "state/abi/library.h"
 #include "state/lifecycle.h"
 #include "state/objects/registry.h"
 #include "state/objects/request.h"
 
-#include <stdlib.h>
-
-/* No library runs out below these. MPICH has 2^18 requests, and Open MPI as many as memory holds.
- */
+/* No library runs out below these. MPICH has 2^18 requests, and Open MPI has no limit. */
 enum { FEWEST_CONTEXTS_TO_EXHAUST = 1000, FEWEST_REQUESTS_TO_EXHAUST = 250000 };
 
 /* The objects that one line made, or whose operations it started. */
@@ -47,36 +43,37 @@ static int compare_sites(const void *left, const void *right)
     return (a_hash > b_hash) - (a_hash < b_hash);
 }
 
-static void visit_sites(bool (*is_wanted)(const struct object *, const void *context),
-                        void (*visit)(const struct site *, void *context), void *context)
+typedef VECTOR(struct site) site_list;
+
+/* Groups the wanted objects that have not been reported. The caller frees the vector. */
+static site_list list_sites(bool (*is_wanted)(const struct object *), bool will_report)
 {
-    size_t live_count, count = 0;
-    struct object **objects = registry_list_live(&live_count);
-    for (size_t index = 0; index < live_count; index++) {
-        if (!objects[index]->is_leak_reported && is_wanted(objects[index], context))
-            objects[count++] = objects[index];
+    object_list objects = registry_list_live();
+    site_list sites = {0};
+    size_t count = 0;
+    VECTOR_EACH (object, &objects)
+        if (!(*object)->is_leak_reported && is_wanted(*object))
+            objects.items[count++] = *object;
+    if ((objects.count = count) > 0)
+        qsort(objects.items, count, sizeof(struct object *), compare_sites);
+    VECTOR_EACH (object, &objects) {
+        bool is_first = object == objects.items || compare_sites(object - 1, object) != 0;
+        if (is_first && !VECTOR_PUSH(&sites, (struct site){*object, stack_of(*object), 0}))
+            break;
+        sites.items[sites.count - 1].count += (*object)->copies;
+        (*object)->is_leak_reported = will_report;
     }
-    if (count > 0)
-        qsort(objects, count, sizeof(struct object *), compare_sites);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        struct site site = {objects[first], stack_of(objects[first]), 0};
-        for (; end < count && compare_sites(&objects[first], &objects[end]) == 0; end++) {
-            site.count += objects[end]->copies;
-            objects[end]->is_leak_reported = !context;
-        }
-        visit(&site, context);
-    }
-    free(objects);
+    VECTOR_FREE(&objects);
+    return sites;
 }
 
-static void report_pending(const struct site *site, void *unused)
+static struct finding *begin_pending(const struct site *site)
 {
-    (void)unused;
     const struct request *request = as_request(site->first);
     const char *creator = site->first->creator->name;
     struct finding *finding = finding_begin(RULE_PENDING_REQUEST, creator, site->stack);
     if (!finding)
-        return;
+        return NULL;
     if (request)
         finding_message(finding, "a request from %s is never completed", creator);
     else
@@ -89,18 +86,7 @@ static void report_pending(const struct site *site, void *unused)
         finding_related(finding, "created here", THIS_RANK, site->first->created_at);
     finding_related(finding, "finalized here", THIS_RANK, lifecycle.finalized_at);
     finding_set_count(finding, site->count);
-    finding_emit(finding);
-}
-
-static bool wants_pending(const struct object *object, const void *unused)
-{
-    (void)unused;
-    return is_pending(object);
-}
-
-void leaks_check_pending(void)
-{
-    visit_sites(wants_pending, report_pending, NULL);
+    return finding;
 }
 
 static struct finding *begin_leak(const struct site *site)
@@ -124,23 +110,25 @@ static struct finding *begin_leak(const struct site *site)
     return finding;
 }
 
-static void report_leak(const struct site *site, void *unused)
+static void report_sites(bool (*is_wanted)(const struct object *),
+                         struct finding *(*begin)(const struct site *))
 {
-    (void)unused;
-    struct finding *finding = begin_leak(site);
-    if (finding)
-        finding_emit(finding);
+    site_list sites = list_sites(is_wanted, true);
+    VECTOR_EACH (site, &sites) {
+        struct finding *finding = begin(site);
+        if (finding)
+            finding_emit(finding);
+    }
+    VECTOR_FREE(&sites);
 }
 
-static bool wants_any(const struct object *object, const void *unused)
+void leaks_check_pending(void)
 {
-    (void)unused;
-    return object->kind != OBJECT_SESSION && !is_pending(object);
+    report_sites(is_pending, begin_pending);
 }
 
-static bool wants_window(const struct object *object, const void *unused)
+static bool is_window(const struct object *object)
 {
-    (void)unused;
     return object->kind == OBJECT_WIN;
 }
 
@@ -148,34 +136,27 @@ void leaks_check_windows(void)
 {
     /* The destructors of MPI_COMM_WORLD's attributes have yet to run, and might free one. */
     if (!object_find(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_WORLD))->has_attributes)
-        visit_sites(wants_window, report_leak, NULL);
+        report_sites(is_window, begin_leak);
+}
+
+static bool is_leak(const struct object *object)
+{
+    return object->kind != OBJECT_SESSION && !is_pending(object);
 }
 
 void leaks_check_objects(void)
 {
-    visit_sites(wants_any, report_leak, NULL);
+    report_sites(is_leak, begin_leak);
 }
 
-struct shortage {
-    enum object_kind kind;
-    uint64_t total;
-    struct site largest;
-};
-
-static bool wants_short_kind(const struct object *object, const void *context)
+static bool uses_request(const struct object *object)
 {
-    enum object_kind kind = ((const struct shortage *)context)->kind;
-    if (kind == OBJECT_REQUEST)
-        return as_request(object) && !as_request(object)->is_shared;
+    return as_request(object) && !as_request(object)->is_shared;
+}
+
+static bool uses_context(const struct object *object)
+{
     return kind_uses_context(object->kind);
-}
-
-static void note_holder(const struct site *site, void *context)
-{
-    struct shortage *shortage = context;
-    shortage->total += site->count;
-    if (site->count > shortage->largest.count)
-        shortage->largest = *site;
 }
 
 static enum object_kind context_made_by(const struct function *function)
@@ -205,17 +186,23 @@ static enum object_kind context_wanted_by(const struct call *call)
 
 static bool explain_shortage(struct call *call, enum object_kind kind, uint64_t fewest)
 {
-    struct shortage shortage = {.kind = kind};
-    visit_sites(wants_short_kind, note_holder, &shortage);
-    if (shortage.total < fewest)
+    site_list sites = list_sites(kind == OBJECT_REQUEST ? uses_request : uses_context, false);
+    struct site largest = {0};
+    uint64_t total = 0;
+    VECTOR_EACH (site, &sites) {
+        total += site->count;
+        if (site->count > largest.count)
+            largest = *site;
+    }
+    VECTOR_FREE(&sites);
+    if (total < fewest)
         return false;
-    struct finding *finding = begin_leak(&shortage.largest);
+    struct finding *finding = begin_leak(&largest);
     if (!finding)
         return true;
     finding_message(finding, "the library has run out of %ss, and this line holds %llu of %llu",
-                    kind_noun(kind), (unsigned long long)shortage.largest.count,
-                    (unsigned long long)shortage.total);
-    if (is_pending(shortage.largest.first))
+                    kind_noun(kind), (unsigned long long)largest.count, (unsigned long long)total);
+    if (is_pending(largest.first))
         finding_help(finding, "complete each with a wait or a test, and keep fewer pending");
     finding_related(finding, "ran out here", THIS_RANK, call_stack(call));
     finding_emit(finding);

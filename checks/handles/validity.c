@@ -2,33 +2,22 @@
 #include "checks/handles/handles.h"
 
 #include "checks/lifecycle/lifecycle.h"
-#include "checks/report.h"
 #include "report/rank.h"
 #include "state/abi/abi.h"
 #include "state/bindings.h"
 #include "state/lifecycle.h"
 #include "state/memory/scan.h"
-#include "state/objects/quarantine.h"
+#include "state/objects/describe.h"
+#include "state/objects/quarantined.h"
 #include "state/objects/registry.h"
-#include "state/objects/type.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-struct handle_name handle_name(const struct call *call, struct handle_source source)
+/* "a group" */
+static struct phrase one_of(enum object_kind kind)
 {
-    struct handle_name name;
-    const char *parameter = call_parameter_name(call, source.field);
-    if (source.index < 0)
-        snprintf(name.text, sizeof name.text, "%s", parameter);
-    else
-        snprintf(name.text, sizeof name.text, "%s[%" PRId64 "]", parameter, source.index);
-    return name;
-}
-
-static const char *article_of(enum object_kind kind)
-{
-    return kind == OBJECT_INFO || kind == OBJECT_ERRHANDLER ? "an" : "a";
+    return phrase_of("%s %s", kind == OBJECT_INFO || kind == OBJECT_ERRHANDLER ? "an" : "a",
+                     kind_noun(kind));
 }
 
 static const struct object *find_as_other_kind(enum object_kind kind, handle_value value)
@@ -43,37 +32,32 @@ static const struct object *find_as_other_kind(enum object_kind kind, handle_val
     return NULL;
 }
 
+static struct phrase explain_garbage(const struct call *call, enum object_kind kind,
+                                     handle_value value)
+{
+    if (bindings_contain(call->return_address) && value == 0)
+        return phrase_of("the Fortran handle names no live %s", kind_noun(kind));
+    if (heap->is_painting && paint_matches(heap->paint, (uint32_t)value))
+        return phrase_of("the variable that it comes from was never written");
+    return phrase_of("no MPI call has returned the value %#" PRIxPTR,
+                     sizeof(MPI_Comm) == sizeof(int) ? (unsigned)value : value);
+}
+
 static void report_invalid(struct call *call, enum object_kind kind, handle_value value,
                            struct handle_source source)
 {
-    struct finding *finding = call_finding(call, RULE_INVALID_HANDLE);
-    if (!finding)
-        return;
-    const char *function = call->function->name, *noun = kind_noun(kind);
-    struct handle_name name = handle_name(call, source);
-    const struct object *other = find_as_other_kind(kind, value);
-    if (value == kind_null(kind)) {
-        finding_message(finding, "%s needs %s %s, but %s is %s", function, article_of(kind), noun,
-                        name.text, kind_null_name(kind));
-    } else if (other) {
-        finding_message(finding, "%s needs %s %s, but %s is %s %s", function, article_of(kind),
-                        noun, name.text, article_of(other->kind), kind_noun(other->kind));
-        if (other->name)
-            finding_detail(finding, "%s: %s", name.text, other->name);
-        finding_object_history(finding, other);
-    } else {
-        finding_message(finding, "%s needs %s %s, but %s is not one", function, article_of(kind),
-                        noun, name.text);
-        if (bindings_contain(call->return_address) && value == 0)
-            finding_detail(finding, "%s: the Fortran handle names no live %s", name.text, noun);
-        else if (heap->is_painting && paint_matches(heap->paint, (uint32_t)value))
-            finding_detail(finding, "%s: the variable that it comes from was never written",
-                           name.text);
-        else
-            finding_detail(finding, "%s: no MPI call has returned the value %#" PRIxPTR, name.text,
-                           sizeof(MPI_Comm) == sizeof(int) ? (unsigned)value : value);
-    }
-    finding_emit(finding);
+    bool is_null = value == kind_null(kind);
+    const struct object *other = is_null ? NULL : find_as_other_kind(kind, value);
+    struct phrase name = handle_name(call, source), garbage = explain_garbage(call, kind, value);
+    const char *why = other ? other->name : is_null ? NULL : garbage.text;
+    call_report(
+        call, RULE_INVALID_HANDLE,
+        &(struct finding_parts){.object = other,
+                                .detail = why ? phrase_of("%s: %s", name.text, why).text : NULL},
+        "needs %s, but %s is %s", one_of(kind).text, name.text,
+        is_null ? kind_null_name(kind)
+        : other ? one_of(other->kind).text
+                : "not one");
 }
 
 static void report_freed(struct call *call, const struct object *object,
@@ -81,17 +65,13 @@ static void report_freed(struct call *call, const struct object *object,
 {
     /* Nearly every call on one of these ends it, and with it what we have put in its place. */
     if (object->kind == OBJECT_REQUEST || object->kind == OBJECT_MESSAGE)
-        quarantine_forget(object);
-    struct finding *finding = call_finding(call, RULE_FREED_HANDLE);
-    if (!finding)
-        return;
-    finding_message(finding, "%s is given %s %s that no longer exists", call->function->name,
-                    article_of(object->kind), kind_noun(object->kind));
-    finding_detail(finding, "%s: made by %s, and ended by %s", handle_name(call, source).text,
-                   object->creator ? object->creator->name : "the library",
-                   object->destroyer->name);
-    finding_object_history(finding, object);
-    finding_emit(finding);
+        quarantined_forget(object);
+    struct phrase detail =
+        phrase_of("%s: made by %s, and ended by %s", handle_name(call, source).text,
+                  object->creator ? object->creator->name : "the library", object->destroyer->name);
+    call_report(call, RULE_FREED_HANDLE,
+                &(struct finding_parts){.object = object, .detail = detail.text},
+                "is given %s that no longer exists", one_of(object->kind).text);
 }
 
 /* Whether a freed record's value can only be a stale copy. */
@@ -116,19 +96,12 @@ static struct object *adopt(struct call *call, enum object_kind kind, handle_val
     if (kind == OBJECT_COMM && lifecycle.has_thread_communicators)
         return NULL;
     /* It could be garbage, on which our queries would crash. */
-    if (!ABI_HANDLES_ARE_RECOGNISABLE) {
+    if (!abi_has(QUIRK_HANDLES_ARE_RECOGNISABLE)) {
         rank_note_limit(RULES_ALL, "calls on some handles",
                         "no MPI call that we saw has made them");
         return NULL;
     }
-    bool is_new;
-    struct object *object = registry_add(kind, value, ORIGIN_UNSEEN, NULL, &is_new);
-    if (object && is_new) {
-        registry_describe(object);
-        if (kind == OBJECT_DATATYPE)
-            ((struct type_object *)object)->is_committed = true;
-    }
-    return object;
+    return object_adopt(kind, value, ORIGIN_UNSEEN, NULL);
 }
 
 /* Any small number looks like a keyval, so one is believed only where it could have been made. */
@@ -164,19 +137,15 @@ bool handles_report_unfinished(struct call *call)
 {
     const struct object *comm = &call->communicator->object;
     call->is_unsound = true;
-    struct finding *finding = call_finding(call, RULE_INVALID_HANDLE);
-    if (!finding)
-        return false;
-    finding_message(finding, "%s is given a communicator that %s has not finished making",
-                    call->function->name, comm->creator->name);
-    finding_object_history(finding, comm);
-    finding_help(finding, "complete the request of %s first", comm->creator->name);
-    finding_emit(finding);
-    return false;
+    struct phrase help = phrase_of("complete the request of %s first", comm->creator->name);
+    return call_report(
+        call, RULE_INVALID_HANDLE, &(struct finding_parts){.object = comm, .help = help.text},
+        "is given a communicator that %s has not finished making", comm->creator->name);
 }
 
 void handles_check_info(struct call *call, const MPI_Info *info)
 {
-    if (call_parameter_name(call, info) && *info != MPI_INFO_NULL)
-        handle_resolve_at(call, OBJECT_INFO, HANDLE_VALUE(*info), (struct handle_source){info, -1});
+    if (call_parameter(call, info) && *info != MPI_INFO_NULL)
+        handle_resolve_at(call, OBJECT_INFO, HANDLE_VALUE(*info),
+                          (struct handle_source){info, NO_INDEX});
 }

@@ -5,8 +5,6 @@
 #include "state/lifecycle.h"
 #include "state/objects/registry.h"
 
-#include <stdlib.h>
-
 static COLD void report_untimely(struct call *call)
 {
     call->is_untimely = call->is_unsound = call->is_faulted = true;
@@ -78,12 +76,10 @@ void lifecycle_check_exit(int status)
 {
     if (lifecycle.phase == WORLD_RUNNING)
         report_unfinished(lifecycle.init_function, lifecycle.started_at, "MPI_Finalize", status);
-    size_t count = 0;
-    struct object **live = lifecycle.open_sessions > 0 ? registry_list_live(&count) : NULL;
-    for (size_t index = 0; index < count; index++) {
-        if (live[index]->kind == OBJECT_SESSION)
-            report_unfinished(live[index]->creator, live[index]->created_at, "MPI_Session_finalize",
+    object_list live = lifecycle.open_sessions > 0 ? registry_list_live() : (object_list){0};
+    VECTOR_EACH (object, &live)
+        if ((*object)->kind == OBJECT_SESSION)
+            report_unfinished((*object)->creator, (*object)->created_at, "MPI_Session_finalize",
                               status);
-    }
-    free(live);
+    VECTOR_FREE(&live);
 }

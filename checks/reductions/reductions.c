@@ -4,12 +4,7 @@
 #include "checks/report.h"
 #include "state/datatype/signature.h"
 
-#include <stdio.h>
-
-enum {
-    SWAP_GROUPS = INTEGER_GROUPS | GROUP_BIT(GROUP_LOGICAL) | GROUP_BIT(GROUP_BYTE),
-    GROUP_LIST_SIZE = 160,
-};
+enum { SWAP_GROUPS = INTEGER_GROUPS | GROUP_BIT(GROUP_LOGICAL) | GROUP_BIT(GROUP_BYTE) };
 
 static const char *const group_names[] = {
     [GROUP_C_INTEGER] = "C integer",
@@ -26,15 +21,14 @@ static const char *const group_names[] = {
     [GROUP_UNKNOWN] = "unknown",
 };
 
-static const char *list_groups(unsigned groups, char text[static GROUP_LIST_SIZE])
+static struct phrase list_groups(unsigned groups)
 {
-    int length = 0;
+    struct phrase list = {""};
     for (unsigned rest = groups; rest; rest &= rest - 1) {
         const char *separator = rest == groups ? "" : rest & (rest - 1) ? ", " : " and ";
-        length += snprintf(text + length, GROUP_LIST_SIZE - (size_t)length, "%s%s", separator,
-                           group_names[__builtin_ctz(rest)]);
+        list = phrase_of("%s%s%s", list.text, separator, group_names[__builtin_ctz(rest)]);
     }
-    return text;
+    return list;
 }
 
 static void advise(struct finding *finding, unsigned groups, const struct datatype *type)
@@ -66,9 +60,8 @@ static COLD void report_group(struct call *call, const char *operation, unsigned
                         operation, type->name);
     else
         finding_message(finding, "%s is not defined for %s", name, type->name);
-    char list[GROUP_LIST_SIZE];
     finding_detail(finding, "%s takes %s types; %s is a %s type", operation ? operation : name,
-                   list_groups(groups, list), type->name, group_names[type->group]);
+                   list_groups(groups).text, type->name, group_names[type->group]);
     if (is_common_extension)
         finding_detail(finding, "Open MPI and MPICH allow it as an extension");
     advise(finding, groups, type);
@@ -84,68 +77,44 @@ static void check_group(struct call *call, const char *operation, unsigned group
 
 static COLD void report_misplaced(struct call *call, enum operation operation)
 {
-    struct finding *finding = call_finding(call, RULE_INVALID_REDUCTION);
-    if (!finding)
-        return;
-    const char *name = call->function->name;
-    if (operation == OPERATION_USER) {
-        finding_message(finding, "%s is given a user-defined operation", name);
-        finding_help(finding, "one-sided calls take predefined operations only");
-    } else {
-        finding_message(finding, "%s is given %s, which it does not take", name,
-                        operation_rows[operation].name);
-        finding_help(finding, operation == OPERATION_REPLACE
-                                  ? "MPI_REPLACE is for one-sided calls only"
-                                  : "MPI_NO_OP is for MPI_Get_accumulate, MPI_Rget_accumulate and "
-                                    "MPI_Fetch_and_op only");
-    }
-    finding_emit(finding);
+    struct finding_parts parts = {
+        .help = operation == OPERATION_USER      ? "one-sided calls take predefined operations only"
+                : operation == OPERATION_REPLACE ? "MPI_REPLACE is for one-sided calls only"
+                                                 : "MPI_NO_OP is for MPI_Get_accumulate, "
+                                                   "MPI_Rget_accumulate and MPI_Fetch_and_op only"};
+    if (operation == OPERATION_USER)
+        call_report(call, RULE_INVALID_REDUCTION, &parts, "is given a user-defined operation");
+    else
+        call_report(call, RULE_INVALID_REDUCTION, &parts, "is given %s, which it does not take",
+                    operation_rows[operation].name);
 }
 
 /* `operation` is NULL if the call itself takes no derived type. */
 static COLD void report_derived(struct call *call, const char *operation,
                                 const struct datatype *type)
 {
-    struct finding *finding = call_finding(call, RULE_INVALID_REDUCTION);
-    if (!finding)
-        return;
-    const char *name = call->function->name;
-    if (operation) {
-        finding_message(finding, "%s applies %s to a derived datatype", name, operation);
-        finding_help(finding, "in a collective, a predefined operation needs a predefined "
-                              "datatype: pass that and a larger count, or use MPI_Op_create");
-    } else {
-        finding_message(finding, "%s is given a derived datatype", name);
-        finding_help(finding, "it works on one element of a predefined datatype");
-    }
     char text[SIGNATURE_TEXT_SIZE];
-    finding_detail(finding, "the datatype holds %s", signature_text(type, 1, text));
-    finding_emit(finding);
+    struct phrase detail = phrase_of("the datatype holds %s", signature_text(type, 1, text));
+    struct finding_parts parts = {
+        .detail = detail.text,
+        .help = operation ? "in a collective, a predefined operation needs a predefined datatype: "
+                            "pass that and a larger count, or use MPI_Op_create"
+                          : "it works on one element of a predefined datatype"};
+    if (operation)
+        call_report(call, RULE_INVALID_REDUCTION, &parts, "applies %s to a derived datatype",
+                    operation);
+    else
+        call_report(call, RULE_INVALID_REDUCTION, &parts, "is given a derived datatype");
 }
 
-static COLD void report_mixed(struct call *call, const char *role, const struct datatype *type)
+static COLD bool report_mixed(struct call *call, const char *role, const struct datatype *type)
 {
-    struct finding *finding = call_finding(call, RULE_INVALID_REDUCTION);
-    if (!finding)
-        return;
     char text[SIGNATURE_TEXT_SIZE];
-    finding_message(finding, "%s is given a datatype that mixes predefined types",
-                    call->function->name);
-    finding_detail(finding, "%s_datatype holds %s", role, signature_text(type, 1, text));
-    finding_help(finding, "make one call for each predefined type");
-    finding_emit(finding);
-}
-
-static COLD void report_different(struct call *call, const char *role, const struct datatype *type,
-                                  const struct datatype *target)
-{
-    struct finding *finding = call_finding(call, RULE_INVALID_REDUCTION);
-    if (!finding)
-        return;
-    finding_message(finding, "%s has %s in its %s_datatype, but %s in its target_datatype",
-                    call->function->name, type->name, role, target->name);
-    finding_help(finding, "build all of the call's datatypes from one predefined type");
-    finding_emit(finding);
+    struct phrase detail = phrase_of("%s_datatype holds %s", role, signature_text(type, 1, text));
+    struct finding_parts parts = {.detail = detail.text,
+                                  .help = "make one call for each predefined type"};
+    return call_report(call, RULE_INVALID_REDUCTION, &parts,
+                       "is given a datatype that mixes predefined types");
 }
 
 /* A predefined type that only this library has is modelled as a derived one. */
@@ -190,11 +159,13 @@ static bool check_elements(struct call *call, const char *role, const struct dat
 {
     if (!has_judged_data(type) || (type->predefined && type->predefined == target->predefined))
         return true;
-    if (type->predefined)
-        report_different(call, role, type->predefined, target->predefined);
-    else
-        report_mixed(call, role, type);
-    return false;
+    if (!type->predefined)
+        return report_mixed(call, role, type);
+    struct finding_parts parts = {.help =
+                                      "build all of the call's datatypes from one predefined type"};
+    return call_report(call, RULE_INVALID_REDUCTION, &parts,
+                       "has %s in its %s_datatype, but %s in its target_datatype",
+                       type->predefined->name, role, target->predefined->name);
 }
 
 void reductions_check_rma_access(struct rma_access *access)

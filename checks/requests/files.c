@@ -2,21 +2,15 @@
  * has at most one. */
 #include "checks/requests/requests.h"
 
-#include "checks/report.h"
+#include "generated/steps.h"
 #include "state/objects/registry.h"
 
-#include <stdlib.h>
-
-static void report(struct call *call, enum rule rule, const struct file *file, const char *fault)
+static void report(struct call *call, enum rule rule, const struct file *file, const char *when)
 {
-    struct finding *finding = call_finding(call, rule);
-    if (!finding)
-        return;
-    finding_message(finding, "%s is called %s%s", call->function->name, fault,
-                    file->split_function ? file->split_function->name : "");
-    if (file->split_function)
-        finding_related(finding, "started here", THIS_RANK, file->split_started_at);
-    finding_emit(finding);
+    const struct function *begin = file->split_function;
+    call_report(call, rule,
+                &(struct finding_parts){.started_at = begin ? file->split_started_at : NULL},
+                "is called %s%s", when, begin ? begin->name : "");
 }
 
 void split_collective_check_access(struct local_access *access)
@@ -27,19 +21,18 @@ void split_collective_check_access(struct local_access *access)
 
 static struct request *find_pending_access(const struct file *file)
 {
-    size_t count;
-    struct object **live = registry_list_live(&count);
+    object_list live = registry_list_live();
     struct request *found = NULL;
-    for (size_t index = 0; index < count && !found; index++) {
+    for (size_t index = 0; index < live.count && !found; index++) {
         /* Another thread may be making a new request of the record. */
-        const struct function *creator = live[index]->creator;
-        struct request *request = (struct request *)live[index];
+        const struct function *creator = live.items[index]->creator;
+        struct request *request = (struct request *)live.items[index];
         if (creator && creator->descriptor == DESCRIPTOR_LOCAL_ACCESS &&
             request->descriptor.local_access.file == file && !request->is_done &&
             !request->is_shared)
             found = request;
     }
-    free(live);
+    VECTOR_FREE(&live);
     return found;
 }
 
@@ -57,14 +50,11 @@ void requests_check_file_is_idle(struct general *general)
     if (!request)
         return;
     request->object.is_leak_reported = true;
-    struct finding *finding = call_finding(call, RULE_PENDING_REQUEST);
-    if (!finding)
-        return;
-    finding_message(finding, "%s is called before the end of %s", call->function->name,
-                    request->object.creator->name);
-    finding_related(finding, "started here", THIS_RANK, request->started_at);
-    finding_help(finding, "complete the file's requests with a wait or a test first");
-    finding_emit(finding);
+    struct finding_parts parts = {.started_at = request->started_at,
+                                  .help =
+                                      "complete the file's requests with a wait or a test first"};
+    call_report(call, RULE_PENDING_REQUEST, &parts, "is called before the end of %s",
+                request->object.creator->name);
 }
 
 void split_collective_check_end(struct general *general)

@@ -1,38 +1,26 @@
 #include "checks/requests/requests.h"
 
 #include "checks/handles/handles.h"
-#include "checks/report.h"
-
-struct finding *request_misuse(struct call *call, const struct request *request)
-{
-    struct finding *finding = call_finding(call, RULE_REQUEST_MISUSE);
-    if (finding) {
-        finding_object_history(finding, &request->object);
-        if (request->is_persistent && request->is_active)
-            finding_related(finding, "started here", THIS_RANK, request->started_at);
-    }
-    return finding;
-}
+#include "generated/steps.h"
 
 static struct handle_source source_of(const struct completion *completion, int index)
 {
     if (completion->handles == &completion->handle_by_value)
-        return (struct handle_source){&completion->handle_by_value, -1};
+        return (struct handle_source){&completion->handle_by_value, NO_INDEX};
     return (struct handle_source){&completion->handles,
-                                  completion->scope == SCOPE_ONE ? -1 : index};
+                                  completion->scope == SCOPE_ONE ? NO_INDEX : index};
 }
 
 static COLD void report(struct completion *completion, int index, const struct request *request,
-                        const char *fault)
+                        const char *misuse)
 {
     struct call *call = &completion->call;
-    struct finding *finding = request_misuse(call, request);
-    if (!finding)
-        return;
-    finding_message(finding, "%s is given %s", call->function->name, fault);
-    finding_detail(finding, "%s: made by %s", handle_name(call, source_of(completion, index)).text,
-                   request->object.creator->name);
-    finding_emit(finding);
+    struct finding_parts parts = request_history(request);
+    struct phrase detail =
+        phrase_of("%s: made by %s", handle_name(call, source_of(completion, index)).text,
+                  request->object.creator->name);
+    parts.detail = detail.text;
+    call_report(call, RULE_REQUEST_MISUSE, &parts, "is given %s", misuse);
 }
 
 /* The operations that must run to their end: NULL, or how to name this one. */
@@ -49,7 +37,7 @@ static const char *unstoppable_kind(const struct request *request)
     return NULL;
 }
 
-static const char *fault_of(enum completion_kind kind, const struct request *request)
+static const char *misuse_of(enum completion_kind kind, const struct request *request)
 {
     if (kind == COMPLETION_START) {
         if (!request->is_persistent)
@@ -69,15 +57,12 @@ static COLD void check_freed_receive(struct completion *completion, const struct
     if (!transfer || transfer->receive.access == ACCESS_NONE || !request->pending_buffers ||
         request->cancel_requested)
         return;
-    struct finding *finding =
-        call_finding_as(&completion->call, RULE_REQUEST_MISUSE, SEVERITY_WARNING);
-    if (!finding)
-        return;
-    finding_message(finding,
-                    "MPI_Request_free is given an active receive, whose end can now never be seen");
-    finding_related(finding, "started here", THIS_RANK, request->started_at);
-    finding_help(finding, "complete the receive with a wait or a test before using its buffer");
-    finding_emit(finding);
+    struct finding_parts parts = {
+        .is_warning = true,
+        .started_at = request->started_at,
+        .help = "complete the receive with a wait or a test before using its buffer"};
+    call_report(&completion->call, RULE_REQUEST_MISUSE, &parts,
+                "is given an active receive, whose end can now never be seen");
 }
 
 static bool waits_for_each(const struct completion *completion)
@@ -99,9 +84,9 @@ void requests_check(struct completion *completion, int repeated)
         struct request *request = completion->requests[index];
         MPI_Request handle = completion->handles[index];
         if (LIKELY(request && request->object.copies > 0)) {
-            const char *fault = acts_on_each ? fault_of(kind, request) : NULL;
-            if (UNLIKELY(fault))
-                report(completion, index, request, fault);
+            const char *misuse = acts_on_each ? misuse_of(kind, request) : NULL;
+            if (UNLIKELY(misuse))
+                report(completion, index, request, misuse);
             else if (kind == COMPLETION_FREE)
                 check_freed_receive(completion, request);
             else if (UNLIKELY(request->ready_partitions) && waits_for_each(completion))
@@ -121,7 +106,7 @@ void requests_check(struct completion *completion, int repeated)
 void requests_check_grequest_complete(struct general *general)
 {
     struct call *call = &general->call;
-    const union word *argument = &general->arguments[0];
+    const union word *argument = general_argument(general, ARG_request);
     struct request *request = (struct request *)object_find(OBJECT_REQUEST, argument->handle);
     bool is_generalized = request && request->object.creator->descriptor == DESCRIPTOR_GENERAL &&
                           !(request->object.creator->flags & FUNCTION_COLLECTIVE);
@@ -129,13 +114,11 @@ void requests_check_grequest_complete(struct general *general)
     if (is_generalized && !atomic_exchange(&request->is_grequest_complete, true))
         return;
     if (!request || request->object.copies == 0) {
-        handle_judge(call, OBJECT_REQUEST, argument->handle, (struct handle_source){argument, -1});
+        handle_judge(call, OBJECT_REQUEST, argument->handle,
+                     (struct handle_source){argument, NO_INDEX});
         return;
     }
-    struct finding *finding = request_misuse(call, request);
-    if (!finding)
-        return;
-    finding_message(finding, "MPI_Grequest_complete is given a request that %s",
-                    is_generalized ? "is complete already" : "is not a generalized request");
-    finding_emit(finding);
+    struct finding_parts parts = request_history(request);
+    call_report(call, RULE_REQUEST_MISUSE, &parts, "is given a request that %s",
+                is_generalized ? "is complete already" : "is not a generalized request");
 }

@@ -2,20 +2,8 @@
 #include "checks/requests/requests.h"
 
 #include "checks/memory/memory.h"
-#include "checks/report.h"
-#include "checks/threads/level.h"
-#include "state/lifecycle.h"
-
-#include <stdlib.h>
-
-void partitions_reset(struct request *request)
-{
-    const struct transfer *transfer = request_transfer(request);
-    if (!transfer || !transfer->is_partitioned || transfer->send_mode == SEND_NONE)
-        return;
-    free(request->ready_partitions);
-    request->ready_partitions = calloc(transfer->partitions, sizeof(atomic_bool));
-}
+#include "checks/threads/threads.h"
+#include "generated/steps.h"
 
 void partitions_check_wait(struct call *call, const struct request *request)
 {
@@ -25,27 +13,34 @@ void partitions_check_wait(struct call *call, const struct request *request)
     int count = request_transfer(request)->partitions, unmarked = 0;
     while (unmarked < count && request->ready_partitions[unmarked])
         unmarked++;
-    struct finding *finding = unmarked < count ? request_misuse(call, request) : NULL;
-    if (!finding)
+    if (unmarked >= count)
         return;
-    finding_message(finding, "%s waits for a send whose partition %d was not marked ready",
-                    call->function->name, unmarked);
-    finding_help(finding, "call MPI_Pready for each of the %d partitions first", count);
-    finding_emit(finding);
+    struct finding_parts parts = request_history(request);
+    struct phrase help = phrase_of("call MPI_Pready for each of the %d partitions first", count);
+    parts.help = help.text;
+    call_report(call, RULE_REQUEST_MISUSE, &parts,
+                "waits for a send whose partition %d was not marked ready", unmarked);
 }
 
-static struct request *request_of(const struct general *general)
+/* The call's request, if it is a live partitioned send that was started, or a partitioned receive.
+ */
+static struct request *check_request(struct general *general, bool is_send)
 {
-    return (struct request *)object_find_live(OBJECT_REQUEST, general_handle(general, ARG_request));
-}
-
-static void report_request(struct call *call, const struct request *request, const char *fault)
-{
-    struct finding *finding = request_misuse(call, request);
-    if (!finding)
-        return;
-    finding_message(finding, "%s is given a request that %s", call->function->name, fault);
-    finding_emit(finding);
+    struct request *request =
+        (struct request *)object_find_live(OBJECT_REQUEST, general_handle(general, ARG_request));
+    if (!request)
+        return NULL;
+    const struct transfer *transfer = request_transfer(request);
+    bool is_right_kind =
+        transfer && transfer->is_partitioned && (transfer->send_mode != SEND_NONE) == is_send;
+    if (is_right_kind && (request->is_active || !is_send))
+        return request;
+    struct finding_parts parts = request_history(request);
+    call_report(&general->call, RULE_REQUEST_MISUSE, &parts, "is given a request that %s",
+                is_right_kind ? "was not started"
+                : is_send     ? "is not from MPI_Psend_init"
+                              : "is not from MPI_Precv_init");
+    return NULL;
 }
 
 static bool check_range(struct call *call, const struct request *request, const char *name,
@@ -71,12 +66,9 @@ static void mark_ready(struct call *call, struct request *request, int64_t parti
         memory_check_partition(call, request_transfer(request), partition);
         return;
     }
-    struct finding *finding = request_misuse(call, request);
-    if (!finding)
-        return;
-    finding_message(finding, "%s marks partition %lld, which is ready already",
-                    call->function->name, (long long)partition);
-    finding_emit(finding);
+    struct finding_parts parts = request_history(request);
+    call_report(call, RULE_REQUEST_MISUSE, &parts, "marks partition %lld, which is ready already",
+                (long long)partition);
 }
 
 static void check_list(struct general *general, struct request *request)
@@ -103,15 +95,10 @@ static void check_interval(struct general *general, struct request *request, enu
 
 void partitions_check_ready(struct general *general)
 {
-    struct request *request = request_of(general);
+    struct request *request = check_request(general, true);
     if (!request)
         return;
-    const struct transfer *transfer = request_transfer(request);
-    if (!transfer || !transfer->is_partitioned || transfer->send_mode == SEND_NONE)
-        report_request(&general->call, request, "is not from MPI_Psend_init");
-    else if (!request->is_active)
-        report_request(&general->call, request, "was not started");
-    else if (general_has(general, ARG_length))
+    if (general_has(general, ARG_length))
         check_list(general, request);
     else if (general_has(general, ARG_partition))
         check_interval(general, request, ARG_partition, ARG_partition);
@@ -121,12 +108,7 @@ void partitions_check_ready(struct general *general)
 
 void partitions_check_arrived(struct general *general)
 {
-    const struct request *request = request_of(general);
-    if (!request)
-        return;
-    const struct transfer *transfer = request_transfer(request);
-    if (!transfer || !transfer->is_partitioned || transfer->receive_mode == RECEIVE_NONE)
-        report_request(&general->call, request, "is not from MPI_Precv_init");
-    else
+    const struct request *request = check_request(general, false);
+    if (request)
         check_range(&general->call, request, "partition", general_integer(general, ARG_partition));
 }

@@ -1,9 +1,8 @@
 /* Which threads may call MPI, and whether at the same time. */
-#include "checks/threads/level.h"
+#include "checks/threads/threads.h"
 
 #include "checks/report.h"
-#include "checks/threads/threads.h"
-#include "state/lifecycle.h"
+#include "generated/steps.h"
 #include "state/thread.h"
 
 #include <string.h>
@@ -44,11 +43,6 @@ static const char *name_of_level(int level)
             return levels[index].name;
     }
     return "an unknown level";
-}
-
-static bool has_asked_for_level(void)
-{
-    return lifecycle.init_function->parameter_count > 2;
 }
 
 /* Each session has a level of its own, and we do not know to which of several a call belongs. */
@@ -121,7 +115,7 @@ static void explain_level(struct finding *finding, enum rule rule)
                        name_of_level(session.asked), provided);
     else if (is_session)
         finding_detail(finding, "the session was given %s", provided);
-    else if (has_asked_for_level())
+    else if (lifecycle.init_function->id == FN_Init_thread)
         finding_detail(finding, "the program asked for %s, and was given %s",
                        name_of_level(lifecycle.thread_level_required), provided);
     else
@@ -139,21 +133,15 @@ static bool is_always_thread_safe(const struct function *function)
            (function->flags & FUNCTION_ANY_TIME_WITH_SESSIONS && loaded_library.has_sessions);
 }
 
-/* The other thread's descriptor lies on its stack, and may be gone by now; its history stays. */
-static struct past_call last_call_of(const struct thread *thread)
-{
-    return thread->history[(thread->call_count - 1) % THREAD_HISTORY_LENGTH];
-}
-
 struct finding *level_begin_overlap(struct call *call, enum rule rule, const struct thread *other)
 {
-    struct past_call rival = last_call_of(other);
+    struct past_call theirs = thread_last_call(other);
     struct finding *finding = call_finding(call, rule);
     if (finding) {
         finding_detail(finding, "thread %u calls %s while thread %u is in %s", call->thread->number,
-                       call->function->name, other->number, rival.function->name);
+                       call->function->name, other->number, theirs.function->name);
         finding_related(finding, "the other thread's call", THIS_RANK,
-                        stack_intern(&rival.return_address, 1));
+                        stack_intern(&theirs.return_address, 1));
     }
     return finding;
 }
@@ -170,7 +158,7 @@ static COLD void report_overlap(struct call *call, enum rule rule, const struct 
     finding_emit(finding);
 }
 
-/* The call is not marked as faulted: whatever else is wrong with it has another cause. */
+/* The call is not marked as having an error: whatever else is wrong with it has another cause. */
 static COLD void report_other_thread(struct call *call, enum rule rule, int level)
 {
     if (!rule_enabled(rule))
@@ -227,7 +215,7 @@ static bool is_in_unsafe_call(const struct thread *thread)
     if (thread->has_ended || !thread->current || call_count == 0)
         return false;
     nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    const struct function *function = last_call_of(thread).function;
+    const struct function *function = thread_last_call(thread).function;
     return thread->current && thread->call_count == call_count &&
            !is_always_thread_safe(function) && !(function->flags & FUNCTION_NO_ERROR_CODE);
 }
@@ -252,14 +240,11 @@ void threads_check_finalize(struct call *call)
     if (levels_in_force().provided < MPI_THREAD_SERIALIZED || call->is_faulted)
         return;
     if (call->thread != lifecycle.main_thread) {
-        struct finding *finding = call_finding(call, RULE_THREAD_LEVEL);
-        if (!finding)
-            return;
-        finding_message(finding, "MPI_Finalize is called by a thread that did not start MPI");
-        finding_related(finding, "started here", THIS_RANK, lifecycle.started_at);
-        finding_help(finding, "finalize on the thread that called %s",
-                     lifecycle.init_function->name);
-        finding_emit(finding);
+        struct phrase help =
+            phrase_of("finalize on the thread that called %s", lifecycle.init_function->name);
+        call_report(call, RULE_THREAD_LEVEL,
+                    &(struct finding_parts){.started_at = lifecycle.started_at, .help = help.text},
+                    "is called by a thread that did not start MPI");
         return;
     }
     /* An attribute's destructor may yet stop a thread, and a session outlives the world. */

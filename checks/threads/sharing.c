@@ -3,7 +3,6 @@
 #include "checks/threads/threads.h"
 
 #include "checks/report.h"
-#include "checks/threads/level.h"
 #include "state/thread.h"
 
 static _Thread_local struct completion *marking_completion;

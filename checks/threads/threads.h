@@ -1,9 +1,9 @@
-/* thread-level. */
+/* thread-level: which threads may call MPI, when, and on which objects. */
 #pragma once
 
+#include "report/finding.h"
 #include "state/lifecycle.h"
 #include "state/objects/request.h"
-#include "state/pending/pending_buffer.h"
 
 /* The thread that started MPI may always call it, and need take turns only when serialized. */
 static inline bool threads_exempt(const struct thread *thread)
@@ -31,7 +31,11 @@ void threads_before_callback(struct call *call);
  * the library's own, whose calls the program cannot place. */
 extern _Thread_local unsigned threads_unprompted_callbacks;
 
-/* Steps of MPI_Session_init: note the level that it asks for and, before the session is counted as
- * open, the one that it was given. */
-void threads_check_session(struct general *general);
+/* After MPI_Session_init, before the session is counted as open: notes the level that it was given.
+ */
 void threads_record_session(struct general *general);
+
+/* Whether nothing is known that forbids calls by several threads at once. */
+bool level_allows_overlap(void);
+/* Begins a finding about a call that overlaps with the one that `other` is making. */
+struct finding *level_begin_overlap(struct call *call, enum rule rule, const struct thread *other);

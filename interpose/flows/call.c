@@ -1,8 +1,11 @@
 #include "interpose/flows/call.h"
 
-#include "checks/crash/crash.h"
+#include "checks/errors/failure.h"
 #include "checks/memory/memory.h"
 #include "checks/overlap/overlap.h"
+#include "interpose/callbacks.h"
+#include "interpose/errors/errors.h"
+#include "interpose/signals/signals.h"
 #include "report/rank.h"
 
 /* The stack grows down: a call that is still in progress lies above the frame of any that it makes.
@@ -22,7 +25,8 @@ bool call_is_nested_slowly(const void *frame)
             rank_note_unchecked(RULES_ALL, "the calls of a thread", "out of memory");
             return true;
         }
-        crash_prepare_thread(thread);
+        if (rule_enabled(RULE_CRASH))
+            signal_stack_provide();
         return false;
     }
     if (!thread->current || (uintptr_t)thread->current > (uintptr_t)frame)
@@ -49,4 +53,11 @@ void call_check_buffers(struct call *call, struct call *described)
         overlap_check_buffers(call, described);
     else
         described->buffer_count = 0;
+}
+
+COLD void call_handle_failure(struct call *call)
+{
+    fatal_end_job_if_put_off(call);
+    failure_report_survivable(call, call->result);
+    callbacks_run_put_off_handler(call);
 }

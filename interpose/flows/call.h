@@ -3,7 +3,6 @@
 
 #include "base/macros.h"
 #include "base/options.h"
-#include "checks/errors/errors.h"
 #include "checks/lifecycle/lifecycle.h"
 #include "checks/threads/threads.h"
 #include "checks/valgrind/valgrind.h"
@@ -65,10 +64,13 @@ static inline bool call_succeeded(const struct call *call)
     return LIKELY(call->result == MPI_SUCCESS);
 }
 
+/* Does not return if the error is fatal. */
+void call_handle_failure(struct call *call);
+
 static ALWAYS_INLINE void call_end(struct call *call)
 {
     if (UNLIKELY(!call_succeeded(call)) && !call->is_untimely)
-        errors_call_failed(call);
+        call_handle_failure(call);
     threads_leave(call);
     if (UNLIKELY(lifecycle.is_under_valgrind))
         valgrind_leave_mpi(call);

@@ -1,8 +1,10 @@
-#include "interpose/flows/creation.h"
-
+/* Records the objects that a successful general call has made or changed. */
+#include "generated/steps.h"
+#include "interpose/flows/flows.h"
+#include "interpose/objects/quarantine.h"
 #include "state/datatype/envelope.h"
 #include "state/lifecycle.h"
-#include "state/objects/quarantine.h"
+#include "state/objects/describe.h"
 #include "state/objects/registry.h"
 #include "state/objects/type.h"
 
@@ -24,12 +26,11 @@ static void commit(struct object *type)
 static void record_queried_type(struct call *call, MPI_Datatype type)
 {
     bool is_predefined = combiner_is_predefined(envelope_of(type).combiner);
-    bool is_new;
-    commit(registry_add(OBJECT_DATATYPE, HANDLE_VALUE(type),
-                        is_predefined ? ORIGIN_PREDEFINED : ORIGIN_PROGRAM, call, &is_new));
+    object_adopt(OBJECT_DATATYPE, HANDLE_VALUE(type),
+                 is_predefined ? ORIGIN_PREDEFINED : ORIGIN_PROGRAM, call);
 }
 
-/* MPICH 4.0 rounds the MPI_WIN_BASE attribute down, so the constructor's word counts. */
+/* MPICH 4.0 rounds the MPI_WIN_BASE attribute down, so we use the constructor's argument. */
 static char *base_of_window(const struct general *general)
 {
     if (general_has(general, ARG_baseptr))
@@ -49,7 +50,7 @@ static void record_one(struct general *general, enum object_kind kind, handle_va
         registry_forget_freed(kind, value);
         return;
     }
-    /* An error handler of which we know nothing is the library's, or one that stands in for it. */
+    /* An error handler of which we know nothing is the library's, or our replacement for it. */
     if (kind == OBJECT_ERRHANDLER && !call->function->parameters[0].is_callback &&
         !object_find(kind, value))
         return;
@@ -61,7 +62,7 @@ static void record_one(struct general *general, enum object_kind kind, handle_va
         return;
     quarantine_note_creation(object);
     if (!call->request_handle)
-        registry_describe(object);
+        object_describe(object);
     else if (call->communicator)
         communicator_describe_like((struct communicator *)object, call->communicator);
     if (kind == OBJECT_WIN)
@@ -115,7 +116,7 @@ void creation_record_comm_dup(struct general *general)
 
 void creation_record_commit(struct general *general)
 {
-    const MPI_Datatype *type = general->arguments[0].pointer;
+    const MPI_Datatype *type = general_pointer(general, ARG_datatype);
     commit(object_find_live(OBJECT_DATATYPE, HANDLE_VALUE(*type)));
 }
 
@@ -136,7 +137,7 @@ void creation_record_library_type(struct general *general)
 void creation_record_contents(struct general *general)
 {
     const MPI_Datatype *types = general_pointer(general, ARG_array_of_datatypes);
-    int64_t count = envelope_of((MPI_Datatype)general->arguments[0].handle).types;
+    int64_t count = envelope_of(general_datatype(general, ARG_datatype)).types;
     for (int64_t index = 0; index < count; index++)
         record_queried_type(&general->call, types[index]);
 }
@@ -144,12 +145,7 @@ void creation_record_contents(struct general *general)
 /* Each call returns the same communicator, which the program may free, but need not. */
 void creation_record_parent(struct general *general)
 {
-    MPI_Comm parent = *(MPI_Comm *)general->arguments[0].pointer;
-    if (parent == MPI_COMM_NULL || object_find_live(OBJECT_COMM, HANDLE_VALUE(parent)))
-        return;
-    bool is_new;
-    general->created =
-        registry_add(OBJECT_COMM, HANDLE_VALUE(parent), ORIGIN_UNSEEN, &general->call, &is_new);
-    if (general->created)
-        registry_describe(general->created);
+    handle_value parent = kind_load(OBJECT_COMM, general_pointer(general, ARG_parent), 0);
+    if (parent != kind_null(OBJECT_COMM) && !object_find_live(OBJECT_COMM, parent))
+        general->created = object_adopt(OBJECT_COMM, parent, ORIGIN_UNSEEN, &general->call);
 }

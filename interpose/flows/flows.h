@@ -28,8 +28,8 @@ struct general_steps {
 /* Generated, and indexed by enum function_id. */
 extern const struct general_steps general_steps[];
 
-/* Tells each family of checks that a record goes away. */
-void flows_dispose(struct object *object);
+/* Records the objects that a general call's ROLE_NEW parameters have received. */
+void creation_record(struct general *general);
 
-/* A step named in the tables. */
-void split_collective_record_end(struct general *general);
+/* Returns the status that the process should exit with. */
+int shutdown_at_exit(int status);

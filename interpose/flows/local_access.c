@@ -4,7 +4,7 @@
 #include "checks/matching/matching.h"
 #include "checks/memory/memory.h"
 #include "checks/requests/requests.h"
-#include "interpose/flows/call.h"
+#include "generated/steps.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
 #include "state/abi/abi.h"
@@ -39,7 +39,7 @@ void local_access_begin(struct local_access *access)
         return;
     if (is_file_access(access))
         access->file = HANDLE_RESOLVE(call, OBJECT_FILE, access->file_handle);
-    else if (call_parameter_name(call, &access->comm))
+    else if (call_parameter(call, &access->comm))
         call->communicator = HANDLE_RESOLVE(call, OBJECT_COMM, access->comm);
     bool reads_data = access->kind == LOCAL_FILE_WRITE || access->kind == LOCAL_PACK;
     access->data.access = reads_data ? ACCESS_READ : ACCESS_WRITE;
@@ -53,7 +53,7 @@ void local_access_begin(struct local_access *access)
     describe_packed_bytes(access);
     call_list_buffer(call, &access->data);
     call_list_buffer(call, &access->packed);
-    if (access->status == MPI_STATUS_IGNORE && call_parameter_name(call, &access->status))
+    if (access->status == MPI_STATUS_IGNORE && call_parameter(call, &access->status))
         access->status = &access->own_status;
     call_check_buffers(call, call);
     call_forward(call);

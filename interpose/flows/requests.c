@@ -2,11 +2,11 @@
 
 #include "checks/lending.h"
 #include "checks/matching/matching.h"
-#include "checks/requests/requests.h"
 #include "checks/rma/rma.h"
 #include "checks/verify/verify.h"
 #include "state/abi/abi.h"
-#include "state/objects/placeholder.h"
+
+#include <stdlib.h>
 
 static bool duplicates_communicator(const struct call *call)
 {
@@ -16,7 +16,7 @@ static bool duplicates_communicator(const struct call *call)
 
 static COLD void note_duplication(struct request *request, bool is_under_way)
 {
-    placeholder_pending_duplications += is_under_way ? 1 : -1;
+    communicator_pending_duplications += is_under_way ? 1 : -1;
     if (request->descriptor.general.created)
         request->descriptor.general.created->is_unfinished = is_under_way;
 }
@@ -78,7 +78,8 @@ void request_launch_active(struct call *call, struct request *request)
 {
     if (UNLIKELY(duplicates_communicator(call)))
         note_duplication(request, true);
-    /* With several threads, one could complete a shared request while another is lending for it. */
+    /* With several threads, one could complete a shared request while another records its buffers.
+     */
     if (UNLIKELY(request->is_shared && thread_count > 1))
         finish_one(call, request, NULL);
     else if (request->is_shared)
@@ -94,9 +95,13 @@ void request_activate(struct call *call, struct request *request)
     request->is_active = true;
     request->is_done = request->is_known_complete = request->cancel_requested = false;
     request->started_at = call_stack(call);
-    partitions_reset(request);
+    const struct transfer *transfer = request_transfer(request);
+    if (transfer && UNLIKELY(transfer->is_partitioned) && transfer->send_mode != SEND_NONE) {
+        free(request->ready_partitions);
+        request->ready_partitions = calloc(transfer->partitions, sizeof(atomic_bool));
+    }
 
-    /* The holds belong to the line that starts the operation, and to this thread. */
+    /* The pending buffers belong to the line that starts the operation, and to this thread. */
     struct call *described = request->call;
     described->stack = request->started_at;
     described->thread = call->thread;
@@ -105,4 +110,12 @@ void request_activate(struct call *call, struct request *request)
     described->is_faulted = call->is_faulted;
     buffers_lend(described, &request->pending_buffers);
     described->stack = request->object.created_at;
+}
+
+void requests_release(struct completion *completion)
+{
+    int ended = requests_unclaim(completion);
+    quarantine_after_requests(completion->requests, ended);
+    for (int index = 0; index < ended; index++)
+        object_unpin(&completion->requests[index]->object);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose/flows/call.h"
-#include "state/objects/request.h"
+#include "interpose/objects/lifetime.h"
 
 /* Records the request, if the call is of a kind that makes one and has succeeded. */
 static inline void request_record(struct call *call)
@@ -13,7 +13,7 @@ static inline void request_record(struct call *call)
 
 void request_launch_active(struct call *call, struct request *request);
 
-/* Once every family has seen the call: its buffers pass to MPI. */
+/* Once every check has seen the call: its buffers pass to MPI. */
 static inline void request_launch(struct call *call)
 {
     if (call->request && !call->request->is_persistent)
@@ -25,3 +25,6 @@ void request_activate(struct call *call, struct request *request);
 
 /* The program learns that the operation is complete. `status` may be NULL. */
 void request_finish(struct call *call, struct request *request, const MPI_Status *status);
+
+/* At the end of a call on requests: ends those whose handles it has set to null. */
+void requests_release(struct completion *completion);

@@ -1,28 +1,26 @@
-#include "interpose/flows/shutdown.h"
-
+/* The ways in which MPI, and the process, end. */
 #include "checks/crash/crash.h"
 #include "checks/handles/leaks.h"
-#include "checks/lifecycle/lifecycle.h"
 #include "checks/matching/matching.h"
 #include "checks/rma/rma.h"
-#include "checks/valgrind/valgrind.h"
 #include "checks/verify/verify.h"
+#include "generated/steps.h"
+#include "interpose/errors/errors.h"
 #include "interpose/flows/call.h"
+#include "interpose/flows/flows.h"
+#include "interpose/objects/quarantine.h"
 #include "report/rank.h"
-#include "state/objects/quarantine.h"
-#include "state/objects/registry.h"
-
-#include <unistd.h>
+#include "state/objects/describe.h"
 
 void shutdown_prepare_abort(struct general *general)
 {
     lifecycle.is_aborting = true;
-    crash_check_abort(&general->call, (int)general_integer(general, ARG_errorcode));
+    call_stack(&general->call);
+    crash_check_exit(END_BY_MPI_ABORT, (int)general_integer(general, ARG_errorcode));
     rank_note_abort();
 }
 
-/* MPICH 5 asks the launcher to end the job, and returns. What the program did next would be judged.
- */
+/* MPICH 5 asks the launcher to end the job and returns, but the program must not go on. */
 void shutdown_record_abort(struct general *general)
 {
     enum { SECONDS_FOR_LAUNCHER = 5 };
@@ -48,15 +46,15 @@ static void close_world(struct call *call)
     rank_flush();
 }
 
-static int close_world_from_callback(MPI_Comm self, int keyval, void *call, void *unused)
-{
-    (void)self, (void)keyval, (void)unused;
-    close_world(*(struct call **)call);
-    return MPI_SUCCESS;
-}
-
 static struct call *finalize_call;
 static atomic_bool closes_in_callback;
+
+static int close_world_from_callback(MPI_Comm self, int keyval, void *value, void *state)
+{
+    (void)self, (void)keyval, (void)value, (void)state;
+    close_world(finalize_call);
+    return MPI_SUCCESS;
+}
 
 /* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, newest first, and their callbacks may
  * communicate. One of ours, set before the program's first, runs after them all. */
@@ -68,7 +66,7 @@ void shutdown_prepare_attribute(struct general *general)
         lifecycle.phase != WORLD_RUNNING || atomic_exchange(&closes_in_callback, true))
         return;
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close_world_from_callback, &keyval, NULL);
-    PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, &finalize_call);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
     PMPI_Comm_free_keyval(&keyval);
 }
 
@@ -88,29 +86,26 @@ void shutdown_prepare_finalize(struct general *general)
 
 static void record_end_of_use(void)
 {
-    if (lifecycle_mpi_is_usable())
+    if (lifecycle_mpi_is_usable()) {
         rank_flush();
-    else
-        rank_note_finalized();
+        return;
+    }
+    rank_note_finalized();
+    errors_forget_handlers();
 }
 
 void shutdown_record_finalize(struct general *general)
 {
     (void)general;
     lifecycle.phase = WORLD_FINALIZED;
-    registry_remove_world();
+    predefined_remove_world();
     record_end_of_use();
-}
-
-static bool ends_last_use(void)
-{
-    return lifecycle.phase != WORLD_RUNNING && lifecycle.open_sessions == 1;
 }
 
 void shutdown_prepare_session(struct general *general)
 {
     quarantine_flush();
-    if (!general->freed || !ends_last_use())
+    if (!general->freed || lifecycle.phase == WORLD_RUNNING || lifecycle.open_sessions != 1)
         return;
     lifecycle.finalized_at = call_stack(&general->call);
     leaks_check_pending();

@@ -1,12 +1,12 @@
 /* The steps of the calls that start MPI, named in the tables. */
-#include "checks/crash/crash.h"
-#include "checks/errors/errors.h"
-#include "checks/lifecycle/lifecycle.h"
 #include "checks/matching/matching.h"
 #include "checks/verify/verify.h"
+#include "generated/steps.h"
+#include "interpose/errors/errors.h"
 #include "interpose/flows/call.h"
+#include "interpose/signals/signals.h"
 #include "report/rank.h"
-#include "state/objects/registry.h"
+#include "state/objects/describe.h"
 
 /* The least that the standard promises. */
 enum { MINIMUM_TAG_UPPER_BOUND = 32767 };
@@ -37,11 +37,12 @@ void startup_record_init(struct general *general)
     PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &tag_upper_bound, &is_set);
     lifecycle.tag_upper_bound = is_set ? *tag_upper_bound : MINIMUM_TAG_UPPER_BOUND;
     rank_identify(lifecycle.world_rank, lifecycle.world_size, loaded_library.version_text);
-    registry_add_world();
+    predefined_add_world();
     lifecycle.phase = WORLD_RUNNING;
 
-    crash_arm();
-    errors_start();
+    signals_watch();
+    errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_WORLD), false);
+    errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF), false);
     if (options.verify)
         verify_start();
     if (level_is_full())
@@ -70,11 +71,10 @@ void startup_record_session(struct general *general)
     /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */
     lifecycle.tag_upper_bound = INT32_MAX;
     identify_from_session(*(MPI_Session *)general_pointer(general, ARG_session));
-    crash_arm();
+    signals_watch();
 }
 
-/* Threads then make calls at the same time, each as a rank of its own, whatever the thread level.
- */
+/* Threads then call MPI at the same time, each as a rank, whatever the thread level. */
 void startup_record_thread_communicator(struct general *general)
 {
     (void)general;

@@ -58,6 +58,9 @@ FIELD_CHECKS = {
 }
 ROLE_CHECKS = {"new": "tracked", "committed": "committed", "count": "at least 0",
                "positive": "at least 1", "rank": "rank", "tag": "tag", "keyval": "handle"}
+COMMUNICATORS = {"on_intra": "an intracommunicator", "on_inter": "an intercommunicator",
+                 "on_cart": "a Cartesian topology", "on_graph": "a graph topology",
+                 "on_dist_graph": "a distributed graph topology"}
 FLAG_NOTES = {"collective": "collective", "any_time": "allowed at any time",
               "any_time_with_sessions": "allowed at any time and on any thread since MPI-4",
               "any_thread": "allowed on any thread"}
@@ -87,6 +90,7 @@ def describe(prototype: Prototype, row: Row, steps: dict[str, str]) -> str:
         names_by_word.setdefault(check_of(row, parameter, argument), []).append(argument.name)
     parts = [f"{word}: " + ", ".join(f"`{name}`" for name in names)
              for word, names in names_by_word.items() if word]
+    parts += [note for flag, note in COMMUNICATORS.items() if flag in row.flags]
     if "check" in row.settings:
         parts.append(steps[row.settings["check"]])
     parts += [note for flag, note in FLAG_NOTES.items() if flag in row.flags]

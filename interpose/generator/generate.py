@@ -2,7 +2,7 @@
 
 usage: generate.py wrappers|functions TABLES HEADER
        generate.py entries TABLES HEADER...
-       generate.py ids TABLES
+       generate.py ids|steps TABLES
 """
 
 import sys
@@ -13,7 +13,8 @@ from metadata import write_metadata
 from newer import all_prototypes, missing_prototypes
 from prototypes import read_prototypes
 from table import fit_row, read_fortran_names, read_rows
-from wrappers import write_declarations, write_fortran_wrappers, write_steps, write_wrappers
+from wrappers import (declare_steps, write_declarations, write_fortran_wrappers, write_steps,
+                      write_wrappers)
 
 
 def write_entries(tables: Path, headers: list[Path]) -> list[str]:
@@ -29,6 +30,8 @@ def generate(product: str, tables: Path, headers: list[Path]) -> list[str]:
     rows = read_rows(tables)
     if product == "ids":
         return write_ids(rows)
+    if product == "steps":
+        return declare_steps(rows)
     functions = [(p, fit_row(p, rows)) for p in all_prototypes(tables, headers[0])]
     if product == "functions":
         return ['#include "base/macros.h"', '#include "state/descriptors.h"',
@@ -36,7 +39,7 @@ def generate(product: str, tables: Path, headers: list[Path]) -> list[str]:
     missing = missing_prototypes(tables, read_prototypes(headers[0]))
     return ['#include "interpose/wrapper.h"', *write_declarations(missing),
             *write_wrappers(functions), *write_steps(rows),
-            *write_fortran_wrappers(read_fortran_names(tables))]
+            *write_fortran_wrappers(read_fortran_names(tables), [p.name for p, _ in functions])]
 
 
 if __name__ == "__main__":

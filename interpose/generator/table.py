@@ -99,8 +99,6 @@ def fit_row(prototype: Prototype, rows: dict[str, Row]) -> Row:
         arguments[len(prototype.parameters) - 1:] = [Argument("request", ["call.request_handle"])]
     if len(arguments) != len(prototype.parameters):
         raise SystemExit(f"the row of {prototype.name} does not fit its prototype in mpi.h")
-    if prototype.name.endswith("_c"):
-        flags.append("large_count")
     if prototype.result != "int" or "conversion" in flags:
         flags.append("no_error_code")
     return Row(row.descriptor, flags, row.settings, arguments)

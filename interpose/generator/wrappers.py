@@ -65,7 +65,7 @@ def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
     if "no_error_code" in row.flags:
         action, value = f"{result} value = {real_call};", "value"
     else:
-        real_call, own_call = (f"result_with_taken_error({c})" for c in (real_call, own_call))
+        real_call, own_call = (f"result_with_handled_error({c})" for c in (real_call, own_call))
         action = f"if (!described.call.is_answered) described.call.result = {real_call};"
         value = "described.call.result"
     lines = [f"static {'COLD' if flow == 'general' else 'NOINLINE'} {result}",
@@ -104,20 +104,22 @@ def write_wrappers(functions: list[tuple[Prototype, Row]]) -> list[str]:
             "};"]
 
 
+def declare_steps(rows: dict[str, Row]) -> list[str]:
+    names = {row.settings[step] for row in rows.values() for step in STEPS if step in row.settings}
+    return ["#pragma once", "struct general;",
+            *(f"void {name}(struct general *general);" for name in sorted(names))]
+
+
 def write_steps(rows: dict[str, Row]) -> list[str]:
-    steps = {function_id(name): {step: row.settings[step] for step in STEPS if step in row.settings}
-             for name, row in rows.items()}
-    names = {name for own in steps.values() for name in own.values()}
-    return [*(f"void {name}(struct general *);" for name in sorted(names)),
-            "const struct general_steps general_steps[FN_COUNT] = {",
-            *(f"[{function}].{step} = {name}," for function, own in steps.items()
-              for step, name in own.items()),
-            "};"]
+    steps = {f"[{function_id(name)}].{step} = {row.settings[step]},"
+             for name, row in rows.items() for step in STEPS if step in row.settings}
+    return ["const struct general_steps general_steps[FN_COUNT] = {", *sorted(steps), "};"]
 
 
-def write_fortran_wrappers(symbols: list[tuple[str, str]]) -> list[str]:
+def write_fortran_wrappers(symbols: list[tuple[str, str]], functions: list[str]) -> list[str]:
+    symbols = [(symbol, name) for symbol, name in symbols if name in functions]
     return [*(f"FORTRAN_WRAPPER({symbol}, {number})" for number, (symbol, _) in enumerate(symbols)),
             "struct fortran_entry fortran_entries[] = {",
-            *(f'{{.symbol = "{symbol}", .c_name = "{name}", .wrapper = enter_{symbol}}},'
+            *(f'{{"{symbol}", enter_{symbol}, NULL, &functions[{functions.index(name)}]}},'
               for symbol, name in symbols),
             "{0}};"]

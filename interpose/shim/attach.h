@@ -2,13 +2,13 @@
 #pragma once
 
 struct allocator_link;
-struct crash_link;
+struct signal_link;
 
 struct shim_services {
     /* The MPI library's own definition, past any other tool, or NULL. */
     void *(*find_in_library)(const char *name);
     struct allocator_link *allocator;
-    struct crash_link *signals;
+    struct signal_link *signals;
 };
 
 struct backend_services {
@@ -16,7 +16,9 @@ struct backend_services {
     void *(*wrap)(const char *name, void *next);
     /* Runs at exit, after the program's own handlers and destructors. Returns the status to use. */
     int (*finish)(int status);
-    /* Runs instead at _exit and exec, and in a forked child. Async-signal-safe. */
+    /* Runs first at _exit, and in a forked child too. Async-signal-safe. */
+    void (*before_exit)(int status);
+    /* Runs instead of `finish` at _exit and exec, and in a forked child. Async-signal-safe. */
     void (*leave)(int status);
 };
 

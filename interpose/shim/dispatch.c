@@ -1,10 +1,11 @@
-/* Picks the back end at the first MPI call, and fills each entry's slot at its first use. */
+/* Picks the back end at the first MPI call, fills each entry's slot at its first use, and tells the
+ * back end when the process ends. */
 #include "interpose/shim/dispatch.h"
 #include "interpose/allocator/link.h"
 #include "interpose/shim/attach.h"
 #include "interpose/shim/library.h"
 #include "interpose/shim/unchecked.h"
-#include "interpose/signals/hooks.h"
+#include "interpose/signals/link.h"
 
 #include <dlfcn.h>
 #include <libgen.h>
@@ -14,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct entry {
@@ -28,6 +30,7 @@ static struct mpi_library library;
 static const struct backend_services *backend;
 static pid_t mpi_process;
 static char own_path[PATH_MAX];
+static void (*next_exit)(int status);
 
 static void start(void);
 
@@ -63,9 +66,8 @@ static int answer_no(int *flag)
     return 0;
 }
 
-/* For a weak reference that rebind.c could not reach, as in a plugin of a program built for gprof.
- */
-static void *stand_in_for(const char *name)
+/* For a weak reference that rebind.c could not reach, as in a plugin of a gprof build. */
+static void *substitute_for(const char *name)
 {
     if (strstr(name, "MPI_Initialized") || strstr(name, "MPI_Finalized"))
         return answer_no;
@@ -87,7 +89,7 @@ __attribute__((used)) void *entry_resolve(struct entry *entry)
     void *target = library_find_next(entry->name);
     dlerror(); /* Our failed look-ups are not for the program to find. */
     if (!target)
-        return stand_in_for(entry->name);
+        return substitute_for(entry->name);
     if (backend)
         target = backend->wrap(entry->name, target);
     atomic_store_explicit(&entry->target, target, memory_order_release);
@@ -99,6 +101,22 @@ void dispatch_leave(int status)
     unchecked_clear_start();
     if (backend)
         backend->leave(status);
+}
+
+EXPORTED void _exit(int status)
+{
+    if (backend)
+        backend->before_exit(status);
+    dispatch_leave(status);
+    if (next_exit)
+        next_exit(status);
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+EXPORTED void _Exit(int status)
+{
+    _exit(status);
 }
 
 static void leave_quickly(void)
@@ -130,6 +148,7 @@ __attribute__((constructor)) static void start(void)
         return;
     if (!realpath(self.dli_fname, own_path))
         snprintf(own_path, sizeof own_path, "%s", self.dli_fname);
+    next_exit = dlsym(RTLD_NEXT, "_exit"); /* now, since dlsym is not for signal handlers */
     on_exit(finish, NULL);
     at_quick_exit(leave_quickly);
     if (library_seems_loaded()) {

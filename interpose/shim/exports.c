@@ -1,19 +1,15 @@
 #include "interpose/shim/exports.h"
 
+#include "base/arch/arch.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
-
-#ifdef __x86_64__
-#define OLDEST_LIBC "GLIBC_2.2.5"
-#else
-#define OLDEST_LIBC "GLIBC_2.17"
-#endif
 
 dlsym_function *exports_real_dlsym(void)
 {
     static _Atomic(dlsym_function *) real;
     if (!real)
-        real = dlvsym(RTLD_NEXT, "dlsym", OLDEST_LIBC);
+        real = dlvsym(RTLD_NEXT, "dlsym", ARCH_OLDEST_LIBC);
     return real;
 }
 
@@ -47,7 +43,7 @@ struct library_search {
     void *definition;
 };
 
-/* Tools and serial stand-ins define MPI_Init too, but have no reason to define these. */
+/* Tools and serial stubs define MPI_Init too, but have no reason to define these. */
 static bool is_part_of_mpi(const struct elf_object *object)
 {
     return elf_object_symbol(object, "PMPI_Initialized") ||

@@ -21,5 +21,5 @@ void *exports_next_global(const char *name);
 void *exports_next(const char *name);
 
 /* What a caller should get in place of `definition`, which it would get without us: ours if that
- * leads to the same function. Else it is a tool's, a serial stand-in's or another allocator's. */
+ * leads to the same function. Else it is a tool's, a serial stub's or another allocator's. */
 void *exports_in_place_of(const char *name, void *definition);

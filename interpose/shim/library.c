@@ -55,7 +55,7 @@ static const char *abi_of(const struct mpi_library *library)
 
 bool library_find(struct mpi_library *library)
 {
-    /* Tools and serial stand-ins for MPI define MPI_Init too, but have no reason to define this. */
+    /* Tools and serial stubs of MPI define MPI_Init too, but have no reason to define this. */
     library->handle = keep_loaded(exports_next("PMPI_Initialized"), &library->path);
     library->abi = library->handle ? abi_of(library) : NULL;
     return library->path;

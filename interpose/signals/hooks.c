@@ -1,62 +1,56 @@
-/* These only forward until a back end has made itself their client. */
-#include "interpose/signals/hooks.h"
-
+/* The shim's hooks on signals and new threads. They only forward until a back end watches signals.
+ */
 #include "base/macros.h"
-#include "interpose/shim/dispatch.h"
+#include "interpose/signals/link.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 typedef sighandler_t signal_function(int number, sighandler_t handler);
 typedef int thread_create_function(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
-static struct crash_link shared;
+static struct signal_link shared;
 static signal_function *next_signal, *next_sysv_signal;
-static void (*next_exit)(int status);
 
 /* Done at load, since dlsym is not for signal handlers. Other constructors may call us earlier. */
 __attribute__((constructor)) static void find_next_definitions(void)
 {
-    if (shared.next_sigaction)
+    if (shared.real_sigaction)
         return;
     next_signal = dlsym(RTLD_NEXT, "signal");
     next_sysv_signal = dlsym(RTLD_NEXT, "sysv_signal");
-    next_exit = dlsym(RTLD_NEXT, "_exit");
-    shared.next_sigaction = dlsym(RTLD_NEXT, "sigaction");
+    shared.real_sigaction = dlsym(RTLD_NEXT, "sigaction");
 }
 
-struct crash_link *signal_hooks_link(void)
+struct signal_link *signal_hooks_link(void)
 {
     find_next_definitions();
     return &shared;
 }
 
-static const struct crash_client *client_for(int number)
+static bool is_watched(int number)
 {
     find_next_definitions();
-    const struct crash_client *client = shared.client;
-    return client && client->watches(number) ? client : NULL;
+    return (unsigned)number < 32 && shared.watched >> number & 1;
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
-    const struct crash_client *client = client_for(number);
-    return (client ? client->exchange_action : shared.next_sigaction)(number, action, previous);
+    return (is_watched(number) ? shared.exchange_action : shared.real_sigaction)(number, action,
+                                                                                 previous);
 }
 
 static sighandler_t exchange_handler(int number, sighandler_t handler, int flags,
                                      signal_function *const *next)
 {
-    const struct crash_client *client = client_for(number);
-    if (!client || handler == SIG_ERR)
+    if (!is_watched(number) || handler == SIG_ERR)
         return (*next)(number, handler);
     struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, previous;
-    return client->exchange_action(number, &action, &previous) ? SIG_ERR : previous.sa_handler;
+    return shared.exchange_action(number, &action, &previous) ? SIG_ERR : previous.sa_handler;
 }
 
 EXPORTED sighandler_t signal(int number, sighandler_t handler)
@@ -75,23 +69,6 @@ EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
     return sysv_signal(number, handler);
 }
 
-EXPORTED void _exit(int status)
-{
-    const struct crash_client *client = shared.client;
-    if (client)
-        client->before_exit(status);
-    dispatch_leave(status);
-    if (next_exit)
-        next_exit(status);
-    for (;;)
-        syscall(SYS_exit_group, status);
-}
-
-EXPORTED void _Exit(int status)
-{
-    _exit(status);
-}
-
 struct thread_start {
     void *(*routine)(void *);
     void *argument;
@@ -101,7 +78,7 @@ static void *start_thread(void *record)
 {
     struct thread_start start = *(struct thread_start *)record;
     free(record);
-    shared.client->in_new_thread();
+    shared.in_new_thread();
     return start.routine(start.argument);
 }
 
@@ -111,7 +88,7 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     static _Atomic(thread_create_function *) next;
     if (!next)
         next = dlsym(RTLD_NEXT, "pthread_create");
-    struct thread_start *start = shared.client ? malloc(sizeof *start) : NULL;
+    struct thread_start *start = shared.watched ? malloc(sizeof *start) : NULL;
     if (!start)
         return next(thread, attributes, routine, argument);
     *start = (struct thread_start){routine, argument};

@@ -1,13 +1,9 @@
-/* What each ABI fixes: the layout of handles and statuses. For behaviour, see quirks.h. */
+/* What each ABI fixes: the layout of handles and statuses, and the quirks that all of its libraries
+ * have. ABI_LAST_WRAPPED is the last release of which we wrap all the extensions that matter. */
 #pragma once
 
 #include "state/abi/library.h"
 #include "state/objects/kind.h"
-
-void abi_start(void *(*find_in_library)(const char *name));
-
-/* Whether we wrap all the extensions of this release that make, start or end something. */
-bool abi_knows_extensions_of(struct mpi_release release);
 
 /* Whether a value of which we have no record could be such a handle. Safe on any value. */
 bool abi_handle_is_plausible(enum object_kind kind, handle_value value);
@@ -15,15 +11,17 @@ bool abi_handle_is_plausible(enum object_kind kind, handle_value value);
 #ifdef OPEN_MPI
 
 #define ABI_FAMILY FAMILY_OPEN_MPI
-#define ABI_HANDLES_ARE_HEAP_BLOCKS true
-#define ABI_HANDLES_ARE_RECOGNISABLE true
-
-extern MPI_Request abi_completed_request;
+#define ABI_QUIRKS OPEN_MPI_ABI_QUIRKS
+/* The extensions of 5.0 are in interpose/tables/newer.list. */
+#define ABI_LAST_WRAPPED                                                                           \
+    (OMPI_MAJOR_VERSION < 5 ? RELEASE_NUMBER(5, 0)                                                 \
+                            : RELEASE_NUMBER(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION))
+#define ABI_FROM_FORTRAN(kind, value) PMPI_##kind##_f2c(value)
 
 /* Whether this is a value that the library gives to every operation that is complete at once. */
 static inline bool abi_request_is_shared(MPI_Request request)
 {
-    return request == abi_completed_request;
+    return request == loaded_library.completed_request;
 }
 
 static inline int64_t abi_status_bytes(const MPI_Status *status)
@@ -34,8 +32,9 @@ static inline int64_t abi_status_bytes(const MPI_Status *status)
 #elif defined(MPICH_VERSION)
 
 #define ABI_FAMILY FAMILY_MPICH
-#define ABI_HANDLES_ARE_HEAP_BLOCKS false
-#define ABI_HANDLES_ARE_RECOGNISABLE true
+#define ABI_QUIRKS MPICH_ABI_QUIRKS
+#define ABI_LAST_WRAPPED release_of("MPICH Version: " MPICH_VERSION).number
+#define ABI_FROM_FORTRAN(kind, value) (value) /* there are functions for it only since 4.2 */
 
 /* The top two bits of a handle say how its object is stored. */
 enum { ABI_STORAGE_SHIFT = 30, ABI_STORAGE_BUILTIN = 1 };
@@ -55,8 +54,9 @@ static inline int64_t abi_status_bytes(const MPI_Status *status)
 #else /* The standard ABI of MPI-5, which tells nothing of the library behind it. */
 
 #define ABI_FAMILY FAMILY_UNKNOWN
-#define ABI_HANDLES_ARE_HEAP_BLOCKS false
-#define ABI_HANDLES_ARE_RECOGNISABLE false
+#define ABI_QUIRKS STANDARD_ABI_QUIRKS
+#define ABI_LAST_WRAPPED 0 /* it has no extensions */
+#define ABI_FROM_FORTRAN(kind, value) PMPI_##kind##_fromint(value)
 
 /* Such a value shows only when it is handed out a second time. */
 static inline bool abi_request_is_shared(MPI_Request request)
@@ -73,3 +73,8 @@ static inline int64_t abi_status_bytes(const MPI_Status *status)
 }
 
 #endif
+
+static inline bool abi_has(enum abi_quirk quirk)
+{
+    return ABI_QUIRKS & quirk;
+}

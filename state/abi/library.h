@@ -8,6 +8,7 @@ struct loaded_library {
     char version_text[MPI_MAX_LIBRARY_VERSION_STRING];
     int standard; /* the version of MPI that it claims, as MPI_STANDARD() */
     unsigned quirks;
+    const void *completed_request; /* Open MPI's one request for all that is complete at once */
     bool has_sessions;
     bool has_large_counts;
     bool has_automatic_buffers;

@@ -13,17 +13,6 @@ enum {
     REQUEST_INDEX_MASK = (1 << 20) - 1,
 };
 
-void abi_start(void *(*find_in_library)(const char *name))
-{
-    (void)find_in_library;
-}
-
-bool abi_knows_extensions_of(struct mpi_release release)
-{
-    return release.implementation == IMPLEMENTATION_MPICH &&
-           release.number <= release_of("MPICH Version: " MPICH_VERSION).number;
-}
-
 bool abi_handle_is_plausible(enum object_kind kind, handle_value value)
 {
     /* A file is a pointer, and only the program can make one. */

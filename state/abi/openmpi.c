@@ -9,21 +9,6 @@
 
 enum { MAX_CLASS_DEPTH = 8, MAX_KEYVAL = 1 << 24 };
 
-MPI_Request abi_completed_request;
-
-void abi_start(void *(*find_in_library)(const char *name))
-{
-    abi_completed_request = find_in_library("ompi_request_empty");
-}
-
-bool abi_knows_extensions_of(struct mpi_release release)
-{
-    /* Those of Open MPI 5.0 are in interpose/tables/newer.list. */
-    return release.implementation == IMPLEMENTATION_OPEN_MPI &&
-           (release.number <= RELEASE_NUMBER(5, 0) ||
-            release.number <= RELEASE_NUMBER(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION));
-}
-
 /* Returns an errno value. */
 static int read_word(uintptr_t address, uintptr_t *word)
 {

@@ -1,4 +1,5 @@
-/* How MPI libraries differ in ways that the standard does not show. */
+/* How MPI libraries differ in ways that the standard does not show. The table of which release has
+ * which quirk is in quirks.c. */
 #pragma once
 
 enum quirk {
@@ -32,6 +33,22 @@ enum quirk {
     QUIRK_FALLS_BACK_ON_SELF = 1 << 10,
     /* The keyval after MPI_WIN_MODEL is predefined, as MPI_FT. */
     QUIRK_HAS_FT_KEYVAL = 1 << 11,
+};
+
+/* What the ABI alone tells, and so is known when a back end is compiled. */
+enum abi_quirk {
+    /* A value can be tested for whether it could be a handle of a given kind. */
+    QUIRK_HANDLES_ARE_RECOGNISABLE = 1 << 0,
+    QUIRK_HANDLES_ARE_HEAP_BLOCKS = 1 << 1,
+    /* The higher value tells the library to return the attribute in Fortran's way. */
+    QUIRK_FORTRAN_KEYVALS_ARE_ONE_HIGHER = 1 << 2,
+    /* Since MPICH 4.3, a call whose error went to a user's handler returns MPI_SUCCESS. */
+    QUIRK_HANDLERS_MAY_SWALLOW_ERRORS = 1 << 3,
+
+    OPEN_MPI_ABI_QUIRKS = QUIRK_HANDLES_ARE_RECOGNISABLE | QUIRK_HANDLES_ARE_HEAP_BLOCKS,
+    MPICH_ABI_QUIRKS = QUIRK_HANDLES_ARE_RECOGNISABLE | QUIRK_FORTRAN_KEYVALS_ARE_ONE_HIGHER |
+                       QUIRK_HANDLERS_MAY_SWALLOW_ERRORS,
+    STANDARD_ABI_QUIRKS = QUIRK_HANDLERS_MAY_SWALLOW_ERRORS,
 };
 
 /* A family is an implementation with all that were derived from it. */

@@ -5,17 +5,6 @@
 
 enum { FIRST_OBJECT_VALUE = 4096 };
 
-void abi_start(void *(*find_in_library)(const char *name))
-{
-    (void)find_in_library;
-}
-
-bool abi_knows_extensions_of(struct mpi_release release)
-{
-    (void)release;
-    return true;
-}
-
 bool abi_handle_is_plausible(enum object_kind kind, handle_value value)
 {
     /* The optional predefined datatypes are many, and we may not know them all. */

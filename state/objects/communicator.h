@@ -15,8 +15,6 @@ struct communicator {
     struct peer_group *peers; /* see state/transport/ */
 };
 
-/* Fills in the record by asking the library. */
-void communicator_describe(struct communicator *communicator);
-/* The same for a duplicate, which may not be usable yet. */
-void communicator_describe_like(struct communicator *communicator,
-                                const struct communicator *model);
+/* The number of MPI_Comm_idup calls under way. While there is one, making a window or a
+ * communicator could block. */
+extern atomic_int communicator_pending_duplications;

@@ -1,3 +1,4 @@
+/* The kinds of MPI object, and how their handles are stored. */
 #pragma once
 
 #include <stdbool.h>

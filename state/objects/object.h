@@ -19,10 +19,9 @@ struct object {
     handle_value value;
     enum object_kind kind;
     enum object_origin origin;
-    atomic_uint
-        copies;    /* frees still owed, since MPI may hand out one value many times; 0 if freed */
-    unsigned pins; /* guarded by the table's lock */
-    const char *name; /* of a predefined handle, else NULL */
+    atomic_uint copies; /* frees still owed, since MPI may return one value many times; or 0 */
+    unsigned pins;      /* references to this record; guarded by the table's lock */
+    const char *name;   /* of a predefined handle, else NULL */
     const struct function *creator, *destroyer;
     const struct stack *created_at, *freed_at;
     bool has_attributes; /* so freeing it may run callbacks; of a keyval: it was used for one */
@@ -33,6 +32,7 @@ struct object {
     bool is_in_table;
     bool is_disposed;
     bool is_leak_reported;
+    uint8_t subject;    /* of a keyval or error handler: the enum object_kind that it is for */
     uint32_t heap_size; /* of the library's object, where the quarantine needs it */
     struct object *next_in_bucket;
 };
@@ -61,6 +61,6 @@ static ALWAYS_INLINE struct object *object_find_live(enum object_kind kind, hand
     return object && PEEK(object->copies) > 0 ? object : NULL;
 }
 
-/* Keeps the record, and not the MPI object, past the program's free. Both accept NULL. */
+/* Keeps the record, and not the MPI object, past the program's free. Accepts NULL. The opposite is
+ * in interpose/objects/lifetime.h, since the last reference ends other modules' records too. */
 void object_pin(struct object *object);
-void object_unpin(struct object *object);

@@ -1,33 +1,6 @@
-/* An MPI object of our own, which keeps the library from reusing some handle's value. */
+/* The former name of communicator_pending_duplications. */
 #pragma once
 
-#include "state/objects/object.h"
+#include "state/objects/communicator.h"
 
-struct placeholder {
-    enum object_kind kind; /* of our object; OBJECT_NONE if there is none */
-    handle_value value;
-    bool is_heap_block; /* the freed object's own memory, and no MPI object at all */
-};
-
-/* An object that holds a reference to a live communicator or datatype. */
-struct placeholder placeholder_refer_to(const struct object *object);
-
-/* An object that has the very value of one just freed, if the library gives us that value. */
-struct placeholder placeholder_for(const struct object *object);
-
-/* An inactive request with the value that the library would give to the next send, or receive. */
-struct placeholder placeholder_take_request(bool is_send);
-/* Likewise a session, which starts MPI as `info` says if nothing else has. */
-struct placeholder placeholder_take_session(MPI_Info info);
-/* In a call from Fortran that has ended one object: also takes the integer that named it there. */
-void placeholder_take_fortran_number(struct placeholder placeholder);
-/* Notes, while the object still lives, what placeholder_take_place_of will need. */
-void placeholder_measure(struct object *object);
-
-void placeholder_release(struct placeholder placeholder);
-/* Frees what placeholders are made from, once those of messages are released. */
-void placeholder_stop(void);
-
-/* Counts the MPI_Comm_idup calls under way. While there is one, making a window or
- * a communicator could block. */
-extern atomic_int placeholder_pending_duplications;
+#define placeholder_pending_duplications communicator_pending_duplications

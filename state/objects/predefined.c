@@ -1,101 +1,82 @@
 /* The handles that exist without being made. */
-#include "base/macros.h"
-#include "state/abi/library.h"
-#include "state/objects/registry.h"
+#include "state/abi/abi.h"
+#include "state/objects/describe.h"
 #include "state/objects/table.h"
-#include "state/objects/type.h"
 
-#define CONSTANT(kind, handle)                                                                     \
-    {                                                                                              \
-        OBJECT_##kind, HANDLE_VALUE(handle), #handle                                               \
-    }
+#define CONSTANT(handle) ((struct constant){HANDLE_VALUE(handle), #handle})
 
-static const struct constant {
-    enum object_kind kind;
+struct constant {
     handle_value value;
     const char *name;
-} constants[] = {
-    CONSTANT(OP, MPI_MAX),
-    CONSTANT(OP, MPI_MIN),
-    CONSTANT(OP, MPI_SUM),
-    CONSTANT(OP, MPI_PROD),
-    CONSTANT(OP, MPI_LAND),
-    CONSTANT(OP, MPI_BAND),
-    CONSTANT(OP, MPI_LOR),
-    CONSTANT(OP, MPI_BOR),
-    CONSTANT(OP, MPI_LXOR),
-    CONSTANT(OP, MPI_BXOR),
-    CONSTANT(OP, MPI_MINLOC),
-    CONSTANT(OP, MPI_MAXLOC),
-    CONSTANT(OP, MPI_REPLACE),
-    CONSTANT(OP, MPI_NO_OP),
-    CONSTANT(GROUP, MPI_GROUP_EMPTY),
-    CONSTANT(INFO, MPI_INFO_ENV),
-    CONSTANT(MESSAGE, MPI_MESSAGE_NO_PROC),
-    CONSTANT(ERRHANDLER, MPI_ERRORS_ARE_FATAL),
-    CONSTANT(ERRHANDLER, MPI_ERRORS_RETURN),
-    CONSTANT(ERRHANDLER, MPI_ERRORS_ABORT),
-    CONSTANT(KEYVAL, MPI_TAG_UB),
-    CONSTANT(KEYVAL, MPI_HOST),
-    CONSTANT(KEYVAL, MPI_IO),
-    CONSTANT(KEYVAL, MPI_WTIME_IS_GLOBAL),
-    CONSTANT(KEYVAL, MPI_UNIVERSE_SIZE),
-    CONSTANT(KEYVAL, MPI_LASTUSEDCODE),
-    CONSTANT(KEYVAL, MPI_APPNUM),
-    CONSTANT(KEYVAL, MPI_WIN_BASE),
-    CONSTANT(KEYVAL, MPI_WIN_SIZE),
-    CONSTANT(KEYVAL, MPI_WIN_DISP_UNIT),
-    CONSTANT(KEYVAL, MPI_WIN_CREATE_FLAVOR),
-    CONSTANT(KEYVAL, MPI_WIN_MODEL),
 };
 
-static void add(struct constant constant)
+static const struct constant operations[] = {
+    CONSTANT(MPI_MAX),     CONSTANT(MPI_MIN),   CONSTANT(MPI_SUM),    CONSTANT(MPI_PROD),
+    CONSTANT(MPI_LAND),    CONSTANT(MPI_BAND),  CONSTANT(MPI_LOR),    CONSTANT(MPI_BOR),
+    CONSTANT(MPI_LXOR),    CONSTANT(MPI_BXOR),  CONSTANT(MPI_MINLOC), CONSTANT(MPI_MAXLOC),
+    CONSTANT(MPI_REPLACE), CONSTANT(MPI_NO_OP),
+};
+static const struct constant communicator_keyvals[] = {
+    CONSTANT(MPI_TAG_UB),          CONSTANT(MPI_HOST),          CONSTANT(MPI_IO),
+    CONSTANT(MPI_WTIME_IS_GLOBAL), CONSTANT(MPI_UNIVERSE_SIZE), CONSTANT(MPI_LASTUSEDCODE),
+    CONSTANT(MPI_APPNUM),
+};
+static const struct constant window_keyvals[] = {
+    CONSTANT(MPI_WIN_BASE),          CONSTANT(MPI_WIN_SIZE),  CONSTANT(MPI_WIN_DISP_UNIT),
+    CONSTANT(MPI_WIN_CREATE_FLAVOR), CONSTANT(MPI_WIN_MODEL),
+};
+
+static struct object *add(enum object_kind kind, struct constant constant)
 {
-    /* The address of an object that this version of Open MPI lacks. */
-    if (!constant.value && constant.kind != OBJECT_KEYVAL)
-        return;
-    bool is_new;
-    struct object *object =
-        registry_add(constant.kind, constant.value, ORIGIN_PREDEFINED, NULL, &is_new);
-    if (!object || !is_new)
-        return;
-    object->name = constant.name;
-    if (constant.kind == OBJECT_DATATYPE)
-        ((struct type_object *)object)->is_committed = true;
-    registry_describe(object);
+    /* In Open MPI, a constant that this version lacks is a null pointer. */
+    if (!constant.value && kind != OBJECT_KEYVAL)
+        return NULL;
+    struct object *object = object_adopt(kind, constant.value, ORIGIN_PREDEFINED, NULL);
+    if (object && !object->name)
+        object->name = constant.name;
+    return object;
 }
 
-void registry_add_predefined(void)
+static void add_keyval(enum object_kind subject, struct constant constant)
 {
-    for (size_t index = 0; index < LENGTH_OF(constants); index++)
-        add(constants[index]);
-#ifdef OPEN_MPI
-    if (library_has(QUIRK_HAS_FT_KEYVAL))
-        add((struct constant){OBJECT_KEYVAL, MPI_WIN_MODEL + 1, "MPI_FT"});
-#elif defined(MPICH_VERSION)
-    /* In Fortran each keyval is one higher, which tells the library how to return the attribute. */
-    for (size_t index = 0; index < LENGTH_OF(constants); index++) {
-        struct constant constant = constants[index];
-        constant.value++;
-        if (constant.kind == OBJECT_KEYVAL)
-            add(constant);
+    int forms = abi_has(QUIRK_FORTRAN_KEYVALS_ARE_ONE_HIGHER) ? 2 : 1;
+    for (; forms > 0; forms--, constant.value++) {
+        struct object *keyval = add(OBJECT_KEYVAL, constant);
+        if (keyval)
+            keyval->subject = subject;
     }
-#endif
+}
+
+void predefined_add_constants(void)
+{
+    add(OBJECT_GROUP, CONSTANT(MPI_GROUP_EMPTY));
+    add(OBJECT_INFO, CONSTANT(MPI_INFO_ENV));
+    add(OBJECT_MESSAGE, CONSTANT(MPI_MESSAGE_NO_PROC));
+    add(OBJECT_ERRHANDLER, CONSTANT(MPI_ERRORS_ARE_FATAL));
+    add(OBJECT_ERRHANDLER, CONSTANT(MPI_ERRORS_RETURN));
+    add(OBJECT_ERRHANDLER, CONSTANT(MPI_ERRORS_ABORT));
+    for (size_t index = 0; index < LENGTH_OF(operations); index++)
+        add(OBJECT_OP, operations[index]);
+    for (size_t index = 0; index < LENGTH_OF(communicator_keyvals); index++)
+        add_keyval(OBJECT_COMM, communicator_keyvals[index]);
+    for (size_t index = 0; index < LENGTH_OF(window_keyvals); index++)
+        add_keyval(OBJECT_WIN, window_keyvals[index]);
+    if (ABI_FAMILY == FAMILY_OPEN_MPI && library_has(QUIRK_HAS_FT_KEYVAL))
+        add_keyval(OBJECT_COMM, (struct constant){MPI_WIN_MODEL + 1, "MPI_FT"});
     MPI_Datatype handle;
     const char *name;
-    for (unsigned index = 0; datatype_predefined(index, &handle, &name); index++) {
+    for (unsigned index = 0; datatype_predefined(index, &handle, &name); index++)
         if (handle != MPI_DATATYPE_NULL)
-            add((struct constant){OBJECT_DATATYPE, HANDLE_VALUE(handle), name});
-    }
+            add(OBJECT_DATATYPE, (struct constant){HANDLE_VALUE(handle), name});
 }
 
-void registry_add_world(void)
+void predefined_add_world(void)
 {
-    add((struct constant)CONSTANT(COMM, MPI_COMM_WORLD));
-    add((struct constant)CONSTANT(COMM, MPI_COMM_SELF));
+    add(OBJECT_COMM, CONSTANT(MPI_COMM_WORLD));
+    add(OBJECT_COMM, CONSTANT(MPI_COMM_SELF));
 }
 
-void registry_remove_world(void)
+void predefined_remove_world(void)
 {
     lock_acquire(&table_lock);
     table_remove(table_lookup(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_WORLD)));

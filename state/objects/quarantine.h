@@ -1,27 +1,2 @@
-/* Both libraries reuse a freed handle's value at once, which would make a stale copy look live. So
- * the values freed last are kept taken, by small objects of our own that the program cannot see.
- * The program's free itself goes ahead unchanged. */
+/* Moved to interpose/objects/quarantine.h. */
 #pragma once
-
-#include "state/objects/object.h"
-
-struct general;
-struct request;
-
-/* Around the real call that frees the program's last copy of the object. */
-void quarantine_before_free(struct object *object, const struct function *destructor);
-void quarantine_after_free(struct object *object);
-
-/* After a call that has completed or freed these requests. */
-void quarantine_after_requests(struct request *const *ended, int count);
-/* A step of MPI_Session_init. A session of ours would keep MPI running, so the values of finalized
- * ones are taken only until the new session has its own. */
-void quarantine_prepare_session(struct general *general);
-/* The program frees this object a second time, which takes away what we held of it. */
-void quarantine_forget(const struct object *object);
-
-/* Lets go of every value. */
-void quarantine_flush(void);
-
-void quarantine_note_creation(const struct object *object);
-void quarantine_note_attribute(struct object *object);

@@ -1,8 +1,7 @@
 #include "state/objects/registry.h"
 
-#include "base/macros.h"
 #include "report/rank.h"
-#include "state/lifecycle.h"
+#include "state/abi/library.h"
 #include "state/objects/request.h"
 #include "state/objects/table.h"
 #include "state/objects/type.h"
@@ -10,40 +9,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-void (*registry_on_dispose)(struct object *object);
+static const size_t record_sizes[OBJECT_KIND_COUNT] = {
+    [OBJECT_COMM] = sizeof(struct communicator), [OBJECT_DATATYPE] = sizeof(struct type_object),
+    [OBJECT_MESSAGE] = sizeof(struct message),   [OBJECT_WIN] = sizeof(struct window),
+    [OBJECT_FILE] = sizeof(struct file),
+};
 
 static atomic_bool ran_out_of_memory;
 
-static size_t record_size(enum object_kind kind)
+void registry_recycle(struct object *object)
 {
-    switch (kind) {
-    case OBJECT_COMM:
-        return sizeof(struct communicator);
-    case OBJECT_DATATYPE:
-        return sizeof(struct type_object);
-    case OBJECT_MESSAGE:
-        return sizeof(struct message);
-    case OBJECT_WIN:
-        return sizeof(struct window);
-    case OBJECT_FILE:
-        return sizeof(struct file);
-    default:
-        return sizeof(struct object);
-    }
-}
-
-void registry_dispose(struct object *object)
-{
-    registry_on_dispose(object);
-    if (object->kind == OBJECT_REQUEST) {
-        request_dispose((struct request *)object);
-    } else if (object->kind == OBJECT_COMM) {
+    if (object->kind == OBJECT_REQUEST && UNLIKELY(((struct request *)object)->ready_partitions))
+        free(((struct request *)object)->ready_partitions);
+    else if (object->kind == OBJECT_COMM)
         free(((struct communicator *)object)->sources);
-    } else if (object->kind == OBJECT_DATATYPE) {
+    else if (object->kind == OBJECT_DATATYPE)
         datatype_release(atomic_exchange(&((struct type_object *)object)->model, NULL));
-    } else if (object->kind == OBJECT_MESSAGE) {
-        object_unpin((struct object *)((struct message *)object)->communicator);
-    }
     lock_acquire(&table_lock);
     object->is_disposed = true;
     table_recycle_if_unused(object);
@@ -59,15 +40,14 @@ void object_pin(struct object *object)
     lock_release(&table_lock);
 }
 
-void object_unpin(struct object *object)
+bool registry_drop_pin(struct object *object)
 {
     if (!table_counts_pins(object))
-        return;
+        return false;
     lock_acquire(&table_lock);
     bool was_last = --object->pins == 0;
     lock_release(&table_lock);
-    if (was_last)
-        registry_dispose(object);
+    return was_last;
 }
 
 void registry_note_out_of_memory(void)
@@ -92,15 +72,17 @@ struct object *registry_add(enum object_kind kind, handle_value value, enum obje
     if (*is_new) {
         if (object)
             table_remove(object);
-        object = table_allocate(kind, record_size(kind));
+        size_t size = record_sizes[kind] ?: sizeof *object;
+        object = table_allocate(kind, size);
         if (object) {
-            memset(object, 0, record_size(kind));
+            memset(object, 0, size);
             *object = (struct object){.value = value,
                                       .kind = kind,
                                       .origin = origin,
                                       .copies = 1,
                                       .pins = 1,
                                       .creator = creator ? creator->function : NULL,
+                                      .subject = creator ? creator->function->subject : OBJECT_NONE,
                                       .created_at = stack};
             table_insert(object);
         }
@@ -112,19 +94,6 @@ struct object *registry_add(enum object_kind kind, handle_value value, enum obje
     if (!object)
         registry_note_out_of_memory();
     return object;
-}
-
-void registry_describe(struct object *object)
-{
-    if (object->kind == OBJECT_COMM) {
-        communicator_describe((struct communicator *)object);
-    } else if (object->kind == OBJECT_WIN) {
-        window_describe((struct window *)object);
-    } else if (object->kind == OBJECT_FILE) {
-        struct file *file = (struct file *)object;
-        file->handle = (MPI_File)object->value;
-        PMPI_File_get_amode(file->handle, &file->access_mode);
-    }
 }
 
 bool registry_begin_free(struct object *object)
@@ -144,17 +113,15 @@ void registry_end_free(struct object *object, struct call *call, bool has_freed)
     const struct stack *stack = call_stack(call);
     lock_acquire(&table_lock);
     object->is_being_freed = false;
-    bool was_last = has_freed && object->copies > 0 && --object->copies == 0;
-    if (was_last) {
+    if (has_freed && object->copies > 0 && --object->copies == 0) {
+        object->pins--;
         object->destroyer = call->function;
         object->freed_at = stack;
-        /* We never knew how many copies of it there were. */
+        /* Other copies of its handle may exist that we never saw, and must not count as stale. */
         if (object->origin == ORIGIN_UNSEEN && object->is_in_table)
             table_remove(object);
     }
     lock_release(&table_lock);
-    if (was_last)
-        object_unpin(object);
 }
 
 void registry_forget_freed(enum object_kind kind, handle_value value)
@@ -166,35 +133,22 @@ void registry_forget_freed(enum object_kind kind, handle_value value)
     lock_release(&table_lock);
 }
 
-struct listing {
-    struct object **objects; /* NULL while counting */
-    size_t count;
-};
-
 static void list_if_live(struct object *first, void *context)
 {
-    struct listing *listing = context;
+    object_list *list = context;
+    struct object *object = first;
     if (first->copies == 0 || first->origin != ORIGIN_PROGRAM)
         return;
-    struct object *object = first;
-    do {
-        if (listing->objects)
-            listing->objects[listing->count] = object;
-        listing->count++;
-        if (object->kind == OBJECT_REQUEST)
-            object = &((struct request *)object)->newer->object;
-    } while (object != first);
+    while (VECTOR_PUSH(list, object) && object->kind == OBJECT_REQUEST &&
+           (object = &((struct request *)object)->newer->object) != first)
+        continue;
 }
 
-struct object **registry_list_live(size_t *count)
+object_list registry_list_live(void)
 {
-    struct listing listing = {0};
+    object_list list = {0};
     lock_acquire(&table_lock);
-    table_visit(list_if_live, &listing);
-    listing = (struct listing){calloc(listing.count + 1, sizeof(struct object *)), 0};
-    if (listing.objects)
-        table_visit(list_if_live, &listing);
+    table_visit(list_if_live, &list);
     lock_release(&table_lock);
-    *count = listing.count;
-    return listing.objects;
+    return list;
 }

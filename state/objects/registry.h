@@ -1,15 +1,8 @@
-/* Making and ending the records of every kind of object but requests. */
+/* Makes and ends the records of objects. Those of requests are made in request.h. */
 #pragma once
 
+#include "base/vector.h"
 #include "state/call.h"
-
-/* Called when the last use of a record ends. Set once, before any record is made. */
-extern void (*registry_on_dispose)(struct object *object);
-
-void registry_add_predefined(void);
-/* MPI_COMM_WORLD and MPI_COMM_SELF, once MPI_Init has made them. */
-void registry_add_world(void);
-void registry_remove_world(void);
 
 /* Records a handle that `creator`, if not NULL, has just returned. If the handle is live already,
  * the program owes one more free of it. A new record is blank beyond its struct object, and
@@ -17,24 +10,24 @@ void registry_remove_world(void);
 struct object *registry_add(enum object_kind kind, handle_value value, enum object_origin origin,
                             struct call *creator, bool *is_new);
 
-/* Fills in a new record by asking the library. */
-void registry_describe(struct object *object);
-
-/* From the first call to the second, the library may give the object's value to another thread.
- * The first returns whether this is the last copy of the handle. */
+/* Around a call that frees a handle, during which the library may give its value to another thread.
+ * The caller has pinned the record. The first returns whether this is the handle's last copy. */
 bool registry_begin_free(struct object *object);
 void registry_end_free(struct object *object, struct call *call, bool has_freed);
 
-/* Ends a record whose last pin is gone. */
-void registry_dispose(struct object *object);
+/* True if that was the last pin; the caller must then recycle the record. Accepts NULL. */
+bool registry_drop_pin(struct object *object);
+void registry_recycle(struct object *object);
 
+/* For a value that may now name an object of which we keep no record. */
 void registry_forget_freed(enum object_kind kind, handle_value value);
 
 /* Says that a record could not be made, after which no handle is called unknown or freed. */
 void registry_note_out_of_memory(void);
 
-/* Whether handles may exist that no record tells of. */
+/* Whether handles may exist that have no record. */
 bool registry_is_incomplete(void);
 
-/* The live objects that the program made, in an array that the caller frees. */
-struct object **registry_list_live(size_t *count);
+/* The live objects that the program made. The caller frees the vector. */
+typedef VECTOR(struct object *) object_list;
+object_list registry_list_live(void);

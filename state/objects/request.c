@@ -3,15 +3,11 @@
  * They form a ring, whose oldest member is in the table. */
 #include "state/objects/request.h"
 
-#include "base/macros.h"
 #include "state/abi/abi.h"
-#include "state/objects/quarantine.h"
 #include "state/objects/registry.h"
-#include "state/objects/request_descriptor.h"
 #include "state/objects/table.h"
 #include "state/thread.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* How far from either end of a ring we look for the request that was returned to an address. */
@@ -54,7 +50,8 @@ static void list_undone(struct request *request)
     atomic_store_explicit(&undone_shared, request, memory_order_relaxed);
 }
 
-/* A value that is handed out again while its request is idle must be a shared one. */
+/* If the library returns a value again while no call is completing its request, it must be the
+ * value of all operations that are complete at once. */
 static bool proves_shared(struct request *oldest)
 {
     if (!oldest || oldest->is_persistent || (oldest->claim && !oldest->is_shared))
@@ -194,15 +191,7 @@ int requests_claim(struct completion *completion)
     return repeated;
 }
 
-static void retire(struct request *request, const struct call *call)
-{
-    POKE(request->object.copies, 0);
-    request->object.destroyer = call->function;
-    request->object.freed_at = call->stack;
-    leave_ring(request);
-}
-
-void requests_release(struct completion *completion)
+int requests_unclaim(struct completion *completion)
 {
     bool may_retire = completion->kind != COMPLETION_GET_STATUS;
     int end = 0;
@@ -214,19 +203,13 @@ void requests_release(struct completion *completion)
         request->claim = 0;
         if (may_retire && completion->handles[index] == MPI_REQUEST_NULL &&
             request->object.copies > 0) {
-            retire(request, &completion->call);
+            POKE(request->object.copies, 0);
+            request->object.destroyer = completion->call.function;
+            request->object.freed_at = completion->call.stack;
+            leave_ring(request);
             completion->requests[end++] = request;
         }
     }
     lock_release(&table_lock);
-    quarantine_after_requests(completion->requests, end);
-    for (int index = 0; index < end; index++)
-        object_unpin(&completion->requests[index]->object);
-}
-
-void request_dispose(struct request *request)
-{
-    request_descriptor_release(request);
-    if (UNLIKELY(request->ready_partitions))
-        free(request->ready_partitions);
+    return end;
 }

@@ -1,7 +1,7 @@
+/* The record of a request, and how the calls on requests find it. */
 #pragma once
 
 #include "state/descriptors.h"
-#include "state/objects/object.h"
 
 struct request {
     struct object object;
@@ -51,15 +51,19 @@ void request_rename(struct request *request, MPI_Request handle);
 /* Finds and claims the record of each handle. The record of a freed request is found too.
  * Returns the index of a handle given twice, or -1. */
 int requests_claim(struct completion *completion);
-/* Gives up the claims, and retires the requests whose handles the call has set to null. */
-void requests_release(struct completion *completion);
+/* Gives up the claims. Moves the requests whose handles the call has set to null to the front of
+ * completion.requests, and returns their number. The caller unpins each. */
+int requests_unclaim(struct completion *completion);
 
 void request_list_undone_shared(struct request *request);
 /* Takes the list of shared requests that are not done yet. The caller unpins each. */
 struct request *requests_take_undone_shared(void);
 
-/* Lets go of what the request's copy of its descriptor holds. */
-void request_dispose(struct request *request);
+/* Needs the table's lock held. */
+void request_descriptor_copy(struct request *request, struct call *call);
+/* Frees the copy's arrays and datatypes. The caller unpins what it gets in `pinned`, or NULLs. */
+enum { REQUEST_MAX_PINNED = 3 };
+void request_descriptor_release(struct request *request, struct object *pinned[REQUEST_MAX_PINNED]);
 
 static inline struct transfer *request_transfer(const struct request *request)
 {

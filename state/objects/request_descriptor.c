@@ -1,6 +1,5 @@
-#include "state/objects/request_descriptor.h"
-
-#include "base/macros.h"
+/* A request's copy of the descriptor that made it. */
+#include "state/objects/request.h"
 #include "state/objects/table.h"
 
 #include <stdlib.h>
@@ -113,7 +112,7 @@ void request_descriptor_copy(struct request *request, struct call *call)
     table_pin(references.objects[1]);
 }
 
-void request_descriptor_release(struct request *request)
+void request_descriptor_release(struct request *request, struct object *pinned[REQUEST_MAX_PINNED])
 {
     struct references references = references_of(&request->descriptor);
 #pragma GCC unroll 4
@@ -125,7 +124,7 @@ void request_descriptor_release(struct request *request)
         if (UNLIKELY(buffer->counts.width))
             release_arrays(buffer);
     }
-    object_unpin((struct object *)request->call->communicator);
-    object_unpin(references.objects[0]);
-    object_unpin(references.objects[1]);
+    pinned[0] = (struct object *)request->call->communicator;
+    pinned[1] = references.objects[0];
+    pinned[2] = references.objects[1];
 }

@@ -1,12 +1,13 @@
-/* The hash table from handles to records, for the files of this folder. A freed handle keeps its
- * record until its value is reused, or until many more have been freed. Records are recycled within
- * their kind and never given back, so a stale pointer to one is always safe to read. */
+/* The hash table from handles to records, for the files of this folder only. A freed handle keeps
+ * its record until its value is reused, or until many more have been freed. Records are recycled
+ * within their kind and never given back, so a stale pointer to one is always safe to read. That
+ * rules out base/pool.h, which frees records and overwrites their first word. */
 #pragma once
 
 #include "base/lock.h"
 #include "state/objects/object.h"
 
-/* Guards the table and the free lists. All functions below need it held. */
+/* Guards the table and the spare records. All functions below need it held. */
 extern struct lock table_lock;
 
 struct object *table_lookup(enum object_kind kind, handle_value value);

@@ -14,6 +14,3 @@ struct window {
     struct peer_group *peers;               /* see state/transport/ */
     struct window_epochs *epochs;           /* see checks/verify/windows/ */
 };
-
-/* Fills in the record by asking the library. */
-void window_describe(struct window *window);

@@ -1,0 +1,35 @@
+/* What depends on the processor. A port adds a file like x86_64.c, and one like x86_64.inc, which
+ * has the assembler macros of the shim. All of this is async-signal-safe. */
+#pragma once
+
+#ifdef __x86_64__
+#define ARCH_MACROS "base/arch/x86_64.inc"
+#define ARCH_OLDEST_LIBC "GLIBC_2.2.5"
+#define ARCH_REGISTER_COUNT 16
+#endif
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
+#include <ucontext.h>
+
+/* The processor's last fault. For a pointer that is no address at all, it gives no address. */
+enum arch_fault { FAULT_OTHER, FAULT_READ, FAULT_WRITE, FAULT_FETCH, FAULT_NO_ADDRESS };
+
+struct arch_registers {
+    uintptr_t instruction, stack;
+    uint64_t general[ARCH_REGISTER_COUNT];
+    enum arch_fault fault;
+    uintptr_t fault_address;
+};
+
+struct arch_registers arch_registers_of(const ucontext_t *context);
+
+/* Where the current instruction leads if it calls or jumps through memory; else 0. */
+uintptr_t arch_indirect_target(const struct arch_registers *registers);
+
+/* Changes the context of a function's first instruction to that after its return. */
+void arch_undo_call(ucontext_t *context);
+
+/* Unlike swapcontext, this draws no warning from AddressSanitizer. */
+void arch_call_on_stack(void *argument, void (*function)(void *), void *stack_top);
+#endif

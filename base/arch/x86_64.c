@@ -1,0 +1,81 @@
+#include "base/arch/arch.h"
+
+#ifdef __x86_64__
+
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { TRAP_STACK_SEGMENT = 12, TRAP_PROTECTION = 13, TRAP_PAGE_FAULT = 14 };
+enum { ERROR_IS_WRITE = 2, ERROR_IS_FETCH = 16 };
+
+/* In the order in which instructions number them. */
+static const int general_registers[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                        REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                        REG_R12, REG_R13, REG_R14, REG_R15};
+
+struct arch_registers arch_registers_of(const ucontext_t *context)
+{
+    const greg_t *saved = context->uc_mcontext.gregs;
+    struct arch_registers registers = {saved[REG_RIP], saved[REG_RSP],
+                                       .fault_address = saved[REG_CR2]};
+    for (int index = 0; index < ARCH_REGISTER_COUNT; index++)
+        registers.general[index] = saved[general_registers[index]];
+    if (saved[REG_TRAPNO] == TRAP_PAGE_FAULT)
+        registers.fault = saved[REG_ERR] & ERROR_IS_FETCH   ? FAULT_FETCH
+                          : saved[REG_ERR] & ERROR_IS_WRITE ? FAULT_WRITE
+                                                            : FAULT_READ;
+    else if (saved[REG_TRAPNO] == TRAP_PROTECTION || saved[REG_TRAPNO] == TRAP_STACK_SEGMENT)
+        registers.fault = FAULT_NO_ADDRESS;
+    return registers;
+}
+
+/* Leaves zeros for what cannot be read. */
+static void read_safely(uintptr_t address, void *bytes, size_t size)
+{
+    memset(bytes, 0, size);
+    process_vm_readv(getpid(), &(struct iovec){bytes, size}, 1,
+                     &(struct iovec){(void *)address, size}, 1, 0);
+}
+
+/* Decodes "call *offset(%base)" and "jmp *offset(%base)". */
+uintptr_t arch_indirect_target(const struct arch_registers *registers)
+{
+    unsigned char bytes[8], *code = bytes;
+    read_safely(registers->instruction, bytes, sizeof bytes);
+    unsigned upper_bank = (*code & 0xf0) == 0x40 ? (*code++ & 1) * 8 : 0;
+    unsigned mode = code[1] >> 6, operation = code[1] >> 3 & 7, base = code[1] & 7;
+    if (code[0] != 0xff || (operation != 2 && operation != 4) || mode == 3)
+        return 0;
+    code += 2;
+    if (base == 4)
+        base = *code++ & 7;
+    int32_t offset = mode == 1 ? (int8_t)*code : 0;
+    if (mode == 2)
+        memcpy(&offset, code, sizeof offset);
+    uint64_t target;
+    read_safely(registers->general[upper_bank + base] + offset, &target, sizeof target);
+    return target;
+}
+
+void arch_undo_call(ucontext_t *context)
+{
+    greg_t *saved = context->uc_mcontext.gregs;
+    saved[REG_RIP] = *(const greg_t *)saved[REG_RSP];
+    saved[REG_RSP] += sizeof(greg_t);
+}
+
+#define UNUSED __attribute__((unused))
+
+__attribute__((naked, noinline)) void
+arch_call_on_stack(UNUSED void *argument, UNUSED void (*function)(void *), UNUSED void *stack_top)
+{
+    __asm__("push %rbp\n"
+            "mov %rsp, %rbp\n"
+            "mov %rdx, %rsp\n"
+            "call *%rsi\n"
+            "leave\n"
+            "ret\n");
+}
+
+#endif

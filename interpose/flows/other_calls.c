@@ -1,0 +1,72 @@
+/* The flow of every call that has no descriptor of its own: constructors, destructors, queries. */
+#include "checks/arguments/arguments.h"
+#include "checks/handles/handles.h"
+#include "checks/matching/matching.h"
+#include "checks/memory/memory.h"
+#include "checks/rma/rma.h"
+#include "interpose/errors/errors.h"
+#include "interpose/flows/flows.h"
+#include "interpose/flows/requests.h"
+
+static bool is_collective_on_communicator(const struct general *general)
+{
+    return general->call.function->flags & FUNCTION_COLLECTIVE && general->call.communicator;
+}
+
+void general_begin(struct general *general)
+{
+    struct call *call = &general->call;
+    const struct general_steps *steps = &general_steps[call->function->id];
+    if (!call_begin(call))
+        return;
+    handles_resolve_general(general);
+    if (is_collective_on_communicator(general))
+        threads_enter_collective(call);
+    if (!call->is_unsound)
+        arguments_check_general(general);
+    if (steps->check && !call->is_unsound)
+        steps->check(general);
+    if (!call->is_unsound)
+        memory_before_general(general);
+    call_forward(call);
+    rma_before_general(general);
+    if (general->freed)
+        lifetime_begin_free(general->freed, call);
+    if (steps->prepare)
+        steps->prepare(general);
+    if (level_is_full() && !call->is_untimely)
+        matching_before_general(general);
+}
+
+static void record(struct general *general)
+{
+    struct call *call = &general->call;
+    if (call_succeeded(call)) {
+        creation_record(general);
+        if (general_steps[call->function->id].record)
+            general_steps[call->function->id].record(general);
+    }
+    request_record(call);
+    if (level_is_full())
+        matching_after_general(general);
+    rma_after_general(general);
+    if (call_succeeded(call) && !call->is_unsound) {
+        memory_after_general(general);
+        const struct object *made = call->request_handle ? NULL : general->created;
+        if (made && (kind_uses_context(made->kind) || made->kind == OBJECT_SESSION))
+            errors_replace_handler(made->kind, made->value, general_has(general, ARG_errhandler));
+    }
+    request_launch(call);
+}
+
+void general_end(struct general *general)
+{
+    struct call *call = &general->call;
+    if (!call->is_untimely)
+        record(general);
+    if (is_collective_on_communicator(general))
+        threads_leave_collective(call);
+    if (general->freed)
+        lifetime_end_free(general->freed, call, call_succeeded(call));
+    call_end(call);
+}

@@ -1,0 +1,155 @@
+#include "interpose/objects/quarantine.h"
+
+#include "base/thread_block.h"
+#include "generated/steps.h"
+#include "interpose/objects/placeholder.h"
+#include "state/lifecycle.h"
+
+enum {
+    /* Of the sends, and of the receives, that one call completes. */
+    MOST_REQUESTS_HELD_AT_ONCE = 2,
+    /* With this many in use, a program may be heading for the library's limit: hold none back. */
+    MANY_CONTEXTS = 256,
+};
+
+static unsigned next_place[OBJECT_KIND_COUNT];
+static _Thread_local struct placeholder (*session_placeholders)[QUARANTINE_LENGTH];
+static atomic_int contexts_in_use;
+static atomic_bool datatypes_have_attributes;
+
+/* Open MPI's placeholders for messages need a communicator. */
+static bool costs_context(enum object_kind kind)
+{
+    return kind_uses_context(kind) || kind == OBJECT_MESSAGE;
+}
+
+static bool may_hold(enum object_kind kind)
+{
+    return lifecycle.phase == WORLD_RUNNING &&
+           (!costs_context(kind) || contexts_in_use < MANY_CONTEXTS);
+}
+
+static void admit(enum object_kind kind, handle_value value, struct placeholder placeholder)
+{
+    if (!placeholder.kind)
+        return;
+    unsigned place = __atomic_fetch_add(&next_place[kind], 1, __ATOMIC_RELAXED);
+    placeholder_release(quarantined_swap(kind, place % QUARANTINE_LENGTH, value, placeholder));
+}
+
+/* A reference puts off the object's end, and with it the delete callbacks of its attributes and of
+ * those of the types inside it. MPI_Comm_disconnect would wait for the reference to go. */
+static bool reference_is_invisible(const struct object *object, const struct function *destructor)
+{
+    if (object->kind == OBJECT_DATATYPE)
+        return !datatypes_have_attributes;
+    if (object->kind != OBJECT_COMM || destructor->id != FN_Comm_free)
+        return false;
+    if (library_has(QUIRK_INTERCOMM_MUST_NOT_LINGER) &&
+        ((const struct communicator *)object)->is_inter)
+        return false;
+    return !object->has_attributes || library_has(QUIRK_COMM_FREE_DELETES_AT_ONCE);
+}
+
+void quarantine_before_free(struct object *object, const struct function *destructor)
+{
+    placeholder_measure(object);
+    if (may_hold(object->kind) && reference_is_invisible(object, destructor))
+        admit(object->kind, object->value, placeholder_refer_to(object));
+}
+
+void quarantine_after_free(struct object *object)
+{
+    if (kind_uses_context(object->kind))
+        contexts_in_use--;
+    if (may_hold(object->kind) && !object->is_quarantined)
+        admit(object->kind, object->value, placeholder_for(object));
+}
+
+enum request_list { LIST_RECEIVES, LIST_SENDS, LIST_NONE };
+
+/* MPICH keeps all free requests in one list. Open MPI has several, of which we can draw on two. */
+static enum request_list list_of(const struct request *request)
+{
+    if (request->is_shared)
+        return LIST_NONE;
+    if (library_has(QUIRK_POOLS_OBJECTS))
+        return LIST_RECEIVES;
+    const struct transfer *transfer = request_transfer(request);
+    return !transfer ? LIST_NONE : transfer->send_mode == SEND_NONE ? LIST_RECEIVES : LIST_SENDS;
+}
+
+/* The libraries hand out the request that was freed last, so those are the values that we get. */
+void quarantine_after_requests(struct request *const *ended, int count)
+{
+    int held[LIST_NONE] = {0};
+    for (int index = 0; index < count; index++) {
+        enum request_list list = list_of(ended[index]);
+        if (list == LIST_NONE || held[list] == MOST_REQUESTS_HELD_AT_ONCE ||
+            !may_hold(OBJECT_REQUEST))
+            continue;
+        held[list]++;
+        struct placeholder placeholder = placeholder_take_request(list == LIST_SENDS);
+        /* Among several, the number might be another's, and a finding would show that one. */
+        if (count == 1)
+            placeholder_take_fortran_number(placeholder);
+        admit(OBJECT_REQUEST, placeholder.value, placeholder);
+    }
+}
+
+/* In reverse order, which leaves the library's list of free sessions as it was. */
+static void release_sessions(void)
+{
+    for (int index = QUARANTINE_LENGTH - 1; session_placeholders && index >= 0; index--) {
+        placeholder_release((*session_placeholders)[index]);
+        (*session_placeholders)[index] = (struct placeholder){0};
+    }
+}
+
+/* A session of ours would keep MPI running, so the values of finalized ones are taken only from the
+ * start of MPI_Session_init until the new session has its own. */
+void quarantine_prepare_session(struct general *general)
+{
+    release_sessions();
+    if (!lifecycle.has_used_sessions || general->call.is_faulted ||
+        !THREAD_BLOCK(session_placeholders))
+        return;
+    for (int index = 0; index < QUARANTINE_LENGTH; index++) {
+        struct placeholder placeholder = placeholder_take_session(general_info(general, ARG_info));
+        /* A fresh value goes back, for the program to get. The first keeps MPI from ending. */
+        if (!placeholder.kind || (index > 0 && !object_find(OBJECT_SESSION, placeholder.value))) {
+            placeholder_release(placeholder);
+            return;
+        }
+        (*session_placeholders)[index] = placeholder;
+    }
+}
+
+static void flush(bool only_contexts)
+{
+    for (enum object_kind kind = 0; kind < OBJECT_KIND_COUNT; kind++)
+        for (unsigned place = 0; place < QUARANTINE_LENGTH; place++)
+            if (!only_contexts || costs_context(kind))
+                placeholder_release(quarantined_swap(kind, place, 0, (struct placeholder){0}));
+    placeholder_stop();
+}
+
+void quarantine_flush(void)
+{
+    flush(false);
+}
+
+void quarantine_note_creation(const struct object *object)
+{
+    if (object->kind == OBJECT_SESSION)
+        release_sessions();
+    if (kind_uses_context(object->kind) && ++contexts_in_use == MANY_CONTEXTS)
+        flush(true);
+}
+
+void quarantine_note_attribute(struct object *object)
+{
+    object->has_attributes = true;
+    if (object->kind == OBJECT_DATATYPE && !atomic_exchange(&datatypes_have_attributes, true))
+        flush(false);
+}
