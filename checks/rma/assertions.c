@@ -1,21 +1,21 @@
-#include "checks/rma/assertions.h"
-
 #include "checks/report.h"
+#include "checks/rma/checks.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
-#include "state/rma/records/sweep.h"
+#include "state/rma/order/unseen.h"
 
-void assertions_check_fence(struct call *call, const struct meeting_news *news)
+void assertions_check_fence(struct call *call, const struct sync_summary *summary)
 {
-    static const char *const names[CLAIM_COUNT] = {"MPI_MODE_NOPRECEDE", "MPI_MODE_NOSUCCEED"};
-    for (unsigned claim = 0; claim < CLAIM_COUNT; claim++) {
-        int giver = news->claimed_by[claim] - 1, other = news->omitted_by[claim] - 1;
+    static const char *const names[FENCE_ASSERTION_COUNT] = {"MPI_MODE_NOPRECEDE",
+                                                             "MPI_MODE_NOSUCCEED"};
+    for (unsigned i = 0; i < FENCE_ASSERTION_COUNT; i++) {
+        int giver = summary->asserted_by[i] - 1, other = summary->omitted_by[i] - 1;
         if (LIKELY(giver != lifecycle.world_rank || other < 0) || call->is_faulted)
             continue;
         struct finding *finding = call_finding(call, RULE_RMA_EPOCH);
         if (!finding)
             return;
-        finding_message(finding, "ranks disagree on %s in MPI_Win_fence", names[claim]);
+        finding_message(finding, "ranks disagree on %s in MPI_Win_fence", names[i]);
         finding_detail(finding, "rank %d asserts it, and rank %d does not", giver, other);
         finding_add_rank(finding, giver);
         finding_add_rank(finding, other);
@@ -24,11 +24,20 @@ void assertions_check_fence(struct call *call, const struct meeting_news *news)
     }
 }
 
-void assertions_check_post(struct window_sync *start, const struct access_record *post,
-                           bool may_have_come_first)
+/* The clock shows all order unless there are flags in other memory, or other ranks, to carry it. */
+static bool may_have_come_first(const struct access_record *post)
+{
+    const struct rma_window *rma = post->window;
+    return post->origin == lifecycle.world_rank ||
+           stamp_precedes(record_stamp(post, post->issued), order_process.known) != PRECEDES_NOT ||
+           rma_windows->next || !window_group_is_whole_job(rma->group) ||
+           possible_order_is_in_use || unseen_memory_may_order(unseen_orders(), rma->window);
+}
+
+void assertions_check_post(struct window_sync *start, const struct access_record *post)
 {
     bool is_nocheck = start->assertion & MPI_MODE_NOCHECK;
-    if (is_nocheck == post->is_nocheck && (!is_nocheck || may_have_come_first))
+    if (is_nocheck == post->is_nocheck && (!is_nocheck || may_have_come_first(post)))
         return;
     struct finding *finding = call_finding(&start->call, RULE_RMA_EPOCH);
     if (!finding)
@@ -47,7 +56,7 @@ void assertions_check_post(struct window_sync *start, const struct access_record
     finding_add_rank(finding, post->origin);
     finding_related(finding, "posted here", post->origin, post->stack);
     finding_emit(finding);
-    /* The start would wait for ever for a word that such a post does not send. */
+    /* The start would wait for ever for a signal that such a post does not send. */
     if (post->is_nocheck && !is_nocheck)
         rank_end_job();
 }
@@ -73,15 +82,15 @@ static struct finding *pair_finding(const struct access_record *subject, const c
     return finding;
 }
 
-COLD void assertions_report_noput(const struct access_record *claim,
+COLD void assertions_report_noput(const struct access_record *asserter,
                                   const struct access_record *put)
 {
-    struct finding *finding = pair_finding(claim, "written here", put, NULL);
+    struct finding *finding = pair_finding(asserter, "written here", put, NULL);
     if (!finding)
         return;
     finding_message(finding, "%s asserts MPI_MODE_NOPUT, but %s updates the window in that epoch",
-                    name_of(claim), name_of(put));
-    finding_detail(finding, "rank %d asserts it, and is the target of rank %d", claim->origin,
+                    name_of(asserter), name_of(put));
+    finding_detail(finding, "rank %d asserts it, and is the target of rank %d", asserter->origin,
                    put->origin);
     finding_help(finding, "leave out MPI_MODE_NOPUT");
     finding_emit(finding);
@@ -102,17 +111,17 @@ static COLD void report_exposed(const struct access_record *lock, const struct a
     finding_emit(finding);
 }
 
-static COLD void report_nocheck(const struct access_record *claim,
+static COLD void report_nocheck(const struct access_record *asserter,
                                 const struct access_record *other, const char *unless)
 {
-    struct finding *finding = pair_finding(claim, "conflicting lock taken here", other, unless);
+    struct finding *finding = pair_finding(asserter, "conflicting lock taken here", other, unless);
     if (!finding)
         return;
     finding_message(finding,
                     "%s asserts MPI_MODE_NOCHECK, but another rank may hold a conflicting lock",
-                    name_of(claim));
+                    name_of(asserter));
     finding_detail(finding, "ranks %d and %d lock rank %d, and nothing orders their epochs",
-                   claim->origin, other->origin, lifecycle.world_rank);
+                   asserter->origin, other->origin, lifecycle.world_rank);
     finding_help(finding, "leave out MPI_MODE_NOCHECK");
     finding_emit(finding);
 }
@@ -154,13 +163,13 @@ static void check_locks(struct access_record *first, struct access_record *end, 
     }
 }
 
-static bool is_same_stretch(const struct access_record *a, const struct access_record *b)
+static bool is_same_fence_epoch(const struct access_record *a, const struct access_record *b)
 {
     return a->window == b->window && a->fence == b->fence;
 }
 
-static struct access_record *stretch_of(const struct access_record *access,
-                                        struct access_record *first, struct access_record *end)
+static struct access_record *fence_epoch_of(const struct access_record *access,
+                                            struct access_record *first, struct access_record *end)
 {
     while (first < end) {
         struct access_record *middle = first + (end - first) / 2;
@@ -176,9 +185,10 @@ static struct access_record *stretch_of(const struct access_record *access,
 static void check_fence_access(const struct access_record *access, struct access_record *first,
                                struct access_record *end)
 {
-    enum { LOOKS = 16 }; /* a stretch with more is full of locks, and one report will do */
-    first = stretch_of(access, first, end);
-    for (unsigned i = 0; i < LOOKS && first + i < end && is_same_stretch(&first[i], access); i++) {
+    enum { LOOKS = 16 }; /* an epoch with more is full of locks, and one report will do */
+    first = fence_epoch_of(access, first, end);
+    for (unsigned i = 0; i < LOOKS && first + i < end && is_same_fence_epoch(&first[i], access);
+         i++) {
         if (first[i].kind == RECORD_NOPUT_FENCE && record_writes(access))
             assertions_report_noput(&first[i], access);
         else if (first[i].kind == RECORD_LOCK && first[i].origin != access->origin)
@@ -186,7 +196,7 @@ static void check_fence_access(const struct access_record *access, struct access
     }
 }
 
-void assertions_check_records(struct records *records, uint32_t access_count, struct order *order)
+void assertions_check_records(record_list *records, uint32_t access_count, struct order *order)
 {
     if (access_count == records->count)
         return;
@@ -197,7 +207,7 @@ void assertions_check_records(struct records *records, uint32_t access_count, st
             check_fence_access(access, first, end);
     while (first < end) {
         struct access_record *next = first + 1;
-        while (next < end && is_same_stretch(first, next))
+        while (next < end && is_same_fence_epoch(first, next))
             next++;
         check_locks(first, next, order);
         first = next;

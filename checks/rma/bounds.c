@@ -1,10 +1,9 @@
-#include "checks/rma/bounds.h"
-
 #include "checks/report.h"
+#include "checks/rma/checks.h"
+#include "checks/rma/remote_attachments.h"
 #include "state/lifecycle.h"
 #include "state/rma/attachments.h"
-#include "state/rma/order/circle.h"
-#include "state/rma/remote_spans.h"
+#include "state/transport/lock.h"
 
 #include <inttypes.h>
 
@@ -75,9 +74,9 @@ static COLD void report_gap(struct rma_access *access, const struct rma_window *
         return;
     describe_gap(finding, access->call.function->name, access->target_rank, gap);
     if (access->target_rank == rma->window->rank) {
-        lock_acquire(&rma_lock);
+        lock_acquire(&order_lock);
         describe_detach(finding, rma, gap);
-        lock_release(&rma_lock);
+        lock_release(&order_lock);
     }
     finding_emit(finding);
 }
@@ -88,11 +87,11 @@ static void check_attached(struct rma_access *access, struct rma_window *rma, st
     int64_t gap = low;
     bool has_gap = low < 0;
     if (!has_gap && access->target_rank == rma->window->rank) {
-        lock_acquire(&rma_lock);
-        has_gap = attachments_find_gap(rma->attachments, region, TICK_NEVER - 1, &gap);
-        lock_release(&rma_lock);
-    } else if (!has_gap && rma->circle && rule_enabled(RULE_RMA_BOUNDS) &&
-               remote_span_end(&access->call, rma, access->target_rank, low, high, &gap)) {
+        lock_acquire(&order_lock);
+        has_gap = attachments_find_gap(rma->attachments, region, TIME_NEVER - 1, &gap);
+        lock_release(&order_lock);
+    } else if (!has_gap && rma->group && rule_enabled(RULE_RMA_BOUNDS) &&
+               remote_attachments_end(&access->call, rma, access->target_rank, low, high, &gap)) {
         /* A type with holes may reach into several regions. */
         has_gap = gap == low || (gap < high && region_is_run(region));
     }
@@ -133,29 +132,32 @@ static COLD void report_attachment(struct call *call, const char *problem, int64
     finding_emit(finding);
 }
 
-void bounds_check_attach(struct call *call, const struct attachments *attachments, int64_t base,
-                         int64_t size)
+void bounds_check_attachment(struct general *general, const struct attachments *attachments)
 {
-    if (size > 0 && !attachments->is_incomplete && attachments_meet(attachments, base, base + size))
-        report_attachment(call, "the memory overlaps a region that is already attached", base);
-}
-
-void bounds_check_detach(struct call *call, const struct attachments *attachments, int64_t base)
-{
-    const struct attachment *found = attachments_from(attachments, base);
-    if (!attachments->is_incomplete && !attachments->has_had_empty &&
-        (!found || found->low != base))
+    struct call *call = &general->call;
+    if (attachments->is_incomplete ||
+        !(call_is(call, FN_Win_attach) || call_is(call, FN_Win_detach)))
+        return;
+    int64_t base = (intptr_t)general_pointer(general, ARG_base);
+    const struct attachment *next = attachments_from(attachments, base);
+    if (call_is(call, FN_Win_attach)) {
+        int64_t size = general_integer(general, ARG_size);
+        if (size > 0 && next && next->low < base + size)
+            report_attachment(call, "the memory overlaps a region that is already attached", base);
+    } else if (!attachments->has_had_empty && (!next || next->low != base)) {
         report_attachment(call, "base is not the start of an attached region", base);
+    }
 }
 
 void bounds_check_arrived(const struct access_record *record)
 {
     if (record->source != SOURCE_TARGET || record->origin == lifecycle.world_rank)
         return;
-    /* Only a slot of its own proves that the origin knew of a detach. */
-    uint64_t known = !timeline.shares_slots && !record->view->is_widened
-                         ? record->view->ticks[timeline.own_slot]
-                         : 0;
+    /* Only an exact time proves that the origin knew of a detach. A second thread may have begun,
+     * and detached memory, during a collective whose common time the origin knows. */
+    clock_level level = clock_level_at(record->clock, order_process.id);
+    bool is_threaded = record->window->group->is_threaded && peers_have_seen_threads();
+    uint64_t known = level_is_exact(level) && !is_threaded ? level_time(level) : 0;
     int64_t gap;
     if (!attachments_find_gap(record->window->attachments, record_region(record), known, &gap))
         return;

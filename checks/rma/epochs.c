@@ -1,6 +1,5 @@
-#include "checks/rma/epochs.h"
-
 #include "checks/report.h"
+#include "checks/rma/checks.h"
 
 /* An epoch that a call has no business in. */
 struct open_epoch {
@@ -14,7 +13,7 @@ static struct open_epoch open_lock(const struct rma_window *rma)
         return (struct open_epoch){"MPI_Win_lock_all", "MPI_Win_unlock_all", rma->lock_all_at};
     const struct rma_target *locked = rma_window_locked_target(rma);
     return (struct open_epoch){"MPI_Win_lock", "MPI_Win_unlock",
-                               locked ? locked->section.stack : NULL};
+                               locked ? locked->lock.stack : NULL};
 }
 
 static struct open_epoch open_start(const struct rma_window *rma)
@@ -198,7 +197,7 @@ static void check_post(struct window_sync *sync, const struct rma_window *rma)
     const struct rma_target *self = rma_window_self(rma);
     struct open_epoch lock = open_lock(rma);
     if (!rma->lock_all_at)
-        lock.opened_at = epoch_is_passive(self->epoch) ? self->section.stack : NULL;
+        lock.opened_at = epoch_is_passive(self->epoch) ? self->lock.stack : NULL;
     if (lock.opened_at)
         report_locked_and_exposed(call, lock);
     else
@@ -224,8 +223,8 @@ static void check_lock(struct call *call, const struct rma_window *rma, int rank
     if (!other.opened_at && (rank == ALL_TARGETS || rma->lock_all_at))
         other = open_lock(rma);
     else if (!other.opened_at && rma->targets[rank] && rma->targets[rank]->epoch != EPOCH_NONE)
-        other = (struct open_epoch){"MPI_Win_lock", "MPI_Win_unlock",
-                                    rma->targets[rank]->section.stack};
+        other =
+            (struct open_epoch){"MPI_Win_lock", "MPI_Win_unlock", rma->targets[rank]->lock.stack};
     if (forbid(call, other) || forbid_fence_work(call, rma))
         return;
     bool locks_self = rank == ALL_TARGETS || rank == rma->window->rank;

@@ -2,146 +2,133 @@
 
 #include "base/thread_block.h"
 #include "checks/report.h"
-#include "checks/rma/accesses.h"
+#include "checks/rma/races/races.h"
 #include "report/rank.h"
 #include "state/datatype/intersection.h"
 #include "state/lifecycle.h"
+#include "state/pending/pending_buffer.h"
 #include "state/rma/attachments.h"
-#include "state/rma/order/signals.h"
+#include "state/rma/order/sync_objects.h"
 #include "state/rma/records/history.h"
-#include "state/rma/records/tracks.h"
 #include "state/thread.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
-enum { KNOWN_TERRAINS = 8, PENDING_VISITS = 256, NEARBY_BYTES = 4096 };
+enum { KNOWN_RANGES = 8, PENDING_VISITS = 256, NEARBY_BYTES = 4096 };
 
-atomic_bool loads_stores_are_watched;
-
-static struct instrument_link *probes;
+static record_list ended_loops; /* guarded by order_lock */
 
 static _Thread_local struct {
     unsigned oldest[2];
-    struct terrain known[2][KNOWN_TERRAINS]; /* for loads, and for stores */
+    struct uniform_range known[2][KNOWN_RANGES]; /* for loads, and for stores */
 } * here;
 static _Thread_local bool is_busy; /* so this is a signal handler */
 
-/* Narrows a terrain to the holds around an access. */
-struct survey {
-    uintptr_t low, high; /* of the access */
-    struct terrain terrain;
-    int visits_left;
-    struct pending_buffer touched; /* a copy; its function is NULL if there is none */
-    uintptr_t first_touched;
-};
-
-static bool survey_hold(struct pending_buffer *pending_buffer, void *context)
+/* Makes the range end at a pending buffer near the access [low, high), which does not touch it. */
+static void exclude(struct uniform_range *range, const struct pending_buffer *pending,
+                    uintptr_t low, uintptr_t high)
 {
-    struct survey *survey = context;
-    struct terrain *terrain = &survey->terrain;
-    bool has_left_scope =
-        pending_buffer->frame_slot && *pending_buffer->frame_slot != pending_buffer->frame_return;
-    if (pending_buffer->is_partitioned || pending_buffer->is_reported || pending_buffer->is_gone ||
-        has_left_scope)
-        return --survey->visits_left > 0;
-    uintptr_t next = pending_buffer->low;
-    if (pending_buffer->low < survey->high && survey->low < pending_buffer->high) {
-        if (region_intersects_range(pending_buffer->region, survey->low, survey->high,
-                                    &survey->first_touched)) {
-            pending_buffer->is_reported = true;
-            survey->touched = *pending_buffer;
-            return false;
-        }
-        terrain->low = survey->low;
-        if (!region_intersects_range(pending_buffer->region, survey->high, pending_buffer->high,
-                                     &next))
-            next = terrain->high;
+    uintptr_t next = pending->low;
+    if (pending->high <= low) {
+        range->low = MAX(range->low, pending->high);
+        return;
     }
-    if (pending_buffer->high <= survey->low && pending_buffer->high > terrain->low)
-        terrain->low = pending_buffer->high;
-    else if (pending_buffer->high > survey->low && next < terrain->high)
-        terrain->high = next;
-    return --survey->visits_left > 0;
+    if (pending->low < high) {
+        /* The access lies in a gap of the buffer's datatype. */
+        range->low = low;
+        if (!region_intersects_range(pending->region, high, pending->high, &next))
+            return;
+    }
+    range->high = MIN(range->high, next);
 }
 
-static COLD void report_touched(const struct program_access *access, const struct survey *survey)
+static COLD void report_touched(const struct program_access *access,
+                                const struct pending_buffer *pending, uintptr_t first_touched)
 {
-    const struct pending_buffer *pending_buffer = &survey->touched;
     struct finding *finding = finding_begin(RULE_BUFFER_IN_USE, NULL,
                                             stack_capture(access->return_address, access->frame));
     if (!finding)
         return;
     finding_message(finding, "the program %s a buffer that a pending %s owns",
-                    access->is_store ? "writes to" : "reads", pending_buffer->function->name);
+                    access->is_store ? "writes to" : "reads", pending->function->name);
     struct element element;
-    if (region_element_holding(pending_buffer->region, survey->first_touched, &element))
+    if (region_element_holding(pending->region, first_touched, &element))
         finding_detail(finding, "%s: element %" PRId64 " (%s), which MPI may still %s",
-                       pending_buffer->parameter, element.index, element.basic->name,
-                       pending_buffer->access & ACCESS_WRITE ? "write" : "read");
-    finding_related(finding, "pending operation started here", THIS_RANK, pending_buffer->stack);
-    if (pending_buffer->is_rma)
+                       pending->parameter, element.index, element.basic->name,
+                       pending->access & ACCESS_WRITE ? "write" : "read");
+    finding_related(finding, "pending operation started here", THIS_RANK, pending->stack);
+    if (pending->is_rma)
         finding_help(finding, "first complete the call locally: flush it, wait for its request, or "
                               "close its epoch");
     finding_emit(finding);
 }
 
-static void survey_holds(const struct program_access *access, struct terrain *terrain)
+/* Reports the access if it touches a pending buffer, and else narrows the range to exclude them
+ * all. False if it gave up, after looking at `limit` of them. */
+static bool scan_pending_buffers(const struct program_access *access, struct uniform_range *range,
+                                 int limit)
 {
     unsigned usages = USAGE_BIT(USAGE_WRITTEN) | USAGE_BIT(USAGE_RMA_WRITTEN);
     if (access->is_store)
         usages |= USAGE_BIT(USAGE_READ) | USAGE_BIT(USAGE_RMA_READ);
-    uintptr_t low = access->address, high = low + access->size;
-    struct survey survey = {low, high, *terrain, PENDING_VISITS, .touched = {0}};
-    pending_visit_usages(usages, terrain->low, terrain->high, survey_hold, &survey);
-    if (survey.visits_left == 0) {
-        if (survey.terrain.low + NEARBY_BYTES < low)
-            survey.terrain.low = low - NEARBY_BYTES;
-        if (survey.terrain.high > high + NEARBY_BYTES)
-            survey.terrain.high = high + NEARBY_BYTES;
-        survey.visits_left = INT32_MAX;
-        pending_visit_usages(usages, survey.terrain.low, survey.terrain.high, survey_hold, &survey);
+    uintptr_t low = access->address, high = low + access->size, first_touched = 0;
+    struct pending_buffer touched = {0};
+    PENDING_EACH (pending, usages, range->low, range->high) {
+        if (limit-- == 0)
+            return false;
+        bool has_left_scope = pending->frame_slot && *pending->frame_slot != pending->frame_return;
+        if (pending->is_partitioned || pending->is_reported || pending->is_gone || has_left_scope)
+            continue;
+        if (pending->low < high && low < pending->high &&
+            region_intersects_range(pending->region, low, high, &first_touched)) {
+            pending->is_reported = true;
+            touched = *pending;
+            break;
+        }
+        exclude(range, pending, low, high);
     }
-    *terrain = survey.terrain;
-    if (survey.touched.function) {
-        report_touched(access, &survey);
-        *terrain = (struct terrain){low, high, 0, terrain->is_window};
+    if (touched.function) {
+        report_touched(access, &touched, first_touched);
+        *range = (struct uniform_range){low, high, 0, range->is_window};
     }
+    return true;
 }
 
-static void narrow(struct terrain *terrain, uintptr_t address, uintptr_t low, uintptr_t high)
+static void narrow(struct uniform_range *range, uintptr_t address, uintptr_t low, uintptr_t high)
 {
-    terrain->is_window |= low <= address && address < high;
+    range->is_window |= low <= address && address < high;
     const uintptr_t edges[] = {low, high};
     for (unsigned i = 0; i < LENGTH_OF(edges); i++) {
-        if (edges[i] <= address && edges[i] > terrain->low)
-            terrain->low = edges[i];
-        else if (edges[i] > address && edges[i] < terrain->high)
-            terrain->high = edges[i];
+        if (edges[i] <= address && edges[i] > range->low)
+            range->low = edges[i];
+        else if (edges[i] > address && edges[i] < range->high)
+            range->high = edges[i];
     }
 }
 
 /* The memory around `address` that is in the same windows. */
-static struct terrain survey_windows(uintptr_t address)
+static struct uniform_range scan_windows(uintptr_t address)
 {
-    struct terrain terrain = {0, INTPTR_MAX, terrain_generation, false};
-    lock_acquire(&rma_lock);
+    struct uniform_range range = {0, INTPTR_MAX, uniform_range_generation, false};
+    lock_acquire(&order_lock);
     for (const struct rma_window *rma = rma_windows; rma; rma = rma->next) {
         uintptr_t base = (uintptr_t)rma->window->base;
         for (int rank = 0; rma->segments && rank < rma->window->size; rank++)
-            narrow(&terrain, address, rma->segments[rank].low, rma->segments[rank].high);
+            narrow(&range, address, rma->segments[rank].low, rma->segments[rank].high);
         if (!rma->attachments) {
-            narrow(&terrain, address, base, base + rma->window->bytes);
+            narrow(&range, address, base, base + rma->window->bytes);
             continue;
         }
-        const struct attachment_list *live = &rma->attachments->live;
+        __auto_type live = &rma->attachments->live;
         const struct attachment *next = attachments_from(rma->attachments, (int64_t)address);
         size_t index = next ? (size_t)(next - live->items) : live->count;
         for (size_t i = index > 0 ? index - 1 : 0; i <= index && i < live->count; i++)
-            narrow(&terrain, address, live->items[i].low, live->items[i].high);
+            narrow(&range, address, live->items[i].low, live->items[i].high);
     }
-    lock_release(&rma_lock);
-    return terrain;
+    lock_release(&order_lock);
+    return range;
 }
 
 /* Whose part of the window holds [low, high), or NULL. `*base` is where that part starts. */
@@ -165,18 +152,18 @@ static void note_loaded(int64_t low, int64_t high)
         int64_t base;
         const struct rma_target *owner = owner_of(rma, low, high, &base);
         if (owner)
-            signal_value_seen(rma, owner->rank, low - base, high - base);
+            sync_objects_value_seen(rma, owner->rank, low - base, high - base);
     }
 }
 
-static void on_record(const struct access_record *bare)
+static void record_loop(const struct access_record *bare)
 {
     int64_t bytes = bare->high - bare->low;
     if (bare->kind == RECORD_READ && bytes <= FLAG_ARRAY_MAX_BYTES)
         note_loaded(bare->low, bare->high);
     struct access_record record = *bare;
     record.origin = lifecycle.world_rank;
-    record.issued = record.done = timeline_tick();
+    record.issued = record.done = order_event(&order_process);
     for (struct rma_window *rma = rma_windows; rma; rma = rma->next) {
         int64_t base;
         struct rma_target *owner = owner_of(rma, bare->low, bare->high, &base);
@@ -185,44 +172,58 @@ static void on_record(const struct access_record *bare)
         record.low = bare->low - base + rma_target_base(owner);
         record.high = record.low + bytes;
         record.window = rma;
-        record.view = NULL;
-        accesses_note_local(&record, owner);
-        if (!rma->circle)
+        record.clock = NULL;
+        races_note_local_access(&record, owner);
+        if (!rma->group)
             continue;
         record_retain(&record);
-        record.view = rma_history_view();
+        record.clock = clock_retain(order_process.known);
         rma_history_add(owner, &record);
     }
 }
 
-static void track(const struct program_access *access, const struct terrain *terrain)
+static void record_ended_loops(void)
 {
-    lock_acquire(&rma_lock);
-    timeline.before_event = tracks_collect;
-    if (tracks_add(access, terrain) && !access->is_store && access->size <= FLAG_MAX_BYTES)
-        note_loaded((int64_t)access->address, (int64_t)(access->address + access->size));
-    lock_release(&rma_lock);
+    VECTOR_EACH (record, &ended_loops)
+        record_loop(record);
+    records_truncate(&ended_loops, 0);
 }
 
-static const struct terrain *known_terrain(const struct program_access *access)
+void loads_stores_record_loops(void)
 {
-    uint64_t generation = terrain_generation;
-    for (unsigned i = 0; i < KNOWN_TERRAINS; i++) {
-        const struct terrain *terrain = &here->known[access->is_store][i];
-        if (terrain->generation == generation && terrain->low <= access->address &&
-            access->address + access->size <= terrain->high)
-            return terrain;
+    loops_collect(&ended_loops);
+    record_ended_loops();
+}
+
+static void add_to_loop(const struct program_access *access, const struct uniform_range *range)
+{
+    lock_acquire(&order_lock);
+    bool starts_loop = loops_add(access, range, &ended_loops);
+    record_ended_loops();
+    if (starts_loop && !access->is_store && access->size <= FLAG_MAX_BYTES)
+        note_loaded((int64_t)access->address, (int64_t)(access->address + access->size));
+    lock_release(&order_lock);
+}
+
+static const struct uniform_range *known_range(const struct program_access *access)
+{
+    uint64_t generation = uniform_range_generation;
+    for (unsigned i = 0; i < KNOWN_RANGES; i++) {
+        const struct uniform_range *range = &here->known[access->is_store][i];
+        if (range->generation == generation && range->low <= access->address &&
+            access->address + access->size <= range->high)
+            return range;
     }
     return NULL;
 }
 
-static void act(const struct program_access *access, const struct terrain *terrain)
+static void act(const struct program_access *access, const struct uniform_range *range)
 {
-    if (terrain->is_window)
-        track(access, terrain);
-    else if (access->probe && terrain->generation == terrain_generation)
-        probes->quieten(access->probe, terrain->low,
-                        terrain->high - access->size + 1 - terrain->low);
+    if (range->is_window)
+        add_to_loop(access, range);
+    else if (access->probe && range->generation == uniform_range_generation)
+        instrumented_code->quieten(access->probe, range->low,
+                                   range->high - access->size + 1 - range->low);
 }
 
 /* In parts, if it crosses the edge of a window. */
@@ -231,13 +232,17 @@ static void explore(const struct program_access *whole)
     struct program_access part = *whole;
     for (uintptr_t end = whole->address + whole->size; part.address < end;
          part.address += part.size) {
-        struct terrain terrain = survey_windows(part.address);
-        part.size = (terrain.high < end ? terrain.high : end) - part.address;
+        struct uniform_range range = scan_windows(part.address);
+        part.size = (range.high < end ? range.high : end) - part.address;
         if (part.size != whole->size)
             part.probe = NULL;
-        survey_holds(&part, &terrain);
-        here->known[part.is_store][here->oldest[part.is_store]++ % KNOWN_TERRAINS] = terrain;
-        act(&part, &terrain);
+        if (!scan_pending_buffers(&part, &range, PENDING_VISITS)) {
+            range.low = MAX(range.low, part.address - MIN(part.address, NEARBY_BYTES));
+            range.high = MIN(range.high, part.address + part.size + NEARBY_BYTES);
+            scan_pending_buffers(&part, &range, INT32_MAX);
+        }
+        here->known[part.is_store][here->oldest[part.is_store]++ % KNOWN_RANGES] = range;
+        act(&part, &range);
     }
 }
 
@@ -246,7 +251,7 @@ static void on_access(const struct program_access *access)
     /* A reduction's function, for one, is meant to touch what MPI owns. */
     const struct thread *thread = this_thread;
     if (is_busy || (thread && (thread->current || thread->suspended || thread->is_inside_mpi)) ||
-        access->address > INTPTR_MAX / 2 || access->size > INTPTR_MAX / 2 || tracks_extend(access))
+        access->address > INTPTR_MAX / 2 || access->size > INTPTR_MAX / 2 || loops_extend(access))
         return;
     if (!THREAD_BLOCK(here)) {
         rank_note_unchecked(RULES(RULE_RMA_RACE, RULE_BUFFER_IN_USE),
@@ -255,9 +260,9 @@ static void on_access(const struct program_access *access)
     }
     is_busy = true;
     int saved_errno = errno;
-    const struct terrain *terrain = known_terrain(access);
-    if (terrain) {
-        act(access, terrain);
+    const struct uniform_range *range = known_range(access);
+    if (range) {
+        act(access, range);
     } else {
         loads_stores_are_watched = true;
         explore(access);
@@ -269,36 +274,16 @@ static void on_access(const struct program_access *access)
 static void on_unload(void)
 {
     /* The process may be exiting from under the lock, at a finding. */
-    if (!lock_try(&rma_lock))
+    if (!lock_try(&order_lock))
         return;
-    timeline_prepare_event();
-    lock_release(&rma_lock);
+    loads_stores_collect();
+    lock_release(&order_lock);
 }
 
 void loads_stores_connect(struct instrument_link *link)
 {
     static const struct probe_handlers handlers = {on_access, on_unload};
-    tracks_on_record = on_record;
-    probes = link;
+    instrumented_code = link;
     link->handlers = &handlers;
     link->wake_probes();
-}
-
-void loads_stores_windows_changed(void)
-{
-    if (!loads_stores_are_watched)
-        return;
-    terrain_changed();
-    probes->wake_probes();
-}
-
-void loads_stores_pending_begins(const struct pending_buffer *pending_buffer)
-{
-    if (!pending_buffer->is_partitioned)
-        loads_stores_windows_changed();
-}
-
-bool loads_stores_are_seen_at(const void *code)
-{
-    return probes && probes->covers(code);
 }

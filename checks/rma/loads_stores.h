@@ -2,15 +2,16 @@
  * once, and a record for rma-race. */
 #pragma once
 
-#include "base/probe.h"
-#include "state/pending/pending_buffer.h"
+#include "state/rma/records/loops.h"
 
 void loads_stores_connect(struct instrument_link *link);
 
-/* Has instrumented code run since MPI was first called? */
-extern atomic_bool loads_stores_are_watched;
+void loads_stores_record_loops(void);
 
-void loads_stores_pending_begins(const struct pending_buffer *pending_buffer);
-/* A window was made or freed, or memory attached or detached. */
-void loads_stores_windows_changed(void);
-bool loads_stores_are_seen_at(const void *code);
+/* Turns the loads and stores so far into records. Call it under order_lock before anything that
+ * gives or takes order, or changes an epoch. */
+static inline void loads_stores_collect(void)
+{
+    if (UNLIKELY(loads_stores_are_watched))
+        loads_stores_record_loops();
+}

@@ -1,20 +1,13 @@
-#include "checks/rma/local_buffers.h"
-
-#include "base/macros.h"
-#include "checks/rma/accesses.h"
+#include "checks/rma/races/races.h"
 #include "state/abi/abi.h"
-#include "state/rma/records/history.h"
 #include "state/rma/records/pending.h"
 
-/* The first window from `rma` on that holds some of the region, or NULL. */
-static inline struct rma_window *home_of(struct region region, struct rma_window *rma)
+/* The next window after `previous` that holds some of the region, or NULL. */
+static inline struct rma_window *home_of(struct region region, const struct rma_window *previous)
 {
     uintptr_t low, high;
-    if (!region.type || !region_span(region, &low, &high))
-        return NULL;
-    while (rma && !rma_window_meets(rma, (int64_t)low, (int64_t)high))
-        rma = rma->next;
-    return rma;
+    bool has_span = region.type && region_span(region, &low, &high);
+    return has_span ? rma_window_holding((int64_t)low, (int64_t)high, previous) : NULL;
 }
 
 static void describe(struct access_record *record, struct region region, bool is_written,
@@ -26,17 +19,16 @@ static void describe(struct access_record *record, struct region region, bool is
     record->kind = is_written ? RECORD_WRITE : RECORD_READ;
     record->source = SOURCE_BUFFER;
     record->window = home;
-    accesses_note_local(record, rma_window_self(home));
+    races_note_local_access(record, rma_window_self(home));
 }
 
 static NOINLINE void add_pending(const struct rma_access *access, const struct buffer *buffer,
                                  struct rma_target *target, struct access_record record)
 {
     struct region region = {buffer->address, buffer->count, buffer->type};
-    for (struct rma_window *home = home_of(region, rma_windows); home;
-         home = home_of(region, home->next)) {
+    for (struct rma_window *home = home_of(region, NULL); home; home = home_of(region, home)) {
         describe(&record, region, buffer->access & ACCESS_WRITE, home);
-        if (home->circle && record.view) {
+        if (home->group && record.clock) {
             record_retain(&record);
             pending_add(target, &record, call_is_blocking(&access->call));
         }
@@ -44,19 +36,18 @@ static NOINLINE void add_pending(const struct rma_access *access, const struct b
 }
 
 void local_buffers_of_access(const struct rma_access *access, struct rma_target *target,
-                             const struct access_record *start)
+                             const struct access_record *model)
 {
     for (unsigned i = 0; i < access->call.buffer_count; i++) {
         const struct buffer *buffer = access->call.buffers[i];
-        if (home_of((struct region){buffer->address, buffer->count, buffer->type}, rma_windows))
-            add_pending(access, buffer, target, *start);
+        if (home_of((struct region){buffer->address, buffer->count, buffer->type}, NULL))
+            add_pending(access, buffer, target, *model);
     }
 }
 
 static void note_region(struct call *call, struct region region, bool is_written)
 {
-    for (struct rma_window *home = home_of(region, rma_windows); home;
-         home = home_of(region, home->next)) {
+    for (struct rma_window *home = home_of(region, NULL); home; home = home_of(region, home)) {
         struct access_record record = record_begin(home, RECORD_READ, call);
         record.done = record.issued;
         describe(&record, region, is_written, home);

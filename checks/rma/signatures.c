@@ -1,6 +1,5 @@
-#include "checks/rma/signatures.h"
-
 #include "checks/report.h"
+#include "checks/rma/checks.h"
 #include "state/datatype/signature.h"
 
 #include <inttypes.h>
@@ -57,21 +56,10 @@ static void check_move(struct rma_access *access, const struct buffer *from,
 
 void signatures_check_access(struct rma_access *access)
 {
-    switch (access->kind) {
-    case RMA_PUT:
-    case RMA_ACCUMULATE:
+    bool fetches = access->kind == RMA_GET_ACCUMULATE;
+    if (access->kind == RMA_PUT || access->kind == RMA_ACCUMULATE ||
+        (fetches && access->op != MPI_NO_OP))
         check_move(access, &access->origin, &access->target);
-        break;
-    case RMA_GET:
-        check_move(access, &access->target, &access->origin);
-        break;
-    case RMA_GET_ACCUMULATE:
-        if (access->op != MPI_NO_OP)
-            check_move(access, &access->origin, &access->target);
-        check_move(access, &access->target, &access->result);
-        break;
-    case RMA_FETCH_AND_OP:
-    case RMA_COMPARE_AND_SWAP:
-        break;
-    }
+    if (access->kind == RMA_GET || fetches)
+        check_move(access, &access->target, fetches ? &access->result : &access->origin);
 }

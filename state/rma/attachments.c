@@ -2,13 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { DETACHED_LIMIT = 4096 };
-
-struct attachments *attachments_new(void)
-{
-    return calloc(1, sizeof(struct attachments));
-}
 
 void attachments_free(struct attachments *attachments)
 {
@@ -19,65 +15,52 @@ void attachments_free(struct attachments *attachments)
     free(attachments);
 }
 
-static bool list_insert(struct attachment_list *list, size_t index, struct attachment attachment)
+/* The index of the first live one that ends above `address`. */
+static size_t index_from(const struct attachments *attachments, int64_t address)
 {
-    if (!list->items || list->count == list->capacity) {
-        size_t capacity = 2 * list->capacity + 4;
-        struct attachment *items = reallocarray(list->items, capacity, sizeof *items);
-        if (!items)
-            return false;
-        list->items = items;
-        list->capacity = capacity;
-    }
-    memmove(list->items + index + 1, list->items + index,
-            (list->count - index) * sizeof attachment);
-    list->items[index] = attachment;
-    list->count++;
-    return true;
+    return intervals_search(attachments->live.items, attachments->live.count,
+                            sizeof(struct attachment), MAX(address, 0));
 }
 
-/* How many start at or below `address`. */
-static size_t count_up_to(const struct attachment_list *list, int64_t address)
+const struct attachment *attachments_from(const struct attachments *attachments, int64_t address)
 {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (list->items[middle].low <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t index = index_from(attachments, address);
+    return index < attachments->live.count ? &attachments->live.items[index] : NULL;
+}
+
+bool attachments_meet(const struct attachments *attachments, int64_t low, int64_t high)
+{
+    const struct attachment *next = attachments_from(attachments, low);
+    return next && next->low < high;
 }
 
 void attachments_add(struct attachments *attachments, int64_t low, int64_t high)
 {
+    __auto_type live = &attachments->live;
     if (high <= low) {
         attachments->has_had_empty = true;
-        return;
+    } else if (attachments_meet(attachments, low, high) || !VECTOR_RESERVE(live, live->count + 1)) {
+        /* The standard forbids overlap, which the search relies on, but libraries allow it. */
+        attachments->is_incomplete = true;
+    } else {
+        size_t index = index_from(attachments, low);
+        struct attachment *added = &live->items[index];
+        memmove(added + 1, added, (live->count++ - index) * sizeof *added);
+        *added = (struct attachment){low, high, TIME_NEVER, NULL};
     }
-    struct attachment_list *live = &attachments->live;
-    size_t index = count_up_to(live, low);
-    /* The standard forbids overlap, which the search below relies on, but libraries allow it. */
-    if ((index > 0 && live->items[index - 1].high > low) ||
-        (index < live->count && live->items[index].low < high))
-        attachments->is_incomplete = true;
-    if (!list_insert(live, index, (struct attachment){low, high, TICK_NEVER, NULL}))
-        attachments->is_incomplete = true;
 }
 
 static void remember_detached(struct attachments *attachments, struct attachment gone)
 {
-    struct attachment_list *detached = &attachments->detached;
+    __auto_type detached = &attachments->detached;
     struct attachment *last = detached->count ? &detached->items[detached->count - 1] : NULL;
-    if (last && last->low == gone.low && last->high == gone.high) {
-        *last = gone;
-    } else if (last && detached->count == DETACHED_LIMIT) {
+    if (last &&
+        ((last->low == gone.low && last->high == gone.high) || detached->count == DETACHED_LIMIT)) {
         /* Counting too much as attached only hides errors. */
-        gone.low = last->low < gone.low ? last->low : gone.low;
-        gone.high = last->high > gone.high ? last->high : gone.high;
+        gone.low = MIN(gone.low, last->low);
+        gone.high = MAX(gone.high, last->high);
         *last = gone;
-    } else if (!list_insert(detached, detached->count, gone)) {
+    } else if (!VECTOR_PUSH(detached, gone)) {
         attachments->is_incomplete = true;
     }
 }
@@ -85,36 +68,13 @@ static void remember_detached(struct attachments *attachments, struct attachment
 bool attachments_remove(struct attachments *attachments, int64_t low, uint64_t now,
                         const struct stack *stack)
 {
-    struct attachment_list *live = &attachments->live;
-    size_t end = count_up_to(live, low);
-    if (end == 0 || live->items[end - 1].low != low)
+    size_t index = index_from(attachments, low);
+    if (index == attachments->live.count || attachments->live.items[index].low != low)
         return false;
-    struct attachment *found = &live->items[end - 1];
+    struct attachment *found = &attachments->live.items[index];
     remember_detached(attachments, (struct attachment){low, found->high, now, stack});
-    memmove(found, found + 1, (live->count-- - end) * sizeof *found);
+    memmove(found, found + 1, (--attachments->live.count - index) * sizeof *found);
     return true;
-}
-
-void attachments_forget_detached(struct attachments *attachments)
-{
-    attachments->detached.count = 0;
-}
-
-const struct attachment *attachments_from(const struct attachments *attachments, int64_t address)
-{
-    const struct attachment_list *live = &attachments->live;
-    if (!live->items)
-        return NULL;
-    size_t index = count_up_to(live, address);
-    if (index > 0 && live->items[index - 1].high > address)
-        index--;
-    return index < live->count ? &live->items[index] : NULL;
-}
-
-bool attachments_meet(const struct attachments *attachments, int64_t low, int64_t high)
-{
-    const struct attachment *next = attachments_from(attachments, low);
-    return next && next->low < high;
 }
 
 const struct attachment *attachments_find_detached(const struct attachments *attachments,

@@ -1,4 +1,4 @@
-#include "state/rma/hints.h"
+#include "state/rma/rma_window.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -29,7 +29,7 @@ static unsigned parse_ordering(const char *value)
     return ordering || strcmp(value, "none") == 0 ? ordering : ORDER_ALL;
 }
 
-void hints_read(MPI_Info info, struct window_hints *hints)
+void window_hints_read(MPI_Info info, struct window_hints *hints)
 {
     char value[VALUE_SIZE];
     if (info == MPI_INFO_NULL)

@@ -2,9 +2,8 @@
 
 #include "report/rank.h"
 #include "state/rma/attachments.h"
-#include "state/rma/records/history.h"
 #include "state/transport/backoff.h"
-#include "state/transport/group.h"
+#include "state/transport/channel.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -22,7 +21,7 @@ struct rma_window *rma_window_new(struct window *window)
     bool is_dynamic = window->flavor == MPI_WIN_FLAVOR_DYNAMIC;
     struct rma_window *rma = malloc(sizeof *rma);
     struct rma_target **targets = calloc(window->size, sizeof *targets);
-    struct attachments *attachments = is_dynamic ? attachments_new() : NULL;
+    struct attachments *attachments = is_dynamic ? calloc(1, sizeof *attachments) : NULL;
     if (!rma || !targets || (is_dynamic && !attachments)) {
         free(rma);
         free(targets);
@@ -30,11 +29,7 @@ struct rma_window *rma_window_new(struct window *window)
         rma_note_out_of_memory();
         return NULL;
     }
-    *rma = (struct rma_window){
-        .window = window,
-        .attachments = attachments,
-        .targets = targets,
-    };
+    *rma = (struct rma_window){.window = window, .attachments = attachments, .targets = targets};
     DL_APPEND(rma_windows, rma);
     backoff_open_windows++;
     if (!rma_target_new(rma, window->rank)) {
@@ -48,27 +43,25 @@ void rma_window_free(struct rma_window *rma)
 {
     DL_DELETE(rma_windows, rma);
     backoff_open_windows--;
-    rma_history_clear(rma);
+
     while (rma->known_targets) {
         struct rma_target *target = rma->known_targets;
         rma->known_targets = target->next;
-        if (target->has_section)
-            record_release(&target->section);
+        if (target->has_lock)
+            record_release(&target->lock);
         records_free(&target->pending);
         records_free(&target->history);
         free(target);
     }
-    for (struct foreign_lock *next; rma->foreign_locks; rma->foreign_locks = next) {
-        next = rma->foreign_locks->next;
-        free(rma->foreign_locks);
-    }
+    VECTOR_FREE(&rma->remote_locks);
+    clock_release(rma->delivered_clock);
     record_release(&rma->exposure_record);
     record_release(&rma->noput_record);
     records_free(&rma->delivered);
-    record_release(&rma->lock_all_record);
+    record_release(&rma->lock_all);
     attachments_free(rma->attachments);
-    free(rma->access.ranks);
-    free(rma->exposure.ranks);
+    VECTOR_FREE(&rma->access.ranks);
+    VECTOR_FREE(&rma->exposure.ranks);
     free(rma->shapes);
     free(rma->segments);
     free(rma->targets);
@@ -78,7 +71,7 @@ void rma_window_free(struct rma_window *rma)
 struct rma_window *rma_window_find(uint64_t id)
 {
     struct rma_window *rma = rma_windows;
-    while (rma && !(rma->circle && rma->id == id))
+    while (rma && !(rma->group && rma->id == id))
         rma = rma->next;
     return rma;
 }
@@ -110,7 +103,22 @@ bool rma_window_meets(const struct rma_window *rma, int64_t low, int64_t high)
     return rma->window->bytes > 0 && low < base + rma->window->bytes && base < high;
 }
 
+struct rma_window *rma_window_holding(int64_t low, int64_t high, const struct rma_window *previous)
+{
+    struct rma_window *rma = previous ? previous->next : rma_windows;
+    while (rma && !rma_window_meets(rma, low, high))
+        rma = rma->next;
+    return rma;
+}
+
 int rma_window_world_rank(const struct rma_window *rma, int rank)
 {
     return rma->window->peers ? peer_group_world_rank(rma->window->peers, rank) : rank;
+}
+
+void window_message_send(const struct rma_window *rma, int rank, struct window_message message)
+{
+    message.window_id = rma->id;
+    message.sender = rma->window->rank;
+    channel_send(rma_window_world_rank(rma, rank), TOPIC_RMA, &message, sizeof message);
 }

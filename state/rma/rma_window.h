@@ -1,19 +1,20 @@
 /* What this rank knows of a window's epochs and of the work it has under way. Everything here
- * needs rma_lock. */
+ * needs order_lock. */
 #pragma once
 
 #include "state/descriptors.h"
-#include "state/rma/order/timeline.h"
 #include "state/rma/records/record.h"
+#include "state/rma/window_group.h"
+#include "state/transport/ranks.h"
 
-/* Buffers that are lent until one event. */
-struct loans {
+/* Origin and result buffers that stay pending until the same synchronisation call. */
+struct origin_buffers {
     struct pending_buffer *pending_buffers;
-    uint64_t round; /* names this set of holds, and is never reused */
+    uint64_t round; /* names this set of buffers, and is never reused */
     uint32_t count;
 };
 
-/* A request-based call, whose buffers come back at its request's completion or at a flush. */
+/* A request-based call, whose buffers are pending until its request's completion or a flush. */
 struct rma_operation {
     struct rma_target *target; /* NULL once it is complete */
     struct pending_buffer *pending_buffers;
@@ -23,8 +24,8 @@ struct rma_operation {
     struct rma_operation *prev, *next;
 };
 
-/* See foreign_locks.h. */
-enum lock_news { LOCK_NOT_FOLLOWED, LOCK_UNANNOUNCED, LOCK_ANNOUNCED };
+/* Whether other ranks know of a lock that this one holds; see remote_locks.h. */
+enum announcement { LOCK_NOT_FOLLOWED, LOCK_UNANNOUNCED, LOCK_ANNOUNCED };
 
 /* One rank of a window, as this rank's target. */
 struct rma_target {
@@ -32,19 +33,19 @@ struct rma_target {
     int rank;
     enum epoch epoch; /* by MPI_Win_lock or MPI_Win_start only */
     bool is_busy;     /* it is in the window's list of busy targets */
-    bool has_section;
-    enum lock_news lock_news;
-    bool has_asked;               /* it remembers some of what is attached here */
-    struct access_record section; /* the lock under which it is accessed */
+    bool has_lock;    /* so `lock` is valid */
+    enum announcement announcement;
+    bool has_asked;            /* it remembers some of what is attached here */
+    struct access_record lock; /* its own, or a copy of the window's lock_all */
 
-    struct records pending;    /* accesses that are not complete at the target */
+    record_list pending;       /* accesses that are not complete at the target */
     uint32_t locally_complete; /* how many of the first of those are complete here */
     uint32_t first_joinable;   /* those before it must stay as they are */
     uint32_t done_count;
-    struct loans loans;
+    struct origin_buffers origin_buffers;
     struct rma_operation *operations;
 
-    struct records history;           /* complete accesses that the target has yet to judge */
+    record_list history;              /* complete accesses that the target has yet to judge */
     uint32_t history_kept;            /* how many of those survive when the history overflows */
     uint32_t history_before_complete; /* its length when MPI_Win_complete began */
     struct rma_target *next, *next_busy;
@@ -54,7 +55,7 @@ struct rma_target {
 struct group_epoch {
     const struct stack *opened_at; /* NULL if it is closed */
     int assertion;
-    int count, *ranks;
+    rank_list ranks;
     bool has_heard; /* from each of those ranks */
 };
 
@@ -68,17 +69,21 @@ enum ordering {
 
 enum allowed_ops { OPS_SAME, OPS_SAME_OR_NO_OP, OPS_ANY };
 
+/* The info keys that change what a program may do. */
 struct window_hints {
     bool no_locks;
     unsigned ordering; /* enum ordering */
     enum allowed_ops ops;
 };
 
-struct foreign_lock {
+/* Changes the hints that `info` has, which may be MPI_INFO_NULL. Calls MPI, so takes no lock. */
+void window_hints_read(MPI_Info info, struct window_hints *hints);
+
+/* A lock that another rank has said it holds. */
+struct remote_lock {
     int holder;
     int target; /* or ALL_TARGETS */
     enum epoch epoch;
-    struct foreign_lock *next;
 };
 
 enum { ALL_TARGETS = -1 };
@@ -94,8 +99,8 @@ struct segment {
 
 struct rma_window {
     struct window *window;
-    uint64_t id;           /* the same on all its ranks */
-    struct circle *circle; /* NULL if it is not checked across ranks */
+    uint64_t id;                /* the same on all its ranks */
+    struct window_group *group; /* NULL if it is not checked across ranks */
     struct window_hints hints;
     bool no_rank_locks; /* every rank gave the hint no_locks */
     bool is_watched;    /* made by code whose loads and stores we see */
@@ -111,30 +116,30 @@ struct rma_window {
     const struct stack *fence_work_at; /* the first access since */
     const struct stack *closed_at;     /* the call that last left no access epoch open */
     const struct function *closer;
-    struct access_record noput_record; /* has a view if the last fence asserted MPI_MODE_NOPUT */
+    struct access_record noput_record; /* has a clock if the last fence asserted MPI_MODE_NOPUT */
     struct group_epoch access, exposure;
     struct access_record exposure_record;
-    struct records delivered; /* in the exposure epoch */
-    struct ticks delivered_ticks;
+    record_list delivered;         /* in the exposure epoch */
+    struct clock *delivered_clock; /* of the origins that have completed */
     int lock_count;
     int null_lock_count;             /* of MPI_PROC_NULL */
     const struct stack *lock_all_at; /* NULL outside such an epoch */
-    bool lock_all_is_nocheck;
-    enum lock_news lock_all_news;
-    struct access_record lock_all_record;
+
+    enum announcement lock_all_announcement;
+    struct access_record lock_all;
     const struct stack *stored_at; /* a local update since the last synchronisation */
     bool has_synced_memory;        /* ever, by MPI_Win_sync */
 
     struct rma_target **targets; /* by rank; NULL until it is first used */
     struct rma_target *known_targets, *busy_targets;
-    struct loans active_loans; /* of a fence or start epoch */
+    struct origin_buffers active_buffers; /* of a fence or start epoch */
     uint32_t pending_count;
     uint32_t history_count;
     bool has_passive_history;
-    bool has_lost_own_history;          /* which matters only if other ranks lock it */
-    struct foreign_lock *foreign_locks; /* that other ranks have said they hold */
-    uint64_t freed_at;                  /* the tick at which MPI_Win_free began */
-    bool is_freed;                      /* so its memory may be gone */
+    bool has_lost_own_history; /* which matters only if other ranks lock it */
+    VECTOR(struct remote_lock) remote_locks;
+    uint64_t freed_at; /* the time at which MPI_Win_free began */
+    bool is_freed;     /* so its memory may be gone */
     struct rma_window *prev, *next;
 };
 
@@ -143,6 +148,7 @@ extern struct rma_window *rma_windows;
 
 /* NULL if memory ran out. */
 struct rma_window *rma_window_new(struct window *window);
+/* Its history must be empty. */
 void rma_window_free(struct rma_window *rma);
 struct rma_window *rma_window_find(uint64_t id);
 
@@ -206,7 +212,31 @@ const struct rma_target *rma_window_locked_target(const struct rma_window *rma);
 /* Is some of [low, high) this rank's memory in the window? */
 bool rma_window_meets(const struct rma_window *rma, int64_t low, int64_t high);
 
+/* The first window after `previous`, or the first of all, that has such memory; or NULL. */
+struct rma_window *rma_window_holding(int64_t low, int64_t high, const struct rma_window *previous);
+
 /* The world rank, or else the window's rank, for a finding. */
 int rma_window_world_rank(const struct rma_window *rma, int rank);
+
+enum window_message_kind {
+    WINDOW_ASK_ATTACHED, /* how far is memory attached from `low` on? */
+    WINDOW_ATTACHED,
+    WINDOW_DETACHED,
+    WINDOW_LOCK_HELD,
+    WINDOW_LOCK_FREED,
+};
+
+/* A short message about a window, which a rank takes in whenever it serves its channel. */
+struct window_message {
+    uint64_t window_id;
+    uint32_t kind;
+    int32_t sender; /* a rank of the window */
+    int64_t low, high;
+    uint64_t question;
+    int32_t target, epoch; /* of a lock */
+};
+
+/* Fills in the window and the sender. Call it without order_lock. */
+void window_message_send(const struct rma_window *rma, int rank, struct window_message message);
 
 void rma_note_out_of_memory(void);

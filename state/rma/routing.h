@@ -1,25 +1,20 @@
-/* Delivers bundles of bytes among a group in log(size) rounds, without any rank having to know who
- * has something for it. The ranks' handoffs are joined on the way. */
+/* Delivers chunks among a group in log(size) rounds, without any rank having to know who has
+ * something for it. The ranks' possible order is joined on the way. */
 #pragma once
 
 #include "state/call.h"
-#include "state/rma/order/handoff.h"
-#include "state/transport/byte_buffer.h"
+#include "state/rma/order/possible.h"
 #include "state/transport/group.h"
 
-struct bundle {
-    uint32_t member; /* for whom */
-    uint32_t size;   /* of the bytes that follow; a multiple of 8 */
-};
-
-/* The bytes appended between these two make a bundle, unless there are none. */
-size_t bundle_begin(struct byte_buffer *bundles, int member);
-void bundle_end(struct byte_buffer *bundles, size_t begin);
-
-/* NULL gives the first. */
-const struct bundle *bundle_next(const struct byte_buffer *bundles, const struct bundle *bundle);
-
-/* Collective, and without rma_lock. Afterwards `bundles` holds those for this rank. `handoffs`
- * is NULL on all ranks or on none. */
+/* Collective, and without order_lock. Each chunk's tag is the member that it is for; afterwards
+ * `chunks` holds those for this rank. `order` is NULL on all ranks or on none. */
 void routing_run(struct call *call, const struct peer_group *group, uint64_t key,
-                 struct byte_buffer *bundles, struct handoffs *handoffs);
+                 struct byte_buffer *chunks, struct possible_order *order);
+
+struct bundle {
+    uint32_t size, member;
+};
+#define bundle_begin chunk_begin
+#define bundle_end chunk_end
+#define bundle_next(bundles, bundle)                                                               \
+    ((const struct bundle *)chunk_next((bundles)->bytes, (bundles)->size, (const void *)(bundle)))

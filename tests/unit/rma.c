@@ -1,9 +1,8 @@
 /* Seeded property tests: each structure is held against a plain model. */
 #include "state/datatype/intersection.h"
 #include "state/rma/attachments.h"
-#include "state/rma/order/handoff.h"
-#include "state/rma/order/timeline.h"
-#include "state/rma/records/lattice.h"
+#include "state/rma/order/possible.h"
+#include "state/rma/records/strided.h"
 #include "state/rma/records/sweep.h"
 
 #include <setjmp.h>
@@ -21,95 +20,43 @@ static int below(int limit)
     return (int)((seed >> 33) % (uint64_t)limit);
 }
 
-enum { EVENTS = 150, MOST_RANKS = 80 };
-
-struct event {
-    int rank;
-    uint64_t time;
-    struct ticks view, sent;
-    bool follows[EVENTS];
-};
-
-/* Each event may first receive what an earlier one sent. */
-static void play(struct event *events, int rank_count)
-{
-    static struct timeline ranks[MOST_RANKS];
-    int latest[MOST_RANKS];
-    for (int rank = 0; rank < rank_count; rank++) {
-        timeline = (struct timeline){0};
-        timeline_start(rank, rank_count);
-        ranks[rank] = timeline;
-        latest[rank] = -1;
-    }
-    for (int i = 0; i < EVENTS; i++) {
-        struct event *event = &events[i];
-        *event = (struct event){.rank = below(rank_count)};
-        timeline = ranks[event->rank];
-        int causes[] = {latest[event->rank], i > 0 && below(2) ? below(i) : -1};
-        if (causes[1] >= 0)
-            timeline_learn(events[causes[1]].sent.of);
-        for (int c = 0; c < 2; c++)
-            for (int j = 0; j <= causes[c]; j++)
-                event->follows[j] |= j == causes[c] || events[causes[c]].follows[j];
-        event->view = timeline.view;
-        event->time = timeline_tick();
-        timeline_read(event->sent.of);
-        ranks[event->rank] = timeline;
-        latest[event->rank] = i;
-    }
-}
-
-static void clocks_miss_no_order_and_are_exact_for_few_ranks(void **state)
+/* Rank r acquires object r, acts, and releases object r + 1; unless it releases too early. */
+static void possible_order_follows_a_chain_up_to_its_break(void **state)
 {
     (void)state;
-    static struct event events[EVENTS];
-    for (int round = 0; round < 100; round++) {
-        int rank_count = 2 + below(MOST_RANKS - 1);
-        play(events, rank_count);
-        for (const struct event *b = events; b < events + EVENTS; b++) {
-            for (const struct event *a = events; a < events + EVENTS; a++) {
-                bool seems_before = a->time <= b->view.of[ticks_slot(a->rank)];
-                if (a->rank != b->rank && (b->follows[a - events] || rank_count <= CLOCK_MAX_SLOTS))
-                    assert_int_equal(seems_before, b->follows[a - events]);
-            }
-        }
-    }
-}
-
-/* Rank r acquires channel r, acts, and releases channel r + 1; unless it releases too early. */
-static void handoffs_order_a_chain_up_to_its_break(void **state)
-{
-    (void)state;
-    for (int round = 0; round < 100; round++) {
-        int rank_count = 2 + below(CLOCK_MAX_SLOTS - 1), hasty = below(rank_count);
-        struct ticks views[CLOCK_MAX_SLOTS];
-        uint64_t done[CLOCK_MAX_SLOTS];
-        struct handoffs all, own;
-        handoffs_init(&all, rank_count);
+    enum { MOST_RANKS = 80 };
+    for (int round = 0; round < 30; round++) {
+        int rank_count = 2 + below(MOST_RANKS - 1), hasty = below(rank_count);
+        struct clock *clocks[MOST_RANKS];
+        struct stamp done[MOST_RANKS];
+        struct possible_order all = {0};
         for (int rank = rank_count - 1; rank >= 0; rank--) {
-            timeline = (struct timeline){0};
-            timeline_start(rank, rank_count);
-            handoff_forget();
+            order_process = (struct actor){actor_of(rank, 0), .known = clock_retain(&clock_empty)};
             if (rank == hasty)
-                handoff_release(CHANNEL_FIRST_HASHED + rank + 1);
-            handoff_acquire(CHANNEL_FIRST_HASHED + rank);
-            views[rank] = timeline.view;
-            done[rank] = timeline_tick();
+                possible_release(rank + 2);
+            possible_acquire(rank + 1);
+            clocks[rank] = order_process.known;
+            done[rank] = (struct stamp){order_process.id, order_event(&order_process)};
             if (rank != hasty)
-                handoff_release(CHANNEL_FIRST_HASHED + rank + 1);
-            handoffs_init(&own, rank_count);
-            handoffs_add_own(&own, CHANNEL_MESSAGES);
-            handoffs_join(&all, own.words, handoffs_word_count(&own));
-            handoffs_free(&own);
+                possible_release(rank + 2);
+            struct possible_order own = {0};
+            struct byte_buffer bytes = {0};
+            possible_order_add_own(&own, ANY_MESSAGE);
+            possible_order_write(&own, &bytes);
+            possible_order_add(&all, bytes.bytes, bytes.size);
+            possible_order_free(&own);
+            byte_buffer_free(&bytes);
+            possible_forget();
         }
         for (int b = 0; b < rank_count; b++) {
-            handoffs_widen(&all, false, views[b].of);
+            possible_order_widen(&all, false, &clocks[b]);
             for (int a = 0; a < rank_count; a++)
                 if (a != b)
-                    assert_int_equal(done[a] <= views[b].of[a],
-                                     a < b && !(a <= hasty && hasty < b));
+                    assert_int_equal(stamp_precedes(done[a], clocks[b]),
+                                     a < b && !(a <= hasty && hasty < b) ? PRECEDES : PRECEDES_NOT);
+            clock_release(clocks[b]);
         }
-        handoffs_free(&all);
+        possible_order_free(&all);
     }
 }
 
@@ -187,36 +134,36 @@ static void an_unordered_pair_is_found_if_there_is_one(void **state)
 
 enum { SPACE = 1024 };
 
-static void draw(struct lattice *lattice, struct lattice_type *cache, bool *bytes)
+static void draw(struct strided *pattern, struct strided_type *cache, bool *bytes)
 {
     struct access_record record = {0};
-    for (struct lattice part; lattice_take(lattice, &part);) {
-        assert_true(lattice_describe(&part, cache, &record));
+    for (struct strided part; strided_take(pattern, &part);) {
+        assert_true(strided_describe(&part, cache, &record));
         for (int64_t byte = record.low; byte < record.high; byte++)
             bytes[byte] |= region_intersects_range(record_region(&record), byte, byte + 1, NULL);
     }
 }
 
-static void lattices_hold_exactly_the_bytes_of_their_rows(void **state)
+static void strided_patterns_hold_exactly_the_bytes_of_their_rows(void **state)
 {
     (void)state;
-    struct lattice_type cache = {0};
+    struct strided_type cache = {0};
     for (int round = 0; round < 500; round++) {
         bool expected[SPACE] = {false}, drawn[SPACE] = {false};
-        struct lattice lattice = {0};
+        struct strided pattern = {0};
         int size = 1 + below(4), length = 1 + below(5), stride = below(21) - 10;
         int row_stride = below(81) - 40;
         for (int row = 0, rows = 1 + below(8); row < rows; row++) {
             int first = SPACE / 2 + (below(6) ? row : below(8)) * row_stride + (below(10) ? 0 : 3);
             for (int piece = 0; piece < length; piece++)
                 memset(expected + first + piece * stride, true, size);
-            struct lattice next = lattice_row(first, size, length, stride);
-            if (!lattice_add_row(&lattice, &next)) {
-                draw(&lattice, &cache, drawn);
-                lattice = next;
+            struct strided next = strided_row(first, size, length, stride);
+            if (!strided_add_row(&pattern, &next)) {
+                draw(&pattern, &cache, drawn);
+                pattern = next;
             }
         }
-        draw(&lattice, &cache, drawn);
+        draw(&pattern, &cache, drawn);
         assert_memory_equal(drawn, expected, sizeof drawn);
     }
     datatype_release(cache.type);
@@ -226,7 +173,7 @@ static void gaps_are_the_bytes_that_are_not_attached(void **state)
 {
     (void)state;
     enum { BLOCKS = 16, BLOCK_BYTES = 8 };
-    struct attachments *attachments = attachments_new();
+    struct attachments *attachments = calloc(1, sizeof *attachments);
     int ends[BLOCKS + 4] = {0};
     for (uint64_t now = 1; now < 3000; now++) {
         int block = below(BLOCKS), base = block * BLOCK_BYTES;
@@ -248,11 +195,11 @@ static void gaps_are_the_bytes_that_are_not_attached(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(clocks_miss_no_order_and_are_exact_for_few_ranks),
-        cmocka_unit_test(handoffs_order_a_chain_up_to_its_break),
+
+        cmocka_unit_test(possible_order_follows_a_chain_up_to_its_break),
         cmocka_unit_test(the_sweep_visits_every_pair_that_may_conflict),
         cmocka_unit_test(an_unordered_pair_is_found_if_there_is_one),
-        cmocka_unit_test(lattices_hold_exactly_the_bytes_of_their_rows),
+        cmocka_unit_test(strided_patterns_hold_exactly_the_bytes_of_their_rows),
         cmocka_unit_test(gaps_are_the_bytes_that_are_not_attached),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

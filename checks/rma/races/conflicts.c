@@ -1,6 +1,5 @@
 #include "checks/rma/races/conflicts.h"
 
-#include "base/macros.h"
 #include "state/lifecycle.h"
 #include "state/rma/records/sweep.h"
 

@@ -1,74 +1,110 @@
 #include "checks/rma/races/order.h"
 
-#include "state/rma/order/signals.h"
+#include "base/hashing.h"
+#include "report/rank.h"
+#include "state/rma/order/sync_objects.h"
 #include "state/rma/order/unseen.h"
-#include "state/rma/records/sites.h"
+#include "state/transport/stack_dictionary.h"
+#include "symbols/place.h"
 
-#include <stdlib.h>
-#include <string.h>
+/* A record's clock, raised to all that it may follow. */
+struct widened_clock {
+    const struct clock *original;
+    struct clock *clocks[2]; /* without and with the assumption that targets poll; or NULL */
+    UT_hash_handle hh;
+};
 
-static const uint64_t *widened_view(const struct access_record *record, const struct order *order)
+static const struct clock *widen(const struct access_record *record, struct order *order,
+                                 bool assumes_polling)
 {
-    if (!record->view->is_widened) {
-        record->view->is_widened = true;
-        handoffs_widen(order->handoffs, order->handoffs->unseen & UNSEEN_POLLING,
-                       record->view->ticks);
+    struct widened_clock *widened;
+    HASH_FIND_PTR(order->widened, &record->clock, widened);
+    if (!widened) {
+        widened = peers_allocate(sizeof *widened);
+        widened->original = record->clock;
+        PEERS_HASH_INSIST(widened, HASH_ADD_PTR(order->widened, original, widened));
     }
-    return record->view->ticks;
+    assumes_polling |= (order->possible->unseen & UNSEEN_POLLING) != 0;
+    struct clock **clock = &widened->clocks[assumes_polling];
+    if (!*clock) {
+        *clock = clock_retain(record->clock);
+        possible_order_widen(order->possible, assumes_polling, clock);
+    }
+    return *clock;
 }
 
-/* Whoever has read a flag knows that its write has landed, even before the writer does. */
+void order_finish(struct order *order)
+{
+    struct widened_clock *widened = order->widened;
+    HASH_CLEAR(hh, order->widened);
+    for (struct widened_clock *next; widened; widened = next) {
+        next = widened->hh.next;
+        clock_release(widened->clocks[0]);
+        clock_release(widened->clocks[1]);
+        free(widened);
+    }
+    if (order->possible->has_used_rounding)
+        rank_note_limit(RULES(RULE_RMA_RACE), "the order among ranks",
+                        "it was too irregular to be kept exactly, so some accesses were taken "
+                        "as ordered that may not be");
+}
+
+static bool may_follow(const struct access_record *later, struct stamp stamp, struct order *order,
+                       bool assumes_polling)
+{
+    if (stamp_precedes(stamp, later->clock) == PRECEDES)
+        return true;
+    enum precedence precedence = stamp_precedes(stamp, widen(later, order, assumes_polling));
+    order->possible->has_used_rounding |= precedence == PRECEDES_IF_ROUNDED;
+    return precedence != PRECEDES_NOT;
+}
+
+bool order_starts_before(const struct access_record *earlier, const struct access_record *later,
+                         struct order *order)
+{
+    return may_follow(later, record_stamp(earlier, earlier->issued), order, false);
+}
+
+/* Whoever has read a flag knows that the write is there, even before the writer does. */
 static bool may_have_seen(const struct access_record *write, const struct access_record *later,
-                          const struct order *order)
+                          struct order *order)
 {
     bool is_load = later->source == SOURCE_PROGRAM && later->kind == RECORD_READ;
     return record_writes(write) && write->source == SOURCE_TARGET &&
-           epoch_is_passive(write->epoch) && !is_load && order_starts_before(write, later) &&
+           epoch_is_passive(write->epoch) && !is_load && order_starts_before(write, later, order) &&
            (write->kind == RECORD_ATOMIC || write->high - write->low <= FLAG_MAX_BYTES) &&
-           signal_may_have_been_seen(order->handoffs, later->view->ticks, write->window,
-                                     order->address);
+           sync_objects_may_have_been_seen(order->possible, widen(later, order, false),
+                                           write->window, order->address);
 }
 
-/* May `earlier` be complete before `later` starts? `order` is a struct order. */
+/* Whether `earlier` may be complete before `later` starts. `order` is a struct order. */
 static bool precedes(const struct access_record *earlier, const struct access_record *later,
                      void *order)
 {
-    /* This is exact even where ranks share a slot of the clock. */
+    /* This is exact even where clocks are rounded. */
     if (earlier->epoch == EPOCH_FENCE && later->epoch == EPOCH_FENCE &&
         earlier->window == later->window)
         return earlier->fence < later->fence;
-    return earlier->done <= widened_view(later, order)[ticks_slot(earlier->origin)] ||
+    return may_follow(later, record_stamp(earlier, earlier->done), order, false) ||
            may_have_seen(earlier, later, order);
-}
-
-/* As if every small write were polled by its target. NULL if memory ran out. */
-static const uint64_t *widest_view(const struct access_record *record, const struct order *order)
-{
-    struct view *view = record->view;
-    size_t size = order->handoffs->slot_count * sizeof *view->ticks;
-    if (!view->widest && (view->widest = malloc(size)))
-        handoffs_widen(order->handoffs, true, memcpy(view->widest, view->ticks, size));
-    return view->widest;
 }
 
 static bool may_precede_unseen(const struct access_record *earlier,
                                const struct access_record *later, void *context)
 {
-    const struct order *order = context;
+    struct order *order = context;
     if (precedes(earlier, later, context))
         return true;
     /* Only what its rank has completed, and not together with the others, can be handed over. */
-    if (earlier->epoch == EPOCH_FENCE || earlier->done >= TICK_AT_TARGETS_WAIT)
+    if (earlier->epoch == EPOCH_FENCE || earlier->done >= TIME_AT_TARGETS_WAIT)
         return false;
     bool is_same_fence_epoch = later->epoch == EPOCH_FENCE && earlier->window == later->window &&
                                earlier->fence == later->fence;
     if (!is_same_fence_epoch &&
-        unseen_memory_may_order(order->handoffs->unseen, earlier->window->window))
+        unseen_memory_may_order(order->possible->unseen, earlier->window->window))
         return true;
-    if (!(order->handoffs->unseen & UNSEEN_FLAGS))
-        return false;
-    const uint64_t *view = widest_view(later, order);
-    return !view || earlier->done <= view[ticks_slot(earlier->origin)];
+    return order->possible->unseen & UNSEEN_FLAGS &&
+           may_follow(later, record_stamp(earlier, earlier->done), order, true);
 }
 
 bool order_find_unordered(struct series a, struct series b, struct order *order,
@@ -78,18 +114,17 @@ bool order_find_unordered(struct series a, struct series b, struct order *order,
         return false;
     if (series_find_unordered(a, b, may_precede_unseen, order, &found->a, &found->b))
         found->unless = NULL;
-    else if (unseen_memory_may_order(order->handoffs->unseen, found->a->window->window))
+    else if (unseen_memory_may_order(order->possible->unseen, found->a->window->window))
         found->unless = "atomics or locks in memory that the ranks share order them";
     else
         found->unless = "a rank polls its window for a small put or accumulate that orders them";
     return true;
 }
 
-bool order_starts_before(const struct access_record *earlier, const struct access_record *later)
+/* Of the innermost call in its object file. */
+static uint64_t position_of(const struct stack *stack)
 {
-    if (earlier->origin == later->origin)
-        return earlier->issued < later->issued;
-    return earlier->issued <= later->view->ticks[ticks_slot(earlier->origin)];
+    return stack->depth > 0 ? place_of_frame(stack->frames[0]).offset : 0;
 }
 
 bool order_blames(const struct access_record *record, const struct access_record *other)
@@ -97,14 +132,13 @@ bool order_blames(const struct access_record *record, const struct access_record
     if (record->source != other->source)
         return record->source > other->source;
     if (record->origin == other->origin)
-        return order_starts_before(other, record);
+        return other->issued < record->issued;
     if (record_has_bytes(record) && record_writes(record) != record_writes(other))
         return record_writes(other);
-    const struct access_site *own = access_site_of(record->stack),
-                             *others = access_site_of(other->stack);
-    if (own && others && own->position != others->position)
-        return own->position > others->position;
-    if (own && others && own->name != others->name)
-        return own->name > others->name;
+    const struct stack *own = record->stack, *others = other->stack;
+    if (own && others && position_of(own) != position_of(others))
+        return position_of(own) > position_of(others);
+    if (own && others && stack_dictionary_id(own) != stack_dictionary_id(others))
+        return stack_dictionary_id(own) > stack_dictionary_id(others);
     return record->origin > other->origin;
 }

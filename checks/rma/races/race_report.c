@@ -1,14 +1,15 @@
-#include "checks/rma/races/race_report.h"
-
 #include "checks/report.h"
-#include "checks/rma/races/order.h"
-#include "state/rma/landing.h"
-#include "state/transport/byte_buffer.h"
+#include "checks/rma/races/races.h"
+#include "state/rma/target_range.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-const char *access_name(const struct access_record *record, char text[static ACCESS_NAME_SIZE])
+enum { ACCESS_NAME_SIZE = 64 };
+
+/* "a store", "MPI_Put", "the buffer of MPI_Get" */
+static const char *access_name(const struct access_record *record,
+                               char text[static ACCESS_NAME_SIZE])
 {
     if (record->source == SOURCE_PROGRAM)
         return record->kind == RECORD_READ ? "a load" : "a store";
@@ -18,17 +19,21 @@ const char *access_name(const struct access_record *record, char text[static ACC
     return text;
 }
 
-static const char *epoch_text(const struct access_record *record)
-{
-    static const char *const texts[] = {
-        [EPOCH_NONE] = "",
-        [EPOCH_FENCE] = ", in a fence epoch",
-        [EPOCH_START] = ", in an epoch of MPI_Win_start",
-        [EPOCH_SHARED] = ", under a shared lock",
-        [EPOCH_EXCLUSIVE] = ", under an exclusive lock",
-    };
-    return texts[record->epoch];
-}
+static const char *const epoch_texts[] = {
+    [EPOCH_NONE] = "",
+    [EPOCH_FENCE] = ", in a fence epoch",
+    [EPOCH_START] = ", in an epoch of MPI_Win_start",
+    [EPOCH_SHARED] = ", under a shared lock",
+    [EPOCH_EXCLUSIVE] = ", under an exclusive lock",
+};
+
+static const char *const conflict_texts[] = {
+    [CONFLICT_TYPES] = "accumulates are atomic only on the same basic type",
+    [CONFLICT_ALIGNMENT] = "accumulates are atomic only where their elements line up",
+    [CONFLICT_OPERATIONS] = "the hint accumulate_ops, or its default, rules out concurrent "
+                            "accumulates with these operations",
+    [CONFLICT_ORDERING] = "the hint accumulate_ordering lets the library swap them",
+};
 
 static void describe_access(struct finding *finding, const struct access_record *record,
                             int64_t base)
@@ -42,28 +47,11 @@ static void describe_access(struct finding *finding, const struct access_record 
         verb = record_writes(record) ? "is written in" : "is read from";
     finding_detail(finding, "rank %d: %s %s %sbytes %" PRId64 "-%" PRId64 "%s%s", record->origin,
                    access_name(record, name), verb, record_is_run(record) ? "" : "some of ",
-                   record->low - base, record->high - 1 - base, atomic, epoch_text(record));
-}
-
-static const char *conflict_text(enum conflict conflict)
-{
-    switch (conflict) {
-    case CONFLICT_TYPES:
-        return "accumulates are atomic only on the same basic type";
-    case CONFLICT_ALIGNMENT:
-        return "accumulates are atomic only where their elements line up";
-    case CONFLICT_OPERATIONS:
-        return "the hint accumulate_ops, or its default, rules out concurrent accumulates with "
-               "these operations";
-    case CONFLICT_ORDERING:
-        return "the hint accumulate_ordering lets the library swap them";
-    default:
-        return NULL;
-    }
+                   record->low - base, record->high - 1 - base, atomic, epoch_texts[record->epoch]);
 }
 
 static const char *missing_synchronisation(const struct access_record *subject,
-                                           const struct access_record *other)
+                                           const struct access_record *other, struct order *order)
 {
     if (subject->epoch == EPOCH_FENCE || other->epoch == EPOCH_FENCE)
         return "an MPI_Win_fence between them";
@@ -74,7 +62,7 @@ static const char *missing_synchronisation(const struct access_record *subject,
         return "MPI_Win_flush or MPI_Win_unlock between them; MPI_Win_flush_local and MPI_Wait do "
                "not complete a write at its target";
     /* Where each may have started first, it was only a possible order. */
-    if (order_starts_before(other, subject) != order_starts_before(subject, other))
+    if (order_starts_before(other, subject, order) != order_starts_before(subject, other, order))
         return "MPI_Win_flush or MPI_Win_unlock before the first one's rank tells the other to go "
                "on; MPI_Win_flush_local and MPI_Wait do not complete a write at its target";
     return "any order between the two ranks: complete one access and then send a message, a flag "
@@ -85,25 +73,26 @@ static const char *missing_synchronisation(const struct access_record *subject,
  * second look proves less, and must not add a warning to the error. */
 static bool repeats_an_error(const struct stack *stack, bool is_proven)
 {
-    static struct byte_buffer proven; /* of const struct stack * */
-    BYTE_BUFFER_EACH(const struct stack *, known, &proven)
-    if (*known == stack)
-        return !is_proven;
+    static VECTOR(const struct stack *) proven;
+    VECTOR_EACH (known, &proven)
+        if (*known == stack)
+            return !is_proven;
     if (is_proven)
-        byte_buffer_append(&proven, &stack, sizeof(void *));
+        (void)VECTOR_PUSH(&proven, stack);
     return false;
 }
 
 COLD void race_report(const struct race *race)
 {
-    bool blames_a = order_blames(race->a, race->b);
-    const struct access_record *subject = blames_a ? race->a : race->b;
-    const struct access_record *other = blames_a ? race->b : race->a;
-    if (race->conflict != CONFLICT_ORDERING && repeats_an_error(subject->stack, !race->unless))
+    bool blames_a = order_blames(race->pair.a, race->pair.b);
+    const struct access_record *subject = blames_a ? race->pair.a : race->pair.b;
+    const struct access_record *other = blames_a ? race->pair.b : race->pair.a;
+    if (race->conflict != CONFLICT_ORDERING && repeats_an_error(subject->stack, !race->pair.unless))
         return;
     /* With that hint the program gave the order up, and either result is a defined one. */
-    enum severity severity =
-        race->conflict == CONFLICT_ORDERING || race->unless ? SEVERITY_WARNING : SEVERITY_ERROR;
+    enum severity severity = race->conflict == CONFLICT_ORDERING || race->pair.unless
+                                 ? SEVERITY_WARNING
+                                 : SEVERITY_ERROR;
     struct finding *finding = finding_begin_as(
         RULE_RMA_RACE, severity,
         subject->source == SOURCE_PROGRAM ? NULL : functions[subject->function].name,
@@ -111,29 +100,30 @@ COLD void race_report(const struct race *race)
     if (!finding)
         return;
 
-    const struct rma_window *rma = race->a->window;
+    const struct rma_window *rma = race->pair.a->window;
     int64_t base = race->target == rma->window->rank ? (intptr_t)rma->window->base : 0;
     char subject_name[ACCESS_NAME_SIZE], other_name[ACCESS_NAME_SIZE];
     finding_message(finding, "%s %s with %s", access_name(subject, subject_name),
-                    race->unless ? "may race" : "races", access_name(other, other_name));
+                    race->pair.unless ? "may race" : "races", access_name(other, other_name));
     if (rma_window_shape(rma, race->target, &(struct window_shape){0})) {
         finding_detail(finding, "both touch byte %" PRId64 " of the window on rank %d",
                        race->address - base, rma_window_world_rank(rma, race->target));
     } else {
-        base = race->address - race->address % STAND_IN_UNIT;
+        base = race->address - race->address % ASSUMED_UNIT;
         finding_detail(
             finding, "both touch byte %" PRId64 ", counted from target_disp %" PRId64 " on rank %d",
-            race->address - base, base / STAND_IN_UNIT, race->target);
+            race->address - base, base / ASSUMED_UNIT, race->target);
     }
     describe_access(finding, subject, base);
     describe_access(finding, other, base);
-    if (conflict_text(race->conflict))
-        finding_detail(finding, "%s", conflict_text(race->conflict));
-    if (race->unless)
-        finding_detail(finding, "they race unless %s", race->unless);
+    if (conflict_texts[race->conflict])
+        finding_detail(finding, "%s", conflict_texts[race->conflict]);
+    if (race->pair.unless)
+        finding_detail(finding, "they race unless %s", race->pair.unless);
     finding_add_rank(finding, subject->origin);
     finding_add_rank(finding, other->origin);
     finding_related(finding, "conflicting access here", other->origin, other->stack);
-    finding_help(finding, "what is missing is %s", missing_synchronisation(subject, other));
+    finding_help(finding, "what is missing is %s",
+                 missing_synchronisation(subject, other, race->order));
     finding_emit(finding);
 }

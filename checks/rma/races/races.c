@@ -1,11 +1,7 @@
 #include "checks/rma/races/races.h"
 
-#include "base/macros.h"
-#include "checks/rma/races/conflicts.h"
-#include "checks/rma/races/race_report.h"
 #include "report/rank.h"
-#include "report/rule.h"
-#include "state/rma/records/sweep.h"
+#include "state/rma/records/pending.h"
 
 struct race_search {
     struct sweep sweep;
@@ -33,35 +29,43 @@ static void visit_own(struct sweep *sweep, struct series a, struct series b)
 {
     struct race_search *races = CONTAINER_OF(sweep, struct race_search, sweep);
     struct race race = {.target = races->target};
-    /* A buffer's addresses mean nothing at another target; races_check_local_access has them. */
+    /* A buffer's addresses mean nothing at another target; races_note_local_access has them. */
     if (a.first->source != SOURCE_TARGET || b.first->source != SOURCE_TARGET)
         return;
     race.conflict = conflict_between(a.first, b.first, &race.address);
     if (race.conflict != CONFLICT_NONE &&
-        series_find_unordered(a, b, completes_before, &race.conflict, &race.a, &race.b))
+        series_find_unordered(a, b, completes_before, &race.conflict, &race.pair.a, &race.pair.b))
         race_report(&race);
 }
 
-void races_check_pending(struct rma_target *target)
+void races_check_and_retire(struct rma_target *target)
 {
-    struct records *pending = &target->pending;
-    if (pending->count < 2 || !rule_enabled(RULE_RMA_RACE))
-        return;
+    record_list *pending = &target->pending;
     struct race_search races = {.sweep = {conflict_class, visit_own}, .target = target->rank};
-    search(&races, pending->items, sweep_sort(pending->items, pending->count));
+    if (pending->count > 1 && rule_enabled(RULE_RMA_RACE))
+        search(&races, pending->items, sweep_sort(pending->items, pending->count));
+    pending_retire(target);
 }
 
-void races_check_local_access(const struct access_record *local, const struct rma_target *owner)
+void races_note_local_access(struct access_record *local, const struct rma_target *owner)
 {
+    struct rma_window *rma = local->window;
+    enum epoch epoch = rma_window_epoch(rma, owner->rank);
+    local->epoch = epoch_is_passive(epoch) ? epoch : EPOCH_NONE;
+    local->fence = rma->fence_count;
+    if (local->kind == RECORD_WRITE && rma_target_is_self(owner))
+        rma->stored_at = local->stack;
+
     enum { LOOKS = 256 }; /* the latest ones, so that the cost stays linear */
-    const struct records *pending = &owner->pending;
+    const record_list *pending = &owner->pending;
     for (uint32_t i = pending->count > LOOKS ? pending->count - LOOKS : 0; i < pending->count;
          i++) {
-        struct race race = {local, &pending->items[i], .target = owner->rank};
-        if (race.b->source != SOURCE_TARGET || race.b->done != TICK_NEVER ||
-            race.b->issued >= local->issued)
+        const struct access_record *other = &pending->items[i];
+        if (other->source != SOURCE_TARGET || other->done != TIME_NEVER ||
+            other->issued >= local->issued)
             continue;
-        race.conflict = conflict_between(race.a, race.b, &race.address);
+        struct race race = {{local, other, NULL}, .target = owner->rank};
+        race.conflict = conflict_between(local, other, &race.address);
         if (race.conflict != CONFLICT_NONE)
             race_report(&race);
     }
@@ -70,18 +74,13 @@ void races_check_local_access(const struct access_record *local, const struct rm
 static void visit_arrived(struct sweep *sweep, struct series a, struct series b)
 {
     struct race_search *races = CONTAINER_OF(sweep, struct race_search, sweep);
-    struct race race = {.target = a.first->window->window->rank};
+    struct race race = {.target = a.first->window->window->rank, .order = races->order};
     if (a.first->origin == b.first->origin)
         return;
     race.conflict = conflict_between(a.first, b.first, &race.address);
     races->order->address = race.address;
-    struct unordered found;
-    if (race.conflict == CONFLICT_NONE || !order_find_unordered(a, b, races->order, &found))
-        return;
-    race.a = found.a;
-    race.b = found.b;
-    race.unless = found.unless;
-    race_report(&race);
+    if (race.conflict != CONFLICT_NONE && order_find_unordered(a, b, races->order, &race.pair))
+        race_report(&race);
 }
 
 void races_check_arrived(struct access_record *records, uint32_t count, struct order *order)

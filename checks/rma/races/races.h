@@ -1,15 +1,34 @@
-/* rma-race. These need rma_lock. */
+/* rma-race. These need order_lock. */
 #pragma once
 
+#include "checks/rma/races/conflicts.h"
 #include "checks/rma/races/order.h"
-#include "state/rma/rma_window.h"
 
-/* Among this rank's own accesses to one target. Sorts them. */
-void races_check_pending(struct rma_target *target);
+/* Compares this rank's accesses to one target, and moves those that are done to the history. */
+void races_check_and_retire(struct rma_target *target);
 
-/* A load, store or buffer of this rank's against its accesses to the memory's owner that are under
- * way. */
-void races_check_local_access(const struct access_record *local, const struct rma_target *owner);
+/* For a load, store or buffer of this rank's in the owner's part of local->window: fills in its
+ * epoch, and compares it with this rank's accesses to the owner that are under way. */
+void races_note_local_access(struct access_record *local, const struct rma_target *owner);
+
+/* A buffer of any MPI call that lies in a window is an access to that window too. Those of a
+ * one-sided call get a record like `model`, which stays pending with its access to `target`. */
+void local_buffers_of_access(const struct rma_access *access, struct rma_target *target,
+                             const struct access_record *model);
+/* What a message or collective sends is read before it passes order on, and what it receives is
+ * written after it has taken order in. `status` is NULL for a collective. */
+void local_buffers_sent(struct call *call);
+void local_buffers_received(struct call *call, const MPI_Status *status);
 
 /* Among the sorted accesses of different ranks that reached this one. */
 void races_check_arrived(struct access_record *records, uint32_t count, struct order *order);
+
+struct race {
+    struct unordered pair;
+    enum conflict conflict;
+    int64_t address;     /* their first common byte, measured as they are */
+    int target;          /* a rank of the window of pair.a */
+    struct order *order; /* NULL if both are this rank's */
+};
+
+void race_report(const struct race *race);

@@ -1,8 +1,6 @@
 #include "state/rma/order/unseen.h"
 
 #include "state/memory/heap.h"
-#include "state/rma/order/handoff.h"
-#include "state/rma/order/timeline.h"
 
 static uint64_t mappings_before_init, library_mappings;
 static atomic_bool is_polling;
@@ -22,24 +20,24 @@ void unseen_end_ignoring(void)
 
 void unseen_note_polling(void)
 {
-    atomic_store_explicit(&is_polling, true, memory_order_relaxed);
+    POKE(is_polling, true);
 }
 
-void unseen_note_idle_call(const void *code, uint64_t tick)
+void unseen_note_idle_call(const void *code, uint64_t time)
 {
     static const void *last_code;
-    static uint64_t last_tick;
-    if (code == last_code && tick == last_tick + 1)
+    static uint64_t last_time;
+    if (code == last_code && time == last_time + 1)
         unseen_note_polling();
     last_code = code;
-    last_tick = tick;
+    last_time = time;
 }
 
 /* A flag needs a first value. The owner of newly allocated memory cannot have stored one before
  * the write of a rank that has heard from nobody since. */
 void unseen_note_small_write(const struct rma_window *rma)
 {
-    has_written_flag |= timeline.has_news || rma->window->flavor != MPI_WIN_FLAVOR_ALLOCATE;
+    has_written_flag |= has_heard_from_others || rma->window->flavor != MPI_WIN_FLAVOR_ALLOCATE;
 }
 
 void unseen_note_window(const struct rma_window *rma)
@@ -70,4 +68,12 @@ bool unseen_memory_may_order(unsigned orders, const struct window *accessed)
 {
     return orders & UNSEEN_SHARED_MEMORY ||
            (orders & UNSEEN_SHARED_WINDOW && accessed->flavor != MPI_WIN_FLAVOR_SHARED);
+}
+
+bool unseen_memory_may_order_here(const struct window *accessed)
+{
+    lock_acquire(&order_lock);
+    unsigned orders = unseen_orders();
+    lock_release(&order_lock);
+    return unseen_memory_may_order(orders, accessed);
 }

@@ -3,21 +3,31 @@
 
 #include "state/rma/rma_window.h"
 
-/* What appears between these two calls was mapped by the library's threads. */
+enum unseen_order {
+    UNSEEN_POLLING = 1,       /* a rank seems to wait in a loop */
+    UNSEEN_FLAGS = 2,         /* a small write may have set a flag */
+    UNSEEN_SHARED_MEMORY = 4, /* the language's atomics and locks may order anything */
+    UNSEEN_SHARED_WINDOW = 8, /* there is one, but it was not queried */
+};
+
+/* Shared mappings that appear between these two calls are the library's, not the program's. */
 void unseen_begin_ignoring(void);
 void unseen_end_ignoring(void);
 
 /* The program makes a call that only drives progress, as a loop that polls a flag would. */
 void unseen_note_polling(void);
 
-/* The rest needs rma_lock. */
+/* Whether, by what this rank knows, shared memory may order the accesses to a window. */
+bool unseen_memory_may_order_here(const struct window *accessed);
 
-/* A call at `code` that completes nothing new if it is repeated; `tick` is its own. */
-void unseen_note_idle_call(const void *code, uint64_t tick);
+/* The rest needs order_lock. */
+
+/* A call at `code` that completes nothing new if it is repeated; `time` is its own. */
+void unseen_note_idle_call(const void *code, uint64_t time);
 void unseen_note_small_write(const struct rma_window *rma);
 /* For a new or changed window, and for all after unseen_forget. */
 void unseen_note_window(const struct rma_window *rma);
-/* After all ranks have met, or when no window is left. */
+/* Along with possible_forget, or when no window is left. */
 void unseen_forget(void);
 
 /* This rank's, as a set of enum unseen_order. */

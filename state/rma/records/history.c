@@ -9,34 +9,21 @@ enum { RECENT_BITS = 15 };
 /* Where in its target's history a record with this hash was last put. Only a guess. */
 static uint16_t recent[1 << RECENT_BITS];
 
-static struct view *current_view;
-static uint64_t current_view_version;
-
-static uint32_t total_count;
+static size_t total_bytes;
 static bool has_marked_kept;
 
-struct view *rma_history_view(void)
+static size_t bytes_of(const struct access_record *record)
 {
-    if (UNLIKELY(current_view_version != timeline.view_version || !current_view)) {
-        view_release(current_view);
-        current_view = view_new(timeline.view.of, timeline.slot_count);
-        current_view_version = timeline.view_version;
-        if (!current_view) {
-            rma_note_out_of_memory();
-            return NULL;
-        }
-    }
-    current_view->references++;
-    return current_view;
+    return sizeof *record + (record->pays_for_clock ? clock_bytes(record->clock) : 0);
 }
 
 void rma_history_truncate(struct rma_target *target, uint32_t count)
 {
     if (count >= target->history.count)
         return;
-    uint32_t dropped = target->history.count - count;
-    total_count -= dropped;
-    target->window->history_count -= dropped;
+    for (size_t i = count; i < target->history.count; i++)
+        total_bytes -= bytes_of(&target->history.items[i]);
+    target->window->history_count -= target->history.count - count;
     records_truncate(&target->history, count);
     if (target->history_kept > count)
         target->history_kept = count;
@@ -60,10 +47,10 @@ static COLD void mark_kept(void)
 
 /* Keeps the first half of the history, and starts the second again: a race tends to show early or
  * to go on to the end. */
-static COLD void drop_recent(uint32_t limit)
+static COLD void drop_recent(void)
 {
     bool keeps = true;
-    for (int pass = 0; pass < 2 && total_count > limit - limit / 4; pass++, keeps = false) {
+    for (int pass = 0; pass < 2 && total_bytes > HISTORY_MAX_BYTES / 4 * 3; pass++, keeps = false) {
         for (struct rma_window *rma = rma_windows; rma; rma = rma->next) {
             for (struct rma_target *target = rma->known_targets; target; target = target->next) {
                 uint32_t kept = keeps ? target->history_kept : 0;
@@ -96,7 +83,7 @@ static uint16_t *recent_entry(const struct rma_target *target, const struct acce
  * from the start of the first to the end of the second, and the reverse. */
 static bool absorb(struct access_record *known, const struct access_record *record)
 {
-    if (known->view != record->view || known->fence != record->fence ||
+    if (known->clock != record->clock || known->fence != record->fence ||
         !records_are_alike(known, record))
         return false;
     known->issued = record->issued;
@@ -108,7 +95,7 @@ static bool absorb(struct access_record *known, const struct access_record *reco
 void rma_history_add(struct rma_target *target, const struct access_record *record)
 {
     uint16_t *guess = recent_entry(target, record);
-    if (!record->view ||
+    if (!record->clock ||
         (*guess < target->history.count && absorb(&target->history.items[*guess], record))) {
         record_release(record);
         return;
@@ -116,21 +103,23 @@ void rma_history_add(struct rma_target *target, const struct access_record *reco
     if (epoch_is_passive(record->epoch))
         target->window->has_passive_history = true;
 
-    uint32_t limit = HISTORY_MAX_BYTES / (sizeof *record + sizeof(struct view) +
-                                          (2 + timeline.slot_count) * sizeof(uint64_t));
-    if (UNLIKELY(total_count >= limit / 2 && !has_marked_kept))
+    if (UNLIKELY(total_bytes >= HISTORY_MAX_BYTES / 2 && !has_marked_kept))
         mark_kept();
-    if (UNLIKELY(total_count >= limit))
-        drop_recent(limit);
+    if (UNLIKELY(total_bytes >= HISTORY_MAX_BYTES))
+        drop_recent();
 
-    *guess = (uint16_t)target->history.count;
-    struct access_record *added = records_extend(&target->history);
-    if (!added) {
+    record_list *history = &target->history;
+    *guess = (uint16_t)history->count;
+    if (!VECTOR_PUSH(history, *record)) {
         record_release(record);
         rma_note_out_of_memory();
         return;
     }
-    *added = *record;
-    total_count++;
+    /* Records that share a clock follow each other, so the first of them pays for it. */
+    static const struct clock *paid_for;
+    struct access_record *added = &history->items[history->count - 1];
+    added->pays_for_clock = added->clock != paid_for;
+    paid_for = added->clock;
+    total_bytes += bytes_of(added);
     target->window->history_count++;
 }

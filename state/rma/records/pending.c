@@ -1,6 +1,6 @@
 #include "state/rma/records/pending.h"
 
-#include "state/rma/order/signals.h"
+#include "state/rma/order/sync_objects.h"
 
 enum { REPEAT_DEPTH = 4 };
 
@@ -29,11 +29,11 @@ static bool is_repeat(const struct access_record *known, const struct access_rec
 
 static NOINLINE bool join(struct rma_target *target, const struct access_record *record)
 {
-    struct records *pending = &target->pending;
+    record_list *pending = &target->pending;
     for (uint32_t depth = 1;
          depth <= REPEAT_DEPTH && depth + target->first_joinable <= pending->count; depth++) {
         struct access_record *known = &pending->items[pending->count - depth];
-        if (known->view == record->view &&
+        if (known->clock == record->clock &&
             (is_repeat(known, record) || (depth == 1 && extend(known, record))))
             return true;
     }
@@ -46,13 +46,12 @@ void pending_add(struct rma_target *target, const struct access_record *record, 
         record_release(record);
         return;
     }
-    struct access_record *added = records_extend(&target->pending);
-    if (!added) {
+    if (!VECTOR_PUSH(&target->pending, *record)) {
         record_release(record);
         rma_note_out_of_memory();
         return;
     }
-    *added = *record;
+
     target->window->pending_count++;
     if (!may_join)
         target->first_joinable = target->pending.count;
@@ -60,7 +59,7 @@ void pending_add(struct rma_target *target, const struct access_record *record, 
 
 static void finish(struct rma_target *target, struct access_record *record, uint64_t now)
 {
-    if (record->done != TICK_NEVER)
+    if (record->done != TIME_NEVER)
         return;
     record->done = now;
     target->done_count++;
@@ -68,10 +67,11 @@ static void finish(struct rma_target *target, struct access_record *record, uint
         return;
     int64_t base = rma_target_base(target);
     if (record->fetches)
-        signal_value_seen(target->window, target->rank, record->low - base, record->high - base);
+        sync_objects_value_seen(target->window, target->rank, record->low - base,
+                                record->high - base);
     if ((record->fetches || record->kind == RECORD_READ) &&
         record->high - record->low <= FLAG_MAX_BYTES)
-        signal_flag_read(target->window, target->rank);
+        sync_objects_flag_read(target->window, target->rank);
 }
 
 static bool ends_locally(const struct access_record *record)
@@ -81,7 +81,7 @@ static bool ends_locally(const struct access_record *record)
 
 void pending_complete_locally(struct rma_target *target, uint64_t now)
 {
-    struct records *pending = &target->pending;
+    record_list *pending = &target->pending;
     for (uint32_t i = target->locally_complete; i < pending->count; i++)
         if (ends_locally(&pending->items[i]))
             finish(target, &pending->items[i], now);
@@ -90,9 +90,9 @@ void pending_complete_locally(struct rma_target *target, uint64_t now)
 
 void pending_complete_call(struct rma_target *target, uint64_t issued, uint32_t hint)
 {
-    struct records *pending = &target->pending;
+    record_list *pending = &target->pending;
     bool is_at_hint = hint < pending->count && pending->items[hint].issued == issued;
-    uint64_t now = timeline_tick();
+    uint64_t now = order_event(&order_process);
     for (uint32_t i = is_at_hint ? hint : 0; i < pending->count; i++) {
         struct access_record *record = &pending->items[i];
         if (record->issued != issued && is_at_hint)
@@ -115,9 +115,10 @@ static void pending_shrink(struct rma_target *target, uint32_t count)
     target->pending.count = target->first_joinable = count;
     target->locally_complete = target->done_count = 0;
     if (count == 0)
-        records_forget(&target->pending);
+        records_truncate(&target->pending, 0);
 }
 
+/* A buffer is an access to this rank's own window. */
 static void keep(struct rma_target *target, const struct access_record *record)
 {
     rma_history_add(record->source == SOURCE_BUFFER ? rma_window_self(record->window) : target,
@@ -129,10 +130,8 @@ void pending_retire(struct rma_target *target)
     uint32_t left = 0;
     for (uint32_t i = 0; i < target->pending.count; i++) {
         const struct access_record *record = &target->pending.items[i];
-        if (record->done == TICK_NEVER)
+        if (record->done == TIME_NEVER)
             target->pending.items[left++] = *record;
-        else if (!record->view)
-            record_release(record);
         else
             keep(target, record);
     }
@@ -142,11 +141,11 @@ void pending_retire(struct rma_target *target)
 void pending_retire_alone(struct rma_target *target, uint64_t now)
 {
     struct access_record *record = &target->pending.items[0];
-    if (!record->view) {
-        record_release(record);
-    } else {
+    if (record->clock) {
         finish(target, record, now);
         keep(target, record);
+    } else {
+        record_release(record);
     }
     pending_shrink(target, 0);
 }
@@ -161,7 +160,7 @@ void pending_forget_window(const struct rma_window *gone)
                 if (record->window == gone) {
                     record_release(record);
                 } else {
-                    done += record->done != TICK_NEVER;
+                    done += record->done != TIME_NEVER;
                     target->pending.items[left++] = *record;
                 }
             }

@@ -1,4 +1,4 @@
-/* This rank's accesses from their start to their completion. Everything here needs rma_lock. */
+/* This rank's accesses from their start to their completion. Everything here needs order_lock. */
 #pragma once
 
 #include "state/lifecycle.h"
@@ -6,16 +6,16 @@
 
 enum { PENDING_LIMIT = 1 << 14 }; /* for one window */
 
-/* A record that starts now and has no bytes yet. It holds a view if the window needs one. */
+/* A record that starts now and has no bytes yet. It holds a clock if the window needs one. */
 static inline struct access_record record_begin(struct rma_window *rma, enum record_kind kind,
                                                 struct call *call)
 {
     return (struct access_record){
         .stack = call_stack(call),
         .window = rma,
-        .view = rma->circle ? rma_history_view() : NULL,
-        .issued = timeline_tick(),
-        .done = TICK_NEVER,
+        .clock = rma->group ? clock_retain(order_process.known) : NULL,
+        .issued = order_event(&order_process),
+        .done = TIME_NEVER,
         .fence = rma->fence_count,
         .origin = lifecycle.world_rank,
         .function = (uint16_t)(call->function - functions),

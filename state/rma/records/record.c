@@ -1,15 +1,8 @@
 #include "state/rma/records/record.h"
 
-#include "base/pool.h"
 #include "state/datatype/intersection.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-enum { FIRST_CAPACITY = 2, KEPT_CAPACITY = 512 };
-
-/* All views of a process have one size. Needs rma_lock. */
-static struct pool view_pool;
+enum { KEPT_CAPACITY = 512 }; /* of an empty list */
 
 struct region record_region(const struct access_record *record)
 {
@@ -41,68 +34,34 @@ void record_retain(const struct access_record *record)
 {
     if (record->type)
         datatype_retain(record->type);
-    if (record->view)
-        record->view->references++;
+    clock_retain(record->clock);
 }
 
 void record_release(const struct access_record *record)
 {
     if (record->type)
         datatype_release(record->type);
-    view_release(record->view);
+    clock_release(record->clock);
 }
 
-bool records_grow(struct records *records)
+bool records_add_copy(record_list *records, const struct access_record *record)
 {
-    uint32_t capacity =
-        records->capacity ? records->capacity + records->capacity / 2 : FIRST_CAPACITY;
-    struct access_record *items = reallocarray(records->items, capacity, sizeof *items);
-    if (!items)
+    if (!VECTOR_PUSH(records, *record))
         return false;
-    records->items = items;
-    records->capacity = capacity;
+    record_retain(record);
     return true;
 }
 
-void records_truncate(struct records *records, uint32_t count)
+void records_truncate(record_list *records, size_t count)
 {
     while (records->count > count)
         record_release(&records->items[--records->count]);
-    if (records->count == 0)
-        records_forget(records);
+    if (records->count == 0 && records->capacity > KEPT_CAPACITY)
+        VECTOR_FREE(records);
 }
 
-void records_forget(struct records *records)
-{
-    records->count = 0;
-    if (records->capacity > KEPT_CAPACITY) {
-        free(records->items);
-        *records = (struct records){0};
-    }
-}
-
-void records_free(struct records *records)
+void records_free(record_list *records)
 {
     records_truncate(records, 0);
-    free(records->items);
-    *records = (struct records){0};
-}
-
-struct view *view_new(const uint64_t *ticks, unsigned slot_count)
-{
-    struct view *view = pool_take(&view_pool, sizeof *view + slot_count * sizeof *ticks);
-    if (view) {
-        *view = (struct view){.references = 1};
-        memcpy(view->ticks, ticks, slot_count * sizeof *ticks);
-    }
-    return view;
-}
-
-void view_release(struct view *view)
-{
-    if (!view || --view->references > 0)
-        return;
-    if (view->widest)
-        free(view->widest);
-    pool_give(&view_pool, view);
+    VECTOR_FREE(records);
 }

@@ -1,17 +1,15 @@
-/* One access to window memory, or one stretch of time that matters to a window. */
+/* A record describes one access to window memory, or one lock or exposure epoch. */
 #pragma once
 
+#include "base/vector.h"
 #include "state/datatype/region.h"
-#include "state/rma/order/ticks.h"
+#include "state/order/actor.h"
 #include "symbols/stack.h"
 
-/* What an access is known to follow. Shared by the records that start from it. */
-struct view {
-    unsigned references;
-    bool is_widened;
-    uint64_t *widest; /* see checks/rma/races/order.c; or NULL */
-    uint64_t ticks[];
-};
+/* The time of something that has not happened yet. */
+#define TIME_NEVER UINT64_MAX
+/* The end of a write in an epoch of MPI_Win_start, which its origin cannot know. */
+#define TIME_AT_TARGETS_WAIT (TIME_NEVER - 1)
 
 enum record_kind {
     RECORD_READ,
@@ -44,20 +42,24 @@ struct access_record {
     const struct datatype *type; /* retained; NULL if [low, high) says it all */
     const struct stack *stack;
     struct rma_window *window;
-    struct view *view;     /* NULL if no other rank will see the record */
-    uint64_t issued, done; /* in the origin's ticks */
+    struct clock *clock;   /* what it follows; NULL if no other rank will see the record */
+    uint64_t issued, done; /* times of the origin's process actor */
     uint32_t fence;        /* how many fences came before */
     int32_t origin;        /* a world rank */
     uint16_t function;     /* an index in `functions` */
     uint8_t kind, source, epoch, op;
     bool fetches : 1;
     bool is_nocheck : 1;
+    bool pays_for_clock : 1; /* the history counts its clock's memory with this record */
 };
 
-struct records {
-    struct access_record *items;
-    uint32_t count, capacity;
-};
+typedef VECTOR(struct access_record) record_list;
+
+/* `time` is that of its start or its end. */
+static inline struct stamp record_stamp(const struct access_record *record, uint64_t time)
+{
+    return (struct stamp){actor_of(record->origin, 0), time};
+}
 
 static inline bool record_writes(const struct access_record *record)
 {
@@ -81,7 +83,7 @@ static inline bool epoch_is_passive(enum epoch epoch)
     return epoch >= EPOCH_SHARED;
 }
 
-/* Are they the same access, or stretch, apart from when they were made? */
+/* Are they the same access or epoch, apart from when they were made? */
 static inline bool records_are_alike(const struct access_record *a, const struct access_record *b)
 {
     return a->low == b->low && a->high == b->high && a->stack == b->stack && a->type == b->type &&
@@ -95,24 +97,12 @@ struct region record_region(const struct access_record *record);
 bool records_intersect(const struct access_record *a, const struct access_record *b,
                        int64_t *first);
 
-/* A record owns a reference to its type and its view. */
+/* A record owns a reference to its type and its clock. */
 void record_retain(const struct access_record *record);
 void record_release(const struct access_record *record);
 
-bool records_grow(struct records *records);
-/* The new last item, unwritten. NULL if memory ran out. */
-static inline struct access_record *records_extend(struct records *records)
-{
-    if (records->count == records->capacity && !records_grow(records))
-        return NULL;
-    return &records->items[records->count++];
-}
+/* Adds a copy with references of its own. False if memory ran out. */
+bool records_add_copy(record_list *records, const struct access_record *record);
 /* Releases the items from `count` on. */
-void records_truncate(struct records *records, uint32_t count);
-/* Empties the list without releasing its items, which have moved. */
-void records_forget(struct records *records);
-void records_free(struct records *records);
-
-/* With one reference. NULL if memory ran out. */
-struct view *view_new(const uint64_t *ticks, unsigned slot_count);
-void view_release(struct view *view);
+void records_truncate(record_list *records, size_t count);
+void records_free(record_list *records);

@@ -1,0 +1,15 @@
+/* Where all ranks of a window group synchronise, each sends its records to their targets, and
+ * judges and forgets those that reach it. */
+#pragma once
+
+#include "state/rma/rma_window.h"
+
+/* After a fence or a blocking collective: exchanges the records of the groups that it covers. */
+void records_exchange_after(struct call *call);
+
+/* Collective over the group; `key` tells this from any other exchange under way. Accesses that
+ * other threads issued after the time `cutoff` wait for the next one. */
+void records_exchange(struct call *call, struct window_group *group, uint64_t key, uint64_t cutoff);
+
+/* Judges what the origins of an exposure epoch delivered. Only this one needs order_lock. */
+void records_judge_exposure(struct rma_window *rma);

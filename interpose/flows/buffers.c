@@ -1,0 +1,153 @@
+#include "checks/lending.h"
+
+#include "checks/memory/memory.h"
+#include "checks/overlap/overlap.h"
+#include "interpose/valgrind/valgrind.h"
+#include "state/lifecycle.h"
+#include "state/rma/records/loops.h"
+
+/* An in-place operation owns its buffer once, for reading and writing. */
+static enum access access_while_pending(const struct call *call, const struct buffer *buffer)
+{
+    const struct buffer *send = call->buffers[0], *last = call->buffers[call->buffer_count - 1];
+    if (LIKELY(!send->is_in_place) || (last->has_unused_blocks && !last->peers))
+        return buffer->access;
+    return buffer == send ? ACCESS_READ_WRITE : ACCESS_NONE;
+}
+
+static void check_beginning(struct pending_buffer *pending)
+{
+    overlap_pending_begins(pending);
+    memory_pending_begins(pending);
+    if (UNLIKELY(loads_stores_are_watched) && !pending->is_partitioned)
+        uniform_ranges_expire();
+}
+
+void buffers_lend(struct call *call, struct pending_buffer **owner)
+{
+    enum descriptor descriptor = call->function->descriptor;
+    for (int index = 0; index < call->buffer_count; index++) {
+        const struct buffer *buffer = call->buffers[index];
+        enum access access = access_while_pending(call, buffer);
+        int region_count = access == ACCESS_NONE ? 0 : buffer_region_count(buffer);
+        const char *name = call_buffer_name(call, buffer);
+        for (int number = 0; number < region_count; number++) {
+            struct pending_buffer *pending = pending_buffer_add(
+                owner, PENDING_OPERATION, call, name, buffer_region(buffer, number), access);
+            if (!pending)
+                continue;
+            pending->is_gone = call->is_opaque;
+            pending->is_partitioned =
+                descriptor == DESCRIPTOR_TRANSFER && ((struct transfer *)call)->is_partitioned;
+            pending->is_reported = call->is_faulted;
+            check_beginning(pending);
+            if (UNLIKELY(lifecycle.is_under_valgrind))
+                valgrind_pending_begins(pending);
+        }
+    }
+}
+
+static void note_received(struct region region, int64_t received_bytes)
+{
+    int64_t bytes = (int64_t)((uint64_t)region.count * (uint64_t)region.type->size);
+    if (received_bytes != RECEIVED_EVERYTHING && received_bytes < bytes)
+        bytes = received_bytes;
+    if (bytes > 0)
+        valgrind_received(region, bytes);
+}
+
+static NOINLINE void note_all_received(struct call *call, int64_t received_bytes)
+{
+    for (int index = 0; index < call->buffer_count; index++) {
+        const struct buffer *buffer = call->buffers[index];
+        int region_count = buffer->access & ACCESS_WRITE ? buffer_region_count(buffer) : 0;
+        for (int number = 0; number < region_count; number++)
+            note_received(buffer_region(buffer, number), received_bytes);
+    }
+}
+
+void buffers_note_received(struct call *call, int64_t received_bytes)
+{
+    if (UNLIKELY(lifecycle.is_under_valgrind))
+        note_all_received(call, received_bytes);
+}
+
+static struct pending_buffer *take_first(struct pending_buffer **owner)
+{
+    struct pending_buffer *pending = *owner;
+    *owner = pending->next;
+    if (UNLIKELY(lifecycle.is_under_valgrind))
+        valgrind_pending_ends(pending);
+    return pending;
+}
+
+void buffers_return(struct call *call, struct pending_buffer **owner, int64_t received_bytes)
+{
+    while (*owner) {
+        struct pending_buffer *pending = take_first(owner);
+        memory_pending_ends(call, pending);
+        overlap_pending_ends(call, pending);
+        if (UNLIKELY(lifecycle.is_under_valgrind) && pending->access & ACCESS_WRITE &&
+            !pending->is_gone)
+            note_received(pending->region, received_bytes);
+        pending_buffer_remove(pending);
+    }
+}
+
+static bool is_same_buffer(const struct pending_buffer *pending, const struct call *call)
+{
+    const struct buffer *buffer = call->buffers[0];
+    return call->buffer_count == 1 && pending->function == call->function && buffer->is_plain &&
+           buffer->access == ACCESS_READ && pending->region.address == buffer->address &&
+           pending->region.count == buffer->count && pending->region.type == buffer->type;
+}
+
+void buffers_lend_again(struct call *call, struct pending_buffer **owner,
+                        struct pending_buffer **resting)
+{
+    struct pending_buffer *pending = *resting;
+    if (!pending || !is_same_buffer(pending, call) || call->is_faulted || call->is_opaque) {
+        buffers_lend(call, owner);
+        return;
+    }
+    *resting = NULL;
+    pending->stack = call_stack(call);
+    pending->thread = call->thread;
+    pending->frame_slot = NULL;
+    pending->next = *owner;
+    *owner = pending;
+    atomic_store_explicit(&pending->is_resting, false, memory_order_release);
+    check_beginning(pending);
+}
+
+void buffers_return_to_rest(struct call *call, struct pending_buffer **owner,
+                            struct pending_buffer **resting)
+{
+    struct pending_buffer *pending = *owner;
+    if (!pending || pending->next || pending->access != ACCESS_READ ||
+        lifecycle.is_under_valgrind) {
+        buffers_return(call, owner, RECEIVED_EVERYTHING);
+        return;
+    }
+    *owner = NULL;
+    memory_pending_ends(call, pending);
+    overlap_pending_ends(call, pending);
+    if (UNLIKELY(pending->is_gone || pending->is_reported)) {
+        pending_buffer_remove(pending);
+        return;
+    }
+    atomic_store_explicit(&pending->is_resting, true, memory_order_relaxed);
+    if (*resting)
+        pending_buffer_remove(*resting);
+    *resting = pending;
+}
+
+void buffers_abandon(struct pending_buffer **owner)
+{
+    while (*owner) {
+        struct pending_buffer *pending = take_first(owner);
+        if (pending->access & ACCESS_WRITE && !pending->is_gone)
+            note_received(pending->region, RECEIVED_EVERYTHING);
+        pending_buffer_remove(pending);
+    }
+}

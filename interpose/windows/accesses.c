@@ -1,0 +1,117 @@
+/* Follows an access from its start to its completion. */
+#include "checks/rma/races/races.h"
+#include "interpose/windows/steps.h"
+#include "report/rank.h"
+#include "state/rma/records/pending.h"
+
+/* Takes over the record's clock. */
+static void record_target(const struct rma_access *access, struct rma_target *target,
+                          const struct target_range *range, struct access_record *record)
+{
+    int64_t base = rma_target_base(target);
+    record->low = base + range->low;
+    record->high = base + range->high;
+    if (access->kind >= RMA_ACCUMULATE) {
+        record->kind = RECORD_ATOMIC;
+        record->op = atomic_op_of(access);
+        record->fetches = access->kind != RMA_ACCUMULATE;
+    }
+    if (record->kind == RECORD_ATOMIC ||
+        !region_is_run((struct region){NULL, range->count, access->target.type})) {
+        record->type = access->target.type;
+        record->count = range->count;
+        datatype_retain(record->type);
+    }
+    pending_add(target, record, call_is_blocking(&access->call));
+}
+
+static COLD void make_room(struct rma_window *rma)
+{
+    for (struct rma_target *target = rma->busy_targets; target; target = target->next_busy)
+        races_check_and_retire(target);
+    if (rma->pending_count < PENDING_LIMIT / 2)
+        return;
+    /* Taking them for complete can only hide races. */
+    rank_note_limit(RULES(RULE_RMA_RACE), "rma-race",
+                    "history was dropped: more than 16384 accesses to one window "
+                    "were under way at once");
+    uint64_t now = order_event(&order_process);
+    for (struct rma_target *target = rma->busy_targets; target; target = target->next_busy) {
+        pending_complete(target, now);
+        pending_retire(target);
+    }
+}
+
+/* Under MPI_Win_lock_all, only the ranks that are accessed are told of the lock. */
+static void copy_lock_all(struct rma_target *target)
+{
+    target->lock = target->window->lock_all;
+    target->has_lock = true;
+    record_retain(&target->lock);
+}
+
+void accesses_record(struct rma_access *access, struct rma_window *rma,
+                     const struct target_range *range, uint64_t issued)
+{
+    struct call *call = &access->call;
+    enum epoch epoch = rma_window_epoch(rma, access->target_rank);
+    struct rma_target *target = rma_target(rma, access->target_rank);
+    if (epoch == EPOCH_NONE || !target)
+        return;
+    if (UNLIKELY(rma->pending_count >= PENDING_LIMIT))
+        make_room(rma);
+    if (epoch == EPOCH_FENCE && !rma->fence_work_at)
+        rma->fence_work_at = call_stack(call);
+    else if (UNLIKELY(!target->has_lock && rma->lock_all_at))
+        copy_lock_all(target);
+    rma_target_mark_busy(target);
+
+    uint32_t first_record = target->pending.count;
+    if (LIKELY(!call->is_faulted)) {
+        struct access_record record =
+            record_begin(rma, access->kind == RMA_GET ? RECORD_READ : RECORD_WRITE, call);
+        record.epoch = epoch;
+        record.issued = issued;
+        local_buffers_of_access(access, target, &record);
+        if (LIKELY(range->is_known))
+            record_target(access, target, range, &record);
+        else
+            clock_release(record.clock);
+    }
+    if (call->request)
+        operation_begin(access, target, issued, first_record);
+    else if (call_is_blocking(call))
+        origin_buffers_begin(access, epoch_is_passive(epoch) ? &target->origin_buffers
+                                                             : &rma->active_buffers);
+}
+
+void accesses_complete(struct call *call, struct rma_target *target, enum completeness completeness,
+                       uint64_t now)
+{
+    origin_buffers_end(call, &target->origin_buffers);
+    while (UNLIKELY(target->operations))
+        operation_end(call, target->operations);
+    if (completeness == COMPLETE_AT_TARGET && target->pending.count == 1)
+        pending_retire_alone(target, now);
+    else if (completeness == COMPLETE_AT_TARGET)
+        pending_complete(target, now);
+    else
+        pending_complete_locally(target, now);
+    if (target->pending.count > 0 && pending_is_all_done(target))
+        races_check_and_retire(target);
+}
+
+void accesses_complete_all(struct call *call, struct rma_window *rma,
+                           enum completeness completeness, uint64_t now)
+{
+    origin_buffers_end(call, &rma->active_buffers);
+    for (struct rma_target **link = &rma->busy_targets; *link;) {
+        struct rma_target *target = *link;
+        accesses_complete(call, target, completeness, now);
+        target->is_busy = target->pending.count > 0;
+        if (target->is_busy)
+            link = &target->next_busy;
+        else
+            *link = target->next_busy;
+    }
+}

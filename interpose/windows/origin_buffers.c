@@ -1,0 +1,126 @@
+#include "checks/lending.h"
+#include "checks/memory/memory.h"
+#include "checks/overlap/overlap.h"
+#include "interpose/windows/steps.h"
+#include "report/rank.h"
+#include "state/objects/request.h"
+
+#include <utlist.h>
+
+enum { READ_BUFFER_LIMIT = 1 << 14 };
+
+static struct pending_buffer *resting_buffer;
+static _Thread_local struct byte_watch watch_before_get;
+
+void origin_buffers_prepare_get(const struct rma_access *access)
+{
+    watch_before_get = rewrites_begin(&access->call, &access->origin);
+}
+
+/* Many calls may read one buffer, such as a constant 1 that is accumulated. One entry will do. */
+static bool is_pending_already(const struct buffer *buffer, const struct origin_buffers *buffers)
+{
+    static struct seen {
+        const char *address;
+        int64_t count;
+        uint64_t type_serial, round;
+    } recent[256];
+    struct seen *seen = &recent[hash_slot((uintptr_t)buffer->address + buffers->round, 8)];
+    if (seen->round == buffers->round && seen->address == buffer->address &&
+        seen->count == buffer->count && seen->type_serial == buffer->type->serial)
+        return true;
+    *seen = (struct seen){buffer->address, buffer->count, buffer->type->serial, buffers->round};
+    return false;
+}
+
+void origin_buffers_begin(struct rma_access *access, struct origin_buffers *buffers)
+{
+    static uint64_t last_round;
+    if (!buffers->pending_buffers) {
+        buffers->round = ++last_round;
+    } else if (access->kind == RMA_PUT || access->kind == RMA_ACCUMULATE) {
+        if (!access->origin.type || is_pending_already(&access->origin, buffers))
+            return;
+        if (UNLIKELY(++buffers->count > READ_BUFFER_LIMIT)) {
+            rank_note_limit(RULES(RULE_BUFFER_IN_USE), "buffer-in-use",
+                            "more than 16384 origin buffers were pending for "
+                            "one target; the later ones were not followed");
+            return;
+        }
+    }
+    const struct pending_buffer *earlier = buffers->pending_buffers;
+    buffers_lend_again(&access->call, &buffers->pending_buffers, &resting_buffer);
+    if (access->kind == RMA_GET && buffers->pending_buffers != earlier) {
+        buffers->pending_buffers->watch = watch_before_get;
+        overlap_check_watched(&access->call, buffers->pending_buffers);
+    }
+}
+
+static void check_gets(struct call *call, const struct origin_buffers *buffers)
+{
+    for (struct pending_buffer *pending = buffers->pending_buffers; pending;
+         pending = pending->next) {
+        memory_pending_ends(call, pending);
+        overlap_check_watched(call, pending);
+    }
+}
+
+void origin_buffers_check_gets(struct call *call, struct rma_window *rma, int rank)
+{
+    if (!(pending_usages() & USAGE_BIT(USAGE_RMA_WRITTEN)))
+        return;
+    if (rank == ALL_TARGETS) {
+        check_gets(call, &rma->active_buffers);
+        for (struct rma_target *target = rma->busy_targets; target; target = target->next_busy)
+            check_gets(call, &target->origin_buffers);
+    } else if (rma->targets[rank]) {
+        check_gets(call, &rma->targets[rank]->origin_buffers);
+    }
+}
+
+static void end_pending(struct call *call, struct pending_buffer **pending_buffers)
+{
+    if (call)
+        buffers_return_to_rest(call, pending_buffers, &resting_buffer);
+    else
+        buffers_abandon(pending_buffers);
+}
+
+void origin_buffers_end(struct call *call, struct origin_buffers *buffers)
+{
+    if (!buffers->pending_buffers)
+        return;
+    end_pending(call, &buffers->pending_buffers);
+    buffers->count = 0;
+}
+
+void origin_buffers_forget(void)
+{
+    if (resting_buffer)
+        pending_buffer_remove(resting_buffer);
+    resting_buffer = NULL;
+}
+
+void operation_begin(struct rma_access *access, struct rma_target *target, uint64_t issued,
+                     uint32_t first_record)
+{
+    struct rma_operation *operation = malloc(sizeof *operation);
+    if (!operation)
+        return;
+    *operation =
+        (struct rma_operation){.target = target, .issued = issued, .first_record = first_record};
+    DL_APPEND(target->operations, operation);
+    access->call.request->rma = operation;
+    buffers_lend(&access->call, &operation->pending_buffers);
+}
+
+void operation_end(struct call *call, struct rma_operation *operation)
+{
+    if (operation->target) {
+        end_pending(call, &operation->pending_buffers);
+        DL_DELETE(operation->target->operations, operation);
+        operation->target = NULL;
+    }
+    if (operation->is_orphan)
+        free(operation);
+}

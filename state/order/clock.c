@@ -1,0 +1,167 @@
+#include "state/order/clock.h"
+
+#include "base/macros.h"
+#include "base/pool.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* A clock of size class n has room for SMALLEST_RUNS << n runs. */
+enum { SMALLEST_RUNS = 4, SIZE_CLASSES = 8 };
+_Static_assert(SMALLEST_RUNS << (SIZE_CLASSES - 1) == CLOCK_MAX_RUNS, "the largest class must fit");
+
+static struct pool pools[SIZE_CLASSES];
+
+/* These two have so many references that they are never changed or freed. */
+struct clock clock_empty = {.references = INT32_MAX};
+static struct clock everything = {INT32_MAX, 1, 0, {{0, 2 * CLOCK_END_OF_TIME}}};
+
+static size_t class_bytes(unsigned size_class)
+{
+    return sizeof(struct clock) + (SMALLEST_RUNS * sizeof(struct clock_run) << size_class);
+}
+
+size_t clock_bytes(const struct clock *clock)
+{
+    return class_bytes(clock->size_class);
+}
+
+void clock_release(struct clock *clock)
+{
+    if (clock && --clock->references == 0)
+        pool_give(&pools[clock->size_class], clock);
+}
+
+static void store(struct clock **clock, const struct clock_run *runs, size_t count)
+{
+    uint16_t size_class = 0;
+    while ((size_t)SMALLEST_RUNS << size_class < count)
+        size_class++;
+    clock_release(*clock);
+    struct clock *stored = pool_take(&pools[size_class], class_bytes(size_class));
+    *clock = stored ? stored : clock_retain(&everything);
+    if (stored) {
+        *stored = (struct clock){1, (uint16_t)count, size_class};
+        memcpy(stored->runs, runs, count * sizeof *runs);
+    }
+}
+
+/* How many times of how many actors are added by giving runs[0] and runs[1] the greater level. */
+static double cost_of_merging(const struct clock_run *runs, actor_id end)
+{
+    if (runs[0].level < runs[1].level)
+        return (double)(runs[1].level - runs[0].level) * (double)(runs[1].first - runs[0].first);
+    return (double)(runs[0].level - runs[1].level) * (double)(end - runs[1].first);
+}
+
+/* Merges neighbouring runs until few enough are left, the cheapest first. The last run stays. */
+static COLD size_t round_up(struct clock_run *runs, size_t count)
+{
+    for (double allowed = 4; count > CLOCK_MAX_RUNS;) {
+        size_t kept = 1;
+        for (size_t next = 1; next < count; next++) {
+            struct clock_run *pair = &runs[kept - 1];
+            pair[1] = runs[next];
+            if (next + 1 == count || cost_of_merging(pair, runs[next + 1].first) > allowed)
+                kept++;
+            else if (pair[0].level != pair[1].level)
+                pair[0].level = (MAX(pair[0].level, pair[1].level) + 1) / 2 * 2; /* not exact */
+        }
+        count = kept;
+        allowed *= 2;
+    }
+    return count;
+}
+
+static ALWAYS_INLINE bool combine(struct clock **clock, struct clock_runs other, clock_rule *rule)
+{
+    static struct clock_run result[2 * CLOCK_MAX_RUNS];
+    struct clock_runs own = clock_runs(*clock);
+    clock_level own_level = 0, other_level = 0, previous = 0;
+    size_t count = 0;
+    bool has_changed = false;
+    for (size_t i = 0, j = 0; i < own.count || j < other.count;) {
+        actor_id first = MIN(i < own.count ? own.items[i].first : UINT64_MAX,
+                             j < other.count ? other.items[j].first : UINT64_MAX);
+        if (i < own.count && own.items[i].first == first)
+            own_level = own.items[i++].level;
+        if (j < other.count && other.items[j].first == first)
+            other_level = other.items[j++].level;
+        clock_level level = rule(own_level, other_level);
+        has_changed |= level != own_level;
+        if (level != previous)
+            result[count++] = (struct clock_run){first, level};
+        previous = level;
+    }
+    if (has_changed)
+        store(clock, result, UNLIKELY(count > CLOCK_MAX_RUNS) ? round_up(result, count) : count);
+    return has_changed;
+}
+
+bool clock_combine(struct clock **clock, struct clock_runs other, clock_rule *rule)
+{
+    return combine(clock, other, rule);
+}
+
+static clock_level greater(clock_level own, clock_level other)
+{
+    return MAX(own, other);
+}
+
+bool clock_join(struct clock **clock, struct clock_runs other)
+{
+    return combine(clock, other, greater);
+}
+
+bool clock_add(struct clock **clock, struct stamp stamp)
+{
+    const struct clock_run runs[] = {{stamp.actor, level_of(stamp.time, true)},
+                                     {stamp.actor + 1, 0}};
+    return clock_join(clock, (struct clock_runs){runs, LENGTH_OF(runs)});
+}
+
+static clock_level unless_listed(clock_level own, clock_level listed)
+{
+    return listed && level_is_exact(listed) ? 0 : own;
+}
+
+void clock_forget(struct clock **clock, struct clock_runs actors)
+{
+    clock_combine(clock, actors, unless_listed);
+}
+
+void clock_forget_actor(struct clock **clock, actor_id actor)
+{
+    const struct clock_run runs[] = {{actor, level_of(1, true)}, {actor + 1, 0}};
+    clock_forget(clock, (struct clock_runs){runs, LENGTH_OF(runs)});
+}
+
+clock_level clock_level_at(const struct clock *clock, actor_id actor)
+{
+    size_t low = 0, high = clock ? clock->count : 0;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (clock->runs[middle].first <= actor)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? clock->runs[low - 1].level : 0;
+}
+
+enum precedence stamp_precedes(struct stamp stamp, const struct clock *clock)
+{
+    clock_level level = clock_level_at(clock, stamp.actor);
+    if (stamp.time > level_time(level))
+        return PRECEDES_NOT;
+    return level_is_exact(level) ? PRECEDES : PRECEDES_IF_ROUNDED;
+}
+
+uint64_t clock_latest(struct clock_runs runs)
+{
+    uint64_t latest = 0;
+    for (size_t i = 0; i < runs.count; i++)
+        if (level_time(runs.items[i].level) < CLOCK_END_OF_TIME)
+            latest = MAX(latest, level_time(runs.items[i].level));
+    return latest;
+}
