@@ -1,6 +1,6 @@
 /* Two libraries in one source. As a profiling tool, it marks the program's first MPI_Comm_rank by
  * making a file. With -DALLOCATOR it stands in front of the checker's private libraries: after that
- * mark and PLENTY more allocations, the checker gets only as much as it frees. */
+ * mark and PLENTY more allocations, the checker gets only what its reserve gives back. */
 #include <fcntl.h>
 #include <malloc.h>
 #include <mpi.h>
@@ -27,6 +27,8 @@ int MPI_Comm_rank(MPI_Comm comm, int *rank)
 
 void *__libc_malloc(size_t size), *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size), __libc_free(void *block);
+
+enum { RESERVE_BYTES_MIN = 1 << 19 };
 
 static bool is_marked;
 static long plenty = PLENTY;
@@ -65,7 +67,8 @@ void *realloc(void *block, size_t size)
 
 void free(void *block)
 {
-    if (is_marked && plenty == 0)
+    /* If small blocks counted too, a checker that reuses its memory would never run out. */
+    if (is_marked && plenty == 0 && malloc_usable_size(block) >= RESERVE_BYTES_MIN)
         budget += malloc_usable_size(block);
     __libc_free(block);
 }
