@@ -68,7 +68,7 @@ def test_help_fits_a_terminal(run):
 
 def test_explain_prints_the_manuals_page(run):
     rules = [line.split()[0] for line in run([MPIGUARD, "explain"]).stdout.splitlines()]
-    pages = {page.stem: page.read_text() for page in ROOT.glob("docs/rules/*.md")}
+    pages = {page.stem: page.read_text() for page in ROOT.glob("docs/rules/[a-z]*.md")}
     assert pages and set(pages) <= set(rules)
     assert run([MPIGUARD, "explain", *pages]).stdout == "".join(pages.values())
     job = run([MPIGUARD, "explain", "dedlock"])

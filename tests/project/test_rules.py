@@ -6,7 +6,11 @@ import pytest
 from support import case
 from support.paths import CASES, ROOT
 
-RULES = re.findall(r'(?m)^RULE\(\w+, "(.*?)"', (ROOT / "report/rules.inc").read_text())
+ROWS = re.findall(r'(?m)^RULE\(\w+, "(.*?)", (\w+), (\w+),\s+"(.*?)"',
+                  (ROOT / "report/rules.inc").read_text())
+RULES = [name for name, *_ in ROWS]
+INDEX = ROOT / "docs/rules/README.md"
+PAGES = sorted(set(ROOT.glob("docs/rules/*.md")) - {INDEX})
 
 
 @pytest.fixture(scope="module")
@@ -17,11 +21,18 @@ def expected_rules():
 
 
 def test_every_rule_has_a_page_and_every_page_a_rule():
-    assert sorted(page.stem for page in ROOT.glob("docs/rules/*.md")) == sorted(RULES)
+    assert sorted(page.stem for page in PAGES) == sorted(RULES)
+
+
+def test_the_index_is_current():
+    rows = [f"| [{name}]({name}.md) | {severity.lower()} | {summary}"
+            f"{'' if initially == 'ON' else ' (off by default)'} |"
+            for name, severity, initially, summary in ROWS]
+    assert re.findall(r"(?m)^\| \[.*", INDEX.read_text()) == rows, "run scripts/update-docs"
 
 
 def test_every_page_has_its_parts():
-    for page in ROOT.glob("docs/rules/*.md"):
+    for page in PAGES:
         headings = re.findall(r"(?m)^#+ .*", page.read_text())
         assert headings[0] == f"# {page.stem}"
         assert {"## Wrong", "## Right", "## Limits"} <= set(headings), page
