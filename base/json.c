@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -74,4 +75,11 @@ void json_add_integer(json_t *object, const char *key, json_int_t amount)
     if (__builtin_add_overflow(json_get_integer(object, key), amount, &sum))
         sum = LLONG_MAX;
     json_object_set_new(object, key, json_integer(sum));
+}
+
+struct json_hash json_hash(uint64_t hash)
+{
+    struct json_hash digits;
+    snprintf(digits.text, sizeof digits.text, "%016" PRIx64, hash);
+    return digits;
 }

@@ -1,8 +1,9 @@
-/* Findings are JSON values from the moment that they are made. These make that easy. */
+/* Short forms for jansson. A finding is a JSON value from the moment that it is made. */
 #pragma once
 
 #include <jansson.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* A string from any bytes: if they are not UTF-8, those outside ASCII become '?'. */
@@ -23,6 +24,11 @@ char *json_get_bytes(const json_t *object, const char *key);
 
 /* Appends to the array under `key`, which is made if need be. Takes the reference to `value`. */
 void json_append_to(json_t *object, const char *key, json_t *value);
+
+/* A hash as 16 hexadecimal digits, for use as an id or as the key of a member. */
+struct json_hash {
+    char text[17];
+} json_hash(uint64_t hash);
 
 /* Visits the elements of an array, which may be NULL. */
 #define JSON_EACH(element, array)                                                                  \

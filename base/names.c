@@ -1,6 +1,7 @@
 #include "base/names.h"
 
-#include <string.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 enum { LONGEST_COMPARED = 48 };
@@ -20,6 +21,21 @@ bool name_equals(const char *a, const char *b)
     return false;
 }
 
+int name_index(const char *name, const char *const *names)
+{
+    for (int i = 0; names[i]; i++)
+        if (name_equals(name, names[i]))
+            return i;
+    return -1;
+}
+
+bool text_matches(const char *text, const char *patterns)
+{
+    char pattern[strlen(patterns) + sizeof "@()"];
+    snprintf(pattern, sizeof pattern, "@(%s)", patterns);
+    return text && fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+}
+
 char *name_trim(char *text)
 {
     text += strspn(text, " \t\r\n\v\f");
@@ -29,8 +45,7 @@ char *name_trim(char *text)
     return text;
 }
 
-/* Edit distance in which a letter left out costs a third of a wrong one, since people abbreviate.
- */
+/* A letter that is left out costs a third of a wrong one, since people abbreviate. */
 static unsigned edit_distance(const char *typed, const char *right)
 {
     enum { OMITTED = 1, WRONG = 3 };
@@ -57,11 +72,11 @@ static unsigned edit_distance(const char *typed, const char *right)
     return least;
 }
 
-void nearest_name_consider(struct nearest_name *nearest, const char *candidate)
+const char *name_nearest(const char *typed, const char *const *names)
 {
-    unsigned distance = edit_distance(nearest->typed, candidate);
-    if (!nearest->best || distance < nearest->distance) {
-        nearest->best = candidate;
-        nearest->distance = distance;
-    }
+    const char *best = *names;
+    for (; *names; names++)
+        if (edit_distance(typed, *names) < edit_distance(typed, best))
+            best = *names;
+    return best;
 }

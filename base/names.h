@@ -1,7 +1,8 @@
-/* Names as people type them. */
+/* Comparing names and short texts, and suggesting the right name for a mistyped one. */
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 
 /* To lower case, whatever the locale, and '_' to '-'. */
 char name_fold(char letter);
@@ -9,17 +10,21 @@ char name_fold(char letter);
 /* Letter case, and '_' for '-', make no difference. */
 bool name_equals(const char *a, const char *b);
 
+/* For a list that ends with NULL: the index of an equal name, or -1; and the most similar name. */
+int name_index(const char *name, const char *const *names);
+const char *name_nearest(const char *typed, const char *const *names);
+
+/* Whether `text` matches one of the shell patterns, which have '|' between them, as in "a|b*".
+ * They may use ksh's forms, such as "?(x)". NULL matches nothing. May use the heap. */
+bool text_matches(const char *text, const char *patterns);
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* Cuts white space off both ends, in place. */
 char *name_trim(char *text);
-
-/* Finds the right name that is nearest to a wrong one. Start with {.typed = ...}. */
-struct nearest_name {
-    const char *typed;
-    const char *best;
-    unsigned distance;
-};
-
-void nearest_name_consider(struct nearest_name *nearest, const char *candidate);
 
 static inline const char *plural(unsigned long long count)
 {

@@ -17,9 +17,10 @@ const struct option_row option_table[] = {
      "under memcheck, also show the MPI library's own errors"},
     {"verify", OPTION_SWITCH, RANKS, &options.verify, NULL, NULL,
      "check the MPI library's results too"},
-    {"enable", OPTION_LIST, BOTH | OPTION_REPEATS, NULL, "RULE,..", NULL,
+    {"enable", OPTION_LIST, BOTH | OPTION_REPEATS, &options.enable, "RULE,..", NULL,
      "switch rules on; 'all' stands for every rule, and the last mention of a rule wins"},
-    {"disable", OPTION_LIST, BOTH | OPTION_REPEATS, NULL, "RULE,..", NULL, "switch rules off"},
+    {"disable", OPTION_LIST, BOTH | OPTION_REPEATS, &options.disable, "RULE,..", NULL,
+     "switch rules off"},
     {"fail-on", OPTION_CHOICE, BOTH, &options.fail_on, "error|warning|never", "error",
      "the least severity that fails the run"},
     {"error-exitcode", OPTION_STATUS, BOTH, &options.error_exitcode, "N", "66",
@@ -29,7 +30,7 @@ const struct option_row option_table[] = {
     {"stall-timeout", OPTION_SECONDS, RANKS, &options.stall_timeout, "SECONDS", "300",
      "report a call that blocks for longer than this"},
     {"log-dir", OPTION_PATH, RANKS, &options.log_dir, "DIR", NULL, "keep the per-rank logs there"},
-    {"suppressions", OPTION_PATH, BOTH | OPTION_REPEATS, NULL, "FILE", NULL,
+    {"suppressions", OPTION_PATH, BOTH | OPTION_REPEATS, &options.suppressions, "FILE", NULL,
      "count the findings that this file lists, but neither show them nor fail; may be repeated"},
     {"gen-suppressions", OPTION_PATH, REPORT, &options.gen_suppressions, "FILE", NULL,
      "write suppressions that silence this run's findings"},
@@ -54,6 +55,8 @@ const struct option_row option_table[] = {
      NULL, NULL},
     {0},
 };
+
+const size_t option_count = LENGTH_OF(option_table) - 1;
 
 const struct option_row *option_find(const char *name)
 {

@@ -1,3 +1,4 @@
+/* The table of options, which feeds the parser, the help, the man page and the manual. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,7 +24,7 @@ struct option_row {
     const char *name;
     enum option_kind kind;
     unsigned flags;
-    void *field; /* NULL if it is read from option_settings */
+    void *field; /* in `options` */
     const char *argument;
     const char *default_text;
     const char *help;
@@ -31,6 +32,7 @@ struct option_row {
 
 /* Ends with a row without a name. */
 extern const struct option_row option_table[];
+extern const size_t option_count;
 
 /* Letter case, and '_' for '-', make no difference. NULL if there is none. */
 const struct option_row *option_find(const char *name);

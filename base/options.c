@@ -1,7 +1,6 @@
 #include "base/options.h"
 
 #include "base/files.h"
-#include "base/macros.h"
 #include "base/names.h"
 #include "base/option_table.h"
 
@@ -13,9 +12,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 #include <utlist.h>
+
+enum { CHOICES_MAX = 8 };
 
 struct option_setting *option_settings;
 
@@ -35,91 +35,81 @@ bool complain(const char *format, ...)
     return false;
 }
 
-/* `label` names the option as the user wrote it. */
-static bool parse_switch(const char *label, const char *value, bool *field)
+void *exit_if_null(void *pointer)
 {
-    static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
-    for (size_t i = 0; i < LENGTH_OF(words); i++) {
-        if (name_equals(words[i], value)) {
-            *field = i % 2;
-            return true;
-        }
+    if (!pointer) {
+        complain("out of memory");
+        _exit(STATUS_UNCHECKED);
     }
-    return complain("%s takes yes or no, not '%s'", label, value);
+    return pointer;
 }
 
+char *text_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return exit_if_null(length < 0 ? NULL : text);
+}
+
+/* `label` names the option as the user wrote it. */
 static bool parse_choice(const char *label, const char *value, const struct option_row *row)
 {
-    char choices[64];
-    snprintf(choices, sizeof choices, "%s", row->argument);
-    struct nearest_name nearest = {.typed = value};
-    char *rest = choices;
-    for (unsigned index = 0; rest; index++) {
-        const char *choice = strsep(&rest, "|");
-        if (name_equals(choice, value)) {
-            *(unsigned *)row->field = index;
-            return true;
-        }
-        nearest_name_consider(&nearest, choice);
-    }
-    return complain("%s takes %s, not '%s'; did you mean '%s'?", label, row->argument, value,
-                    nearest.best);
-}
-
-static bool parse_status(const char *label, const char *value, int *field)
-{
-    char *end;
-    long status = strtol(value, &end, 10);
-    if (*end || status < 0 || status > UCHAR_MAX)
-        return complain("%s takes a number from 0 to 255, not '%s'", label, value);
-    *field = (int)status;
-    return true;
-}
-
-static bool parse_seconds(const char *label, const char *value, double *field)
-{
-    /* The checked program may have chosen a locale with a decimal comma. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    char *end;
-    double seconds = strtod_l(value, &end, plain);
-    freelocale(plain);
-    if (*end || !isfinite(seconds) || seconds <= 0)
-        return complain("%s takes a number of seconds above 0, such as 30 or 0.5, not '%s'", label,
-                        value);
-    *field = seconds;
-    return true;
+    const char *choices[CHOICES_MAX + 1] = {0};
+    char *rest = strdupa(row->argument);
+    for (size_t i = 0; i < CHOICES_MAX; i++)
+        choices[i] = strsep(&rest, "|");
+    return (*(int *)row->field = name_index(value, choices)) >= 0 ||
+           complain("%s takes %s, not '%s'; did you mean '%s'?", label, row->argument, value,
+                    name_nearest(value, choices));
 }
 
 static bool store(const char *label, const struct option_row *row, const char *value)
 {
+    static const char *const answers[] = {"0",    "1",   "no", "yes", "false",
+                                          "true", "off", "on", NULL};
+    char *end;
     switch (row->kind) {
     case OPTION_SWITCH:
-        return parse_switch(label, value, row->field);
+        *(bool *)row->field = name_index(value, answers) % 2;
+        return name_index(value, answers) >= 0 ||
+               complain("%s takes yes or no, not '%s'", label, value);
     case OPTION_CHOICE:
         return parse_choice(label, value, row);
-    case OPTION_STATUS:
-        return parse_status(label, value, row->field);
-    case OPTION_SECONDS:
-        return parse_seconds(label, value, row->field);
+    case OPTION_STATUS: {
+        long status = strtol(value, &end, 10);
+        *(int *)row->field = (int)status;
+        return (!*end && status >= 0 && status <= UCHAR_MAX) ||
+               complain("%s takes a number from 0 to 255, not '%s'", label, value);
+    }
+    case OPTION_SECONDS: {
+        /* The checked program may have chosen a locale with a decimal comma. */
+        locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+        double seconds = *(double *)row->field = strtod_l(value, &end, plain);
+        freelocale(plain);
+        return (!*end && isfinite(seconds) && seconds > 0) ||
+               complain("%s takes a number of seconds above 0, such as 30 or 0.5, not '%s'", label,
+                        value);
+    }
     default:
-        if (row->field)
-            *(const char **)row->field = value;
+        *(const char **)row->field = value;
         return true;
     }
 }
 
 static bool refuse_unknown(const char *prefix, const char *name)
 {
-    struct nearest_name nearest = {.typed = name};
+    const char *names[option_count + 3];
+    size_t count = 0;
     for (const struct option_row *row = option_table; row->name; row++)
         if (!(row->flags & OPTION_INTERNAL))
-            nearest_name_consider(&nearest, row->name);
-    if (*prefix) {
-        nearest_name_consider(&nearest, "help");
-        nearest_name_consider(&nearest, "version");
-    }
+            names[count++] = row->name;
+    memcpy(names + count, (const char *[]){*prefix ? "help" : NULL, "version", NULL},
+           3 * sizeof *names);
     return complain("unknown option '%s%s'%s; did you mean '%s%s'?", prefix, name,
-                    *prefix ? "" : " in MPIGUARD_OPTIONS", prefix, nearest.best);
+                    *prefix ? "" : " in MPIGUARD_OPTIONS", prefix, name_nearest(name, names));
 }
 
 bool options_set(const char *prefix, const char *name, const char *value)
@@ -137,15 +127,14 @@ bool options_set(const char *prefix, const char *name, const char *value)
 
     /* Paths are fixed now, because ranks may start in another folder, or move to one. */
     char *kept = row->kind == OPTION_PATH ? path_absolute(NULL, value) : strdup(value);
-    struct option_setting *setting = kept ? malloc(sizeof *setting) : NULL;
-    if (!setting || !store(label, row, kept)) {
-        if (!setting)
-            complain("%s: %s", label, strerror(errno));
+    if (!kept)
+        return complain("%s: %s", label, strerror(errno));
+    if (!store(label, row, kept)) {
         free(kept);
-        free(setting);
         return false;
     }
-    *setting = (struct option_setting){.row = row, .value = kept};
+    struct option_setting *setting = exit_if_null(malloc(sizeof *setting));
+    *setting = (struct option_setting){.row = row, .field = row->field, .value = kept};
     LL_APPEND(option_settings, setting);
     return true;
 }
@@ -194,9 +183,7 @@ bool options_peek(const char *settings, const char *name, char *value, size_t ca
 bool options_read_environment(void)
 {
     const char *variable = getenv("MPIGUARD_OPTIONS");
-    char *text = strdup(variable ? variable : "");
-    if (!text)
-        return complain("out of memory");
+    char *text = exit_if_null(strdup(variable ?: ""));
     bool is_valid = true;
     for (const char *rest = variable; rest && is_valid;) {
         char *value;
@@ -223,9 +210,7 @@ char *options_for_ranks(void)
 {
     char *text = NULL;
     size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
+    FILE *out = exit_if_null(open_memstream(&text, &size));
     const char *separator = "";
     for (const struct option_setting *setting = option_settings; setting; setting = setting->next) {
         if (!(setting->row->flags & OPTION_FOR_RANKS) || is_overridden(setting))
@@ -243,5 +228,5 @@ char *options_for_ranks(void)
         separator = ":";
     }
     fclose(out);
-    return text;
+    return exit_if_null(text);
 }

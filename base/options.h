@@ -1,9 +1,10 @@
-/* The settings of a run. One table (option_table.c) feeds MPIGUARD_OPTIONS, the command line, the
- * help and the manual. */
+/* The settings of a run, from MPIGUARD_OPTIONS and the command line, and the way in which mpiguard
+ * reports a bad setting or a failure of its own. option_table.c lists the options. */
 #pragma once
 
+#include "base/macros.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 
 enum level { LEVEL_LOCAL, LEVEL_FULL };
 enum fail_on { FAIL_ON_ERROR, FAIL_ON_WARNING, FAIL_ON_NEVER };
@@ -25,6 +26,7 @@ struct options {
     const char *log_dir;
     enum fail_on fail_on;
     enum when color;
+    const char *enable, *disable, *suppressions; /* the last value; option_settings has them all */
 
     /* Set by the command for its ranks. */
     enum collector collector;
@@ -39,9 +41,10 @@ struct options {
 
 extern struct options options;
 
-/* Every value that was accepted, oldest first. Options that may be repeated are read from here. */
+/* Every value that was accepted, oldest first. */
 struct option_setting {
     const struct option_row *row;
+    const void *field; /* in `options` */
     const char *value;
     struct option_setting *next;
 };
@@ -64,4 +67,9 @@ bool options_peek(const char *settings, const char *name, char *value, size_t ca
 char *options_for_ranks(void);
 
 /* Prints "mpiguard: ...\n" to standard error in one write, and returns false. */
-bool complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool complain(const char *format, ...) PRINTF_LIKE(1);
+
+/* These two end the process with status 125 if memory has run out. They are for the command, and
+ * for a rank while it reads its settings. The second is asprintf. */
+void *exit_if_null(void *pointer) __attribute__((returns_nonnull));
+char *text_format(const char *format, ...) PRINTF_LIKE(1);

@@ -1,17 +1,16 @@
 #include "cli/child.h"
 
 #include "base/files.h"
-#include "base/macros.h"
 #include "base/options.h"
 #include "cli/subcommands.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -55,11 +54,11 @@ bool child_start(struct child *child, char **argv, int errors_to)
     int error;
     bool has_failed = read(errors[0], &error, sizeof error) == sizeof error;
     close(errors[0]);
-    if (!has_failed)
-        return true;
-    waitpid(child->pid, NULL, 0);
-    child->status = error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
-    return complain("cannot run %s: %s", argv[0], strerror(error));
+    if (has_failed) {
+        waitpid(child->pid, NULL, 0);
+        child->status = command_failure(argv[0], error);
+    }
+    return !has_failed;
 }
 
 bool child_wait(struct child *child, double seconds)
@@ -86,25 +85,20 @@ bool child_wait(struct child *child, double seconds)
     return true;
 }
 
-static bool is_program(const char *path)
+char *command_find_in(const char *name, const char *folders)
 {
-    struct stat status;
-    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+    char path[PATH_MAX];
+    return path_search(path, sizeof path, name, folders, NULL, X_OK) ? path_absolute(NULL, path)
+                                                                     : NULL;
 }
 
 char *command_find(const char *name)
 {
-    const char *path = strchr(name, '/') ? "" : getenv("PATH");
-    char *folders = strdup(path ? path : ""), *found = NULL;
-    for (char *rest = folders; rest && !found;) {
-        char *folder = path_absolute(NULL, strsep(&rest, ":"));
-        found = folder ? path_absolute(folder, name) : NULL;
-        free(folder);
-        if (!is_program(found)) {
-            free(found);
-            found = NULL;
-        }
-    }
-    free(folders);
-    return found;
+    return command_find_in(name, getenv("PATH") ?: "");
+}
+
+int command_failure(const char *name, int error)
+{
+    complain("cannot run %s: %s", name, strerror(error));
+    return error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
 }

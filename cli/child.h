@@ -1,4 +1,4 @@
-/* The user's command, while it runs. */
+/* Finds, starts and waits for the user's command, and passes signals on to it. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,3 +20,9 @@ bool child_wait(struct child *child, double seconds);
 
 /* The file that a shell would run for `name`, or NULL. The caller frees it. */
 char *command_find(const char *name);
+
+/* The same with other folders than those of PATH. */
+char *command_find_in(const char *name, const char *folders);
+
+/* Prints why a program cannot be run, and returns the status that a shell would give. */
+int command_failure(const char *name, int error);

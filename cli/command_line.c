@@ -1,16 +1,16 @@
 #include "cli/command_line.h"
 
+#include "base/names.h"
 #include "base/option_table.h"
 #include "base/options.h"
-#include "cli/help.h"
 #include "cli/install.h"
 #include "cli/log_folder.h"
+#include "cli/subcommands.h"
 #include "config.h"
 #include "report/rule.h"
 #include "report/suppress.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static void print_preload(void)
 {
@@ -25,9 +25,9 @@ static void print_preload(void)
 
 static void answer_query(const char *word)
 {
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-        help_write(stdout);
-    else if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0)
+    if (text_matches(word, "--help|-h"))
+        help_print();
+    else if (text_matches(word, "--version|-V"))
         puts(PACKAGE_STRING);
     else if (strcmp(word, "--print-preload") == 0)
         print_preload();
@@ -46,10 +46,7 @@ static bool take_option(char ***next, enum command_line_kind kind)
                         "`mpiguard mpirun -n 4 ./app`",
                         word);
     /* A copy, so that ps shows the command as it was typed. */
-    char *copy = strdup(word + strspn(word, "-"));
-    if (!copy)
-        return complain("out of memory");
-    char *value = copy;
+    char *copy = text_format("%s", word + strspn(word, "-")), *value = copy;
     const char *name = strsep(&value, "=");
     const struct option_row *row = option_find(name);
     if (row && row->kind != OPTION_SWITCH && !value && **next && ***next != '-')

@@ -1,6 +1,5 @@
+/* Options on the command line, which every subcommand but `cc` and `explain` takes alike. */
 #pragma once
-
-#include <stdbool.h>
 
 enum command_line_kind {
     COMMAND_LINE_RUN,    /* options end at the first other word */

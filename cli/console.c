@@ -1,9 +1,7 @@
 #include "cli/console.h"
 
 #include "base/names.h"
-#include "base/options.h"
 #include "report/formats/formats.h"
-#include "report/text.h"
 
 #include <stdlib.h>
 
@@ -34,69 +32,42 @@ static void write_update(FILE *out, const struct merge *merge, struct merged_fin
         return;
     json_t *value = merge_finding_json(merge, finding);
     const json_t *frame = json_array_get(json_object_get(value, "stack"), 0);
-    fputs("mpiguard: in the end, ", out);
-    text_write_plain(out, json_get_text(value, "rule"));
+    text_fill_plain(out, value, "mpiguard: in the end, {rule}");
     if (frame) {
         fputs(" at ", out);
-        text_write_position(out, frame);
+        text_write_location(out, frame);
     }
-    fprintf(out, " came up %lld time%s (", (long long)finding->count, plural(finding->count));
-    text_write_ranks(out, json_object_get(value, "ranks"));
-    fputs(")\n", out);
+    fprintf(out, " came up %lld time%s", (long long)finding->count, plural(finding->count));
+    text_fill_plain(out, value, " ({ranks})\n");
     text_write_tests(out, value);
     json_decref(value);
 }
 
-static void write_remark(FILE *out, const json_t *remark)
+/* Prints the `index`th of a list, unless that has grown too long. */
+static void print_item(const char *label, size_t index, const json_t *item, const char *template)
 {
-    text_write_plain(out, json_string_value(remark));
-}
-
-static void write_unused(FILE *out, const json_t *entry)
-{
-    text_write_plain(out, json_get_text(entry, "file"));
-    fprintf(out, ":%lld: unused suppression '", json_get_integer(entry, "line"));
-    text_write_plain(out, json_get_text(entry, "name"));
-    fputc('\'', out);
-}
-
-static void write_list(FILE *out, const char *label, const json_t *items,
-                       void (*write)(FILE *, const json_t *))
-{
-    JSON_EACH (item, items) {
-        if (item_index == LINES_LISTED_MAX) {
-            fprintf(out, "mpiguard: %s: and %zu more, which --json lists\n", label,
-                    json_array_size(items) - item_index);
-            return;
-        }
-        fprintf(out, "mpiguard: %s: ", label);
-        write(out, item);
-        fputc('\n', out);
+    if (index < LINES_LISTED_MAX) {
+        fprintf(stderr, "mpiguard: %s: ", label);
+        text_fill_plain(stderr, item, template);
     }
 }
 
-static void print_notes(const struct merge *merge)
+static void end_list(const char *label, size_t count)
 {
-    json_t *notes = json_array();
-    JSON_EACH (remark, merge->remarks) {
-        if (!merge_is_gap(merge, remark))
-            json_array_append(notes, remark);
-    }
-    write_list(stderr, "note", notes, write_remark);
-    json_decref(notes);
+    if (count > LINES_LISTED_MAX)
+        complain("%s: and %zu more, which --json lists", label, count - LINES_LISTED_MAX);
 }
 
 void console_print_gaps(const struct merge *merge, size_t first)
 {
-    json_t *gaps = json_array();
+    setlinebuf(stderr);
+    size_t count = 0;
     JSON_EACH (gap, merge->gaps) {
         /* The caller explains this one. */
         if (gap_index >= first && strcmp(json_string_value(gap), MERGE_NOTHING_CHECKED) != 0)
-            json_array_append(gaps, gap);
+            print_item("incomplete", count++, gap, "{}\n");
     }
-    setlinebuf(stderr);
-    write_list(stderr, "incomplete", gaps, write_remark);
-    json_decref(gaps);
+    end_list("incomplete", count);
 }
 
 static bool wants_annotations(void)
@@ -121,11 +92,18 @@ void console_print_rest(struct merge *merge)
     if (unprinted)
         complain("note: %zu more finding%s would follow; --json and --html have them", unprinted,
                  plural(unprinted));
-    print_notes(merge);
+    size_t notes = 0;
+    JSON_EACH (remark, merge->remarks) {
+        if (!merge_is_gap(merge, remark))
+            print_item("note", notes++, remark, "{}\n");
+    }
+    end_list("note", notes);
     console_print_gaps(merge, 0);
     if (!json_array_size(merge->jobs))
         return;
-    write_list(stderr, "note", merge->unused_suppressions, write_unused);
+    JSON_EACH (entry, merge->unused_suppressions)
+        print_item("note", entry_index, entry, "{file}:{line}: unused suppression '{name}'\n");
+    end_list("note", json_array_size(merge->unused_suppressions));
     fputs("mpiguard: ", stderr);
     merge_write_totals(stderr, merge);
     fputc('\n', stderr);

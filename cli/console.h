@@ -1,4 +1,4 @@
-/* What the command says on standard error. */
+/* What the command prints on standard error: findings as they come, and the summary at the end. */
 #pragma once
 
 #include "report/merge/merge.h"

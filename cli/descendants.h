@@ -1,5 +1,5 @@
-/* Below a process that has lost the preload, the shim sees nothing that make, tox or the like go on
- * to start. So the command looks at its descendants from time to time. */
+/* Finds MPI programs that run without the preload. Once a process has lost it, the shim cannot see
+ * what that process starts, so the command looks at its own descendants from time to time. */
 #pragma once
 
 /* Leaves a marker in `folder` for each one that has loaded MPI without the preload. */

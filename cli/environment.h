@@ -3,9 +3,14 @@
 
 #include <stdbool.h>
 
-/* These print the cause and return false if they fail. */
-bool environment_prepare(void);
+/* These print the cause and return false if they fail. The first sets everything for ranks that
+ * are to log in `folder`; `collector` is the value of that internal option. */
+bool run_prepare_ranks(const char *folder, const char *collector);
 bool environment_add_preload(void);
 
-/* A new list with colons that has `first` and then `second`, or only the one that has both. */
-char *environment_join(const char *first, const char *second);
+/* Frees `value`. */
+void environment_set(const char *variable, char *value);
+
+/* A new list of `first` and then `second`, unless `second` starts with `first` already. Either may
+ * be NULL. */
+char *list_join(const char *first, char separator, const char *second);

@@ -1,3 +1,6 @@
+/* `mpiguard explain`: lists the rules, or prints their pages of the manual. */
+#include "base/files.h"
+#include "base/names.h"
 #include "base/options.h"
 #include "cli/install.h"
 #include "cli/subcommands.h"
@@ -20,19 +23,15 @@ static bool print_page(const char *typed)
     enum rule rule = rule_find(typed);
     if (rule == RULE_COUNT)
         return complain("unknown rule '%s'; did you mean '%s'? `mpiguard explain` lists them all",
-                        typed, rule_nearest_name(typed));
+                        typed, name_nearest(typed, rule_names));
     char name[64];
     snprintf(name, sizeof name, "rules/%s.md", rule_table[rule].name);
-    char *path = install_data_path(name);
-    FILE *page = fopen(path, "re");
-    if (!page)
-        complain("cannot read %s: %s", path, strerror(errno));
+    char *path = install_data_path(name), *page = file_read(path, &(size_t){0});
+    bool is_printed =
+        page ? fputs(page, stdout) >= 0 : complain("cannot read %s: %s", path, strerror(errno));
+    free(page);
     free(path);
-    if (!page)
-        return false;
-    for (int byte; (byte = getc(page)) != EOF;)
-        putchar(byte);
-    return fclose(page) == 0;
+    return is_printed;
 }
 
 int explain_main(int argc, char **argv)

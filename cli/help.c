@@ -1,61 +1,108 @@
-#include "cli/help.h"
-
+/* The option table as text: for --help, the manual, the man page and shell completion. */
 #include "base/option_table.h"
+#include "base/options.h"
 #include "cli/subcommands.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { TEXT_COLUMN = 30, LINE_WIDTH = 80 };
 
-/* Continues a line that has reached `column`. */
-static void write_description(FILE *out, int column, const char *text)
+typedef void option_printer(const struct option_row *row);
+
+static void print_options(option_printer *print)
 {
+    for (const struct option_row *row = option_table; row->name; row++)
+        if (!(row->flags & OPTION_INTERNAL))
+            print(row);
+}
+
+static void print_help(const struct option_row *row)
+{
+    int column = printf("  --%s%s%s", row->name, row->argument ? "=" : "", row->argument ?: "");
     if (column > TEXT_COLUMN - 2) {
-        fputc('\n', out);
+        putchar('\n');
         column = 0;
     }
-    while (*text) {
+    char *whole =
+        text_format(row->default_text ? "%s (default: %s)" : "%s", row->help, row->default_text);
+    for (const char *text = whole; *text; column = 0) {
         int length = (int)strlen(text);
         if (length > LINE_WIDTH - TEXT_COLUMN)
             length = (int)((char *)memrchr(text, ' ', LINE_WIDTH - TEXT_COLUMN + 1) - text);
-        fprintf(out, "%*s%.*s\n", TEXT_COLUMN - column, "", length, text);
+        printf("%*s%.*s\n", TEXT_COLUMN - column, "", length, text);
         text += length + (text[length] == ' ');
-        column = 0;
     }
+    free(whole);
 }
 
-static void write_option(FILE *out, const struct option_row *row)
+void help_print(void)
 {
-    int column = fprintf(out, "  --%s", row->name);
-    if (row->argument)
-        column += fprintf(out, "=%s", row->argument);
-    char text[256];
-    if (row->default_text)
-        snprintf(text, sizeof text, "%s (default: %s)", row->help, row->default_text);
-    write_description(out, column, row->default_text ? text : row->help);
+    puts("Usage: mpiguard [OPTION...] [--] COMMAND [ARGUMENT...]\n"
+         "Checks the MPI calls of unmodified programs while they run.\n\n"
+         "  mpiguard mpirun -n 4 ./app  around a job\n"
+         "  mpiguard ctest              around anything that starts jobs\n"
+         "  srun -n 512 mpiguard ./app  inside a launcher\n\n"
+         "Subcommands:\n"
+         "  report [OPTION...] DIR...   merge the logs of earlier runs\n"
+         "  explain [RULE]              describe a rule, or list them all\n"
+         "  cc COMPILER ARGUMENT...     compile so that loads and stores are checked\n"
+         "  doctor [LAUNCHER...]        check this machine, and list what its MPI gets\n"
+         "                              wrong\n\n"
+         "Options:");
+    print_options(print_help);
+    puts("  --print-preload             print the path to put in LD_PRELOAD\n"
+         "  --help, --version           print this text, or the version\n\n"
+         "Options may also be set as MPIGUARD_OPTIONS=level=local:log-dir=out\n\n"
+         "Exit status: 66 if a finding reaches --fail-on; else the command's own, if not\n"
+         "0; else 125 if the run was not fully checked, or a report could not be written.");
 }
 
-void help_write(FILE *out)
+static void print_escaped(const char *text, char special)
 {
-    fputs("Usage: mpiguard [OPTION...] [--] COMMAND [ARGUMENT...]\n"
-          "Checks the MPI calls of unmodified programs while they run.\n\n"
-          "  mpiguard mpirun -n 4 ./app  around a job\n"
-          "  mpiguard ctest              around anything that starts jobs\n"
-          "  srun -n 512 mpiguard ./app  inside a launcher\n\n"
-          "Subcommands:\n",
-          out);
-    for (const struct subcommand *row = subcommands; row->name; row++)
-        if (row->help)
-            write_description(out, fprintf(out, "  %s %s", row->name, row->arguments), row->help);
-    fputs("\nOptions:\n", out);
-    for (const struct option_row *row = option_table; row->name; row++)
-        if (!(row->flags & OPTION_INTERNAL))
-            write_option(out, row);
-    write_description(out, fprintf(out, "  --print-preload"),
-                      "print the path to put in LD_PRELOAD");
-    write_description(out, fprintf(out, "  --help, --version"), "print this text, or the version");
-    fputs("\nOptions may also be set as MPIGUARD_OPTIONS=level=local:log-dir=out\n\n"
-          "Exit status: 66 if a finding reaches --fail-on; else the command's own, if not\n"
-          "0; else 125 if the run was not fully checked, or a report could not be written.\n",
-          out);
+    for (; *text; text++)
+        printf(*text == special ? "\\%c" : "%c", *text);
+}
+
+static void print_markdown(const struct option_row *row)
+{
+    static const char *const readers[] = {
+        "", [OPTION_FOR_RANKS] = "ranks", [OPTION_FOR_REPORT] = "report", "ranks, report"};
+    if (row == option_table)
+        puts("| option | meaning | default | read by |\n| --- | --- | --- | --- |");
+    printf("| `--%s%s", row->name, row->argument ? "=" : "");
+    print_escaped(row->argument ?: "", '|');
+    printf("` | %s | %s | %s |\n", row->help, row->default_text ?: "",
+           readers[row->flags & (OPTION_FOR_RANKS | OPTION_FOR_REPORT)]);
+}
+
+static void print_man(const struct option_row *row)
+{
+    fputs(".TP\n\\fB\\-\\-", stdout);
+    print_escaped(row->name, '-');
+    printf("%s%s\\fR\n\\&", row->argument ? "=\\fI" : "", row->argument ?: "");
+    print_escaped(row->help, '-');
+    printf(row->default_text ? " (default: %s)\n" : "\n", row->default_text);
+}
+
+static void print_word(const struct option_row *row)
+{
+    printf("--%s%s%s\n", row->name, row->argument ? "=" : "", row->argument ?: "");
+}
+
+int list_options_main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        option_printer *print;
+    } forms[] = {{"markdown", print_markdown}, {"man", print_man}, {"words", print_word}};
+    for (size_t i = 0; argc == 1 && i < LENGTH_OF(forms); i++) {
+        if (strcmp(argv[0], forms[i].name) == 0) {
+            print_options(forms[i].print);
+            return EXIT_SUCCESS;
+        }
+    }
+    complain("list-options takes markdown, man or words");
+    return STATUS_UNCHECKED;
 }

@@ -4,6 +4,7 @@
 #include "base/options.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,13 +26,9 @@ char *install_command_path(void)
 /* `folder` is a path from the command's own folder. */
 static char *install_path(const char *folder, const char *name)
 {
-    char *command = install_command_path();
-    *strrchr(command, '/') = '\0';
-    char *base = required(path_absolute(command, folder));
-    char *path = required(path_absolute(base, name));
-    free(base);
-    free(command);
-    return path;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return required(path_beside("/proc/self/exe", path));
 }
 
 char *install_library_path(const char *name)

@@ -1,23 +1,13 @@
 #include "cli/launch_line.h"
 
 #include "base/files.h"
-#include "base/macros.h"
+#include "base/names.h"
+#include "base/options.h"
 #include "cli/environment.h"
 #include "report/launcher.h"
 
-#include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-/* `patterns` is as "a|b*". */
-static bool is_one_of(const char *word, const char *patterns)
-{
-    char pattern[256];
-    snprintf(pattern, sizeof pattern, "@(%s)", patterns);
-    return word && fnmatch(pattern, word, FNM_EXTMATCH) == 0;
-}
 
 bool launch_line_is_launcher(const char *word)
 {
@@ -37,9 +27,9 @@ bool launch_line_spans_hosts(char *const *command)
         } else if (**command != '-' && strchr(*command, '/') && access(*command, X_OK) == 0) {
             may_be_past_program = true;
         }
-        bool names_hosts = is_one_of(*command, "?(-)-@(host?(s|file)|machinefile)?(=*)") ||
-                           (!may_be_past_program && is_one_of(*command, "-H|-f"));
-        if (is_one_of(path_name(*command), "srun") || (has_launcher && names_hosts))
+        bool names_hosts = text_matches(*command, "?(-)-@(host?(s|file)|machinefile)?(=*)") ||
+                           (!may_be_past_program && text_matches(*command, "-H|-f"));
+        if (text_matches(path_name(*command), "srun") || (has_launcher && names_hosts))
             return true;
     }
     for (size_t i = 0; has_launcher && i < LENGTH_OF(allocations); i++)
@@ -51,41 +41,28 @@ bool launch_line_spans_hosts(char *const *command)
 /* The user's value for one of our variables, joined with ours. */
 static char *merged_value(const char *name, const char *value)
 {
-    const char *ours = getenv(name);
-    if (!ours)
-        return strdup(value);
+    const char *ours = getenv(name) ?: "";
     if (strcmp(name, "MPIGUARD_OPTIONS") == 0)
-        return environment_join(value, ours);
-    char *library = strndup(ours, strcspn(ours, ":"));
-    char *merged = library ? environment_join(library, value) : NULL;
-    free(library);
-    return merged;
-}
-
-static char *merged_assignment(const char *word)
-{
-    const char *name = *word == 'L' ? "LD_PRELOAD" : "MPIGUARD_OPTIONS";
-    char *value = merged_value(name, word + strlen(name) + 1);
-    char *assignment = NULL;
-    if (value && asprintf(&assignment, "%s=%s", name, value) < 0)
-        assignment = NULL;
-    free(value);
-    return assignment;
+        return list_join(value, ':', ours);
+    return list_join(strndupa(ours, strcspn(ours, ":")), ':', value);
 }
 
 static char *kept_word(char *const *command, size_t index)
 {
-    static const char ours[] = "LD_PRELOAD|MPIGUARD_OPTIONS";
     char *word = command[index];
     const char *previous = index > 0 ? command[index - 1] : NULL;
-    if (is_one_of(previous, "?(-)-?(g)env|?(*/)env|[A-Z]*=*") &&
-        is_one_of(word, "@(LD_PRELOAD|MPIGUARD_OPTIONS)=*"))
-        return merged_assignment(word);
-    if (index > 1 && is_one_of(command[index - 2], "?(-)-?(g)env") && is_one_of(previous, ours))
-        return merged_value(previous, word);
-    if (is_one_of(previous, "?(-)-?(g)envlist") &&
-        asprintf(&word, "%s,LD_PRELOAD,MPIGUARD_OPTIONS", command[index]) < 0)
-        return NULL;
+    if (text_matches(previous, "?(-)-?(g)env|?(*/)env|[A-Z]*=*") &&
+        text_matches(word, "@(LD_PRELOAD|MPIGUARD_OPTIONS)=*")) {
+        const char *name = strndupa(word, strcspn(word, "="));
+        char *value = merged_value(name, word + strlen(name) + 1);
+        word = text_format("%s=%s", name, value);
+        free(value);
+    } else if (index > 1 && text_matches(command[index - 2], "?(-)-?(g)env") &&
+               text_matches(previous, "LD_PRELOAD|MPIGUARD_OPTIONS")) {
+        word = merged_value(previous, word);
+    } else if (text_matches(previous, "?(-)-?(g)envlist")) {
+        word = text_format("%s,LD_PRELOAD,MPIGUARD_OPTIONS", word);
+    }
     return word;
 }
 
@@ -94,14 +71,14 @@ char **launch_line_keep_variables(char *const *command)
     size_t count = 0;
     while (command[count])
         count++;
-    char **words = calloc(2 * count + 1, sizeof *words);
-    for (size_t from = 0, to = 0; words && from < count; from++) {
-        if (launch_line_is_launcher(command[0]) && is_one_of(command[from], "?(-)-?(g)envnone")) {
+    char **words = exit_if_null(calloc(2 * count + 1, sizeof *words));
+    for (size_t from = 0, to = 0; from < count; from++) {
+        if (launch_line_is_launcher(command[0]) &&
+            text_matches(command[from], "?(-)-?(g)envnone")) {
             words[to++] = strchr(command[from], 'g') ? "-genvlist" : "-envlist";
             words[to++] = "LD_PRELOAD,MPIGUARD_OPTIONS";
-        } else if (!(words[to++] = kept_word(command, from))) {
-            free(words);
-            return NULL;
+        } else {
+            words[to++] = kept_word(command, from);
         }
     }
     return words;

@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 /* The private folder of the mpiguard that runs around this one, or NULL. */
@@ -65,13 +64,11 @@ static bool copy_into(const char *folder, const char *path)
 {
     char target[PATH_MAX];
     snprintf(target, sizeof target, "%s/%s", folder, path_name(path));
-    int from = open(path, O_RDONLY | O_CLOEXEC);
-    int to = open(target, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    ssize_t size = 1;
-    while (size > 0)
-        size = sendfile(to, from, NULL, INT_MAX);
-    close(from);
-    return close(to) == 0 && size == 0;
+    size_t size;
+    char *bytes = file_read(path, &size);
+    bool is_copied = bytes && file_write(target, O_CREAT | O_TRUNC, bytes, size);
+    free(bytes);
+    return is_copied;
 }
 
 /* Names hold process ids, which a container repeats from run to run. */

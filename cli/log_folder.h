@@ -2,8 +2,7 @@
  * which the logs move at the end, so that the logs of other runs there stay out of this report. */
 #pragma once
 
-/* Prints the cause and returns NULL if it cannot be made. A NULL `parent` is the temporary folder.
- */
+/* Prints the cause and returns NULL on failure. A NULL `parent` is the temporary folder. */
 char *log_folder_create(const char *parent);
 
 /* Moves the logs in and below it to `kept_in`, or deletes them, and removes the folder. An mpiguard
@@ -14,6 +13,6 @@ void log_folder_close(const char *folder, const char *kept_in);
  * are read, and before those of the command line. */
 void log_folder_find_outer(void);
 
-/* Leaves word, for whoever reads these logs, that the run in `folder` is incomplete. A NULL
- * `reason` takes that back. */
+/* Leaves a marker that says, to whoever reads these logs, that the run in `folder` is incomplete. A
+ * NULL `reason` removes it. */
 void log_folder_mark(const char *folder, const char *reason);

@@ -1,29 +1,64 @@
+/* Chooses a subcommand, or else the way in which the user's command is run. */
+#include "base/options.h"
+#include "cli/child.h"
+#include "cli/command_line.h"
+#include "cli/launch_line.h"
+#include "cli/report_files.h"
+#include "cli/run.h"
 #include "cli/subcommands.h"
+#include "report/launcher.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-const struct subcommand subcommands[] = {
-    {"report", "[OPTION...] DIR...", "merge the logs of earlier runs", report_main},
-    {"explain", "[RULE]", "describe a rule, or list them all", explain_main},
-    {"cc", "COMPILER ARGUMENT...", "compile so that loads and stores are checked", compile_main},
-    {"doctor", "[LAUNCHER...]", "check this machine, and list what its MPI gets wrong",
-     doctor_main},
-    {"show-record", "JSON", NULL, show_record_main},
-    {"start-rank", "PROGRAM...", NULL, start_rank_main},
-    {"list-options", "FORM", NULL, list_options_main},
-    {0},
+/* help.c describes those that are for users. */
+static const struct {
+    const char *name;
+    subcommand_main *main;
+} subcommands[] = {
+    {"report", report_main},
+    {"explain", explain_main},
+    {"cc", compile_main},
+    {"doctor", doctor_main},
+    {"show-record", show_record_main},
+    {"start-rank", start_rank_main},
+    {"list-options", list_options_main},
 };
 
-const struct subcommand *subcommand_find(const char *name)
+static subcommand_main *subcommand_find(const char *name)
 {
-    for (const struct subcommand *row = subcommands; row->name; row++)
-        if (strcmp(name, row->name) == 0)
-            return row;
+    for (size_t i = 0; name && i < LENGTH_OF(subcommands); i++)
+        if (strcmp(name, subcommands[i].name) == 0)
+            return subcommands[i].main;
     return NULL;
+}
+
+static bool is_on_path(const char *name)
+{
+    char *path = command_find(name);
+    bool is_found = path;
+    free(path);
+    return is_found;
+}
+
+static bool can_run(const char *program)
+{
+    if (!program)
+        return complain(
+            "no command to run; try `mpiguard mpirun -n 4 ./app`, or `mpiguard --help`");
+    if (subcommand_find(program) && !is_on_path(program))
+        return complain("options follow a subcommand: `mpiguard %s OPTION...`", program);
+    return !options.valgrind || is_on_path("valgrind") ||
+           complain("--valgrind needs valgrind, which is not in PATH; install that package");
 }
 
 int main(int argc, char **argv)
 {
-    const struct subcommand *subcommand = argc > 1 ? subcommand_find(argv[1]) : NULL;
-    return subcommand ? subcommand->main(argc - 2, argv + 2) : run_main(argc - 1, argv + 1);
+    char **words = argv + 1;
+    if (subcommand_find(*words))
+        return subcommand_find(*words)(argc - 2, words + 1);
+    command_line_parse(words, COMMAND_LINE_RUN);
+    if (!report_files_check() || !can_run(*words))
+        return STATUS_UNCHECKED;
+    bool is_rank = launcher_is_present() && !launch_line_is_launcher(*words);
+    return is_rank ? run_inside(words) : run_around(words);
 }

@@ -33,7 +33,7 @@ bool output_file_is_stream(const char *path)
 
 static char *folder_of(const char *path)
 {
-    return merge_need(strndup(path, (size_t)(path_name(path) - path)));
+    return exit_if_null(strndup(path, (size_t)(path_name(path) - path)));
 }
 
 bool output_file_is_same(const char *a, const char *b)
@@ -97,7 +97,7 @@ static enum replacement replace(const char *path, format_writer *write, const st
     if (!name)
         return NOT_REPLACEABLE;
     char *folder = folder_of(name);
-    char *temporary = merge_need(path_absolute(folder, ".mpiguard-XXXXXX"));
+    char *temporary = exit_if_null(path_absolute(folder, ".mpiguard-XXXXXX"));
     int descriptor = mkostemp(temporary, O_CLOEXEC);
     enum replacement result = NOT_REPLACEABLE;
     if (descriptor >= 0) {

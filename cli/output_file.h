@@ -1,5 +1,4 @@
-/* Writes to a path that the user has named, whatever is there: a file, a link, a pipe or a device.
- */
+/* Writes to a path that the user has named, be it a file, a link, a pipe or a device. */
 #pragma once
 
 #include "report/formats/formats.h"
@@ -13,7 +12,7 @@ bool output_file_is_same(const char *a, const char *b);
 /* Makes its folder. These two set errno on failure. */
 bool output_file_prepare(const char *path);
 
-/* A reader sees the old file or the new one, and a failure leaves the old one, wherever a new file
- * can stand in for it. */
+/* A reader sees the old file or the new one, and a failure leaves the old one, unless the file
+ * has to be rewritten in place. */
 bool output_file_write(const char *path, bool appends, format_writer *write,
                        const struct merge *merge);

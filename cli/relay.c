@@ -43,8 +43,7 @@ int relay_start(struct relay *relay)
     *relay = (struct relay){0};
     if (pipe2(relay->pipe, O_CLOEXEC) != 0 || pipe2(relay->stop, O_CLOEXEC) != 0)
         return -1;
-    sigset_t all;
-    sigset_t previous;
+    sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &previous);
     int error = pthread_create(&relay->thread, NULL, relay_run, relay);
@@ -52,7 +51,7 @@ int relay_start(struct relay *relay)
     return error ? -1 : relay->pipe[1];
 }
 
-/* Not by the pipe's end, since a daemon that the launcher left may hold it open. */
+/* It does not wait for the end of the pipe, which a daemon of the launcher may hold open. */
 void relay_stop(struct relay *relay)
 {
     close(relay->stop[1]);

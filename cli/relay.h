@@ -1,5 +1,5 @@
-/* Passes a launcher's standard error on, and listens to it for ranks that cannot reach our log
- * folder: that stream is the only way in which they can be heard. */
+/* Copies a launcher's standard error to ours, and searches it for the messages of ranks that cannot
+ * reach our log folder. That stream is the only sign of them. */
 #pragma once
 
 #include <pthread.h>

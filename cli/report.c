@@ -1,4 +1,4 @@
-#include "base/options.h"
+/* `mpiguard report`: merges logs that were kept. */
 #include "cli/command_line.h"
 #include "cli/console.h"
 #include "cli/outcome.h"

@@ -1,11 +1,9 @@
 #include "cli/report_files.h"
 
 #include "base/files.h"
-#include "base/option_table.h"
-#include "base/options.h"
 #include "cli/output_file.h"
 #include "report/formats/formats.h"
-#include "report/suppress.h"
+#include "suppressions/suppression.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -18,17 +16,9 @@ static const struct report_file {
 } report_files[] = {
     {"json", "a JSON report", &options.json, format_json, {"\"schema\":", "\"mpiguard\":"}},
     {"sarif", "a SARIF report", &options.sarif, format_sarif, {"sarif-schema", "\"mpiguard\""}},
-    {"junit",
-     "a JUnit report",
-     &options.junit,
-     format_junit,
-     {"<testsuites name=\"mpiguard\"", ""}},
-    {"html", "an HTML report", &options.html, format_html, {"<title>mpiguard report</title>", ""}},
-    {"gen-suppressions",
-     "a suppression file",
-     &options.gen_suppressions,
-     format_baseline,
-     {"", ""}},
+    {"junit", "a JUnit report", &options.junit, format_junit, {"<testsuites name=\"mpiguard\""}},
+    {"html", "an HTML report", &options.html, format_html, {"<title>mpiguard report</title>"}},
+    {"gen-suppressions", "a suppression file", &options.gen_suppressions, format_baseline, {0}},
 };
 
 static const struct report_file *const baseline = &report_files[LENGTH_OF(report_files) - 1];
@@ -42,8 +32,7 @@ enum content { CONTENT_NONE, CONTENT_SAME_KIND, CONTENT_OTHER };
 static bool is_read_as_suppressions(const char *path)
 {
     for (const struct option_setting *setting = option_settings; setting; setting = setting->next)
-        if (strcmp(setting->row->name, "suppressions") == 0 &&
-            output_file_is_same(setting->value, path))
+        if (setting->field == &options.suppressions && output_file_is_same(setting->value, path))
             return true;
     return false;
 }
@@ -51,31 +40,30 @@ static bool is_read_as_suppressions(const char *path)
 /* A file that has entries for valgrind alone is not ours to replace. */
 static bool is_baseline(const char *path, const char *head)
 {
-    size_t count;
-    return is_read_as_suppressions(path) ||
-           (suppress_count_entries(path, &count) && (count || !strchr(head, '{')));
+    struct suppression *entries = NULL;
+    bool is_ours =
+        is_read_as_suppressions(path) ||
+        (suppressions_read(&entries, path, rule_names) && (entries || !strchr(head, '{')));
+    suppressions_free(entries);
+    return is_ours;
 }
 
 static enum content content_of(const struct report_file *file)
 {
     if (output_file_is_stream(*file->path))
         return CONTENT_NONE;
-    FILE *in = fopen(*file->path, "re");
-    if (!in)
-        return errno == ENOENT ? CONTENT_NONE : CONTENT_OTHER;
     char head[4096];
-    size_t size = fread(head, 1, sizeof head - 1, in);
-    head[size] = '\0';
-    bool is_whole = feof(in);
-    fclose(in);
+    ssize_t size = file_read_start(*file->path, head, sizeof head);
+    if (size < 0)
+        return errno == ENOENT ? CONTENT_NONE : CONTENT_OTHER;
     const char *start = head + (strncmp(head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     start += strspn(start, " \t\r\n");
-    if (is_whole && start == head + size)
+    if (size + 1 < (ssize_t)sizeof head && start == head + size)
         return CONTENT_NONE;
-    bool is_same_kind = strlen(head) == size &&
+    bool is_same_kind = strlen(head) == (size_t)size &&
                         (file == baseline ? is_baseline(*file->path, head)
                                           : strchr("{<", *start) && strstr(head, file->marks[0]) &&
-                                                strstr(head, file->marks[1]));
+                                                strstr(head, file->marks[1] ?: ""));
     return is_same_kind ? CONTENT_SAME_KIND : CONTENT_OTHER;
 }
 

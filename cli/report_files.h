@@ -10,8 +10,7 @@ bool report_files_check(void);
 /* NULL if no file is asked for. */
 const char *report_files_first(void);
 
-/* Makes the reports of an earlier run say `reason`, in case this run never gets to write its own.
- */
+/* Makes the reports of an earlier run say `reason`, in case this run never writes its own. */
 void report_files_invalidate(const char *reason);
 
 bool report_files_write(const struct merge *merge);

@@ -1,7 +1,7 @@
+/* Runs a launcher or a test suite, follows the logs of all its ranks, and reports once for them. */
 #include "cli/run.h"
 
 #include "base/files.h"
-#include "base/options.h"
 #include "cli/child.h"
 #include "cli/console.h"
 #include "cli/descendants.h"
@@ -18,8 +18,8 @@
 
 /* A finding is printed one poll after it is first read, so that other ranks can join it. */
 #define POLL_SECONDS 0.5
-/* Shorter than most jobs. */
-#define LOOK_SECONDS 0.1
+/* Between searches for processes that have lost the preload; shorter than most jobs. */
+#define SEARCH_SECONDS 0.1
 
 #define UNFINISHED "mpiguard did not see the run to its end: it was killed, or is still running"
 
@@ -33,11 +33,11 @@ static double processor_seconds(void)
 /* Waits for the command, and looks at its processes meanwhile. True once it has ended. */
 static bool watch(struct child *child, double seconds, const char *folder)
 {
-    for (double pause = LOOK_SECONDS; !child_wait(child, pause);) {
+    for (double pause = SEARCH_SECONDS; !child_wait(child, pause);) {
         seconds -= pause;
         double start = processor_seconds();
         descendants_mark_unchecked(folder);
-        pause = LOOK_SECONDS + 200 * (processor_seconds() - start); /* for hundreds of ranks */
+        pause = SEARCH_SECONDS + 200 * (processor_seconds() - start); /* for hundreds of ranks */
         if (seconds < pause)
             return child_wait(child, seconds > 0 ? seconds : 0);
     }
@@ -99,7 +99,7 @@ static int run_and_report(char **command, const char *folder, bool spans_hosts)
     log_folder_mark(folder, UNFINISHED);
     report_files_invalidate(UNFINISHED);
     struct child child;
-    bool is_started = child_start(&child, merge_need(launch_line_keep_variables(command)), relayed);
+    bool is_started = child_start(&child, launch_line_keep_variables(command), relayed);
     if (is_started)
         follow_logs(&child, &merge, folder);
     if (relayed >= 0) {
@@ -116,7 +116,7 @@ static int run_and_report(char **command, const char *folder, bool spans_hosts)
     console_print_rest(&merge);
     if (!is_started)
         return child.status;
-    run_explain_if_unchecked(&merge, folder);
+    outcome_explain_if_unchecked(&merge, folder);
     return outcome_status(&merge, child.status, is_written);
 }
 

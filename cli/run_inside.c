@@ -4,7 +4,6 @@
 #include "cli/run.h"
 
 #include "base/files.h"
-#include "base/options.h"
 #include "cli/child.h"
 #include "cli/console.h"
 #include "cli/log_folder.h"
@@ -25,8 +24,8 @@ struct rank_run {
     const char *kept_in;
     char *own_folder;
     char job_folder[PATH_MAX]; /* "" if no file is asked for */
-    int presence;              /* every running rank holds a shared lock on this */
-    int turns;                 /* locked for a merge, each of which adds a byte to it */
+    int running;               /* every running rank holds a shared lock on this */
+    int merges;                /* locked for a merge, each of which adds a byte to it */
     int failures;              /* each rank whose command fails adds a byte to it */
 };
 
@@ -45,24 +44,24 @@ static bool join_job_folder(struct rank_run *run, const char *report_path)
     if (status.st_uid != geteuid())
         return complain("cannot write logs in %s: it is another user's", run->job_folder);
     int flags = O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC;
-    run->presence = openat(folder, ".presence", flags, S_IRUSR | S_IWUSR);
-    run->turns = openat(folder, ".turns", flags, S_IRUSR | S_IWUSR);
+    run->running = openat(folder, ".presence", flags, S_IRUSR | S_IWUSR);
+    run->merges = openat(folder, ".turns", flags, S_IRUSR | S_IWUSR);
     run->failures = openat(folder, ".failures", flags, S_IRUSR | S_IWUSR);
     close(folder);
-    flock(run->presence, LOCK_SH);
+    flock(run->running, LOCK_SH);
     return true;
 }
 
 static bool write_job_report(const struct rank_run *run)
 {
-    off_t merges_before = lseek(run->turns, 0, SEEK_END);
-    flock(run->turns, LOCK_EX);
-    flock(run->presence, LOCK_UN);
-    bool is_last = flock(run->presence, LOCK_EX | LOCK_NB) == 0;
+    off_t merges_before = lseek(run->merges, 0, SEEK_END);
+    flock(run->merges, LOCK_EX);
+    flock(run->running, LOCK_UN);
+    bool is_last = flock(run->running, LOCK_EX | LOCK_NB) == 0;
     bool is_written = true;
     /* A merge that began while we waited has seen all of our log. */
-    if (is_last || lseek(run->turns, 0, SEEK_END) == merges_before) {
-        file_write_all(run->turns, "+", 1);
+    if (is_last || lseek(run->merges, 0, SEEK_END) == merges_before) {
+        file_write_all(run->merges, "+", 1);
         static struct merge merge;
         merge_start(&merge);
         merge_read(&merge, run->job_folder);
@@ -74,7 +73,7 @@ static bool write_job_report(const struct rank_run *run)
     }
     if (is_last)
         log_folder_close(run->job_folder, run->kept_in);
-    flock(run->turns, LOCK_UN);
+    flock(run->merges, LOCK_UN);
     return is_written;
 }
 
@@ -89,7 +88,7 @@ static bool finish(const struct rank_run *run)
 /* A launcher ends a failed job with SIGKILL to each rank's process group, just when the report
  * matters. This process is outside of that group, and finishes in our place unless it is sent a
  * byte on the returned descriptor. */
-static int start_stand_in(const struct rank_run *run)
+static int start_watchdog(const struct rank_run *run)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -118,7 +117,7 @@ int run_inside(char **command)
     run.own_folder = log_folder_create(*run.job_folder ? run.job_folder : run.kept_in);
     if (!run.own_folder)
         return STATUS_UNCHECKED;
-    int stand_in = start_stand_in(&run);
+    int watchdog = start_watchdog(&run);
 
     struct child child = {.status = STATUS_UNCHECKED};
     bool is_started =
@@ -135,12 +134,12 @@ int run_inside(char **command)
     if (!child.interruption)
         console_print_gaps(&own, printed_by_rank);
     if (is_started)
-        run_explain_if_unchecked(&own, run.own_folder);
+        outcome_explain_if_unchecked(&own, run.own_folder);
     /* A rank gives the error status for its own findings. */
     bool is_for_findings = child.status == options.error_exitcode && HASH_COUNT(own.findings);
     if (*run.job_folder && child.status && !is_for_findings && !child.interruption)
         file_write_all(run.failures, "+", 1);
     bool is_written = finish(&run);
-    file_write_all(stand_in, "", 1);
+    file_write_all(watchdog, "", 1);
     return outcome_status(&own, child.status, is_written);
 }

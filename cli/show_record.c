@@ -3,7 +3,6 @@
 #include "cli/command_line.h"
 #include "cli/subcommands.h"
 #include "report/frames.h"
-#include "report/position.h"
 #include "report/suppress.h"
 #include "report/text.h"
 
@@ -18,7 +17,7 @@ int show_record_main(int argc, char **argv)
     command_line_parse(argv + 1, COMMAND_LINE_RUN);
     finding_resolve_places(record);
     if (strcmp(json_get_text(record, "type"), "position") == 0) {
-        char *sentence = text_render(position_write, record);
+        char *sentence = text_render(text_write_position, record);
         complain("note: %s", sentence ? sentence : "out of memory");
         free(sentence);
     } else {

@@ -1,4 +1,4 @@
-/* How a check reports:
+/* A finding is one fault of the checked program, with its stacks. A check reports one like this:
  *
  *     struct finding *finding = finding_begin(RULE_..., "MPI_Send", stack);
  *     if (!finding)
@@ -44,6 +44,6 @@ bool finding_is_suppressed(const struct finding *finding);
 /* Writes the finding to the log, and frees it. Does not return if --halt-on-error applies. */
 void finding_emit(struct finding *finding);
 
-/* How often this rank has been caught at an error of its own: repeats, suppressed findings and
- * disabled rules count, and the library's wrong results do not. */
+/* The number of errors that this rank's program has made so far. Repeats, suppressed findings and
+ * disabled rules count; wrong results of the MPI library do not. */
 uint64_t finding_program_errors(void);

@@ -1,18 +1,23 @@
 #include "report/frames.h"
 
 #include "base/files.h"
+#include "base/names.h"
 #include "symbols/symbols.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool matches_any(const char *name, const char *const *patterns)
+#define MPI_OBJECTS                                                                                \
+    "libmpi.so*|libmpi_@(mpifh|usempi|cxx|abi|gnu)*|libmpich@(.so|fort|cxx)*|"                     \
+    "libmpi@(fort|cxx)*|libopen-@(pal|rte).so*|libmca_common_*|mca_*.so"
+#define START_UP_OBJECTS "libc.so*|libpthread.so*|ld-linux*"
+#define MAIN_FUNCTIONS "main|" FORTRAN_PROGRAM_SYMBOL "|__libc_start_main*"
+#define CXX_BINDINGS "MPI::*|PMPI::*" /* which are inlined from headers */
+
+static bool has(const json_t *frame, const char *key, const char *patterns)
 {
-    for (; *patterns; patterns++)
-        if (fnmatch(*patterns, name, 0) == 0)
-            return true;
-    return false;
+    return text_matches(json_get_text(frame, key), patterns);
 }
 
 static bool is_own_object(const char *path)
@@ -27,56 +32,28 @@ static bool is_own_object(const char *path)
            memmem(path, folder - path, "/lib", strlen("/lib"));
 }
 
-static bool is_mpi_object(const char *path)
-{
-    static const char *const patterns[] = {
-        "libmpi.so*",      "libmpi_mpifh*", "libmpi_usempi*",  "libmpi_cxx*",
-        "libmpi_abi*",     "libmpich.so*",  "libmpichfort*",   "libmpichcxx*",
-        "libmpifort*",     "libmpicxx*",    "libopen-pal.so*", "libopen-rte.so*",
-        "libmca_common_*", "mca_*.so",      "libmpi_gnu*",     NULL};
-    return matches_any(path_name(path), patterns);
-}
-
-/* The C++ bindings are inlined from headers. */
-static bool is_binding(const json_t *frame)
-{
-    static const char *const patterns[] = {"MPI::*", "PMPI::*", NULL};
-    return matches_any(json_get_text(frame, "function"), patterns);
-}
-
-static bool is_main(const json_t *frame)
-{
-    static const char *const names[] = {"main", FORTRAN_PROGRAM_SYMBOL, "__libc_start_main*", NULL};
-    return matches_any(json_get_text(frame, "function"), names) ||
-           matches_any(json_get_text(frame, "symbol"), names);
-}
-
-static bool is_start_up(const json_t *frame)
-{
-    static const char *const patterns[] = {"libc.so*", "libpthread.so*", "ld-linux*", NULL};
-    return matches_any(json_get_text(frame, "object"), patterns);
-}
-
 static json_t *collect(const struct place *places, unsigned count, bool with_mpi)
 {
     json_t *frames = json_array();
     bool has_main = false;
     for (unsigned i = 0; i < count && !has_main; i++) {
-        if (is_own_object(places[i].path) || (!with_mpi && is_mpi_object(places[i].path)))
+        if (is_own_object(places[i].path) ||
+            (!with_mpi && text_matches(path_name(places[i].path), MPI_OBJECTS)))
             continue;
         json_t *found = symbols_at(places[i]);
         JSON_EACH (frame, found) {
-            if (has_main || (!json_array_size(frames) && is_binding(frame)))
+            if (has_main || (!json_array_size(frames) && has(frame, "function", CXX_BINDINGS)))
                 continue;
             if (json_array_size(frames))
                 json_object_del(frame, "source");
             json_array_append(frames, frame);
-            has_main = !places[i].function && is_main(frame);
+            has_main = !places[i].function && (has(frame, "function", MAIN_FUNCTIONS) ||
+                                               has(frame, "symbol", MAIN_FUNCTIONS));
         }
         json_decref(found);
     }
     size_t size = json_array_size(frames);
-    while (size && is_start_up(json_array_get(frames, size - 1)))
+    while (size && has(json_array_get(frames, size - 1), "object", START_UP_OBJECTS))
         json_array_remove(frames, --size);
     return frames;
 }
@@ -122,7 +99,8 @@ static json_t *frames_of_any_place(const json_t *place)
     return frames;
 }
 
-static void resolve_all_places(json_t *holder)
+/* "places" become a stack like any other; of "all_places" no frame is hidden. */
+static void resolve_places(json_t *holder)
 {
     JSON_EACH (place, json_object_get(holder, "all_places")) {
         json_t *frames = frames_of_any_place(place);
@@ -131,11 +109,6 @@ static void resolve_all_places(json_t *holder)
         json_decref(frames);
     }
     json_object_del(holder, "all_places");
-}
-
-static void resolve_places(json_t *holder)
-{
-    resolve_all_places(holder);
     const json_t *raw = json_object_get(holder, "places");
     if (!raw)
         return;
@@ -148,10 +121,9 @@ static void resolve_places(json_t *holder)
                 (struct place){path, json_string_value(json_object_get(place, "function")),
                                json_get_integer(place, "offset"), json_get_integer(place, "build")};
     }
-    json_t *frames = frames_of_places(places, count);
+    json_object_set_new(holder, "stack", frames_of_places(places, count));
     while (count)
         free((char *)places[--count].path);
-    json_object_set_new(holder, "stack", frames);
     json_object_del(holder, "places");
 }
 

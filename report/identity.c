@@ -14,7 +14,8 @@ static uint64_t hash_kind(const json_t *finding)
     return hash;
 }
 
-static const json_t *telling_stack(const json_t *finding)
+/* A finding without a stack of its own is identified by its first related one. */
+static const json_t *identifying_stack(const json_t *finding)
 {
     const json_t *stack = json_object_get(finding, "stack");
     if (json_array_size(stack))
@@ -40,7 +41,7 @@ static uint64_t hash_names(uint64_t hash, const json_t *frame)
 static uint64_t hash_to_depth(const json_t *finding, size_t depth)
 {
     uint64_t hash = hash_kind(finding);
-    JSON_EACH (frame, telling_stack(finding)) {
+    JSON_EACH (frame, identifying_stack(finding)) {
         if (frame_index == depth)
             break;
         json_int_t line = json_get_integer(frame, "line");
@@ -48,7 +49,7 @@ static uint64_t hash_to_depth(const json_t *finding, size_t depth)
         hash = line ? hash_number(hash, line) : hash_text(hash, json_get_text(frame, "offset"));
     }
     /* Many tests have a main.c, and some will share a line number. */
-    return hash_text(hash, json_get_text(json_array_get(telling_stack(finding), 0), "path"));
+    return hash_text(hash, json_get_text(json_array_get(identifying_stack(finding), 0), "path"));
 }
 
 uint64_t finding_id(const json_t *finding)
@@ -68,7 +69,7 @@ uint64_t finding_site(const json_t *finding)
 
 uint64_t finding_fingerprint(const json_t *finding)
 {
-    const json_t *stack = telling_stack(finding);
+    const json_t *stack = identifying_stack(finding);
     uint64_t hash = hash_kind(finding);
     for (size_t i = 0; i < CAUSE_DEPTH && i < json_array_size(stack); i++)
         hash = hash_names(hash, json_array_get(stack, i));

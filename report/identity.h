@@ -1,4 +1,5 @@
-/* When two findings are the same one. These hashes are equal in every process. */
+/* Hashes that say when two findings are the same. They are equal in every process, and users keep
+ * fingerprints, so those must never change. */
 #pragma once
 
 #include "base/json.h"
@@ -11,9 +12,10 @@ uint64_t finding_id(const json_t *finding);
 /* The same with only the top few frames. One cause is one finding. */
 uint64_t finding_cause(const json_t *finding);
 
-/* The same with only the top frame, and the message but for its numbers: a fault in shared code has
- * one site, whichever test reaches it. */
+/* The same with only the top frame, and the message without its numbers. A fault in shared code
+ * has one site, whichever test reaches it. */
 uint64_t finding_site(const json_t *finding);
 
-/* Like the cause, with the text of the line for its number, so that it outlives edits elsewhere. */
+/* Like the cause, but with the text of the line in place of its number, so edits elsewhere keep it.
+ */
 uint64_t finding_fingerprint(const json_t *finding);

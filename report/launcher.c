@@ -1,15 +1,15 @@
 #include "report/launcher.h"
 
+#include "base/files.h"
 #include "base/hashing.h"
 #include "base/macros.h"
+#include "base/names.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 static int number_from(const char *name, int otherwise)
 {
@@ -46,9 +46,9 @@ bool launcher_is_present(void)
 
 bool launcher_is_named(const char *name)
 {
-    return strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
-           strncmp(name, "mpiexec", strlen("mpiexec")) == 0 || strcmp(name, "orterun") == 0 ||
-           strcmp(name, "prterun") == 0 || strcmp(name, "srun") == 0;
+    return text_starts_with(name, "mpirun") || text_starts_with(name, "mpiexec") ||
+           strcmp(name, "orterun") == 0 || strcmp(name, "prterun") == 0 ||
+           strcmp(name, "srun") == 0;
 }
 
 int launcher_rank(void)
@@ -77,14 +77,9 @@ static uint64_t hydra_job_key(void)
     socklen_t size = sizeof proxy;
     if (getsockopt(number_from("PMI_FD", -1), SOL_SOCKET, SO_PEERCRED, &proxy, &size) != 0)
         return 0;
-    char path[32];
+    char path[32], words[2048];
     snprintf(path, sizeof path, "/proc/%d/cmdline", (int)proxy.pid);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return 0;
-    char words[2048] = "";
-    ssize_t length = read(file, words, sizeof words - 1);
-    close(file);
+    ssize_t length = file_read_start(path, words, sizeof words);
     uint64_t key = 0;
     bool is_wanted = false;
     for (const char *word = words; word - words < length; word += strlen(word) + 1) {
@@ -103,10 +98,8 @@ static uint64_t job_hash(void)
         return key;
     static const char *const names[] = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports",
                                         "PMI_JOBID", "PALS_APID", "SLURM_JOB_ID"};
-    for (size_t i = 0; i < LENGTH_OF(names); i++) {
-        const char *value = getenv(names[i]);
-        key = hash_text(key, value ? value : "");
-    }
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        key = hash_text(key, getenv(names[i]) ?: "");
     return hash_number(key, number_from("SLURM_STEP_ID", -1));
 }
 

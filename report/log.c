@@ -11,8 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,10 +33,7 @@ static json_t *command_line(void)
 {
     /* More than is kept, since what follows a secret may be what marks it as one. */
     static char text[8 * LOG_TEXT_BYTES_MAX];
-    int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    ssize_t size = descriptor < 0 ? -1 : read(descriptor, text, sizeof text);
-    if (descriptor >= 0)
-        close(descriptor);
+    ssize_t size = file_read_start("/proc/self/cmdline", text, sizeof text);
     return size > 0 ? without_secrets(text, size - 1) : json_text(program_invocation_name);
 }
 
@@ -69,8 +64,7 @@ static bool create_file(const char *folder, const char *host)
         errno = ENAMETOOLONG;
         return false;
     }
-    int descriptor = open(log_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    return descriptor >= 0 && close(descriptor) == 0;
+    return file_write(log_path, O_CREAT | O_EXCL, "", 0);
 }
 
 bool log_open(void)
@@ -99,7 +93,8 @@ bool log_belongs_to_this_process(void)
     return owner == getpid();
 }
 
-/* A test suite may swallow both our message and our status, but a full disk still takes a name. */
+/* A test suite may hide our message and our status, so the failure is also shown by an empty file,
+ * which even a full disk can hold. */
 static void mark_failure(void)
 {
     int saved_errno = errno;
@@ -112,53 +107,41 @@ static void mark_failure(void)
 
 void log_write_line(const char *line, size_t size)
 {
-    if (!*log_path || has_failed || !log_belongs_to_this_process())
-        return;
-    int descriptor = open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    bool is_written = descriptor >= 0 && file_write_all(descriptor, line, size);
-    if (descriptor >= 0 && close(descriptor) != 0)
-        is_written = false;
-    if (!is_written)
+    if (*log_path && !has_failed && log_belongs_to_this_process() &&
+        !file_write(log_path, O_APPEND, line, size))
         mark_failure();
 }
 
-static void complain_of_failure(void)
+/* `text` has room for a newline after its `size` bytes, or is NULL if it could not be made. */
+static void write_or_complain(char *text, size_t size)
 {
-    mark_failure();
-    complain("cannot write the log %s: %s", log_path, strerror(errno));
+    if (!*log_path || has_failed)
+        return;
+    if (text) {
+        text[size] = '\n';
+        log_write_line(text, size + 1);
+    } else {
+        mark_failure();
+    }
+    if (has_failed)
+        complain("cannot write the log %s: %s", log_path, strerror(errno));
 }
 
 void log_write_plain(const char *format, ...)
 {
-    if (!*log_path || has_failed)
-        return;
     char line[512];
     va_list arguments;
     va_start(arguments, format);
     size_t size = (size_t)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    if (size < sizeof line) {
-        line[size] = '\n';
-        log_write_line(line, size + 1);
-    }
-    if (size >= sizeof line || has_failed)
-        complain_of_failure();
+    write_or_complain(size < sizeof line ? line : NULL, size);
 }
 
 void log_write(json_t *record)
 {
-    if (*log_path && !has_failed) {
-        size_t size = record ? json_dumpb(record, NULL, 0, JSON_COMPACT) : 0;
-        char *line = size ? malloc(size + 1) : NULL;
-        if (line) {
-            json_dumpb(record, line, size, JSON_COMPACT);
-            line[size] = '\n';
-            log_write_line(line, size + 1);
-        }
-        if (!line || has_failed)
-            complain_of_failure();
-        free(line);
-    }
+    char *line = json_dumps(record, JSON_COMPACT);
+    write_or_complain(line, line ? strlen(line) : 0);
+    free(line);
     json_decref(record);
 }
 

@@ -4,8 +4,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 bool marker_write(const char *path, const char *reason, const char *job)
 {
@@ -15,9 +13,5 @@ bool marker_write(const char *path, const char *reason, const char *job)
         if ((unsigned char)text[i] < ' ')
             text[i] = ' ';
     length += snprintf(text + length, sizeof text - length, "\n%.32s\n", job ? job : "");
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0)
-        return false;
-    bool is_written = file_write_all(file, text, length);
-    return close(file) == 0 && is_written;
+    return file_write(path, O_CREAT | O_TRUNC | O_NOFOLLOW, text, length);
 }

@@ -10,7 +10,8 @@
 #define MARKER_OF_RUN "incomplete-"
 #define MARKER_SUFFIX ".txt"
 
-/* Follows a program's name. The shim and the command may both see it, and so say it alike. */
+/* Follows a program's name. The shim and the command may both notice the same program, and equal
+ * reasons are shown once. */
 #define MARKER_LOST_PRELOAD "was started without mpiguard's LD_PRELOAD"
 
 enum { MARKER_BYTES_MAX = 1024 };

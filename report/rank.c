@@ -1,37 +1,32 @@
 #include "report/rank.h"
 
+#include "base/files.h"
 #include "base/options.h"
 #include "report/launcher.h"
 #include "report/log.h"
-#include "report/rank_internal.h"
+#include "report/repeats.h"
 #include "report/suppress.h"
-#include "report/urgent.h"
 #include "symbols/python.h"
+#include "symbols/symbols.h"
 
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define END_RECORD "{\"type\":\"end\",\"status\":%d}"
 
 static struct {
     struct rank_hooks hooks;
     bool is_started;
     atomic_bool is_using_mpi;
     int number;
+    char *command_path;
     atomic_bool fails_run; /* for a finding that no mpiguard command will fail the run for */
     atomic_bool has_gap;   /* likewise */
     atomic_uint_fast64_t calls_logged;
     _Atomic(const char *) noted_checks[2][64]; /* limits, and gaps */
 } rank;
-
-static void warn_of_unused_options(void)
-{
-    if (rank.number == 0 && (options.json || options.sarif || options.junit || options.html ||
-                             options.gen_suppressions))
-        complain("note: only the mpiguard command writes report files; set log-dir=DIR, and run "
-                 "`mpiguard report DIR` afterwards");
-}
 
 void rank_start(const struct rank_hooks *hooks)
 {
@@ -40,9 +35,13 @@ void rank_start(const struct rank_hooks *hooks)
     if (!options_read_environment() || !rules_configure() || !suppress_configure() || !log_open())
         _exit(STATUS_UNCHECKED);
     rank.is_started = true;
-    urgent_prepare();
+    rank.command_path = path_beside(place_of_frame((const char *)rank_start + 1).path,
+                                    BINDIR_FROM_BACKENDDIR "/mpiguard");
     python_prepare();
-    warn_of_unused_options();
+    if (rank.number == 0 && (options.json || options.sarif || options.junit || options.html ||
+                             options.gen_suppressions))
+        complain("note: only the mpiguard command writes report files; set log-dir=DIR, and run "
+                 "`mpiguard report DIR` afterwards");
 }
 
 int rank_number(void)
@@ -50,12 +49,17 @@ int rank_number(void)
     return rank.number;
 }
 
+char *rank_command_path(void)
+{
+    return rank.command_path;
+}
+
 void rank_claim_log(void)
 {
     if (!rank.is_started || log_belongs_to_this_process())
         return;
     rank.is_using_mpi = rank.fails_run = rank.has_gap = false;
-    findings_forget();
+    repeats_forget();
     log_open();
 }
 
@@ -68,7 +72,7 @@ void rank_identify(int world_rank, int world_size, const char *mpi_version)
     if (log_is_out_of_reach() && launcher_is_first_on_host())
         complain("note: rank %d " LOG_OUT_OF_REACH ", so ranks there print their own findings",
                  world_rank);
-    /* The libraries go on for many lines; the first clause names the version. */
+    /* A library's description has many lines, of which the first clause names the version. */
     char version[128];
     const char *text = mpi_version ? mpi_version : "";
     snprintf(version, sizeof version, "%.*s", (int)strcspn(text, ",\n"), text);
@@ -78,20 +82,18 @@ void rank_identify(int world_rank, int world_size, const char *mpi_version)
                         world_rank, "ranks", world_size, "mpi", json_text(version)));
 }
 
-bool rank_has_more_calls(uint64_t *calls)
+void rank_log_calls(void)
 {
-    *calls = rank.hooks.count_calls ? rank.hooks.count_calls() : 0;
-    return atomic_exchange(&rank.calls_logged, *calls) != *calls;
+    unsigned long long calls = rank.hooks.count_calls ? rank.hooks.count_calls() : 0;
+    char line[64];
+    if (atomic_exchange(&rank.calls_logged, calls) != calls)
+        log_write_line(line,
+                       snprintf(line, sizeof line, "{\"type\":\"calls\",\"calls\":%llu}\n", calls));
 }
 
 const char *rank_kept_folder(void)
 {
     return options.collector == COLLECTOR_NONE ? options.log_dir : options.fallback_log_dir;
-}
-
-void rank_describe(const char *key, const char *value)
-{
-    log_write(json_pack("{ss s{so}}", "type", "identity", "properties", key, json_text(value)));
 }
 
 bool rank_record_finding(enum severity severity)
@@ -107,8 +109,10 @@ void rank_flush(void)
 {
     if (!log_belongs_to_this_process())
         return;
-    findings_flush_counts();
-    urgent_flush();
+    if (symbols_are_out_of_memory())
+        rank_note_unchecked(RULES_ALL, "the program's variables", "out of memory");
+    repeats_flush();
+    rank_log_calls();
 }
 
 static void enter_phase(const char *phase)
@@ -192,17 +196,12 @@ void rank_note_limit(const enum rule *rules, const char *check, const char *reas
     note(rules, check, reason, false);
 }
 
-static void write_end(int status)
-{
-    log_write_plain("{\"type\":\"end\",\"status\":%d}", status);
-}
-
 void rank_leave(int status)
 {
     if (!log_belongs_to_this_process() || rank.is_using_mpi)
         return;
-    urgent_flush();
-    write_end(status);
+    rank_log_calls();
+    log_write_plain(END_RECORD, status);
 }
 
 int rank_finish(int status)
@@ -210,7 +209,7 @@ int rank_finish(int status)
     if (!log_belongs_to_this_process())
         return status;
     rank_flush();
-    write_end(status);
+    log_write_plain(END_RECORD, status);
     if ((status & UCHAR_MAX) != 0)
         return status;
     if (rank.fails_run)

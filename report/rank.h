@@ -1,27 +1,24 @@
-/* The reporting side of a checked process, from its first MPI call to its exit. */
+/* What a checked process tells of itself, from its first MPI call to its exit: its rank, its
+ * progress, the checks that gave up, and its exit status. */
 #pragma once
 
 #include "report/rule.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+/* What only a back end can do, since this folder does not see mpi.h. */
 struct rank_hooks {
     uint64_t (*count_calls)(void); /* is called from signal handlers too */
     /* Ends the whole job. Does not return. */
     void (*abort_job)(int status);
 };
 
-/* Reads the options and opens the log. Bad options end the process with a message and status 125.
- */
+/* Reads the options and opens the log. Bad options end the process with status 125. */
 void rank_start(const struct rank_hooks *hooks);
 
-/* Called once MPI knows. Until then the rank comes from the launcher's environment. */
+/* Called once MPI is initialised. Until then the rank comes from the launcher's environment. */
 void rank_identify(int world_rank, int world_size, const char *mpi_version);
-
-/* Adds to the "properties" of the job in the JSON report. The lowest rank's value is kept. */
-void rank_describe(const char *key, const char *value);
 
 /* The user's log folder, where a file outlives the run; or NULL. */
 const char *rank_kept_folder(void);
@@ -45,7 +42,7 @@ _Noreturn void rank_end_job(void);
 #define RULES_OF_MESSAGES RULES(MESSAGE_RULES)
 #define RULES_ACROSS_RANKS RULES(RULE_RMA_RACE, RULE_COLLECTIVE_MISMATCH, MESSAGE_RULES)
 
-/* These speak once for each `check`, and only if one of the `rules` that it serves is enabled.
+/* These log a note once for each `check`, and only if one of the `rules` that it serves is enabled.
  * `check` is a constant, and neither text has a quote or backslash. They need no heap. */
 
 /* The check gave up, or cannot act, in this run. That makes the run incomplete, and fails it. */
@@ -59,3 +56,16 @@ void rank_leave(int status);
 
 /* Closes the log, and returns the status that the process should exit with instead of `status`. */
 int rank_finish(int status);
+
+/* The rest is for the files of this folder that write records. */
+
+/* In MPI_COMM_WORLD. */
+int rank_number(void);
+/* The path of the installed command, or NULL. It is found at the start, for signal handlers. */
+char *rank_command_path(void);
+/* Gives a forked child a log of its own, once it has something to say. */
+void rank_claim_log(void);
+/* Takes note of a finding that has been logged, and returns whether this rank must show it too. */
+bool rank_record_finding(enum severity severity);
+/* Logs the number of MPI calls so far. Async-signal-safe. */
+void rank_log_calls(void);

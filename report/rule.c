@@ -1,7 +1,6 @@
 #include "report/rule.h"
 
 #include "base/names.h"
-#include "base/option_table.h"
 #include "base/options.h"
 
 #include <stdlib.h>
@@ -9,6 +8,11 @@
 
 const struct rule_row rule_table[RULE_COUNT] = {
 #define RULE(id, name, severity, initially, ...) {name, SEVERITY_##severity, __VA_ARGS__},
+#include "report/rules.inc"
+};
+
+const char *const rule_names[RULE_COUNT + 1] = {
+#define RULE(id, name, ...) name,
 #include "report/rules.inc"
 };
 
@@ -23,25 +27,16 @@ static bool was_disabled[RULE_COUNT];
 
 enum rule rule_find(const char *name)
 {
-    enum rule rule = 0;
-    while (rule < RULE_COUNT && !name_equals(rule_table[rule].name, name))
-        rule++;
-    return rule;
-}
-
-const char *rule_nearest_name(const char *typed)
-{
-    struct nearest_name nearest = {.typed = typed};
-    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-        nearest_name_consider(&nearest, rule_table[rule].name);
-    return nearest.best;
+    int index = name_index(name, rule_names);
+    return index < 0 ? RULE_COUNT : index;
 }
 
 static bool switch_rule(const char *name, bool on)
 {
     enum rule rule = rule_find(name);
     if (rule == RULE_COUNT && !name_equals(name, "all"))
-        return complain("unknown rule '%s'; did you mean '%s'?", name, rule_nearest_name(name));
+        return complain("unknown rule '%s'; did you mean '%s'?", name,
+                        name_nearest(name, rule_names));
     for (enum rule each = 0; each < RULE_COUNT; each++) {
         if (rule == each || rule == RULE_COUNT) {
             rule_is_on[each] = on;
@@ -51,31 +46,26 @@ static bool switch_rule(const char *name, bool on)
     return true;
 }
 
-static bool switch_rules(const char *list, bool on)
+bool rules_configure(void)
 {
-    char *names = strdup(list);
-    bool is_valid = names || complain("out of memory");
-    for (char *rest = names; rest && is_valid;) {
-        const char *name = name_trim(strsep(&rest, ","));
-        is_valid = !*name || switch_rule(name, on);
+    bool is_valid = true;
+    for (const struct option_setting *setting = option_settings; setting; setting = setting->next) {
+        if (setting->field != &options.enable && setting->field != &options.disable)
+            continue;
+        char *names = exit_if_null(strdup(setting->value));
+        for (char *rest = names; rest && is_valid;) {
+            const char *name = name_trim(strsep(&rest, ","));
+            is_valid = !*name || switch_rule(name, setting->field == &options.enable);
+        }
+        free(names);
     }
-    free(names);
     return is_valid;
 }
 
-bool rules_configure(void)
+bool rule_was_disabled(const char *name)
 {
-    for (const struct option_setting *setting = option_settings; setting; setting = setting->next) {
-        bool on = strcmp(setting->row->name, "enable") == 0;
-        if ((on || strcmp(setting->row->name, "disable") == 0) && !switch_rules(setting->value, on))
-            return false;
-    }
-    return true;
-}
-
-bool rule_was_disabled(enum rule rule)
-{
-    return was_disabled[rule];
+    enum rule rule = rule_find(name);
+    return rule != RULE_COUNT && was_disabled[rule];
 }
 
 const char *severity_name(enum severity severity)

@@ -1,3 +1,4 @@
+/* The rules of rules.inc: their ids and texts, and which of them are switched on. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,15 +30,15 @@ struct rule_row {
 };
 
 extern const struct rule_row rule_table[RULE_COUNT];
+extern const char *const rule_names[RULE_COUNT + 1]; /* ends with NULL */
 
 /* RULE_COUNT if there is none. */
 enum rule rule_find(const char *name);
-const char *rule_nearest_name(const char *typed);
 
 /* Applies the options enable and disable. Prints the cause and returns false on a wrong name. */
 bool rules_configure(void);
-/* Unlike !rule_enabled, false for a rule that is only off by default. */
-bool rule_was_disabled(enum rule rule);
+/* Unlike !rule_enabled, false for a rule that is only off by default, or is unknown. */
+bool rule_was_disabled(const char *name);
 
 const char *severity_name(enum severity severity);
 bool severity_fails_run(enum severity severity);

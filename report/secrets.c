@@ -2,9 +2,8 @@
  * place in a URL, or by the prefix that its issuer gives it. */
 #include "report/secrets.h"
 
+#include "base/macros.h"
 #include "base/names.h"
-
-#include <string.h>
 
 /* Lists have a space after each word. A name's parts lie between its dashes, underscores, dots and
  * changes of case. */
@@ -23,33 +22,34 @@ static const char *const token_prefixes[] = {"ghp_",   "gho_",  "ghs_",  "ghu_",
                                              "sk-",    "hf_",   "eyJ"};
 enum { TOKEN_BYTES_MIN = 20 };
 
+/* Spelt out, since ctype.h follows the program's locale. */
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+#define BLANKS " \t\r\n"
+
 struct span {
     const char *start, *end;
 };
-
-static bool is_lower(char letter)
-{
-    return letter >= 'a' && letter <= 'z';
-}
-
-static bool is_upper(char letter)
-{
-    return letter >= 'A' && letter <= 'Z';
-}
-
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
 
 static bool is_among(char letter, const char *set)
 {
     return letter && strchr(set, letter);
 }
 
-static bool is_in_name(char letter)
+static const char *skip(const char *at, const char *end, const char *set)
 {
-    return is_lower(letter) || is_upper(letter) || is_digit(letter) || is_among(letter, "-_.");
+    while (at < end && is_among(*at, set))
+        at++;
+    return at;
+}
+
+/* Also stops at the end of an argument. */
+static const char *find(const char *at, const char *end, const char *set)
+{
+    while (at < end && *at && !strchr(set, *at))
+        at++;
+    return at;
 }
 
 static bool is_listed(struct span word, const char *list, bool may_be_ending)
@@ -70,14 +70,8 @@ static bool is_listed(struct span word, const char *list, bool may_be_ending)
 /* Empty at the name's end. */
 static struct span part_at(const char *at, const char *end)
 {
-    while (at < end && !is_lower(*at) && !is_upper(*at))
-        at++;
-    struct span part = {at, at};
-    while (part.end < end && is_upper(*part.end))
-        part.end++;
-    while (part.end < end && is_lower(*part.end))
-        part.end++;
-    return part;
+    at = find(at, end, LOWER UPPER);
+    return (struct span){at, skip(skip(at, end, UPPER), end, LOWER)};
 }
 
 bool secret_is_named(const char *name, size_t length)
@@ -91,28 +85,6 @@ bool secret_is_named(const char *name, size_t length)
         is_harmless = is_listed(part, harmless_last_parts, false);
     }
     return is_secret && !is_harmless;
-}
-
-static const char *skip(const char *at, const char *end, const char *set)
-{
-    while (at < end && is_among(*at, set))
-        at++;
-    return at;
-}
-
-/* Also stops at the end of an argument. */
-static const char *find(const char *at, const char *end, const char *set)
-{
-    while (at < end && *at && !strchr(set, *at))
-        at++;
-    return at;
-}
-
-static const char *name_end(const char *at, const char *end)
-{
-    while (at < end && is_in_name(*at))
-        at++;
-    return at;
 }
 
 /* A word as a shell reads it: quotes and backslashes carry it past the `stops`. */
@@ -131,8 +103,6 @@ static struct span value_at(const char *start, const char *end, const char *stop
     return (struct span){start, at};
 }
 
-#define BLANKS " \t\r\n"
-
 /* The next argument, or the next word of this one. */
 static struct span word_after(const char *at, const char *end)
 {
@@ -148,7 +118,7 @@ static struct span user_of_url(const char *start, const char *end)
     const char *path = find(start, stop, "/?#");
     const char *colon = find(start, path, ":");
     /* A password may hold a slash, and a cut line may have lost the '@'. */
-    const char *after_port = colon < path ? skip(colon + 1, path, "0123456789") : path;
+    const char *after_port = colon < path ? skip(colon + 1, path, DIGITS) : path;
     bool has_password = after_port < path && *start != '[' && !is_among(*after_port, "'\",;)]");
     const char *at = memrchr(start, '@', (size_t)((has_password ? stop : path) - start));
     return (struct span){start, at ? at : has_password && stop == end ? end : start};
@@ -169,10 +139,10 @@ static struct span value_of_field(const char *at, const char *end, bool fills_ar
 static bool is_issued_token(struct span word)
 {
     size_t length = (size_t)(word.end - word.start);
-    const char *digit = find(word.start, word.end, "0123456789");
-    for (size_t i = 0; i < sizeof token_prefixes / sizeof *token_prefixes; i++)
+    const char *digit = find(word.start, word.end, DIGITS);
+    for (size_t i = 0; i < LENGTH_OF(token_prefixes); i++)
         if (length >= TOKEN_BYTES_MIN && digit < word.end &&
-            strncmp(word.start, token_prefixes[i], strlen(token_prefixes[i])) == 0)
+            text_starts_with(word.start, token_prefixes[i]))
             return true;
     return false;
 }
@@ -240,7 +210,7 @@ void secrets_hide(char *out, size_t capacity, const char *text, size_t size)
     const char *limit = out + capacity - 1, *end = text + size, *copied = text;
     struct scan scan = {{text, end}, {text, text}};
     for (const char *at = text; at < end && at - copied <= limit - out;) {
-        struct span name = {at, name_end(at, end)};
+        struct span name = {at, skip(at, end, LOWER UPPER DIGITS "-_.")};
         if (name.end == at) {
             at++;
             continue;

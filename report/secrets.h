@@ -10,6 +10,5 @@
 bool secret_is_named(const char *name, size_t length);
 
 /* Copies as much of a command line or value as fits into `out`, with a mask for each secret. Zero
- * bytes in `text` part its arguments, as in /proc/self/cmdline, and become spaces. Needs no heap.
- */
+ * bytes in `text` separate arguments, as in /proc/self/cmdline, and become spaces. Uses no heap. */
 void secrets_hide(char *out, size_t capacity, const char *text, size_t size);

@@ -1,29 +1,37 @@
-/* Findings as a person reads them. */
+/* Findings as a person reads them, and the templates that all textual formats are written with. */
 #pragma once
 
 #include "base/json.h"
 
 #include <stdbool.h>
 
-void text_write_finding(FILE *out, const json_t *finding);
-/* Without stacks, for formats that show those in their own way. */
-void text_write_summary(FILE *out, const json_t *finding);
+typedef void text_writer(FILE *out, const json_t *value);
+typedef void text_escaper(FILE *out, const char *text);
+
+/* Writes `template`, with each {key} replaced by that member of `value`, and {} by `value` itself.
+ * Strings pass through `escape`. A sorted array of ranks becomes "rank 2" or "ranks 0-3, 7". */
+void text_fill(FILE *out, text_escaper *escape, const json_t *value, const char *template);
+
+/* Control characters, which could drive the terminal, become spaces or '?'. */
+text_escaper text_write_plain;
+/* text_fill with that. */
+void text_fill_plain(FILE *out, const json_t *value, const char *template);
+
+/* What `write` writes, as a new string; NULL if memory has run out. */
+char *text_render(text_writer *write, const json_t *value);
+
+text_writer text_write_finding;
+text_writer text_write_summary;  /* a finding without stacks, for formats that have their own */
+text_writer text_write_tests;    /* the jobs of a finding, if the report has several */
+text_writer text_write_location; /* of a frame: "src/mesh.c:88", or "app+0x11a9" */
+/* A resolved position record: "SIGTERM found ranks 0-2 in MPI_Recv, at solve (a.c:9) < ..." */
+text_writer text_write_position;
+
+/* The template for a frame's location without folders. */
+const char *text_short_location(const json_t *frame);
+
 /* To standard error, in one write, so that ranks do not interleave. */
 void text_print_finding(const json_t *finding);
 
-/* The lines that list the jobs of a finding, if the report has several. */
-void text_write_tests(FILE *out, const json_t *finding);
-/* "rank 2" or "ranks 0-3, 7", from a sorted array. */
-void text_write_ranks(FILE *out, const json_t *ranks);
-/* "mesh.c:88", or "app+0x11a9" */
-void text_write_position(FILE *out, const json_t *frame);
-/* The same with no folders. */
-void text_write_short_position(FILE *out, const json_t *frame);
-/* Control characters, which could drive the terminal, become spaces or '?'. */
-void text_write_plain(FILE *out, const char *text);
-
 /* False if the rank of a related stack goes without saying. */
 bool text_related_needs_rank(const json_t *finding, const json_t *related);
-
-/* What `write` writes, as a new string; NULL if memory has run out. */
-char *text_render(void (*write)(FILE *, const json_t *), const json_t *value);

@@ -1,164 +1,134 @@
-/* The record is put together by hand, since jansson allocates. */
+/* Records are put together as text, since jansson allocates. glibc's vsnprintf takes neither a lock
+ * nor memory for strings and integers. */
 #include "report/urgent.h"
 
 #include "base/files.h"
 #include "base/hashing.h"
 #include "base/lock.h"
 #include "report/log.h"
-#include "report/rank_internal.h"
+#include "report/rank.h"
 #include "symbols/place.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-struct writer {
-    char *start, *end, *limit;
-};
-
-static char *command_path;
-static char record_bytes[64 << 10];
 static struct lock record_lock;
+static char record[64 << 10];
+static size_t record_length;
 
-void urgent_prepare(void)
+static PRINTF_LIKE(1) void put(const char *format, ...)
 {
-    char *folder = realpath(place_of_frame((const char *)urgent_emit + 1).path, NULL);
-    if (!folder)
-        return;
-    *strrchr(folder, '/') = '\0';
-    command_path = path_absolute(folder, BINDIR_FROM_BACKENDDIR "/mpiguard");
-    free(folder);
-}
-
-static void put(struct writer *writer, const char *text)
-{
-    while (*text && writer->end < writer->limit)
-        *writer->end++ = *text++;
-}
-
-static void put_number(struct writer *writer, uint64_t number, unsigned base)
-{
-    char digits[24] = "";
-    char *first = digits + sizeof digits - 1;
-    do
-        *--first = "0123456789abcdef"[number % base];
-    while (number /= base);
-    put(writer, first);
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length =
+        vsnprintf(record + record_length, sizeof record - record_length, format, arguments);
+    va_end(arguments);
+    record_length = MIN(record_length + length, sizeof record - 1);
 }
 
 /* Each byte becomes one character, so that any path is valid JSON; json_get_bytes undoes it. */
-static void put_string(struct writer *writer, const char *before, const char *text)
+static void put_string(const char *before, const char *text)
 {
-    put(writer, before);
-    put(writer, "\"");
-    for (const unsigned char *byte = (const void *)text; byte && *byte; byte++) {
-        if (*byte < ' ' || *byte > '~' || *byte == '"' || *byte == '\\') {
-            put(writer, *byte < 0x10 ? "\\u000" : "\\u00");
-            put_number(writer, *byte, 16);
-        } else {
-            put(writer, (const char[]){(char)*byte, '\0'});
-        }
-    }
-    put(writer, "\"");
+    put("%s\"", before);
+    for (const unsigned char *byte = (const void *)text; byte && *byte; byte++)
+        put(*byte < ' ' || *byte > '~' || strchr("\"\\", *byte) ? "\\u%04x" : "%c", *byte);
+    put("\"");
+}
+
+/* What goes before the next element of the open array. */
+static const char *comma(void)
+{
+    return record[record_length - 1] == '[' ? "" : ",";
 }
 
 /* Leaves the object open. */
-static void put_place(struct writer *writer, bool is_first, const void *frame)
+static void put_place(const void *frame)
 {
     struct place place = frame ? place_of_frame(frame) : (struct place){.path = ""};
-    put_string(writer, is_first ? "{\"path\":" : ",{\"path\":", place.path);
+    put("%s{\"offset\":%" PRIu64 ",\"build\":%u", comma(), place.offset & INT64_MAX, place.build);
+    put_string(",\"path\":", place.path);
     if (place.function)
-        put_string(writer, ",\"function\":", place.function);
-    put(writer, ",\"offset\":");
-    put_number(writer, place.offset & INT64_MAX, 10);
-    put(writer, ",\"build\":");
-    put_number(writer, place.build, 10);
+        put_string(",\"function\":", place.function);
 }
 
-static void put_places(struct writer *writer, const char *key, const struct stack *stack)
+/* As the last member of an object, which it closes. */
+static void put_places(const char *key, const struct stack *stack)
 {
-    put_string(writer, ",", key);
-    put(writer, ":[");
+    put(",\"%s\":[", key);
     for (unsigned i = 0; stack && i < stack->depth; i++) {
-        put_place(writer, i == 0, stack->frames[i]);
-        put(writer, "}");
+        put_place(stack->frames[i]);
+        put("}");
     }
-    put(writer, "]");
+    put("]}");
 }
 
-static void open_related(struct writer *writer, const char *label)
+static void open_related(const char *label)
 {
-    put_string(writer, writer->end[-1] == '[' ? "{\"label\":" : ",{\"label\":", label);
-    put(writer, ",\"rank\":");
-    put_number(writer, rank_number(), 10);
+    put("%s{\"rank\":%d", comma(), rank_number());
+    put_string(",\"label\":", label);
 }
 
-static void put_history(struct writer *writer, const struct urgent_call *calls, unsigned length)
+static void put_history(const struct urgent_call *calls, unsigned length)
 {
-    open_related(writer, "the thread's last MPI calls, newest first");
-    put(writer, ",\"all_places\":[");
+    open_related("the thread's last MPI calls, newest first");
+    put(",\"all_places\":[");
     for (unsigned first = 0, end; first < length; first = end) {
         for (end = first + 1; end < length && calls[end].name == calls[first].name &&
                               calls[end].return_address == calls[first].return_address;)
             end++;
-        put_place(writer, first == 0, calls[first].return_address);
-        put_string(writer, ",\"call\":", calls[first].name);
-        put(writer, ",\"times\":");
-        put_number(writer, end - first, 10);
-        put(writer, "}");
+        put_place(calls[first].return_address);
+        put(",\"call\":\"%s\",\"times\":%u}", calls[first].name, end - first);
     }
-    put(writer, "]}");
+    put("]}");
 }
 
-static void put_related(struct writer *writer, const struct urgent_finding *finding)
+static void put_finding(const struct urgent_finding *finding, enum severity severity)
 {
-    put(writer, ",\"related\":[");
+    const struct rule_row *rule = &rule_table[finding->rule];
+    uint64_t id = hash_number(finding->stack ? finding->stack->hash : 0, getpid());
+    put("{\"type\":\"finding\",\"id\":\"%" PRIx64 "\",\"ranks\":[%d],\"count\":1,"
+        "\"severity\":\"%s\",\"rule\":\"%s\"",
+        hash_text(id, finding->message), rank_number(), severity_name(severity), rule->name);
+    put_string(",\"message\":", finding->message);
+    put_string(",\"call\":", finding->call);
+    put_string(",\"help\":", finding->help ?: rule->help);
+    put(",\"details\":[");
+    for (unsigned i = 0; i < URGENT_DETAILS_MAX; i++)
+        if (finding->details[i])
+            put_string(comma(), finding->details[i]);
+    put("],\"related\":[");
     if (finding->library_stack) {
-        open_related(writer, "the fault is here");
-        put_places(writer, "all_places", finding->library_stack);
-        put(writer, "}");
+        open_related("the fault is here");
+        put_places("all_places", finding->library_stack);
     }
     if (finding->related_stack) {
-        open_related(writer, finding->related_label);
-        put_places(writer, "places", finding->related_stack);
-        put(writer, "}");
+        open_related(finding->related_label);
+        put_places("places", finding->related_stack);
     }
     if (finding->history_length)
-        put_history(writer, finding->history, finding->history_length);
-    put(writer, "]");
+        put_history(finding->history, finding->history_length);
+    put("]");
+    put_places("places", finding->stack);
 }
 
-static void put_record(struct writer *writer, const struct urgent_finding *finding,
-                       enum severity severity)
+static void log_record(void)
 {
-    uint64_t id = hash_number(finding->stack ? finding->stack->hash : 0, getpid());
-    put(writer, "{\"type\":\"finding\",\"id\":\"");
-    put_number(writer, hash_text(id, finding->message), 16);
-    put(writer, "\",\"ranks\":[");
-    put_number(writer, rank_number(), 10);
-    put_string(writer, "],\"count\":1,\"severity\":", severity_name(severity));
-    put_string(writer, ",\"rule\":", rule_table[finding->rule].name);
-    put_string(writer, ",\"message\":", finding->message);
-    put_string(writer, ",\"call\":", finding->call);
-    put_string(writer,
-               ",\"help\":", finding->help ? finding->help : rule_table[finding->rule].help);
-    put(writer, ",\"details\":[");
-    for (unsigned i = 0, written = 0; i < URGENT_DETAILS_MAX; i++)
-        if (finding->details[i])
-            put_string(writer, written++ ? "," : "", finding->details[i]);
-    put(writer, "]");
-    put_places(writer, "places", finding->stack);
-    put_related(writer, finding);
-    put(writer, "}\n");
-    *writer->end = '\0';
+    put("\n");
+    log_write_line(record, record_length);
+    rank_log_calls();
 }
 
-static bool show_through_command(char *record)
+/* Has `mpiguard show-record` look up the symbols and print the record. */
+static bool show_through_command(void)
 {
+    char *command_path = rank_command_path();
     if (!command_path)
         return false;
     /* Not fork, whose handlers take locks. */
@@ -173,29 +143,20 @@ static bool show_through_command(char *record)
     return status == 0;
 }
 
-static void show_addresses(struct writer *writer, const struct urgent_finding *finding,
-                           enum severity severity)
+static void show_addresses(const struct urgent_finding *finding, enum severity severity)
 {
-    writer->end = writer->start;
-    const char *const headline[] = {
-        "mpiguard: ", severity_name(severity), "[",       rule_table[finding->rule].name,
-        "]: ",        finding->message,        " (rank ", NULL};
-    for (const char *const *part = headline; *part; part++)
-        put(writer, *part);
-    put_number(writer, rank_number(), 10);
-    put(writer, ")\n");
+    record_length = 0;
+    put("mpiguard: %s[%s]: %s (rank %d)\n", severity_name(severity), rule_table[finding->rule].name,
+        finding->message, rank_number());
     for (unsigned i = 0; finding->stack && i < finding->stack->depth; i++) {
         struct place place = place_of_frame(finding->stack->frames[i]);
-        put(writer, "    ");
-        put(writer, place.path);
-        put(writer, place.function ? ":" : "+0x");
-        put_number(writer, place.offset - !place.function, place.function ? 10 : 16);
-        put(writer, "\n");
+        put(place.function ? "    %s:%" PRIu64 "\n" : "    %s+0x%" PRIx64 "\n", place.path,
+            place.offset - !place.function);
     }
-    file_write_all(STDERR_FILENO, writer->start, writer->end - writer->start);
+    file_write_all(STDERR_FILENO, record, record_length);
 }
 
-/* Waits only so long, because the holder may be the code that this handler has interrupted. */
+/* Gives up after five seconds, because the holder may be the code that the handler interrupted. */
 static bool record_acquire(void)
 {
     for (int attempt = 0; attempt < 500; attempt++) {
@@ -213,12 +174,11 @@ void urgent_emit(const struct urgent_finding *finding)
     int saved_errno = errno;
     enum severity severity =
         finding->is_warning ? SEVERITY_WARNING : rule_table[finding->rule].severity;
-    struct writer writer = {record_bytes, record_bytes, record_bytes + sizeof record_bytes - 1};
-    put_record(&writer, finding, severity);
-    log_write_line(writer.start, writer.end - writer.start);
-    urgent_flush();
-    if (rank_record_finding(severity) && !show_through_command(writer.start))
-        show_addresses(&writer, finding, severity);
+    record_length = 0;
+    put_finding(finding, severity);
+    log_record();
+    if (rank_record_finding(severity) && !show_through_command())
+        show_addresses(finding, severity);
     lock_release(&record_lock);
     errno = saved_errno;
 }
@@ -228,19 +188,15 @@ void urgent_note_position(const char *signal, const char *call, const struct sta
 {
     if (!record_acquire())
         return;
-    struct writer writer = {record_bytes, record_bytes, record_bytes + sizeof record_bytes - 1};
-    put_string(&writer, "{\"type\":\"position\",\"signal\":", signal);
-    put_string(&writer, ",\"call\":", call);
-    put(&writer, ",\"ranks\":[");
-    put_number(&writer, rank_number(), 10);
-    put(&writer, is_final ? "],\"final\":true" : "]");
-    put_places(&writer, "places", stack);
-    put(&writer, "}\n");
-    *writer.end = '\0';
-    log_write_line(writer.start, writer.end - writer.start);
-    urgent_flush();
+    record_length = 0;
+    put("{\"type\":\"position\",\"ranks\":[%d]%s", rank_number(),
+        is_final ? ",\"final\":true" : "");
+    put_string(",\"signal\":", signal);
+    put_string(",\"call\":", call);
+    put_places("places", stack);
+    log_record();
     if (is_final && !log_is_collected())
-        show_through_command(writer.start);
+        show_through_command();
     lock_release(&record_lock);
 }
 
@@ -248,18 +204,5 @@ void urgent_note_death(void)
 {
     static const char line[] = "{\"type\":\"death\"}\n";
     log_write_line(line, sizeof line - 1);
-    urgent_flush();
-}
-
-void urgent_flush(void)
-{
-    uint64_t calls;
-    if (!rank_has_more_calls(&calls))
-        return;
-    char line[64];
-    struct writer writer = {line, line, line + sizeof line};
-    put(&writer, "{\"type\":\"calls\",\"calls\":");
-    put_number(&writer, calls, 10);
-    put(&writer, "}\n");
-    log_write_line(line, writer.end - line);
+    rank_log_calls();
 }

@@ -1,4 +1,5 @@
-/* A finding from a signal handler, where the heap and every lock may be in any state. */
+/* Reports from a signal handler, where the heap and every lock may be in any state. All of this is
+ * async-signal-safe. */
 #pragma once
 
 #include "report/rule.h"
@@ -28,20 +29,14 @@ struct urgent_finding {
     unsigned history_length;
 };
 
-/* Async-signal-safe, and light on the stack. It logs addresses, which the mpiguard command turns
+/* Logs addresses, which the mpiguard command turns
  * into symbols; a rank that shows its own findings runs that command to do so. It always returns,
  * and does not notice a repeat. */
 void urgent_emit(const struct urgent_finding *finding);
 
-/* Async-signal-safe, and no findings: where a signal from outside has found this rank, and that it
+/* These two log no finding, but where a signal from outside has found this rank, and that the rank
  * ends the job by itself. `call` and `stack` may be NULL. A position that is not final counts only
  * if the rank never gets to exit. */
 void urgent_note_position(const char *signal, const char *call, const struct stack *stack,
                           bool is_final);
 void urgent_note_death(void);
-
-/* Async-signal-safe: logs the number of calls so far. */
-void urgent_flush(void);
-
-/* Finds the command while it is safe to. */
-void urgent_prepare(void);

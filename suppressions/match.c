@@ -1,7 +1,8 @@
 #include "suppressions/suppression.h"
 
+#include "base/names.h"
+
 #include <fnmatch.h>
-#include <string.h>
 
 static bool name_matches(const char *pattern, const char *name, int flags)
 {
@@ -20,31 +21,34 @@ static bool path_matches(const char *pattern, const char *path)
     return true;
 }
 
-static bool frame_matches(const struct frame_pattern *pattern, const struct subject_frame *frame)
+static const char *either(const json_t *frame, const char *key, const char *other_key)
 {
-    return (name_matches(pattern->function, frame->function, 0) ||
-            (*frame->symbol && name_matches(pattern->function, frame->symbol, 0))) &&
-           path_matches(pattern->source, frame->source) &&
-           path_matches(pattern->object, frame->object) &&
-           (!pattern->line || pattern->line == frame->line);
+    return json_get_text(frame, *json_get_text(frame, key) ? key : other_key);
+}
+
+static bool frame_matches(const struct frame_pattern *pattern, const json_t *frame)
+{
+    return (name_matches(pattern->function, json_get_text(frame, "function"), 0) ||
+            name_matches(pattern->function, either(frame, "symbol", "function"), 0)) &&
+           path_matches(pattern->source, either(frame, "path", "file")) &&
+           path_matches(pattern->object, either(frame, "object_path", "object")) &&
+           (!pattern->line || pattern->line == json_get_integer(frame, "line"));
 }
 
 /* Whether the patterns match the innermost frames. Only the latest ellipsis ever needs to take more
  * frames, so the time is at worst patterns times frames. */
-static bool stack_matches(const struct frame_pattern *patterns, size_t count,
-                          const struct subject *subject)
+static bool stack_matches(const struct frame_pattern *patterns, size_t count, const json_t *stack)
 {
-    size_t retry_pattern = 0;
-    size_t retry_frame = 0;
+    size_t depth = json_array_size(stack), retry_pattern = 0, retry_frame = 0;
     for (size_t pattern = 0, frame = 0; pattern < count;) {
         if (patterns[pattern].is_ellipsis) {
             retry_pattern = ++pattern;
             retry_frame = frame;
-        } else if (frame < subject->depth &&
-                   frame_matches(&patterns[pattern], &subject->frames[frame])) {
+        } else if (frame < depth &&
+                   frame_matches(&patterns[pattern], json_array_get(stack, frame))) {
             pattern++;
             frame++;
-        } else if (retry_pattern && retry_frame < subject->depth) {
+        } else if (retry_pattern && retry_frame < depth) {
             pattern = retry_pattern;
             frame = ++retry_frame;
         } else {
@@ -54,16 +58,6 @@ static bool stack_matches(const struct frame_pattern *patterns, size_t count,
     return true;
 }
 
-static bool rule_matches(const char *patterns, const char *rule)
-{
-    char copy[SUPPRESSION_LINE_BYTES_MAX];
-    *stpncpy(copy, patterns, strnlen(patterns, sizeof copy - 1)) = '\0';
-    for (char *rest = copy; rest;)
-        if (name_matches(strsep(&rest, ","), rule, 0))
-            return true;
-    return false;
-}
-
 /* In valgrind's stacks the MPI function is a frame, so a first fun: line may name the call. */
 static bool starts_with_call(const struct suppression *entry, const char *call)
 {
@@ -71,25 +65,26 @@ static bool starts_with_call(const struct suppression *entry, const char *call)
     if (!entry->frame_count || !first->function || first->source || first->object)
         return false;
     const char *pattern = first->function + (first->function[0] == 'P');
-    return strncmp(pattern, "MPI", strlen("MPI")) == 0 && name_matches(pattern, call, 0);
+    return text_starts_with(pattern, "MPI") && name_matches(pattern, call, 0);
 }
 
-static bool entry_matches(const struct suppression *entry, const struct subject *subject)
+static bool entry_matches(const struct suppression *entry, const json_t *finding)
 {
-    if (!rule_matches(entry->rules, subject->rule) ||
-        !name_matches(entry->call, subject->call, FNM_CASEFOLD) ||
-        !name_matches(entry->severity, subject->severity, FNM_CASEFOLD))
+    const char *call = json_get_text(finding, "call");
+    const json_t *stack = json_object_get(finding, "stack");
+    if (!text_matches(json_get_text(finding, "rule"), entry->rules) ||
+        !name_matches(entry->call, call, FNM_CASEFOLD) ||
+        !name_matches(entry->severity, json_get_text(finding, "severity"), FNM_CASEFOLD))
         return false;
-    return stack_matches(entry->frames, entry->frame_count, subject) ||
-           (starts_with_call(entry, subject->call) &&
-            stack_matches(entry->frames + 1, entry->frame_count - 1, subject));
+    return stack_matches(entry->frames, entry->frame_count, stack) ||
+           (starts_with_call(entry, call) &&
+            stack_matches(entry->frames + 1, entry->frame_count - 1, stack));
 }
 
-const struct suppression *suppressions_match(struct suppression *list,
-                                             const struct subject *subject)
+const struct suppression *suppressions_match(struct suppression *list, const json_t *finding)
 {
     for (struct suppression *entry = list; entry; entry = entry->next) {
-        if (entry_matches(entry, subject)) {
+        if (entry_matches(entry, finding)) {
             entry->is_used = true;
             return entry;
         }

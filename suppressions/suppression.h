@@ -1,8 +1,10 @@
-/* Suppressions in valgrind's syntax; docs/suppressions.md describes it. */
+/* Reads suppression files, and matches their entries against findings. The syntax is valgrind's;
+ * docs/suppressions.md describes it. */
 #pragma once
 
+#include "base/json.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 
 enum { SUPPRESSION_FRAMES_MAX = 24, SUPPRESSION_LINE_BYTES_MAX = 16384 };
 
@@ -17,24 +19,12 @@ struct suppression {
     char *name;
     const char *file;
     long line;
-    char *rules; /* patterns, with commas between them */
+    char *rules; /* patterns, with '|' between them */
     char *call, *severity;
     struct frame_pattern frames[SUPPRESSION_FRAMES_MAX];
     unsigned frame_count;
     _Atomic bool is_used;
     struct suppression *next, *prev;
-};
-
-/* Unknown parts are "". */
-struct subject_frame {
-    const char *function, *symbol, *source, *object;
-    long line;
-};
-
-struct subject {
-    const char *rule, *call, *severity;
-    const struct subject_frame *frames;
-    size_t depth;
 };
 
 /* Appends a file's entries to `list`. `rule_names` ends with NULL; `path` must last. On a wrong
@@ -43,5 +33,4 @@ bool suppressions_read(struct suppression **list, const char *path, const char *
 void suppressions_free(struct suppression *list);
 
 /* The first entry that matches, which is marked as used; or NULL. */
-const struct suppression *suppressions_match(struct suppression *list,
-                                             const struct subject *subject);
+const struct suppression *suppressions_match(struct suppression *list, const json_t *finding);

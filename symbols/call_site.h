@@ -1,4 +1,4 @@
-/* What the machine code of a call says about its callee. Only x86-64 is understood. */
+/* Reads the callee of a call from its machine code. Only x86-64 is understood. */
 #pragma once
 
 #include <elfutils/libdwfl.h>

@@ -59,8 +59,9 @@ static bool is_of_same_build(Dwfl_Module *module, int descriptor, GElf_Word crc)
                       : checksum_of_file(descriptor) == crc;
 }
 
-int debug_info_find(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
-                    const char *path, const char *link, GElf_Word crc, char **found_path)
+/* For Dwfl_Callbacks: looks by build id, and by debug link beside the object. */
+static int debug_info_find(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word crc, char **found_path)
 {
     int descriptor =
         dwfl_build_id_find_debuginfo(module, user_data, name, base, path, link, crc, found_path);
@@ -81,18 +82,13 @@ int debug_info_find(Dwfl_Module *module, void **user_data, const char *name, Dwa
 /* A linker makes a new file, and the kernel then lists the mapped one as deleted. */
 static bool is_replaced_here(const char *path)
 {
-    char *real_path = realpath(path, NULL), *line = NULL;
-    FILE *maps = real_path ? fopen("/proc/self/maps", "re") : NULL;
-    bool is_replaced = false;
-    for (size_t size; maps && !is_replaced && getline(&line, &size, maps) > 0;) {
-        const char *name = strchr(line, '/');
-        is_replaced = name && strncmp(name, real_path, strlen(real_path)) == 0 &&
-                      strcmp(name + strlen(real_path), " (deleted)\n") == 0;
-    }
-    if (maps)
-        fclose(maps);
-    free(line);
-    free(real_path);
+    char real_path[PATH_MAX], entry[PATH_MAX + sizeof "  (deleted)\n"];
+    if (!realpath(path, real_path))
+        return false;
+    snprintf(entry, sizeof entry, " %s (deleted)\n", real_path);
+    char *maps = file_read("/proc/self/maps", &(size_t){0});
+    bool is_replaced = maps && strstr(maps, entry);
+    free(maps);
     return is_replaced;
 }
 
@@ -167,4 +163,20 @@ bool debug_info_is_fortran(Dwarf_Die *unit)
     return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
            language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
            language == DW_LANG_Fortran08;
+}
+
+const Elf_Data *debug_info_section(Elf *elf, const char *name)
+{
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) &&
+            strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name) == 0) {
+            const Elf_Data *data = elf_getdata(section, NULL);
+            return data && data->d_buf ? data : NULL;
+        }
+    }
+    return NULL;
 }

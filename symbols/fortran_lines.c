@@ -2,11 +2,10 @@
 
 #include "base/names.h"
 #include "symbols/call_site.h"
+#include "symbols/debug_info.h"
 #include "symbols/source.h"
 
 #include <dwarf.h>
-#include <fnmatch.h>
-#include <string.h>
 
 enum { NAME_BYTES_MAX = 128, PROCEDURE_LINES_MAX = 20000, STATEMENTS_MAX = 1024 };
 
@@ -17,11 +16,9 @@ struct statements {
 
 bool fortran_line_is_suspect(Dwarf_Die *unit, Dwarf_Die *procedure, int line)
 {
-    int language = dwarf_srclang(unit);
-    bool is_fortran = language == DW_LANG_Fortran90 || language == DW_LANG_Fortran95 ||
-                      language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08;
     int first_line;
-    return is_fortran && dwarf_decl_line(procedure, &first_line) == 0 && line == first_line;
+    return debug_info_is_fortran(unit) && dwarf_srclang(unit) != DW_LANG_Fortran77 &&
+           dwarf_decl_line(procedure, &first_line) == 0 && line == first_line;
 }
 
 /* "mpi_wait" from mpi_wait_f08_, "step" from __model_MOD_step or step.0 */
@@ -50,11 +47,6 @@ static void squeeze(const char *line, bool is_fixed_form, char *out, size_t size
     *out = '\0';
 }
 
-static bool fits(const char *text, const char *pattern)
-{
-    return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
-}
-
 static void find_statements(const char *path, int first_line, const char *name,
                             struct statements *found)
 {
@@ -62,18 +54,20 @@ static void find_statements(const char *path, int first_line, const char *name,
     squeeze(name, false, folded, sizeof folded);
     char call[2 * NAME_BYTES_MAX];
     snprintf(call, sizeof call, "*call%s?([(&;]*)", folded);
-    bool is_fixed_form = fits(path, "*.@(f|F|for|FOR)");
+    bool is_fixed_form = text_matches(path, "*.@(f|F|for|FOR)");
     json_t *lines = source_lines(path, first_line, first_line + PROCEDURE_LINES_MAX);
     int interfaces = 0;
     JSON_EACH (line, lines) {
         char text[256];
         squeeze(json_string_value(line), is_fixed_form, text, sizeof text);
         if (strchr(text, '=') == NULL) {
-            interfaces += fits(text, "?(abstract)interface*") - fits(text, "endinterface*");
-            if (interfaces <= 0 && fits(text, "@(contains|end?(@(program|subroutine|function)*))"))
+            interfaces +=
+                text_matches(text, "?(abstract)interface*") - text_matches(text, "endinterface*");
+            if (interfaces <= 0 &&
+                text_matches(text, "contains|end?(@(program|subroutine|function)*)"))
                 break;
         }
-        if (fits(text, call) && found->count < STATEMENTS_MAX)
+        if (text_matches(text, call) && found->count < STATEMENTS_MAX)
             found->lines[found->count++] = first_line + (int)line_index;
     }
     json_decref(lines);
@@ -99,8 +93,8 @@ static int line_before(const struct fortran_call *call, Dwarf_Addr return_addres
 static bool is_optimised(Dwarf_Die *unit)
 {
     Dwarf_Attribute attribute;
-    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
-    return producer && fits(producer, "* -O[!0]*");
+    return text_matches(dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute)),
+                        "* -O[!0]*");
 }
 
 /* Pairs the procedure's calls to `target` with its statements, in order, and returns the line of
@@ -109,11 +103,8 @@ static int line_by_order(const struct fortran_call *call, Dwarf_Addr target,
                          const struct statements *found, int suspect_line)
 {
     bool may_have_moved = is_optimised(call->unit);
-    int count = 0;
-    int line = 0;
-    Dwarf_Addr base;
-    Dwarf_Addr start;
-    Dwarf_Addr end;
+    int count = 0, line = 0;
+    Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(call->procedure, at, &base, &start, &end)) > 0;) {
         for (Dwarf_Addr address = start + call->bias + 1; address <= end + call->bias; address++) {
             if (call_site_target(call->module, address) != target)

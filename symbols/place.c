@@ -9,17 +9,17 @@
 #include <unistd.h>
 
 /* No address of user code has this bit. */
-#define STAND_IN_BIT (UINT64_C(1) << 63)
+#define VIRTUAL_FRAME_BIT (UINT64_C(1) << 63)
 
-struct stand_in {
+struct virtual_frame {
     uint64_t hash;
     struct place place;
     UT_hash_handle hh;
     char text[];
 };
 
-static struct stand_in *stand_ins;
-static struct lock stand_ins_lock;
+static struct virtual_frame *virtual_frames;
+static struct lock virtual_frames_lock;
 
 static const char *program_path(void)
 {
@@ -87,48 +87,48 @@ static int find_in_object(struct dl_phdr_info *object, size_t size, void *result
 struct place place_of_frame(const void *frame)
 {
     uint64_t bits = (uintptr_t)frame;
-    /* A smashed stack may hold anything, so a marked frame is looked up instead of followed. */
-    if (bits & STAND_IN_BIT) {
-        struct stand_in *stand_in;
-        lock_acquire(&stand_ins_lock);
-        HASH_FIND(hh, stand_ins, &bits, sizeof bits, stand_in);
-        lock_release(&stand_ins_lock);
-        if (stand_in)
-            return stand_in->place;
+    /* A smashed stack may hold anything, so a virtual frame is a key and not a pointer. */
+    if (bits & VIRTUAL_FRAME_BIT) {
+        struct virtual_frame *known;
+        lock_acquire(&virtual_frames_lock);
+        HASH_FIND(hh, virtual_frames, &bits, sizeof bits, known);
+        lock_release(&virtual_frames_lock);
+        if (known)
+            return known->place;
     }
     struct place place = {.path = "", .offset = bits};
     dl_iterate_phdr(find_in_object, &place);
     return place;
 }
 
-static struct stand_in *stand_in_add(uint64_t hash, struct place place)
+static struct virtual_frame *virtual_frame_add(uint64_t hash, struct place place)
 {
     const char *function = place.function ? place.function : "";
     size_t path_size = strlen(place.path) + 1;
     size_t function_size = strlen(function) + 1;
-    struct stand_in *stand_in = malloc(sizeof *stand_in + path_size + function_size);
-    if (!stand_in)
+    struct virtual_frame *known = malloc(sizeof *known + path_size + function_size);
+    if (!known)
         return NULL;
-    *stand_in = (struct stand_in){.hash = hash, .place = place};
-    stand_in->place.path = memcpy(stand_in->text, place.path, path_size);
+    *known = (struct virtual_frame){.hash = hash, .place = place};
+    known->place.path = memcpy(known->text, place.path, path_size);
     if (place.function)
-        stand_in->place.function = memcpy(stand_in->text + path_size, function, function_size);
-    HASH_ADD(hh, stand_ins, hash, sizeof hash, stand_in);
-    if (stand_in->hh.tbl)
-        return stand_in;
-    free(stand_in);
+        known->place.function = memcpy(known->text + path_size, function, function_size);
+    HASH_ADD(hh, virtual_frames, hash, sizeof hash, known);
+    if (known->hh.tbl)
+        return known;
+    free(known);
     return NULL;
 }
 
 const void *place_as_frame(struct place place)
 {
     uint64_t hash = hash_text(hash_number(place.build, place.offset), place.path);
-    hash = hash_text(hash, place.function ? place.function : "") | STAND_IN_BIT;
-    struct stand_in *stand_in;
-    lock_acquire(&stand_ins_lock);
-    HASH_FIND(hh, stand_ins, &hash, sizeof hash, stand_in);
-    if (!stand_in)
-        stand_in = stand_in_add(hash, place);
-    lock_release(&stand_ins_lock);
-    return stand_in ? (const void *)(uintptr_t)hash : NULL; // NOLINT(performance-no-int-to-ptr)
+    hash = hash_text(hash, place.function ? place.function : "") | VIRTUAL_FRAME_BIT;
+    struct virtual_frame *known;
+    lock_acquire(&virtual_frames_lock);
+    HASH_FIND(hh, virtual_frames, &hash, sizeof hash, known);
+    if (!known)
+        known = virtual_frame_add(hash, place);
+    lock_release(&virtual_frames_lock);
+    return known ? (const void *)(uintptr_t)hash : NULL; // NOLINT(performance-no-int-to-ptr)
 }

@@ -1,4 +1,5 @@
-/* What a frame of a stack stands for, in terms that mean the same in every process. */
+/* A place is a code location that means the same in every process: an object file and an offset,
+ * or a script and a line. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,5 +19,6 @@ uint32_t place_build(const void *build_id, size_t size);
 /* The strings last as long as the object stays loaded. Safe in a signal handler. */
 struct place place_of_frame(const void *frame);
 
-/* A frame that is no address, and stands for a copy of `place`. NULL if memory has run out. */
+/* A virtual frame, which lets a stack hold a place that has no address in this process: a line of
+ * Python, or a frame of another rank. NULL if memory has run out. */
 const void *place_as_frame(struct place place);

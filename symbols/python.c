@@ -19,9 +19,6 @@ static struct {
     void *(*PyGILState_GetThisThreadState)(void);
     int (*PyGILState_Ensure)(void);
     void (*PyGILState_Release)(int state);
-    void *(*PyInterpreterState_Main)(void);
-    void *(*PyInterpreterState_ThreadHead)(void *interpreter);
-    void *(*PyThreadState_Next)(void *thread);
     void *(*PyThreadState_GetFrame)(void *thread);
     void *(*PyFrame_GetBack)(void *frame);
     void *(*PyFrame_GetCode)(void *frame);
@@ -38,7 +35,8 @@ static struct {
     int (*PyGC_Enable)(void);
 } api;
 
-/* It holds a reference to the code, so that no other code can take its address. */
+/* The frame for a line of a code object. It holds a reference to that object, so that no other can
+ * get its address. */
 struct known_line {
     uint64_t key;
     const void *frame; /* NULL for the import machinery */
@@ -69,23 +67,13 @@ void python_prepare(void)
     if (python_binding.size || !dl_iterate_phdr(find_binding, &binding))
         return;
     if (FIND(Py_IsInitialized) && FIND(PyGILState_GetThisThreadState) && FIND(PyGILState_Ensure) &&
-        FIND(PyGILState_Release) && FIND(PyInterpreterState_Main) &&
-        FIND(PyInterpreterState_ThreadHead) && FIND(PyThreadState_Next) &&
-        FIND(PyThreadState_GetFrame) && FIND(PyFrame_GetBack) && FIND(PyFrame_GetCode) &&
-        FIND(PyFrame_GetLineNumber) && FIND(PyObject_GetAttrString) &&
+        FIND(PyGILState_Release) && FIND(PyThreadState_GetFrame) && FIND(PyFrame_GetBack) &&
+        FIND(PyFrame_GetCode) && FIND(PyFrame_GetLineNumber) && FIND(PyObject_GetAttrString) &&
         FIND(PyUnicode_EncodeFSDefault) && FIND(PyBytes_AsString) && FIND(PyErr_Fetch) &&
         FIND(PyErr_Restore) && FIND(Py_IncRef) && FIND(Py_DecRef))
         python_binding = binding;
     if (!FIND(PyGC_Enable) || !FIND(PyGC_Disable))
         dlerror();
-}
-
-bool python_has_other_threads(void)
-{
-    void *own = api.Py_IsInitialized() ? api.PyGILState_GetThisThreadState() : NULL;
-    /* Only our own thread's state is read, since another's may be freed at any time. */
-    return own && (api.PyInterpreterState_ThreadHead(api.PyInterpreterState_Main()) != own ||
-                   api.PyThreadState_Next(own));
 }
 
 /* A new bytes object, or NULL. */

@@ -1,5 +1,4 @@
-/* Python's own frames for calls that come from mpi4py, through the interpreter's public functions.
- */
+/* Python's own frames for calls that come from mpi4py, read through the interpreter's API. */
 #pragma once
 
 #include "symbols/stack.h"
@@ -17,9 +16,6 @@ static inline bool python_is_caller(const void *return_address)
     return (uintptr_t)return_address - python_binding.start < python_binding.size;
 }
 
-/* python_stack takes the interpreter's lock. If this is true, another thread may hold that and
- * wait for a lock of ours, so the stack must be captured before any of ours is taken. */
-bool python_has_other_threads(void);
-
-/* The Python frames, innermost first, and then mpi4py's; NULL if no Python code is running. */
+/* The Python frames, innermost first, and then mpi4py's; NULL if no Python code is running. It
+ * takes the interpreter's lock, so call it while holding no lock of ours. */
 const struct stack *python_stack(const void *return_address);

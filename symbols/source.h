@@ -1,3 +1,4 @@
+/* Lines of source files, for findings to quote. */
 #pragma once
 
 #include "base/json.h"

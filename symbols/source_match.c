@@ -1,12 +1,13 @@
-/* Clang records the MD5 of each file, which settles it. gcc records none. There the file's time
- * counts, but a copy of the file or of the binary upsets that, so the text is also held against the
- * line table, whose rows must point at the start of some code. */
+/* Clang records the MD5 of each source file, which gives a sure answer. gcc records none, so there
+ * the file's time is compared with the binary's. Copying either changes that time, so the text is
+ * also compared with the line table, whose rows must each point at the start of some code. */
 #include "symbols/source_match.h"
 
 #include "base/files.h"
 #include "symbols/debug_info.h"
 #include "symbols/source.h"
 
+#include <bsd/sys/time.h>
 #include <ctype.h>
 #include <dwarf.h>
 #include <stdlib.h>
@@ -23,25 +24,6 @@ struct bytes {
     size_t size;
 };
 
-/* libdw has uncompressed it by now. */
-static struct bytes line_section(Dwarf_Die *unit)
-{
-    Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(unit->cu));
-    size_t names;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return (struct bytes){0};
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        Elf_Data *data =
-            name && strcmp(name, ".debug_line") == 0 ? elf_getdata(section, NULL) : NULL;
-        if (data && data->d_buf)
-            return (struct bytes){data->d_buf, data->d_size};
-    }
-    return (struct bytes){0};
-}
-
 /* The tables of folders and files of the unit's line program, if they hold MD5s. libdw 0.188 does
  * not give those out. */
 static struct bytes tables_with_md5(Dwarf_Die *unit)
@@ -56,14 +38,16 @@ static struct bytes tables_with_md5(Dwarf_Die *unit)
     } header;
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
-    struct bytes section = line_section(unit);
-    if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-        offset > section.size || section.size - offset < sizeof header)
+    const Elf_Data *section =
+        debug_info_section(dwarf_getelf(dwarf_cu_getdwarf(unit->cu)), ".debug_line");
+    if (!section || dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0 ||
+        offset > section->d_size || section->d_size - offset < sizeof header)
         return (struct bytes){0};
-    memcpy(&header, section.start + offset, sizeof header);
-    struct bytes tables = {section.start + offset + sizeof header, header.tables_size};
+    const char *start = (const char *)section->d_buf + offset;
+    memcpy(&header, start, sizeof header);
+    struct bytes tables = {start + sizeof header, header.tables_size};
     bool has_md5 = header.length != UINT32_MAX && header.version == 5 &&
-                   tables.size <= section.size - offset - sizeof header &&
+                   tables.size <= section->d_size - offset - sizeof header &&
                    memmem(tables.start, tables.size, columns, sizeof columns);
     return has_md5 ? tables : (struct bytes){0};
 }
@@ -84,14 +68,6 @@ static bool is_in_name(char letter)
     return isalnum((unsigned char)letter) || letter == '_';
 }
 
-static bool is_plain(const char *text)
-{
-    for (; *text; text++)
-        if (*text & 0x80)
-            return false;
-    return true;
-}
-
 /* gfortran's columns point anywhere in a statement. */
 static bool has_code_at(const char *text, int column, bool is_fortran)
 {
@@ -100,7 +76,11 @@ static bool has_code_at(const char *text, int column, bool is_fortran)
     const char *first = text + strspn(text, " \t");
     if (is_fortran)
         return *first && (*first != '!' || first[1] == '$');
-    if (column <= 0 || column > COLUMN_MAX || !is_plain(text))
+    /* Compilers count the columns of text that is not ASCII in different ways. */
+    const char *wide = text;
+    while (*wide && isascii(*wide))
+        wide++;
+    if (column <= 0 || column > COLUMN_MAX || *wide)
         return *first;
     const char *at = text + column - 1;
     return (size_t)column <= strlen(text) && !isspace((unsigned char)*at) &&
@@ -150,11 +130,6 @@ static struct fit fit_near(Dwarf_Die *unit, const char *path, long line)
     return fit;
 }
 
-static bool is_later(struct timespec a, struct timespec b)
-{
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
 enum source_match source_match(Dwfl_Module *module, Dwarf_Die *unit, const char *path, long line)
 {
     struct stat status;
@@ -164,7 +139,8 @@ enum source_match source_match(Dwfl_Module *module, Dwarf_Die *unit, const char 
     if (tables.size)
         return is_listed(path, tables) ? SOURCE_MATCHES : SOURCE_DIFFERS;
     struct fit fit = fit_near(unit, path, line);
-    if (is_later(status.st_mtim, debug_info_link_time(module)))
+    struct timespec linked = debug_info_link_time(module);
+    if (timespeccmp(&status.st_mtim, &linked, >))
         return fit.misfits ? SOURCE_DIFFERS : SOURCE_LIKELY;
     if (!fit.misfits)
         return SOURCE_MATCHES;

@@ -1,4 +1,4 @@
-/* Call stacks as addresses. They are interned: equal stacks are one pointer, valid for good. */
+/* Call stacks as addresses. They are interned: equal stacks are one pointer, valid until exit. */
 #pragma once
 
 #include <stddef.h>

@@ -22,8 +22,7 @@
 #include <sys/param.h>
 #include <valgrind/valgrind.h>
 
-/* Under TSan, libunwind frees this function's cache so late in a thread's exit that TSan crashes.
- */
+/* libunwind frees the cache of unw_backtrace so late in a thread's exit that TSan crashes. */
 #ifdef __SANITIZE_THREAD__
 #include <execinfo.h>
 #define unw_backtrace backtrace
@@ -32,8 +31,8 @@
 enum {
     SET_BITS = 8,
     WAYS = 4,
-    OWN_FRAMES_MAX = 40, /* between here and the return address that is asked for */
-    FREE_WALKS = 64,
+    OWN_FRAMES_MAX = 40,    /* between here and the return address that is asked for */
+    UNTHROTTLED_WALKS = 64, /* of one stack; after these, only every 1024th miss walks it */
 };
 
 struct cache_entry {
@@ -227,7 +226,7 @@ static bool find_slots(struct cache_entry *entry, const struct cache_entry *set)
     /* A stack whose slots keep moving, or that keeps being evicted, is left to unw_backtrace. */
     struct stack_record *record = stack_record_of(entry->stack);
     unsigned walks = atomic_fetch_add_explicit(&record->walks, 1, memory_order_relaxed);
-    if ((walks >= FREE_WALKS && walks % 1024) ||
+    if ((walks >= UNTHROTTLED_WALKS && walks % 1024) ||
         !walk_for_slots(entry->stack, entry->frame, entry->slots))
         return false;
     for (unsigned i = 1; i < entry->stack->depth; i++)

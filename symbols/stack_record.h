@@ -1,4 +1,4 @@
-/* What is kept beside each interned stack, for the capture cache. */
+/* What stack.c keeps beside each interned stack for the cache of stack_capture.c. */
 #pragma once
 
 #include "symbols/stack.h"

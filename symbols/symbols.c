@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/hashing.h"
 #include "base/large_stack.h"
-#include "report/rank.h"
+#include "base/names.h"
 #include "symbols/debug_info.h"
 #include "symbols/fortran_lines.h"
 #include "symbols/source.h"
@@ -14,6 +14,7 @@
 #include <libiberty/demangle.h>
 #include <locale.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { INLINE_DEPTH_MAX = 32, NESTING_MAX = 64 };
@@ -31,7 +32,7 @@ struct position {
 
 static pthread_mutex_t symbols_mutex = PTHREAD_MUTEX_INITIALIZER;
 static json_t *known_places;
-static bool has_given_up; /* on libdw, for lack of memory */
+static atomic_bool has_given_up; /* on libdw, for lack of memory */
 
 static bool may_hold_functions(int tag)
 {
@@ -41,7 +42,6 @@ static bool may_hold_functions(int tag)
 
 /* Unlike dwarf_getscopes, this finds Fortran's contained procedures and C++ lambdas, whose code
  * lies outside that of their parents, and functions inlined from other units. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by NESTING_MAX
 static bool scopes_find(Dwarf_Die *parent, Dwarf_Addr address, int nesting, struct scopes *scopes)
 {
     Dwarf_Die die;
@@ -79,9 +79,9 @@ static Dwarf_Word die_number(Dwarf_Die *die, unsigned name)
 /* A C++ name without its parameters, or gfortran's module procedure as module::name; or NULL. */
 static char *demangle(const char *symbol)
 {
-    if (strncmp(symbol, "_Z", 2) == 0)
+    if (text_starts_with(symbol, "_Z"))
         return cplus_demangle_v3(symbol, DMGL_ANSI);
-    const char *marker = strncmp(symbol, "__", 2) == 0 ? strstr(symbol + 2, "_MOD_") : NULL;
+    const char *marker = text_starts_with(symbol, "__") ? strstr(symbol + 2, "_MOD_") : NULL;
     char *name;
     if (!marker || asprintf(&name, "%.*s::%s", (int)(marker - symbol - 2), symbol + 2,
                             marker + strlen("_MOD_")) < 0)
@@ -184,13 +184,9 @@ static json_t *machine_frames(Dwfl_Module *module, struct place place)
         const char *path = json_get_text(frame, "path");
         bool has_source = source_match(module, unit, path, position.line) != SOURCE_DIFFERS;
         if (die && fortran_line_is_suspect(unit, die, position.line)) {
-            struct fortran_call call = {module,
-                                        bias,
-                                        unit,
-                                        die,
-                                        place.offset,
-                                        i + 1 < scopes.count ? die_text(die + 1, DW_AT_name) : NULL,
-                                        has_source ? path : ""};
+            const char *callee = i + 1 < scopes.count ? die_text(die + 1, DW_AT_name) : NULL;
+            struct fortran_call call = {
+                module, bias, unit, die, place.offset, callee, has_source ? path : ""};
             json_object_set_new(frame, "line",
                                 json_integer(fortran_line_recover(&call, position.line)));
         }
@@ -232,7 +228,7 @@ struct reading {
     void *context;
 };
 
-/* libdw's own answer is to end the process. */
+/* Replaces libdw's handler for a failed allocation, which would end the process. */
 static __attribute__((noreturn)) void give_up_libdw(void)
 {
     has_given_up = true;
@@ -256,10 +252,8 @@ static void read_place(struct reading reading)
     pthread_mutex_lock(&symbols_mutex);
     bool had_given_up = has_given_up;
     large_stack_run(open_and_read, &reading);
-    if (has_given_up && !had_given_up) {
-        rank_note_unchecked(RULES_ALL, "the program's variables", "out of memory");
-        large_stack_run(open_and_read, &reading);
-    }
+    if (has_given_up && !had_given_up)
+        large_stack_run(open_and_read, &reading); /* so that the reader ends, without a module */
     pthread_mutex_unlock(&symbols_mutex);
 }
 
@@ -276,14 +270,13 @@ struct frames_query {
 static void read_frames(Dwfl_Module *module, Dwarf_Addr address, void *context)
 {
     struct frames_query *query = context;
-    char key[17];
-    snprintf(key, sizeof key, "%" PRIx64,
-             hash_text(hash_number(query->place.build, address), query->place.path));
+    struct json_hash key =
+        json_hash(hash_text(hash_number(query->place.build, address), query->place.path));
     if (!known_places)
         known_places = json_object();
-    if (!json_object_get(known_places, key))
-        json_object_set_new(known_places, key, machine_frames(module, query->place));
-    query->frames = json_deep_copy(json_object_get(known_places, key));
+    if (!json_object_get(known_places, key.text))
+        json_object_set_new(known_places, key.text, machine_frames(module, query->place));
+    query->frames = json_deep_copy(json_object_get(known_places, key.text));
 }
 
 json_t *symbols_at(struct place place)
@@ -301,4 +294,9 @@ bool symbols_function_name(const void *return_address, char *name, size_t size)
     snprintf(name, size, "%s", json_get_text(json_array_get(frames, 0), "function"));
     json_decref(frames);
     return *name;
+}
+
+bool symbols_are_out_of_memory(void)
+{
+    return has_given_up;
 }

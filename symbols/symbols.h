@@ -1,3 +1,4 @@
+/* Turns code addresses into functions, files and lines, and guards all other use of libdw. */
 #pragma once
 
 #include "base/json.h"
@@ -25,3 +26,7 @@ void symbols_read_module(const void *address, module_reader *read, void *context
 /* Does what a thread's first use of the private libraries would do in the program's heap, which may
  * be corrupt by the time that there is something to report. */
 void symbols_prepare_thread(void);
+
+/* Whether libdw has run out of memory. From then on every module is NULL, so the checks that need
+ * the program's variables are blind, and the caller must say so. */
+bool symbols_are_out_of_memory(void);

@@ -1,17 +1,20 @@
 /* Nothing of ours runs in a process that has lost the preload, nor in any that it starts. So the
- * command that loses it is read to its end here: through wrappers, launchers and shell scripts. */
+ * command that drops it is followed here, through wrappers, launchers and shell scripts. */
 #include "interpose/exec/command.h"
 
 #include "base/files.h"
+#include "base/names.h"
 #include "interpose/exec/program.h"
 #include "interpose/shim/unchecked.h"
 #include "report/launcher.h"
 #include "report/marker.h"
 
 #include <stdio.h>
-#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 enum { SCRIPT_DEPTH_MAX = 3, SCRIPT_BYTES_MAX = 64 << 10, WORD_BYTES_MAX = 512 };
+enum { LIBRARY_DEPTH_MAX = 2 };
 
 /* Lists have a space on both sides of each word. */
 static const char wrappers[] =
@@ -22,18 +25,18 @@ static const char shells[] = " sh bash dash ksh zsh ";
 static const char withholding_options[] = " -genvnone -genvlist --genvnone --genvlist --export ";
 
 /* What the words so far say about the next one. */
-enum place {
-    PLACE_COMMAND,    /* it is a program */
-    PLACE_OPTIONS,    /* it is a program, or an option of a wrapper or launcher */
-    PLACE_SHELL,      /* it is a script, or an option of a shell */
-    PLACE_SHELL_TEXT, /* it follows -c */
-    PLACE_ARGUMENTS,  /* it is not run */
+enum next_word {
+    NEXT_COMMAND,    /* it is a program */
+    NEXT_OPTIONS,    /* it is a program, or an option of a wrapper or launcher */
+    NEXT_SHELL,      /* it is a script, or an option of a shell */
+    NEXT_SHELL_TEXT, /* it follows -c */
+    NEXT_ARGUMENTS,  /* it is not run */
 };
 
 struct reading {
     char *const *environment;
-    const char *loss; /* why an MPI program would not be checked, or NULL */
-    enum place place;
+    const char *why_unchecked; /* NULL if an MPI program would be checked */
+    enum next_word next;
     bool has_launcher;
     bool awaits_variable_list;
     int depth;
@@ -48,7 +51,7 @@ static const char *variable(char *const *environment, const char *name)
     return NULL;
 }
 
-static const char *loss_in(char *const *environment)
+static const char *why_unchecked_in(char *const *environment)
 {
     const char *preload = variable(environment, "LD_PRELOAD");
     if (!preload || !strstr(preload, "libmpiguard"))
@@ -74,12 +77,12 @@ static bool has_agent(char *const *environment)
 
 static void read_launcher_option(struct reading *reading, const char *word)
 {
-    bool has_list = strncmp(word, "--export=", strlen("--export=")) == 0;
+    bool has_list = text_starts_with(word, "--export=");
     bool is_list = has_list || reading->awaits_variable_list;
     reading->awaits_variable_list = is_listed(word, withholding_options) && !strstr(word, "none");
     if (is_list ? !strstr(word, "ALL") && !strstr(word, "LD_PRELOAD")
                 : is_listed(word, withholding_options) && strstr(word, "none"))
-        reading->loss = MARKER_LOST_PRELOAD;
+        reading->why_unchecked = MARKER_LOST_PRELOAD;
 }
 
 static void read_text(const struct reading *outer, const char *text, size_t size);
@@ -91,13 +94,6 @@ static bool is_shell_script(const struct mapped_file *file)
            (memcmp(end - 2, "sh", 2) == 0 || memmem(file->bytes, end - file->bytes, "sh -", 4));
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
-static void read_script(const struct reading *reading, const struct mapped_file *script)
-{
-    read_text(reading, script->bytes,
-              script->size < SCRIPT_BYTES_MAX ? script->size : SCRIPT_BYTES_MAX);
-}
-
 static bool starts_mpi(const struct reading *reading, const struct mapped_file *file,
                        const char *path)
 {
@@ -105,71 +101,70 @@ static bool starts_mpi(const struct reading *reading, const struct mapped_file *
         return true;
     if (!reading->has_launcher)
         return false;
-    /* An interpreter loads MPI late, so that it is launched has to do as the sign. */
-    return strncmp(path_name(path), "python", strlen("python")) == 0 ||
+    /* Python loads MPI only as it runs, so any Python that a launcher starts is taken to use it. */
+    return text_starts_with(path_name(path), "python") ||
            (file->size > 2 && *file->bytes == '#' &&
             memmem(file->bytes, file->size, "mpi4py", strlen("mpi4py"))) ||
-           program_needs_mpi_caller(file, path, variable(reading->environment, "LD_LIBRARY_PATH"));
+           program_needs_mpi_caller(file, path, variable(reading->environment, "LD_LIBRARY_PATH"),
+                                    LIBRARY_DEPTH_MAX);
 }
 
 /* Returns false if there is no such program. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
 static bool read_program(struct reading *reading, const char *word, const char *folders)
 {
     char path[PROGRAM_PATH_BYTES];
     struct mapped_file file;
-    if (!program_find(path, word, folders) || !mapped_file_open(&file, path))
+    if (!path_search(path, sizeof path, word, folders, NULL, X_OK) ||
+        !mapped_file_open(&file, path))
         return false;
     const char *name = path_name(word);
     if (launcher_is_named(name)) {
         reading->has_launcher = true;
-        reading->place = PLACE_OPTIONS;
+        reading->next = NEXT_OPTIONS;
         if (program_is_open_mpi_launcher(&file) && has_agent(reading->environment))
-            reading->loss = NULL;
+            reading->why_unchecked = NULL;
     } else if (program_has_static_mpi(&file, reading->has_launcher)) {
         unchecked_note_program(word, "has its MPI library linked statically");
-        reading->place = PLACE_ARGUMENTS;
-    } else if (reading->loss && starts_mpi(reading, &file, path)) {
-        unchecked_note_program(word, reading->loss);
-        reading->place = PLACE_ARGUMENTS;
+        reading->next = NEXT_ARGUMENTS;
+    } else if (reading->why_unchecked && starts_mpi(reading, &file, path)) {
+        unchecked_note_program(word, reading->why_unchecked);
+        reading->next = NEXT_ARGUMENTS;
     } else if (is_listed(name, shells)) {
-        reading->place = PLACE_SHELL;
+        reading->next = NEXT_SHELL;
     } else if (is_listed(name, wrappers)) {
-        reading->place = PLACE_OPTIONS;
+        reading->next = NEXT_OPTIONS;
     } else {
-        if (reading->loss && is_shell_script(&file))
-            read_script(reading, &file);
+        if (reading->why_unchecked && is_shell_script(&file))
+            read_text(reading, file.bytes, MIN(file.size, SCRIPT_BYTES_MAX));
         /* After a launcher this may be the value of an option, or a wrapper that we do not know. */
-        reading->place = reading->has_launcher ? PLACE_OPTIONS : PLACE_ARGUMENTS;
+        reading->next = reading->has_launcher ? NEXT_OPTIONS : NEXT_ARGUMENTS;
     }
     mapped_file_close(&file);
     return true;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
 static void read_shell_argument(struct reading *reading, const char *word)
 {
     struct mapped_file script;
-    if (reading->place == PLACE_SHELL && *word == '-') {
+    if (reading->next == NEXT_SHELL && *word == '-') {
         if (word[1] != '-' && strchr(word, 'c'))
-            reading->place = PLACE_SHELL_TEXT;
+            reading->next = NEXT_SHELL_TEXT;
         return;
     }
-    if (reading->place == PLACE_SHELL_TEXT) {
+    if (reading->next == NEXT_SHELL_TEXT) {
         read_text(reading, word, strlen(word));
     } else if (mapped_file_open(&script, word)) {
-        read_script(reading, &script);
+        read_text(reading, script.bytes, MIN(script.size, SCRIPT_BYTES_MAX));
         mapped_file_close(&script);
     }
-    reading->place = strstr(word, "\"$@\"") ? PLACE_OPTIONS : PLACE_ARGUMENTS;
+    reading->next = strstr(word, "\"$@\"") ? NEXT_OPTIONS : NEXT_ARGUMENTS;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
 static void read_word(struct reading *reading, const char *word)
 {
-    if (reading->place == PLACE_ARGUMENTS)
+    if (reading->next == NEXT_ARGUMENTS)
         return;
-    if (reading->place == PLACE_SHELL || reading->place == PLACE_SHELL_TEXT) {
+    if (reading->next == NEXT_SHELL || reading->next == NEXT_SHELL_TEXT) {
         read_shell_argument(reading, word);
         return;
     }
@@ -177,16 +172,16 @@ static void read_word(struct reading *reading, const char *word)
         read_launcher_option(reading, word);
     /* The command brings mpiguard back itself. */
     if (strcmp(path_name(word), "mpiguard") == 0 || strstr(word, "libmpiguard")) {
-        reading->place = PLACE_ARGUMENTS;
+        reading->next = NEXT_ARGUMENTS;
         return;
     }
     if (*word == '-' || strchr(word, '='))
         return;
     if (is_listed(word, wrappers))
-        reading->place = PLACE_OPTIONS;
+        reading->next = NEXT_OPTIONS;
     else if (!read_program(reading, word, variable(reading->environment, "PATH") ?: DEFAULT_PATH) &&
-             reading->place == PLACE_COMMAND)
-        reading->place = PLACE_ARGUMENTS;
+             reading->next == NEXT_COMMAND)
+        reading->next = NEXT_ARGUMENTS;
 }
 
 /* Takes the quotes off. Returns where the word ends. */
@@ -208,7 +203,6 @@ static const char *take_word(char word[WORD_BYTES_MAX], const char *at, const ch
 }
 
 /* Shell text, as far as it can be read without running it: variables are not expanded. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by SCRIPT_DEPTH_MAX
 static void read_text(const struct reading *outer, const char *text, size_t size)
 {
     /* A script that names the preload is taken to set it again. */
@@ -216,7 +210,7 @@ static void read_text(const struct reading *outer, const char *text, size_t size
         memmem(text, size, "libmpiguard", strlen("libmpiguard")))
         return;
     struct reading fresh = *outer;
-    fresh.place = PLACE_COMMAND;
+    fresh.next = NEXT_COMMAND;
     fresh.depth++;
     struct reading reading = fresh;
     for (const char *at = text, *end = text + size; at < end;) {
@@ -238,13 +232,13 @@ void command_examine(const char *file, const char *folders, char *const *argv,
                      char *const *environment)
 {
     struct reading reading = {.environment = environment,
-                              .loss = loss_in(environment),
+                              .why_unchecked = why_unchecked_in(environment),
                               .has_launcher = launcher_is_present()};
     if (!read_program(&reading, file, folders) || !argv || !*argv)
         return;
     /* A process that has the preload examines what it starts itself; but a launcher may start its
      * ranks on other hosts. */
-    if (!reading.loss && !launcher_is_named(path_name(file)))
+    if (!reading.why_unchecked && !launcher_is_named(path_name(file)))
         return;
     while (*++argv)
         read_word(&reading, *argv);

@@ -1,3 +1,4 @@
+/* Predicts, from a command line and its environment, whether an MPI program escapes the check. */
 #pragma once
 
 /* Leaves a marker if this command, which is about to be run, starts an MPI program that will not be

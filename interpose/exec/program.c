@@ -1,21 +1,18 @@
 #include "interpose/exec/program.h"
 
 #include "base/files.h"
-#include "base/macros.h"
+#include "base/names.h"
 
 #include <elf.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define SYSTEM_FOLDERS "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib"
-enum { LIBRARY_DEPTH_MAX = 2 };
 
-/* By system call, since the hooks on mmap and munmap take locks. */
+/* Calls the kernel directly, because our own hooks on mmap and munmap take locks. */
 bool mapped_file_open(struct mapped_file *file, const char *path)
 {
     struct stat status;
@@ -34,32 +31,6 @@ bool mapped_file_open(struct mapped_file *file, const char *path)
 void mapped_file_close(struct mapped_file *file)
 {
     syscall(SYS_munmap, file->bytes, file->size);
-}
-
-/* `owner` is the file whose folder $ORIGIN stands for, or NULL. */
-static bool find_in(char path[PROGRAM_PATH_BYTES], const char *name, const char *folders,
-                    const char *owner, int permission)
-{
-    for (const char *folder = folders, *end; folder; folder = *end ? end + 1 : NULL) {
-        end = strchrnul(folder, ':');
-        int origin = 0;
-        if (owner && strncmp(folder, "$ORIGIN", strlen("$ORIGIN")) == 0) {
-            folder += strlen("$ORIGIN");
-            origin = (int)(path_name(owner) - owner);
-        }
-        int length = snprintf(path, PROGRAM_PATH_BYTES, "%.*s%.*s%s%s", origin, origin ? owner : "",
-                              (int)(end - folder), folder, end > folder ? "/" : "", name);
-        struct stat status;
-        if (length < PROGRAM_PATH_BYTES && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-            access(path, permission) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool program_find(char path[PROGRAM_PATH_BYTES], const char *name, const char *folders)
-{
-    return find_in(path, name, strchr(name, '/') ? "" : folders, NULL, X_OK);
 }
 
 /* NULL if there is no such section header within the file. */
@@ -126,17 +97,19 @@ static bool has_symbol(struct table table, const char *const *names, bool is_def
 
 bool program_calls_mpi(const struct mapped_file *program)
 {
-    static const char *const starters[] = {"MPI_Init",
-                                           "MPI_Init_thread",
-                                           "MPI_Session_init",
-                                           "PMPI_Init",
-                                           "mpi_init_",
-                                           "mpi_init_thread_",
-                                           "mpi_init__",
-                                           "mpi_init_thread__",
-                                           "mpi_init_f08_",
-                                           "mpi_init_thread_f08_",
-                                           NULL};
+    static const char *const starters[] = {
+        "MPI_Init",
+        "MPI_Init_thread",
+        "MPI_Session_init",
+        "PMPI_Init",
+        "mpi_init_",
+        "mpi_init_thread_",
+        "mpi_init__",
+        "mpi_init_thread__",
+        "mpi_init_f08_",
+        "mpi_init_thread_f08_",
+        NULL,
+    };
     return has_symbol(table_of(program, SHT_DYNSYM), starters, false);
 }
 
@@ -153,24 +126,19 @@ static bool has_text(const struct mapped_file *file, const char *text)
     return false;
 }
 
-static bool is_dynamic(const struct mapped_file *program)
-{
-    /* A static position-independent program has only the null symbol. */
-    return table_of(program, SHT_DYNSYM).entries.size > sizeof(Elf64_Sym);
-}
-
 bool program_has_static_mpi(const struct mapped_file *program, bool is_rank)
 {
-    /* Tools and serial stand-ins for MPI define MPI_Init too, but have no reason to define these.
-     */
+    /* Tools and serial stubs of MPI define MPI_Init too, but have no reason to define these. */
     static const char *const marks[] = {"PMPI_Init", "PMPI_Init_thread", "PMPI_Initialized", NULL};
     if (program_calls_mpi(program))
         return false;
     struct table symbols = table_of(program, SHT_SYMTAB);
     if (symbols.entries.size)
         return has_symbol(symbols, marks, true);
+    /* A static position-independent program has only the null symbol. */
+    bool is_dynamic = table_of(program, SHT_DYNSYM).entries.size > sizeof(Elf64_Sym);
     /* A stripped program still has the library's error texts, and the names of its settings. */
-    return (is_rank || !is_dynamic(program)) && has_text(program, "nvalid communicator") &&
+    return (is_rank || !is_dynamic) && has_text(program, "nvalid communicator") &&
            (has_text(program, "MPIR_CVAR_") || has_text(program, "OMPI_MCA_"));
 }
 
@@ -184,9 +152,8 @@ static const char *next_dynamic(const struct table *table, Elf64_Sxword tag, siz
     return NULL;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by LIBRARY_DEPTH_MAX
-static bool needs_mpi_caller(const struct mapped_file *file, const char *path, const char *folders,
-                             int depth)
+bool program_needs_mpi_caller(const struct mapped_file *file, const char *path, const char *folders,
+                              int depth)
 {
     struct table table = table_of(file, SHT_DYNAMIC);
     const char *own_folders = next_dynamic(&table, DT_RUNPATH, &(size_t){0})
@@ -196,26 +163,19 @@ static bool needs_mpi_caller(const struct mapped_file *file, const char *path, c
         char found[PROGRAM_PATH_BYTES];
         struct mapped_file library;
         /* MPI's own bindings for other languages call MPI_Init, whether the program does or not. */
-        if (strncmp(name, "libmpi", strlen("libmpi")) == 0 ||
-            !(find_in(found, name, strchr(name, '/') ? "" : folders, NULL, R_OK) ||
-              find_in(found, name, own_folders, path, R_OK) ||
-              find_in(found, name, SYSTEM_FOLDERS, NULL, R_OK)) ||
+        if (text_starts_with(name, "libmpi") ||
+            !(path_search(found, sizeof found, name, folders, NULL, R_OK) ||
+              path_search(found, sizeof found, name, own_folders, path, R_OK) ||
+              path_search(found, sizeof found, name, SYSTEM_FOLDERS, NULL, R_OK)) ||
             !mapped_file_open(&library, found))
             continue;
-        bool calls =
-            program_calls_mpi(&library) ||
-            (depth < LIBRARY_DEPTH_MAX && needs_mpi_caller(&library, found, folders, depth + 1));
+        bool calls = program_calls_mpi(&library) ||
+                     (depth > 1 && program_needs_mpi_caller(&library, found, folders, depth - 1));
         mapped_file_close(&library);
         if (calls)
             return true;
     }
     return false;
-}
-
-bool program_needs_mpi_caller(const struct mapped_file *program, const char *path,
-                              const char *folders)
-{
-    return needs_mpi_caller(program, path, folders, 1);
 }
 
 bool program_is_open_mpi_launcher(const struct mapped_file *program)

@@ -1,4 +1,4 @@
-/* What this machine grants this process. */
+/* The processor, CPUs, limits and free space that this process has. */
 #pragma once
 
 #include <stdbool.h>

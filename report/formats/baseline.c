@@ -3,75 +3,56 @@
  * little. */
 #include "report/formats/formats.h"
 
-#include "report/text.h"
+#include "base/names.h"
 
 #include <stdlib.h>
 
-enum { BASELINE_DEPTH = 2, PATTERN_BYTES_MAX = 2000 };
+enum { PATTERN_BYTES_MAX = 2000 };
 
-/* Bytes that would end the pattern, or be trimmed from it, become wildcards. */
-static void write_pattern(FILE *out, const char *key, const char *name)
+/* Bytes that would end the pattern or be trimmed from it become wildcards, as do the `special`. */
+static void escape(FILE *out, const char *name, const char *special)
 {
-    fputs(key, out);
-    for (size_t i = 0; name[i]; i++) {
-        if (i == PATTERN_BYTES_MAX) {
-            fputc('*', out);
-            return;
-        }
-        if (strchr("*\\", name[i]))
-            fputc('\\', out);
+    for (size_t i = 0; name[i] && i < PATTERN_BYTES_MAX; i++) {
         bool is_risky_space = name[i] == ' ' && (!i || !name[i + 1] || name[i + 1] == '#');
-        bool is_line_mark = name[i] == ':' && strstr(key, "src:");
         if (name[i] & 0x80 || name[i] == '?') /* how many characters it is depends on the locale */
             fputc('*', out);
+        else if (name[i] < ' ' || is_risky_space || strchr(special, name[i]))
+            fputc('?', out);
         else
-            fputc(name[i] < ' ' || is_risky_space || is_line_mark ? '?' : name[i], out);
+            fprintf(out, strchr("*\\", name[i]) ? "\\%c" : "%c", name[i]);
     }
+    fputs(strlen(name) > PATTERN_BYTES_MAX ? "*" : "", out);
 }
 
-/* Every program has one of these, so the name alone would cover programs not yet written. */
-static bool is_entry_point(const char *function)
+/* Writes nothing if the member is missing. */
+static bool write_pattern(FILE *out, const char *before, const json_t *object, const char *key)
 {
-    return strcmp(function, "main") == 0 || strcmp(function, "<module>") == 0;
-}
-
-static void write_frames(FILE *out, const json_t *stack)
-{
-    for (size_t i = 0; i < BASELINE_DEPTH && i < json_array_size(stack); i++) {
-        const json_t *frame = json_array_get(stack, i);
-        const char *function = json_get_text(frame, "function");
-        if (!*function) {
-            if (i == 0 && *json_get_text(frame, "object")) {
-                write_pattern(out, "   obj:", json_get_text(frame, "object"));
-                fputc('\n', out);
-            }
-            return;
-        }
-        write_pattern(out, "   fun:", function);
-        if (i == 0 && is_entry_point(function) && *json_get_text(frame, "file"))
-            write_pattern(out, " src:", json_get_text(frame, "file"));
-        fputc('\n', out);
-    }
+    const char *name = json_get_text(object, key);
+    fputs(*name ? before : "", out);
+    escape(out, name,
+           strcmp(key, "file") == 0 ? ":" : ""); /* there a colon starts the line number */
+    return *name;
 }
 
 static void write_entry(FILE *out, const json_t *finding)
 {
-    const char *rule = json_get_text(finding, "rule");
-    const char *call = json_get_text(finding, "call");
-    const json_t *stack = json_object_get(finding, "stack");
-    const char *function = json_get_text(json_array_get(stack, 0), "function");
-    fprintf(out, "{\n   %s", rule);
-    if (*function)
-        write_pattern(out, " in ", function);
-    fprintf(out, "\n   mpiguard:%s\n", rule);
-    if (*call) {
-        write_pattern(out, "   call:", call);
-        fputc('\n', out);
-    }
+    const json_t *stack = json_object_get(finding, "stack"), *top = json_array_get(stack, 0);
+    fprintf(out, "{\n   %s", json_get_text(finding, "rule"));
+    write_pattern(out, " in ", top, "function");
+    fprintf(out, "\n   mpiguard:%s", json_get_text(finding, "rule"));
+    write_pattern(out, "\n   call:", finding, "call");
     if (strcmp(json_get_text(finding, "severity"), "warning") == 0)
-        fputs("   severity:warning\n", out);
-    write_frames(out, stack);
-    fputs("}\n", out);
+        fputs("\n   severity:warning", out);
+    if (write_pattern(out, "\n   fun:", top, "function")) {
+        /* Every program has one of these, so the name alone would cover programs not yet written.
+         */
+        if (text_matches(json_get_text(top, "function"), "main|<module>"))
+            write_pattern(out, " src:", top, "file");
+        write_pattern(out, "\n   fun:", json_array_get(stack, 1), "function");
+    } else {
+        write_pattern(out, "\n   obj:", top, "object");
+    }
+    fputs("\n}\n", out);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -81,13 +62,13 @@ static int compare_entries(const void *left, const void *right)
 
 void format_baseline(FILE *out, const struct merge *merge)
 {
-    char **entries = merge_need(calloc(HASH_COUNT(merge->findings) + 1, sizeof *entries));
+    char **entries = exit_if_null(calloc(HASH_COUNT(merge->findings) + 1, sizeof *entries));
     size_t count = 0;
     /* Findings that are joined to another have callers of their own, and so need entries too. */
     for (struct merged_finding *finding = merge->findings; finding; finding = finding->hh.next) {
         json_t *record = finding->record ? json_loads(finding->record, 0, NULL) : NULL;
         if (rule_find(json_get_text(record, "rule")) != RULE_COUNT)
-            entries[count++] = merge_need(text_render(write_entry, record));
+            entries[count++] = exit_if_null(text_render(write_entry, record));
         json_decref(record);
     }
     qsort(entries, count, sizeof *entries, compare_entries);

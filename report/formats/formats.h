@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/merge/merge.h"
+#include "report/text.h"
 
 typedef void format_writer(FILE *out, const struct merge *merge);
 
@@ -17,7 +18,9 @@ format_writer format_baseline;    /* suppressions */
 void format_object_with_findings(FILE *out, const struct merge *merge, json_t *head,
                                  const char *key, json_t *(*convert)(const json_t *finding));
 
-/* As text in XML or HTML, in an element or a quoted attribute. */
-void format_markup_text(FILE *out, const char *text);
-/* The same for what a function of report/text.h writes. */
-void format_markup_with(FILE *out, void (*write)(FILE *, const json_t *), const json_t *value);
+/* For XML and HTML: these escape text for an element or a quoted attribute. */
+text_escaper markup_write;
+void markup_fill(FILE *out, const json_t *value, const char *template);
+
+/* A finding's "waits" as inline SVG: ranks on a circle, and an arrow for each wait. */
+text_writer wait_graph_write;

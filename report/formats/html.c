@@ -3,8 +3,6 @@
 
 #include "base/names.h"
 #include "config.h"
-#include "report/formats/wait_graph.h"
-#include "report/text.h"
 #include "symbols/source.h"
 
 #include <stdlib.h>
@@ -17,13 +15,6 @@ static const char page_style[] =
 static const char page_script[] =
 #include "page.js.inc"
     ;
-
-static void write_element(FILE *out, const char *open, const char *text, const char *close)
-{
-    fputs(open, out);
-    format_markup_text(out, text);
-    fputs(close, out);
-}
 
 static void write_excerpt(FILE *out, const json_t *frame)
 {
@@ -43,7 +34,7 @@ static void write_excerpt(FILE *out, const json_t *frame)
     JSON_EACH (text, lines) {
         long number = first + (long)text_index;
         fprintf(out, "<span%s><i>%ld</i>", number == line ? " class=\"here\"" : "", number);
-        write_element(out, "", json_string_value(text), "\n</span>");
+        markup_fill(out, text, "{}\n</span>");
     }
     fputs("</pre>", out);
     json_decref(lines);
@@ -55,62 +46,49 @@ static void write_side(FILE *out, const json_t *finding, const json_t *related)
     const json_t *stack = json_object_get(related ? related : finding, "stack");
     if (!related && !json_array_size(stack))
         return;
-    const char *call = *json_get_text(finding, "call") ? json_get_text(finding, "call") : "here";
-    write_element(out, "<section class=\"side\"><h3>",
-                  related ? json_get_text(related, "label") : call, "");
-    if (related && text_related_needs_rank(finding, related))
-        fprintf(out, " <span class=\"faint\">rank %lld</span>", json_get_integer(related, "rank"));
+    const char *heading = *json_get_text(finding, "call") ? "{call}" : "here";
+    if (related)
+        heading = text_related_needs_rank(finding, related)
+                      ? "{label} <span class=\"faint\">rank {rank}</span>"
+                      : "{label}";
+    fputs("<section class=\"side\"><h3>", out);
+    markup_fill(out, related ?: finding, heading);
     fputs("</h3>", out);
     write_excerpt(out, json_array_get(stack, 0));
     fputs("<ol start=\"0\">", out);
     JSON_EACH (frame, stack) {
-        write_element(out, "<li><code>", json_get_text(frame, "function"), "</code> ");
-        write_element(out, "<span class=\"faint\" title=\"", json_get_text(frame, "path"), "\">");
-        format_markup_with(out, text_write_short_position, frame);
+        markup_fill(out, frame,
+                    "<li><code>{function}</code> <span class=\"faint\" title=\"{path}\">");
+        markup_fill(out, frame, text_short_location(frame));
         fputs("</span>", out);
     }
     fputs("</ol></section>\n", out);
 }
 
-static void write_facts(FILE *out, const struct merge *merge, const json_t *finding)
+static void write_finding(FILE *out, const json_t *finding)
 {
-    fputs("<p class=\"faint\">", out);
-    text_write_ranks(out, json_object_get(finding, "ranks"));
-    json_int_t count = json_get_integer(finding, "count");
-    fprintf(out, " &middot; %lld time%s</p>", count, plural(count));
+    markup_fill(out, finding,
+                "<article id=\"{fingerprint}\" data-severity=\"{severity}\" data-rule=\"{rule}\">"
+                "<h2><a class=\"badge\" href=\"#{fingerprint}\">{severity} &middot; {rule}</a> "
+                "{message}</h2>\n<p class=\"faint\">{ranks} &middot; {count} time");
+    fprintf(out, "%s</p>", plural(json_get_integer(finding, "count")));
     JSON_EACH (detail, json_object_get(finding, "details"))
-        write_element(out, "<p>", json_is_string(detail) ? json_string_value(detail) : "", "</p>");
-    if (json_array_size(merge->jobs) < 2)
-        return;
-    const json_t *jobs = json_object_get(finding, "jobs");
-    fprintf(out, "<details><summary>in %zu job%s</summary><ul>", json_array_size(jobs),
-            plural(json_array_size(jobs)));
-    JSON_EACH (index, jobs)
-        write_element(out, "<li><code>",
-                      merge_job_name(json_array_get(merge->jobs, json_integer_value(index))),
-                      "</code>");
-    fputs("</ul></details>", out);
-}
-
-static void write_finding(FILE *out, const struct merge *merge, const json_t *finding)
-{
-    const char *severity = json_get_text(finding, "severity");
-    const char *rule = json_get_text(finding, "rule");
-    fprintf(out, "<article id=\"%s\" data-severity=\"%s\"", json_get_text(finding, "fingerprint"),
-            severity);
-    write_element(out, " data-rule=\"", rule, "\">");
-    fprintf(out, "<h2><a class=\"badge\" href=\"#%s\">%s", json_get_text(finding, "fingerprint"),
-            severity);
-    write_element(out, " &middot; ", rule, "</a> ");
-    write_element(out, "", json_get_text(finding, "message"), "</h2>\n");
-    write_facts(out, merge, finding);
+        markup_fill(out, detail, "<p>{}</p>");
+    size_t jobs = json_array_size(json_object_get(finding, "tests"));
+    if (jobs) {
+        fprintf(out, "<details><summary>in %zu job%s</summary><ul>", jobs, plural(jobs));
+        JSON_EACH (test, json_object_get(finding, "tests"))
+            markup_fill(out, test, "<li><code>{}</code>");
+        fputs("</ul></details>", out);
+    }
     wait_graph_write(out, json_object_get(finding, "waits"));
     fputs("<div class=\"sides\">", out);
     write_side(out, finding, NULL);
     JSON_EACH (related, json_object_get(finding, "related"))
         write_side(out, finding, related);
-    write_element(out, "</div><p><b>Help:</b> ", json_get_text(finding, "help"), "; see ");
-    write_element(out, "<code>mpiguard explain ", rule, "</code></p></article>\n");
+    markup_fill(out, finding,
+                "</div><p><b>Help:</b> {help}; see "
+                "<code>mpiguard explain {rule}</code></p></article>\n");
 }
 
 /* A value that is no string is shown as JSON. */
@@ -120,13 +98,15 @@ static void write_properties(FILE *out, const json_t *job)
     if (!json_object_size(properties))
         return;
     fputs("<details><summary>properties</summary><dl>", out);
-    for (void *at = json_object_iter(properties); at; at = json_object_iter_next(properties, at)) {
-        const json_t *value = json_object_iter_value(at);
-        char *dump =
-            json_is_string(value) ? NULL : json_dumps(value, JSON_INDENT(1) | JSON_ENCODE_ANY);
-        write_element(out, "<dt>", json_object_iter_key(at), "<dd><pre>");
-        write_element(out, "", dump ? dump : json_get_text(properties, json_object_iter_key(at)),
-                      "</pre>");
+    const char *key;
+    json_t *value;
+    json_object_foreach (properties, key, value) {
+        char *dump = json_dumps(value, JSON_INDENT(1) | JSON_ENCODE_ANY);
+        fputs("<dt>", out);
+        markup_write(out, key);
+        fputs("<dd><pre>", out);
+        markup_write(out, json_string_value(value) ?: exit_if_null(dump));
+        fputs("</pre>", out);
         free(dump);
     }
     fputs("</dl></details>", out);
@@ -138,11 +118,11 @@ static void write_jobs(FILE *out, const struct merge *merge)
           "<th>findings\n",
           out);
     JSON_EACH (job, merge->jobs) {
-        write_element(out, "<tr><td><code>", merge_job_name(job), "</code>");
+        fputs("<tr><td><code>", out);
+        markup_write(out, merge_job_name(job));
+        fputs("</code>", out);
         write_properties(out, job);
-        write_element(out, "<td>", json_get_text(job, "mpi"), "");
-        fprintf(out, "<td>%lld<td>%lld<td>%lld\n", json_get_integer(job, "ranks"),
-                json_get_integer(job, "calls"), json_get_integer(job, "findings"));
+        markup_fill(out, job, "<td>{mpi}<td>{ranks}<td>{calls}<td>{findings}\n");
     }
     fputs("</table></div>\n", out);
 }
@@ -161,11 +141,9 @@ static void write_header(FILE *out, const struct merge *merge)
     merge_write_totals(out, merge);
     fputs("</p>", out);
     JSON_EACH (gap, merge->gaps)
-        write_element(out, "<p class=\"gap\"><b>Incomplete:</b> ", json_string_value(gap), "</p>");
-    JSON_EACH (remark, merge->remarks) {
-        if (!merge_is_gap(merge, remark))
-            write_element(out, "<p class=\"note\">", json_string_value(remark), "</p>");
-    }
+        markup_fill(out, gap, "<p class=\"gap\"><b>Incomplete:</b> {}</p>");
+    JSON_EACH (remark, merge->remarks)
+        markup_fill(out, remark, merge_is_gap(merge, remark) ? "" : "<p class=\"note\">{}</p>");
     fputs("</header>\n<form id=\"filters\" hidden>"
           "<select id=\"severity\" aria-label=\"Severity\"><option value=\"\">all severities"
           "</select> <select id=\"rule\" aria-label=\"Rule\"><option value=\"\">all rules</select> "
@@ -180,7 +158,7 @@ void format_html(FILE *out, const struct merge *merge)
     fputs("<main>\n", out);
     MERGE_EACH_SHOWN (finding, merge) {
         json_t *value = merge_finding_json(merge, finding);
-        write_finding(out, merge, value);
+        write_finding(out, value);
         json_decref(value);
     }
     fputs("</main>\n<footer>", out);

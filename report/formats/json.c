@@ -6,7 +6,7 @@ void format_object_with_findings(FILE *out, const struct merge *merge, json_t *h
                                  const char *key, json_t *(*convert)(const json_t *finding))
 {
     fputc('{', out);
-    json_dumpf(merge_need(head), out, JSON_EMBED);
+    json_dumpf(exit_if_null(head), out, JSON_EMBED);
     json_decref(head);
     fprintf(out, ",\n\"%s\": [", key);
     const char *separator = "\n";

@@ -1,51 +1,31 @@
-/* A test case for each finding, one for each job without any, and one in error that lists the gaps.
- */
+/* A test case for each finding, one for each clean job, and one in error that lists the gaps. */
 #include "report/formats/formats.h"
 
-#include "report/text.h"
+#include <stdlib.h>
 
 static void write_finding(FILE *out, const json_t *finding, bool fails)
 {
     const json_t *frame = json_array_get(json_object_get(finding, "stack"), 0);
-    fputs("<testcase classname=\"mpiguard.", out);
-    format_markup_text(out, json_get_text(finding, "rule"));
-    fputs("\" name=\"", out);
-    const char *call = json_get_text(finding, "call");
-    format_markup_text(out, *call ? call : json_get_text(finding, "rule"));
-    if (*json_get_text(frame, "function")) {
-        fputs(" in ", out);
-        format_markup_text(out, json_get_text(frame, "function"));
-    }
+    markup_fill(out, finding, "<testcase classname=\"mpiguard.{rule}\" name=\"");
+    markup_fill(out, finding, *json_get_text(finding, "call") ? "{call}" : "{rule}");
+    markup_fill(out, frame, *json_get_text(frame, "function") ? " in {function}" : "");
     /* The name holds no line number, since CI systems follow a test by its name. */
-    fprintf(out, " [%s]\">", json_get_text(finding, "fingerprint"));
-    if (fails) {
-        fputs("<failure type=\"", out);
-        format_markup_text(out, json_get_text(finding, "rule"));
-        fputs("\" message=\"", out);
-        format_markup_text(out, json_get_text(finding, "message"));
-        fputs("\">", out);
-    } else {
-        fputs("<system-out>", out);
-    }
-    format_markup_with(out, text_write_finding, finding);
+    markup_fill(out, finding, " [{fingerprint}]\">");
+    markup_fill(out, finding,
+                fails ? "<failure type=\"{rule}\" message=\"{message}\">" : "<system-out>");
+    char *text = exit_if_null(text_render(text_write_finding, finding));
+    markup_write(out, text);
+    free(text);
     fputs(fails ? "</failure></testcase>\n" : "</system-out></testcase>\n", out);
 }
 
-static void write_lines(FILE *out, const json_t *lines)
+static void write_lines(FILE *out, const char *open, const json_t *lines, const char *close)
 {
     JSON_EACH (line, lines) {
-        format_markup_text(out, json_string_value(line));
-        fputc('\n', out);
+        fputs(line_index ? "" : open, out);
+        markup_fill(out, line, "{}\n");
     }
-}
-
-static void write_gaps(FILE *out, const struct merge *merge)
-{
-    fputs("<testcase classname=\"mpiguard\" name=\"the run was checked\">"
-          "<error message=\"mpiguard could not check the whole run\">",
-          out);
-    write_lines(out, merge->gaps);
-    fputs("</error></testcase>\n", out);
+    fputs(json_array_size(lines) ? close : "", out);
 }
 
 static bool is_complete(const json_t *job)
@@ -84,18 +64,16 @@ void format_junit(FILE *out, const struct merge *merge)
         if (json_get_integer(job, "findings"))
             continue;
         fputs("<testcase classname=\"mpiguard.jobs\" name=\"", out);
-        format_markup_text(out, merge_job_name(job));
+        markup_write(out, merge_job_name(job));
         fputs(is_complete(job)
                   ? "\"/>\n"
                   : "\"><error message=\"the job was not fully checked\"/></testcase>\n",
               out);
     }
-    if (!merge_is_complete(merge))
-        write_gaps(out, merge);
-    if (json_array_size(merge->remarks)) {
-        fputs("<system-out>", out);
-        write_lines(out, merge->remarks);
-        fputs("</system-out>\n", out);
-    }
+    write_lines(out,
+                "<testcase classname=\"mpiguard\" name=\"the run was checked\">"
+                "<error message=\"mpiguard could not check the whole run\">",
+                merge->gaps, "</error></testcase>\n");
+    write_lines(out, "<system-out>", merge->remarks, "</system-out>\n");
     fputs("</testsuite>\n</testsuites>\n", out);
 }

@@ -1,20 +1,13 @@
 #include "report/formats/formats.h"
 
-#include "report/text.h"
-
-#include <stdlib.h>
-
 /* XML 1.0 cannot hold control characters, U+FFFE or U+FFFF, even as references. */
-void format_markup_text(FILE *out, const char *text)
+void markup_write(FILE *out, const char *text)
 {
+    static const char *const references[UINT8_MAX + 1] = {
+        ['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;", ['\''] = "&#39;"};
     for (const unsigned char *byte = (const void *)text; *byte; byte++) {
-        if (strchr("<>&\"'", *byte)) {
-            fputs(*byte == '<'   ? "&lt;"
-                  : *byte == '>' ? "&gt;"
-                  : *byte == '&' ? "&amp;"
-                  : *byte == '"' ? "&quot;"
-                                 : "&#39;",
-                  out);
+        if (references[*byte]) {
+            fputs(references[*byte], out);
         } else if (byte[0] == 0xef && byte[1] == 0xbf && byte[2] >= 0xbe) {
             fputc('?', out);
             byte += 2;
@@ -24,9 +17,7 @@ void format_markup_text(FILE *out, const char *text)
     }
 }
 
-void format_markup_with(FILE *out, void (*write)(FILE *, const json_t *), const json_t *value)
+void markup_fill(FILE *out, const json_t *value, const char *template)
 {
-    char *text = merge_need(text_render(write, value));
-    format_markup_text(out, text);
-    free(text);
+    text_fill(out, markup_write, value, template);
 }

@@ -29,8 +29,7 @@ static json_t *relative_to(const char *root, const char *path)
         return NULL;
     if (path_below(root, path))
         return json_text(path_below(root, path));
-    char real_root[PATH_MAX];
-    char real_path[PATH_MAX];
+    char real_root[PATH_MAX], real_path[PATH_MAX];
     bool is_resolved = realpath(root, real_root) && realpath(path, real_path);
     const char *below = is_resolved ? path_below(real_root, real_path) : NULL;
     return below ? json_text(below) : NULL;
@@ -42,9 +41,7 @@ static json_t *find_relative(const char *path)
         return *path ? json_text(strncmp(path, "./", 2) == 0 ? path + 2 : path) : NULL;
     if (options.source_root)
         return relative_to(options.source_root, path);
-    char current[PATH_MAX] = "";
-    char around_current[PATH_MAX];
-    char around_file[PATH_MAX];
+    char current[PATH_MAX] = "", around_current[PATH_MAX], around_file[PATH_MAX];
     const char *roots[] = {
         getenv("GITHUB_WORKSPACE"), getenv("CI_PROJECT_DIR"),
         getcwd(current, sizeof current) ? work_tree_around(current, around_current) : NULL,
@@ -61,10 +58,8 @@ const char *repository_path(const json_t *frame)
     if (!known)
         known = json_object();
     const char *path = json_get_text(frame, "path");
-    if (!json_object_get(known, path)) {
-        json_t *relative = find_relative(path);
-        json_object_set_new(known, path, relative ? relative : json_null());
-    }
+    if (!json_object_get(known, path))
+        json_object_set_new(known, path, find_relative(path) ?: json_null());
     return json_string_value(json_object_get(known, path));
 }
 

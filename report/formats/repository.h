@@ -1,4 +1,4 @@
-/* Source files as a code host knows them. */
+/* Paths of source files as GitHub or GitLab knows them: from the root of the repository. */
 #pragma once
 
 #include "base/json.h"

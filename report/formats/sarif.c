@@ -2,14 +2,13 @@
 
 #include "config.h"
 #include "report/formats/repository.h"
-#include "report/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 static json_t *uri_of(const char *scheme, const char *path)
 {
-    char *uri = merge_need(malloc(strlen(scheme) + 3 * strlen(path) + 1));
+    char *uri = exit_if_null(malloc(strlen(scheme) + 3 * strlen(path) + 1));
     char *end = stpcpy(uri, scheme);
     for (const unsigned char *byte = (const void *)path; *byte; byte++)
         end += snprintf(end, sizeof "%00",
@@ -19,36 +18,34 @@ static json_t *uri_of(const char *scheme, const char *path)
     return value;
 }
 
-static json_t *artifact_of(const json_t *frame, const char *key)
+/* NULL for an empty or missing member, which the '*' of json_pack then leaves out. */
+static const char *optional(const json_t *frame, const char *key)
 {
-    const char *relative = strcmp(key, "path") == 0 ? repository_path(frame) : NULL;
-    if (relative)
-        return json_pack("{so ss}", "uri", uri_of("", relative), "uriBaseId", "%SRCROOT%");
-    const char *path = json_get_text(frame, key);
+    return *json_get_text(frame, key) ? json_get_text(frame, key) : NULL;
+}
+
+static json_t *artifact_of(const json_t *frame, bool has_line)
+{
+    if (has_line && repository_path(frame))
+        return json_pack("{so ss}", "uri", uri_of("", repository_path(frame)), "uriBaseId",
+                         "%SRCROOT%");
+    const char *path = json_get_text(frame, has_line ? "path" : "object_path");
     return *path == '/' ? json_pack("{so}", "uri", uri_of("file://", path)) : NULL;
 }
 
+/* json_pack returns NULL if a value that has no '*' is NULL. */
 static json_t *location_of(const json_t *frame)
 {
-    json_t *location = json_object();
     json_int_t line = json_get_integer(frame, "line");
-    json_t *artifact = artifact_of(frame, line > 0 ? "path" : "object_path");
-    if (artifact) {
-        json_t *physical = json_pack("{so}", "artifactLocation", artifact);
-        if (line > 0) {
-            json_t *region = json_pack("{sI}", "startLine", line);
-            if (*json_get_text(frame, "source"))
-                json_object_set_new(region, "snippet",
-                                    json_pack("{ss}", "text", json_get_text(frame, "source")));
-            json_object_set_new(physical, "region", region);
-        }
-        json_object_set_new(location, "physicalLocation", physical);
-    }
-    if (*json_get_text(frame, "function"))
-        json_append_to(location, "logicalLocations",
-                       json_pack("{ss ss}", "fullyQualifiedName", json_get_text(frame, "function"),
-                                 "kind", "function"));
-    return location;
+    json_t *region = line <= 0 ? NULL
+                               : json_pack("{sI so*}", "startLine", line, "snippet",
+                                           json_pack("{ss}", "text", optional(frame, "source")));
+    return json_pack(
+        "{so* so*}", "physicalLocation",
+        json_pack("{so so*}", "artifactLocation", artifact_of(frame, line > 0), "region", region),
+        "logicalLocations",
+        json_pack("[{ss ss}]", "fullyQualifiedName", optional(frame, "function"), "kind",
+                  "function"));
 }
 
 static json_t *message_of(const char *text)
@@ -87,8 +84,8 @@ static void add_related(json_t *result, const json_t *finding)
 
 static json_t *result_of(const json_t *finding)
 {
-    char *summary = merge_need(text_render(text_write_summary, finding));
-    json_t *result = merge_need(
+    char *summary = exit_if_null(text_render(text_write_summary, finding));
+    json_t *result = exit_if_null(
         json_pack("{sO sO so sO s{sO} s{sO sO sO}}", "ruleId", json_object_get(finding, "rule"),
                   "level", json_object_get(finding, "severity"), "message", message_of(summary),
                   "occurrenceCount", json_object_get(finding, "count"), "partialFingerprints",

@@ -1,5 +1,3 @@
-#include "report/formats/wait_graph.h"
-
 #include "report/formats/formats.h"
 
 #include <math.h>
@@ -42,7 +40,7 @@ static struct point step_towards(struct point from, struct point to, double dist
 }
 
 /* Arrows bend to their left, so that two ranks that wait for each other show two. */
-static void write_arrow(FILE *out, struct point from, struct point to, const char *label)
+static void write_arrow(FILE *out, struct point from, struct point to, const json_t *wait)
 {
     struct point bends[2];
     if (from.x == to.x && from.y == to.y) {
@@ -56,16 +54,7 @@ static void write_arrow(FILE *out, struct point from, struct point to, const cha
     struct point end = step_towards(to, bends[1], NODE_RADIUS + 3);
     fprintf(out, "<path class=\"wait\" d=\"M%.0f %.0fC%.0f %.0f %.0f %.0f %.0f %.0f\"><title>",
             start.x, start.y, bends[0].x, bends[0].y, bends[1].x, bends[1].y, end.x, end.y);
-    format_markup_text(out, label);
-    fputs("</title></path>", out);
-}
-
-static void write_rank(FILE *out, json_int_t rank)
-{
-    if (rank < 0)
-        fputs("any", out);
-    else
-        fprintf(out, "%lld", rank);
+    markup_fill(out, wait, "{label}</title></path>");
 }
 
 static void write_drawing(FILE *out, struct graph *graph, const json_t *waits)
@@ -80,15 +69,13 @@ static void write_drawing(FILE *out, struct graph *graph, const json_t *waits)
         int from = node_of(graph, json_get_integer(wait, "rank"));
         int to = node_of(graph, json_get_integer(wait, "waits_for"));
         if (from >= 0 && to >= 0)
-            write_arrow(out, centre_of(graph, from), centre_of(graph, to),
-                        json_get_text(wait, "label"));
+            write_arrow(out, centre_of(graph, from), centre_of(graph, to), wait);
     }
     for (int node = 0; node < graph->count; node++) {
         struct point centre = centre_of(graph, node);
         fprintf(out, "<circle cx=\"%.0f\" cy=\"%.0f\" r=\"%d\"/><text x=\"%.0f\" y=\"%.0f\">",
                 centre.x, centre.y, NODE_RADIUS, centre.x, centre.y);
-        write_rank(out, graph->ranks[node]);
-        fputs("</text>", out);
+        fprintf(out, graph->ranks[node] < 0 ? "any</text>" : "%lld</text>", graph->ranks[node]);
     }
     fputs("</svg>", out);
 }
@@ -109,12 +96,10 @@ void wait_graph_write(FILE *out, const json_t *waits)
     fputs("<figcaption><ul>", out);
     if (!is_whole)
         fprintf(out, "<li class=\"faint\">The drawing shows the first %d ranks.", NODES_MAX);
-    JSON_EACH (wait, waits) {
-        fprintf(out, "<li>rank %lld &rarr; ", json_get_integer(wait, "rank"));
-        write_rank(out, json_get_integer(wait, "waits_for"));
-        fputs(": <code>", out);
-        format_markup_text(out, json_get_text(wait, "label"));
-        fputs("</code>", out);
-    }
+    JSON_EACH (wait, waits)
+        markup_fill(out, wait,
+                    json_get_integer(wait, "waits_for") < 0
+                        ? "<li>rank {rank} &rarr; any: <code>{label}</code>"
+                        : "<li>rank {rank} &rarr; {waits_for}: <code>{label}</code>");
     fputs("</ul></figcaption></figure>\n", out);
 }

@@ -1,8 +1,6 @@
 /* Merged findings as the formats see them. */
 #include "report/merge/merge.h"
 
-#include <inttypes.h>
-
 static int compare_severities(const struct merged_finding *a, const struct merged_finding *b)
 {
     return (int)b->severity - (int)a->severity;
@@ -14,7 +12,7 @@ static void settle_jobs(struct merge *merge, struct merged_finding *finding)
     for (size_t i = 0; i < finding->logs.count; i++) {
         int job = merge->job_of_log[finding->logs.members[i]];
         if (job >= 0 && !int_set_add(&finding->jobs, job))
-            merge_need(NULL);
+            exit_if_null(NULL);
     }
     int_set_clear(&finding->logs);
     int_set_settle(&finding->jobs);
@@ -29,10 +27,9 @@ void merge_settle_findings(struct merge *merge)
     MERGE_EACH_SHOWN (finding, merge) {
         settle_jobs(merge, finding);
         /* Equal lines in one function get their fingerprints in the order in which they ran. */
-        char key[17];
-        snprintf(key, sizeof key, "%" PRIx64, finding->fingerprint);
-        finding->fingerprint = hash_number(finding->fingerprint, json_get_integer(seen, key));
-        json_add_integer(seen, key, 1);
+        struct json_hash key = json_hash(finding->fingerprint);
+        finding->fingerprint = hash_number(finding->fingerprint, json_get_integer(seen, key.text));
+        json_add_integer(seen, key.text, 1);
     }
     json_decref(seen);
 }
@@ -46,31 +43,25 @@ static json_t *int_set_json(struct int_set *set)
     return array;
 }
 
-/* For a reader of one finding among those of many jobs. */
-static void add_job_names(json_t *value, const struct merge *merge,
-                          const struct merged_finding *finding)
-{
-    for (size_t i = 0; json_array_size(merge->jobs) > 1 && i < finding->jobs.count; i++) {
-        const json_t *job = json_array_get(merge->jobs, finding->jobs.members[i]);
-        json_append_to(value, "tests", json_string(merge_job_name(job)));
-    }
-}
-
 json_t *merge_finding_json(const struct merge *merge, struct merged_finding *finding)
 {
-    json_t *record = merge_need(json_loads(finding->record, 0, NULL));
-    json_t *value = merge_need(json_pack(
-        "{ss ss ss ss so sI so so s[] s[] s[] ss}", "rule", json_get_text(record, "rule"),
-        "severity", severity_name(finding->severity), "message", json_get_text(record, "message"),
-        "call", json_get_text(record, "call"), "ranks", int_set_json(&finding->ranks), "count",
-        (json_int_t)finding->count, "jobs", int_set_json(&finding->jobs), "fingerprint",
-        json_sprintf("%016" PRIx64, finding->fingerprint), "details", "stack", "related", "help",
-        json_get_text(record, "help")));
+    json_t *record = exit_if_null(json_loads(finding->record, 0, NULL));
+    json_t *value = exit_if_null(
+        json_pack("{ss ss ss ss so sI so ss s[] s[] s[] ss}", "rule", json_get_text(record, "rule"),
+                  "severity", severity_name(finding->severity), "message",
+                  json_get_text(record, "message"), "call", json_get_text(record, "call"), "ranks",
+                  int_set_json(&finding->ranks), "count", (json_int_t)finding->count, "jobs",
+                  int_set_json(&finding->jobs), "fingerprint", json_hash(finding->fingerprint).text,
+                  "details", "stack", "related", "help", json_get_text(record, "help")));
     static const char *const arrays[] = {"details", "stack", "related", "waits"};
     for (size_t i = 0; i < LENGTH_OF(arrays); i++)
         if (json_is_array(json_object_get(record, arrays[i])))
             json_object_set(value, arrays[i], json_object_get(record, arrays[i]));
-    add_job_names(value, merge, finding);
+    if (json_array_size(merge->jobs) > 1)
+        JSON_EACH (job, json_object_get(value, "jobs"))
+            json_append_to(
+                value, "tests",
+                json_string(merge_job_name(json_array_get(merge->jobs, json_integer_value(job)))));
     json_decref(record);
     return value;
 }

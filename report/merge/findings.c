@@ -1,13 +1,12 @@
 /* Joins the findings of many logs by cause. */
 #include "report/merge/merge.h"
 
+#include "base/names.h"
 #include "report/frames.h"
 #include "report/identity.h"
-#include "report/merge/head.h"
 #include "report/secrets.h"
 #include "report/suppress.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -18,23 +17,20 @@ struct known_id {
     UT_hash_handle hh;
 };
 
-static uint64_t id_of(const json_t *record)
+static struct known_id *id_find(const struct merge *merge, const char *text)
 {
-    return hash_text(0, json_get_text(record, "id"));
-}
-
-static struct known_id *id_find(const struct merge *merge, uint64_t id)
-{
+    uint64_t id = hash_text(0, text);
     struct known_id *known;
     HASH_FIND(hh, merge->ids, &id, sizeof id, known);
     return known;
 }
 
-static struct known_id *id_add(struct merge *merge, uint64_t id, struct merged_finding *finding)
+static struct known_id *id_add(struct merge *merge, const char *text,
+                               struct merged_finding *finding)
 {
-    struct known_id *known = merge_need(malloc(sizeof *known));
-    *known = (struct known_id){.id = id, .finding = finding};
-    HASH_ADD(hh, merge->ids, id, sizeof id, known);
+    struct known_id *known = exit_if_null(malloc(sizeof *known));
+    *known = (struct known_id){.id = hash_text(0, text), .finding = finding};
+    HASH_ADD(hh, merge->ids, id, sizeof known->id, known);
     return known;
 }
 
@@ -65,27 +61,21 @@ static struct merged_finding *add_occurrences(struct merged_finding *finding,
         finding = finding->joined_to;
     if (__builtin_add_overflow(finding->count, count > 0 ? count : 1, &finding->count))
         finding->count = INT64_MAX;
-    return merge_need(int_set_add(&finding->logs, log->index) ? finding : NULL);
+    return exit_if_null(int_set_add(&finding->logs, log->index) ? finding : NULL);
 }
 
 static void add_rank(struct merged_finding *finding, int64_t rank)
 {
     if (finding && rank >= 0 && rank <= INT_MAX && !int_set_add(&finding->ranks, (int)rank))
-        merge_need(NULL);
+        exit_if_null(NULL);
 }
 
 static void keep_record(struct merged_finding *finding, const json_t *record)
 {
     free(finding->record);
-    finding->record = merge_need(json_dumps(record, JSON_COMPACT));
+    finding->record = exit_if_null(json_dumps(record, JSON_COMPACT));
     finding->fingerprint = finding_fingerprint(record);
     finding->record_rank = first_rank(record);
-}
-
-static bool is_disabled(const char *name)
-{
-    enum rule rule = rule_find(name);
-    return rule != RULE_COUNT && rule_was_disabled(rule);
 }
 
 /* With that many findings the verdict is certain, so further ones need not be understood. */
@@ -100,18 +90,16 @@ static struct merged_finding *earlier_at_site(struct merge *merge, const struct 
                                               const json_t *record, uint64_t cause)
 {
     uint64_t site = finding_site(record);
-    char site_key[17];
-    char visit_key[17];
-    snprintf(site_key, sizeof site_key, "%" PRIx64, site);
     /* Commands may differ in nothing but a secret. */
     const char *command = json_get_text(log->process, "command");
     const char *job = strstr(command, SECRET_MASK) ? json_get_text(log->process, "job") : "";
-    snprintf(visit_key, sizeof visit_key, "%" PRIx64, hash_text(hash_text(site, command), job));
-    bool is_first_visit = !json_object_get(merge->sites, visit_key);
-    json_object_set_new(merge->sites, visit_key, json_true());
-    if (!json_object_get(merge->sites, site_key))
-        json_object_set_new(merge->sites, site_key, json_integer((json_int_t)cause));
-    uint64_t earlier_cause = json_get_integer(merge->sites, site_key);
+    struct json_hash key = json_hash(site),
+                     visit = json_hash(hash_text(hash_text(site, command), job));
+    bool is_first_visit = !json_object_get(merge->sites, visit.text);
+    json_object_set_new(merge->sites, visit.text, json_true());
+    if (!json_object_get(merge->sites, key.text))
+        json_object_set_new(merge->sites, key.text, json_integer((json_int_t)cause));
+    uint64_t earlier_cause = json_get_integer(merge->sites, key.text);
     return is_first_visit ? finding_of_cause(merge, earlier_cause) : NULL;
 }
 
@@ -119,7 +107,7 @@ static struct merged_finding *earlier_at_site(struct merge *merge, const struct 
 static struct merged_finding *finding_for(struct merge *merge, const struct rank_log *log,
                                           const json_t *record)
 {
-    if (is_disabled(json_get_text(record, "rule")))
+    if (rule_was_disabled(json_get_text(record, "rule")))
         return NULL;
     uint64_t cause = finding_cause(record);
     struct merged_finding *finding = finding_of_cause(merge, cause);
@@ -131,7 +119,7 @@ static struct merged_finding *finding_for(struct merge *merge, const struct rank
         merge->omitted[severity]++;
         return NULL;
     }
-    finding = merge_need(malloc(sizeof *finding));
+    finding = exit_if_null(malloc(sizeof *finding));
     *finding = (struct merged_finding){.cause = cause, .severity = severity};
     if (is_suppressed) {
         merge->suppressed++;
@@ -144,8 +132,8 @@ static struct merged_finding *finding_for(struct merge *merge, const struct rank
     return finding;
 }
 
-/* The lowest rank speaks for all, so that a report does not depend on timing. */
-static bool speaks_for(int64_t rank, const struct merged_finding *finding)
+/* The lowest rank's text is the one that is shown, so that a report does not depend on timing. */
+static bool replaces_record(int64_t rank, const struct merged_finding *finding)
 {
     return finding && finding->record && rank < finding->record_rank;
 }
@@ -156,25 +144,56 @@ static void note_finding_in(struct rank_log *log, const char *severity)
     log->has_error |= severity_named(severity) == SEVERITY_ERROR;
 }
 
+enum { WORD_BYTES = 64 };
+#define DIGITS "0123456789"
+
+/* Skips the text `before`, and takes the word after it: a run of `digits`, or if that is NULL, the
+ * contents of a string without escapes. sscanf would do, but makes a merge half as long again. */
+static bool take(const char **line, const char *before, const char *digits, char word[WORD_BYTES])
+{
+    if (!text_starts_with(*line, before))
+        return false;
+    const char *start = *line + strlen(before);
+    size_t length = digits ? strspn(start, digits) : strcspn(start, "\"\\");
+    if (!length || length >= WORD_BYTES)
+        return false;
+    *(char *)mempcpy(word, start, length) = '\0';
+    *line = start + length;
+    return true;
+}
+
+/* A large job logs the same few findings a million times. To merge those in seconds, only the start
+ * of a line is read if it is exactly as ranks write it and its id is known. */
 bool merge_add_by_head(struct merge *merge, struct rank_log *log, const char *line, size_t size)
 {
-    struct finding_head head;
-    bool is_repeat = finding_head_read_repeat(&head, line);
-    if (!is_repeat && (line[size - 1] != '}' || !finding_head_read(&head, line)))
+    char id[WORD_BYTES], ranks[WORD_BYTES], count[WORD_BYTES], severity[WORD_BYTES],
+        rule[WORD_BYTES];
+    const struct known_id *known;
+    if (line[size - 1] != '}')
         return false;
-    if (!is_repeat)
-        note_finding_in(log, head.severity);
-    uint64_t id = hash_text(0, head.id);
-    const struct known_id *known = id_find(merge, id);
-    if (!known && !is_repeat && is_full(merge, severity_named(head.severity))) {
-        merge->omitted[severity_named(head.severity)] += !is_disabled(head.rule);
+    if (take(&line, "{\"type\":\"repeat\",\"id\":\"", NULL, id)) {
+        if (!take(&line, "\",\"count\":", DIGITS, count) || strcmp(line, "}") != 0 ||
+            !(known = id_find(merge, id)))
+            return false;
+        add_occurrences(known->finding, log, strtoll(count, NULL, 10));
+        return true;
+    }
+    if (!take(&line, "{\"type\":\"finding\",\"id\":\"", NULL, id) ||
+        !take(&line, "\",\"ranks\":[", DIGITS ",", ranks) ||
+        !take(&line, "],\"count\":", DIGITS, count) ||
+        !take(&line, ",\"severity\":\"", NULL, severity) ||
+        !take(&line, "\",\"rule\":\"", NULL, rule) || !text_starts_with(line, "\","))
+        return false;
+    note_finding_in(log, severity);
+    if (!(known = id_find(merge, id)) && is_full(merge, severity_named(severity))) {
+        merge->omitted[severity_named(severity)] += !rule_was_disabled(rule);
         known = id_add(merge, id, NULL);
     }
-    if (!known || (!is_repeat && speaks_for(head.ranks[0], known->finding)))
+    if (!known || replaces_record(strtoll(ranks, NULL, 10), known->finding))
         return false;
-    struct merged_finding *finding = add_occurrences(known->finding, log, head.count);
-    for (int i = 0; i < head.rank_count; i++)
-        add_rank(finding, head.ranks[i]);
+    struct merged_finding *finding = add_occurrences(known->finding, log, strtoll(count, NULL, 10));
+    for (char *rest = ranks; rest;)
+        add_rank(finding, strtoll(strsep(&rest, ","), NULL, 10));
     return true;
 }
 
@@ -185,10 +204,10 @@ bool merge_add_finding(struct merge *merge, struct rank_log *log, json_t *record
     note_finding_in(log, json_get_text(record, "severity"));
     finding_resolve_places(record);
     suppress_finding(record);
-    struct known_id *known = id_find(merge, id_of(record));
+    struct known_id *known = id_find(merge, json_get_text(record, "id"));
     if (!known)
-        known = id_add(merge, id_of(record), finding_for(merge, log, record));
-    if (speaks_for(first_rank(record), known->finding))
+        known = id_add(merge, json_get_text(record, "id"), finding_for(merge, log, record));
+    if (replaces_record(first_rank(record), known->finding))
         keep_record(known->finding, record);
     struct merged_finding *finding =
         add_occurrences(known->finding, log, json_get_integer(record, "count"));
@@ -199,7 +218,7 @@ bool merge_add_finding(struct merge *merge, struct rank_log *log, json_t *record
 
 bool merge_add_repeat(struct merge *merge, const struct rank_log *log, const json_t *record)
 {
-    const struct known_id *known = id_find(merge, id_of(record));
+    const struct known_id *known = id_find(merge, json_get_text(record, "id"));
     if (known)
         add_occurrences(known->finding, log, json_get_integer(record, "count"));
     return known;

@@ -9,38 +9,18 @@
 #include <stdlib.h>
 
 /* Notes in older logs do not say whether they are gaps. These are the reasons that were not. */
-static bool is_standing_limit(const char *reason)
-{
-    static const char *const phrases[] = {"no MPI call that we saw",
-                                          "come from a session",
-                                          "history was dropped",
-                                          "were not followed",
-                                          "too many accesses overlapped",
-                                          "own output",
-                                          "are left out",
-                                          "take too much memory",
-                                          "cannot compare notes",
-                                          "malloc of its own",
-                                          "MPI without them",
-                                          "more than 256",
-                                          "pagemap",
-                                          "keep watching",
-                                          "pieces to guard",
-                                          "above 64 MiB"};
-    for (size_t i = 0; i < LENGTH_OF(phrases); i++)
-        if (strstr(reason, phrases[i]))
-            return true;
-    return false;
-}
+static const char standing_limits[] =
+    "*@(no MPI call that we saw|come from a session|history was dropped|were not followed|"
+    "too many accesses overlapped|own output|are left out|take too much memory|"
+    "cannot compare notes|malloc of its own|MPI without them|more than 256|pagemap|keep watching|"
+    "pieces to guard|above 64 MiB)*";
 
 static bool are_all_disabled(const char *names)
 {
-    char *copy = merge_need(strdup(names));
+    char *copy = exit_if_null(strdup(names));
     bool are_disabled = true;
-    for (char *rest = copy; rest && are_disabled;) {
-        enum rule rule = rule_find(strsep(&rest, ","));
-        are_disabled = rule != RULE_COUNT && rule_was_disabled(rule);
-    }
+    for (char *rest = copy; rest && are_disabled;)
+        are_disabled = rule_was_disabled(strsep(&rest, ","));
     free(copy);
     return are_disabled;
 }
@@ -52,7 +32,7 @@ void merge_add_note(struct merge *merge, struct rank_log *log, const json_t *rec
     const json_t *gap = json_object_get(record, "gap");
     if (are_all_disabled(rules))
         return;
-    if (gap ? json_is_false(gap) : is_standing_limit(reason)) {
+    if (gap ? json_is_false(gap) : text_matches(reason, standing_limits)) {
         merge_remark(merge, "%s is not fully checked: %s", check, reason);
         return;
     }
@@ -84,7 +64,7 @@ static bool judge_log(struct merge *merge, const struct rank_log *log)
 struct job_state {
     int killed;
     bool ended_itself; /* a rank aborted or crashed, so the launcher killed the others */
-    bool has_failed;   /* it did so for a rank's status, when the job's work was over */
+    bool has_failed;   /* the launcher killed them because a rank failed after its MPI work */
     bool needs_all_ranks;
     bool has_gap;
 };
@@ -136,45 +116,42 @@ static void judge_job(struct merge *merge, json_t *job, struct job_state *state)
 
 static void judge_marker(struct merge *merge, const char *path, const json_t *logged_jobs)
 {
-    FILE *file = fopen(path, "re");
-    if (!file) {
+    char text[MARKER_BYTES_MAX], *job = text;
+    if (file_read_start(path, text, sizeof text) < 0) {
         if (errno != ENOENT) /* or else it has been withdrawn, or moved */
             merge_gap(merge, "cannot read %s: %s", path, strerror(errno));
         return;
     }
-    char reason[MARKER_BYTES_MAX], job[32];
-    if (!fgets(reason, sizeof reason, file))
-        strcpy(reason, "the reason could not be written");
-    if (!fgets(job, sizeof job, file))
-        *job = '\0';
-    fclose(file);
-    if (strncmp(path_name(path), MARKER_OF_RUN, strlen(MARKER_OF_RUN)) == 0)
-        merge_gap(merge, "%s", name_trim(reason));
-    else if (!json_object_get(logged_jobs, name_trim(job))) /* or else its other ranks tell */
-        merge_gap(merge, "a process was not checked: %s", name_trim(reason));
+    const char *reason = *text ? name_trim(strsep(&job, "\n")) : "the reason could not be written";
+    if (text_starts_with(path_name(path), MARKER_OF_RUN))
+        merge_gap(merge, "%s", reason);
+    else if (!job ||
+             !json_object_get(logged_jobs, name_trim(job))) /* or else its other ranks tell */
+        merge_gap(merge, "a process was not checked: %s", reason);
 }
 
 void merge_find_gaps(struct merge *merge)
 {
     if (!json_array_size(merge->jobs) && !merge->has_distant_ranks)
         merge_gap(merge, MERGE_NOTHING_CHECKED);
-    struct job_state *states = merge_need(calloc(json_array_size(merge->jobs) + 1, sizeof *states));
+    struct job_state *states =
+        exit_if_null(calloc(json_array_size(merge->jobs) + 1, sizeof *states));
     json_t *logged_jobs = json_object();
     for (const struct rank_log *log = merge->logs; log; log = log->hh.next) {
         bool has_gap = judge_log(merge, log) || log->has_gap;
-        int job = merge->job_of_log[log->index];
-        if (job < 0)
+        if (log->job < 0)
             continue;
-        states[job].has_gap |= has_gap;
-        add_rank_state(&states[job], log);
+        states[log->job].has_gap |= has_gap;
+        add_rank_state(&states[log->job], log);
         if (*json_get_text(log->process, "job"))
             json_object_set_new(logged_jobs, json_get_text(log->process, "job"), json_true());
     }
     JSON_EACH (job, merge->jobs)
         judge_job(merge, job, &states[job_index]);
-    for (void *at = json_object_iter(merge->markers); at;
-         at = json_object_iter_next(merge->markers, at))
-        judge_marker(merge, json_object_iter_key(at), logged_jobs);
+    const char *path;
+    json_t *unused;
+    json_object_foreach (merge->markers, path, unused)
+        judge_marker(merge, path, logged_jobs);
     json_decref(logged_jobs);
     free(states);
 }

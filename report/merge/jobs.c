@@ -23,7 +23,7 @@ static bool is_own_test(const char *name)
     return strcmp(logged, name) == 0;
 }
 
-static void job_add_log(json_t *job, const struct rank_log *log)
+static void job_add_log(json_t *job, json_t *known, const struct rank_log *log)
 {
     static const char *const described_by[] = {"command", "mpi", "directory", "test"};
     bool is_first_rank = json_get_integer(log->process, "rank") == 0;
@@ -39,9 +39,15 @@ static void job_add_log(json_t *job, const struct rank_log *log)
     json_add_integer(job, "calls", log->calls);
     json_add_integer(job, "ranks_checked", 1);
     json_add_integer(job, "ranks_finished", log->has_ended);
+    const char *host = json_get_text(log->process, "host");
+    struct json_hash key = json_hash(hash_text(log->job, host));
+    if (*host && !json_object_get(known, key.text)) {
+        json_object_set_new(known, key.text, json_true());
+        json_append_to(job, "hosts", json_string(host));
+    }
 }
 
-/* `known` counts the logs of each rank of each id, and holds the index of each job. */
+/* `known` counts the logs of each rank of each id, and holds the index and hosts of each job. */
 static int job_index(struct merge *merge, json_t *known, const json_t *process)
 {
     const char *id = json_get_text(process, "job");
@@ -57,16 +63,6 @@ static int job_index(struct merge *merge, json_t *known, const json_t *process)
                                         size > 0 ? size : 1, "calls", 0, "mpi", "", "findings", 0));
     }
     return (int)json_get_integer(known, key);
-}
-
-static void job_add_host(struct merge *merge, json_t *known, int job, const char *host)
-{
-    char key[320];
-    snprintf(key, sizeof key, "host %d %s", job, host);
-    if (*host && !json_object_get(known, key)) {
-        json_object_set_new_nocheck(known, key, json_true());
-        json_append_to(json_array_get(merge->jobs, job), "hosts", json_string(host));
-    }
 }
 
 /* Commands that differed only in a secret now look alike. A digest of the secret would tell them
@@ -88,16 +84,14 @@ static void number_masked_commands(struct merge *merge)
 
 void merge_group_jobs(struct merge *merge)
 {
-    merge->job_of_log = merge_need(calloc(HASH_COUNT(merge->logs) + 1, sizeof(int)));
+    merge->job_of_log = exit_if_null(calloc(HASH_COUNT(merge->logs) + 1, sizeof(int)));
     json_t *known = json_object();
     HASH_SORT(merge->logs, compare_starts);
-    for (const struct rank_log *log = merge->logs; log; log = log->hh.next) {
-        int job = log->process ? job_index(merge, known, log->process) : -1;
-        merge->job_of_log[log->index] = job;
-        if (job < 0)
-            continue;
-        job_add_log(json_array_get(merge->jobs, job), log);
-        job_add_host(merge, known, job, json_get_text(log->process, "host"));
+    for (struct rank_log *log = merge->logs; log; log = log->hh.next) {
+        log->job = merge->job_of_log[log->index] =
+            log->process ? job_index(merge, known, log->process) : -1;
+        if (log->job >= 0)
+            job_add_log(json_array_get(merge->jobs, log->job), known, log);
     }
     json_decref(known);
     number_masked_commands(merge);

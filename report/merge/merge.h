@@ -1,10 +1,11 @@
-/* Many logs as one report. Logs may be read again and again while their ranks still write. */
+/* Merges the logs of many ranks and jobs into one report. Logs may be read again and again while
+ * their ranks still write. */
 #pragma once
 
 #include "base/hashing.h"
 #include "base/int_set.h"
 #include "base/json.h"
-#include "base/macros.h"
+#include "base/options.h"
 #include "report/marker.h"
 #include "report/rule.h"
 
@@ -18,6 +19,7 @@ enum {
 
 struct rank_log {
     int index;
+    int job;         /* set by merge_finish; -1 if it has no first record */
     json_t *process; /* its first record, updated by the later ones; NULL until that is read */
     int64_t calls;
     json_t *position; /* where a signal from outside found it, or NULL */
@@ -53,7 +55,7 @@ struct merge {
     struct rank_log *logs;
     struct merged_finding *findings; /* in order of arrival, until merge_finish puts errors first */
     struct known_id *ids;
-    json_t *sites;
+    json_t *sites; /* the first cause at each site, and which commands have reached it */
     size_t kept[2], joined[2], omitted[2]; /* findings, by severity */
     size_t suppressed;
     json_t *remarks, *remarks_seen; /* sentences: what was skipped or not checked */
@@ -65,7 +67,7 @@ struct merge {
 
     /* Set by merge_finish. */
     json_t *jobs;
-    int *job_of_log;
+    int *job_of_log; /* by the log's index */
     json_t *unused_suppressions;
 };
 
@@ -119,8 +121,7 @@ bool merge_add_repeat(struct merge *merge, const struct rank_log *log, const jso
 void merge_add_note(struct merge *merge, struct rank_log *log, const json_t *record);
 void merge_find_gaps(struct merge *merge);
 void merge_settle_findings(struct merge *merge);
-void merge_add_remarks(struct merge *merge);
 void merge_remark_on_positions(struct merge *merge);
 void merge_group_jobs(struct merge *merge);
-/* Ends the process with status 125 if `pointer` is NULL: a partial report would mislead. */
-void *merge_need(void *pointer);
+
+#define merge_need exit_if_null

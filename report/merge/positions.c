@@ -2,63 +2,54 @@
 #include "report/merge/merge.h"
 
 #include "report/frames.h"
-#include "report/position.h"
 #include "report/text.h"
 
 #include <stdlib.h>
 
-static int rank_of(const struct rank_log *log)
+static int compare_ranks(const struct rank_log *a, const struct rank_log *b)
 {
-    return (int)json_get_integer(log->process, "rank");
-}
-
-static int compare_ranks(const void *a, const void *b)
-{
-    int left = rank_of(*(const struct rank_log *const *)a);
-    int right = rank_of(*(const struct rank_log *const *)b);
+    json_int_t left = json_get_integer(a->process, "rank"),
+               right = json_get_integer(b->process, "rank");
     return (left > right) - (left < right);
 }
 
-/* `groups` has a record for each job and position, with all ranks that were there. */
-static void add_to_group(json_t *groups, int job, const struct rank_log *log)
+static bool was_stopped(const struct rank_log *log)
 {
-    json_t *record = log->position;
-    finding_resolve_places(record);
-    json_object_set_new(record, "ranks", json_array());
-    char *sentence = merge_need(text_render(position_write, record));
-    char key[17];
-    snprintf(key, sizeof key, "%llx", (unsigned long long)hash_text(job, sentence));
+    return log->position && (!log->has_ended || json_object_get(log->position, "final"));
+}
+
+/* `groups` has a record for each job and position, with all ranks that were there. */
+static void add_to_group(json_t *groups, const struct rank_log *log)
+{
+    finding_resolve_places(log->position);
+    json_object_set_new(log->position, "ranks", json_array());
+    char *sentence = exit_if_null(text_render(text_write_position, log->position));
+    struct json_hash key = json_hash(hash_text(log->job, sentence));
     free(sentence);
-    if (!json_object_get(groups, key))
-        json_object_set(groups, key, record);
-    json_append_to(json_object_get(groups, key), "ranks", json_integer(rank_of(log)));
+    if (!json_object_get(groups, key.text))
+        json_object_set(groups, key.text, log->position);
+    json_append_to(json_object_get(groups, key.text), "ranks",
+                   json_integer(json_get_integer(log->process, "rank")));
 }
 
 void merge_remark_on_positions(struct merge *merge)
 {
     /* Once a rank has died, the launcher's SIGTERM to the others is only its cleaning up. */
-    bool *has_death = merge_need(calloc(json_array_size(merge->jobs) + 1, sizeof *has_death));
-    const struct rank_log **logs = merge_need(calloc(HASH_COUNT(merge->logs) + 1, sizeof *logs));
-    size_t count = 0;
-    for (const struct rank_log *log = merge->logs; log; log = log->hh.next) {
-        int job = merge->job_of_log[log->index];
-        if (job >= 0 && log->position &&
-            (!log->has_ended || json_object_get(log->position, "final")))
-            logs[count++] = log;
-        else if (job >= 0 && log->has_died)
-            has_death[job] = true;
-    }
-    qsort(logs, count, sizeof *logs, compare_ranks);
-    json_t *groups = json_object();
-    for (size_t i = 0; i < count; i++)
-        if (!has_death[merge->job_of_log[logs[i]->index]])
-            add_to_group(groups, merge->job_of_log[logs[i]->index], logs[i]);
-    for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
-        char *sentence = merge_need(text_render(position_write, json_object_iter_value(at)));
+    bool *has_death = exit_if_null(calloc(json_array_size(merge->jobs) + 1, sizeof *has_death));
+    for (const struct rank_log *log = merge->logs; log; log = log->hh.next)
+        if (log->job >= 0 && log->has_died && !was_stopped(log))
+            has_death[log->job] = true;
+    HASH_SORT(merge->logs, compare_ranks);
+    json_t *groups = json_object(), *record;
+    for (const struct rank_log *log = merge->logs; log; log = log->hh.next)
+        if (log->job >= 0 && was_stopped(log) && !has_death[log->job])
+            add_to_group(groups, log);
+    const char *key;
+    json_object_foreach (groups, key, record) {
+        char *sentence = exit_if_null(text_render(text_write_position, record));
         merge_remark(merge, "%s", sentence);
         free(sentence);
     }
     json_decref(groups);
-    free(logs);
     free(has_death);
 }

@@ -2,38 +2,15 @@
 #include "report/merge/merge.h"
 
 #include "base/files.h"
-#include "base/options.h"
+#include "base/names.h"
 #include "report/log.h"
 #include "report/secrets.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
+#include <fts.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-
-enum { FOLDER_DEPTH_MAX = 16 };
-
-void *merge_need(void *pointer)
-{
-    if (!pointer) {
-        complain("out of memory while merging logs");
-        exit(STATUS_UNCHECKED);
-    }
-    return pointer;
-}
-
-void merge_start(struct merge *merge)
-{
-    *merge = (struct merge){.sites = json_object(),
-                            .remarks = json_array(),
-                            .remarks_seen = json_object(),
-                            .gaps = json_array(),
-                            .markers = json_object(),
-                            .jobs = json_array(),
-                            .unused_suppressions = json_array()};
-}
 
 /* An mpiguard that runs inside this one moves its logs when it ends, perhaps between two reads. */
 static struct rank_log *log_of_file(struct merge *merge, const char *path,
@@ -44,7 +21,7 @@ static struct rank_log *log_of_file(struct merge *merge, const char *path,
     HASH_FIND(hh, merge->logs, &key, sizeof key, log);
     if (!log) {
         size_t size = strlen(path) + 1;
-        log = merge_need(calloc(1, sizeof *log + size));
+        log = exit_if_null(calloc(1, sizeof *log + size));
         memcpy(log->path, path, size);
         log->file_key = key;
         log->index = (int)HASH_COUNT(merge->logs);
@@ -57,7 +34,7 @@ static void hide_secret(json_t *text, bool is_secret)
 {
     char hidden[LOG_TEXT_BYTES_MAX];
     secrets_hide(hidden, sizeof hidden, json_string_value(text), json_string_length(text));
-    json_t *valid = merge_need(json_text(is_secret ? SECRET_MASK : hidden));
+    json_t *valid = exit_if_null(json_text(is_secret ? SECRET_MASK : hidden));
     json_string_set(text, json_string_value(valid));
     json_decref(valid);
 }
@@ -70,13 +47,14 @@ static void hide_secrets(json_t *record)
         if (*json_get_text(record, keys[i]))
             hide_secret(json_object_get(record, keys[i]), false);
     json_t *settings = json_object_get(json_object_get(record, "properties"), "settings");
-    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
-        const char *name = json_object_iter_key(at);
-        if (json_is_string(json_object_iter_value(at)))
-            hide_secret(json_object_iter_value(at), secret_is_named(name, strlen(name)));
-    }
+    const char *name;
+    json_t *value;
+    json_object_foreach (settings, name, value)
+        if (json_is_string(value))
+            hide_secret(value, secret_is_named(name, strlen(name)));
 }
 
+/* False if the record is damaged. */
 static bool add_record(struct merge *merge, struct rank_log *log, json_t *record)
 {
     const char *type = json_get_text(record, "type");
@@ -110,16 +88,6 @@ static bool add_record(struct merge *merge, struct rank_log *log, json_t *record
     return *type;
 }
 
-static bool add_line(struct merge *merge, struct rank_log *log, const char *line, size_t size)
-{
-    if (merge_add_by_head(merge, log, line, size))
-        return true;
-    json_t *record = json_loadb(line, size, 0, NULL);
-    bool is_sound = add_record(merge, log, record);
-    json_decref(record);
-    return is_sound;
-}
-
 /* Like getline, but a line of any length takes bounded memory: its start is dropped. Returns the
  * bytes consumed, and sets `size` to those kept. */
 static long read_line(FILE *file, char *line, size_t *size)
@@ -137,9 +105,7 @@ static long read_line(FILE *file, char *line, size_t *size)
 
 static void read_records(struct merge *merge, struct rank_log *log, FILE *file)
 {
-    static char *line;
-    if (!line)
-        line = merge_need(malloc(MERGE_RECORD_BYTES_MAX));
+    static char line[MERGE_RECORD_BYTES_MAX];
     size_t size;
     for (long consumed; (consumed = read_line(file, line, &size)) > 0;) {
         bool is_whole = line[size - 1] == '\n';
@@ -157,8 +123,12 @@ static void read_records(struct merge *merge, struct rank_log *log, FILE *file)
         log->is_cut = false;
         log->offset += consumed;
         log->lines++;
-        if (size && !add_line(merge, log, line, size) && !log->damaged_lines++)
+        if (!size || merge_add_by_head(merge, log, line, size))
+            continue;
+        json_t *record = json_loadb(line, size, 0, NULL);
+        if (!add_record(merge, log, record) && !log->damaged_lines++)
             log->first_damaged_line = log->lines;
+        json_decref(record);
     }
 }
 
@@ -179,67 +149,49 @@ static bool read_log(struct merge *merge, const char *path, const struct stat *s
     return is_read;
 }
 
-static bool read_path(struct merge *merge, const char *path, int depth);
-
-// NOLINTNEXTLINE(misc-no-recursion): bounded by FOLDER_DEPTH_MAX
-static bool read_folder(struct merge *merge, const char *folder, int depth)
+/* A file that the user has named is a log, whatever its name. */
+static bool read_file(struct merge *merge, const char *path, bool is_named)
 {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
-            char *path = merge_need(path_absolute(folder, name));
-            if (!read_path(merge, path, depth + 1) && errno != ENOENT)
-                merge_gap(merge, "cannot read %s: %s", path, strerror(errno));
-            free(path);
-        }
-        free(entries[i]);
-    }
-    if (count >= 0)
-        free(entries);
-    return count >= 0;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): bounded by FOLDER_DEPTH_MAX
-static bool read_path(struct merge *merge, const char *path, int depth)
-{
+    const char *name = path_name(path);
     struct stat status;
     if (stat(path, &status) != 0)
         return false;
-    if (S_ISDIR(status.st_mode)) {
-        /* A link to a folder could lead to the same logs twice. */
-        bool is_link = depth && lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-        return is_link || depth == FOLDER_DEPTH_MAX || read_folder(merge, path, depth);
-    }
     if (!S_ISREG(status.st_mode))
         return true;
-    if (fnmatch(MARKER_OF_PROCESS "*" MARKER_SUFFIX, path_name(path), 0) == 0 ||
-        fnmatch(MARKER_OF_RUN "*" MARKER_SUFFIX, path_name(path), 0) == 0) {
+    if (text_matches(name, "@(" MARKER_OF_PROCESS "|" MARKER_OF_RUN ")*" MARKER_SUFFIX))
         json_object_set_new_nocheck(merge->markers, path, json_true());
-        return true;
-    }
-    if (fnmatch("*" LOG_SUFFIX LOG_FAILURE_SUFFIX, path_name(path), 0) == 0) {
+    else if (text_matches(name, "*" LOG_SUFFIX LOG_FAILURE_SUFFIX))
         merge_gap(merge, "a rank could not write all of its log, so findings may be missing");
-        return true;
-    }
-    if (depth == 0 || fnmatch("*" LOG_SUFFIX, path_name(path), 0) == 0)
+    else if (is_named || text_matches(name, "*" LOG_SUFFIX))
         return read_log(merge, path, &status);
     return true;
 }
 
-bool merge_read(struct merge *merge, const char *path)
+static int compare_names(const FTSENT **a, const FTSENT **b)
 {
-    char *absolute = path_absolute(NULL, path);
-    bool is_read = absolute && read_path(merge, absolute, 0);
-    free(absolute);
-    return is_read;
+    return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-void merge_finish(struct merge *merge)
+/* Links to folders are not followed below `path`, since they could lead to the same logs twice. */
+bool merge_read(struct merge *merge, const char *path)
 {
-    merge_group_jobs(merge);
-    merge_settle_findings(merge);
-    merge_find_gaps(merge);
-    merge_add_remarks(merge);
+    char *roots[] = {path_absolute(NULL, path), NULL};
+    FTS *walk = *roots ? fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
+                                  compare_names)
+                       : NULL;
+    int error = walk ? 0 : errno;
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+        errno = entry->fts_errno;
+        if (!errno && read_file(merge, entry->fts_path, !entry->fts_level))
+            continue;
+        if (!entry->fts_level)
+            error = errno;
+        else if (errno != ENOENT)
+            merge_gap(merge, "cannot read %s: %s", entry->fts_path, strerror(errno));
+    }
+    if (walk)
+        fts_close(walk);
+    free(*roots);
+    errno = error;
+    return !error;
 }

@@ -1,14 +1,9 @@
-/* What a reader must know about a merge besides its findings. */
+/* The sentences that a report has beside its findings: notes, and gaps. */
 #include "report/merge/merge.h"
-
-#include "base/files.h"
-#include "base/names.h"
-#include "report/log.h"
-#include "report/suppress.h"
 
 static void add_remark(struct merge *merge, bool is_gap, const char *format, va_list arguments)
 {
-    json_t *remark = merge_need(json_text_format(format, arguments));
+    json_t *remark = exit_if_null(json_text_format(format, arguments));
     if (!json_object_get(merge->remarks_seen, json_string_value(remark)))
         json_array_append(merge->remarks, remark);
     if (!merge_is_gap(merge, remark)) {
@@ -38,60 +33,4 @@ void merge_gap(struct merge *merge, const char *format, ...)
 bool merge_is_gap(const struct merge *merge, const json_t *remark)
 {
     return json_is_true(json_object_get(merge->remarks_seen, json_string_value(remark)));
-}
-
-static void remark_on_log(struct merge *merge, const struct rank_log *log)
-{
-    const char *name = path_name(log->path);
-    json_int_t version = json_get_integer(log->process, "log");
-    if (version > LOG_VERSION)
-        merge_remark(merge,
-                     "some logs are from a newer version of mpiguard (log format %lld, not %d): "
-                     "what this one does not know is skipped",
-                     version, LOG_VERSION);
-    if (log->unknown_lines)
-        merge_remark(merge, "the log %s has %ld record%s of an unknown type: skipped", name,
-                     log->unknown_lines, plural(log->unknown_lines));
-}
-
-void merge_add_remarks(struct merge *merge)
-{
-    if (!json_array_size(merge->jobs) && merge->has_distant_ranks)
-        merge_remark(merge, "all ranks ran on hosts that cannot see the log folder");
-    if (merge_omitted(merge))
-        merge_remark(merge, "%zu more findings are left out: a report holds %d of each severity",
-                     merge_omitted(merge), MERGE_FINDINGS_MAX);
-    for (const struct rank_log *log = merge->logs; log; log = log->hh.next)
-        remark_on_log(merge, log);
-    merge_remark_on_positions(merge);
-    for (const struct suppression *entry = suppress_entries(); entry; entry = entry->next)
-        if (!entry->is_used)
-            json_array_append_new(merge->unused_suppressions,
-                                  json_pack("{so so sI}", "name", json_text(entry->name), "file",
-                                            json_text(entry->file), "line",
-                                            (json_int_t)entry->line));
-}
-
-void merge_write_totals(FILE *out, const struct merge *merge)
-{
-    unsigned long long ranks = 0;
-    unsigned long long calls = 0;
-    JSON_EACH (job, merge->jobs) {
-        ranks += json_get_integer(job, "ranks_checked");
-        calls += json_get_integer(job, "calls");
-    }
-    size_t errors = merge_count(merge, SEVERITY_ERROR);
-    size_t warnings = merge_count(merge, SEVERITY_WARNING);
-    size_t jobs = json_array_size(merge->jobs);
-    if (errors || warnings)
-        fprintf(out, "%zu error%s and %zu warning%s", errors, plural(errors), warnings,
-                plural(warnings));
-    else
-        fputs("no findings", out);
-    fprintf(out, " in %zu job%s (%llu rank%s, %llu MPI call%s)", jobs, plural(jobs), ranks,
-            plural(ranks), calls, plural(calls));
-    if (merge->suppressed)
-        fprintf(out, "; %zu suppressed", merge->suppressed);
-    if (!merge_is_complete(merge))
-        fputs("; the check is incomplete", out);
 }

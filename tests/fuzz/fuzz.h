@@ -30,8 +30,5 @@ static inline const char *file_with(const void *bytes, size_t size)
 
 static inline bool read_suppressions(struct suppression **list, const void *bytes, size_t size)
 {
-    const char *rule_names[RULE_COUNT + 1] = {0};
-    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-        rule_names[rule] = rule_table[rule].name;
     return suppressions_read(list, file_with(bytes, size), rule_names);
 }

@@ -1,23 +1,23 @@
 /* The input is a suppression file. With other line ends it must give the same entries. */
-#include "base/macros.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The line of the entry that covers a typical finding, 0 if none does, and -1 for a wrong file. */
 static long matching_line(const void *text, size_t size)
 {
-    static const struct subject_frame frames[] = {
-        {"solver::step", "_ZN6solver4stepEv", "/src/solver/step.cpp", "/lib/libsolver.so.1", 10},
-        {"", "", "", "/lib/libstripped.so", 0},
-        {"main", "", "/src/main.c", "/bin/app", 3}};
-    static const struct subject subject = {"truncation", "MPI_Recv", "error", frames,
-                                           LENGTH_OF(frames)};
+    json_t *finding =
+        json_pack("{ss ss ss s[{ss ss ss ss si} {ss} {ss ss ss si}]}", "rule", "truncation", "call",
+                  "MPI_Recv", "severity", "error", "stack", "function", "solver::step", "symbol",
+                  "_ZN6solver4stepEv", "path", "/src/solver/step.cpp", "object",
+                  "/lib/libsolver.so.1", "line", 10, "object", "/lib/libstripped.so", "function",
+                  "main", "path", "/src/main.c", "object", "/bin/app", "line", 3);
     struct suppression *list = NULL;
     long line = -1;
     if (read_suppressions(&list, text, size)) {
-        const struct suppression *entry = suppressions_match(list, &subject);
+        const struct suppression *entry = suppressions_match(list, finding);
         line = entry ? entry->line : 0;
     }
     suppressions_free(list);
+    json_decref(finding);
     return line;
 }
 

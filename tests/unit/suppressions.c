@@ -14,14 +14,20 @@
 
 static const char *const rule_names[] = {"rma-race", "rma-epoch", "truncation", NULL};
 
-static const struct subject_frame frames[] = {
-    {"Grid::operator[]", "_ZN4GridixEi", "/work/src/grid.hpp", "/opt/lib/libgrid.so.1", 12},
-    {"solve::{lambda()#1}::operator()", "", "/work/src/solve.cpp", "/work/app", 40},
-    {"main", "", "/work/src/main.cpp", "/work/app", 7},
-};
-static const struct subject race = {"rma-race", "MPI_Put", "error", frames, LENGTH_OF(frames)};
+static json_t *frame_of(const char *function, const char *symbol, const char *path,
+                        const char *object, int line)
+{
+    return json_pack("{ss ss ss ss si}", "function", function, "symbol", symbol, "path", path,
+                     "object_path", object, "line", line);
+}
 
-static bool entry_matches(const char *body, const struct subject *subject)
+static json_t *race_in(const char *call, json_t *stack)
+{
+    return json_pack("{ss ss ss so}", "rule", "rma-race", "call", call, "severity", "error",
+                     "stack", stack);
+}
+
+static bool entry_matches(const char *body, const json_t *finding)
 {
     int descriptor = memfd_create("entry", 0);
     dprintf(descriptor, "{\nname\n%s\n}\n", body);
@@ -30,7 +36,7 @@ static bool entry_matches(const char *body, const struct subject *subject)
     struct suppression *list = NULL;
     assert_true(suppressions_read(&list, path, rule_names));
     close(descriptor);
-    bool matches = suppressions_match(list, subject);
+    bool matches = suppressions_match(list, finding);
     suppressions_free(list);
     return matches;
 }
@@ -65,9 +71,17 @@ static void test_each_kind_of_condition(void **state)
         {true, "mpiguard:*\n...\nfun:main src:main.cpp obj:app"},
         {false, "mpiguard:*\n...\nfun:main src:solve.cpp"},
     };
+    json_t *race =
+        race_in("MPI_Put", json_pack("[ooo]",
+                                     frame_of("Grid::operator[]", "_ZN4GridixEi",
+                                              "/work/src/grid.hpp", "/opt/lib/libgrid.so.1", 12),
+                                     frame_of("solve::{lambda()#1}::operator()", "",
+                                              "/work/src/solve.cpp", "/work/app", 40),
+                                     frame_of("main", "", "/work/src/main.cpp", "/work/app", 7)));
     for (size_t i = 0; i < LENGTH_OF(cases); i++)
-        if (entry_matches(cases[i].body, &race) != cases[i].matches)
+        if (entry_matches(cases[i].body, race) != cases[i].matches)
             fail_msg("%s", cases[i].body);
+    json_decref(race);
 }
 
 /* A letter is a function, and '.' an ellipsis. */
@@ -87,11 +101,10 @@ static void test_ellipses_match_as_defined(void **state)
     unsigned seed = 1;
     for (int round = 0; round < 3000; round++) {
         char stack[8] = "";
-        struct subject_frame random_frames[7];
-        struct subject subject = {"rma-race", "", "error", random_frames, rand_r(&seed) % 8};
-        for (size_t i = 0; i < subject.depth; i++) {
+        json_t *finding = race_in("", json_array());
+        for (size_t i = 0, depth = rand_r(&seed) % 8; i < depth; i++) {
             stack[i] = "ab"[rand_r(&seed) % 2];
-            random_frames[i] = (struct subject_frame){stack[i] == 'a' ? "a" : "b", "", "", "", 0};
+            json_append_to(finding, "stack", frame_of(stack[i] == 'a' ? "a" : "b", "", "", "", 0));
         }
         char pattern[7] = "";
         char body[64];
@@ -101,8 +114,9 @@ static void test_ellipses_match_as_defined(void **state)
             length += snprintf(body + length, sizeof body - length, "\n%s%c",
                                pattern[i] == '.' ? ".." : "fun:", pattern[i]);
         }
-        if (entry_matches(body, &subject) != matches_by_definition(pattern, stack))
+        if (entry_matches(body, finding) != matches_by_definition(pattern, stack))
             fail_msg("'%s' against '%s'", pattern, stack);
+        json_decref(finding);
     }
 }
 

@@ -1,5 +1,0 @@
-#pragma once
-
-#include <stdio.h>
-
-void help_write(FILE *out);

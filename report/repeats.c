@@ -1,0 +1,88 @@
+#include "report/repeats.h"
+
+#include "base/hashing.h"
+#include "base/lock.h"
+#include "report/log.h"
+
+/* There is one for each cause, and one for each key, which only points to that of its cause. */
+struct repeat_counter {
+    uint64_t key;
+    struct repeat_counter *of_cause;
+    uint64_t id, count;
+    uint64_t logged; /* 0 until the finding itself is in the log */
+    UT_hash_handle hh;
+};
+
+static struct lock counters_lock;
+static struct repeat_counter *counters;
+
+/* With the lock held, which it gives up while it writes. */
+static void log_growth(struct repeat_counter *counter)
+{
+    if (!counter->logged || counter->logged == counter->count)
+        return;
+    unsigned long long more = counter->count - counter->logged;
+    counter->logged = counter->count;
+    lock_release(&counters_lock);
+    log_write_plain("{\"type\":\"repeat\",\"id\":\"%s\",\"count\":%llu}",
+                    json_hash(counter->id).text, more);
+    lock_acquire(&counters_lock);
+}
+
+/* The log stays within an eighth of the true count: about 150 records for a billion repeats. */
+bool repeats_count(uint64_t key)
+{
+    struct repeat_counter *counter;
+    lock_acquire(&counters_lock);
+    HASH_FIND(hh, counters, &key, sizeof key, counter);
+    counter = counter ? counter->of_cause : NULL;
+    if (counter && ++counter->count > counter->logged + counter->logged / 8)
+        log_growth(counter);
+    lock_release(&counters_lock);
+    return counter;
+}
+
+static struct repeat_counter *find_or_add(uint64_t key)
+{
+    struct repeat_counter *counter;
+    HASH_FIND(hh, counters, &key, sizeof key, counter);
+    if (!counter && (counter = calloc(1, sizeof *counter))) {
+        counter->key = key;
+        HASH_ADD(hh, counters, key, sizeof key, counter);
+    }
+    return counter;
+}
+
+bool repeats_add(uint64_t key, uint64_t cause, struct repeat_counter **first)
+{
+    lock_acquire(&counters_lock);
+    struct repeat_counter *of_key = find_or_add(key), *counter = of_key ? find_or_add(cause) : NULL;
+    *first = counter && !counter->count++ ? counter : NULL;
+    if (counter) {
+        of_key->of_cause = counter;
+        log_growth(counter);
+    }
+    lock_release(&counters_lock);
+    return counter;
+}
+
+void repeats_start_logging(struct repeat_counter *counter, uint64_t id)
+{
+    lock_acquire(&counters_lock);
+    counter->id = id;
+    counter->logged = 1;
+    lock_release(&counters_lock);
+}
+
+void repeats_flush(void)
+{
+    lock_acquire(&counters_lock);
+    for (struct repeat_counter *counter = counters; counter; counter = counter->hh.next)
+        log_growth(counter);
+    lock_release(&counters_lock);
+}
+
+void repeats_forget(void)
+{
+    counters = NULL;
+}
