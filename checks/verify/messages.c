@@ -6,7 +6,7 @@
 #include "state/datatype/signature.h"
 #include "state/lifecycle.h"
 #include "state/transport/channel.h"
-#include "symbols/stack_transport.h"
+#include "state/transport/stack_dictionary.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,7 +14,7 @@
 #include <utlist.h>
 
 /* Damage to a nonblocking send's data is reported by its sender, who alone learns whether the
- * program changed the buffer. */
+ * program changed the buffer. The receiver's stack follows. */
 struct mismatch {
     subject_word subject;
     struct sent_checksum sent;
@@ -23,8 +23,6 @@ struct mismatch {
     bool was_pending;
     char function[40];
     char signature[SIGNATURE_TEXT_SIZE];
-    uint32_t stack_size;
-    char stack[STACK_EXPORT_MAX_BYTES];
 };
 
 static struct open_send *open_sends;
@@ -72,9 +70,11 @@ static COLD void report(const struct mismatch *mismatch, const struct stack *sta
                                     : NULL);
 }
 
-static void report_for_receiver(const struct mismatch *mismatch)
+static void report_for_receiver(const void *bytes, size_t size)
 {
-    report(mismatch, stack_import(mismatch->stack, mismatch->stack_size));
+    const struct mismatch *mismatch = bytes;
+    report(mismatch,
+           stack_dictionary_read(chunk_next(mismatch + 1, size - sizeof *mismatch, NULL)));
 }
 
 void message_receive_mismatch(int receiver, const void *bytes, size_t size)
@@ -86,7 +86,7 @@ void message_receive_mismatch(int receiver, const void *bytes, size_t size)
     if (send)
         byte_buffer_append(&send->mismatch, bytes, size);
     else if (mismatch->sent.serial > last_suspect_serial)
-        report_for_receiver(mismatch);
+        report_for_receiver(bytes, size);
 }
 
 static void close_send(struct open_send *send, bool is_clean)
@@ -97,7 +97,7 @@ static void close_send(struct open_send *send, bool is_clean)
         last_suspect_serial = send->serial;
     peers_unlock();
     if (is_clean && send->mismatch.size)
-        report_for_receiver((const void *)send->mismatch.bytes);
+        report_for_receiver(send->mismatch.bytes, send->mismatch.size);
     byte_buffer_free(&send->mismatch);
 }
 
@@ -117,8 +117,11 @@ static COLD void handle_mismatch(struct transfer *transfer, struct region region
         report(&mismatch, stack);
         return;
     }
-    mismatch.stack_size = (uint32_t)stack_export(stack, mismatch.stack, sizeof mismatch.stack);
-    channel_send(mismatch.sent.sender, TOPIC_VERIFY, &mismatch, sizeof mismatch);
+    struct byte_buffer message = {0};
+    byte_buffer_append(&message, &mismatch, sizeof mismatch);
+    stack_dictionary_write(&message, 0, stack, STACK_IN_FULL);
+    channel_send(mismatch.sent.sender, TOPIC_VERIFY, message.bytes, message.size);
+    byte_buffer_free(&message);
 }
 
 static void compare(struct transfer *transfer, const struct sent_checksum *sent)

@@ -10,11 +10,3 @@
  * `chunks` holds those for this rank. `order` is NULL on all ranks or on none. */
 void routing_run(struct call *call, const struct peer_group *group, uint64_t key,
                  struct byte_buffer *chunks, struct possible_order *order);
-
-struct bundle {
-    uint32_t size, member;
-};
-#define bundle_begin chunk_begin
-#define bundle_end chunk_end
-#define bundle_next(bundles, bundle)                                                               \
-    ((const struct bundle *)chunk_next((bundles)->bytes, (bundles)->size, (const void *)(bundle)))

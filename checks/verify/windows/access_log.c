@@ -6,23 +6,16 @@
 #include "state/datatype/payload.h"
 #include "state/datatype/transport.h"
 #include "state/lifecycle.h"
-#include "state/rma/routing.h"
-
-#include <string.h>
+#include "state/transport/stack_dictionary.h"
 
 enum { LOG_BYTES_LIMIT = 8 << 20, OPERAND_BYTES_LIMIT = LOG_BYTES_LIMIT / 2 };
 
-struct fetch {
-    size_t entry_offset;
-    struct region region; /* its type is retained */
-};
-
 void access_log_clear(struct access_log *log)
 {
-    BYTE_BUFFER_EACH(struct fetch, fetch, &log->fetches)
-    datatype_release(fetch->region.type);
-    byte_buffer_free(&log->fetches);
-    byte_buffer_free(&log->bundles);
+    VECTOR_EACH (fetch, &log->fetches)
+        datatype_release(fetch->region.type);
+    VECTOR_FREE(&log->fetches);
+    byte_buffer_free(&log->entries);
 }
 
 void access_log_begin(struct access_log *log, const struct call *call)
@@ -61,7 +54,6 @@ static struct log_entry entry_of(const struct access_log *log, const struct rma_
         .displacement = access->target_displacement,
         .count = target->count,
         .origin = lifecycle.world_rank,
-        .type_size = (uint32_t)datatype_export(target->type, NULL, 0),
         .function = (uint16_t)(access->call.function - functions),
         .effect = effect_of(access, operation),
         .operation = operation,
@@ -71,7 +63,7 @@ static struct log_entry entry_of(const struct access_log *log, const struct rma_
     entry.bytes = region_bytes(local) < there ? region_bytes(local) : there;
     if (!checksums_are_comparable(entry.traits) || entry.bytes == 0 ||
         (entry.effect == EFFECT_ACCUMULATE &&
-         entry.bytes > OPERAND_BYTES_LIMIT - (int64_t)log->bundles.size)) {
+         entry.bytes > OPERAND_BYTES_LIMIT - (int64_t)log->entries.size)) {
         entry.effect = EFFECT_UNKNOWN;
         entry.bytes = there;
     }
@@ -83,27 +75,19 @@ static struct log_entry entry_of(const struct access_log *log, const struct rma_
 static void write_entry(struct access_log *log, struct rma_access *access, struct log_entry entry,
                         struct region local)
 {
-    if (call_stack(&access->call) != log->last_stack) {
-        log->last_stack = call_stack(&access->call);
-        log->last_stack_size =
-            stack_export(log->last_stack, log->last_stack_bytes, sizeof log->last_stack_bytes);
-    }
-    entry.stack_size = (uint16_t)log->last_stack_size;
-    struct byte_buffer *bundles = &log->bundles;
-    size_t begin = bundle_begin(bundles, access->target_rank);
+    struct byte_buffer *entries = &log->entries;
+    size_t begin = chunk_begin(entries, (uint32_t)access->target_rank);
     if (entry.effect == EFFECT_GET) {
         datatype_retain(local.type);
-        byte_buffer_append(&log->fetches, &(struct fetch){bundles->size, local},
-                           sizeof(struct fetch));
+        PEERS_INSIST(VECTOR_PUSH(&log->fetches, (struct fetch){entries->size, local}));
     }
-    byte_buffer_append(bundles, &entry, sizeof entry);
-    byte_buffer_append(bundles, log->last_stack_bytes, entry.stack_size);
-    datatype_export(access->target.type, byte_buffer_extend(bundles, entry.type_size),
-                    entry.type_size);
+    byte_buffer_append(entries, &entry, sizeof entry);
+    stack_dictionary_write(entries, PART_STACK, call_stack(&access->call), STACK_IN_FULL);
+    size_t type_size = datatype_export(access->target.type, NULL, 0);
+    datatype_export(access->target.type, chunk_add(entries, PART_TYPE, type_size), type_size);
     if (entry.effect == EFFECT_ACCUMULATE)
-        region_pack(local, 0, entry.bytes, byte_buffer_extend(bundles, (size_t)entry.bytes));
-    byte_buffer_append(bundles, &(uint64_t){0}, -bundles->size % sizeof(uint64_t));
-    bundle_end(bundles, begin);
+        region_pack(local, 0, entry.bytes, chunk_add(entries, PART_OPERANDS, (size_t)entry.bytes));
+    chunk_end(entries, begin);
 }
 
 void access_log_add(struct access_log *log, struct rma_access *access)
@@ -116,7 +100,7 @@ void access_log_add(struct access_log *log, struct rma_access *access)
                                    access->call.result != MPI_SUCCESS;
     if (log->precondition.is_broken)
         return;
-    if (log->bundles.size > LOG_BYTES_LIMIT) {
+    if (log->entries.size > LOG_BYTES_LIMIT) {
         rank_note_limit(RULES(RULE_WRONG_RESULT), "verification of epochs with very many accesses",
                         "it would take too much memory");
         log->precondition.is_broken = true;
@@ -131,9 +115,8 @@ bool access_log_finish(struct access_log *log)
 {
     if (!precondition_holds(&log->precondition))
         return false;
-    BYTE_BUFFER_EACH(struct fetch, fetch, &log->fetches)
-    {
-        struct log_entry *entry = (void *)(log->bundles.bytes + fetch->entry_offset);
+    VECTOR_EACH (fetch, &log->fetches) {
+        struct log_entry *entry = (void *)(log->entries.bytes + fetch->entry_offset);
         entry->checksum = checksum_of(fetch->region, entry->bytes, entry->traits);
     }
     return true;

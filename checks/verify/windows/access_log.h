@@ -1,10 +1,10 @@
 /* An origin's log of its accesses during one active-target epoch. Needs peers_lock. */
 #pragma once
 
+#include "base/vector.h"
 #include "checks/verify/library_fault.h"
 #include "state/descriptors.h"
-#include "state/transport/byte_buffer.h"
-#include "symbols/stack_transport.h"
+#include "state/transport/framing.h"
 
 enum effect {
     EFFECT_PUT,        /* the target should hold data with this checksum */
@@ -13,40 +13,34 @@ enum effect {
     EFFECT_UNKNOWN,    /* it may have written anything */
 };
 
-/* Followed by the origin's stack, the target datatype and the operands, and padded to 8. */
+/* The contents of a chunk whose tag is the target. A chunk for each part follows. */
 struct log_entry {
     int64_t displacement, count;
     int64_t bytes; /* that were transferred */
     uint64_t checksum;
-    int32_t origin; /* a world rank */
-    uint32_t type_size;
-    uint16_t stack_size, function; /* an index in `functions` */
+    int32_t origin;    /* a world rank */
+    uint16_t function; /* an index in `functions` */
     uint8_t effect, operation, traits;
 };
 
-static inline const char *entry_stack(const struct log_entry *entry)
+enum entry_part { PART_STACK, PART_TYPE, PART_OPERANDS };
+
+static inline const struct chunk *entry_part(const struct chunk *entry, enum entry_part part)
 {
-    return (const char *)(entry + 1);
+    return chunk_find(entry->bytes + sizeof(struct log_entry),
+                      entry->size - sizeof(struct log_entry), part);
 }
 
-static inline const char *entry_type(const struct log_entry *entry)
-{
-    return entry_stack(entry) + entry->stack_size;
-}
-
-static inline const char *entry_operands(const struct log_entry *entry)
-{
-    return entry_type(entry) + entry->type_size;
-}
+/* A buffer whose checksum is known only when the epoch ends. */
+struct fetch {
+    size_t entry_offset;
+    struct region region; /* its type is retained */
+};
 
 struct access_log {
-    struct byte_buffer bundles;       /* each holds one entry, and is addressed to its target */
-    struct byte_buffer fetches;       /* the buffers whose checksums are known only at the end */
+    struct byte_buffer entries;
+    VECTOR(struct fetch) fetches;
     struct precondition precondition; /* also broken if an access is missing */
-
-    const struct stack *last_stack;
-    size_t last_stack_size;
-    char last_stack_bytes[STACK_EXPORT_MAX_BYTES];
 };
 
 /* Empties it. */

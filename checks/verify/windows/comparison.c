@@ -12,8 +12,7 @@
 #include "state/lifecycle.h"
 #include "state/memory/mappings.h"
 #include "state/pending/pending_buffer.h"
-#include "state/rma/routing.h"
-#include "symbols/stack_transport.h"
+#include "state/transport/stack_dictionary.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -25,6 +24,7 @@ enum { PIECE_LIMIT = 1 << 18, MAX_LISTED_OPERANDS = 16 };
 
 struct target_access {
     const struct log_entry *entry;
+    const struct chunk *stack, *operands;
     struct region region; /* in this rank's memory */
     bool is_raced;
 };
@@ -39,7 +39,8 @@ struct piece {
 struct comparison {
     struct window_sync *sync;
     const struct byte_buffer *before;
-    struct byte_buffer accesses, pieces;
+    VECTOR(struct target_access) accesses;
+    VECTOR(struct piece) pieces;
     struct target_access *current;
 };
 
@@ -82,29 +83,29 @@ static bool add_piece(const struct run *run, void *context)
     struct comparison *comparison = context;
     struct piece piece = {run->address, run->address + run->bytes, comparison->current,
                           run->packed_offset};
-    byte_buffer_append(&comparison->pieces, &piece, sizeof piece);
-    return comparison->pieces.size < PIECE_LIMIT * sizeof piece;
+    return VECTOR_PUSH(&comparison->pieces, piece) && comparison->pieces.count < PIECE_LIMIT;
 }
 
-static bool read_entries(struct comparison *comparison, const struct byte_buffer *bundles)
+static bool read_entries(struct comparison *comparison, const struct byte_buffer *entries)
 {
     const struct window *window = comparison->sync->window;
     bool is_dynamic = window->flavor == MPI_WIN_FLAVOR_DYNAMIC;
-    for (const struct bundle *bundle = NULL; (bundle = bundle_next(bundles, bundle));) {
-        const struct log_entry *entry = (const void *)(bundle + 1);
+    CHUNK_EACH (chunk, entries->bytes, entries->size) {
+        const struct log_entry *entry = (const void *)chunk->bytes;
+        const struct chunk *type = entry_part(chunk, PART_TYPE);
         uintptr_t offset = (uintptr_t)entry->displacement *
                            (is_dynamic ? 1 : (uintptr_t)window->displacement_unit);
         struct target_access access = {
-            entry,
-            {(char *)((is_dynamic ? 0 : (uintptr_t)window->base) + offset), entry->count,
-             datatype_import(entry_type(entry), entry->type_size)},
-            false};
-        byte_buffer_append(&comparison->accesses, &access, sizeof access);
+            .entry = entry,
+            .stack = entry_part(chunk, PART_STACK),
+            .operands = entry_part(chunk, PART_OPERANDS),
+            .region = {(char *)((is_dynamic ? 0 : (uintptr_t)window->base) + offset), entry->count,
+                       datatype_import(type->bytes, type->size)}};
+        PEERS_INSIST(VECTOR_PUSH(&comparison->accesses, access));
         if (!access.region.type || (entry->bytes > 0 && !window_is_readable(window, access.region)))
             return false;
     }
-    BYTE_BUFFER_EACH(struct target_access, access, &comparison->accesses)
-    {
+    VECTOR_EACH (access, &comparison->accesses) {
         comparison->current = access;
         if (!region_walk(access->region, access->entry->bytes, add_piece, comparison)) {
             rank_note_limit(RULES(RULE_WRONG_RESULT),
@@ -117,14 +118,14 @@ static bool read_entries(struct comparison *comparison, const struct byte_buffer
 }
 
 static COLD struct finding *begin_finding(const struct comparison *comparison,
-                                          const struct log_entry *entry)
+                                          const struct target_access *access)
 {
     struct call *call = &comparison->sync->call;
     struct finding *finding =
         finding_begin(RULE_WRONG_RESULT, call->function->name, call_stack(call));
     if (finding)
-        finding_related(finding, "accessed here", entry->origin,
-                        stack_import(entry_stack(entry), entry->stack_size));
+        finding_related(finding, "accessed here", access->entry->origin,
+                        stack_dictionary_read(access->stack));
     return finding;
 }
 
@@ -137,7 +138,7 @@ static COLD void report_transfer(const struct comparison *comparison,
                                  const struct target_access *access)
 {
     const struct log_entry *entry = access->entry;
-    struct finding *finding = begin_finding(comparison, entry);
+    struct finding *finding = begin_finding(comparison, access);
     if (!finding)
         return;
     const char *name = functions[entry->function].name;
@@ -159,14 +160,14 @@ struct cluster {
 
 static const char *operand_at(const struct piece *piece, const char *address)
 {
-    return entry_operands(piece->access->entry) + piece->packed_offset + (address - piece->low);
+    return piece->access->operands->bytes + piece->packed_offset + (address - piece->low);
 }
 
 static COLD void report_accumulate(const struct comparison *comparison, struct cluster covering,
                                    const struct expectation *expectation, const char *address)
 {
     const struct log_entry *entry = covering.first->access->entry;
-    struct finding *finding = begin_finding(comparison, entry);
+    struct finding *finding = begin_finding(comparison, covering.first->access);
     if (!finding)
         return;
     const struct datatype *type = expectation->type;
@@ -265,8 +266,8 @@ static int compare_pieces(const void *a, const void *b)
  * wrong. */
 static bool compare_clusters(struct comparison *comparison)
 {
-    struct piece *pieces = (void *)comparison->pieces.bytes;
-    struct piece *end = pieces + comparison->pieces.size / sizeof *pieces;
+    struct piece *pieces = comparison->pieces.items;
+    struct piece *end = pieces + comparison->pieces.count;
     qsort(pieces, (size_t)(end - pieces), sizeof *pieces, compare_pieces);
     for (struct cluster cluster = {pieces, pieces}; cluster.first < end;
          cluster.first = cluster.end) {
@@ -286,8 +287,7 @@ static bool compare_clusters(struct comparison *comparison)
 
 static void compare_transfers(const struct comparison *comparison)
 {
-    BYTE_BUFFER_EACH(struct target_access, access, &comparison->accesses)
-    {
+    VECTOR_EACH (access, &comparison->accesses) {
         const struct log_entry *entry = access->entry;
         if ((entry->effect == EFFECT_PUT || entry->effect == EFFECT_GET) && !access->is_raced &&
             checksum_of(access->region, entry->bytes, entry->traits) != entry->checksum) {
@@ -297,18 +297,18 @@ static void compare_transfers(const struct comparison *comparison)
     }
 }
 
-void window_compare(struct window_sync *sync, const struct byte_buffer *bundles,
+void window_compare(struct window_sync *sync, const struct byte_buffer *entries,
                     const struct byte_buffer *before)
 {
     struct comparison comparison = {.sync = sync, .before = before};
     fenv_t environment;
     feholdexcept(&environment);
-    if (read_entries(&comparison, bundles) && comparison.pieces.size > 0 &&
+    if (read_entries(&comparison, entries) && comparison.pieces.count > 0 &&
         compare_clusters(&comparison))
         compare_transfers(&comparison);
     fesetenv(&environment);
-    BYTE_BUFFER_EACH(struct target_access, access, &comparison.accesses)
-    datatype_release(access->region.type);
-    byte_buffer_free(&comparison.accesses);
-    byte_buffer_free(&comparison.pieces);
+    VECTOR_EACH (access, &comparison.accesses)
+        datatype_release(access->region.type);
+    VECTOR_FREE(&comparison.accesses);
+    VECTOR_FREE(&comparison.pieces);
 }

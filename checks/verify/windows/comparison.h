@@ -8,5 +8,5 @@
 bool window_is_readable(const struct window *window, struct region region);
 
 /* `before` is how the window began when the epoch did, as far as that is known. */
-void window_compare(struct window_sync *sync, const struct byte_buffer *bundles,
+void window_compare(struct window_sync *sync, const struct byte_buffer *entries,
                     const struct byte_buffer *before);

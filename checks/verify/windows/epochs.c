@@ -2,13 +2,12 @@
 
 #include "checks/verify/windows/access_log.h"
 #include "checks/verify/windows/comparison.h"
+#include "checks/wait.h"
 #include "report/rank.h"
-#include "state/rma/order/timeline.h"
 #include "state/rma/order/unseen.h"
 #include "state/rma/routing.h"
 #include "state/transport/channel.h"
-#include "state/transport/exchange.h"
-#include "state/transport/mail.h"
+#include "state/transport/ranks.h"
 
 #include <stdlib.h>
 
@@ -24,7 +23,7 @@ struct window_epochs {
     uint64_t fence_count;
     bool has_other_epochs; /* than fences, since the last fence */
     int lock_count;
-    struct byte_buffer targets, origins; /* the ranks of MPI_Win_start and MPI_Win_post */
+    rank_list targets, origins; /* the ranks of MPI_Win_start and MPI_Win_post */
 
     struct precondition exposure;
     struct byte_buffer before; /* the window's first bytes when it was exposed */
@@ -91,9 +90,7 @@ void epochs_before_sync(struct window_sync *sync)
         return;
     /* A store followed by a message, or by a flag in shared memory, may have come before the
      * accumulates, without a race. */
-    lock_acquire(&rma_lock);
-    bool shares_memory = unseen_memory_may_order(unseen_orders(), sync->window);
-    lock_release(&rma_lock);
+    bool shares_memory = unseen_memory_may_order_here(sync->window);
     peers_lock();
     if (epochs->communications_seen != communications || shares_memory)
         epochs->before.size = 0;
@@ -124,11 +121,11 @@ static void end_fence(struct window_sync *sync, struct window_epochs *epochs)
     struct access_log *log = &epochs->log;
     bool is_reliable = sync->call.result == MPI_SUCCESS && epochs->fence_count > 0 &&
                        !epochs->has_other_epochs && access_log_finish(log);
-    char flags = (char)((log->bundles.size ? HAS_ACCESSES : 0) | (is_reliable ? 0 : IS_UNRELIABLE));
+    char flags = (char)((log->entries.size ? HAS_ACCESSES : 0) | (is_reliable ? 0 : IS_UNRELIABLE));
     if (combine_flags(sync, STEP_FLAGS, flags) == HAS_ACCESSES) {
         routing_run(&sync->call, sync->window->peers, key_of(sync->window, STEP_ENTRIES),
-                    &log->bundles, NULL);
-        window_compare(sync, &log->bundles, &epochs->before);
+                    &log->entries, NULL);
+        window_compare(sync, &log->entries, &epochs->before);
     }
     expose(sync, epochs);
     access_log_begin(log, &sync->call);
@@ -138,61 +135,44 @@ static void end_fence(struct window_sync *sync, struct window_epochs *epochs)
     epochs->has_other_epochs = epochs->lock_count > 0;
 }
 
-static void list_ranks(struct byte_buffer *ranks, const struct window_sync *sync)
-{
-    MPI_Group of_window;
-    int count = 0;
-    ranks->size = 0;
-    PMPI_Group_size(sync->group, &count);
-    PMPI_Win_get_group(sync->win, &of_window);
-    for (int i = 0, rank; i < count; i++)
-        if (PMPI_Group_translate_ranks(sync->group, 1, &i, of_window, &rank) == MPI_SUCCESS &&
-            rank != MPI_UNDEFINED)
-            byte_buffer_append(ranks, &rank, sizeof rank);
-    PMPI_Group_free(&of_window);
-}
-
 /* Each target gets a word that says whether the entries are reliable, and its entries. */
 static void send_entries(const struct window *window, struct window_epochs *epochs)
 {
-    const struct byte_buffer *bundles = &epochs->log.bundles;
+    const struct byte_buffer *entries = &epochs->log.entries;
     uint64_t is_reliable = access_log_finish(&epochs->log);
     struct byte_buffer message = {0};
-    BYTE_BUFFER_EACH(int, target, &epochs->targets)
-    {
+    VECTOR_EACH (target, &epochs->targets) {
         message.size = 0;
         byte_buffer_append(&message, &is_reliable, sizeof is_reliable);
-        for (const struct bundle *bundle = NULL;
-             is_reliable && (bundle = bundle_next(bundles, bundle));)
-            if (bundle->member == (uint32_t)*target)
-                byte_buffer_append(&message, bundle, sizeof *bundle + bundle->size);
+        CHUNK_EACH (entry, entries->bytes, is_reliable ? entries->size : 0)
+            if (entry->tag == (uint32_t)*target)
+                chunk_copy(&message, entry);
         mail_send(peer_group_target(window->peers, *target), key_of(window, STEP_COMPLETE),
                   message.bytes, message.size);
     }
     byte_buffer_free(&message);
-    epochs->targets.size = 0;
+    epochs->targets.count = 0;
     access_log_clear(&epochs->log);
 }
 
 static void receive_entries(struct window_sync *sync, struct window_epochs *epochs)
 {
     const struct window *window = sync->window;
-    struct byte_buffer bundles = {0};
+    struct byte_buffer entries = {0};
     bool is_reliable = true;
-    BYTE_BUFFER_EACH(int, origin, &epochs->origins)
-    {
+    VECTOR_EACH (origin, &epochs->origins) {
         struct byte_buffer message =
             mail_await(&sync->call, peer_group_target(window->peers, *origin),
                        key_of(window, STEP_COMPLETE), "to call MPI_Win_complete");
         is_reliable &= *(const uint64_t *)(const void *)message.bytes != 0;
-        byte_buffer_append(&bundles, message.bytes + sizeof(uint64_t),
+        byte_buffer_append(&entries, message.bytes + sizeof(uint64_t),
                            message.size - sizeof(uint64_t));
         byte_buffer_free(&message);
     }
     if (is_reliable && precondition_holds(&epochs->exposure))
-        window_compare(sync, &bundles, &epochs->before);
-    epochs->origins.size = 0;
-    byte_buffer_free(&bundles);
+        window_compare(sync, &entries, &epochs->before);
+    epochs->origins.count = 0;
+    byte_buffer_free(&entries);
 }
 
 static void follow_other_sync(struct window_sync *sync, struct window_epochs *epochs)
@@ -206,7 +186,8 @@ static void follow_other_sync(struct window_sync *sync, struct window_epochs *ep
         access_log_begin(&epochs->log, &sync->call);
     peers_unlock();
     if (kind == SYNC_START || kind == SYNC_POST)
-        list_ranks(kind == SYNC_START ? &epochs->targets : &epochs->origins, sync);
+        ranks_in_window(sync->group, sync->win,
+                        kind == SYNC_START ? &epochs->targets : &epochs->origins);
     else if (kind == SYNC_COMPLETE)
         send_entries(sync->window, epochs);
     else if (kind == SYNC_WAIT || (kind == SYNC_TEST && *sync->flag))
@@ -235,8 +216,8 @@ void epochs_window_destroyed(struct window *window)
     if (!epochs)
         return;
     access_log_clear(&epochs->log);
-    byte_buffer_free(&epochs->targets);
-    byte_buffer_free(&epochs->origins);
+    VECTOR_FREE(&epochs->targets);
+    VECTOR_FREE(&epochs->origins);
     byte_buffer_free(&epochs->before);
     free(epochs);
     window->epochs = NULL;
