@@ -14,12 +14,12 @@ void buffers_lend(struct call *call, struct pending_buffer **owner);
 void buffers_return(struct call *call, struct pending_buffer **owner, int64_t received_bytes);
 
 /* For loops that use one buffer again and again. Where they can, these leave its entry in the
- * index, inactive, and reuse it. `*resting` starts as NULL, and is at last the caller's to remove.
+ * index, inactive, and reuse it. `*spare` starts as NULL, and is at last the caller's to remove.
  */
 void buffers_lend_again(struct call *call, struct pending_buffer **owner,
-                        struct pending_buffer **resting);
+                        struct pending_buffer **spare);
 void buffers_return_to_rest(struct call *call, struct pending_buffer **owner,
-                            struct pending_buffer **resting);
+                            struct pending_buffer **spare);
 
 /* We will not learn when the operation completes. Empties `*owner`, and judges nothing. */
 void buffers_abandon(struct pending_buffer **owner);

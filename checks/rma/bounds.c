@@ -7,24 +7,21 @@
 
 #include <inttypes.h>
 
-/* The part of the target's window that a call names, with offsets for addresses. False if the
- * numbers overflow. */
-static bool target_region(const struct rma_access *access, const struct window_shape *shape,
-                          struct region *region)
+/* The bytes that a call names, as offsets in the target's window. */
+struct named_bytes {
+    struct region region;
+    int64_t low, high;
+};
+
+/* False if the numbers overflow. */
+static bool measure(const struct rma_access *access, int64_t unit, struct named_bytes *bytes)
 {
     int64_t start;
-    if (__builtin_mul_overflow(access->target_displacement, shape->displacement_unit, &start))
-        return false;
-    *region = (struct region){(char *)start, access->target.count, access->target.type};
-    return true;
-}
-
-/* False if they overflow. */
-static bool span_of(struct region region, int64_t *low, int64_t *high)
-{
-    return region_offsets(region, low, high) &&
-           !__builtin_add_overflow(*low, (intptr_t)region.address, low) &&
-           !__builtin_add_overflow(*high, (intptr_t)region.address, high);
+    bool overflows = __builtin_mul_overflow(access->target_displacement, unit, &start);
+    bytes->region = (struct region){(char *)start, access->target.count, access->target.type};
+    return !overflows && region_offsets(bytes->region, &bytes->low, &bytes->high) &&
+           !__builtin_add_overflow(bytes->low, start, &bytes->low) &&
+           !__builtin_add_overflow(bytes->high, start, &bytes->high);
 }
 
 static COLD void report_outside(struct rma_access *access, const struct rma_window *rma,
@@ -34,10 +31,10 @@ static COLD void report_outside(struct rma_access *access, const struct rma_wind
     if (!finding)
         return;
     finding_message(finding, "%s reaches outside the target's window", access->call.function->name);
-    struct region region;
-    int64_t low, high;
-    if (shape && target_region(access, shape, &region) && span_of(region, &low, &high))
-        finding_detail(finding, "it touches bytes %" PRId64 " to %" PRId64, low, high - 1);
+    struct named_bytes bytes;
+    if (shape && measure(access, shape->displacement_unit, &bytes))
+        finding_detail(finding, "it touches bytes %" PRId64 " to %" PRId64, bytes.low,
+                       bytes.high - 1);
     finding_detail(finding, "target_disp is %" PRId64 ", target_count is %" PRId64,
                    access->target_displacement, access->target.count);
     if (shape)
@@ -101,24 +98,18 @@ static void check_attached(struct rma_access *access, struct rma_window *rma, st
 
 void bounds_check_access(struct rma_access *access, struct rma_window *rma)
 {
-    struct window_shape shape;
-    struct region region;
-    int64_t low, high;
     if (access->target.count <= 0 || access->target.type->size == 0)
         return;
-    if (!rma_window_shape(rma, access->target_rank, &shape)) {
-        /* Whatever the unit is, it is at least 1. */
-        region = (struct region){(char *)access->target_displacement, access->target.count,
-                                 access->target.type};
-        if (UNLIKELY(access->target_displacement <= 0 && span_of(region, &low, &high) && low < 0))
-            report_outside(access, rma, NULL);
-        return;
-    }
-    bool is_measured = target_region(access, &shape, &region) && span_of(region, &low, &high);
+    /* An unknown unit is at least 1, which is enough to find an access below the window. */
+    struct window_shape shape = {INT64_MAX, 1};
+    bool has_shape = rma_window_shape(rma, access->target_rank, &shape);
+    struct named_bytes bytes;
+    bool is_measured = measure(access, shape.displacement_unit, &bytes);
     if (is_measured && rma->attachments)
-        check_attached(access, rma, region, low, high);
-    else if (UNLIKELY(!is_measured || low < 0 || high > shape.bytes))
-        report_outside(access, rma, rma->attachments ? NULL : &shape);
+        check_attached(access, rma, bytes.region, bytes.low, bytes.high);
+    else if (has_shape ? !is_measured || bytes.low < 0 || bytes.high > shape.bytes
+                       : is_measured && access->target_displacement <= 0 && bytes.low < 0)
+        report_outside(access, rma, has_shape && !rma->attachments ? &shape : NULL);
 }
 
 static COLD void report_attachment(struct call *call, const char *problem, int64_t base)

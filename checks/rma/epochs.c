@@ -7,13 +7,25 @@ struct open_epoch {
     const struct stack *opened_at; /* NULL if there is none */
 };
 
-static struct open_epoch open_lock(const struct rma_window *rma)
+static struct open_epoch open_lock_on(const struct rma_window *rma, int rank)
 {
-    if (rma->lock_all_at)
-        return (struct open_epoch){"MPI_Win_lock_all", "MPI_Win_unlock_all", rma->lock_all_at};
-    const struct rma_target *locked = rma_window_locked_target(rma);
-    return (struct open_epoch){"MPI_Win_lock", "MPI_Win_unlock",
-                               locked ? locked->lock.stack : NULL};
+    const struct access_record *lock = rma_window_lock(rma, rank);
+    const struct stack *stack = lock ? lock->stack : NULL;
+    return rank == ALL_TARGETS
+               ? (struct open_epoch){"MPI_Win_lock_all", "MPI_Win_unlock_all", stack}
+               : (struct open_epoch){"MPI_Win_lock", "MPI_Win_unlock", stack};
+}
+
+/* The lock that covers `rank`; for ALL_TARGETS, any lock. */
+static struct open_epoch open_lock(const struct rma_window *rma, int rank)
+{
+    if (rma->lock_count == 0 || rma_window_lock(rma, ALL_TARGETS))
+        return open_lock_on(rma, ALL_TARGETS);
+    for (const struct rma_target *target = rma->known_targets; target && rank == ALL_TARGETS;
+         target = target->next)
+        if (epoch_is_passive(target->epoch))
+            rank = target->rank;
+    return open_lock_on(rma, rank);
 }
 
 static struct open_epoch open_start(const struct rma_window *rma)
@@ -28,27 +40,35 @@ static struct open_epoch open_post(const struct rma_window *rma)
 
 static struct open_epoch open_access(const struct rma_window *rma)
 {
-    return rma->access.opened_at ? open_start(rma) : open_lock(rma);
+    return rma->access.opened_at ? open_start(rma) : open_lock(rma, ALL_TARGETS);
 }
 
-static COLD void report_inside(struct call *call, struct open_epoch open)
+/* Returns true, as do the forbid_ functions if they find something. */
+static COLD bool report_open(struct call *call, struct open_epoch open, const char *headline)
 {
     struct finding *finding = call_finding(call, RULE_RMA_EPOCH);
     if (!finding)
-        return;
-    finding_message(finding, "%s is called while the epoch that %s opened is still open",
-                    call->function->name, open.opener);
+        return true;
+    finding_message(finding, "%s %s", call->function->name, headline);
     finding_related(finding, "epoch opened here", THIS_RANK, open.opened_at);
     finding_help(finding, "call %s first", open.closer);
     finding_emit(finding);
+    return true;
 }
 
 static bool forbid(struct call *call, struct open_epoch open)
 {
-    if (LIKELY(!open.opened_at))
-        return false;
-    report_inside(call, open);
-    return true;
+    return UNLIKELY(open.opened_at) &&
+           report_open(
+               call, open,
+               phrase_of("is called while the epoch that %s opened is still open", open.opener)
+                   .text);
+}
+
+static bool forbid_locked_and_exposed(struct call *call, struct open_epoch open)
+{
+    return UNLIKELY(open.opened_at) &&
+           report_open(call, open, "makes this rank's window locked and exposed at once");
 }
 
 static COLD void report_fence_work(struct call *call, const struct rma_window *rma)
@@ -66,10 +86,9 @@ static COLD void report_fence_work(struct call *call, const struct rma_window *r
 
 static bool forbid_fence_work(struct call *call, const struct rma_window *rma)
 {
-    if (LIKELY(!rma->fence_work_at))
-        return false;
-    report_fence_work(call, rma);
-    return true;
+    if (UNLIKELY(rma->fence_work_at))
+        report_fence_work(call, rma);
+    return rma->fence_work_at;
 }
 
 /* Says which epoch is open instead of the one that the call needs. */
@@ -177,82 +196,42 @@ static void check_fence(struct window_sync *sync, const struct rma_window *rma)
         check_nostore(sync, rma);
 }
 
-static COLD void report_locked_and_exposed(struct call *call, struct open_epoch open)
-{
-    struct finding *finding = call_finding(call, RULE_RMA_EPOCH);
-    if (!finding)
-        return;
-    finding_message(finding, "%s makes this rank's window locked and exposed at once",
-                    call->function->name);
-    finding_related(finding, "epoch opened here", THIS_RANK, open.opened_at);
-    finding_help(finding, "call %s first", open.closer);
-    finding_emit(finding);
-}
-
 static void check_post(struct window_sync *sync, const struct rma_window *rma)
 {
     struct call *call = &sync->call;
-    if (forbid(call, open_post(rma)) || forbid_fence_work(call, rma))
-        return;
-    const struct rma_target *self = rma_window_self(rma);
-    struct open_epoch lock = open_lock(rma);
-    if (!rma->lock_all_at)
-        lock.opened_at = epoch_is_passive(self->epoch) ? self->lock.stack : NULL;
-    if (lock.opened_at)
-        report_locked_and_exposed(call, lock);
-    else
+    if (!forbid(call, open_post(rma)) && !forbid_fence_work(call, rma) &&
+        !forbid_locked_and_exposed(call, open_lock(rma, rma->window->rank)))
         check_nostore(sync, rma);
-}
-
-static COLD void report_no_locks(struct call *call, const struct rma_window *rma)
-{
-    struct finding *finding = call_finding(call, RULE_RMA_EPOCH);
-    if (!finding)
-        return;
-    finding_message(finding, "%s locks a window that was made with the hint no_locks=true",
-                    call->function->name);
-    finding_object_history(finding, &rma->window->object);
-    finding_help(finding, "leave out the hint, or synchronise with MPI_Win_fence or MPI_Win_start");
-    finding_emit(finding);
 }
 
 /* `rank` may be ALL_TARGETS. */
 static void check_lock(struct call *call, const struct rma_window *rma, int rank)
 {
-    struct open_epoch other = open_start(rma);
-    if (!other.opened_at && (rank == ALL_TARGETS || rma->lock_all_at))
-        other = open_lock(rma);
-    else if (!other.opened_at && rma->targets[rank] && rma->targets[rank]->epoch != EPOCH_NONE)
-        other =
-            (struct open_epoch){"MPI_Win_lock", "MPI_Win_unlock", rma->targets[rank]->lock.stack};
-    if (forbid(call, other) || forbid_fence_work(call, rma))
-        return;
+    static const char HELP[] =
+        "leave out the hint, or synchronise with MPI_Win_fence or MPI_Win_start";
     bool locks_self = rank == ALL_TARGETS || rank == rma->window->rank;
-    if (locks_self && rma->exposure.opened_at)
-        report_locked_and_exposed(call, open_post(rma));
-    else if (rma->hints.no_locks && (locks_self || rma->no_rank_locks))
-        report_no_locks(call, rma);
+    if (forbid(call, open_start(rma)) || forbid(call, open_lock(rma, rank)) ||
+        forbid_fence_work(call, rma) ||
+        (locks_self && forbid_locked_and_exposed(call, open_post(rma))))
+        return;
+    if (rma->hints.no_locks && (locks_self || rma->no_rank_locks))
+        call_report(call, RULE_RMA_EPOCH,
+                    &(struct finding_parts){.object = &rma->window->object, .help = HELP},
+                    "locks a window that was made with the hint no_locks=true");
 }
 
 static COLD void report_not_exposed(struct call *call)
 {
-    struct finding *finding = call_finding(call, RULE_RMA_EPOCH);
-    if (!finding)
-        return;
-    finding_message(finding, "%s is called with no exposure epoch open", call->function->name);
-    finding_help(finding, "call MPI_Win_post first; MPI_Win_wait, and an MPI_Win_test that "
-                          "returns true, each close the epoch");
-    finding_emit(finding);
-}
-
-static bool is_locked_singly(const struct rma_window *rma, int rank)
-{
-    return rma->targets[rank] && epoch_is_passive(rma->targets[rank]->epoch);
+    static const char HELP[] = "call MPI_Win_post first; MPI_Win_wait, and an MPI_Win_test that "
+                               "returns true, each close the epoch";
+    call_report(call, RULE_RMA_EPOCH, &(struct finding_parts){.help = HELP},
+                "is called with no exposure epoch open");
 }
 
 void epochs_check_sync(struct window_sync *sync, const struct rma_window *rma)
 {
     struct call *call = &sync->call;
+    int rank = sync->has_rank ? sync->rank : ALL_TARGETS;
     switch (sync->kind) {
     case SYNC_FENCE:
         check_fence(sync, rma);
@@ -275,24 +254,21 @@ void epochs_check_sync(struct window_sync *sync, const struct rma_window *rma)
         break;
     case SYNC_LOCK:
     case SYNC_LOCK_ALL:
-        check_lock(call, rma, sync->has_rank ? sync->rank : ALL_TARGETS);
+        check_lock(call, rma, rank);
         break;
     case SYNC_UNLOCK:
-        if (!is_locked_singly(rma, sync->rank))
-            report_missing(call, rma, "MPI_Win_lock", sync->rank);
-        break;
     case SYNC_UNLOCK_ALL:
-        if (!rma->lock_all_at)
-            report_missing(call, rma, "MPI_Win_lock_all", ALL_TARGETS);
+        if (!rma_window_lock(rma, rank))
+            report_missing(call, rma, open_lock_on(rma, rank).opener, rank);
         break;
     case SYNC_FLUSH:
     case SYNC_FLUSH_LOCAL:
-        if (!rma->lock_all_at && !is_locked_singly(rma, sync->rank))
-            report_missing(call, rma, ANY_LOCK, sync->rank);
+        if (!rma_window_lock(rma, ALL_TARGETS) && !rma_window_lock(rma, rank))
+            report_missing(call, rma, ANY_LOCK, rank);
         break;
     case SYNC_FLUSH_ALL:
     case SYNC_FLUSH_LOCAL_ALL:
-        if (!rma_window_is_passive(rma) && rma->null_lock_count == 0)
+        if (rma->lock_count == 0 && rma->null_lock_count == 0)
             report_missing(call, rma, ANY_LOCK, ALL_TARGETS);
         break;
     case SYNC_MEMORY:

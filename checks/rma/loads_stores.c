@@ -9,7 +9,7 @@
 #include "state/pending/pending_buffer.h"
 #include "state/rma/attachments.h"
 #include "state/rma/order/sync_objects.h"
-#include "state/rma/records/history.h"
+#include "state/rma/records/pending.h"
 #include "state/thread.h"
 
 #include <errno.h>

@@ -103,14 +103,14 @@ static bool is_same_buffer(const struct pending_buffer *pending, const struct ca
 }
 
 void buffers_lend_again(struct call *call, struct pending_buffer **owner,
-                        struct pending_buffer **resting)
+                        struct pending_buffer **spare)
 {
-    struct pending_buffer *pending = *resting;
+    struct pending_buffer *pending = *spare;
     if (!pending || !is_same_buffer(pending, call) || call->is_faulted || call->is_opaque) {
         buffers_lend(call, owner);
         return;
     }
-    *resting = NULL;
+    *spare = NULL;
     pending->stack = call_stack(call);
     pending->thread = call->thread;
     pending->frame_slot = NULL;
@@ -121,7 +121,7 @@ void buffers_lend_again(struct call *call, struct pending_buffer **owner,
 }
 
 void buffers_return_to_rest(struct call *call, struct pending_buffer **owner,
-                            struct pending_buffer **resting)
+                            struct pending_buffer **spare)
 {
     struct pending_buffer *pending = *owner;
     if (!pending || pending->next || pending->access != ACCESS_READ ||
@@ -137,9 +137,9 @@ void buffers_return_to_rest(struct call *call, struct pending_buffer **owner,
         return;
     }
     atomic_store_explicit(&pending->is_resting, true, memory_order_relaxed);
-    if (*resting)
-        pending_buffer_remove(*resting);
-    *resting = pending;
+    if (*spare)
+        pending_buffer_remove(*spare);
+    *spare = pending;
 }
 
 void buffers_abandon(struct pending_buffer **owner)

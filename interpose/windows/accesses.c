@@ -42,14 +42,6 @@ static COLD void make_room(struct rma_window *rma)
     }
 }
 
-/* Under MPI_Win_lock_all, only the ranks that are accessed are told of the lock. */
-static void copy_lock_all(struct rma_target *target)
-{
-    target->lock = target->window->lock_all;
-    target->has_lock = true;
-    record_retain(&target->lock);
-}
-
 void accesses_record(struct rma_access *access, struct rma_window *rma,
                      const struct target_range *range, uint64_t issued)
 {
@@ -60,11 +52,19 @@ void accesses_record(struct rma_access *access, struct rma_window *rma,
         return;
     if (UNLIKELY(rma->pending_count >= PENDING_LIMIT))
         make_room(rma);
-    if (epoch == EPOCH_FENCE && !rma->fence_work_at)
+    if (epoch == EPOCH_FENCE && !rma->fence_work_at) {
         rma->fence_work_at = call_stack(call);
-    else if (UNLIKELY(!target->has_lock && rma->lock_all_at))
-        copy_lock_all(target);
-    rma_target_mark_busy(target);
+    } else if (UNLIKELY(!target->has_lock && rma_window_lock(rma, ALL_TARGETS))) {
+        /* Under MPI_Win_lock_all, only the ranks that are accessed are told of the lock. */
+        target->lock = rma->targets[ALL_TARGETS]->lock;
+        target->has_lock = true;
+        record_retain(&target->lock);
+    }
+    if (!target->is_busy) {
+        target->is_busy = true;
+        target->next_busy = rma->busy_targets;
+        rma->busy_targets = target;
+    }
 
     uint32_t first_record = target->pending.count;
     if (LIKELY(!call->is_faulted)) {
@@ -81,12 +81,13 @@ void accesses_record(struct rma_access *access, struct rma_window *rma,
     if (call->request)
         operation_begin(access, target, issued, first_record);
     else if (call_is_blocking(call))
-        origin_buffers_begin(access, epoch_is_passive(epoch) ? &target->origin_buffers
-                                                             : &rma->active_buffers);
+        origin_buffers_begin(
+            access,
+            &(epoch_is_passive(epoch) ? target : rma->targets[ALL_TARGETS])->origin_buffers);
 }
 
-void accesses_complete(struct call *call, struct rma_target *target, enum completeness completeness,
-                       uint64_t now)
+static void complete(struct call *call, struct rma_target *target, enum completeness completeness,
+                     uint64_t now)
 {
     origin_buffers_end(call, &target->origin_buffers);
     while (UNLIKELY(target->operations))
@@ -97,17 +98,18 @@ void accesses_complete(struct call *call, struct rma_target *target, enum comple
         pending_complete(target, now);
     else
         pending_complete_locally(target, now);
-    if (target->pending.count > 0 && pending_is_all_done(target))
+    if (target->pending.count > 0 && target->done_count == target->pending.count)
         races_check_and_retire(target);
 }
 
-void accesses_complete_all(struct call *call, struct rma_window *rma,
-                           enum completeness completeness, uint64_t now)
+void accesses_complete(struct call *call, struct rma_window *rma, int rank,
+                       enum completeness completeness, uint64_t now)
 {
-    origin_buffers_end(call, &rma->active_buffers);
-    for (struct rma_target **link = &rma->busy_targets; *link;) {
+    if (rma->targets[rank])
+        complete(call, rma->targets[rank], completeness, now);
+    for (struct rma_target **link = &rma->busy_targets; rank == ALL_TARGETS && *link;) {
         struct rma_target *target = *link;
-        accesses_complete(call, target, completeness, now);
+        complete(call, target, completeness, now);
         target->is_busy = target->pending.count > 0;
         if (target->is_busy)
             link = &target->next_busy;

@@ -149,7 +149,8 @@ void active_target_completed(struct window_sync *sync, struct rma_window *rma)
             target->history_before_complete = target->history.count;
         }
     }
-    accesses_complete_all(&sync->call, rma, COMPLETE_AT_TARGET, order_event(&order_process));
+    accesses_complete(&sync->call, rma, ALL_TARGETS, COMPLETE_AT_TARGET,
+                      order_event(&order_process));
     rma->access.opened_at = NULL;
     step_end();
     send_to_group(rma, SYNC_COMPLETE, &rma->access.ranks);

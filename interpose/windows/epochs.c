@@ -111,9 +111,9 @@ static void after_fence(struct window_sync *sync, struct rma_window *rma)
 {
     lock_acquire(&order_lock);
     /* The other ranks know this rank's time as of its entering the fence. */
-    accesses_complete_all(&sync->call, rma, COMPLETE_AT_TARGET,
-                          collective_sync_is_of(&sync->call) ? collective_sync.entered_at
-                                                             : order_event(&order_process));
+    accesses_complete(&sync->call, rma, ALL_TARGETS, COMPLETE_AT_TARGET,
+                      collective_sync_is_of(&sync->call) ? collective_sync.entered_at
+                                                         : order_event(&order_process));
     /* It goes into the history only now, so as to be judged with its epoch's accesses. */
     if (rma->noput_record.clock)
         rma_history_add(rma_window_self(rma), &rma->noput_record);
@@ -135,28 +135,31 @@ static void after_fence(struct window_sync *sync, struct rma_window *rma)
     }
 }
 
-static void after_flush(struct window_sync *sync, struct rma_window *rma)
+static void after_passive(struct window_sync *sync, struct rma_window *rma)
 {
-    bool is_local = sync->kind == SYNC_FLUSH_LOCAL || sync->kind == SYNC_FLUSH_LOCAL_ALL;
-    enum completeness completeness = is_local ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET;
+    enum sync_kind kind = sync->kind;
+    int rank = rank_of_sync(sync);
+    bool must_announce = false;
     lock_acquire(&order_lock);
-    uint64_t now = order_event(&order_process);
-    unseen_note_idle_call(sync->call.return_address, now);
-    if (!sync->has_rank)
-        accesses_complete_all(&sync->call, rma, completeness, now);
-    else if (rma->targets[sync->rank])
-        accesses_complete(&sync->call, rma->targets[sync->rank], completeness, now);
+    if (kind == SYNC_LOCK || kind == SYNC_LOCK_ALL) {
+        locks_open(sync, rma, rank);
+    } else if (kind == SYNC_UNLOCK || kind == SYNC_UNLOCK_ALL) {
+        must_announce = locks_close(&sync->call, rma, rank);
+        note_closed(&sync->call, rma);
+    } else if (kind == SYNC_MEMORY) {
+        unseen_note_idle_call(sync->call.return_address, order_event(&order_process));
+        sync_objects_memory_synced(rma);
+        rma->stored_at = NULL;
+    } else {
+        bool is_local = kind == SYNC_FLUSH_LOCAL || kind == SYNC_FLUSH_LOCAL_ALL;
+        uint64_t now = order_event(&order_process);
+        unseen_note_idle_call(sync->call.return_address, now);
+        accesses_complete(&sync->call, rma, rank, is_local ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET,
+                          now);
+    }
     lock_release(&order_lock);
-}
-
-static void after_unlock(struct window_sync *sync, struct rma_window *rma)
-{
-    lock_acquire(&order_lock);
-    bool was_announced = locks_close(&sync->call, rma, rank_of_sync(sync));
-    note_closed(&sync->call, rma);
-    lock_release(&order_lock);
-    if (was_announced)
-        remote_locks_announce_freed(rma, rank_of_sync(sync));
+    if (must_announce)
+        remote_locks_announce_freed(rma, rank);
 }
 
 /* A lock of MPI_PROC_NULL covers nothing, but is an epoch to flush in. */
@@ -179,52 +182,21 @@ void rma_after_sync(struct window_sync *sync)
     struct rma_window *rma = window_of_sync(sync);
     if (UNLIKELY(!rma)) {
         count_null_lock(sync, sync->window->rma);
-        return;
-    }
-    switch (sync->kind) {
-    case SYNC_FENCE:
+    } else if (sync->kind == SYNC_FENCE) {
         after_fence(sync, rma);
-        break;
-    case SYNC_POST:
+    } else if (sync->kind == SYNC_POST) {
         active_target_posted(sync, rma);
-        break;
-    case SYNC_START:
+    } else if (sync->kind == SYNC_START) {
         active_target_started(sync, rma);
-        break;
-    case SYNC_COMPLETE:
+    } else if (sync->kind == SYNC_COMPLETE) {
         active_target_completed(sync, rma);
         lock_acquire(&order_lock);
         note_closed(&sync->call, rma);
         lock_release(&order_lock);
-        break;
-    case SYNC_WAIT:
-    case SYNC_TEST:
-        if (sync->kind == SYNC_WAIT || (sync->flag && *sync->flag))
-            active_target_waited(sync, rma);
-        break;
-    case SYNC_LOCK:
-    case SYNC_LOCK_ALL:
-        lock_acquire(&order_lock);
-        locks_open(sync, rma, rank_of_sync(sync));
-        lock_release(&order_lock);
-        break;
-    case SYNC_UNLOCK:
-    case SYNC_UNLOCK_ALL:
-        after_unlock(sync, rma);
-        break;
-    case SYNC_FLUSH:
-    case SYNC_FLUSH_ALL:
-    case SYNC_FLUSH_LOCAL:
-    case SYNC_FLUSH_LOCAL_ALL:
-        after_flush(sync, rma);
-        break;
-    case SYNC_MEMORY:
-        lock_acquire(&order_lock);
-        unseen_note_idle_call(sync->call.return_address, order_event(&order_process));
-        sync_objects_memory_synced(rma);
-        rma->stored_at = NULL;
-        lock_release(&order_lock);
-        break;
+    } else if (sync->kind != SYNC_WAIT && sync->kind != SYNC_TEST) {
+        after_passive(sync, rma);
+    } else if (sync->kind == SYNC_WAIT || (sync->flag && *sync->flag)) {
+        active_target_waited(sync, rma);
     }
 }
 

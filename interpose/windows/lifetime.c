@@ -184,7 +184,7 @@ static void forget(struct rma_window *rma)
 {
     struct window_group *group = rma->group;
     step_begin();
-    accesses_complete_all(NULL, rma, COMPLETE_AT_TARGET, order_event(&order_process));
+    accesses_complete(NULL, rma, ALL_TARGETS, COMPLETE_AT_TARGET, order_event(&order_process));
     pending_forget_window(rma);
     origin_buffers_forget();
     rma_history_clear(rma);

@@ -9,7 +9,7 @@
 
 enum { READ_BUFFER_LIMIT = 1 << 14 };
 
-static struct pending_buffer *resting_buffer;
+static struct pending_buffer *spare_entry;
 static _Thread_local struct byte_watch watch_before_get;
 
 void origin_buffers_prepare_get(const struct rma_access *access)
@@ -49,7 +49,7 @@ void origin_buffers_begin(struct rma_access *access, struct origin_buffers *buff
         }
     }
     const struct pending_buffer *earlier = buffers->pending_buffers;
-    buffers_lend_again(&access->call, &buffers->pending_buffers, &resting_buffer);
+    buffers_lend_again(&access->call, &buffers->pending_buffers, &spare_entry);
     if (access->kind == RMA_GET && buffers->pending_buffers != earlier) {
         buffers->pending_buffers->watch = watch_before_get;
         overlap_check_watched(&access->call, buffers->pending_buffers);
@@ -69,36 +69,33 @@ void origin_buffers_check_gets(struct call *call, struct rma_window *rma, int ra
 {
     if (!(pending_usages() & USAGE_BIT(USAGE_RMA_WRITTEN)))
         return;
-    if (rank == ALL_TARGETS) {
-        check_gets(call, &rma->active_buffers);
-        for (struct rma_target *target = rma->busy_targets; target; target = target->next_busy)
-            check_gets(call, &target->origin_buffers);
-    } else if (rma->targets[rank]) {
+    if (rma->targets[rank])
         check_gets(call, &rma->targets[rank]->origin_buffers);
-    }
+    for (struct rma_target *target = rank == ALL_TARGETS ? rma->busy_targets : NULL; target;
+         target = target->next_busy)
+        check_gets(call, &target->origin_buffers);
 }
 
 static void end_pending(struct call *call, struct pending_buffer **pending_buffers)
 {
     if (call)
-        buffers_return_to_rest(call, pending_buffers, &resting_buffer);
+        buffers_return_to_rest(call, pending_buffers, &spare_entry);
     else
         buffers_abandon(pending_buffers);
 }
 
 void origin_buffers_end(struct call *call, struct origin_buffers *buffers)
 {
-    if (!buffers->pending_buffers)
-        return;
-    end_pending(call, &buffers->pending_buffers);
+    if (buffers->pending_buffers)
+        end_pending(call, &buffers->pending_buffers);
     buffers->count = 0;
 }
 
 void origin_buffers_forget(void)
 {
-    if (resting_buffer)
-        pending_buffer_remove(resting_buffer);
-    resting_buffer = NULL;
+    if (spare_entry)
+        pending_buffer_remove(spare_entry);
+    spare_entry = NULL;
 }
 
 void operation_begin(struct rma_access *access, struct rma_target *target, uint64_t issued,

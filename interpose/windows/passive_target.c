@@ -65,51 +65,30 @@ void locks_await(struct window_sync *sync, struct rma_window *rma, int rank)
 
 void locks_open(struct window_sync *sync, struct rma_window *rma, int rank)
 {
-    struct rma_target *target = rank == ALL_TARGETS ? NULL : rma_target(rma, rank);
-    if (rank == ALL_TARGETS ? rma->lock_all_at != NULL : !target || target->epoch != EPOCH_NONE)
+    struct rma_target *target = rma_target(rma, rank);
+    if (!target || target->epoch != EPOCH_NONE)
         return;
-    enum epoch epoch = epoch_wanted(sync);
     bool is_nocheck = sync->assertion & MPI_MODE_NOCHECK;
+    target->epoch = epoch_wanted(sync);
     if (!is_nocheck)
-        sync_objects_lock_taken(rma, rank, epoch);
-    struct access_record lock = record_begin(rma, RECORD_LOCK, &sync->call);
-    lock.epoch = epoch;
-    lock.is_nocheck = is_nocheck;
-    enum announcement announcement = LOCK_NOT_FOLLOWED;
+        sync_objects_lock_taken(rma, rank, target->epoch);
+    if (target->has_lock)
+        record_release(&target->lock);
+    target->lock = record_begin(rma, RECORD_LOCK, &sync->call);
+    target->lock.epoch = target->epoch;
+    target->lock.is_nocheck = is_nocheck;
+    target->has_lock = true;
     if (remote_locks_follow(rma, sync->assertion)) {
-        announcement = LOCK_UNANNOUNCED;
+        target->announcement = LOCK_UNANNOUNCED;
         unannounced_lock_count++;
     }
-
     rma->fence_is_open = false;
-    if (target) {
-        if (target->has_lock)
-            record_release(&target->lock);
-        target->lock = lock;
-        target->has_lock = true;
-        target->epoch = epoch;
-        target->announcement = announcement;
-        rma->lock_count++;
-    } else {
-        rma->lock_all = lock;
-        rma->lock_all_at = lock.stack;
-
-        rma->lock_all_announcement = announcement;
-    }
-}
-
-/* The lock that the call would release, or NULL. */
-static const struct access_record *held_lock(const struct rma_window *rma, int rank)
-{
-    if (rank == ALL_TARGETS)
-        return rma->lock_all_at ? &rma->lock_all : NULL;
-    const struct rma_target *target = rma->targets[rank];
-    return target && epoch_is_passive(target->epoch) ? &target->lock : NULL;
+    rma->lock_count++;
 }
 
 void locks_release(struct rma_window *rma, int rank)
 {
-    const struct access_record *lock = held_lock(rma, rank);
+    const struct access_record *lock = rma_window_lock(rma, rank);
     if (!lock || lock->is_nocheck)
         return;
     /* No other rank can tell whether a lock under which nothing happened came before its own. */
@@ -127,40 +106,30 @@ static void retire_lock(struct rma_target *target, uint64_t now)
     rma_history_add(target, &target->lock);
 }
 
-static bool withdraw(enum announcement *announcement)
-{
-    bool was_announced = *announcement == LOCK_ANNOUNCED;
-    if (*announcement == LOCK_UNANNOUNCED)
-        unannounced_lock_count--;
-    *announcement = LOCK_NOT_FOLLOWED;
-    return was_announced;
-}
-
 bool locks_close(struct call *call, struct rma_window *rma, int rank)
 {
-    const struct access_record *lock = held_lock(rma, rank);
+    const struct access_record *lock = rma_window_lock(rma, rank);
     if (!lock)
         return false;
     /* Without a new event, a lock under which nothing happened is still seen as such. */
     uint64_t now = lock->issued == order_process.now ? lock->issued : order_event(&order_process);
-    struct rma_target *target = rank == ALL_TARGETS ? NULL : rma->targets[rank];
-    if (target)
-        accesses_complete(call, target, COMPLETE_AT_TARGET, now);
-    else
-        accesses_complete_all(call, rma, COMPLETE_AT_TARGET, now);
+    struct rma_target *locked = rma->targets[rank];
+    accesses_complete(call, rma, rank, COMPLETE_AT_TARGET, now);
     locks_release(rma, rank);
-
-    if (target) {
-        retire_lock(target, now);
-        target->epoch = EPOCH_NONE;
-        rma->lock_count--;
-        return withdraw(&target->announcement);
+    if (rank == ALL_TARGETS) {
+        for (struct rma_target *target = rma->known_targets; target; target = target->next)
+            if (target->has_lock && target->epoch == EPOCH_NONE)
+                retire_lock(target, now);
+        record_release(lock);
+        locked->has_lock = false;
+    } else {
+        retire_lock(locked, now);
     }
-    for (target = rma->known_targets; target; target = target->next)
-        if (target->has_lock && target->epoch == EPOCH_NONE)
-            retire_lock(target, now);
-    record_release(&rma->lock_all);
-    rma->lock_all.clock = NULL;
-    rma->lock_all_at = NULL;
-    return withdraw(&rma->lock_all_announcement);
+    locked->epoch = EPOCH_NONE;
+    rma->lock_count--;
+    enum announcement announcement = locked->announcement;
+    locked->announcement = LOCK_NOT_FOLLOWED;
+    if (announcement == LOCK_UNANNOUNCED)
+        unannounced_lock_count--;
+    return announcement == LOCK_ANNOUNCED;
 }

@@ -1,4 +1,4 @@
-/* What the files of this folder use of each other. */
+/* What the files of this folder use of each other. A `rank` may be ALL_TARGETS. */
 #pragma once
 
 #include "checks/rma/loads_stores.h"
@@ -21,10 +21,8 @@ static inline void step_end(void)
 enum completeness { COMPLETE_LOCALLY, COMPLETE_AT_TARGET };
 void accesses_record(struct rma_access *access, struct rma_window *rma,
                      const struct target_range *range, uint64_t issued);
-void accesses_complete(struct call *call, struct rma_target *target, enum completeness completeness,
-                       uint64_t now);
-void accesses_complete_all(struct call *call, struct rma_window *rma,
-                           enum completeness completeness, uint64_t now);
+void accesses_complete(struct call *call, struct rma_window *rma, int rank,
+                       enum completeness completeness, uint64_t now);
 
 /* Origin and result buffers belong to MPI until local completion. This notes what the buffer of an
  * MPI_Get holds before the real call. */
@@ -32,7 +30,7 @@ void origin_buffers_prepare_get(const struct rma_access *access);
 /* These need order_lock. It stays held while buffers are judged at their completion, so that no
  * other thread's flush can return first and let the program change them. */
 void origin_buffers_begin(struct rma_access *access, struct origin_buffers *buffers);
-/* Before a call that will complete the gets to a rank, or to ALL_TARGETS. */
+/* Before a call that will complete the gets to a rank. */
 void origin_buffers_check_gets(struct call *call, struct rma_window *rma, int rank);
 void origin_buffers_end(struct call *call, struct origin_buffers *buffers);
 /* Frees the entry that was kept in case the same buffer is used again. */
@@ -51,8 +49,7 @@ void active_target_started(struct window_sync *sync, struct rma_window *rma);
 void active_target_completed(struct window_sync *sync, struct rma_window *rma);
 void active_target_waited(struct window_sync *sync, struct rma_window *rma);
 
-/* Locks; `rank` may be ALL_TARGETS. Without order_lock: waits until no rank is known to hold a
- * conflicting lock. */
+/* Locks. Without order_lock: waits until no rank is known to hold a conflicting lock. */
 void locks_await(struct window_sync *sync, struct rma_window *rma, int rank);
 /* These three need order_lock. */
 void locks_open(struct window_sync *sync, struct rma_window *rma, int rank);

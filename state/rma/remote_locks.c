@@ -15,12 +15,6 @@ static void broadcast(const struct rma_window *rma, struct window_message messag
 static const struct rma_window *take_unannounced(struct window_message *message)
 {
     for (struct rma_window *rma = rma_windows; rma; rma = rma->next) {
-        if (rma->lock_all_announcement == LOCK_UNANNOUNCED) {
-            rma->lock_all_announcement = LOCK_ANNOUNCED;
-            message->target = ALL_TARGETS;
-            message->epoch = EPOCH_SHARED;
-            return rma;
-        }
         for (struct rma_target *target = rma->lock_count ? rma->known_targets : NULL; target;
              target = target->next) {
             if (target->announcement == LOCK_UNANNOUNCED) {

@@ -20,7 +20,7 @@ struct rma_window *rma_window_new(struct window *window)
 {
     bool is_dynamic = window->flavor == MPI_WIN_FLAVOR_DYNAMIC;
     struct rma_window *rma = malloc(sizeof *rma);
-    struct rma_target **targets = calloc(window->size, sizeof *targets);
+    struct rma_target **targets = calloc(1 + window->size, sizeof *targets);
     struct attachments *attachments = is_dynamic ? calloc(1, sizeof *attachments) : NULL;
     if (!rma || !targets || (is_dynamic && !attachments)) {
         free(rma);
@@ -29,10 +29,11 @@ struct rma_window *rma_window_new(struct window *window)
         rma_note_out_of_memory();
         return NULL;
     }
-    *rma = (struct rma_window){.window = window, .attachments = attachments, .targets = targets};
+    *rma =
+        (struct rma_window){.window = window, .attachments = attachments, .targets = targets + 1};
     DL_APPEND(rma_windows, rma);
     backoff_open_windows++;
-    if (!rma_target_new(rma, window->rank)) {
+    if (!rma_target_new(rma, window->rank) || !rma_target_new(rma, ALL_TARGETS)) {
         rma_window_free(rma);
         return NULL;
     }
@@ -58,13 +59,13 @@ void rma_window_free(struct rma_window *rma)
     record_release(&rma->exposure_record);
     record_release(&rma->noput_record);
     records_free(&rma->delivered);
-    record_release(&rma->lock_all);
+
     attachments_free(rma->attachments);
     VECTOR_FREE(&rma->access.ranks);
     VECTOR_FREE(&rma->exposure.ranks);
     free(rma->shapes);
     free(rma->segments);
-    free(rma->targets);
+    free(&rma->targets[ALL_TARGETS]);
     free(rma);
 }
 
@@ -85,14 +86,6 @@ struct rma_target *rma_target_new(struct rma_window *rma, int rank)
     }
     *target = (struct rma_target){.window = rma, .rank = rank, .next = rma->known_targets};
     return rma->known_targets = rma->targets[rank] = target;
-}
-
-const struct rma_target *rma_window_locked_target(const struct rma_window *rma)
-{
-    const struct rma_target *target = rma->lock_count > 0 ? rma->known_targets : NULL;
-    while (target && !epoch_is_passive(target->epoch))
-        target = target->next;
-    return target;
 }
 
 bool rma_window_meets(const struct rma_window *rma, int64_t low, int64_t high)

@@ -27,16 +27,17 @@ struct rma_operation {
 /* Whether other ranks know of a lock that this one holds; see remote_locks.h. */
 enum announcement { LOCK_NOT_FOLLOWED, LOCK_UNANNOUNCED, LOCK_ANNOUNCED };
 
-/* One rank of a window, as this rank's target. */
+/* One rank of a window, as this rank's target. The target ALL_TARGETS has what concerns them all:
+ * the lock of MPI_Win_lock_all, and the buffers of a fence or start epoch. */
 struct rma_target {
     struct rma_window *window;
     int rank;
-    enum epoch epoch; /* by MPI_Win_lock or MPI_Win_start only */
+    enum epoch epoch; /* by a lock or MPI_Win_start only */
     bool is_busy;     /* it is in the window's list of busy targets */
     bool has_lock;    /* so `lock` is valid */
     enum announcement announcement;
     bool has_asked;            /* it remembers some of what is attached here */
-    struct access_record lock; /* its own, or a copy of the window's lock_all */
+    struct access_record lock; /* its own, or a copy of that of ALL_TARGETS */
 
     record_list pending;       /* accesses that are not complete at the target */
     uint32_t locally_complete; /* how many of the first of those are complete here */
@@ -121,20 +122,14 @@ struct rma_window {
     struct access_record exposure_record;
     record_list delivered;         /* in the exposure epoch */
     struct clock *delivered_clock; /* of the origins that have completed */
-    int lock_count;
-    int null_lock_count;             /* of MPI_PROC_NULL */
-    const struct stack *lock_all_at; /* NULL outside such an epoch */
-
-    enum announcement lock_all_announcement;
-    struct access_record lock_all;
+    int lock_count;                /* by MPI_Win_lock or MPI_Win_lock_all */
+    int null_lock_count;           /* of MPI_PROC_NULL */
     const struct stack *stored_at; /* a local update since the last synchronisation */
     bool has_synced_memory;        /* ever, by MPI_Win_sync */
 
-    struct rma_target **targets; /* by rank; NULL until it is first used */
+    struct rma_target **targets; /* by rank, from ALL_TARGETS on; NULL until first used */
     struct rma_target *known_targets, *busy_targets;
-    struct origin_buffers active_buffers; /* of a fence or start epoch */
-    uint32_t pending_count;
-    uint32_t history_count;
+    uint32_t pending_count, history_count;
     bool has_passive_history;
     bool has_lost_own_history; /* which matters only if other ranks lock it */
     VECTOR(struct remote_lock) remote_locks;
@@ -159,7 +154,7 @@ static inline struct rma_target *rma_target(struct rma_window *rma, int rank)
     return rma->targets[rank] ? rma->targets[rank] : rma_target_new(rma, rank);
 }
 
-/* This one always exists. */
+/* This one always exists, and so does ALL_TARGETS. */
 static inline struct rma_target *rma_window_self(const struct rma_window *rma)
 {
     return rma->targets[rma->window->rank];
@@ -176,9 +171,11 @@ static inline int64_t rma_target_base(const struct rma_target *target)
     return rma_target_is_self(target) ? (intptr_t)target->window->window->base : 0;
 }
 
-static inline bool rma_window_is_passive(const struct rma_window *rma)
+/* The lock that this rank has taken by naming `rank`, which may be ALL_TARGETS; or NULL. */
+static inline const struct access_record *rma_window_lock(const struct rma_window *rma, int rank)
 {
-    return rma->lock_all_at || rma->lock_count > 0;
+    const struct rma_target *target = rma->targets[rank];
+    return target && epoch_is_passive(target->epoch) ? &target->lock : NULL;
 }
 
 /* The epoch to which an access to this rank would belong. */
@@ -186,7 +183,7 @@ static inline enum epoch rma_window_epoch(const struct rma_window *rma, int rank
 {
     if (rma->targets[rank] && rma->targets[rank]->epoch != EPOCH_NONE)
         return rma->targets[rank]->epoch;
-    if (rma->lock_all_at)
+    if (rma->targets[ALL_TARGETS]->epoch != EPOCH_NONE)
         return EPOCH_SHARED;
     return rma->fence_is_open ? EPOCH_FENCE : EPOCH_NONE;
 }
@@ -205,9 +202,6 @@ static inline bool rma_window_shape(const struct rma_window *rma, int rank,
         return false;
     return true;
 }
-
-/* A target that MPI_Win_lock has locked, or NULL. */
-const struct rma_target *rma_window_locked_target(const struct rma_window *rma);
 
 /* Is some of [low, high) this rank's memory in the window? */
 bool rma_window_meets(const struct rma_window *rma, int64_t low, int64_t high);

@@ -1,4 +1,4 @@
-#include "checks/rma/races/conflicts.h"
+#include "checks/rma/races/races.h"
 
 #include "state/lifecycle.h"
 #include "state/rma/records/sweep.h"

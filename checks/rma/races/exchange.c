@@ -115,6 +115,8 @@ static void pass_on_window(struct sorter *sorter, struct rma_window *rma, uint64
 {
     struct byte_buffer *chunks = sorter->writer.into;
     for (struct rma_target *target = rma->known_targets; target; target = target->next) {
+        if (target->rank == ALL_TARGETS)
+            continue;
         size_t begin = chunk_begin(chunks, target->rank);
         sorter->writer =
             (struct record_writer){chunks, rma_window_world_rank(rma, target->rank), .last = {0}};

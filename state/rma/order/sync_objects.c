@@ -99,8 +99,6 @@ void sync_objects_lasting_acquires(const struct rma_window *rma)
 {
     if (!rma->is_watched)
         acquire(rma, SYNC_OBJECT_UNWATCHED, rma->window->rank, 0);
-    if (rma->lock_all_at && !rma->lock_all.is_nocheck)
-        sync_objects_lock_taken(rma, ALL_TARGETS, EPOCH_SHARED);
     for (const struct rma_target *target = rma->lock_count ? rma->known_targets : NULL; target;
          target = target->next)
         if (epoch_is_passive(target->epoch) && !target->lock.is_nocheck)

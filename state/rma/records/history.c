@@ -1,4 +1,4 @@
-#include "state/rma/records/history.h"
+#include "state/rma/records/pending.h"
 
 #include "base/hash_mix.h"
 #include "base/macros.h"

@@ -1,8 +1,9 @@
-/* This rank's accesses from their start to their completion. Everything here needs order_lock. */
+/* This rank's records: those of accesses under way, and then the history of complete ones that wait
+ * for their targets to judge them. Everything here needs order_lock. */
 #pragma once
 
 #include "state/lifecycle.h"
-#include "state/rma/records/history.h"
+#include "state/rma/rma_window.h"
 
 enum { PENDING_LIMIT = 1 << 14 }; /* for one window */
 
@@ -31,10 +32,6 @@ void pending_complete_locally(struct rma_target *target, uint64_t now);
 /* The same for one call, whose first record was added at `hint` unless the list has changed. */
 void pending_complete_call(struct rma_target *target, uint64_t issued, uint32_t hint);
 void pending_complete(struct rma_target *target, uint64_t now);
-static inline bool pending_is_all_done(const struct rma_target *target)
-{
-    return target->done_count == target->pending.count;
-}
 
 /* Moves the records that are done to the history. */
 void pending_retire(struct rma_target *target);
@@ -44,12 +41,14 @@ void pending_retire_alone(struct rma_target *target, uint64_t now);
 /* Drops the records of buffers that lie in a window that goes away. */
 void pending_forget_window(const struct rma_window *gone);
 
-/* Puts the target in its window's list of busy targets. */
-static inline void rma_target_mark_busy(struct rma_target *target)
-{
-    if (target->is_busy)
-        return;
-    target->is_busy = true;
-    target->next_busy = target->window->busy_targets;
-    target->window->busy_targets = target;
-}
+/* Of the history of all windows together, clocks included. */
+enum { HISTORY_MAX_BYTES = 4 << 20 };
+
+/* Takes over the record's references. */
+void rma_history_add(struct rma_target *target, const struct access_record *record);
+
+/* Releases the target's history from `count` on. */
+void rma_history_truncate(struct rma_target *target, uint32_t count);
+void rma_history_clear(struct rma_window *rma);
+
+void rma_history_note_dropped(void);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Two accesses always make a pattern, and a few often do by chance. */
+/* Any two accesses fit a pattern, and a few often do by chance. So few stay separate records. */
 enum { FEW_PIECES = 4 };
 
 struct strided strided_row(uintptr_t first, size_t size, int64_t length, int64_t stride)

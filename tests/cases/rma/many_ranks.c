@@ -1,4 +1,5 @@
 // Ranks 0 and 32 are told apart: hearing from one does not order a rank after the other.
+// MPICH spins while it waits, which makes so many ranks too slow on a small machine.
 // ranks: 33
 // only: openmpi
 #include "fixture.h"
