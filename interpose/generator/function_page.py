@@ -16,11 +16,12 @@ TABLES = Path(__file__).resolve().parent.parent / "tables"
 
 INTRODUCTION = """# MPI functions
 
-Every function that mpiguard intercepts, and what it checks of each. `_c` marks one whose
-large-count form is checked too. The page is generated: see `interpose/tables/README.md`.
+This page lists every function that mpiguard intercepts, and what it checks in each. `_c` after a
+name means that the large-count form is checked too. The page is generated from `interpose/tables/`.
 
 Each call is checked for `use-before-init`, `use-after-finalize`, `thread-level` and `mpi-error`,
-unless its line exempts it. An argument that a call ignores is never judged.
+unless its line exempts it. An argument that a call ignores is never checked. The lines use these
+words: "rank: `dest`", for example, means that `dest` must be a rank of the communicator.
 
 | word | meaning | rules |
 | --- | --- | --- |
@@ -36,7 +37,7 @@ SECTIONS = {
                  "`truncation`, `unreceived-message`, `ready-send`, `deadlock` and "
                  "`potential-deadlock`. A buffered send must fit the attached buffer."),
     "completion": ("Requests", "Each request must be in a state that allows the call: "
-                   "`request-misuse`. Its buffers and its message are judged when it completes."),
+                   "`request-misuse`. Its buffers and its message are checked when it completes."),
     "collective": ("Collectives", "The communicator must be of a kind on which the call is "
                    "defined, `MPI_IN_PLACE` must be allowed there, and the operation must suit "
                    "the datatype: `invalid-reduction`."),

@@ -1,4 +1,4 @@
-/* A library that looks like an MPI of some other ABI, or with -DSERIAL like a serial stand-in. */
+/* A library that looks like an MPI of some other ABI, or with -DSERIAL like serial stubs. */
 int MPI_Init(int *argc, char ***argv)
 {
     return 0;

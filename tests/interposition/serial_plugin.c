@@ -1,4 +1,4 @@
-/* A solver's serial build, which brings a stand-in for MPI under the real names. */
+/* A solver's serial build, which brings stubs of MPI under the real names. */
 #include <stdio.h>
 
 int MPI_Comm_rank(int comm, int *rank)

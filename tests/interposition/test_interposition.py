@@ -81,7 +81,7 @@ def test_an_mpi_without_a_back_end_runs_and_fails_the_check(guard, run, tmp_path
         assert "no back end" in job.stderr
 
 
-def test_a_serial_stand_in_for_mpi_is_left_alone(run, tmp_path):
+def test_a_serial_stub_of_mpi_is_left_alone(run, tmp_path):
     job = run([build_foreign(tmp_path, "-DSERIAL")], env={"LD_PRELOAD": str(PRELOAD)})
     assert (job.status, job.stdout, job.stderr) == (0, "MPI_Init returned 0\n", "")
 

@@ -67,7 +67,7 @@ def test_a_function_from_the_librarys_handle_is_checked(mpi, guard, cells, rules
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["before", "after"])
-def test_a_plugin_keeps_its_serial_stand_in_beside_a_real_mpi(mpich, guard, tmp_path, order):
+def test_a_plugin_keeps_its_serial_stubs_beside_a_real_mpi(mpich, guard, tmp_path, order):
     plugins = [without_mpi(tmp_path, "serial_plugin.c", *PLUGIN),
                mpich.compile(HERE / "sender.c", flags=[*PLUGIN])]
     job = guard([*mpich.launch(2), without_mpi(tmp_path, "host.c"), *plugins[::order]])
