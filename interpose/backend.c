@@ -1,9 +1,9 @@
 /* Starts a back end when the shim has loaded it, and gives the shim its wrappers. */
-#include "checks/valgrind/valgrind.h"
 #include "interpose/allocator/link.h"
 #include "interpose/isolation/isolation.h"
 #include "interpose/shim/attach.h"
 #include "interpose/signals/signals.h"
+#include "interpose/valgrind/valgrind.h"
 #include "interpose/wrapper.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"

@@ -3,9 +3,9 @@
 
 #include "checks/errors/failure.h"
 #include "checks/threads/threads.h"
-#include "checks/valgrind/valgrind.h"
 #include "generated/steps.h"
 #include "interpose/errors/errors.h"
+#include "interpose/valgrind/valgrind.h"
 #include "report/rank.h"
 #include "state/memory/heap.h"
 #include "state/thread.h"

@@ -19,7 +19,7 @@ struct call {
     struct buffer *buffers[3];
     uint8_t buffer_count;
 
-    bool is_faulted;      /* an error was found in it, so less specific rules keep quiet */
+    bool is_faulted;      /* an error was found in it, so less specific rules do not report */
     bool is_unsound;      /* a handle, count or rank is bad, so the rest cannot be interpreted */
     bool is_opaque;       /* a buffer lies in memory that we must not read, such as a device's */
     bool is_answered;     /* a step has done the work itself and set `result`: skip the real call */
@@ -31,7 +31,7 @@ struct call {
     MPI_Request *request_handle; /* where a nonblocking or persistent call puts its request */
     struct request *request;     /* its record, once the call has succeeded */
 
-    /* What a step carries from before the real call to after it. */
+    /* What other modules keep from before the real call to after it. */
     struct match *match;
     struct verification *verification;
 };

@@ -47,9 +47,9 @@ enum parameter_role {
     ROLE_POSITIVE = 1 << 5,
     ROLE_RANK = 1 << 6, /* in the call's first communicator, group or window */
     ROLE_TAG = 1 << 7,
-    ROLE_COMMITTED = 1 << 8, /* a datatype that must be committed */
-    ROLE_IGNORED = 1 << 9,   /* not always significant, so judged by the row's own check or never */
-    ROLE_INPUT = 1 << 10,    /* only read: an attribute, or an array without const in some mpi.h */
+    ROLE_COMMITTED = 1 << 8,  /* a datatype that must be committed */
+    ROLE_IGNORED = 1 << 9,    /* counts only in some calls, so only the row's own check judges it */
+    ROLE_INPUT = 1 << 10,     /* only read: an attribute, or an array without const in some mpi.h */
     ROLE_LINGERING = 1 << 11, /* a keyval that may be freed, while attributes still have it */
 };
 

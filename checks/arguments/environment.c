@@ -14,12 +14,12 @@ void environment_check_required(struct general *general)
         invalid_value(&general->call, level, "one of the four MPI_THREAD_ levels");
 }
 
-/* The row lets the null handle pass, and only some libraries have a name for it. */
+/* For the get_name calls, to which only some libraries allow the null handle. */
 void environment_check_named(struct general *general)
 {
     const union word *handle = &general->arguments[0];
     enum object_kind kind = general->call.function->parameters[0].kind;
-    if (handle->handle == kind_null(kind) && !library_has(QUIRK_NAMES_NULL_HANDLES))
+    if (handle->handle == kind_rows[kind].null && !library_has(QUIRK_NAMES_NULL_HANDLES))
         handle_judge(&general->call, kind, handle->handle,
                      (struct handle_source){handle, NO_INDEX});
 }

@@ -42,7 +42,7 @@ void groups_check_subset(struct general *general)
             !check_within(call, general_group(general, ARG_group), whole, "communicator");
 }
 
-/* A program opens epoch after epoch with the same few groups. */
+/* The pairs that have passed, since a program opens many epochs with the same few groups. */
 static struct good_pair {
     MPI_Group group;
     MPI_Win window;

@@ -54,7 +54,7 @@ static bool check_packing(struct local_access *access)
                           (uint64_t)position + bytes, bytes, position));
 }
 
-/* The buffer of such a call can still be judged. */
+/* These errors do not make the call unsound, since its buffer can still be checked. */
 static void check_against_file(struct local_access *access)
 {
     struct call *call = &access->call;

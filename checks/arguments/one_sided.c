@@ -32,7 +32,7 @@ static COLD void report_assertion(struct window_sync *sync)
             ? "made of MPI_MODE_NOSTORE, MPI_MODE_NOPUT, MPI_MODE_NOPRECEDE and MPI_MODE_NOSUCCEED"
         : sync->kind == SYNC_POST ? "made of MPI_MODE_NOCHECK, MPI_MODE_NOSTORE and MPI_MODE_NOPUT"
                                   : "MPI_MODE_NOCHECK");
-    /* The epoch can still be followed, but the program has asserted nothing that makes sense. */
+    /* The checks of epochs go on, as if nothing had been asserted. */
     sync->assertion = 0;
 }
 

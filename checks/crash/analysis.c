@@ -2,7 +2,7 @@
 
 #include "checks/crash/safe_steps.h"
 #include "checks/handles/leaks.h"
-#include "checks/valgrind/valgrind.h"
+#include "checks/valgrind/memcheck.h"
 #include "report/finding.h"
 #include "report/urgent.h"
 #include "state/lifecycle.h"

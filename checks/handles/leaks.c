@@ -92,7 +92,7 @@ static struct finding *begin_pending(const struct site *site)
 static struct finding *begin_leak(const struct site *site)
 {
     const struct object *object = site->first;
-    const char *noun = kind_noun(object->kind);
+    const char *noun = kind_rows[object->kind].noun;
     struct finding *finding = finding_begin(RULE_HANDLE_LEAK, object->creator->name, site->stack);
     if (!finding)
         return NULL;
@@ -105,7 +105,7 @@ static struct finding *begin_leak(const struct site *site)
         finding_detail(finding,
                        "later calls returned the same handle, and each needs its own free");
     finding_help(finding, "free each with %s when it is no longer needed",
-                 kind_destructor_name(object->kind));
+                 kind_rows[object->kind].destructor_name);
     finding_set_count(finding, site->count);
     return finding;
 }
@@ -201,7 +201,8 @@ static bool explain_shortage(struct call *call, enum object_kind kind, uint64_t 
     if (!finding)
         return true;
     finding_message(finding, "the library has run out of %ss, and this line holds %llu of %llu",
-                    kind_noun(kind), (unsigned long long)largest.count, (unsigned long long)total);
+                    kind_rows[kind].noun, (unsigned long long)largest.count,
+                    (unsigned long long)total);
     if (is_pending(largest.first))
         finding_help(finding, "complete each with a wait or a test, and keep fewer pending");
     finding_related(finding, "ran out here", THIS_RANK, call_stack(call));

@@ -42,7 +42,7 @@ static void resolve_one(struct general *general, const struct parameter *paramet
 {
     struct call *call = &general->call;
     enum object_kind kind = parameter->kind;
-    if ((parameter->roles & ROLE_OPTIONAL && value == kind_null(kind)) ||
+    if ((parameter->roles & ROLE_OPTIONAL && value == kind_rows[kind].null) ||
         (parameter->roles & ROLE_LINGERING && is_lingering_keyval(value)))
         return;
     struct object *object = handle_resolve_at(call, kind, value, source);

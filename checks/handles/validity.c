@@ -17,7 +17,7 @@
 static struct phrase one_of(enum object_kind kind)
 {
     return phrase_of("%s %s", kind == OBJECT_INFO || kind == OBJECT_ERRHANDLER ? "an" : "a",
-                     kind_noun(kind));
+                     kind_rows[kind].noun);
 }
 
 static const struct object *find_as_other_kind(enum object_kind kind, handle_value value)
@@ -36,7 +36,7 @@ static struct phrase explain_garbage(const struct call *call, enum object_kind k
                                      handle_value value)
 {
     if (bindings_contain(call->return_address) && value == 0)
-        return phrase_of("the Fortran handle names no live %s", kind_noun(kind));
+        return phrase_of("the Fortran handle names no live %s", kind_rows[kind].noun);
     if (heap->is_painting && paint_matches(heap->paint, (uint32_t)value))
         return phrase_of("the variable that it comes from was never written");
     return phrase_of("no MPI call has returned the value %#" PRIxPTR,
@@ -46,7 +46,7 @@ static struct phrase explain_garbage(const struct call *call, enum object_kind k
 static void report_invalid(struct call *call, enum object_kind kind, handle_value value,
                            struct handle_source source)
 {
-    bool is_null = value == kind_null(kind);
+    bool is_null = value == kind_rows[kind].null;
     const struct object *other = is_null ? NULL : find_as_other_kind(kind, value);
     struct phrase name = handle_name(call, source), garbage = explain_garbage(call, kind, value);
     const char *why = other ? other->name : is_null ? NULL : garbage.text;
@@ -55,7 +55,7 @@ static void report_invalid(struct call *call, enum object_kind kind, handle_valu
         &(struct finding_parts){.object = other,
                                 .detail = why ? phrase_of("%s: %s", name.text, why).text : NULL},
         "needs %s, but %s is %s", one_of(kind).text, name.text,
-        is_null ? kind_null_name(kind)
+        is_null ? kind_rows[kind].null_name
         : other ? one_of(other->kind).text
                 : "not one");
 }
@@ -63,7 +63,7 @@ static void report_invalid(struct call *call, enum object_kind kind, handle_valu
 static void report_freed(struct call *call, const struct object *object,
                          struct handle_source source)
 {
-    /* Nearly every call on one of these ends it, and with it what we have put in its place. */
+    /* Nearly every call on a request or message frees it, and so will free our placeholder. */
     if (object->kind == OBJECT_REQUEST || object->kind == OBJECT_MESSAGE)
         quarantined_forget(object);
     struct phrase detail =
@@ -104,7 +104,8 @@ static struct object *adopt(struct call *call, enum object_kind kind, handle_val
     return object_adopt(kind, value, ORIGIN_UNSEEN, NULL);
 }
 
-/* Any small number looks like a keyval, so one is believed only where it could have been made. */
+/* Any small number looks like a keyval, so one is accepted only if we may have missed its making.
+ */
 static bool could_be_unseen(const struct call *call, enum object_kind kind, handle_value value)
 {
     if (kind == OBJECT_KEYVAL && !registry_is_incomplete() && !call->outer &&
@@ -125,7 +126,7 @@ COLD struct object *handle_judge(struct call *call, enum object_kind kind, handl
         lifecycle_check_world_is_running(call);
     else if (freed && is_surely_stale(call, freed))
         report_freed(call, freed, source);
-    else if (value == kind_null(kind) || (!freed && !could_be_unseen(call, kind, value)))
+    else if (value == kind_rows[kind].null || (!freed && !could_be_unseen(call, kind, value)))
         report_invalid(call, kind, value, source);
     else if (!freed)
         adopted = adopt(call, kind, value);

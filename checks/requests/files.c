@@ -1,4 +1,4 @@
-/* The operations under way on a file. A split collective is a request in all but name, and a file
+/* The operations under way on a file. A split collective is pending like a request, and a file
  * has at most one. */
 #include "checks/requests/requests.h"
 

@@ -3,23 +3,21 @@
 
 #include "checks/report.h"
 #include "generated/steps.h"
-#include "state/thread.h"
 
 #include <string.h>
 #include <time.h>
 
 _Thread_local unsigned threads_unprompted_callbacks;
 
-/* Unless calls may overlap: the thread that is in one. A program that orders its calls orders these
- * loads and stores too, so they need no more than to be whole. */
+/* Under MPI_THREAD_SERIALIZED: the thread that is in a call. */
 static _Atomic(struct thread *) thread_inside;
 
-/* `asked` is never the higher. */
+/* `asked` is capped at `provided`. */
 struct thread_levels {
     int asked, provided;
 };
 
-/* The latest MPI_Session_init that found MPI unused. */
+/* The latest MPI_Session_init that was called while nothing else kept MPI running. */
 static struct {
     atomic_int asked, provided;
     const struct thread *thread;
@@ -67,7 +65,7 @@ bool level_allows_overlap(void)
     return levels_in_force().provided >= MPI_THREAD_MULTIPLE;
 }
 
-/* Allows everything if the info names no level. */
+/* MPI_THREAD_MULTIPLE if the info names no level. */
 static int level_in(MPI_Info info)
 {
     char name[32] = "";
@@ -148,8 +146,7 @@ struct finding *level_begin_overlap(struct call *call, enum rule rule, const str
 
 static COLD void report_overlap(struct call *call, enum rule rule, const struct thread *other)
 {
-    struct finding *finding =
-        other->has_ended || !rule_enabled(rule) ? NULL : level_begin_overlap(call, rule, other);
+    struct finding *finding = rule_enabled(rule) ? level_begin_overlap(call, rule, other) : NULL;
     if (!finding)
         return;
     finding_message(finding, "%s is called during another thread's call, under %s",
@@ -161,9 +158,8 @@ static COLD void report_overlap(struct call *call, enum rule rule, const struct 
 /* The call is not marked as having an error: whatever else is wrong with it has another cause. */
 static COLD void report_other_thread(struct call *call, enum rule rule, int level)
 {
-    if (!rule_enabled(rule))
-        return;
-    struct finding *finding = finding_begin(rule, call->function->name, call_stack(call));
+    struct finding *finding =
+        rule_enabled(rule) ? finding_begin(rule, call->function->name, call_stack(call)) : NULL;
     if (!finding)
         return;
     finding_message(finding, "%s is called by a thread other than the main one, under %s",
@@ -194,9 +190,8 @@ void threads_enter(struct call *call)
         report_other_thread(call, RULE_NONPORTABLE, level.asked);
     if (!takes_turns || is_harmless)
         return;
-    const struct thread *other = atomic_load_explicit(&thread_inside, memory_order_relaxed);
-    atomic_store_explicit(&thread_inside, thread, memory_order_relaxed);
-    if (UNLIKELY(other && other != thread))
+    const struct thread *other = thread_mark(&thread_inside, thread);
+    if (UNLIKELY(other))
         report_overlap(
             call, level.provided == MPI_THREAD_SERIALIZED ? RULE_THREAD_LEVEL : RULE_NONPORTABLE,
             other);
@@ -204,8 +199,7 @@ void threads_enter(struct call *call)
 
 void threads_leave(struct call *call)
 {
-    if (atomic_load_explicit(&thread_inside, memory_order_relaxed) == call->thread)
-        atomic_store_explicit(&thread_inside, NULL, memory_order_relaxed);
+    thread_unmark(&thread_inside, call->thread);
 }
 
 /* A call that has only just begun is not in the history yet, so we look twice. */

@@ -1,25 +1,10 @@
 /* What threads must not share even under MPI_THREAD_MULTIPLE. A call marks its communicator or its
- * requests with its thread, for as long as it is sure to take the mark off again. */
+ * requests with its thread, and takes the mark off when it returns or runs a callback. */
 #include "checks/threads/threads.h"
 
 #include "checks/report.h"
-#include "state/thread.h"
 
 static _Thread_local struct completion *marking_completion;
-
-/* Returns the other thread whose mark was there, if any. */
-static inline const struct thread *put_mark(_Atomic(struct thread *) *mark, struct thread *thread)
-{
-    const struct thread *other = atomic_load_explicit(mark, memory_order_relaxed);
-    atomic_store_explicit(mark, thread, memory_order_relaxed);
-    return UNLIKELY(other && other != thread) && !other->has_ended ? other : NULL;
-}
-
-static inline void take_mark(_Atomic(struct thread *) *mark, const struct thread *thread)
-{
-    if (atomic_load_explicit(mark, memory_order_relaxed) == thread)
-        atomic_store_explicit(mark, NULL, memory_order_relaxed);
-}
 
 static COLD void report_shared(struct call *call, const struct thread *other,
                                const struct object *object)
@@ -40,15 +25,15 @@ static COLD void report_shared(struct call *call, const struct thread *other,
 void threads_enter_collective(struct call *call)
 {
     struct communicator *comm = call->communicator;
-    const struct thread *other = put_mark(&comm->thread_in_collective, call->thread);
-    /* A lone rank has nobody to disagree with about the order. */
+    const struct thread *other = thread_mark(&comm->thread_in_collective, call->thread);
+    /* With one rank, the order of the two collectives cannot differ between ranks. */
     if (UNLIKELY(other) && level_allows_overlap() && (comm->size > 1 || comm->is_inter))
         report_shared(call, other, &comm->object);
 }
 
 void threads_leave_collective(struct call *call)
 {
-    take_mark(&call->communicator->thread_in_collective, call->thread);
+    thread_unmark(&call->communicator->thread_in_collective, call->thread);
 }
 
 /* Where several requests have one value, the record that we found is a guess. */
@@ -66,7 +51,7 @@ void threads_enter_completion(struct completion *completion)
     for (int index = 0; index < completion->count; index++) {
         struct request *request = completion->requests[index];
         const struct thread *other =
-            is_surely_meant(request) ? put_mark(&request->waiting_thread, call->thread) : NULL;
+            is_surely_meant(request) ? thread_mark(&request->waiting_thread, call->thread) : NULL;
         if (UNLIKELY(other) && !call->is_faulted)
             report_shared(call, other, &request->object);
     }
@@ -79,7 +64,7 @@ void threads_leave_completion(struct completion *completion)
     marking_completion = NULL;
     for (int index = 0; index < completion->count; index++) {
         if (completion->requests[index])
-            take_mark(&completion->requests[index]->waiting_thread, completion->call.thread);
+            thread_unmark(&completion->requests[index]->waiting_thread, completion->call.thread);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "report/finding.h"
 #include "state/lifecycle.h"
 #include "state/objects/request.h"
+#include "state/thread.h"
 
 /* The thread that started MPI may always call it, and need take turns only when serialized. */
 static inline bool threads_exempt(const struct thread *thread)
@@ -39,3 +40,19 @@ void threads_record_session(struct general *general);
 bool level_allows_overlap(void);
 /* Begins a finding about a call that overlaps with the one that `other` is making. */
 struct finding *level_begin_overlap(struct call *call, enum rule rule, const struct thread *other);
+
+/* Marks something as in use by `thread`. Returns the other thread whose mark was there, if any. A
+ * program that orders its calls orders these loads and stores too, so they need only be atomic. */
+static inline const struct thread *thread_mark(_Atomic(struct thread *) *mark,
+                                               struct thread *thread)
+{
+    const struct thread *other = PEEK(*mark);
+    POKE(*mark, thread);
+    return UNLIKELY(other && other != thread) && !other->has_ended ? other : NULL;
+}
+
+static inline void thread_unmark(_Atomic(struct thread *) *mark, const struct thread *thread)
+{
+    if (PEEK(*mark) == thread)
+        POKE(*mark, NULL);
+}

@@ -1,8 +1,8 @@
 #include "interpose/flows/call.h"
 
 #include "checks/errors/failure.h"
-#include "checks/memory/memory.h"
 #include "checks/overlap/overlap.h"
+#include "interpose/allocator/memory_calls.h"
 #include "interpose/callbacks.h"
 #include "interpose/errors/errors.h"
 #include "interpose/signals/signals.h"

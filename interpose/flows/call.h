@@ -5,7 +5,7 @@
 #include "base/options.h"
 #include "checks/lifecycle/lifecycle.h"
 #include "checks/threads/threads.h"
-#include "checks/valgrind/valgrind.h"
+#include "interpose/valgrind/valgrind.h"
 #include "state/bindings.h"
 #include "state/lifecycle.h"
 #include "state/thread.h"
@@ -19,7 +19,7 @@ static inline bool call_is_nested(const void *frame)
     return UNLIKELY(!thread || thread->is_inside_mpi) && call_is_nested_slowly(frame);
 }
 
-/* A binding converts handles for each of the program's calls; that is no call of its own. */
+/* A language binding converts handles in each of the program's calls, and that is not checked. */
 static inline bool conversion_is_unchecked(const void *caller, const void *frame)
 {
     return (bindings_contain(caller) && lifecycle_mpi_is_usable()) || call_is_nested(frame);
@@ -52,7 +52,7 @@ static ALWAYS_INLINE bool call_begin(struct call *call)
 /* The checks that need only the call's buffers. `described` differs from `call` in MPI_Start. */
 void call_check_buffers(struct call *call, struct call *described);
 
-/* Follows this rank's own checks, and precedes the steps that involve other ranks. */
+/* Marks the end of this rank's own checks. The steps that involve other ranks come after it. */
 static inline void call_forward(struct call *call)
 {
     if (UNLIKELY(lifecycle.is_under_valgrind))

@@ -87,7 +87,7 @@ void creation_record(struct general *general)
         if (!(parameter->roles & ROLE_NEW))
             continue;
         handle_value value = kind_load(parameter->kind, general->arguments[index].pointer, 0);
-        if (value != kind_null(parameter->kind))
+        if (value != kind_rows[parameter->kind].null)
             record_one(general, parameter->kind, value);
     }
 }
@@ -146,6 +146,6 @@ void creation_record_contents(struct general *general)
 void creation_record_parent(struct general *general)
 {
     handle_value parent = kind_load(OBJECT_COMM, general_pointer(general, ARG_parent), 0);
-    if (parent != kind_null(OBJECT_COMM) && !object_find_live(OBJECT_COMM, parent))
+    if (parent != kind_rows[OBJECT_COMM].null && !object_find_live(OBJECT_COMM, parent))
         general->created = object_adopt(OBJECT_COMM, parent, ORIGIN_UNSEEN, &general->call);
 }

@@ -8,8 +8,7 @@ usage: generate.py wrappers|functions TABLES HEADER
 import sys
 from pathlib import Path
 
-from ids import argument_names, write_ids
-from metadata import write_metadata
+from metadata import argument_names, write_ids, write_metadata
 from newer import all_prototypes, missing_prototypes
 from prototypes import read_prototypes
 from table import fit_row, read_fortran_names, read_rows

@@ -1,6 +1,5 @@
-"""Writes functions[], the description of each function that the checks read."""
+"""Writes what the checks read of each function: functions[], and the ids in ids.h."""
 
-from ids import function_id
 from prototypes import Parameter, Prototype
 from table import Argument, Row, stem
 
@@ -8,6 +7,25 @@ SUBJECTS = {"Comm": "COMM", "Attr": "COMM", "Keyval": "COMM", "Errhandler": "COM
             "Type": "DATATYPE", "Win": "WIN", "File": "FILE", "Session": "SESSION"}
 HANDLE_TYPES = {f"MPI_{name}": name.upper() for name in
                 "Comm Group Datatype Op Request Message Win File Info Errhandler Session".split()}
+
+
+def function_id(name: str) -> str:
+    """The id of a row's name, which may carry a prefix or the large-count suffix."""
+    return "FN_" + stem(name if name.startswith(("MPI_", "MPIX_")) else "MPI_" + name)
+
+
+def argument_names(rows: dict[str, Row]) -> list[str]:
+    """Those of general calls. The other descriptors have fields."""
+    return sorted({argument.name for row in rows.values() if row.descriptor == "general"
+                   for argument in row.arguments})
+
+
+def write_ids(rows: dict[str, Row]) -> list[str]:
+    """They are the same for every ABI."""
+    return ["#pragma once", "enum function_id {", "FN_NONE,",
+            *(f"{name}," for name in sorted(set(map(function_id, rows)))), "FN_COUNT };",
+            "enum argument {", "ARG_NONE,",
+            *(f"ARG_{name}," for name in argument_names(rows)), "};"]
 
 
 def describe_parameter(row: Row, index: int, parameter: Parameter, argument: Argument) -> str:

@@ -1,7 +1,6 @@
 """Writes the wrappers. Each fills a descriptor, and runs that descriptor's flow around the call."""
 
-from ids import function_id
-from metadata import HANDLE_TYPES
+from metadata import HANDLE_TYPES, function_id
 from prototypes import Parameter, Prototype
 from table import Row
 

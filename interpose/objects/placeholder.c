@@ -12,39 +12,43 @@ enum { LARGEST_UNMEASURED_BLOCK = 1024, HEAP_SIZE_STEP = 16 };
 /* Carries the messages that are placeholders, where no receive of the program's can take them. */
 static _Atomic(MPI_Comm) private_self;
 
-/* `handle` is what a call that returned `result` has made. */
-static inline struct placeholder placeholder_of(enum object_kind kind, int result,
-                                                const void *handle)
+union any_handle {
+    int number;
+    void *pointer;
+};
+
+static struct placeholder placeholder_of(enum object_kind kind, int result, handle_value value)
 {
-    return result == MPI_SUCCESS ? (struct placeholder){kind, kind_load(kind, handle, 0), false}
-                                 : (struct placeholder){0};
+    return (struct placeholder){result == MPI_SUCCESS ? kind : OBJECT_NONE, value, false};
 }
 
 struct placeholder placeholder_refer_to(const struct object *object)
 {
-    MPI_Datatype type;
-    MPI_Request request;
-    if (object->kind == OBJECT_DATATYPE)
-        return placeholder_of(OBJECT_DATATYPE,
-                              PMPI_Type_contiguous(0, (MPI_Datatype)object->value, &type), &type);
-    int result = PMPI_Recv_init(NULL, 0, MPI_BYTE, 0, 0, (MPI_Comm)object->value, &request);
-    return placeholder_of(OBJECT_REQUEST, result, &request);
+    MPI_Datatype type = 0;
+    MPI_Request request = 0;
+    bool is_type = object->kind == OBJECT_DATATYPE;
+    int result = is_type
+                     ? PMPI_Type_contiguous(0, (MPI_Datatype)object->value, &type)
+                     : PMPI_Recv_init(NULL, 0, MPI_BYTE, 0, 0, (MPI_Comm)object->value, &request);
+    return placeholder_of(is_type ? OBJECT_DATATYPE : OBJECT_REQUEST, result,
+                          is_type ? HANDLE_VALUE(type) : HANDLE_VALUE(request));
 }
 
 struct placeholder placeholder_take_request(bool is_send)
 {
     /* A stale copy may start it, so it has the tag that is least likely to be in use. */
     int tag = lifecycle.tag_upper_bound;
-    MPI_Request request;
+    MPI_Request request = 0;
     int result = is_send ? PMPI_Send_init(NULL, 0, MPI_BYTE, 0, tag, MPI_COMM_SELF, &request)
                          : PMPI_Recv_init(NULL, 0, MPI_BYTE, 0, tag, MPI_COMM_SELF, &request);
-    return placeholder_of(OBJECT_REQUEST, result, &request);
+    return placeholder_of(OBJECT_REQUEST, result, HANDLE_VALUE(request));
 }
 
 struct placeholder placeholder_take_session(MPI_Info info)
 {
-    MPI_Session made;
-    return placeholder_of(OBJECT_SESSION, PMPI_Session_init(info, MPI_ERRORS_RETURN, &made), &made);
+    MPI_Session session = 0;
+    int result = PMPI_Session_init(info, MPI_ERRORS_RETURN, &session);
+    return placeholder_of(OBJECT_SESSION, result, HANDLE_VALUE(session));
 }
 
 static void do_nothing(void)
@@ -148,28 +152,24 @@ static struct placeholder take_heap_block(const struct object *object, size_t si
     return placeholder;
 }
 
-/* The handle may point into its block, and the allocator then cannot be asked for the size. */
-static struct placeholder take_unmeasured_block(const struct object *object)
-{
-    struct placeholder placeholder = {0};
-    for (size_t size = HEAP_SIZE_STEP; size <= LARGEST_UNMEASURED_BLOCK && !placeholder.kind;
-         size += HEAP_SIZE_STEP)
-        placeholder = take_heap_block(object, size);
-    return placeholder;
-}
-
 struct placeholder placeholder_for(const struct object *object)
 {
+    struct placeholder placeholder = {0};
+    enum object_kind kind = object->kind;
     if (object->heap_size)
         return take_heap_block(object, object->heap_size);
-    if (object->kind == OBJECT_FILE)
-        return take_unmeasured_block(object);
-    void *made; /* room for a handle of any kind */
-    /* In the MPICH family a message is a request. */
-    struct placeholder placeholder =
-        object->kind == OBJECT_MESSAGE && library_has(QUIRK_POOLS_OBJECTS)
-            ? placeholder_take_request(false)
-            : placeholder_of(object->kind, make_placeholder(object->kind, &made), &made);
+    if (kind == OBJECT_FILE) {
+        /* The handle may point into its block, so the allocator cannot be asked for the size. */
+        for (size_t size = HEAP_SIZE_STEP; size <= LARGEST_UNMEASURED_BLOCK && !placeholder.kind;
+             size += HEAP_SIZE_STEP)
+            placeholder = take_heap_block(object, size);
+        return placeholder;
+    }
+    union any_handle made;
+    if (kind == OBJECT_MESSAGE && library_has(QUIRK_POOLS_OBJECTS))
+        placeholder = placeholder_take_request(false); /* there, a message is a request */
+    else if (make_placeholder(kind, &made) == MPI_SUCCESS)
+        placeholder = (struct placeholder){kind, kind_load(kind, &made, 0), false};
     if (placeholder.value != object->value) {
         placeholder_release(placeholder);
         return (struct placeholder){0};
@@ -213,7 +213,7 @@ static void *const destructors[OBJECT_KIND_COUNT] = {
 
 void placeholder_release(struct placeholder placeholder)
 {
-    void *handle; /* room for one of any kind */
+    union any_handle handle;
     if (placeholder.kind == OBJECT_REQUEST) {
         PMPI_Request_free(&(MPI_Request){(MPI_Request)placeholder.value});
     } else if (placeholder.is_heap_block) {

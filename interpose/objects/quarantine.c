@@ -7,8 +7,8 @@
 
 enum {
     /* Of the sends, and of the receives, that one call completes. */
-    MOST_REQUESTS_HELD_AT_ONCE = 2,
-    /* With this many in use, a program may be heading for the library's limit: hold none back. */
+    MOST_REQUESTS_KEPT_AT_ONCE = 2,
+    /* With this many in use, a program may be heading for the library's limit: keep none. */
     MANY_CONTEXTS = 256,
 };
 
@@ -23,7 +23,7 @@ static bool costs_context(enum object_kind kind)
     return kind_uses_context(kind) || kind == OBJECT_MESSAGE;
 }
 
-static bool may_hold(enum object_kind kind)
+static bool may_keep(enum object_kind kind)
 {
     return lifecycle.phase == WORLD_RUNNING &&
            (!costs_context(kind) || contexts_in_use < MANY_CONTEXTS);
@@ -54,7 +54,7 @@ static bool reference_is_invisible(const struct object *object, const struct fun
 void quarantine_before_free(struct object *object, const struct function *destructor)
 {
     placeholder_measure(object);
-    if (may_hold(object->kind) && reference_is_invisible(object, destructor))
+    if (may_keep(object->kind) && reference_is_invisible(object, destructor))
         admit(object->kind, object->value, placeholder_refer_to(object));
 }
 
@@ -62,7 +62,7 @@ void quarantine_after_free(struct object *object)
 {
     if (kind_uses_context(object->kind))
         contexts_in_use--;
-    if (may_hold(object->kind) && !object->is_quarantined)
+    if (may_keep(object->kind) && !object->is_quarantined)
         admit(object->kind, object->value, placeholder_for(object));
 }
 
@@ -82,15 +82,16 @@ static enum request_list list_of(const struct request *request)
 /* The libraries hand out the request that was freed last, so those are the values that we get. */
 void quarantine_after_requests(struct request *const *ended, int count)
 {
-    int held[LIST_NONE] = {0};
+    int kept[LIST_NONE] = {0};
     for (int index = 0; index < count; index++) {
         enum request_list list = list_of(ended[index]);
-        if (list == LIST_NONE || held[list] == MOST_REQUESTS_HELD_AT_ONCE ||
-            !may_hold(OBJECT_REQUEST))
+        if (list == LIST_NONE || kept[list] == MOST_REQUESTS_KEPT_AT_ONCE ||
+            !may_keep(OBJECT_REQUEST))
             continue;
-        held[list]++;
+        kept[list]++;
         struct placeholder placeholder = placeholder_take_request(list == LIST_SENDS);
-        /* Among several, the number might be another's, and a finding would show that one. */
+        /* With several requests we could take another one's number, and a finding would then
+         * show the wrong request. */
         if (count == 1)
             placeholder_take_fortran_number(placeholder);
         admit(OBJECT_REQUEST, placeholder.value, placeholder);
@@ -116,7 +117,8 @@ void quarantine_prepare_session(struct general *general)
         return;
     for (int index = 0; index < QUARANTINE_LENGTH; index++) {
         struct placeholder placeholder = placeholder_take_session(general_info(general, ARG_info));
-        /* A fresh value goes back, for the program to get. The first keeps MPI from ending. */
+        /* A value that no session has had is released, so that the program gets it. The first
+         * placeholder stays in any case, or MPI would end with that release. */
         if (!placeholder.kind || (index > 0 && !object_find(OBJECT_SESSION, placeholder.value))) {
             placeholder_release(placeholder);
             return;

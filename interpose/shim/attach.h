@@ -1,4 +1,4 @@
-/* The one function through which libmpiguard.so and a back end meet. */
+/* The interface between libmpiguard.so and a back end, which exports only this one function. */
 #pragma once
 
 struct allocator_link;

@@ -43,7 +43,7 @@ struct library_search {
     void *definition;
 };
 
-/* Tools and serial stubs define MPI_Init too, but have no reason to define these. */
+/* Tools and serial stubs of MPI define MPI_Init too, but have no reason to define these. */
 static bool is_part_of_mpi(const struct elf_object *object)
 {
     return elf_object_symbol(object, "PMPI_Initialized") ||

@@ -19,7 +19,7 @@ static void *find_in_callers_scope(const char *name, const void *caller)
     return definition;
 }
 
-/* It fails, and leaves a message for dlerror. */
+/* A look-up that is known to fail, so that dlerror has a message. */
 static void *find_nothing(void *handle, const char *name)
 {
     (void)handle;

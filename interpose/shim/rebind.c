@@ -1,6 +1,6 @@
 /* The shim defines every MPI name, whatever the library has. So the loader gives a weak reference
  * a function that is not there, and a plugin's calls a library other than its own; and under
- * RTLD_DEEPBIND it passes us by. Each such import is put right before its object's code runs. */
+ * RTLD_DEEPBIND it passes us by. Each such import is corrected before its object's code runs. */
 #include "base/macros.h"
 #include "interpose/isolation/libraries.h"
 #include "interpose/shim/exports.h"
@@ -45,7 +45,7 @@ static void *find_locally(struct rebinding *rebinding, const char *name)
     return scope_find(rebinding->scope, name);
 }
 
-/* And not the program, or a tool that was preloaded before us. */
+/* Whether the shim is the only definition of this MPI name in the global scope. */
 static bool reaches_us_only(const char *name)
 {
     return exports_is_mpi_name(name) && exports_find(name) &&

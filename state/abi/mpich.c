@@ -18,7 +18,7 @@ bool abi_handle_is_plausible(enum object_kind kind, handle_value value)
     /* A file is a pointer, and only the program can make one. */
     if (kind == OBJECT_FILE)
         return false;
-    unsigned bits = (unsigned)value, null_bits = (unsigned)kind_null(kind);
+    unsigned bits = (unsigned)value, null_bits = (unsigned)kind_rows[kind].null;
     unsigned index_mask = kind == OBJECT_KEYVAL                              ? KEYVAL_INDEX_MASK
                           : kind == OBJECT_REQUEST || kind == OBJECT_MESSAGE ? REQUEST_INDEX_MASK
                                                                              : INDEX_MASK;

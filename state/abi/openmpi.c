@@ -21,7 +21,7 @@ bool abi_handle_is_plausible(enum object_kind kind, handle_value value)
     if (kind == OBJECT_KEYVAL)
         return value < MAX_KEYVAL;
     /* The null handle is an object of the kind's class. Before MPI_Init it is still blank. */
-    uintptr_t wanted = *(const uintptr_t *)kind_null(kind), class = 0;
+    uintptr_t wanted = *(const uintptr_t *)kind_rows[kind].null, class = 0;
     int error = value ? read_word(value, &class) : EFAULT;
     if (error)
         return error != EFAULT;

@@ -2,18 +2,12 @@
 
 #include "state/mpi_api.h"
 
-#include <stddef.h>
-
 #define KIND(noun, type, null, destructor)                                                         \
     {                                                                                              \
         noun, #null, destructor, sizeof(type), HANDLE_VALUE(null)                                  \
     }
 
-static const struct {
-    const char *noun, *null_name, *destructor_name;
-    size_t handle_size;
-    handle_value null;
-} kinds[OBJECT_KIND_COUNT] = {
+const struct kind_row kind_rows[OBJECT_KIND_COUNT] = {
     /* NOLINTBEGIN(bugprone-sizeof-expression): a handle may be a pointer */
     [OBJECT_COMM] = KIND("communicator", MPI_Comm, MPI_COMM_NULL, "MPI_Comm_free"),
     [OBJECT_GROUP] = KIND("group", MPI_Group, MPI_GROUP_NULL, "MPI_Group_free"),
@@ -30,38 +24,3 @@ static const struct {
     [OBJECT_SESSION] = KIND("session", MPI_Session, MPI_SESSION_NULL, "MPI_Session_finalize"),
     /* NOLINTEND(bugprone-sizeof-expression) */
 };
-
-const char *kind_noun(enum object_kind kind)
-{
-    return kinds[kind].noun;
-}
-
-const char *kind_null_name(enum object_kind kind)
-{
-    return kinds[kind].null_name;
-}
-
-const char *kind_destructor_name(enum object_kind kind)
-{
-    return kinds[kind].destructor_name;
-}
-
-handle_value kind_null(enum object_kind kind)
-{
-    return kinds[kind].null;
-}
-
-handle_value kind_load(enum object_kind kind, const void *handles, int64_t index)
-{
-    if (kinds[kind].handle_size == sizeof(int))
-        return HANDLE_VALUE(((const int *)handles)[index]);
-    return HANDLE_VALUE(((void *const *)handles)[index]);
-}
-
-void kind_store(enum object_kind kind, void *handle, handle_value value)
-{
-    if (kinds[kind].handle_size == sizeof(int))
-        *(int *)handle = (int)value;
-    else
-        *(void **)handle = (void *)value;
-}

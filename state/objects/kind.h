@@ -25,17 +25,28 @@ enum object_kind {
     OBJECT_KIND_COUNT,
 };
 
-/* "communicator" */
-const char *kind_noun(enum object_kind kind);
-/* "MPI_COMM_NULL" */
-const char *kind_null_name(enum object_kind kind);
-/* "MPI_Comm_free" */
-const char *kind_destructor_name(enum object_kind kind);
-handle_value kind_null(enum object_kind kind);
+extern const struct kind_row {
+    const char *noun, *null_name,
+        *destructor_name; /* "group", "MPI_GROUP_NULL", "MPI_Group_free" */
+    unsigned handle_size;
+    handle_value null;
+} kind_rows[OBJECT_KIND_COUNT];
 
-/* Reads or writes one element of an array of handles. */
-handle_value kind_load(enum object_kind kind, const void *handles, int64_t index);
-void kind_store(enum object_kind kind, void *handle, handle_value value);
+/* Reads one element of an array of handles. */
+static inline handle_value kind_load(enum object_kind kind, const void *handles, int64_t index)
+{
+    return kind_rows[kind].handle_size == sizeof(int)
+               ? HANDLE_VALUE(((const int *)handles)[index])
+               : HANDLE_VALUE(((void *const *)handles)[index]);
+}
+
+static inline void kind_store(enum object_kind kind, void *handle, handle_value value)
+{
+    if (kind_rows[kind].handle_size == sizeof(int))
+        *(int *)handle = (int)value;
+    else
+        *(void **)handle = (void *)value;
+}
 
 /* Communicators, and the windows and files that hold one, draw on a small supply of context ids. */
 static inline bool kind_uses_context(enum object_kind kind)

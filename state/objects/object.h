@@ -39,7 +39,7 @@ struct object {
 
 enum { RECENT_OBJECT_BITS = 10 };
 
-/* A cache in front of the table, which needs no lock. */
+/* A cache in front of the table of handles, which can be read without its lock. */
 extern _Atomic(struct object *) recent_objects[1 << RECENT_OBJECT_BITS];
 
 struct object *object_find_in_table(enum object_kind kind, handle_value value);

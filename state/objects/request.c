@@ -141,7 +141,8 @@ struct request *requests_take_undone_shared(void)
     return list;
 }
 
-/* `from` is the last request chosen in this ring, or else its oldest. */
+/* Prefers the request whose handle was returned to the variable `home`, else the oldest that no
+ * call has claimed. `from` is the last request chosen in this ring, or else its oldest. */
 static struct request *choose_in_ring(struct request *oldest, struct request *from,
                                       const MPI_Request *home)
 {

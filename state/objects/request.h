@@ -20,7 +20,7 @@ struct request {
     struct request *older; /* the ring of requests with this value */
     _Atomic(struct request *) newer;
     const MPI_Request *home; /* where the program received the handle */
-    uint64_t claim;          /* names the completion call that is working on it, or is 0 */
+    uint64_t claim;          /* identifies the call that is working on it, or is 0 */
 
     atomic_bool is_grequest_complete;
     atomic_bool *ready_partitions; /* of a partitioned send */

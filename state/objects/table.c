@@ -85,7 +85,8 @@ static void move_to_larger(struct object *object, void *larger)
     *bucket = object;
 }
 
-/* Either step leaves the table at most half full, which pays for the walk. */
+/* Drops the records of freed handles, or else doubles the table. Either leaves it at most half
+ * full, so the walk is rare. */
 static COLD void make_room(void)
 {
     table_visit(forget_if_freed, NULL);
