@@ -82,7 +82,7 @@ __attribute__((used)) void *entry_resolve(struct entry *entry)
         start(); /* Another library's constructor may call MPI before ours has run. */
         mpi_process = getpid();
         attach_backend();
-        unchecked_clear_start();
+        unchecked_clear_start(0);
     }
     pthread_mutex_unlock(&attach_lock);
 
@@ -98,7 +98,7 @@ __attribute__((used)) void *entry_resolve(struct entry *entry)
 
 void dispatch_leave(int status)
 {
-    unchecked_clear_start();
+    unchecked_clear_start(status);
     if (backend)
         backend->leave(status);
 }

@@ -10,12 +10,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 static char log_folder[PATH_MAX];
 static bool has_collector;
 static char start_marker[PATH_MAX];
+static char failure_sign[PATH_MAX]; /* starts with a dot, so that it is neither read nor kept */
 static pid_t start_marker_owner;
 
 bool unchecked_names_collector(const char *settings)
@@ -80,32 +82,37 @@ void unchecked_note_program(const char *program, const char *reason)
     leave_marker(sentence, launcher_is_present() ? job.text : NULL);
 }
 
+/* A job has one marker. Every rank makes sure that it is there, since any may be the first to die,
+ * and the launcher then kills the others wherever they are. The launcher also does so if a rank
+ * exits with a failure, which is no gap; that rank leaves a sign for those that start late. */
 void unchecked_mark_start(void)
 {
     if (!unchecked_has_collector() || !launcher_is_present())
         return;
     struct job_key job = launcher_job_key();
-    /* One for the job, which any rank clears: if one exits early, the launcher kills the rest. */
-    if (snprintf(start_marker, sizeof start_marker, "%s/" MARKER_OF_PROCESS "%s" MARKER_SUFFIX,
-                 log_folder, job.text) >= (int)sizeof start_marker)
+    if (snprintf(start_marker, PATH_MAX, "%s/" MARKER_OF_PROCESS "%s" MARKER_SUFFIX, log_folder,
+                 job.text) >= PATH_MAX ||
+        snprintf(failure_sign, PATH_MAX, "%s/.failed-%s", log_folder, job.text) >= PATH_MAX)
         return;
     start_marker_owner = getpid();
-    if (launcher_rank() != 0)
-        return;
     int saved_errno = errno;
     char sentence[MARKER_BYTES_MAX];
     snprintf(sentence, sizeof sentence, "%.500s was killed, or crashed, before its first MPI call",
              program_invocation_name);
-    marker_write(start_marker, sentence, job.text);
+    if (access(start_marker, F_OK) != 0 && access(failure_sign, F_OK) != 0 &&
+        marker_write(start_marker, sentence, job.text) && access(failure_sign, F_OK) == 0)
+        unlink(start_marker);
     errno = saved_errno;
 }
 
-void unchecked_clear_start(void)
+void unchecked_clear_start(int status)
 {
     if (!start_marker_owner || start_marker_owner != getpid())
         return;
     start_marker_owner = 0;
     int saved_errno = errno;
+    if (status & UCHAR_MAX)
+        mknod(failure_sign, S_IFREG | S_IRUSR | S_IWUSR, 0);
     unlink(start_marker);
     errno = saved_errno;
 }

@@ -13,9 +13,10 @@ void unchecked_report(const char *format, ...) PRINTF_LIKE(1);
 void unchecked_note_program(const char *program, const char *reason);
 
 /* A rank that is killed before its first MPI call has no log, so a marker stands in for it from the
- * first of these calls to the second. */
+ * first of these calls to the second. `status` is 0 unless the process is exiting with a failure.
+ */
 void unchecked_mark_start(void);
-void unchecked_clear_start(void);
+void unchecked_clear_start(int status);
 
 /* The log folder that this process was started with, or "". */
 const char *unchecked_log_folder(void);

@@ -18,6 +18,8 @@ int main(int argc, char **argv)
     int rank, flag;
     if (scenario("no-call"))
         return 0;
+    if (scenario("fails-early"))
+        return 1;
     if (scenario("sleeps"))
         return (int)sleep(60);
     if (scenario("killed-early"))

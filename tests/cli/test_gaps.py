@@ -70,6 +70,16 @@ def test_a_killed_job_that_the_suite_hides(mpi, program, suite, report_again, tm
     assert_gap(report_again(), tmp_path, text)
 
 
+def test_any_rank_may_be_the_first_to_end(any_mpi, suite, tmp_path):
+    """The ranks are started by hand, so that their order is certain."""
+    program = any_mpi.compile(HERE / "endings.c")
+    good_job = line(*any_mpi.launch(1), program)
+    assert_complete(suite(f"{good_job}; PMI_RANK=1 {program} fails-early; "
+                          f"PMI_RANK=0 {program} killed-early"))
+    assert_gap(suite(f"{good_job}; PMI_RANK=1 {program} killed-early"), tmp_path,
+               "before its first MPI call")
+
+
 def test_jobs_that_end_in_legal_ways(mpi, program, suite, report_again):
     endings = ["abort", "_exit", "exec", "fork", "fails", "only-asks", "no-call"]
     lines = [line(*mpi.launch(2), program, ending) for ending in endings]
