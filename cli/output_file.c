@@ -31,9 +31,10 @@ bool output_file_is_stream(const char *path)
            (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode) || own_descriptor(path) >= 0);
 }
 
-static char *folder_of(const char *path)
+/* A new path, for `name` in the folder of `path`. */
+static char *beside(const char *path, const char *name)
 {
-    return exit_if_null(strndup(path, (size_t)(path_name(path) - path)));
+    return text_format("%.*s%s", (int)(path_name(path) - path), path, name);
 }
 
 bool output_file_is_same(const char *a, const char *b)
@@ -41,7 +42,7 @@ bool output_file_is_same(const char *a, const char *b)
     struct stat first, second;
     if (stat(a, &first) == 0 && stat(b, &second) == 0)
         return is_same_inode(&first, &second);
-    char *folders[] = {folder_of(a), folder_of(b)};
+    char *folders[] = {beside(a, ""), beside(b, "")};
     bool is_same = strcmp(path_name(a), path_name(b)) == 0 && stat(folders[0], &first) == 0 &&
                    stat(folders[1], &second) == 0 && is_same_inode(&first, &second);
     free(folders[0]);
@@ -56,7 +57,7 @@ bool output_file_prepare(const char *path)
         errno = EISDIR;
         return !S_ISDIR(status.st_mode) && (own_descriptor(path) >= 0 || access(path, W_OK) == 0);
     }
-    char *folder = folder_of(path);
+    char *folder = beside(path, "");
     bool is_writable = folder_make(folder) && access(folder, W_OK) == 0;
     free(folder);
     return is_writable;
@@ -88,33 +89,6 @@ static char *replaceable_name(const char *path, mode_t *mode)
     return realpath(path, NULL);
 }
 
-enum replacement { REPLACED, NOT_WRITTEN, NOT_REPLACEABLE };
-
-static enum replacement replace(const char *path, format_writer *write, const struct merge *merge)
-{
-    mode_t mode;
-    char *name = replaceable_name(path, &mode);
-    if (!name)
-        return NOT_REPLACEABLE;
-    char *folder = folder_of(name);
-    char *temporary = exit_if_null(path_absolute(folder, ".mpiguard-XXXXXX"));
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    enum replacement result = NOT_REPLACEABLE;
-    if (descriptor >= 0) {
-        fchmod(descriptor, mode);
-        if (!write_and_close(fdopen(descriptor, "w"), write, merge))
-            result = NOT_WRITTEN;
-        else if (rename(temporary, name) == 0) /* not onto a file that is a mount point */
-            result = REPLACED;
-        if (result != REPLACED)
-            unlink(temporary);
-    }
-    free(temporary);
-    free(folder);
-    free(name);
-    return result;
-}
-
 bool output_file_write(const char *path, bool appends, format_writer *write,
                        const struct merge *merge)
 {
@@ -122,8 +96,20 @@ bool output_file_write(const char *path, bool appends, format_writer *write,
     int own = own_descriptor(path);
     if (own >= 0)
         return write_and_close(fdopen(dup(own), "w"), write, merge);
-    enum replacement result = appends ? NOT_REPLACEABLE : replace(path, write, merge);
-    if (result != NOT_REPLACEABLE)
-        return result == REPLACED;
-    return write_and_close(fopen(path, appends ? "ae" : "we"), write, merge);
+    mode_t mode = 0;
+    char *name = appends ? NULL : replaceable_name(path, &mode);
+    char *temporary = name ? beside(name, ".mpiguard-XXXXXX") : NULL;
+    int descriptor = name ? mkostemp(temporary, O_CLOEXEC) : -1;
+    bool is_in_place = descriptor < 0, is_written = false;
+    if (!is_in_place) {
+        fchmod(descriptor, mode);
+        is_written = write_and_close(fdopen(descriptor, "w"), write, merge);
+        is_in_place = is_written && rename(temporary, name) != 0; /* as onto a mount point */
+        if (!is_written || is_in_place)
+            unlink(temporary);
+    }
+    free(temporary);
+    free(name);
+    return is_in_place ? write_and_close(fopen(path, appends ? "ae" : "we"), write, merge)
+                       : is_written;
 }

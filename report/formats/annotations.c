@@ -1,3 +1,4 @@
+/* Workflow commands, which GitHub Actions shows at the lines of a pull request. */
 #include "report/formats/formats.h"
 
 #include "report/formats/repository.h"

@@ -1,3 +1,4 @@
+/* The JSON report, which docs/report.schema.json describes. */
 #include "report/formats/formats.h"
 
 #include "config.h"

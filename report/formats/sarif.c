@@ -1,3 +1,4 @@
+/* SARIF 2.1.0, for code scanning. */
 #include "report/formats/formats.h"
 
 #include "config.h"

@@ -1,3 +1,4 @@
+/* Draws the wait-for graph of a deadlock in the HTML report. */
 #include "report/formats/formats.h"
 
 #include <math.h>

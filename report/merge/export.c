@@ -1,4 +1,4 @@
-/* Merged findings as the formats see them. */
+/* Gives merged findings their jobs and final fingerprints, and turns them into JSON. */
 #include "report/merge/merge.h"
 
 static int compare_severities(const struct merged_finding *a, const struct merged_finding *b)
