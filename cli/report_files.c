@@ -6,7 +6,6 @@
 #include "suppressions/suppression.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 static const struct report_file {
     const char *option, *kind;

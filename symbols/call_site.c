@@ -1,7 +1,6 @@
 #include "symbols/call_site.h"
 
 #include <gelf.h>
-#include <stdbool.h>
 #include <string.h>
 
 /* NULL unless the file has all of them. */

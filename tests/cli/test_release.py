@@ -1,7 +1,8 @@
 """What version 0.1.0 has written keeps its meaning.
 
 The logs in release-0.1.0 are that version's, of three runs of app.c, with their paths and host
-made neutral. Its `mpiguard report` made report.json and known.supp from them. Never regenerate them.
+made neutral. Its `mpiguard report` made report.json and known.supp from them.
+Never regenerate them.
 """
 import json
 import shutil

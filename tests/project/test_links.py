@@ -7,7 +7,8 @@ from support.paths import PREFIX, ROOT
 
 INSTALLED = PREFIX / "share/doc/mpiguard"
 PAGES = sorted(page.relative_to(ROOT)
-               for pattern in ("*.md", "docs/**/*.md", "bench/*.md", "tests/*.md", "interpose/**/*.md")
+               for pattern in ("*.md", "docs/**/*.md", "bench/*.md", "tests/*.md",
+                               "interpose/**/*.md")
                for page in ROOT.glob(pattern))
 
 
@@ -37,7 +38,8 @@ def is_alive(page, link, root):
 def test_every_page_is_there_and_no_link_is_dead(root):
     found = [(page, link) for page in PAGES for link in links(root / page)]
     assert len(found) > 50
-    assert [f"{page}: {link}" for page, link in found if not is_alive(root / page, link, root)] == []
+    assert [f"{page}: {link}" for page, link in found
+            if not is_alive(root / page, link, root)] == []
 
 
 def test_a_dead_link_is_noticed(tmp_path):
