@@ -109,7 +109,6 @@ static void join_group(struct call *call, struct window *window)
     struct window_group *group = NULL;
     peers_lock();
     lock_acquire(&order_lock);
-    order_process.id = actor_of(lifecycle.world_rank, 0);
     if (rma) {
         rma->id = window->peers->id;
         group = rma->group = window_group_join(window->peers);

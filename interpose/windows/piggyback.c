@@ -103,6 +103,9 @@ __attribute__((constructor)) static void define(void)
 
 void clock_piggyback_start(struct peer_group *peers)
 {
+    lock_acquire(&order_lock);
+    order_process.id = actor_of(lifecycle.world_rank, 0);
+    lock_release(&order_lock);
     has_started = true;
     piggyback_enable(PIGGYBACK_CLOCK, &piggyback, peers);
 }

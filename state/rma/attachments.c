@@ -54,8 +54,8 @@ static void remember_detached(struct attachments *attachments, struct attachment
 {
     __auto_type detached = &attachments->detached;
     struct attachment *last = detached->count ? &detached->items[detached->count - 1] : NULL;
-    if (last &&
-        ((last->low == gone.low && last->high == gone.high) || detached->count == DETACHED_LIMIT)) {
+    if (detached->count > 0 &&
+        (detached->count == DETACHED_LIMIT || (last->low == gone.low && last->high == gone.high))) {
         /* Counting too much as attached only hides errors. */
         gone.low = MIN(gone.low, last->low);
         gone.high = MAX(gone.high, last->high);

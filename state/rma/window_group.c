@@ -18,8 +18,9 @@ struct window_group *window_group_join(struct peer_group *peers)
     struct window_group **link = &window_groups;
     while (*link && (*link)->id < id)
         link = &(*link)->next;
-    if (!*link || (*link)->id != id) {
-        struct window_group *group = malloc(sizeof *group);
+    struct window_group *group = *link;
+    if (!group || group->id != id) {
+        group = malloc(sizeof *group);
         if (!group)
             return NULL;
         *group = (struct window_group){
@@ -32,8 +33,8 @@ struct window_group *window_group_join(struct peer_group *peers)
                 !(window_group_relation(group, other->peers) & PEERS_WITHIN_GROUP);
         }
     }
-    (*link)->window_count++;
-    return *link;
+    group->window_count++;
+    return group;
 }
 
 void window_group_leave(struct window_group *group)

@@ -15,7 +15,7 @@ static uint64_t seed = 1;
 static int below(int limit)
 {
     seed = seed * 6364136223846793005U + 1442695040888963407U;
-    return (int)((seed >> 33) % (uint64_t)limit);
+    return (int)((seed >> 33) % (uint64_t)MAX(limit, 1));
 }
 
 /* Merges `count` parts into the first, pair by pair as the ranks do. Returns the largest size. */

@@ -29,11 +29,13 @@ static COLD void mark_written(const struct access_record *record)
 static void judge_and_free(record_list *arrived, struct possible_order *possible)
 {
     uint32_t access_count = sweep_sort(arrived->items, arrived->count);
-    for (uint32_t i = 0; i < access_count; i++) {
-        if (arrived->items[i].window->attachments)
-            bounds_check_arrived(&arrived->items[i]);
+    VECTOR_EACH (record, arrived) {
+        if (!record_has_bytes(record))
+            break;
+        if (record->window->attachments)
+            bounds_check_arrived(record);
         else if (lifecycle.is_under_valgrind)
-            mark_written(&arrived->items[i]);
+            mark_written(record);
     }
     struct order order = {.possible = possible};
     assertions_check_records(arrived, access_count, &order);

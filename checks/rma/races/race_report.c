@@ -30,8 +30,8 @@ static const char *const epoch_texts[] = {
 static const char *const conflict_texts[] = {
     [CONFLICT_TYPES] = "accumulates are atomic only on the same basic type",
     [CONFLICT_ALIGNMENT] = "accumulates are atomic only where their elements line up",
-    [CONFLICT_OPERATIONS] = "the hint accumulate_ops, or its default, rules out concurrent "
-                            "accumulates with these operations",
+    [CONFLICT_OPERATIONS] = ("the hint accumulate_ops, or its default, rules out concurrent "
+                             "accumulates with these operations"),
     [CONFLICT_ORDERING] = "the hint accumulate_ordering lets the library swap them",
 };
 
