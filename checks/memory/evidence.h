@@ -7,6 +7,13 @@
 #include "state/memory/fresh_pages.h"
 #include "state/memory/thread_cache.h"
 
+struct position {
+    bool is_found;
+    int region_index;
+    int64_t packed_offset;
+    uintptr_t address;
+};
+
 struct evidence {
     /* Set by the caller. */
     struct call *call;
@@ -14,11 +21,8 @@ struct evidence {
     bool has_fresh_pages;
     unsigned earlier_scans; /* at this call site, each a chance for real data to look like paint */
 
-    /* The first such element. */
-    bool is_found;
-    int region_index;
-    int64_t packed_offset;
-    uintptr_t address;     /* of its first unwritten byte */
+    int region_index;      /* that a walk has reached */
+    struct position first; /* the first unwritten byte */
     bool is_in_fresh_page; /* or in the zeros just before one, so the place is not exact */
     bool is_whole;         /* no element was written */
 
@@ -47,12 +51,11 @@ static inline bool evidence_walk(struct evidence *evidence,
     return true;
 }
 
-static inline void evidence_take(struct evidence *evidence, const struct run *run,
-                                 uintptr_t address)
+static inline struct position position_of(const struct evidence *evidence, const struct run *run,
+                                          uintptr_t address)
 {
-    evidence->is_found = true;
-    evidence->address = address;
-    evidence->packed_offset = run->packed_offset + (int64_t)(address - (uintptr_t)run->address);
+    int64_t offset = run->packed_offset + (int64_t)(address - (uintptr_t)run->address);
+    return (struct position){true, evidence->region_index, offset, address};
 }
 
 /* A complex number is two scalars. */

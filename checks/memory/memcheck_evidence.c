@@ -1,11 +1,12 @@
 #include "checks/memory/evidence.h"
 
+#include "state/memory/processor.h"
 #include "state/valgrind/definedness.h"
 
 #include <sys/param.h>
 #include <valgrind/memcheck.h>
 
-enum { CHUNK_BYTES = 4096, UNDEFINED = 0xff, X87_BYTES = 10 };
+enum { CHUNK_BYTES = 4096, UNDEFINED = 0xff };
 
 struct search {
     struct evidence *evidence;
@@ -21,12 +22,8 @@ static bool run_is_defined(const struct run *run, void *context)
 
 static bool is_padding(const struct basic_type *basic, int64_t offset)
 {
-#ifdef __x86_64__
     return scalar_is_real(basic) && scalar_size(basic) == sizeof(long double) &&
-           offset % (int64_t)sizeof(long double) >= X87_BYTES;
-#else
-    return (void)basic, (void)offset, false;
-#endif
+           offset % (int64_t)sizeof(long double) >= LONG_DOUBLE_DATA_BYTES;
 }
 
 /* Stops at the first byte that has a defined bit, or an undefined one. */
@@ -45,7 +42,8 @@ static bool seek(const struct run *run, void *context)
                 is_padding(run->basic, done + i))
                 continue;
             if (!search->wants_defined)
-                evidence_take(search->evidence, run, (uintptr_t)run->address + done + i);
+                search->evidence->first =
+                    position_of(search->evidence, run, (uintptr_t)run->address + done + i);
             return false;
         }
     }
@@ -57,13 +55,11 @@ void evidence_from_memcheck(struct evidence *evidence)
     if (evidence_walk(evidence, run_is_defined, NULL))
         return;
     evidence_walk(evidence, seek, &(struct search){evidence, false});
-    if (!evidence->is_found ||
-        (!evidence->buffer->is_reduced &&
-         definedness_origin((void *)evidence->address).kind == ORIGIN_RECEIVED)) {
-        evidence->is_found = false;
-        return;
-    }
-    int region_index = evidence->region_index;
-    evidence->is_whole = evidence_walk(evidence, seek, &(struct search){evidence, true});
-    evidence->region_index = region_index;
+    struct position *first = &evidence->first;
+    /* Passing on what arrived unwritten is no new error; reducing it is. */
+    if (first->is_found && !evidence->buffer->is_reduced &&
+        definedness_origin((void *)first->address).kind == ORIGIN_RECEIVED)
+        first->is_found = false;
+    evidence->is_whole =
+        first->is_found && evidence_walk(evidence, seek, &(struct search){evidence, true});
 }

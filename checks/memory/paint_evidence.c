@@ -13,7 +13,7 @@ enum { WORD = sizeof(uint32_t), INTEGER_TRIES = 512, REAL_TRIES = 16384 };
 struct search {
     struct evidence *evidence;
     struct paint paint;
-    struct evidence lone; /* the first lone word */
+    struct position lone; /* the first lone word */
     bool is_lone_real;
     bool has_fresh_page;
     bool is_lone_certain; /* nothing in the payload looks like paint by chance */
@@ -133,15 +133,15 @@ static bool seek_proof(const struct run *run, void *context)
         if (weight == WEIGHT_NONE || (weight == WEIGHT_LONE && search->lone.is_found))
             continue;
         if (weight == WEIGHT_PROOF) {
-            evidence_take(search->evidence, run, word);
+            search->evidence->first = position_of(search->evidence, run, word);
             return false;
         }
-        search->lone.region_index = search->evidence->region_index;
-        evidence_take(&search->lone, run, word);
+        search->lone = position_of(search->evidence, run, word);
         search->is_lone_real = scalar_is_real(run->basic);
     }
     if (fresh < high) {
-        evidence_take(search->evidence, run, start_of_unwritten(run, fresh));
+        search->evidence->first =
+            position_of(search->evidence, run, start_of_unwritten(run, fresh));
         search->evidence->is_in_fresh_page = !search->lone.is_found;
     }
     return fresh == high;
@@ -188,20 +188,14 @@ void evidence_from_paint(struct evidence *evidence)
         return;
     struct search search = {.evidence = evidence, .paint = heap->paint};
     evidence_walk(evidence, seek_proof, &search);
-    if (!evidence->is_found && !search.lone.is_found)
-        return;
-
-    struct evidence first = search.lone.is_found ? search.lone : *evidence;
-    bool is_proven = evidence->is_found;
-    if (!is_proven &&
-        (evidence->earlier_scans > (search.is_lone_real ? REAL_TRIES : INTEGER_TRIES) ||
+    if (!evidence->first.is_found &&
+        (!search.lone.is_found ||
+         evidence->earlier_scans > (search.is_lone_real ? REAL_TRIES : INTEGER_TRIES) ||
          !evidence_walk(evidence, has_no_lookalike, &search)))
         return;
+    if (search.lone.is_found)
+        evidence->first = search.lone;
     evidence->is_whole = evidence_walk(evidence, is_all_unwritten, &search);
-    evidence->is_found = true;
-    evidence->region_index = first.region_index;
-    evidence->packed_offset = first.packed_offset;
-    evidence->address = first.address;
 }
 
 /* It reads the whole of a word that the run only ends in, and visits the run's part of it. */

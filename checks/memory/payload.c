@@ -28,12 +28,12 @@ static const char *verb_of(const struct call *described, const struct buffer *bu
 static void describe_element(struct finding *finding, const struct evidence *evidence,
                              const char *parameter, const struct element *element)
 {
-    struct region region = buffer_region(evidence->buffer, evidence->region_index);
+    struct region region = buffer_region(evidence->buffer, evidence->first.region_index);
     char text[STORAGE_TEXT_SIZE], block[32] = "";
     struct storage storage;
-    storage_find(evidence->call, evidence->address, 0, &storage);
+    storage_find(evidence->call, evidence->first.address, 0, &storage);
     if (buffer_region_count(evidence->buffer) > 1)
-        snprintf(block, sizeof block, "block %d, ", evidence->region_index);
+        snprintf(block, sizeof block, "block %d, ", evidence->first.region_index);
     finding_detail(finding, "%s: %selement %" PRId64 " of %" PRId64 " (%s), in %s", parameter,
                    block, element->index, region.count * region.type->element_count,
                    element->basic->name, describe_storage(&storage, text));
@@ -44,7 +44,7 @@ static void describe_element(struct finding *finding, const struct evidence *evi
     describe_history(finding, &storage);
     if (!lifecycle.is_under_valgrind)
         return;
-    struct origin origin = definedness_origin((const void *)evidence->address);
+    struct origin origin = definedness_origin((const void *)evidence->first.address);
     if (origin.kind != ORIGIN_HEAP || !storage.allocated_at ||
         !site_is_on(storage.allocated_at, origin.stack))
         finding_related(finding, origin.label, THIS_RANK, origin.stack);
@@ -55,8 +55,8 @@ static COLD void report(const struct evidence *evidence, const struct call *desc
 {
     const struct buffer *buffer = evidence->buffer;
     struct element element;
-    if (!region_element_at(buffer_region(buffer, evidence->region_index), evidence->packed_offset,
-                           &element))
+    if (!region_element_at(buffer_region(buffer, evidence->first.region_index),
+                           evidence->first.packed_offset, &element))
         return;
     /* A struct that is reduced as bytes has padding, which its operation does not look at. */
     bool is_operand = buffer->is_reduced && element.basic->size > 1;
@@ -96,8 +96,8 @@ bool payload_check(struct call *call, const struct call *described, const struct
         evidence_from_memcheck(&evidence);
     else
         evidence_from_paint(&evidence);
-    *scans = evidence.is_found ? 0 : *scans + (*scans < UINT16_MAX);
-    if (LIKELY(!evidence.is_found))
+    *scans = evidence.first.is_found ? 0 : *scans + (*scans < UINT16_MAX);
+    if (LIKELY(!evidence.first.is_found))
         return false;
     report(&evidence, described, parameter);
     if (!lifecycle.is_under_valgrind)

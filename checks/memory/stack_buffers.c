@@ -1,5 +1,4 @@
-/* freed-in-use for a pending buffer on the stack, whose frame must last as long as it is pending.
- */
+/* freed-in-use for a pending buffer on the stack, whose frame must last until MPI is done. */
 #include "checks/memory/memory.h"
 
 #include "checks/memory/describe.h"

@@ -2,7 +2,7 @@
  * and with its declared type (types.c). Nothing here reads that memory. */
 #pragma once
 
-#include "state/memory/pointee.h"
+#include "state/memory/call_source.h"
 #include "state/memory/storage.h"
 
 /* From the mildest up. */

@@ -2,7 +2,6 @@
 #include "checks/overlap/overlap.h"
 
 #include "base/hashing.h"
-#include "checks/overlap/shared_byte.h"
 #include "checks/report.h"
 #include "state/datatype/builder.h"
 #include "state/datatype/intersection.h"

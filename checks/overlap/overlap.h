@@ -1,6 +1,7 @@
 /* buffer-alias, buffer-overlap, and buffer-in-use for a pending buffer that changed. */
 #pragma once
 
+#include "report/finding.h"
 #include "state/objects/request.h"
 #include "state/pending/pending_buffer.h"
 
@@ -18,3 +19,12 @@ void overlap_check_watched(struct call *call, struct pending_buffer *pending);
 /* Parts of the above, in alias.c and pending.c. */
 void overlap_check_alias(struct call *call, const struct call *described);
 void overlap_check_started(struct pending_buffer *pending);
+
+/* Adds which element holds the byte, as in "recvbuf: element 2 of 8 (MPI_INT)". `block` is -1
+ * unless each peer has one. */
+void finding_shared_byte(struct finding *finding, const char *name, int block, struct region region,
+                         uintptr_t address);
+
+/* The same for each of the buffer's first `limit` blocks that hold the byte. Returns how many. */
+int finding_shared_byte_of_buffer(struct finding *finding, const char *name,
+                                  const struct buffer *buffer, uintptr_t address, int limit);

@@ -1,7 +1,6 @@
 /* buffer-overlap: a call's buffer meets one that MPI still owns, and one of the two is written. */
 #include "checks/overlap/overlap.h"
 
-#include "checks/overlap/shared_byte.h"
 #include "checks/report.h"
 #include "state/datatype/intersection.h"
 #include "state/descriptors.h"

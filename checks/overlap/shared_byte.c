@@ -1,4 +1,4 @@
-#include "checks/overlap/shared_byte.h"
+#include "checks/overlap/overlap.h"
 
 #include "state/datatype/intersection.h"
 

@@ -5,8 +5,7 @@
 #include "state/pending/pending_buffer.h"
 #include "state/valgrind/memcheck_text.h"
 
-/* memcheck_errors.c: reports what memcheck has found since the last time. Cheap if that is nothing.
- */
+/* memcheck_errors.c: reports what memcheck has found since last time. Cheap if nothing. */
 void memcheck_collect_errors(void);
 /* The same, if that is safe now. For a process that is about to end. */
 void valgrind_collect_errors(void);

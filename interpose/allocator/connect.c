@@ -40,8 +40,7 @@ static bool take_finished(struct release *finished)
     return is_found;
 }
 
-/* It first completes the releases that MPI no longer delays, so that a loop does not pile them up.
- */
+/* First completes the earlier releases that MPI is done with, so that they do not pile up. */
 static bool defer(const struct release *release)
 {
     if (!release->block && release->kind != RELEASE_MUNMAP)

@@ -5,8 +5,7 @@
 #include "interpose/allocator/next.h"
 #include "interpose/allocator/tracking.h"
 
-/* Each makes, resizes or releases a block, or lets the program use more of one than it asked for.
- */
+/* Each makes, resizes or releases a block, or lets the program use more of one. */
 static const char *const prefixes[] = {
     "mallocx",           "rallocx",   "xallocx",    "sallocx",
     "dallocx",           "sdallocx",  "free_sized", "free_aligned_sized",

@@ -76,8 +76,7 @@ bool next_is_hooked(const char *name)
     void *definition = look_up(RTLD_DEFAULT, name);
     if (are_of_one_object(definition, &next))
         return true;
-    /* A program that is not position-independent has a stub for a function whose address it takes.
-     */
+    /* A position-dependent program has a stub for each function whose address it takes. */
     Dl_info where;
     const ElfW(Sym) *symbol = NULL;
     return dladdr1(definition, &where, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&

@@ -2,6 +2,7 @@
 
 #include "base/hash_mix.h"
 #include "interpose/allocator/shadow.h"
+#include "state/memory/processor.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -21,7 +22,6 @@ enum {
 
 uint64_t paint_pair;
 static size_t page_bytes;
-static bool has_wide_stores;
 static _Atomic size_t site_spending[1 << SITE_BITS];
 
 struct paint paint_choose(void)
@@ -33,15 +33,12 @@ struct paint paint_choose(void)
     struct paint paint = {{0x7ff90000 + seed % 0x30000, 0x7ffc0000 + (seed >> 12) % 0x30000}};
     memcpy(&paint_pair, paint.words, sizeof paint_pair);
     page_bytes = getpagesize();
-#ifdef __x86_64__
-    __builtin_cpu_init();
-    has_wide_stores = __builtin_cpu_supports("avx2");
-#endif
+    arch_examine_processor();
     return paint;
 }
 
 /* `size` is at least 64. The last stores overlap the ones before. */
-static inline __attribute__((always_inline)) void fill_lines(char *start, size_t size)
+static ALWAYS_INLINE void fill_lines(char *start, size_t size)
 {
     typedef uint64_t half_line __attribute__((vector_size(32), aligned(8)));
     half_line pairs = {paint_pair, paint_pair, paint_pair, paint_pair};
@@ -52,11 +49,7 @@ static inline __attribute__((always_inline)) void fill_lines(char *start, size_t
     ((half_line *)last)[0] = ((half_line *)last)[1] = pairs;
 }
 
-#ifdef __x86_64__
-__attribute__((target("avx2")))
-#endif
-static void
-fill_lines_wide(char *start, size_t size)
+ARCH_WIDE_VECTORS static void fill_lines_wide(char *start, size_t size)
 {
     fill_lines(start, size);
 }
@@ -80,7 +73,7 @@ void paint_range(char *start, size_t size)
     if (size < 64)
         for (size_t offset = 0; offset < size; offset += 8)
             memcpy(start + offset, &paint_pair, 8);
-    else if (has_wide_stores)
+    else if (arch_has_wide_vectors())
         fill_lines_wide(start, size);
     else
         fill_lines(start, size);
@@ -215,7 +208,7 @@ void paint_block(struct block *block, size_t from, size_t to)
     block->has_fresh_pages = walk.has_absent_page || walk.end < end;
 }
 
-__attribute__((noinline)) void paint_used_stack(size_t bytes)
+NOINLINE void paint_used_stack(size_t bytes)
 {
     char *frame = __builtin_frame_address(0);
     char *high = frame - PAINT_STACK_NEAR_BYTES / 2;

@@ -1,5 +1,4 @@
-/* Fills new memory with a pattern, the paint, by which data that was never written is recognised.
- */
+/* Fills new memory with a pattern, the paint, by which unwritten data is recognised. */
 #pragma once
 
 #include "state/memory/heap.h"

@@ -63,8 +63,7 @@ void sanitizer_connect(void)
 }
 
 /* AddressSanitizer refuses to start behind a preload, lest that hide malloc from it. Ours forwards
- * every call. ASAN_OPTIONS still applies on top of this, and a program's own function replaces it.
- */
+ * every call. ASAN_OPTIONS applies on top of this, and a program's own function replaces it. */
 HOOK const char *hook_asan_default_options(void)
 {
     return "verify_asan_link_order=0";

@@ -2,6 +2,7 @@
  * Pages that nothing has used keep the kernel's zeros. */
 #include "interpose/allocator/next.h"
 #include "interpose/allocator/tracking.h"
+#include "state/memory/processor.h"
 
 #include <sys/resource.h>
 
@@ -18,21 +19,8 @@ static int paint_and_run_main(int argc, char **argv, char **environment)
     struct rlimit limit;
     size_t bytes = getrlimit(RLIMIT_STACK, &limit) == 0 ? limit.rlim_cur / 4 : 0;
     paint_used_stack(bytes < STACK_PAINT_BYTES ? bytes : STACK_PAINT_BYTES);
-    bytes = PAINT_STACK_NEAR_BYTES;
-#ifdef __x86_64__
-    /* Right up to the stack pointer: a called function would keep main's first variables bare.
-     * Valgrind's tools grow the stack only as far as that pointer has been. */
-    size_t pairs = bytes / sizeof paint_pair;
-    __asm__ volatile("sub %[bytes], %%rsp; mov %%rsp, %%rdi; rep stosq; mov %%rdi, %%rsp"
-                     : "+c"(pairs)
-                     : [bytes] "r"(bytes), "a"(paint_pair)
-                     : "rdi", "memory", "cc");
-#else
-    {
-        char area[bytes + 1];
-        paint_range(area, bytes);
-    }
-#endif
+    /* Right up to the stack pointer: a called function would leave main's first variables bare. */
+    arch_fill_below_stack_pointer(PAINT_STACK_NEAR_BYTES, paint_pair);
     return program_main(argc, argv, environment);
 }
 

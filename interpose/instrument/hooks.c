@@ -1,4 +1,3 @@
-/* What code from `mpiguard cc` calls. It finds this through one weak symbol. */
 #include "interpose/instrument/hooks.h"
 
 #include "base/lock.h"

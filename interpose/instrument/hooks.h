@@ -1,9 +1,10 @@
+/* The functions that code from `mpiguard cc` calls. It finds them through one weak symbol. */
 #pragma once
 
 #include "base/macros.h"
 #include "base/probe.h"
 
-/* Built programs rely on the places of the functions; see probes.s. */
+/* Built programs rely on the places of the functions; see x86_64/probes.s. */
 struct probe_hooks {
     uintptr_t (*on_access)(uintptr_t address, struct probe *probe, size_t size_and_kind);
     void *(*on_memcpy)(void *to, const void *from, size_t size);

@@ -8,7 +8,6 @@
 #include "state/transport/group.h"
 #include "state/transport/piggyback.h"
 #include "state/valgrind/definedness.h"
-#include "state/valgrind/undefined_runs.h"
 
 #include <sys/param.h>
 

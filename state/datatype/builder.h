@@ -42,3 +42,16 @@ static inline int64_t part_high(const struct datatype_part *part)
     int64_t last_item = (part->count - 1) * part->stride;
     return part_low(part) + part->type->true_extent + (last_item < 0 ? -last_item : last_item);
 }
+
+/* What MPI_Type_get_contents returned. */
+struct contents {
+    int combiner;
+    /* The integers, then the addresses, then the large counts. For all but the two array
+     * constructors, that is the order of the arguments in both forms. */
+    const int64_t *numbers;
+    const int64_t *large_counts; /* where they start in `numbers`; NULL if there are none */
+    const struct datatype **types;
+};
+
+/* In combiners.c: adds a constructor's type map. An unknown combiner fails the builder. */
+void combiner_add_parts(struct builder *builder, const struct contents *contents);

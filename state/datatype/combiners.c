@@ -1,4 +1,5 @@
-#include "state/datatype/combiners.h"
+/* The type map that each datatype constructor defines. */
+#include "state/datatype/builder.h"
 
 /* The indexed and struct constructors. */
 static void add_block_list(struct builder *builder, const struct contents *contents, int combiner)

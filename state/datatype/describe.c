@@ -1,7 +1,7 @@
 /* Reads a datatype's structure from the library. The bounds of each subtype are the library's own,
  * since they depend on its padding and on its reading of MPI_LB and MPI_UB. */
 #include "state/abi/library.h"
-#include "state/datatype/combiners.h"
+#include "state/datatype/builder.h"
 #include "state/datatype/envelope.h"
 #include "state/datatype/predefined.h"
 #include "state/datatype/type_table.h"

@@ -1,4 +1,4 @@
-#include "state/memory/code_site.h"
+#include "state/memory/call_source.h"
 
 #include "base/prefix.h"
 #include "symbols/debug_info.h"

@@ -1,5 +1,5 @@
 /* Works out the type of a buffer argument from its source text. */
-#include "state/memory/pointee.h"
+#include "state/memory/call_source.h"
 
 #include "base/prefix.h"
 

@@ -3,8 +3,8 @@
 #include "base/files.h"
 #include "base/hash_mix.h"
 #include "state/bindings.h"
+#include "state/memory/processor.h"
 #include "state/memory/thread_cache.h"
-#include "state/memory/x86_64.h"
 #include "symbols/place.h"
 
 #define UNW_LOCAL_ONLY

@@ -80,8 +80,7 @@ struct heap {
     _Atomic uint64_t map_event_count;
     _Atomic uint64_t changes; /* counts whatever may outdate a cached look-up */
 
-    /* The tables are in the shim, which is a library of its own, so they are reached by pointers.
-     */
+    /* The tables are in the shim, a separate library, so they are reached through pointers. */
 
     /* The live block that holds this address, or that may if its size was rounded. */
     bool (*find)(uintptr_t address, struct block *block);

@@ -1,10 +1,9 @@
-#include "state/memory/locals.h"
+#include "state/memory/frames.h"
 
 #include "base/files.h"
 #include "base/hashing.h"
-#include "state/memory/code_site.h"
-#include "state/memory/statement.h"
-#include "state/memory/x86_64.h"
+#include "state/memory/call_source.h"
+#include "state/memory/processor.h"
 #include "symbols/symbols.h"
 
 #include <dwarf.h>

@@ -1,4 +1,4 @@
-#include "state/memory/pointee.h"
+#include "state/memory/call_source.h"
 
 #include "base/hash_mix.h"
 #include "base/hashing.h"

@@ -1,12 +1,14 @@
 #include "state/memory/scan.h"
 
+#include "state/memory/processor.h"
+
 enum { CHUNK_BYTES = 512, CHUNK_WORDS = CHUNK_BYTES / sizeof(int32_t), LINE_BYTES = 64 };
 
 typedef int32_t __attribute__((may_alias)) any_word;
 
-/* Paint is close to the largest signed word, so one vector instruction a load rules out a chunk. */
-static inline __attribute__((always_inline)) uintptr_t skip_chunks(int32_t least, uintptr_t low,
-                                                                   uintptr_t high)
+/* Paint is close to the largest signed word, so a chunk whose maximum is smaller has none.
+ * The compiler makes one vector instruction of that for each load. */
+static ALWAYS_INLINE uintptr_t skip_chunks(int32_t least, uintptr_t low, uintptr_t high)
 {
     for (; low + CHUNK_BYTES <= high; low += CHUNK_BYTES) {
         const any_word *words = __builtin_assume_aligned((const void *)low, LINE_BYTES);
@@ -20,8 +22,7 @@ static inline __attribute__((always_inline)) uintptr_t skip_chunks(int32_t least
     return low;
 }
 
-static inline __attribute__((always_inline)) bool line_has_paint(struct paint paint, uintptr_t low,
-                                                                 size_t bytes)
+static ALWAYS_INLINE bool line_has_paint(struct paint paint, uintptr_t low, size_t bytes)
 {
     const any_word *words = (const any_word *)low;
     int32_t found = 0;
@@ -38,8 +39,7 @@ static uintptr_t first_painted_word(struct paint paint, uintptr_t low)
 }
 
 /* The range is whole words, and longer than half a line. */
-static inline __attribute__((always_inline)) uintptr_t scan(struct paint paint, uintptr_t low,
-                                                            uintptr_t high)
+static ALWAYS_INLINE uintptr_t scan(struct paint paint, uintptr_t low, uintptr_t high)
 {
     if (high - low <= LINE_BYTES)
         return line_has_paint(paint, low, LINE_BYTES / 2) ||
@@ -62,22 +62,15 @@ static inline __attribute__((always_inline)) uintptr_t scan(struct paint paint, 
     return line_has_paint(paint, at, LINE_BYTES) ? first_painted_word(paint, at) : 0;
 }
 
-#ifdef __x86_64__
-__attribute__((target("avx2"))) static uintptr_t scan_avx2(struct paint paint, uintptr_t low,
-                                                           uintptr_t high)
+ARCH_WIDE_VECTORS static uintptr_t scan_wide(struct paint paint, uintptr_t low, uintptr_t high)
 {
     return scan(paint, low, high);
 }
-#endif
 
 uintptr_t scan_long_range(struct paint paint, uintptr_t low, uintptr_t high)
 {
     high &= ~(uintptr_t)3;
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
-        return scan_avx2(paint, low, high);
-#endif
-    return scan(paint, low, high);
+    return arch_has_wide_vectors() ? scan_wide(paint, low, high) : scan(paint, low, high);
 }
 
 static bool byte_is_paint(struct paint paint, uintptr_t address)

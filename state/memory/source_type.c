@@ -167,39 +167,39 @@ const struct source_type *source_type_of(Dwarf_Die *type)
     return type_of(type, 0);
 }
 
-static const struct member *member_at(const struct source_type *declared, size_t offset)
+static const struct member *member_at(const struct source_type *type, size_t offset)
 {
-    for (size_t i = 0; i < declared->member_count; i++)
-        if (offset - declared->members[i].offset < declared->members[i].type->size)
-            return &declared->members[i];
+    for (size_t i = 0; i < type->member_count; i++)
+        if (offset - type->members[i].offset < type->members[i].type->size)
+            return &type->members[i];
     return NULL;
 }
 
-const struct source_type *type_array_at(const struct source_type *declared, size_t offset)
+const struct source_type *type_array_at(const struct source_type *type, size_t offset)
 {
-    while (declared && declared->kind == TYPE_STRUCT) {
-        const struct member *member = member_at(declared, offset);
-        declared = member ? member->type : NULL;
+    while (type && type->kind == TYPE_STRUCT) {
+        const struct member *member = member_at(type, offset);
+        type = member ? member->type : NULL;
         offset -= member ? member->offset : 0;
     }
-    return declared && declared->kind == TYPE_ARRAY ? declared : NULL;
+    return type && type->kind == TYPE_ARRAY ? type : NULL;
 }
 
-const struct source_type *type_scalar_at(const struct source_type *declared, size_t offset,
+const struct source_type *type_scalar_at(const struct source_type *type, size_t offset,
                                          size_t *start)
 {
     *start = 0;
-    while (declared && offset - *start < declared->size) {
+    while (type && offset - *start < type->size) {
         size_t inside = offset - *start;
-        if (declared->kind == TYPE_ARRAY) {
-            declared = declared->element;
-            *start += inside - inside % declared->size;
-        } else if (declared->kind == TYPE_STRUCT) {
-            const struct member *member = member_at(declared, inside);
-            declared = member ? member->type : NULL;
+        if (type->kind == TYPE_ARRAY) {
+            type = type->element;
+            *start += inside - inside % type->size;
+        } else if (type->kind == TYPE_STRUCT) {
+            const struct member *member = member_at(type, inside);
+            type = member ? member->type : NULL;
             *start += member ? member->offset : 0;
         } else {
-            return declared;
+            return type;
         }
     }
     return NULL;

@@ -27,18 +27,18 @@ struct source_type {
 const struct source_type *source_type_of(Dwarf_Die *type);
 
 /* Whether it has one kind of scalar throughout, or is NULL. */
-static inline bool type_is_uniform(const struct source_type *declared)
+static inline bool type_is_uniform(const struct source_type *type)
 {
-    while (declared && declared->kind == TYPE_ARRAY)
-        declared = declared->element;
-    return !declared || declared->kind != TYPE_STRUCT;
+    while (type && type->kind == TYPE_ARRAY)
+        type = type->element;
+    return !type || type->kind != TYPE_STRUCT;
 }
 
 /* The outermost array that holds this byte, or NULL. */
-const struct source_type *type_array_at(const struct source_type *declared, size_t offset);
+const struct source_type *type_array_at(const struct source_type *type, size_t offset);
 
 /* The scalar that holds this byte, and the offset of its start. NULL if anything may be there. */
-const struct source_type *type_scalar_at(const struct source_type *declared, size_t offset,
+const struct source_type *type_scalar_at(const struct source_type *type, size_t offset,
                                          size_t *start);
 
 struct variable {

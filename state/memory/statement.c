@@ -1,4 +1,4 @@
-#include "state/memory/statement.h"
+#include "state/memory/call_source.h"
 
 #include "symbols/source.h"
 #include "symbols/source_match.h"

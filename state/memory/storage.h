@@ -55,6 +55,5 @@ void storage_find(struct call *call, uintptr_t address, size_t bytes, struct sto
 void storage_outdate(void);
 
 /* Part of storage_find, in globals.c. False if the address is in no loaded object. In an object
- * with much debug information, a type is looked for only in the source files on the call's stack.
- */
+ * with much debug information, types are read only from the files on the call's stack. */
 bool storage_find_static(struct call *call, uintptr_t address, struct storage *storage);

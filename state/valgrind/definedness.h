@@ -37,3 +37,20 @@ struct origin definedness_origin(const void *address);
 struct memcheck_message;
 /* The origin that a message names for an undefined value. */
 struct origin definedness_origin_in(const struct memcheck_message *message);
+
+/* The undefined bytes of a message, in a form that is small enough to be sent beside it. */
+enum { UNDEFINED_RUNS_MAX = 15 };
+
+/* `repeats` runs of `length` undefined bytes, `stride` apart, by offset in the packed data. */
+struct undefined_run {
+    int64_t offset, length, stride, repeats;
+};
+
+/* What does not fit is left out, and so counts as defined at the receiver. */
+struct undefined_runs {
+    int64_t run_count;
+    struct undefined_run runs[UNDEFINED_RUNS_MAX];
+};
+
+/* Returns how many bytes of `undefined` must be sent: 0 if the whole region is defined. */
+size_t undefined_runs_find(struct region region, struct undefined_runs *undefined);

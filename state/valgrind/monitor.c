@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "base/options.h"
 #include "base/prefix.h"
+#include "state/memory/processor.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -33,22 +34,9 @@ __attribute__((no_stack_protector, no_sanitize("address", "thread", "undefined")
 real_system_call(long thread, const long *words)
 {
     (void)thread;
-#if defined(__x86_64__)
     long result;
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"(words[0]), "D"(words[1]), "S"(words[2]), "d"(words[3])
-                     : "rcx", "r11", "memory");
+    ARCH_SYSTEM_CALL(result, words);
     return result;
-#elif defined(__aarch64__)
-    register long x8 __asm__("x8") = words[0], x0 __asm__("x0") = words[1],
-                     x1 __asm__("x1") = words[2], x2 __asm__("x2") = words[3];
-    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
-    return x0;
-#else
-    (void)words;
-    return -1;
-#endif
 }
 
 static long unseen_system_call(long number, long first, long second, long third)

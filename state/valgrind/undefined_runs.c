@@ -1,5 +1,5 @@
-#include "state/valgrind/undefined_runs.h"
 
+/* Finds the undefined bytes of a region, and joins regular series of them. */
 #include "state/valgrind/definedness.h"
 
 struct listing {

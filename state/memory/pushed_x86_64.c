@@ -1,4 +1,6 @@
-#include "state/memory/x86_64.h"
+#include "state/memory/call_source.h"
+
+#include "state/memory/processor.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

@@ -1,0 +1,71 @@
+/* What debug information and the source say of the statement that makes a call. Except for
+ * pointee_of, these functions need libdw to be locked. */
+#pragma once
+
+#include "state/call.h"
+#include "state/memory/source_type.h"
+
+#include <elfutils/libdwfl.h>
+
+/* An instruction of the program. */
+struct code_site {
+    Dwfl_Module *module;
+    Dwarf_Die *unit;
+    Dwarf_Die function; /* the outermost one, if others are inlined there */
+    Dwarf_Addr pc;
+    bool is_gcc, is_fortran;
+    bool is_optimised; /* or may be */
+    bool has_stack_protector;
+};
+
+/* False without debug information. */
+bool code_site_find(Dwfl_Module *module, Dwarf_Addr address, struct code_site *site);
+
+/* Clang places variables from the stack pointer as the prologue left it, even at a call for which
+ * it has pushed arguments. Returns how far the pointer has moved since, or -1 if unknown. */
+int64_t clang_pushed_bytes(Dwfl_Module *module, Dwarf_Die *function, Dwarf_Addr pc);
+
+enum { STATEMENT_TEXT_SIZE = 1024, STATEMENT_ARGUMENTS_MAX = 16 };
+
+struct statement {
+    bool is_fortran;
+    bool is_proven; /* to be what was compiled; else it may prevent a finding, but not cause one */
+    char text[STATEMENT_TEXT_SIZE]; /* without comments; Fortran's in lower case */
+};
+
+/* The text is empty if the file is not there, or has changed. */
+void statement_read(struct statement *statement, const struct code_site *site, const char *path,
+                    long line);
+
+/* The length of the name that starts here. */
+size_t statement_name_length(const char *text);
+bool statement_names(const struct statement *statement, const char *name);
+
+/* Cuts the text into the arguments of its one call to `function`, without blanks. Returns how many
+ * there are, or 0 if that is in doubt. */
+unsigned statement_split(struct statement *statement, const char *function,
+                         char *arguments[STATEMENT_ARGUMENTS_MAX]);
+
+/* The type that a buffer argument points to, according to the calling statement. Heap memory has no
+ * declared type, so this is all that is known of it. */
+struct pointee {
+    const struct source_type *type; /* NULL if unknown */
+    char *expression;               /* the argument; NULL if it cannot be told apart */
+    struct statement *statement;    /* NULL if the source cannot be read */
+    /* An optimiser may merge the calls of several statements, and name any one of them. So there
+     * the statement counts only for calls with this datatype argument. Otherwise NULL. */
+    char *only_for_datatype;
+};
+
+static inline bool pointee_is_proven(const struct pointee *pointee)
+{
+    return pointee->statement && pointee->statement->is_proven;
+}
+
+/* Never NULL. The answer is never freed. */
+const struct pointee *pointee_of(struct call *call, const struct buffer *buffer);
+
+/* What `text` points to, if it is a variable with subscripts and members, or in C its address, a
+ * sum that starts with it, or a vector's data(). NULL for anything else, such as a cast. The text
+ * has no blanks. */
+const struct source_type *expression_pointee(struct code_site *site, int line, const char *text);
