@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void *held, *from_mpi;
+static void *pending, *from_mpi;
 static atomic_bool is_done;
 
 static int status_of(pid_t child)
@@ -24,7 +24,7 @@ static pid_t start_child(int signal_number)
     pid_t child = fork();
     if (child)
         return child;
-    free(held);
+    free(pending);
     free(realloc(malloc(100), 100000));
     if (signal_number)
         raise(signal_number);
@@ -56,8 +56,8 @@ int main(int argc, char **argv)
     int provided;
     MPI_Request request;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-    held = malloc(64);
-    MPI_Irecv(held, 64, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
+    pending = malloc(64);
+    MPI_Irecv(pending, 64, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
 
     pthread_t thread;
     pthread_create(&thread, NULL, run_children, NULL);
@@ -74,7 +74,7 @@ int main(int argc, char **argv)
 
     MPI_Send("", 1, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    free(held);
+    free(pending);
     MPI_Finalize();
     return 0;
 }

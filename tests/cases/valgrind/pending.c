@@ -1,4 +1,4 @@
-// A touch of a pending operation's buffer is found at its own line; what is legal stays silent.
+// An access to a pending operation's buffer is found at its own line; what is legal stays silent.
 // options: --valgrind
 // env: VALGRIND_OPTS=--track-origins=no
 // needs: valgrind

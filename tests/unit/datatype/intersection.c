@@ -1,4 +1,4 @@
-/* Holds overlap against a map of single bytes. */
+/* Compares overlap with a map of single bytes. */
 #include "state/datatype/intersection.h"
 #include "state/datatype/builder.h"
 #include "tests/unit/datatype/random_type.h"

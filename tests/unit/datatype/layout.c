@@ -1,4 +1,4 @@
-/* Holds the model's layout against MPI_Pack. */
+/* Compares the model's layout with MPI_Pack. */
 #include "state/datatype/payload.h"
 #include "state/datatype/transport.h"
 #include "tests/unit/datatype/random_type.h"

@@ -1,4 +1,4 @@
-/* Holds signatures against plain lists of basic types. */
+/* Compares signatures with plain lists of basic types. */
 #include "state/datatype/signature.h"
 #include "state/datatype/transport.h"
 #include "tests/unit/datatype/random_type.h"

@@ -1,4 +1,4 @@
-// The buffers of one-sided calls, and the one attached for buffered sends, are held too.
+// The buffers of one-sided calls, and the one attached for buffered sends, are pending too.
 #include "case.h"
 
 enum { LENGTH = 8 };
