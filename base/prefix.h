@@ -1,18 +1,11 @@
-/* Tests of how a string starts. */
 #pragma once
 
-#include <stdbool.h>
-#include <string.h>
+#include "base/names.h"
 
-static inline bool starts_with(const char *text, const char *prefix)
+/* `prefixes` ends with NULL. Unlike text_matches, this is fast and needs no heap. */
+static inline bool text_starts_with_any(const char *text, const char *const *prefixes)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-/* `prefixes` ends with NULL. */
-static inline bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    while (*prefixes && (*text != **prefixes || !starts_with(text, *prefixes)))
+    while (*prefixes && (*text != **prefixes || !text_starts_with(text, *prefixes)))
         prefixes++;
     return *prefixes;
 }

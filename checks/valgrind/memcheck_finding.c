@@ -1,8 +1,8 @@
 #include "checks/valgrind/memcheck.h"
 
 #include "base/files.h"
+#include "base/names.h"
 #include "base/options.h"
-#include "base/prefix.h"
 #include "state/valgrind/definedness.h"
 #include "state/valgrind/memcheck_stack.h"
 
@@ -19,7 +19,7 @@ static int name_length(const char *frame_description)
 /* "Address 0x4a43040 is 4 bytes after ..." without the address, which differs from rank to rank. */
 static const char *address_description(const char *text)
 {
-    const char *verb = starts_with(text, "Address 0x") ? strstr(text, " is ") : NULL;
+    const char *verb = text_starts_with(text, "Address 0x") ? strstr(text, " is ") : NULL;
     return verb ? verb + strlen(" is ") : NULL;
 }
 
@@ -30,7 +30,7 @@ void memcheck_explain(struct finding *finding, const struct memcheck_message *me
         const char *where = address_description(section->text);
         if (where)
             finding_detail(finding, "the address is %s", where);
-        else if (starts_with(section->text, "in frame "))
+        else if (text_starts_with(section->text, "in frame "))
             finding_detail(finding, "%s", section->text);
         if (strstr(section->text, "free'd"))
             finding_related(finding, "freed here", THIS_RANK, memcheck_stack(section));
@@ -50,7 +50,7 @@ static void name_callee(struct finding *finding, const struct section *section)
 {
     for (unsigned i = memcheck_stack_start(section); i-- > 0;) {
         const char *description = section->descriptions[i];
-        if (!starts_with(description, "???")) {
+        if (!text_starts_with(description, "???")) {
             finding_detail(finding, "inside %.*s", name_length(description), description);
             return;
         }

@@ -3,8 +3,8 @@
 #include "checks/valgrind/memcheck.h"
 
 #include "base/lock.h"
+#include "base/names.h"
 #include "base/options.h"
-#include "base/prefix.h"
 #include "state/valgrind/memcheck_stack.h"
 #include "state/valgrind/monitor.h"
 #include "state/valgrind/poison.h"
@@ -79,13 +79,13 @@ static bool read_access(const struct memcheck_message *message, struct access_ma
         return false;
     access->address = strtoull(where->text + strlen("Address "), NULL, 16);
     access->description = where->text;
-    if (starts_with(error, "Syscall param ") && strstr(error, "unaddressable")) {
+    if (text_starts_with(error, "Syscall param ") && strstr(error, "unaddressable")) {
         access->size = 1;
         access->is_write = strstr(error, "read") || strstr(error, "recv");
         return true;
     }
-    access->is_write = starts_with(error, "Invalid write of size ");
-    if (!access->is_write && !starts_with(error, "Invalid read of size "))
+    access->is_write = text_starts_with(error, "Invalid write of size ");
+    if (!access->is_write && !text_starts_with(error, "Invalid read of size "))
         return false;
     access->size = strtoull(strrchr(error, ' '), NULL, 10);
     return access->size > 0;
@@ -103,7 +103,7 @@ static bool is_partial_load(const struct access_made *access)
     char *rest;
     unsigned long distance = strtoul(verb + strlen(" is "), &rest, 10);
     return strstr(rest, " inside a block") ||
-           (starts_with(rest, " bytes before a block") && distance < access->size);
+           (text_starts_with(rest, " bytes before a block") && distance < access->size);
 }
 
 static void report_access(const struct section *error, const struct access_made *access,

@@ -27,7 +27,7 @@ static bool find_allocator(struct search *search)
 static void check_import(const struct elf_import *import, void *context)
 {
     struct search *search = context;
-    if (starts_with_any(import->name, prefixes) &&
+    if (text_starts_with_any(import->name, prefixes) &&
         elf_object_symbol(&search->allocator, import->name))
         search->is_found = true;
 }
@@ -53,7 +53,7 @@ void extensions_check_lookup(const char *name)
 {
     struct search search;
     /* A sanitizer looks functions up before its strncmp can be called. */
-    if (tracking_is_active() && starts_with_any(name, prefixes) && find_allocator(&search) &&
+    if (tracking_is_active() && text_starts_with_any(name, prefixes) && find_allocator(&search) &&
         elf_object_symbol(&search.allocator, name))
         tracking_stop();
 }

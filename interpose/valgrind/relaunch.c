@@ -135,23 +135,22 @@ static void hide_secrets_in_log(int argc, char **argv)
     gethostname(host, sizeof host - 1);
     (void)snprintf(path, sizeof path, "%s/memcheck.%s.%d.txt", unchecked_log_folder(), host,
                    (int)getpid());
-    int file = *unchecked_log_folder() ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    struct stat status;
-    char *text = file >= 0 && fstat(file, &status) == 0 ? calloc(status.st_size + 1, 1) : NULL;
-    char *start = text && read(file, text, status.st_size) > 0 ? strstr(text, label) : NULL;
+    size_t size;
+    char *text = *unchecked_log_folder() ? file_read(path, &size) : NULL;
+    char *start = text ? strstr(text, label) : NULL;
     char *parent = start ? strstr(start, "== Parent PID: ") : NULL;
     char *end = parent ? memrchr(start, '\n', parent - start) : NULL;
-    if (end) {
+    int file = end ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    if (file >= 0) {
         start += strlen(label);
         secrets_hide(start, end - start + 1, argv[0], strchr(argv[argc - 1], '\0') - argv[0]);
         size_t length = strlen(start);
         memset(start + length, ' ', end - start - length);
         if (pwrite(file, start, end - start, start - text) < 0)
             complain("cannot write %s: %s", path, strerror(errno));
+        close(file);
     }
     free(text);
-    if (file >= 0)
-        close(file);
 }
 
 static void run_under_memcheck(int argc, char **argv)

@@ -1,7 +1,7 @@
 #include "state/datatype/predefined.h"
 
 #include "base/macros.h"
-#include "base/prefix.h"
+#include "base/names.h"
 #include "state/datatype/builder.h"
 #include "state/datatype/predefined_rows.h"
 #include "state/datatype/signature_hash.h"
@@ -28,7 +28,7 @@ static MPI_Datatype handle_of_number(unsigned number)
 
 static bool is_from_another_language(const struct basic_type *basic)
 {
-    return basic->is_fortran || starts_with(basic->name, "MPI_CXX_");
+    return basic->is_fortran || text_starts_with(basic->name, "MPI_CXX_");
 }
 
 /* The standard lets a library match a Fortran or C++ type with the identical C type, and all do. */
@@ -113,7 +113,7 @@ const struct datatype *predefined_of_kind(enum type_group group, int64_t size)
 {
     for (unsigned id = 0; id < BASIC_COUNT; id++)
         if (models[id].group == group && models[id].size == size &&
-            starts_with(models[id].name, "f90_"))
+            text_starts_with(models[id].name, "f90_"))
             return &models[id];
     return NULL;
 }

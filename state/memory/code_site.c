@@ -1,6 +1,6 @@
 #include "state/memory/call_source.h"
 
-#include "base/prefix.h"
+#include "base/names.h"
 #include "symbols/debug_info.h"
 
 #include <dwarf.h>
@@ -28,7 +28,7 @@ bool code_site_find(Dwfl_Module *module, Dwarf_Addr address, struct code_site *s
         return false;
     Dwarf_Attribute attribute;
     const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute)) ?: "";
-    site->is_gcc = starts_with(producer, "GNU ");
+    site->is_gcc = text_starts_with(producer, "GNU ");
     site->is_fortran = debug_info_is_fortran(unit);
     site->is_optimised = site->is_gcc
                              ? gcc_may_have_optimised(producer)

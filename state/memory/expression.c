@@ -1,7 +1,7 @@
 /* Works out the type of a buffer argument from its source text. */
 #include "state/memory/call_source.h"
 
-#include "base/prefix.h"
+#include "base/names.h"
 
 #include <dwarf.h>
 
@@ -60,7 +60,7 @@ static bool take_vector_element(struct value *value)
     Dwarf_Die parameter, base;
     const char *name = dwarf_diename(&value->type);
     /* std::vector has one base, and a type for its elements and one for its allocator. */
-    return name && starts_with(name, "vector<") &&
+    return name && text_starts_with(name, "vector<") &&
            count_children(&value->type, DW_TAG_inheritance, &base) == 1 &&
            count_children(&value->type, DW_TAG_template_type_parameter, &parameter) > 0 &&
            take_type_of(&parameter, value);
@@ -138,7 +138,7 @@ static bool take_variable(struct code_site *site, int line, struct name name, st
 
 static bool skip(const char **text, const char *prefix)
 {
-    bool is_there = starts_with(*text, prefix);
+    bool is_there = text_starts_with(*text, prefix);
     *text += is_there ? strlen(prefix) : 0;
     return is_there;
 }

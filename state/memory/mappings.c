@@ -30,10 +30,10 @@ static bool snapshot_add(const char *line)
     if (sscanf(rest, "%4s %*s %*s %*s %n", modes, &path_offset) != 1 || !path_offset)
         return false;
     const char *path = rest + path_offset;
-    bool is_accelerator = starts_with_any(path, accelerators);
+    bool is_accelerator = text_starts_with_any(path, accelerators);
     mapping.protection = (modes[0] == 'r' ? PROT_READ : 0) | (modes[1] == 'w' ? PROT_WRITE : 0);
-    mapping.is_device =
-        is_accelerator || (starts_with(path, "/dev/") && !starts_with_any(path, plain_memory));
+    mapping.is_device = is_accelerator || (text_starts_with(path, "/dev/") &&
+                                           !text_starts_with_any(path, plain_memory));
     mapping.is_anonymous = modes[3] == 'p' && (path[0] == '\0' || path[0] == '[');
     mapping.is_brk_heap = strcmp(path, "[heap]\n") == 0;
     snapshot.has_accelerator |= is_accelerator;

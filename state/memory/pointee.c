@@ -19,15 +19,6 @@ struct known_pointee {
 static const struct pointee unknown;
 static struct known_pointee *known_pointees; /* guarded by libdw's lock */
 
-static int index_of(const struct call *call, const void *field)
-{
-    const char *name = call_parameter_name(call, field);
-    for (unsigned index = 0; index < call->function->parameter_count; index++)
-        if (call->function->parameters[index].name == name)
-            return (int)index;
-    return -1;
-}
-
 /* What the steps of a look-up share. */
 struct pointee_query {
     struct pointee_key key;
@@ -44,7 +35,6 @@ struct pointee_query {
 static void read_argument(struct pointee_query *query)
 {
     const struct call *call = query->call;
-    const struct buffer *buffer = query->buffer;
     struct pointee *pointee = &query->known->pointee;
     const struct code_site *site = &query->site;
     struct statement statement;
@@ -53,13 +43,14 @@ static void read_argument(struct pointee_query *query)
     if (*statement.text && (pointee->statement = malloc(sizeof statement)))
         *pointee->statement = statement;
     unsigned count = statement_split(&statement, call->function->name, arguments);
-    int address = index_of(call, &buffer->address), type = index_of(call, &buffer->type_handle);
+    const struct parameter *first = call->function->parameters,
+                           *type = call_parameter(call, &query->buffer->type_handle);
     /* Fortran has one more, for the error code. Any other number means a macro or a template. */
     if (count - call->function->parameter_count > site->is_fortran)
         return;
-    pointee->expression = strdup(arguments[address]);
-    if (site->is_optimised && type >= 0)
-        pointee->only_for_datatype = strdup(arguments[type]);
+    pointee->expression = strdup(arguments[query->key.parameter - first]);
+    if (site->is_optimised && type)
+        pointee->only_for_datatype = strdup(arguments[type - first]);
     if (pointee->expression && (!site->is_optimised || pointee->only_for_datatype))
         pointee->type = expression_pointee(&query->site, query->line, pointee->expression);
 }
@@ -87,12 +78,11 @@ static void add_known(Dwfl_Module *module, Dwarf_Addr address, void *context)
 static COLD const struct pointee *look_up(const struct call *call, const struct buffer *buffer,
                                           const void *return_address)
 {
-    int index = index_of(call, &buffer->address);
-    if (index < 0)
+    const struct parameter *parameter = call_parameter(call, &buffer->address);
+    if (!parameter)
         return &unknown;
     const char *code = (const char *)return_address - 1;
-    struct pointee_query query = {
-        .key.parameter = &call->function->parameters[index], .call = call, .buffer = buffer};
+    struct pointee_query query = {.key.parameter = parameter, .call = call, .buffer = buffer};
     symbols_read_module(code, find_known, &query);
     if (query.known || !(query.known = calloc(1, sizeof *query.known)))
         return query.known ? &query.known->pointee : &unknown;

@@ -1,7 +1,7 @@
 #include "state/memory/source_type.h"
 
 #include "base/hashing.h"
-#include "base/prefix.h"
+#include "base/names.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -100,7 +100,7 @@ static bool is_max_align(Dwarf_Die *type)
 {
     Dwarf_Die member;
     const char *name = dwarf_child(type, &member) == 0 ? dwarf_diename(&member) : NULL;
-    return name && starts_with(name, "__") && strstr(name, "_max_align_");
+    return name && text_starts_with(name, "__") && strstr(name, "_max_align_");
 }
 
 static const struct source_type *read_struct(Dwarf_Die *type, size_t size, unsigned depth)

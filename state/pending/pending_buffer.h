@@ -99,13 +99,3 @@ void pending_search_end(struct pending_search *search);
          !search_.is_done; search_.is_done = true)                                                 \
         for (struct pending_buffer * pending; (pending = pending_search_next(&search_));)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-/* The same, until `visit` returns false. */
-static inline void pending_visit_usages(unsigned usages, uintptr_t low, uintptr_t high,
-                                        bool (*visit)(struct pending_buffer *, void *context),
-                                        void *context)
-{
-    PENDING_EACH (pending, usages, low, high)
-        if (!visit(pending, context))
-            return;
-}

@@ -35,17 +35,17 @@ enum code code_at(uintptr_t address)
     if (object == object_at((uintptr_t)code_at))
         return CODE_CHECKER;
     const char *name = path_name(object->l_name);
-    return starts_with_any(name, replacements)      ? CODE_REPLACEMENT
-           : starts_with_any(name, system_objects)  ? CODE_SYSTEM
-           : starts_with_any(name, mpi_objects)     ? CODE_MPI
-           : starts_with_any(name, support_objects) ? CODE_MPI_SUPPORT
-                                                    : CODE_OTHER_LIBRARY;
+    return text_starts_with_any(name, replacements)      ? CODE_REPLACEMENT
+           : text_starts_with_any(name, system_objects)  ? CODE_SYSTEM
+           : text_starts_with_any(name, mpi_objects)     ? CODE_MPI
+           : text_starts_with_any(name, support_objects) ? CODE_MPI_SUPPORT
+                                                         : CODE_OTHER_LIBRARY;
 }
 
 static bool is_whole_thread(const struct section *section)
 {
     const char *outermost = section->depth ? section->descriptions[section->depth - 1] : "";
-    return starts_with(outermost, "start_thread ") || starts_with(outermost, "clone");
+    return text_starts_with(outermost, "start_thread ") || text_starts_with(outermost, "clone");
 }
 
 /* The owner is the first caller that is the executable or MPI. If a back end comes before that, the

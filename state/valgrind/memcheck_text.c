@@ -1,6 +1,6 @@
 #include "state/valgrind/memcheck_text.h"
 
-#include "base/prefix.h"
+#include "base/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 /* Removes "==pid==", with or without a time stamp, and the indentation. */
 static char *without_prefix(char *line)
 {
-    char *end = starts_with(line, "==") ? strstr(line + 2, "==") : NULL;
+    char *end = text_starts_with(line, "==") ? strstr(line + 2, "==") : NULL;
     if (end)
         line = end + 2;
     return line + strspn(line, " ");
@@ -16,7 +16,7 @@ static char *without_prefix(char *line)
 
 static bool add_frame(struct memcheck_message *message, const char *line)
 {
-    if (!starts_with(line, "at 0x") && !starts_with(line, "by 0x"))
+    if (!text_starts_with(line, "at 0x") && !text_starts_with(line, "by 0x"))
         return false;
     if (message->section_count == 0)
         return true;
@@ -75,7 +75,7 @@ const struct section *memcheck_message_find(const struct memcheck_message *messa
                                             const char *prefix)
 {
     for (unsigned i = 0; i < message->section_count; i++)
-        if (starts_with(message->sections[i].text, prefix))
+        if (text_starts_with(message->sections[i].text, prefix))
             return &message->sections[i];
     return NULL;
 }

@@ -3,8 +3,8 @@
 #include "state/valgrind/monitor.h"
 
 #include "base/lock.h"
+#include "base/names.h"
 #include "base/options.h"
-#include "base/prefix.h"
 #include "state/memory/processor.h"
 
 #include <fcntl.h>
@@ -62,7 +62,7 @@ static int find_log(void)
             continue;
         if ((flags & O_ACCMODE) != O_RDONLY)
             return descriptor;
-        if (starts_with(target, "pipe:")) /* its scheduler's, which is made after the log */
+        if (text_starts_with(target, "pipe:")) /* its scheduler's, which is made after the log */
             return -1;
     }
     return -1;
@@ -105,7 +105,7 @@ char *monitor_ask(const char *format, ...)
 
 static void match_option(const char *word, const char *prefix, const char *wanted, bool *matches)
 {
-    if (starts_with(word, prefix))
+    if (text_starts_with(word, prefix))
         *matches = strcmp(word + strlen(prefix), wanted) == 0;
 }
 

@@ -45,15 +45,14 @@ static struct pending_buffer *add(uintptr_t low, uintptr_t bytes, enum access ac
 }
 
 struct tally {
-    size_t count, limit;
+    size_t count;
     uintptr_t sum;
 };
 
-static bool tally_buffer(struct pending_buffer *pending, void *context)
+static void tally_add(struct tally *tally, const struct pending_buffer *pending)
 {
-    struct tally *tally = context;
     tally->sum += (uintptr_t)pending;
-    return ++tally->count != tally->limit;
+    tally->count++;
 }
 
 static void check_random_range(void)
@@ -66,16 +65,17 @@ static void check_random_range(void)
     }
     unsigned usages = 1 + (unsigned)nrand48(random_state) % 3;
     struct tally found = {0}, expected = {0};
-    pending_visit_usages(usages, low, high, tally_buffer, &found);
+    PENDING_EACH (pending, usages, low, high)
+        tally_add(&found, pending);
     for (int i = 0; i < SLOTS; i++)
         if (slots[i] && slots[i]->low < high && low < slots[i]->high &&
             usages & USAGE_BIT(slots[i]->usage))
-            tally_buffer(slots[i], &expected);
+            tally_add(&expected, slots[i]);
     assert_int_equal(found.count, expected.count);
     assert_int_equal(found.sum, expected.sum);
 }
 
-static void visits_find_exactly_the_buffers_in_range(void **state)
+static void searches_find_exactly_the_buffers_in_range(void **state)
 {
     (void)state;
     for (int step = 0; step < STEPS; step++) {
@@ -94,23 +94,28 @@ static void visits_find_exactly_the_buffers_in_range(void **state)
     assert_int_equal(pending_usages(), 0);
 }
 
-static bool visit_again(struct pending_buffer *pending, void *context)
+static size_t count_all(void)
 {
-    struct tally inner = {0};
-    pending_visit_usages(USAGES_ALL, pending->low, pending->high, tally_buffer, &inner);
-    assert_int_equal(inner.count, 0);
-    return tally_buffer(pending, context);
+    size_t count = 0;
+    PENDING_EACH (pending, USAGES_ALL, 0, UINTPTR_MAX)
+        count++;
+    return count;
 }
 
-static void a_visit_may_stop_early_or_come_back_through_free(void **state)
+static void a_search_may_stop_early_or_come_back_through_free(void **state)
 {
     (void)state;
     assert_null(add(4096, 0, ACCESS_READ));
     struct pending_buffer *first = add(4096, 8, ACCESS_READ),
                           *second = add(4096, 800, ACCESS_WRITE);
-    struct tally tally = {.limit = 1};
-    pending_visit_usages(USAGES_ALL, 0, UINTPTR_MAX, visit_again, &tally);
-    assert_int_equal(tally.count, 1);
+    size_t count = 0;
+    PENDING_EACH (pending, USAGES_ALL, 0, UINTPTR_MAX) {
+        count++;
+        assert_int_equal(count_all(), 0);
+        break;
+    }
+    assert_int_equal(count, 1);
+    assert_int_equal(count_all(), 2); /* so the break has unlocked the index */
     pending_buffer_remove(first);
     pending_buffer_remove(second);
 }
@@ -118,8 +123,8 @@ static void a_visit_may_stop_early_or_come_back_through_free(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(visits_find_exactly_the_buffers_in_range),
-        cmocka_unit_test(a_visit_may_stop_early_or_come_back_through_free),
+        cmocka_unit_test(searches_find_exactly_the_buffers_in_range),
+        cmocka_unit_test(a_search_may_stop_early_or_come_back_through_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "checks/overlap/overlap.h"
