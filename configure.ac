@@ -27,6 +27,7 @@ MPIGUARD_REQUIRE_HEADER([xxhash.h], [libxxhash-dev])
 MPIGUARD_REQUIRE_HEADER([uthash.h], [uthash-dev])
 MPIGUARD_REQUIRE_HEADER([bsd/sys/tree.h], [libbsd-dev])
 MPIGUARD_FIND_MPIS
+MPIGUARD_FIND_PMIX
 MPIGUARD_STOP_IF_MISSING
 
 AC_CHECK_LIB([cmocka], [_cmocka_run_group_tests], [have_cmocka=yes],

@@ -1,23 +1,24 @@
-/* The checks across ranks. They are called at level full, for unsound calls too, so that ranks stay
- * in step. A before step may do the call's work itself, and set call.is_answered. */
+/* The steps of a call that involve other ranks. They run at level full, for unsound calls too, so
+ * that ranks stay in step. A before step may make the MPI call itself, and set call.is_answered. */
 #pragma once
 
 #include "state/objects/request.h"
-#include "state/pending/pending_buffer.h"
 
 void matching_before_init(void);
 /* After MPI_Init has succeeded. May lower options.level. */
 void matching_start(struct call *call);
-/* Before the real MPI_Finalize. Between the two, all ranks are there and state/transport/ still
- * works.
+/* Before the real MPI_Finalize. Between the two, all ranks are there and the channel still works.
  */
 void matching_finalize(struct call *call);
 void matching_stop(struct call *call);
 
+/* For every collective call: those that move data, constructors, fences and file calls. `group` is
+ * NULL if the call cannot be checked. A blocking call waits here for the other members. */
+void matching_before_collective(struct call *call, struct peer_group *group);
+void matching_after_collective(struct call *call);
+
 void matching_before_transfer(struct transfer *transfer);
 void matching_after_transfer(struct transfer *transfer);
-void matching_before_collective(struct collective *collective);
-void matching_after_collective(struct collective *collective);
 void matching_before_local_access(struct local_access *access);
 void matching_after_local_access(struct local_access *access);
 void matching_before_general(struct general *general);
@@ -30,3 +31,8 @@ void matching_request_completed(struct call *call, struct request *request,
                                 const MPI_Status *status);
 /* The record goes away. A request may still be active then. */
 void matching_object_destroyed(struct object *object);
+
+static inline struct peer_group *call_peers(const struct call *call)
+{
+    return call->communicator ? call->communicator->peers : NULL;
+}

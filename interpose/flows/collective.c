@@ -73,7 +73,7 @@ void collective_begin(struct collective *collective)
     if (UNLIKELY(options.verify))
         verify_before_call(call);
     if (level_is_full() && !is_local(collective))
-        matching_before_collective(collective);
+        matching_before_collective(call, call_peers(call));
 }
 
 void collective_end(struct collective *collective)
@@ -85,7 +85,7 @@ void collective_end(struct collective *collective)
     }
     request_record(call);
     if (level_is_full() && !is_local(collective))
-        matching_after_collective(collective);
+        matching_after_collective(call);
     if (call_is_blocking(call) && call_succeeded(call)) {
         buffers_note_received(call, RECEIVED_EVERYTHING);
         if (!is_local(collective))

@@ -4,6 +4,7 @@
 #include "checks/memory/memory.h"
 #include "checks/requests/requests.h"
 #include "checks/verify/verify.h"
+#include "interpose/allocator/memory_calls.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"

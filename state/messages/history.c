@@ -1,27 +1,24 @@
 #include "state/messages/history.h"
 
 #include "report/rank.h"
-#include "state/buffer.h"
 #include "state/lifecycle.h"
 #include "state/messages/seen_set.h"
 #include "state/transport/peer.h"
 
-#include <stdlib.h>
-
-enum { FIRST_CAPACITY = 4096, DOUBTED_AFTER_SKIP = 2048 };
+enum { FIRST_CAPACITY = 4096, UNCERTAIN_AFTER_SKIP = 2048 };
 
 static struct step first_steps[FIRST_CAPACITY];
 
 struct history history = {.capacity = FIRST_CAPACITY, .steps = first_steps};
 
-static uint64_t last_by_chance; /* the position after such a step */
+static uint64_t last_timing_dependent; /* the position after such a step */
 
 static void skip_to(uint64_t position)
 {
-    for (uint64_t i = history.replayed; i < position && i < last_by_chance; i++)
-        if (history_step(i)->is_by_chance)
-            history.doubted_until = position + DOUBTED_AFTER_SKIP;
-    history.replayed = position;
+    for (uint64_t i = history.simulated; i < position && i < last_timing_dependent; i++)
+        if (history_step(i)->depends_on_timing)
+            history.uncertain_until = position + UNCERTAIN_AFTER_SKIP;
+    history.simulated = position;
 }
 
 void history_skip_all(void)
@@ -32,24 +29,25 @@ void history_skip_all(void)
 void history_note_skipped(void)
 {
     rank_note_limit(RULES(RULE_POTENTIAL_DEADLOCK), "potential-deadlock",
-                    "its replay fell too far behind the run, and skipped some calls");
+                    "its simulation fell too far behind the run, and skipped some calls");
 }
 
 void history_skip_repeats(void)
 {
-    uint64_t position = history.last_novel > history.replayed ? history.replayed : history.recorded;
-    while (position < history.recorded && !history_step(position)->is_novel)
+    uint64_t position =
+        history.last_new_site > history.simulated ? history.simulated : history.recorded;
+    while (position < history.recorded && !history_step(position)->is_new_site)
         position++;
-    if (position == history.replayed)
+    if (position == history.simulated)
         return;
     history_note_skipped();
     skip_to(position);
 }
 
-/* In a larger job a long backlog may have to be replayed step by step, which takes too long. */
+/* In a larger job the steps may have to be simulated with a message for each, which is slow. */
 uint64_t history_limit(void)
 {
-    return lifecycle.world_size <= HISTORY_MAX_RANKS_TOGETHER ? 1 << 17 : 1 << 13;
+    return lifecycle.world_size <= HISTORY_MAX_JOINT_RANKS ? 1 << 17 : 1 << 13;
 }
 
 static bool grow(void)
@@ -58,7 +56,7 @@ static bool grow(void)
     struct step *steps = capacity <= history_limit() ? malloc(capacity * sizeof *steps) : NULL;
     if (!steps)
         return false;
-    for (uint64_t position = history.replayed; position < history.recorded; position++)
+    for (uint64_t position = history.simulated; position < history.recorded; position++)
         steps[position % capacity] = *history_step(position);
     if (history.steps != first_steps)
         free(history.steps);
@@ -67,24 +65,24 @@ static bool grow(void)
     return true;
 }
 
-/* Steps from places that were seen before are the first to be given up. */
+/* Steps from call sites that were seen before are the first to be skipped. */
 static COLD void make_room(void)
 {
     if (grow())
         return;
     history_skip_repeats();
-    if (history_backlog() == history.capacity) {
+    if (history_lag() == history.capacity) {
         history_note_skipped();
-        skip_to(history.replayed + 1);
+        skip_to(history.simulated + 1);
     }
 }
 
 struct step *history_add(struct call *call, enum step_kind kind, int peer)
 {
     static struct seen_set stacks;
-    if (history_step(history.recorded - 1)->is_by_chance)
-        last_by_chance = history.recorded;
-    if (UNLIKELY(history_backlog() == history.capacity))
+    if (history_step(history.recorded - 1)->depends_on_timing)
+        last_timing_dependent = history.recorded;
+    if (UNLIKELY(history_lag() == history.capacity))
         make_room();
     const struct stack *stack = call_stack(call);
     struct step *step = history_step(history.recorded++);
@@ -92,16 +90,16 @@ struct step *history_add(struct call *call, enum step_kind kind, int peer)
                           .stack = stack,
                           .peer = peer,
                           .kind = (uint8_t)kind,
-                          .is_novel = seen_set_add(&stacks, stack->hash)};
-    if (step->is_novel)
-        history.last_novel = history.recorded;
+                          .is_new_site = seen_set_add(&stacks, stack->hash)};
+    if (step->is_new_site)
+        history.last_new_site = history.recorded;
     return step;
 }
 
 void history_note_mark(int peer, struct history_mark mark)
 {
-    uint64_t *known = &peer_of(peer)->replay.position;
-    if (mark.is_replayed && mark.position > *known)
+    uint64_t *known = &peer_of(peer)->simulation.position;
+    if (mark.is_simulated && mark.position > *known)
         *known = mark.position;
 }
 
@@ -117,6 +115,6 @@ static bool has_only_empty_buffers(const struct call *call)
 void history_add_collective(struct call *call, int peer, struct history_mark mark)
 {
     history_note_mark(peer, mark);
-    if (peer_of(peer)->replay.position < mark.position && !has_only_empty_buffers(call))
+    if (peer_of(peer)->simulation.position < mark.position && !has_only_empty_buffers(call))
         history_add(call, STEP_COLLECTIVE, peer)->peer_position = mark.position;
 }

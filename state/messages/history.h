@@ -1,14 +1,12 @@
 /* The recent points at which this rank would have had to wait for another, had no send been
- * buffered. checks/matching/deadlock/replay.c goes through them again, under that stricter rule.
- *
- * A position counts the steps before some moment. Hold peers_lock. */
+ * buffered. checks/deadlock/zero_buffer/ goes through these steps again under that stricter rule.
+ * A position is the number of steps before some moment. Hold peers_lock. */
 #pragma once
 
 #include "state/call.h"
 
-/* Up to this many ranks, one of them can replay the steps of all; see catch_up.h beside replay.c.
- */
-enum { HISTORY_MAX_RANKS_TOGETHER = 64 };
+/* Up to this many ranks, one of them can simulate the steps of all. */
+enum { HISTORY_MAX_JOINT_RANKS = 64 };
 
 enum step_kind {
     STEP_NOTHING,
@@ -31,30 +29,30 @@ struct step {
     uint64_t posted_at; /* the position at which a receive was posted */
     int peer, tag;
     uint8_t kind;
-    bool is_by_chance; /* with other timing, the program might have gone on differently */
-    bool is_wildcard;  /* a receive that might have taken another message */
-    bool is_novel;     /* the first from its call stack */
+    bool depends_on_timing; /* with other timing, the program might have gone on differently */
+    bool is_wildcard;       /* a receive that might have taken another message */
+    bool is_new_site;       /* the first from its call stack */
 };
 
 struct history {
-    uint64_t replayed, recorded; /* positions */
-    uint64_t doubted_until;      /* before it, the replay may be in a state that no run reaches */
-    uint64_t last_novel;         /* the position after such a step */
-    uint64_t capacity;           /* a power of 2, which grows with the backlog */
+    uint64_t simulated, recorded; /* positions */
+    uint64_t uncertain_until; /* before it, the simulation may be in a state that no run reaches */
+    uint64_t last_new_site;   /* the position after such a step */
+    uint64_t capacity;        /* a power of 2, which grows with the lag */
     struct step *steps;
 };
 
 extern struct history history;
 
-/* A position as told to another rank. */
+/* The end of this rank's history, as told to another rank. */
 struct history_mark {
     uint64_t position : 63;
-    uint64_t is_replayed : 1;
+    uint64_t is_simulated : 1;
 };
 
 static inline struct history_mark history_mark(void)
 {
-    return (struct history_mark){history.recorded, history.recorded == history.replayed};
+    return (struct history_mark){history.recorded, history.recorded == history.simulated};
 }
 
 static inline struct step *history_step(uint64_t position)
@@ -62,12 +60,13 @@ static inline struct step *history_step(uint64_t position)
     return &history.steps[position & (history.capacity - 1)];
 }
 
-static inline uint64_t history_backlog(void)
+/* How many steps the simulation is behind the real run. */
+static inline uint64_t history_lag(void)
 {
-    return history.recorded - history.replayed;
+    return history.recorded - history.simulated;
 }
 
-/* The longest backlog that is kept. */
+/* The greatest lag for which all steps are kept. */
 uint64_t history_limit(void);
 
 /* Returns the new step, for the caller to complete. */
@@ -75,7 +74,7 @@ struct step *history_add(struct call *call, enum step_kind kind, int peer);
 void history_add_collective(struct call *call, int peer, struct history_mark mark);
 void history_note_mark(int peer, struct history_mark mark);
 
-/* These take steps as passed unseen: up to the first novel one, and all. */
+/* These skip steps without simulating them: up to the first from a new site, and all. */
 void history_skip_repeats(void);
 void history_skip_all(void);
 /* Tells the user that some were. */

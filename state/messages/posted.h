@@ -1,8 +1,9 @@
-/* The program's receives, from their posting until it is their turn in the ledger. They may
- * complete in any order, but took their messages in the order of posting. Hold peers_lock. */
+/* The program's receives, from their posting until they can be paired with a send. They may
+ * complete in any order, but took their messages in the order of posting, so they take turns. To
+ * resolve one is to learn the source and tag of its message. Hold peers_lock. */
 #pragma once
 
-#include "state/messages/ledger.h"
+#include "state/messages/pairing.h"
 
 /* The caller owns the result until posted_disown. */
 struct posted_receive *posted_add(struct peer_group *group, const struct transfer *transfer);
@@ -19,10 +20,9 @@ void posted_disown(struct posted_receive *receive);
 
 /* Asks the library about the group's pending receives that could take such a message, and
  * resolves those that are complete. Returns whether any remains before `end`, which may be NULL. */
-bool posted_harvest(struct peer_group *group, int source, int tag,
-                    const struct posted_receive *end);
+bool posted_poll(struct peer_group *group, int source, int tag, const struct posted_receive *end);
 
-/* Whether a pending receive, in any group, has a message on its way. Harvests first. */
+/* Whether a pending receive, in any group, has a message on its way. Polls them first. */
 bool posted_any_is_receiving(void);
 
 /* The first receive still in the group's list that could take such a message, or NULL. */

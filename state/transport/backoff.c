@@ -11,14 +11,15 @@
  * finding each other asleep. */
 static const double SPIN_TIME = 100e-6;
 static const double SHORTEST_SLEEP = 5e-6, LONGEST_SLEEP = 1e-3, SLEEP_SHARE = 1.0 / 16;
-/* The library has moved data in such a round, or has yielded the core itself. */
+/* If a poll takes this long, the library has moved data in it, or has yielded the core itself. */
 static const double BUSY_ROUND = 20e-6;
-/* A longer wait is for a rank that is at work, and may need this one to poll. */
+/* After this long the awaited rank is probably at work, and may need this one to keep polling. */
 static const double YIELDING_TIME = 0.02;
 static const double SAMPLE_TIME = 0.02, CROWDED_TIME = 0.5, CROWDED_PREEMPTIONS_PER_SECOND = 60;
 
 atomic_int backoff_open_windows;
 
+/* Whether the kernel has often preempted this thread lately, so that it shares its core. */
 static bool is_crowded(double now)
 {
     static _Thread_local double sampled_at, crowded_until;
@@ -45,7 +46,6 @@ void backoff_pause(double waited, double round_began)
         return;
     }
     /* Other threads would seldom find the lock free otherwise. */
-    bool shares_lock = peers_allow_threads && peers_have_seen_threads();
-    if (shares_lock || (gives_way && waited < YIELDING_TIME))
+    if (peers_may_be_concurrent() || (gives_way && waited < YIELDING_TIME))
         sched_yield();
 }

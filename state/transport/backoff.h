@@ -1,4 +1,4 @@
-/* What a waiting thread does between two looks. With a core to itself it keeps polling, as the
+/* What a waiting thread does between two polls. With a core to itself it keeps polling, as the
  * library would, since other ranks' transfers may need it to. Else it gets out of the way. */
 #pragma once
 
@@ -8,5 +8,5 @@
  * enter the library, and would take a whole sleep apiece. */
 extern atomic_int backoff_open_windows;
 
-/* `waited` is the length of the wait so far, and `round_began` the time of its latest look. */
+/* `waited` is the length of the wait so far, and `round_began` the time of its latest poll. */
 void backoff_pause(double waited, double round_began);

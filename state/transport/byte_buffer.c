@@ -1,10 +1,6 @@
 #include "state/transport/byte_buffer.h"
 
-#include "base/macros.h"
-#include "base/vector.h"
 #include "report/rank.h"
-
-#include <stdlib.h>
 
 enum { RESERVE_BYTES = 1 << 20 };
 
@@ -31,22 +27,20 @@ COLD void peers_spend_reserve(void)
 void *peers_allocate(size_t size)
 {
     void *bytes;
-    while (UNLIKELY(!(bytes = calloc(1, size ? size : 1))))
-        peers_spend_reserve();
+    PEERS_INSIST(bytes = calloc(1, size ? size : 1));
     return bytes;
 }
 
-void byte_buffer_grow(struct byte_buffer *byte_buffer)
+void byte_buffer_grow(struct byte_buffer *buffer)
 {
-    while (!vector_grow(&byte_buffer->bytes, &byte_buffer->capacity, byte_buffer->size, 1))
-        peers_spend_reserve();
+    PEERS_INSIST(vector_grow(&buffer->bytes, &buffer->capacity, buffer->size, 1));
 }
 
-void byte_buffer_free(struct byte_buffer *byte_buffer)
+void byte_buffer_free(struct byte_buffer *buffer)
 {
-    if (byte_buffer->bytes)
-        free(byte_buffer->bytes);
-    *byte_buffer = (struct byte_buffer){0};
+    if (buffer->bytes)
+        free(buffer->bytes);
+    *buffer = (struct byte_buffer){0};
 }
 
 void byte_buffer_swap(struct byte_buffer *first, struct byte_buffer *second)

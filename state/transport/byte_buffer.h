@@ -1,8 +1,9 @@
-/* A growing run of bytes, and the memory behind all that crosses ranks. */
+/* A growing run of bytes, and allocation that does not fail, for all that crosses ranks. */
 #pragma once
 
 #include "base/macros.h"
 #include "base/pool.h"
+#include "base/vector.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,37 +16,36 @@ struct byte_buffer {
 };
 
 /* Makes its capacity cover its size. */
-void byte_buffer_grow(struct byte_buffer *byte_buffer);
+void byte_buffer_grow(struct byte_buffer *buffer);
 
 /* Returns the `size` new bytes at the end, unwritten. */
-static inline void *byte_buffer_extend(struct byte_buffer *byte_buffer, size_t size)
+static inline void *byte_buffer_extend(struct byte_buffer *buffer, size_t size)
 {
-    size_t old_size = byte_buffer->size;
-    byte_buffer->size += size;
-    if (UNLIKELY(byte_buffer->size > byte_buffer->capacity || !byte_buffer->bytes))
-        byte_buffer_grow(byte_buffer);
-    return byte_buffer->bytes + old_size;
+    size_t old_size = buffer->size;
+    buffer->size += size;
+    if (UNLIKELY(buffer->size > buffer->capacity || !buffer->bytes))
+        byte_buffer_grow(buffer);
+    return buffer->bytes + old_size;
 }
 
-static inline void byte_buffer_append(struct byte_buffer *byte_buffer, const void *bytes,
-                                      size_t size)
+static inline void byte_buffer_append(struct byte_buffer *buffer, const void *bytes, size_t size)
 {
     if (size)
-        memcpy(byte_buffer_extend(byte_buffer, size), bytes, size);
+        memcpy(byte_buffer_extend(buffer, size), bytes, size);
 }
 
-void byte_buffer_free(struct byte_buffer *byte_buffer);
+void byte_buffer_free(struct byte_buffer *buffer);
 void byte_buffer_swap(struct byte_buffer *first, struct byte_buffer *second);
 
 /* The items of a byte buffer that serves as an array. It must not grow meanwhile. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared */
-#define BYTE_BUFFER_EACH(type, item, byte_buffer)                                                  \
-    for (__typeof__(type) *item = (void *)(byte_buffer)->bytes;                                    \
-         item && (char *)item < (byte_buffer)->bytes + (byte_buffer)->size; item++)
+#define BYTE_BUFFER_EACH(type, item, buffer)                                                       \
+    for (__typeof__(type) *item = (void *)(buffer)->bytes;                                         \
+         item && (char *)item < (buffer)->bytes + (buffer)->size; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Zeroed memory, never NULL: other ranks wait for this one, so it cannot simply drop out. The first
- * failure is met from a reserve, and sets peers_memory_is_short. */
+/* Zeroed memory, never NULL: other ranks wait for this one, so it cannot simply stop taking part.
+ * The first failure frees a reserve, and sets peers_memory_is_short. */
 void *peers_allocate(size_t size);
 void peers_reserve_memory(void);
 extern bool peers_memory_is_short;
@@ -58,6 +58,8 @@ void peers_spend_reserve(void);
     while (UNLIKELY(!(attempt)))                                                                   \
     peers_spend_reserve()
 
+#define PEERS_PUSH(vector, ...) PEERS_INSIST(VECTOR_PUSH(vector, __VA_ARGS__))
+
 static inline void *peers_take(struct pool *pool, size_t size)
 {
     return pool->first ? pool_take(pool, size) : peers_allocate(size);
@@ -65,9 +67,7 @@ static inline void *peers_take(struct pool *pool, size_t size)
 
 /* Repeats a uthash macro that adds `item`, until its table has had the memory for that. */
 #define PEERS_HASH_INSIST(item, addition)                                                          \
-    do {                                                                                           \
+    PEERS_INSIST(({                                                                                \
         addition;                                                                                  \
-        if (LIKELY((item)->hh.tbl))                                                                \
-            break;                                                                                 \
-        peers_spend_reserve();                                                                     \
-    } while (true)
+        (item)->hh.tbl;                                                                            \
+    }))

@@ -1,11 +1,10 @@
 #include "state/transport/channel.h"
 
 #include "state/abi/abi.h"
+#include "state/lifecycle.h"
 #include "state/objects/placeholder.h"
 #include "state/transport/peer.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <utlist.h>
 
 enum {
@@ -15,39 +14,25 @@ enum {
     MAX_KEPT_OUTBOXES = 128,
 };
 
-/* What one rank sends to another is a stream of these, cut into batches anywhere. */
-struct frame {
-    uint32_t size, topic;
-    char bytes[]; /* padded to 8 */
-};
-
+/* What one rank sends to another is a stream of chunks, tagged by topic. It is cut into batches
+ * without regard to where the chunks end. */
 struct batch_in_flight {
     MPI_Request request;
     struct byte_buffer bytes;
     struct batch_in_flight *prev, *next;
 };
 
-/* Precedes a frame that came before its topic had a handler. */
-struct early_frame {
-    int64_t sender;
-};
-
 bool channel_is_running;
+uint64_t channel_activity;
+MPI_Comm channel_communicator;
 
-static MPI_Comm communicator;
 static bool is_silent, is_polling, is_inbox_posted;
 static channel_handler *handlers[TOPIC_COUNT];
-static struct byte_buffer early_frames[TOPIC_COUNT];
+static struct byte_buffer early_messages[TOPIC_COUNT]; /* tagged by sender */
 static struct peer *listed_peers;
 static struct batch_in_flight *in_flight;
-static uint64_t activity;
 static MPI_Request inbox_request;
 static uint64_t inbox[BATCH_BYTES / sizeof(uint64_t)];
-
-static size_t frame_bytes(size_t size)
-{
-    return sizeof(struct frame) + ((size + 7) & ~(size_t)7);
-}
 
 static bool is_complete(MPI_Request *request)
 {
@@ -56,36 +41,20 @@ static bool is_complete(MPI_Request *request)
     return flag;
 }
 
-/* MPI_Comm_dup would use up some of Open MPI's tags for collectives on the world, and move the
- * program's own onto those that its MPI_Dist_graph_create also uses, where they can hang. */
-static bool copy_world(void)
+/* MPI_Comm_dup would use up some of Open MPI's tags for collectives on the world. The program's own
+ * collectives would move onto tags that its MPI_Dist_graph_create also uses, and could hang. */
+bool channel_open(void)
 {
     MPI_Group everyone;
     PMPI_Comm_group(MPI_COMM_WORLD, &everyone);
-    int result = PMPI_Comm_create_group(MPI_COMM_WORLD, everyone, CHANNEL_TAG, &communicator);
+    int result =
+        PMPI_Comm_create_group(MPI_COMM_WORLD, everyone, CHANNEL_TAG, &channel_communicator);
     PMPI_Group_free(&everyone);
-    return result == MPI_SUCCESS;
-}
-
-bool channel_open(void)
-{
-    int size;
-    if (!copy_world())
+    if (result != MPI_SUCCESS)
         return false;
-    PMPI_Comm_set_errhandler(communicator, MPI_ERRORS_RETURN);
-    PMPI_Comm_size(communicator, &size);
-    peer_table_create(size);
+    PMPI_Comm_set_errhandler(channel_communicator, MPI_ERRORS_RETURN);
+    peer_table = peers_allocate((size_t)lifecycle.world_size * sizeof(void *));
     return channel_is_running = true;
-}
-
-MPI_Comm channel_communicator(void)
-{
-    return communicator;
-}
-
-uint64_t channel_activity(void)
-{
-    return activity;
 }
 
 bool channel_may_drive_progress(void)
@@ -116,7 +85,8 @@ static void retire_delivered(void)
 static void send_batch(int rank, struct byte_buffer *bytes)
 {
     MPI_Request request;
-    PMPI_Isend(bytes->bytes, (int)bytes->size, MPI_BYTE, rank, CHANNEL_TAG, communicator, &request);
+    PMPI_Isend(bytes->bytes, (int)bytes->size, MPI_BYTE, rank, CHANNEL_TAG, channel_communicator,
+               &request);
     bytes->size = 0;
     if (abi_request_is_shared(request) || (channel_may_drive_progress() && is_complete(&request)))
         return;
@@ -150,15 +120,14 @@ static void flush(struct peer *peer)
         send_batch(peer->rank, outbox);
     else
         send_in_pieces(peer->rank, outbox);
-    if (peer_count() > MAX_KEPT_OUTBOXES)
+    if (peer_count > MAX_KEPT_OUTBOXES)
         byte_buffer_free(outbox);
 }
 
 void *channel_queue(int rank, enum topic topic, size_t size)
 {
     struct peer *peer = peer_of(rank);
-    size_t bytes = frame_bytes(size);
-    if (UNLIKELY(peer->channel.outbox.size + bytes > BATCH_BYTES))
+    if (UNLIKELY(peer->channel.outbox.size + chunk_length(size) > BATCH_BYTES))
         flush(peer);
     if (UNLIKELY(!peer->channel.is_listed)) {
         peer->channel.is_listed = true;
@@ -166,12 +135,9 @@ void *channel_queue(int rank, enum topic topic, size_t size)
     }
     if (topic < TOPIC_FLUSH_REQUEST) {
         peer->channel.needs_confirmation = true;
-        activity++;
+        channel_activity++;
     }
-    struct frame *frame = byte_buffer_extend(&peer->channel.outbox, bytes);
-    memset((char *)frame + bytes - 8, 0, 8);
-    *frame = (struct frame){(uint32_t)size, topic};
-    return frame->bytes;
+    return chunk_add(&peer->channel.outbox, topic, size);
 }
 
 void channel_flush(int rank)
@@ -203,41 +169,31 @@ void channel_send(int rank, enum topic topic, const void *bytes, size_t size)
     peers_unlock();
 }
 
-/* Returns the bytes taken up by the whole frames that it handled. */
-static size_t handle_frames(int sender, const char *bytes, size_t size)
+void channel_send_and_free(int rank, enum topic topic, struct byte_buffer *message)
 {
-    size_t used = 0;
-    while (used < size) {
-        const struct frame *frame = (const void *)(bytes + used);
-        size_t length = frame_bytes(frame->size);
-        if (length > size - used)
-            break;
-        if (LIKELY(handlers[frame->topic])) {
-            handlers[frame->topic](sender, frame->bytes, frame->size);
-        } else {
-            struct byte_buffer *kept = &early_frames[frame->topic];
-            byte_buffer_append(kept, &(struct early_frame){sender}, sizeof(struct early_frame));
-            byte_buffer_append(kept, frame, length);
-        }
-        used += length;
-    }
-    return used;
+    channel_send(rank, topic, message->bytes, message->size);
+    byte_buffer_free(message);
 }
 
 static void handle_batch(int sender, const char *bytes, size_t size)
 {
-    struct byte_buffer *incomplete = &peer_of(sender)->channel.incomplete;
-    if (LIKELY(incomplete->size == 0)) {
-        size_t used = handle_frames(sender, bytes, size);
-        byte_buffer_append(incomplete, bytes + used, size - used);
-        return;
+    struct byte_buffer *incomplete = &peer_of(sender)->channel.incomplete, rest = {0};
+    if (UNLIKELY(incomplete->size)) {
+        byte_buffer_append(incomplete, bytes, size);
+        bytes = incomplete->bytes;
+        size = incomplete->size;
     }
-    byte_buffer_append(incomplete, bytes, size);
-    size_t used = handle_frames(sender, incomplete->bytes, incomplete->size);
-    if (used == 0)
+    size_t used = 0;
+    CHUNK_EACH (message, bytes, size) {
+        if (LIKELY(handlers[message->tag]))
+            handlers[message->tag](sender, message->bytes, message->size);
+        else
+            chunk_append(&early_messages[message->tag], sender, message->bytes, message->size);
+        used += chunk_length(message->size);
+    }
+    if (incomplete->size ? used == 0 : used == size)
         return;
-    struct byte_buffer rest = {0};
-    byte_buffer_append(&rest, incomplete->bytes + used, incomplete->size - used);
+    byte_buffer_append(&rest, bytes + used, size - used);
     byte_buffer_free(incomplete);
     *incomplete = rest;
 }
@@ -246,18 +202,13 @@ void channel_listen(enum topic topic, channel_handler *handler)
 {
     peers_lock();
     handlers[topic] = handler;
-    struct byte_buffer *kept = &early_frames[topic];
-    for (size_t offset = 0; offset < kept->size;) {
-        const struct early_frame *early = (const void *)(kept->bytes + offset);
-        const struct frame *frame = (const void *)(early + 1);
-        handler((int)early->sender, frame->bytes, frame->size);
-        offset += sizeof *early + frame_bytes(frame->size);
-    }
-    byte_buffer_free(kept);
+    CHUNK_EACH (message, early_messages[topic].bytes, early_messages[topic].size)
+        handler((int)message->tag, message->bytes, message->size);
+    byte_buffer_free(&early_messages[topic]);
     peers_unlock();
 }
 
-/* The inbox is posted again only by the next look, when there is usually time to spare. */
+/* The inbox is posted again only by the next poll, when there is usually time to spare. */
 bool channel_poll_once(void)
 {
     if (is_polling || !channel_is_open())
@@ -266,7 +217,7 @@ bool channel_poll_once(void)
     int has_arrived = 0;
     is_polling = true;
     if (!is_inbox_posted)
-        PMPI_Irecv(inbox, BATCH_BYTES, MPI_BYTE, MPI_ANY_SOURCE, CHANNEL_TAG, communicator,
+        PMPI_Irecv(inbox, BATCH_BYTES, MPI_BYTE, MPI_ANY_SOURCE, CHANNEL_TAG, channel_communicator,
                    &inbox_request);
     PMPI_Test(&inbox_request, &has_arrived, &status);
     is_inbox_posted = !has_arrived;
@@ -287,21 +238,22 @@ void channel_poll(void)
 
 /* A synchronous send completes only once the peer has posted its inbox again, which it does after
  * handling everything before. */
-void channel_confirm(struct byte_buffer *unconfirmed_ranks)
+bool channel_confirm(void)
 {
+    bool is_confirmed = true;
     channel_flush_all();
-    for (struct peer *peer = peer_first(); peer; peer = peer->next) {
+    for (struct peer *peer = peer_list; peer; peer = peer->next) {
         if (peer->channel.is_confirming && is_complete(&peer->channel.confirmation))
             peer->channel.is_confirming = false;
         if (!peer->channel.is_confirming && peer->channel.needs_confirmation) {
-            PMPI_Issend(inbox, 0, MPI_BYTE, peer->rank, CHANNEL_TAG, communicator,
+            PMPI_Issend(inbox, 0, MPI_BYTE, peer->rank, CHANNEL_TAG, channel_communicator,
                         &peer->channel.confirmation);
             peer->channel.needs_confirmation = false;
             peer->channel.is_confirming = true;
         }
-        if (peer->channel.is_confirming)
-            byte_buffer_append(unconfirmed_ranks, &peer->rank, sizeof peer->rank);
+        is_confirmed &= !peer->channel.is_confirming;
     }
+    return is_confirmed;
 }
 
 void channel_stop_sending(void)
@@ -309,7 +261,7 @@ void channel_stop_sending(void)
     channel_flush_all();
     is_silent = true;
     memset(handlers, 0, sizeof handlers);
-    for (struct peer *peer = peer_first(); peer; peer = peer->next)
+    for (struct peer *peer = peer_list; peer; peer = peer->next)
         peer->channel.needs_confirmation = peer->channel.was_sent_to;
 }
 
@@ -324,5 +276,5 @@ void channel_close(void)
         PMPI_Cancel(&inbox_request);
         PMPI_Wait(&inbox_request, MPI_STATUS_IGNORE);
     }
-    PMPI_Comm_free(&communicator);
+    PMPI_Comm_free(&channel_communicator);
 }

@@ -1,31 +1,30 @@
 /* Our own messages, on one private communicator. Ranks here are those of MPI_COMM_WORLD.
  *
  * Messages from one rank to another arrive in order, whatever their topics and sizes. Sending never
- * blocks. A rank serves handlers while it waits in our code, and now and then in other calls; it
- * serves none while it computes. So wait only for what a peer sends of its own accord, or with a
+ * blocks. A rank runs handlers while it waits in our code, and now and then in other calls, but
+ * never while it computes. So wait only for what a peer sends of its own accord, or with a
  * time limit. Use all this only inside a checked call that may communicate. */
 #pragma once
 
 #include "state/mpi_api.h"
-#include "state/transport/byte_buffer.h"
+#include "state/transport/framing.h"
 #include "state/transport/lock.h"
 
 enum topic {
-    TOPIC_MAIL,
+    TOPIC_MAILBOX,
     TOPIC_EXCHANGE,
     TOPIC_SEND_SITE,
     TOPIC_SEND,
     TOPIC_SEND_WITHDRAWN,
     TOPIC_RMA,
     TOPIC_VERIFY,
-    TOPIC_VALGRIND,
     /* Those from here on end no wait, so they do not disturb the proof of a deadlock. */
     TOPIC_FLUSH_REQUEST,
-    TOPIC_REPLAY,
-    TOPIC_BACKLOG_REQUEST,
-    TOPIC_BACKLOG,
-    TOPIC_CAUGHT_UP,
-    TOPIC_CHASE,
+    TOPIC_SIMULATION,
+    TOPIC_SNAPSHOT_REQUEST,
+    TOPIC_SNAPSHOT,
+    TOPIC_JOINT_RESULT,
+    TOPIC_CYCLE_TOKEN,
     TOPIC_QUESTION,
     TOPIC_ANSWER,
     TOPIC_COUNT,
@@ -38,6 +37,7 @@ typedef void channel_handler(int sender, const void *bytes, size_t size);
 void channel_listen(enum topic topic, channel_handler *handler);
 
 void channel_send(int rank, enum topic topic, const void *bytes, size_t size);
+void channel_send_and_free(int rank, enum topic topic, struct byte_buffer *message);
 
 /* Room for a message that leaves with the next one sent to `rank`, or when this rank has to wait.
  * Hold peers_lock until it is filled. */
@@ -45,9 +45,9 @@ void *channel_queue(int rank, enum topic topic, size_t size);
 void channel_flush(int rank);
 void channel_flush_all(void);
 
-/* Serves what has arrived. */
+/* Runs the handlers for what has arrived. */
 void channel_poll(void);
-/* Serves at most one batch of messages; false if there was none. Hold peers_lock. */
+/* The same for at most one batch of messages; false if there was none. Hold peers_lock. */
 bool channel_poll_once(void);
 
 /* False while an MPI_Comm_idup is under way. Open MPI starts further collectives for it whenever it
@@ -55,8 +55,8 @@ bool channel_poll_once(void);
  * that would make none must not poll then. */
 bool channel_may_drive_progress(void);
 
-/* For bulk data: the private communicator, on which every tag but 0 is free. */
-MPI_Comm channel_communicator(void);
+/* The private communicator. Collectives and every tag but 0 are free for other uses. */
+extern MPI_Comm channel_communicator;
 
 /* Collective over MPI_COMM_WORLD. False if the library has no communicator to spare. */
 bool channel_open(void);
@@ -71,8 +71,9 @@ void channel_stop_sending(void);
 void channel_close(void);
 
 /* Asks every rank that was sent something to confirm that it has handled it. Topics that end no
- * wait count only once sending has stopped. Lists the ranks that have yet to, as ints. */
-void channel_confirm(struct byte_buffer *unconfirmed_ranks);
+ * wait count only once sending has stopped. True if all have confirmed; the others have
+ * channel.is_confirming set in their struct peer. */
+bool channel_confirm(void);
 
 /* Grows with each message sent that may end a wait. */
-uint64_t channel_activity(void);
+extern uint64_t channel_activity;

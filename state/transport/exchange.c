@@ -16,12 +16,7 @@ struct part {
     char bytes[];
 };
 
-struct exchange_wait {
-    struct wait wait;
-    struct exchange *exchange;
-    const char *what;
-};
-
+/* The exchanges that wait for a part. A part that comes earlier goes to the mailbox. */
 static struct exchange *buckets[BUCKET_COUNT];
 
 static int core_size(const struct peer_group *group)
@@ -47,31 +42,23 @@ static void send_value(const struct exchange *exchange, int member)
     channel_flush(rank);
 }
 
-static void merge(const struct exchange *exchange, struct byte_buffer *into, const void *bytes,
-                  size_t size)
-{
-    if (exchange->merge)
-        exchange->merge(into, bytes, size);
-    else
-        byte_buffer_append(into, bytes, size);
-}
-
 /* Both partners merge in the same order, so that all members end with the same bytes. */
 static void absorb(struct exchange *exchange, const struct part *part, size_t size)
 {
     static struct byte_buffer theirs;
     const struct peer_group *group = exchange->group;
+    exchange_merge *merge = exchange->merge ? exchange->merge : byte_buffer_append;
     size -= sizeof *part;
     if (exchange->blocked_call)
         history_add_collective(exchange->blocked_call, exchange->awaited, part->mark);
 
     if (partner(exchange) > group->self) {
-        merge(exchange, &exchange->value, part->bytes, size);
+        merge(&exchange->value, part->bytes, size);
     } else {
         theirs.size = 0;
         byte_buffer_append(&theirs, part->bytes, size);
         if (exchange->step != STEP_FOLD)
-            merge(exchange, &theirs, exchange->value.bytes, exchange->value.size);
+            merge(&theirs, exchange->value.bytes, exchange->value.size);
         byte_buffer_swap(&theirs, &exchange->value);
     }
     if (group->self >= core_size(group))
@@ -88,7 +75,7 @@ static void advance(struct exchange *exchange)
         exchange->step = 1;
     while (exchange->step < core) {
         int member = partner(exchange);
-        if (!exchange->has_sent_all && (exchange->step != STEP_FOLD || group->self >= core))
+        if (!exchange->sends_all_at_once && (exchange->step != STEP_FOLD || group->self >= core))
             send_value(exchange, member);
         exchange->awaited = peer_group_world_rank(group, member);
         struct byte_buffer early;
@@ -99,7 +86,7 @@ static void advance(struct exchange *exchange)
         absorb(exchange, (const struct part *)early.bytes, early.size);
         byte_buffer_free(&early);
     }
-    if (!exchange->has_sent_all && group->self < group->size - core)
+    if (!exchange->sends_all_at_once && group->self < group->size - core)
         send_value(exchange, group->self + core);
     exchange->is_done = true;
     if (exchange->on_done)
@@ -114,7 +101,7 @@ static void on_part(int sender, const void *bytes, size_t size)
     while (exchange && (exchange->key != part->key || exchange->awaited != sender))
         exchange = exchange->next;
     if (!exchange) {
-        mail_deposit(sender, part->key, bytes, size);
+        mailbox_deposit(sender, part->key, bytes, size);
         return;
     }
     DL_DELETE(*bucket, exchange);
@@ -127,20 +114,7 @@ void exchange_listen(void)
     channel_listen(TOPIC_EXCHANGE, on_part);
 }
 
-static void begin(struct exchange *exchange, bool has_sent_all)
-{
-    exchange->is_done = false;
-    exchange->has_sent_all = has_sent_all;
-    exchange->step = STEP_FOLD;
-    advance(exchange);
-}
-
-void exchange_start(struct exchange *exchange)
-{
-    begin(exchange, false);
-}
-
-void exchange_start_unattended(struct exchange *exchange)
+static void send_to_all_partners(const struct exchange *exchange)
 {
     const struct peer_group *group = exchange->group;
     int core = core_size(group);
@@ -148,45 +122,19 @@ void exchange_start_unattended(struct exchange *exchange)
         send_value(exchange, group->self ^ step);
     if ((group->self ^ core) < group->size)
         send_value(exchange, group->self ^ core);
-    begin(exchange, true);
 }
 
-void exchange_list_wait_edges(const struct exchange *exchange, struct wait_edges *wait_edges,
-                              const char *what)
+void exchange_start(struct exchange *exchange)
 {
-    if (!exchange->is_done)
-        wait_edges_add(wait_edges, WAIT_FOR_COLLECTIVE, exchange->awaited, exchange->key, what);
+    exchange->is_done = false;
+    exchange->step = STEP_FOLD;
+    if (UNLIKELY(exchange->sends_all_at_once))
+        send_to_all_partners(exchange);
+    advance(exchange);
 }
 
-static bool exchange_wait_is_over(struct wait *base)
+void exchange_merge_sums(struct byte_buffer *into, const void *bytes, size_t size)
 {
-    const struct exchange *exchange = ((struct exchange_wait *)base)->exchange;
-    return exchange->is_done || (channel_poll_once() && exchange->is_done);
-}
-
-static void exchange_wait_list_wait_edges(struct wait *base, struct wait_edges *wait_edges)
-{
-    const struct exchange_wait *wait = (struct exchange_wait *)base;
-    exchange_list_wait_edges(wait->exchange, wait_edges, wait->what);
-}
-
-void exchange_await(struct call *call, struct exchange *exchange, const char *what)
-{
-    struct exchange_wait wait = {.wait = {.call = call,
-                                          .is_over = exchange_wait_is_over,
-                                          .list_wait_edges = exchange_wait_list_wait_edges},
-                                 .exchange = exchange,
-                                 .what = what};
-    wait_run(&wait.wait);
-}
-
-void exchange_run(struct call *call, struct peer_group *group, uint64_t key,
-                  struct byte_buffer *value, exchange_merge *merge)
-{
-    struct exchange exchange = {.group = group, .key = key, .value = *value, .merge = merge};
-    peers_lock();
-    exchange_start(&exchange);
-    peers_unlock();
-    exchange_await(call, &exchange, "to call it too");
-    *value = exchange.value;
+    (void)size;
+    *(uint64_t *)into->bytes += *(const uint64_t *)bytes;
 }

@@ -1,29 +1,29 @@
-/* An all-reduce of our own bytes among a group, in log(size) rounds. */
+/* An all-reduce of our own bytes among a group, in log(size) rounds. It runs in the background, and
+ * advances whenever the members poll the channel. For the blocking form, see checks/wait.h. */
 #pragma once
 
+#include "state/call.h"
 #include "state/transport/byte_buffer.h"
-#include "state/transport/wait.h"
+#include "state/transport/group.h"
 
-/* Must be associative. `into` and `bytes` may stand for either of two runs of members. */
+/* Must be associative. `into` and `bytes` may each stand for a run of members. */
 typedef void exchange_merge(struct byte_buffer *into, const void *bytes, size_t size);
+/* Adds up one uint64_t. */
+exchange_merge exchange_merge_sums;
 
-/* Collective. `value` holds this rank's part, and then the merged whole; a NULL `merge` joins the
- * parts in no set order. `key` must be the same on all members and differ from that of any other
- * exchange under way: peers_key(group->id, ...). */
-void exchange_run(struct call *call, struct peer_group *group, uint64_t key,
-                  struct byte_buffer *value, exchange_merge *merge);
-
-/* The same in the background: it advances whenever members serve their channels. */
 struct exchange {
     struct peer_group *group;
-    uint64_t key;
-    struct byte_buffer value;
-    exchange_merge *merge;
+    uint64_t key;             /* the same on all members, and no other exchange under way has it */
+    struct byte_buffer value; /* this member's part; in the end, the merged whole */
+    exchange_merge *merge;    /* NULL concatenates the parts, in no set order */
     void (*on_done)(struct exchange *exchange); /* may be NULL; may restart or free it */
     struct call
-        *blocked_call; /* that synchronises the members through it, for the history; or NULL */
+        *blocked_call; /* the program's, if it waits for this; it gets steps in the history */
+    /* For a member that cannot poll for a while: nobody then waits for it to pass parts on. Every
+     * member still gets its part, but may get that more than once, and may miss others. */
+    bool sends_all_at_once;
 
-    bool is_done, has_sent_all;
+    bool is_done;
     int step;
     int awaited; /* the world rank whose part comes next */
     struct exchange *prev, *next;
@@ -31,13 +31,9 @@ struct exchange {
 
 /* Hold peers_lock. The struct must stay until it is done. */
 void exchange_start(struct exchange *exchange);
-/* Sends this member's part to all its partners at once, so that nobody waits for it to serve its
- * channel. Every member gets that part, but may then miss others, and may get it more than once. */
-void exchange_start_unattended(struct exchange *exchange);
-
-/* Waits for an exchange that was started. `what` is as in needs_add_rank. */
-void exchange_await(struct call *call, struct exchange *exchange, const char *what);
-void exchange_list_wait_edges(const struct exchange *exchange, struct wait_edges *wait_edges,
-                              const char *what);
 
 void exchange_listen(void);
+
+/* Defined in checks/wait.c. For callers that do not include checks/wait.h yet. */
+void exchange_run(struct call *call, struct peer_group *group, uint64_t key,
+                  struct byte_buffer *value, exchange_merge *merge);

@@ -84,3 +84,14 @@ static inline const struct chunk *chunk_find(const void *bytes, size_t size, uin
         chunk = chunk_next(bytes, size, chunk);
     return chunk;
 }
+
+/* Goes through the contents of the chunks that have one tag. NULL comes before and after them. */
+static inline const void *chunk_next_tagged(const struct byte_buffer *buffer, uint32_t tag,
+                                            const void *previous)
+{
+    const struct chunk *chunk = previous ? (const struct chunk *)previous - 1 : NULL;
+    do
+        chunk = chunk_next(buffer->bytes, buffer->size, chunk);
+    while (chunk && chunk->tag != tag);
+    return chunk ? chunk->bytes : NULL;
+}

@@ -3,42 +3,27 @@
 #include "state/lifecycle.h"
 #include "state/transport/byte_buffer.h"
 #include "state/transport/lock.h"
+#include "state/transport/ranks.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 
 struct member_search {
     const struct peer_group *group;
     int world_rank;
 };
 
-static struct peer_group *groups;
+struct peer_group *peer_groups;
 
-/* Appends the world ranks of an MPI group, as ints. False if one has none. */
-static bool append_world_ranks(MPI_Group members, struct byte_buffer *world_ranks)
+/* Takes only the description of the members from `model`. */
+static struct peer_group *create(const struct peer_group *model, uint64_t id)
 {
-    MPI_Group world;
-    int size;
-    PMPI_Group_size(members, &size);
-    int *ranks = peers_allocate((size_t)size * sizeof *ranks);
-    int *translated = byte_buffer_extend(world_ranks, (size_t)size * sizeof *ranks);
-    for (int i = 0; i < size; i++)
-        ranks[i] = i;
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
-    bool is_inside =
-        PMPI_Group_translate_ranks(members, size, ranks, world, translated) == MPI_SUCCESS;
-    PMPI_Group_free(&world);
-    free(ranks);
-    for (int i = 0; i < size && is_inside; i++)
-        is_inside = translated[i] != MPI_UNDEFINED;
-    return is_inside;
-}
-
-static struct peer_group *enter(struct peer_group *group, uint64_t id)
-{
+    struct peer_group *group = peers_allocate(sizeof *group);
+    memcpy(group, model, offsetof(struct peer_group, id));
     group->id = id;
     group->references = 1;
+    group->handle = MPI_COMM_NULL;
     peers_lock();
-    PEERS_HASH_INSIST(group, HASH_ADD(hh, groups, id, sizeof group->id, group));
+    PEERS_HASH_INSIST(group, HASH_ADD(hh, peer_groups, id, sizeof group->id, group));
     peers_unlock();
     return group;
 }
@@ -49,66 +34,60 @@ static int compare_world_ranks(const void *first, const void *second, void *worl
     return ranks[*(const int *)first] - ranks[*(const int *)second];
 }
 
-/* Takes the byte buffer's memory. */
-static void set_world_ranks(struct peer_group *group, struct byte_buffer *world_ranks)
+/* Takes over the list's memory. `local_size` is less than its length for an intercommunicator. */
+static struct peer_group *create_from_list(rank_list *world_ranks, int local_first, int local_size,
+                                           int rank, uint64_t id)
 {
-    int *ranks = (int *)world_ranks->bytes, member = 1;
-    group->first_world_rank = ranks[0];
-    group->stride = group->size > 1 ? ranks[1] - ranks[0] : 1;
-    while (member < group->size && ranks[member] - ranks[member - 1] == group->stride)
-        member++;
-    if (member == group->size) {
-        byte_buffer_free(world_ranks);
-        return;
+    int size = (int)world_ranks->count, *ranks = world_ranks->items, evenly_spaced = 1;
+    bool is_inter = local_size < size;
+    struct peer_group members = {.size = size,
+                                 .self = local_first + rank,
+                                 .local_first = local_first,
+                                 .local_size = local_size,
+                                 .remote_first = is_inter && local_first == 0 ? local_size : 0,
+                                 .remote_size = is_inter ? size - local_size : size,
+                                 .first_world_rank = ranks[0],
+                                 .stride = size > 1 ? ranks[1] - ranks[0] : 1};
+    while (evenly_spaced < size &&
+           ranks[evenly_spaced] - ranks[evenly_spaced - 1] == members.stride)
+        evenly_spaced++;
+    if (evenly_spaced == size) {
+        free(ranks);
+        return create(&members, id);
     }
-    int *sorted = group->sorted_members = byte_buffer_extend(world_ranks, world_ranks->size);
-    group->world_ranks = (int *)world_ranks->bytes;
-    for (member = 0; member < group->size; member++)
+    PEERS_INSIST(VECTOR_RESERVE(world_ranks, 2 * (size_t)size));
+    members.world_ranks = world_ranks->items;
+    int *sorted = members.world_ranks + size;
+    for (int member = 0; member < size; member++)
         sorted[member] = member;
-    qsort_r(sorted, (size_t)group->size, sizeof *sorted, compare_world_ranks, group->world_ranks);
+    qsort_r(sorted, (size_t)size, sizeof *sorted, compare_world_ranks, members.world_ranks);
+    return create(&members, id);
 }
 
-/* `remote` is empty unless it is an intercommunicator's. The side with the lower leader is first.
- */
-static struct peer_group *assemble(const struct byte_buffer *local,
-                                   const struct byte_buffer *remote, int rank)
+static bool list_world_ranks(MPI_Group members, rank_list *ranks)
 {
-    struct peer_group *group = peers_allocate(sizeof *group);
-    bool is_second = remote->size && *(int *)remote->bytes < *(int *)local->bytes;
-    const struct byte_buffer *first = is_second ? remote : local;
-    const struct byte_buffer *second = is_second ? local : remote;
-    struct byte_buffer all = {0};
-    memcpy(byte_buffer_extend(&all, first->size), first->bytes, first->size);
-    byte_buffer_append(&all, second->bytes, second->size);
-
-    group->size = (int)(all.size / sizeof(int));
-    group->local_size = (int)(local->size / sizeof(int));
-    group->remote_size = remote->size ? group->size - group->local_size : group->size;
-    group->local_first = is_second ? group->remote_size : 0;
-    group->remote_first = remote->size && !is_second ? group->local_size : 0;
-    group->self = group->local_first + rank;
-    group->handle = MPI_COMM_NULL;
-    set_world_ranks(group, &all);
-    return group;
+    ranks_in_world(members, ranks);
+    return ranks->count > 0 && ranks_first_undefined(ranks) < 0;
 }
 
-static struct peer_group *create(MPI_Group members, MPI_Group remote_members, uint64_t id)
+struct peer_group *peer_group_of_members(MPI_Group members, MPI_Group remote_members, uint64_t id)
 {
-    struct byte_buffer local = {0}, remote = {0};
-    struct peer_group *group = NULL;
+    rank_list sides[2] = {0}, *local = &sides[0], *remote = &sides[1];
     int rank = MPI_UNDEFINED;
     PMPI_Group_rank(members, &rank);
-    if (rank != MPI_UNDEFINED && append_world_ranks(members, &local) &&
-        (remote_members == MPI_GROUP_NULL || append_world_ranks(remote_members, &remote)))
-        group = enter(assemble(&local, &remote, rank), id);
-    byte_buffer_free(&local);
-    byte_buffer_free(&remote);
-    return group;
-}
-
-struct peer_group *peer_group_of_members(MPI_Group members, uint64_t id)
-{
-    return create(members, MPI_GROUP_NULL, id);
+    if (rank == MPI_UNDEFINED || !list_world_ranks(members, local) ||
+        (remote_members != MPI_GROUP_NULL && !list_world_ranks(remote_members, remote))) {
+        VECTOR_FREE(local);
+        VECTOR_FREE(remote);
+        return NULL;
+    }
+    /* Both sides must number the members alike, so the one with the lower rank 0 comes first. */
+    bool is_second = remote->count && remote->items[0] < local->items[0];
+    int local_first = is_second ? (int)remote->count : 0, local_size = (int)local->count;
+    VECTOR_EACH (world_rank, &sides[!is_second])
+        PEERS_PUSH(&sides[is_second], *world_rank);
+    VECTOR_FREE(&sides[!is_second]);
+    return create_from_list(&sides[is_second], local_first, local_size, rank, id);
 }
 
 struct peer_group *peer_group_of_communicator(MPI_Comm handle, uint64_t id)
@@ -119,7 +98,7 @@ struct peer_group *peer_group_of_communicator(MPI_Comm handle, uint64_t id)
     PMPI_Comm_group(handle, &members);
     if (is_inter)
         PMPI_Comm_remote_group(handle, &remote_members);
-    struct peer_group *group = create(members, remote_members, id);
+    struct peer_group *group = peer_group_of_members(members, remote_members, id);
     PMPI_Group_free(&members);
     if (is_inter)
         PMPI_Group_free(&remote_members);
@@ -128,57 +107,41 @@ struct peer_group *peer_group_of_communicator(MPI_Comm handle, uint64_t id)
 
 struct peer_group *peer_group_of_range(int first_world_rank, int size, uint64_t id)
 {
-    struct peer_group *group = peers_allocate(sizeof *group);
-    *group = (struct peer_group){.size = size,
-                                 .self = lifecycle.world_rank - first_world_rank,
-                                 .local_size = size,
-                                 .remote_size = size,
-                                 .first_world_rank = first_world_rank,
-                                 .stride = 1,
-                                 .handle = MPI_COMM_NULL};
-    return enter(group, id);
+    return create(&(struct peer_group){.size = size,
+                                       .self = lifecycle.world_rank - first_world_rank,
+                                       .local_size = size,
+                                       .remote_size = size,
+                                       .first_world_rank = first_world_rank,
+                                       .stride = 1},
+                  id);
 }
 
 struct peer_group *peer_group_gather(MPI_Comm handle, uint64_t id)
 {
     int rank, size;
-    struct byte_buffer ranks = {0};
     PMPI_Comm_rank(handle, &rank);
     PMPI_Comm_size(handle, &size);
-    PMPI_Allgather(&lifecycle.world_rank, 1, MPI_INT,
-                   byte_buffer_extend(&ranks, (size_t)size * sizeof(int)), 1, MPI_INT, handle);
-    struct peer_group *group = assemble(&ranks, &(struct byte_buffer){0}, rank);
-    byte_buffer_free(&ranks);
-    return enter(group, id);
+    rank_list ranks = {peers_allocate((size_t)size * sizeof(int)), size, size};
+    PMPI_Allgather(&lifecycle.world_rank, 1, MPI_INT, ranks.items, 1, MPI_INT, handle);
+    return create_from_list(&ranks, 0, size, rank, id);
 }
 
 struct peer_group *peer_group_copy(const struct peer_group *group, uint64_t id)
 {
-    struct peer_group *copy = peers_allocate(sizeof *copy);
-    struct byte_buffer ranks = {0};
-    if (group->world_ranks)
-        byte_buffer_append(&ranks, group->world_ranks, 2 * (size_t)group->size * sizeof(int));
-    *copy = (struct peer_group){.size = group->size,
-                                .self = group->self,
-                                .local_first = group->local_first,
-                                .local_size = group->local_size,
-                                .remote_first = group->remote_first,
-                                .remote_size = group->remote_size,
-                                .first_world_rank = group->first_world_rank,
-                                .stride = group->stride,
-                                .world_ranks = (int *)ranks.bytes,
-                                .handle = MPI_COMM_NULL};
-    if (copy->world_ranks)
-        copy->sorted_members = copy->world_ranks + copy->size;
-    return enter(copy, id);
+    struct peer_group members = {0};
+    memcpy(&members, group, offsetof(struct peer_group, id));
+    size_t bytes = 2 * (size_t)members.size * sizeof(int);
+    if (members.world_ranks)
+        members.world_ranks = memcpy(peers_allocate(bytes), members.world_ranks, bytes);
+    return create(&members, id);
 }
 
 void peer_group_rename(struct peer_group *group, uint64_t id)
 {
     peers_lock();
-    HASH_DEL(groups, group);
+    HASH_DEL(peer_groups, group);
     group->id = id;
-    PEERS_HASH_INSIST(group, HASH_ADD(hh, groups, id, sizeof group->id, group));
+    PEERS_HASH_INSIST(group, HASH_ADD(hh, peer_groups, id, sizeof group->id, group));
     peers_unlock();
 }
 
@@ -192,7 +155,7 @@ int peer_group_member(const struct peer_group *group, int world_rank)
 {
     if (group->world_ranks) {
         const int *found =
-            bsearch(&(struct member_search){group, world_rank}, group->sorted_members,
+            bsearch(&(struct member_search){group, world_rank}, peer_group_sorted(group),
                     (size_t)group->size, sizeof *found, compare_with_member);
         return found ? *found : -1;
     }
@@ -205,14 +168,9 @@ struct peer_group *peer_group_find(uint64_t id)
 {
     struct peer_group *group;
     peers_lock();
-    HASH_FIND(hh, groups, &id, sizeof id, group);
+    HASH_FIND(hh, peer_groups, &id, sizeof id, group);
     peers_unlock();
     return group;
-}
-
-struct peer_group *peer_group_next(const struct peer_group *group)
-{
-    return group ? group->hh.next : groups;
 }
 
 void peer_group_retain(struct peer_group *group)
@@ -226,9 +184,21 @@ void peer_group_release(struct peer_group *group)
 {
     peers_lock();
     if (--group->references == 0) {
-        HASH_DEL(groups, group);
+        HASH_DEL(peer_groups, group);
         free(group->world_ranks);
         free(group);
     }
     peers_unlock();
+}
+
+struct envelope_text peer_group_envelope(const struct peer_group *group, const char *prefix,
+                                         int tag)
+{
+    struct envelope_text envelope;
+    const char *name = group ? group->name : "another communicator";
+    if (tag == MPI_ANY_TAG)
+        (void)snprintf(envelope.text, sizeof envelope, "%s with any tag on %s", prefix, name);
+    else
+        (void)snprintf(envelope.text, sizeof envelope, "%s with tag %d on %s", prefix, tag, name);
+    return envelope;
 }

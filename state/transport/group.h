@@ -1,4 +1,4 @@
-/* The processes behind a communicator, window or file, under a name that all of them share.
+/* The processes behind a communicator, window or file, under an id that all of them share.
  *
  * An object's `peers` is NULL on every member alike if it cannot be checked across ranks: at level
  * local, with spawned or connected processes, from a session, or made where we could not see it.
@@ -13,25 +13,32 @@ struct posted_receive;
 
 /* Members are numbered as the ranks are. In an intercommunicator, one side follows the other. */
 struct peer_group {
-    uint64_t id;
     int size, self;
     int local_first, local_size;   /* this side's members */
     int remote_first, remote_size; /* those that a rank argument names */
     int first_world_rank, stride;
-    int *world_ranks;    /* NULL if the two above describe them */
-    int *sorted_members; /* by world rank; in the same block */
-    unsigned references;
+    int *world_ranks; /* NULL if the two above describe them; else peer_group_sorted follows them */
 
+    uint64_t id; /* a copy has its own value of this field and of those below */
+    unsigned references;
     MPI_Comm handle;           /* of a live communicator, else MPI_COMM_NULL */
     char name[64];             /* for findings */
     uint64_t collective_count; /* entered so far */
-    uint64_t weight_sums[2];   /* see checks/matching/collectives/flows.h */
-    bool has_lost_count;       /* of its messages, which are no longer judged */
-    bool has_refused_receive;  /* whose message may stay behind, and is no second finding */
-    struct posted_receive *posted;
+    uint64_t weight_sums[2];   /* see checks/collectives/blocks.h */
+    bool has_lost_track;       /* of which receive took which message, so none is judged */
+    bool has_refused_receive;  /* so a message may stay unreceived, which is no second finding */
+    struct posted_receive *posted; /* see state/messages/posted.h */
     unsigned deferred_count; /* of those, the ones that wait for an earlier one to be resolved */
     UT_hash_handle hh;
 };
+
+extern struct peer_group *peer_groups; /* linked by hh.next; hold peers_lock */
+
+/* The members in the order of their world ranks. Only if `world_ranks` is set. */
+static inline const int *peer_group_sorted(const struct peer_group *group)
+{
+    return group->world_ranks + group->size;
+}
 
 static inline int peer_group_world_rank(const struct peer_group *group, int member)
 {
@@ -50,22 +57,25 @@ int peer_group_member(const struct peer_group *group, int world_rank);
 
 /* NULL if a process of the communicator is outside MPI_COMM_WORLD. */
 struct peer_group *peer_group_of_communicator(MPI_Comm handle, uint64_t id);
-/* Likewise; also NULL if this process is not in it. */
-struct peer_group *peer_group_of_members(MPI_Group members, uint64_t id);
+/* Likewise; also NULL if this process is not in `members`. The other may be MPI_GROUP_NULL. */
+struct peer_group *peer_group_of_members(MPI_Group members, MPI_Group remote_members, uint64_t id);
 /* A run of world ranks that includes this one. */
 struct peer_group *peer_group_of_range(int first_world_rank, int size, uint64_t id);
 /* Collective over an intracommunicator whose processes are all in MPI_COMM_WORLD. */
 struct peer_group *peer_group_gather(MPI_Comm handle, uint64_t id);
 struct peer_group *peer_group_copy(const struct peer_group *group, uint64_t id);
 struct peer_group *peer_group_find(uint64_t id);
-struct peer_group *peer_group_next(const struct peer_group *group); /* NULL gives the first */
 void peer_group_rename(struct peer_group *group, uint64_t id);
 void peer_group_retain(struct peer_group *group);
 void peer_group_release(struct peer_group *group);
 
-/* Mixes two numbers into a name for something that several ranks speak of. */
-/* A scrambled order of ranks, so that neighbours' races for a task are short, and no rank is always
- * the one to do it. */
+/* "PREFIX with tag 3 on MPI_COMM_WORLD". `group` is NULL if it is no longer known. */
+struct envelope_text {
+    char text[128];
+} peer_group_envelope(const struct peer_group *group, const char *prefix, int tag);
+
+/* Decides which of two ranks does a task that both have begun. The order is scrambled, so that a
+ * ring of neighbours settles this in few steps, and the task does not always fall to rank 0. */
 static inline bool peers_precedes(int first, int second)
 {
     return hash_pair(3, (uint64_t)first) < hash_pair(3, (uint64_t)second);

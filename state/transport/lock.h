@@ -1,3 +1,4 @@
+/* The lock for all state that is shared with other ranks. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,3 +27,9 @@ static inline void peers_unlock(void)
 
 /* Whether more than one thread has called MPI so far. */
 bool peers_have_seen_threads(void);
+
+/* Whether other threads may be in MPI right now. */
+static inline bool peers_may_be_concurrent(void)
+{
+    return peers_allow_threads && peers_have_seen_threads();
+}

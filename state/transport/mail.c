@@ -1,70 +1,62 @@
 #include "state/transport/mail.h"
 
-#include "base/pool.h"
+#include "base/hash_mix.h"
 #include "state/transport/channel.h"
-#include "state/transport/wait.h"
 
 #include <utlist.h>
 
+/* Not uthash, which would allocate and free its table for each collective. */
 enum { BUCKET_COUNT = 1024 };
 
-struct letter {
-    struct letter *prev, *next;
+struct stored_message {
+    struct stored_message *prev, *next;
     int sender;
     uint64_t key;
     struct byte_buffer contents;
 };
 
-struct mail_wait {
-    struct wait wait;
-    int sender;
-    uint64_t key;
-    const char *what;
-    struct byte_buffer contents;
-};
+static struct stored_message *buckets[BUCKET_COUNT];
+static struct pool pool;
+static size_t message_count;
 
-static struct letter *buckets[BUCKET_COUNT];
-static struct pool letters;
-static size_t letter_count;
-
-static struct letter **bucket_of(int sender, uint64_t key)
+static struct stored_message **bucket_of(int sender, uint64_t key)
 {
     return &buckets[hash_pair(key, (uint64_t)sender) % BUCKET_COUNT];
 }
 
-static struct letter *find(int sender, uint64_t key)
+static struct stored_message *find(int sender, uint64_t key)
 {
-    struct letter *letter = letter_count ? *bucket_of(sender, key) : NULL;
-    while (letter && (letter->key != key || letter->sender != sender))
-        letter = letter->next;
-    return letter;
+    struct stored_message *message = message_count ? *bucket_of(sender, key) : NULL;
+    while (message && (message->key != key || message->sender != sender))
+        message = message->next;
+    return message;
 }
 
-void mail_deposit(int sender, uint64_t key, const void *bytes, size_t size)
+void mailbox_deposit(int sender, uint64_t key, const void *bytes, size_t size)
 {
-    struct letter **bucket = bucket_of(sender, key);
-    struct letter *letter = peers_take(&letters, sizeof *letter);
-    *letter = (struct letter){.sender = sender, .key = key};
-    byte_buffer_append(&letter->contents, bytes, size);
-    DL_APPEND(*bucket, letter);
-    letter_count++;
+    struct stored_message *message = peers_take(&pool, sizeof *message);
+    *message = (struct stored_message){.sender = sender, .key = key};
+    byte_buffer_append(&message->contents, bytes, size);
+    struct stored_message **bucket = bucket_of(sender, key);
+    DL_APPEND(*bucket, message);
+    message_count++;
 }
 
-static void on_mail(int sender, const void *bytes, size_t size)
+static void on_message(int sender, const void *bytes, size_t size)
 {
     const uint64_t *key = bytes;
-    mail_deposit(sender, *key, key + 1, size - sizeof *key);
+    mailbox_deposit(sender, *key, key + 1, size - sizeof *key);
 }
 
-void mail_start(void)
+void mailbox_listen(void)
 {
-    channel_listen(TOPIC_MAIL, on_mail);
+    channel_listen(TOPIC_MAILBOX, on_message);
 }
 
 void mail_send(int rank, uint64_t key, const void *bytes, size_t size)
 {
     peers_lock();
-    uint64_t *room = channel_queue(rank, TOPIC_MAIL, sizeof key + size);
+    uint64_t *room = channel_queue(rank, TOPIC_MAILBOX, sizeof key + size);
     *room = key;
     if (size)
         memcpy(room + 1, bytes, size);
@@ -72,44 +64,23 @@ void mail_send(int rank, uint64_t key, const void *bytes, size_t size)
     peers_unlock();
 }
 
+bool mailbox_has(int sender, uint64_t key)
+{
+    return find(sender, key);
+}
+
 bool mail_take(int sender, uint64_t key, struct byte_buffer *contents)
 {
     peers_lock();
-    struct letter *letter = find(sender, key);
-    bool has_arrived = letter != NULL;
-    if (letter) {
-        struct letter **bucket = bucket_of(sender, key);
-        DL_DELETE(*bucket, letter);
-        letter_count--;
-        *contents = letter->contents;
-        pool_give(&letters, letter);
+    struct stored_message *message = find(sender, key);
+    bool has_arrived = message;
+    if (message) {
+        struct stored_message **bucket = bucket_of(sender, key);
+        DL_DELETE(*bucket, message);
+        message_count--;
+        *contents = message->contents;
+        pool_give(&pool, message);
     }
     peers_unlock();
     return has_arrived;
-}
-
-static bool mail_wait_is_over(struct wait *base)
-{
-    struct mail_wait *wait = (struct mail_wait *)base;
-    return mail_take(wait->sender, wait->key, &wait->contents) ||
-           (channel_poll_once() && mail_take(wait->sender, wait->key, &wait->contents));
-}
-
-static void mail_wait_list_wait_edges(struct wait *base, struct wait_edges *wait_edges)
-{
-    const struct mail_wait *wait = (struct mail_wait *)base;
-    if (!find(wait->sender, wait->key))
-        wait_edges_add_rank(wait_edges, wait->sender, wait->what);
-}
-
-struct byte_buffer mail_await(struct call *call, int sender, uint64_t key, const char *what)
-{
-    struct mail_wait wait = {.wait = {.call = call,
-                                      .is_over = mail_wait_is_over,
-                                      .list_wait_edges = mail_wait_list_wait_edges},
-                             .sender = sender,
-                             .key = key,
-                             .what = what};
-    wait_run(&wait.wait);
-    return wait.contents;
 }

@@ -1,18 +1,22 @@
-/* Messages that a rank picks up by name, in a call of its own. Ranks are world ranks. */
+/* Messages that are stored on arrival, until a call of the receiver's asks for them by sender and
+ * key. Ranks are world ranks. To wait for one, see checks/wait.h. */
 #pragma once
 
-#include "state/call.h"
 #include "state/transport/byte_buffer.h"
 
-/* Make `key` with peers_key, from a group's id. Mail with equal keys keeps its order. */
+#include <stdint.h>
+
+void mailbox_listen(void);
+
+/* Make `key` with hash_pair, from a group's id. Messages with equal keys keep their order. */
 void mail_send(int rank, uint64_t key, const void *bytes, size_t size);
-
-void mail_start(void);
-/* Stores mail as if it had arrived. */
-void mail_deposit(int sender, uint64_t key, const void *bytes, size_t size);
-
 /* False if none has arrived. Else `*contents` is the caller's to free. */
 bool mail_take(int sender, uint64_t key, struct byte_buffer *contents);
 
-/* Waits for it; `what` is as in needs_add_rank. */
-struct byte_buffer mail_await(struct call *call, int sender, uint64_t key, const char *what);
+/* Hold peers_lock for these two. The second stores a message as if it had just arrived. */
+bool mailbox_has(int sender, uint64_t key);
+void mailbox_deposit(int sender, uint64_t key, const void *bytes, size_t size);
+
+/* Defined in checks/wait.c. For callers that do not include checks/wait.h yet. */
+struct call;
+struct byte_buffer mail_await(struct call *call, int sender, uint64_t key, const char *text);

@@ -1,7 +1,6 @@
 /* What is kept for each rank that this one has dealt with. Hold peers_lock. */
 #pragma once
 
-#include "base/macros.h"
 #include "state/mpi_api.h"
 #include "state/transport/byte_buffer.h"
 
@@ -25,31 +24,32 @@ struct peer {
         struct arrival *arrivals;        /* not yet paired with a receive, oldest first */
         struct posted_receive *receives; /* not yet paired with an arrival, oldest first */
         unsigned receive_count;
-        struct byte_buffer sites; /* of struct sender_site *: its places that send to us */
-        struct announced_site *latest_site; /* of ours, that sent to it */
+        VECTOR(struct sender_site *) sites; /* its call sites that send to us, by number */
+        struct announced_site *latest_site; /* our call site that last sent to it */
         uint16_t next_site_number;
-        bool was_probed; /* so the next receive from it was chosen by timing */
-        bool sends_ready;
-    } ledger;
+        bool was_probed;  /* so the next receive from it was chosen by timing */
+        bool sends_ready; /* it has used a ready send */
+    } messages;
 
+    /* The zero-buffer simulation. Positions are those of state/messages/history.h. */
     struct {
         uint64_t position; /* that it is known to have reached */
-        /* It has posted receives for our messages below the one, and for the other. */
+        /* It has posted receives for all our messages below the first number, and for the second.
+         */
         uint64_t received_below, received_too;
         uint64_t awaited_position, awaited_message; /* what it has asked us to tell; or 0 */
-        uint64_t first_unlisted; /* of its messages, while our backlog is being packed */
-        bool owes_backlog;
-        bool is_listed;
+        uint64_t first_unlisted;                    /* of its messages, while we write a snapshot */
+        bool owes_snapshot;
+        bool is_listed; /* among those that wait for us to tell them */
         struct peer *next_listed;
-    } replay;
+    } simulation;
 };
 
-extern struct peer **peer_table;
+extern struct peer **peer_table; /* by world rank; NULL until first used */
+extern struct peer *peer_list;   /* the same peers, linked by `next` */
+extern unsigned peer_count;
 
-void peer_table_create(int world_size);
 struct peer *peer_create(int rank);
-struct peer *peer_first(void);
-unsigned peer_count(void);
 
 static inline struct peer *peer_of(int rank)
 {

@@ -1,16 +1,20 @@
-/* Waiting in our own code: it serves other ranks, backs off, and is known to deadlock proofs. */
+/* The waits that this rank's threads are in, as the deadlock checks see them. checks/wait.h does
+ * the waiting. */
 #pragma once
 
 #include "state/call.h"
 #include "state/transport/wait_edges.h"
 
-/* Put it first in a struct of your own. The callbacks run under peers_lock. */
+#include <time.h>
+
+/* The callbacks run under peers_lock. */
 struct wait {
     struct call *call;
     bool (*is_over)(struct wait *wait);
-    /* Says who must act before is_over can become true. NULL, or no need at all, means unknown:
-     * such a wait is never part of a deadlock. Called only after a long wait. */
-    void (*list_wait_edges)(struct wait *wait, struct wait_edges *wait_edges);
+    /* Says who must act before is_over can become true. If it is NULL or adds no edge, that is
+     * unknown, and the wait is never part of a deadlock. Called only after a long wait. */
+    void (*list_wait_edges)(struct wait *wait, struct wait_edges *edges);
+    void *subject;     /* for the callbacks */
     double time_limit; /* in seconds; 0 for none */
 
     double started_at;
@@ -19,23 +23,18 @@ struct wait {
     struct wait *prev, *next;
 };
 
-/* False if the time limit passed. Does not return if a deadlock is proven. */
-bool wait_run(struct wait *wait);
-
-/* The waits that have lasted more than a moment, oldest first. Hold peers_lock. */
-struct wait *wait_first(void);
+/* Those that have lasted more than a moment, oldest first. Hold peers_lock. */
+extern struct wait *wait_list;
 /* Grows whenever that list changes. */
-uint64_t wait_activity(void);
-
-/* Called under peers_lock in each round of such a wait, and with NULL now and then in between. */
-extern void (*wait_idle_hook)(struct wait *wait, double now);
-
-/* For each call that communicates: serves other ranks every so often, or now if `is_urgent`. Hold
- * peers_lock. */
-void wait_serve_in_passing(bool is_urgent);
+extern uint64_t wait_activity;
 
 /* In seconds, from some fixed point. */
-double peers_clock(void);
+static inline double peers_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
 
 /* True while this thread looks at a request of the program's. An error raised meanwhile will be
  * raised again by the program's own call. */
@@ -43,3 +42,6 @@ extern _Thread_local bool peers_is_peeking;
 
 /* MPI_Request_get_status. A request that failed counts as complete, with status->MPI_ERROR set. */
 bool peers_peek(MPI_Request handle, MPI_Status *status);
+
+/* Defined in checks/wait.c. For callers that do not include checks/wait.h yet. */
+bool wait_run(struct wait *wait);

@@ -2,97 +2,59 @@
 
 #include <stdio.h>
 
-/* Leaving out some needs of an alternative can only hide a deadlock, never invent one. */
-enum { MAX_NEEDS_IN_ALTERNATIVE = 256 };
+/* Leaving out some edges of an alternative can only hide a deadlock, never invent one. */
+enum { MAX_EDGES_IN_ALTERNATIVE = 256 };
 
-static uint32_t run_count(const struct wait_edges *wait_edges)
+static void add(struct wait_edges *edges, enum wait_edge_kind kind, uint64_t value,
+                const struct rank_run *runs, size_t run_count, const char *text)
 {
-    return (uint32_t)(wait_edges->runs.size / sizeof(struct rank_run));
-}
-
-/* The need's ranks are the runs from `first_run` on. */
-static void add_need(struct wait_edges *wait_edges, enum wait_edge_kind kind, uint64_t value,
-                     uint32_t first_run, const char *what)
-{
-    struct wait_edge wait_edge = {.value = value,
-                                  .kind = kind,
-                                  .alternative = wait_edges->alternative,
-                                  .first_run = first_run,
-                                  .run_count = run_count(wait_edges) - first_run};
-    (void)snprintf(wait_edge.text, sizeof wait_edge.text, "%s", what);
-    byte_buffer_append(&wait_edges->list, &wait_edge, sizeof wait_edge);
-    wait_edges->count_in_alternative++;
-}
-
-void wait_edges_add(struct wait_edges *wait_edges, enum wait_edge_kind kind, int world_rank,
-                    uint64_t value, const char *what)
-{
-    if (wait_edges->count_in_alternative >= MAX_NEEDS_IN_ALTERNATIVE)
+    if (edges->count_in_alternative >= MAX_EDGES_IN_ALTERNATIVE)
         return;
-    uint32_t first_run = run_count(wait_edges);
-    byte_buffer_append(&wait_edges->runs, &(struct rank_run){world_rank, 1, 1},
-                       sizeof(struct rank_run));
-    add_need(wait_edges, kind, value, first_run, what);
+    edges->count_in_alternative++;
+    size_t size = sizeof(struct wait_edge) + run_count * sizeof *runs;
+    struct wait_edge *edge = memset(chunk_add(&edges->chunks, WAIT_EDGE_TAG, size), 0, size);
+    *edge = (struct wait_edge){value, kind, edges->alternative, .run_count = run_count};
+    (void)snprintf(edge->text, sizeof edge->text, "%s", text);
+    memcpy(edge->runs, runs, run_count * sizeof *runs);
 }
 
-void wait_edges_add_rank(struct wait_edges *wait_edges, int world_rank, const char *what)
+void wait_edges_add(struct wait_edges *edges, enum wait_edge_kind kind, int world_rank,
+                    uint64_t value, const char *text)
 {
-    wait_edges_add(wait_edges, WAIT_FOR_CALL, world_rank, 0, what);
+    add(edges, kind, value, &(struct rank_run){world_rank, 1, 1}, 1, text);
 }
 
-/* In the order of their world ranks, so that a reordered group takes few runs. */
-static void append_listed_senders(struct byte_buffer *runs, const struct peer_group *group)
+void wait_edges_add_any_sender(struct wait_edges *edges, const struct peer_group *group,
+                               const char *text)
 {
-    struct rank_run *run = NULL;
-    for (int i = 0; i < group->size; i++) {
-        int member = group->sorted_members[i], world_rank = group->world_ranks[member];
+    VECTOR(struct rank_run) runs = {0};
+    if (!group->world_ranks)
+        PEERS_PUSH(&runs, (struct rank_run){peer_group_target(group, 0), group->remote_size,
+                                            group->stride});
+    /* In the order of their world ranks, so that a reordered group takes few runs. */
+    for (int i = 0; group->world_ranks && i < group->size; i++) {
+        int member = peer_group_sorted(group)[i], world_rank = group->world_ranks[member];
+        struct rank_run *last = runs.count ? &runs.items[runs.count - 1] : NULL;
         if (member < group->remote_first || member >= group->remote_first + group->remote_size)
             continue;
-        if (run && run->count == 1)
-            run->stride = world_rank - run->first;
-        if (run && world_rank == run->first + run->count * run->stride) {
-            run->count++;
-        } else {
-            run = byte_buffer_extend(runs, sizeof *run);
-            *run = (struct rank_run){world_rank, 1, 1};
-        }
+        if (last && last->count == 1)
+            last->stride = world_rank - last->first;
+        if (last && world_rank == last->first + last->count * last->stride)
+            last->count++;
+        else
+            PEERS_PUSH(&runs, (struct rank_run){world_rank, 1, 1});
     }
-}
-
-void wait_edges_add_any_sender(struct wait_edges *wait_edges, const struct peer_group *group,
-                               const char *what)
-{
-    if (wait_edges->count_in_alternative >= MAX_NEEDS_IN_ALTERNATIVE)
-        return;
-    uint32_t first_run = run_count(wait_edges);
-    if (group->world_ranks)
-        append_listed_senders(&wait_edges->runs, group);
-    else
-        *(struct rank_run *)byte_buffer_extend(&wait_edges->runs, sizeof(struct rank_run)) =
-            (struct rank_run){peer_group_target(group, 0), group->remote_size, group->stride};
-    uint64_t name = 0;
-    for (uint32_t i = first_run; i < run_count(wait_edges); i++) {
-        const struct rank_run *run = (const struct rank_run *)wait_edges->runs.bytes + i;
-        name = hash_pair(hash_pair(name, (uint64_t)run->first),
+    uint64_t hash = 0;
+    VECTOR_EACH (run, &runs)
+        hash = hash_pair(hash_pair(hash, (uint64_t)run->first),
                          (uint64_t)run->count << 32 | (uint32_t)run->stride);
-    }
-    add_need(wait_edges, WAIT_FOR_ANY_SENDER, name, first_run, what);
+    add(edges, WAIT_FOR_ANY_SENDER, hash, runs.items, runs.count, text);
+    VECTOR_FREE(&runs);
 }
 
-void wait_edges_add_alternative(struct wait_edges *wait_edges)
+void wait_edges_add_alternative(struct wait_edges *edges)
 {
-    wait_edges->has_empty_alternative |= wait_edges->count_in_alternative == 0;
-    wait_edges->alternative++;
-    wait_edges->count_in_alternative = 0;
-}
-
-bool wait_edges_are_binding(const struct wait_edges *wait_edges)
-{
-    return !wait_edges->has_empty_alternative && wait_edges->count_in_alternative > 0;
-}
-
-void wait_edges_free(struct wait_edges *wait_edges)
-{
-    byte_buffer_free(&wait_edges->list);
-    byte_buffer_free(&wait_edges->runs);
+    edges->has_empty_alternative |= edges->count_in_alternative == 0;
+    edges->alternative++;
+    edges->count_in_alternative = 0;
 }

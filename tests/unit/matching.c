@@ -1,6 +1,6 @@
-/* The reduction of wait-for graphs, and the grouping of ranks in a collective-mismatch. */
-#include "checks/matching/collectives/parties.h"
-#include "checks/matching/deadlock/graph.h"
+/* The reduction of wait-for graphs, the classes of ranks in a collective-mismatch, and framing. */
+#include "checks/collectives/rank_classes.h"
+#include "checks/deadlock/graph.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -8,31 +8,30 @@
 
 #include <cmocka.h>
 
-enum { RANKS = 7, MAX_ALTERNATIVES = 3, MAX_NEEDS = 3 };
+enum { RANKS = 7, MAX_ALTERNATIVES = 3, MAX_EDGES = 3 };
 
-/* Each need is a set of ranks, as bits. A rank with no alternative is running. */
+/* Each edge is a set of ranks, as bits. A rank with no alternative is running. */
 struct model {
-    unsigned wait_edges[RANKS][MAX_ALTERNATIVES][MAX_NEEDS];
+    unsigned wait_edges[RANKS][MAX_ALTERNATIVES][MAX_EDGES];
 };
 
 static struct node *add_blocked(struct graph *graph, int rank, const struct wait_edges *wait_edges)
 {
     struct node *node = graph_add(graph, rank);
     node->is_stuck = wait_edges_are_binding(wait_edges);
-    node->statement.sections[SECTION_NEEDS] = wait_edges->list;
-    node->statement.sections[SECTION_RUNS] = wait_edges->runs;
+    node->state = wait_edges->chunks;
     return node;
 }
 
 static void add_set(struct wait_edges *wait_edges, unsigned set)
 {
-    int ranks[RANKS], members[RANKS];
-    struct peer_group group = {.world_ranks = ranks, .sorted_members = members};
-    for (int rank = 0; rank < RANKS; rank++) {
-        members[rank] = rank;
+    int ranks[2 * RANKS];
+    struct peer_group group = {.world_ranks = ranks};
+    for (int rank = 0; rank < RANKS; rank++)
         if (set & (1U << rank))
             ranks[group.size++] = rank;
-    }
+    for (int member = 0; member < group.size; member++)
+        ranks[group.size + member] = member;
     group.remote_size = group.size;
     if (group.remote_size == 1)
         wait_edges_add_rank(wait_edges, ranks[0], "");
@@ -47,7 +46,7 @@ static void draw_rank(struct model *model, struct graph *graph, int rank, unsign
     for (int i = 0; i < alternatives; i++) {
         if (i > 0)
             wait_edges_add_alternative(&wait_edges);
-        for (long j = nrand48(seed) % MAX_NEEDS; j >= 0; j--) {
+        for (long j = nrand48(seed) % MAX_EDGES; j >= 0; j--) {
             unsigned others = nrand48(seed) % 3 ? 0 : (unsigned)nrand48(seed) % (1U << RANKS);
             model->wait_edges[rank][i][j] = others | 1U << nrand48(seed) % RANKS;
             add_set(&wait_edges, model->wait_edges[rank][i][j]);
@@ -63,7 +62,7 @@ static bool is_deadlocked(const struct model *model, unsigned set)
         for (int i = 0; i < MAX_ALTERNATIVES && (set & (1U << rank)); i++) {
             const unsigned *wait_edges = model->wait_edges[rank][i];
             bool is_closed = i > 0 && !wait_edges[0];
-            for (int j = 0; j < MAX_NEEDS; j++)
+            for (int j = 0; j < MAX_EDGES; j++)
                 is_closed |= wait_edges[j] && !(wait_edges[j] & ~set);
             if (!is_closed)
                 return false;
@@ -74,12 +73,12 @@ static bool is_deadlocked(const struct model *model, unsigned set)
 
 static unsigned knot_ranks(struct graph *graph)
 {
-    struct byte_buffer knot = {0};
+    node_list knot = {0};
     unsigned ranks = 0;
     assert_true(graph_find_knot(graph, &knot) > 0);
-    BYTE_BUFFER_EACH(struct node *, node, &knot)
-    ranks |= 1U << (*node)->rank;
-    byte_buffer_free(&knot);
+    VECTOR_EACH (node, &knot)
+        ranks |= 1U << (*node)->rank;
+    VECTOR_FREE(&knot);
     return ranks;
 }
 
@@ -109,19 +108,18 @@ static void reduction_agrees_with_trying_every_set(void **state)
 }
 
 /* Rank 0 sends its message number 5 to rank 1, which waits for rank 0. */
-static unsigned reduce_pair(enum section section, const void *item, size_t size)
+static unsigned reduce_pair(enum wait_state_tag tag, const void *item, size_t size)
 {
     struct graph graph = {0};
     struct wait_edges sender = {0}, receiver = {0};
     wait_edges_add(&sender, WAIT_FOR_RECEIVE, 1, 5, "");
     wait_edges_add_rank(&receiver, 0, "");
     add_blocked(&graph, 0, &sender);
-    struct byte_buffer *sections = add_blocked(&graph, 1, &receiver)->statement.sections;
-    byte_buffer_append(&sections[SECTION_UNRECEIVED], &(struct message_run){0, 1, 4},
-                       sizeof(struct message_run));
-    byte_buffer_append(&sections[section], item, size);
-    if (section == SECTION_UNCONFIRMED)
-        ((struct message_run *)sections[SECTION_UNRECEIVED].bytes)->last = 5;
+    struct byte_buffer *state = &add_blocked(&graph, 1, &receiver)->state;
+    chunk_append(state, STATE_UNRECEIVED,
+                 &(struct message_run){0, 1, tag == STATE_UNCONFIRMED ? 5 : 4},
+                 sizeof(struct message_run));
+    chunk_append(state, tag, item, size);
     unsigned count = graph_reduce(&graph);
     graph_free(&graph);
     return count;
@@ -131,10 +129,10 @@ static void a_message_under_way_is_no_deadlock(void **state)
 {
     (void)state;
     struct message_run unreceived = {0, 5, 5}, from_another = {2, 5, 5};
-    assert_int_equal(reduce_pair(SECTION_UNRECEIVED, &unreceived, sizeof unreceived), 2);
-    assert_int_equal(reduce_pair(SECTION_UNRECEIVED, &from_another, sizeof from_another), 0);
-    assert_int_equal(reduce_pair(SECTION_UNCONFIRMED, &(int){2}, sizeof(int)), 2);
-    assert_int_equal(reduce_pair(SECTION_UNCONFIRMED, &(int){0}, sizeof(int)), 0);
+    assert_int_equal(reduce_pair(STATE_UNRECEIVED, &unreceived, sizeof unreceived), 2);
+    assert_int_equal(reduce_pair(STATE_UNRECEIVED, &from_another, sizeof from_another), 0);
+    assert_int_equal(reduce_pair(STATE_UNCONFIRMED, &(int){2}, sizeof(int)), 2);
+    assert_int_equal(reduce_pair(STATE_UNCONFIRMED, &(int){0}, sizeof(int)), 0);
 }
 
 /* Time that grew with the square of the ranks would not let this end. */
@@ -154,25 +152,24 @@ static void a_huge_job_waiting_for_any_sender_is_reduced(void **state)
     graph_free(&graph);
 }
 
-static void add_member(struct byte_buffer *whole, int rank, const char *function)
+enum function_index { BARRIER, ALLREDUCE };
+
+static void add_member(struct byte_buffer *whole, int rank, enum function_index function)
 {
-    size_t size = sizeof(struct parties) + sizeof(struct party);
-    struct parties *one = peers_allocate(size);
-    one->count = 1;
-    one->list[0] = (struct party){.size = 1, .span_count = 1, .spans = {{rank, rank}}};
-    (void)snprintf(one->list[0].function, FUNCTION_NAME_SIZE, "%s", function);
-    if (whole->size)
-        parties_merge(whole, one, size);
-    else
-        byte_buffer_append(whole, one, size);
-    free(one);
+    struct byte_buffer one = {0};
+    rank_classes_begin(whole->size ? &one : whole, rank, &(struct chunk){.tag = function});
+    if (one.size)
+        rank_classes_merge(whole, one.bytes, one.size);
+    byte_buffer_free(&one);
 }
 
-static void assert_party(const struct byte_buffer *whole, int index, const char *expected)
+static void assert_class(const struct byte_buffer *whole, int index, const char *expected)
 {
-    char text[RANKS_TEXT_SIZE];
-    party_describe_ranks(&((const struct parties *)whole->bytes)->list[index], text);
-    assert_string_equal(text, expected);
+    struct text text = {""};
+    CLASS_EACH (class, whole)
+        if (index-- == 0)
+            text = rank_class_describe(class);
+    assert_string_equal(text.chars, expected);
 }
 
 static void ranks_are_grouped_in_bounded_room(void **state)
@@ -180,18 +177,49 @@ static void ranks_are_grouped_in_bounded_room(void **state)
     (void)state;
     struct byte_buffer spans = {0}, scattered = {0}, shuffled = {0};
     for (int rank = 0; rank < 512; rank++) {
-        add_member(&spans, rank, rank == 511 ? "MPI_Barrier" : "MPI_Allreduce");
-        add_member(&scattered, rank, rank % 2 ? "MPI_Barrier" : "MPI_Allreduce");
+        add_member(&spans, rank, rank == 511 ? BARRIER : ALLREDUCE);
+        add_member(&scattered, rank, rank % 2 ? BARRIER : ALLREDUCE);
     }
     for (int member = 0; member < 128; member++)
-        add_member(&shuffled, member * 37 % 128, "MPI_Allreduce");
-    assert_party(&shuffled, 0, "ranks 0-127");
-    assert_party(&spans, 0, "ranks 0-510");
-    assert_party(&spans, 1, "rank 511");
-    assert_party(&scattered, 1, "ranks 1, 3, 5, 7, 9, 11 and 250 more");
+        add_member(&shuffled, member * 37 % 128, ALLREDUCE);
+    assert_class(&shuffled, 0, "ranks 0-127");
+    assert_class(&spans, 0, "ranks 0-510");
+    assert_class(&spans, 1, "rank 511");
+    assert_class(&scattered, 1, "ranks 1, 3, 5, 7, 9, 11 and 250 more");
     byte_buffer_free(&spans);
     byte_buffer_free(&scattered);
     byte_buffer_free(&shuffled);
+}
+
+/* Random chunks are read back as written, and a buffer cut anywhere yields only the whole ones. */
+static void chunks_are_read_within_bounds(void **state)
+{
+    (void)state;
+    enum { COUNT = 40 };
+    unsigned short seed[3] = {4, 5, 6};
+    struct byte_buffer buffer = {0};
+    size_t sizes[COUNT], ends[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        sizes[i] = 1 + nrand48(seed) % 30;
+        size_t begin = i % 2 ? chunk_begin(&buffer, i) : 0;
+        memset(i % 2 ? byte_buffer_extend(&buffer, sizes[i]) : chunk_add(&buffer, i, sizes[i]), i,
+               sizes[i]);
+        if (i % 2)
+            chunk_end(&buffer, begin);
+        chunk_end(&buffer, chunk_begin(&buffer, COUNT));
+        ends[i] = buffer.size;
+    }
+    for (size_t cut = 0; cut <= buffer.size; cut++) {
+        int count = 0;
+        CHUNK_EACH (chunk, buffer.bytes, cut) {
+            assert_true(ends[count] <= cut && chunk->size == sizes[count]);
+            assert_int_equal(chunk->tag, count);
+            assert_int_equal(chunk->bytes[chunk->size - 1], count);
+            count++;
+        }
+        assert_true(count == COUNT || ends[count] > cut);
+    }
+    byte_buffer_free(&buffer);
 }
 
 int main(void)
@@ -201,6 +229,7 @@ int main(void)
         cmocka_unit_test(a_message_under_way_is_no_deadlock),
         cmocka_unit_test(a_huge_job_waiting_for_any_sender_is_reduced),
         cmocka_unit_test(ranks_are_grouped_in_bounded_room),
+        cmocka_unit_test(chunks_are_read_within_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

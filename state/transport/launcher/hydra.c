@@ -41,30 +41,12 @@ PRINTF_LIKE(1) static const char *ask(const char *format, ...)
     return written > 0 ? read_reply() : "";
 }
 
-static bool hydra_sign(void)
-{
-    const char *number = getenv("PMI_FD");
-    const char *rank = getenv("PMI_RANK");
-    /* Other servers of this protocol may not stand being greeted twice. */
-    if (!number || !rank || !getenv("MPI_LOCALNRANKS"))
-        return false;
-    descriptor = (int)strtol(number, NULL, 10);
-    ask("cmd=init pmi_version=1 pmi_subversion=1\n"); /* the first one empties the store */
-    const char *name = strstr(ask("cmd=get_my_kvsname\n"), " kvsname=");
-    return name && sscanf(name, " kvsname=%255s", space) == 1 &&
-           strstr(ask("cmd=put kvsname=%s key=" STORE_KEY "-%s value=1\n", space, rank), " rc=0");
-}
-
-static bool hydra_has_signed(int world_rank)
+static bool has_mark(int world_rank)
 {
     return strstr(ask("cmd=get kvsname=%s key=" STORE_KEY "-%d\n", space, world_rank), " rc=0");
 }
 
-static void hydra_close(void)
-{
-}
-
-static void hydra_meet(void (*idle)(void))
+static void barrier(void (*idle)(void))
 {
     struct pollfd reply = {.fd = descriptor, .events = POLLIN};
     if (dprintf(descriptor, "cmd=barrier_in\n") <= 0)
@@ -74,4 +56,19 @@ static void hydra_meet(void (*idle)(void))
     read_reply();
 }
 
-const struct store hydra_store = {hydra_sign, hydra_has_signed, hydra_close, hydra_meet};
+const struct store *store_join_hydra(void)
+{
+    static const struct store store = {has_mark, NULL, barrier};
+    const char *number = getenv("PMI_FD");
+    const char *rank = getenv("PMI_RANK");
+    /* Only Hydra sets the last variable. Other servers of PMI-1 may not accept a second init. */
+    if (!number || !rank || !getenv("MPI_LOCALNRANKS"))
+        return NULL;
+    descriptor = (int)strtol(number, NULL, 10);
+    ask("cmd=init pmi_version=1 pmi_subversion=1\n"); /* the first one empties the store */
+    const char *name = strstr(ask("cmd=get_my_kvsname\n"), " kvsname=");
+    if (!name || sscanf(name, " kvsname=%255s", space) != 1)
+        return NULL;
+    const char *reply = ask("cmd=put kvsname=%s key=" STORE_KEY "-%s value=1\n", space, rank);
+    return strstr(reply, " rc=0") ? &store : NULL;
+}

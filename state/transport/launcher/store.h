@@ -1,4 +1,5 @@
-/* The launcher's key-value store, through which MPI_Init itself finds the other ranks. */
+/* The launcher's key-value store, through which MPI_Init itself finds the other ranks. Each rank
+ * that checks across ranks leaves a mark there. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,15 +7,14 @@
 #define STORE_KEY "mpiguard-full"
 
 struct store {
-    /* Before MPI_Init: leaves this rank's mark. False if this is not the job's kind of launcher. */
-    bool (*sign)(void);
-    /* After MPI_Init, which has passed the marks around. */
-    bool (*has_signed)(int world_rank);
-    void (*close)(void);
+    /* Whether that rank has left its mark. Ask after MPI_Init, which passes the marks around. */
+    bool (*has_mark)(int world_rank);
+    void (*close)(void); /* may be NULL */
     /* May be NULL. A barrier of all ranks that calls `idle` only if it takes long. */
-    void (*meet)(void (*idle)(void));
+    void (*barrier)(void (*idle)(void));
 };
 
-extern const struct store hydra_store, pmix_store;
-/* Signed just after MPI_Init instead, so its has_signed waits for a mark. */
-extern const struct store late_pmix_store;
+/* These leave this rank's mark, or return NULL if the job has another kind of launcher. */
+const struct store *store_join_hydra(void);
+const struct store *store_join_pmix_before_init(void);
+const struct store *store_join_pmix_after_init(void);

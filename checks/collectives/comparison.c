@@ -1,0 +1,261 @@
+#include "checks/collectives/comparison.h"
+
+#include "checks/wait.h"
+#include "report/rule.h"
+#include "state/transport/channel.h"
+#include "state/transport/piggyback.h"
+
+#include <utlist.h>
+
+enum { MAX_SPARE = 16, KNOWN_DIGESTS = 61 };
+
+enum digest_flag {
+    DIGEST_UNJUDGED = 1 << 0,
+    DIGEST_FAULTED = 1 << 1, /* a member's arguments have a finding of their own */
+    DIGEST_NO_BLOCKS = 1 << 2,
+    DIGEST_UNTYPED = 1 << 3,
+    DIGEST_HAS_ROOT = 1 << 4,
+    DIGEST_ROOT_IS_PRESENT = 1 << 5,
+    DIGEST_BALANCES_ARGUMENTS = 1 << 6, /* and not data */
+    DIGEST_INCOMPLETE = 1 << 7,         /* a member could not wait */
+};
+
+/* The piggybacks' data follows it. */
+struct digest {
+    uint64_t hashes[HASHED_KINDS];
+    struct balance balance;
+    uint64_t flags;
+};
+
+/* All that the digest of a collective depends on, if it has one count for all members. */
+struct uniform_call {
+    const struct function *function;
+    const char *operation;
+    uint64_t group, send_type, receive_type;
+    int64_t send_count, receive_count;
+    int32_t root, in_place;
+};
+
+struct known_digest {
+    struct uniform_call call;
+    struct digest digest;
+};
+
+static struct comparison *under_way;
+static struct pool pool;
+
+static void merge_digests(struct byte_buffer *into, const void *bytes, size_t size)
+{
+    struct digest *sum = (struct digest *)into->bytes;
+    const struct digest *other = bytes;
+    for (int kind = 0; kind < HASHED_KINDS; kind++) {
+        uint64_t ours = sum->hashes[kind], theirs = other->hashes[kind];
+        bool agree = ours == theirs || ours == NO_HASH || theirs == NO_HASH;
+        sum->hashes[kind] = agree ? ours | theirs : DIFFERING_HASHES;
+    }
+    sum->balance.of_bytes += other->balance.of_bytes;
+    sum->balance.of_types += other->balance.of_types;
+    sum->flags |= other->flags;
+    if (UNLIKELY(size > sizeof *other))
+        piggybacks_merge(into, sizeof *sum, other + 1, size - sizeof *other);
+}
+
+static enum mismatch find_mismatch(const struct digest *digest)
+{
+    uint64_t flags = digest->flags;
+    if (flags & (DIGEST_UNJUDGED | DIGEST_INCOMPLETE))
+        return MISMATCH_NONE;
+    for (enum mismatch kind = 0; kind < HASHED_KINDS; kind++)
+        if (digest->hashes[kind] == DIFFERING_HASHES)
+            return kind;
+    if (flags & DIGEST_FAULTED)
+        return MISMATCH_NONE;
+    if ((flags & DIGEST_HAS_ROOT) && !(flags & DIGEST_ROOT_IS_PRESENT))
+        return MISMATCH_ROOT;
+    if (flags & DIGEST_NO_BLOCKS)
+        return MISMATCH_NONE;
+    if (digest->balance.of_bytes)
+        return flags & DIGEST_BALANCES_ARGUMENTS ? MISMATCH_ARGUMENTS : MISMATCH_BYTES;
+    return digest->balance.of_types && !(flags & DIGEST_UNTYPED) ? MISMATCH_TYPES : MISMATCH_NONE;
+}
+
+/* The first few records in the pool keep their arrays, so that most calls allocate nothing. */
+static void release(struct comparison *comparison)
+{
+    if (comparison->is_owned || comparison->stage != STAGE_FINISHED)
+        return;
+    if (!comparison->unread_call)
+        blocks_clear(&comparison->blocks);
+    peer_group_release(comparison->exchange.group);
+    if (pool.spare_count >= MAX_SPARE) {
+        VECTOR_FREE(&comparison->blocks.list);
+        byte_buffer_free(&comparison->exchange.value);
+        byte_buffer_free(&comparison->piggyback_data);
+    }
+    pool_give(&pool, comparison);
+}
+
+void comparison_disown(struct comparison *comparison)
+{
+    comparison->is_owned = false;
+    release(comparison);
+}
+
+static struct digest read_digest(struct comparison *comparison, const struct call *call)
+{
+    struct peer_group *group = comparison->exchange.group;
+    if (comparison->options & COMPARISON_CANNOT_WAIT)
+        return (struct digest){.flags = DIGEST_INCOMPLETE};
+    struct digest digest = {.flags = DIGEST_UNJUDGED};
+    if ((comparison->options & COMPARISON_UNJUDGED) || !rule_enabled(RULE_COLLECTIVE_MISMATCH))
+        return digest;
+
+    const struct shared_arguments *shared = &comparison->shared;
+    const struct blocks *blocks = &comparison->blocks;
+    bool is_faulted = call->is_misdescribed || call->is_unsound;
+    shared_arguments_read(&comparison->shared, call, group);
+    if (!is_faulted && call->function->descriptor == DESCRIPTOR_COLLECTIVE)
+        blocks_read(&comparison->blocks, (const struct collective *)call, group);
+    memcpy(digest.hashes, shared->hashes, sizeof digest.hashes);
+    digest.balance = blocks_balance(blocks, group, comparison->senders, comparison->receivers);
+    digest.flags = (is_faulted ? DIGEST_FAULTED : 0) | (blocks->is_unknown ? DIGEST_NO_BLOCKS : 0) |
+                   (blocks->has_untyped ? DIGEST_UNTYPED : 0) |
+                   (shared->has_root ? DIGEST_HAS_ROOT : 0) |
+                   (shared->is_root ? DIGEST_ROOT_IS_PRESENT : 0);
+    if (shared->balance) {
+        digest.balance.of_bytes = shared->balance;
+        digest.flags |= DIGEST_BALANCES_ARGUMENTS;
+    }
+    return digest;
+}
+
+static bool is_uniform(const struct call *call)
+{
+    const struct collective *collective = (const struct collective *)call;
+    return call->function->descriptor == DESCRIPTOR_COLLECTIVE && !call->is_misdescribed &&
+           !call->is_unsound && !collective->send.counts.width && !collective->receive.counts.width;
+}
+
+/* Only for a blocking call, which can still be read if a mismatch needs more than its digest. */
+static const struct digest *recall_digest(struct comparison *comparison, const struct call *call)
+{
+    static struct known_digest known_digests[KNOWN_DIGESTS];
+    const struct collective *collective = (const struct collective *)call;
+    const struct buffer *send = &collective->send, *receive = &collective->receive;
+    struct uniform_call uniform = {
+        .function = call->function,
+        .operation = collective->operation ? collective->operation->name : NULL,
+        .group = comparison->exchange.group->id,
+        .send_type = send->type ? send->type->serial + 1 : 0,
+        .receive_type = receive->type ? receive->type->serial + 1 : 0,
+        .send_count = send->count,
+        .receive_count = receive->count,
+        .root = collective->root,
+        .in_place = collective->passed_in_place_send + 2 * collective->passed_in_place_receive};
+    struct known_digest *known = &known_digests[(uint32_t)comparison->stack->hash % KNOWN_DIGESTS];
+    if (LIKELY(memcmp(&known->call, &uniform, sizeof uniform) == 0))
+        comparison->unread_call = call;
+    else
+        *known = (struct known_digest){uniform, read_digest(comparison, call)};
+    return &known->digest;
+}
+
+static void take_digest(struct comparison *comparison, const struct byte_buffer *value)
+{
+    const struct digest *digest = (const struct digest *)value->bytes;
+    comparison->has_all_piggyback_data = !(digest->flags & DIGEST_INCOMPLETE);
+    if (LIKELY(comparison->has_all_piggyback_data))
+        byte_buffer_append(&comparison->piggyback_data, digest + 1, value->size - sizeof *digest);
+    comparison->mismatch = find_mismatch(digest);
+    if (UNLIKELY(comparison->mismatch != MISMATCH_NONE) && comparison->unread_call) {
+        read_digest(comparison, comparison->unread_call);
+        comparison->unread_call = NULL;
+    }
+}
+
+static void on_exchange_done(struct exchange *exchange)
+{
+    struct comparison *comparison = CONTAINER_OF(exchange, struct comparison, exchange);
+    if (LIKELY(comparison->stage == STAGE_DIGEST))
+        take_digest(comparison, &exchange->value);
+    if (UNLIKELY(comparison->mismatch != MISMATCH_NONE) && mismatch_advance(comparison)) {
+        exchange->key = hash_pair(exchange->key, 0);
+        exchange->blocked_call = NULL;
+        exchange_start(exchange);
+        return;
+    }
+    if (!(comparison->options & (COMPARISON_BLOCKS | COMPARISON_OPTIONAL)))
+        DL_DELETE(under_way, comparison);
+    comparison->stage = STAGE_FINISHED;
+    release(comparison);
+}
+
+struct comparison *comparison_start(struct call *call, struct peer_group *group, uint64_t key,
+                                    unsigned options)
+{
+    struct comparison *comparison = peers_take(&pool, sizeof *comparison);
+    struct exchange *exchange = &comparison->exchange;
+    peer_group_retain(group);
+    comparison->options = options;
+    comparison->stage = STAGE_DIGEST;
+    comparison->mismatch = MISMATCH_NONE;
+    comparison->is_owned = true;
+    comparison->piggyback_data.size = exchange->value.size = 0;
+    comparison->function = call->function;
+    comparison->stack = call_stack(call);
+    comparison->unread_call = NULL;
+    comparison->senders = comparison->receivers = (struct member_range){0, group->size};
+    *exchange = (struct exchange){group,
+                                  key,
+                                  exchange->value,
+                                  merge_digests,
+                                  on_exchange_done,
+                                  .blocked_call = options & COMPARISON_BLOCKS ? call : NULL,
+                                  .sends_all_at_once = options & COMPARISON_CANNOT_WAIT};
+
+    *(struct digest *)byte_buffer_extend(&exchange->value, sizeof(struct digest)) =
+        (options & COMPARISON_BLOCKS) && is_uniform(call) ? *recall_digest(comparison, call)
+                                                          : read_digest(comparison, call);
+    if (piggybacks_enabled && (options & COMPARISON_HAS_PIGGYBACKS))
+        piggybacks_load(call, &exchange->value);
+    if (!(options & (COMPARISON_BLOCKS | COMPARISON_OPTIONAL)))
+        DL_APPEND(under_way, comparison);
+    exchange_start(exchange);
+    return comparison;
+}
+
+void comparison_list_wait_edges(const struct comparison *comparison, struct wait_edges *edges)
+{
+    const struct exchange *exchange = &comparison->exchange;
+    char text[WAIT_EDGE_TEXT_SIZE];
+    (void)snprintf(text, sizeof text, "to call %s on %s", comparison->function->name,
+                   exchange->group->name);
+    if (comparison->stage == STAGE_DIGEST)
+        wait_edges_add(edges, WAIT_FOR_COLLECTIVE, exchange->awaited, exchange->key, text);
+}
+
+static bool is_finished(const struct comparison *comparison)
+{
+    return comparison ? comparison->stage == STAGE_FINISHED : !under_way;
+}
+
+static bool wait_is_over(struct wait *wait)
+{
+    return is_finished(wait->subject) || (channel_poll_once() && is_finished(wait->subject));
+}
+
+static void list_wait_edges(struct wait *wait, struct wait_edges *edges)
+{
+    const struct comparison *comparison = wait->subject;
+    if (comparison)
+        comparison_list_wait_edges(comparison, edges);
+    else
+        DL_FOREACH (under_way, comparison)
+            comparison_list_wait_edges(comparison, edges);
+}
+
+void comparison_await(struct call *call, struct comparison *comparison, double time_limit)
+{
+    wait_run(&(struct wait){call, wait_is_over, time_limit ? NULL : list_wait_edges, comparison,
+                            .time_limit = time_limit});
+}

@@ -1,0 +1,173 @@
+/* The stages that follow a mismatch, and the finding. */
+#include "checks/collectives/comparison.h"
+#include "checks/collectives/rank_classes.h"
+#include "report/finding.h"
+#include "report/rank.h"
+#include "state/transport/stack_dictionary.h"
+
+static bool is_about_data(const struct comparison *comparison)
+{
+    return comparison->mismatch >= MISMATCH_BYTES;
+}
+
+static struct member_range *range_to_halve(struct comparison *comparison)
+{
+    return comparison->receivers.count > 1 ? &comparison->receivers : &comparison->senders;
+}
+
+/* Sums the balance of the lower half of the range. If that is 0, the upper half holds the fault. */
+static void begin_bisection(struct comparison *comparison)
+{
+    struct exchange *exchange = &comparison->exchange;
+    struct member_range *range = range_to_halve(comparison), whole = *range;
+    range->count /= 2;
+    struct balance balance = blocks_balance(&comparison->blocks, exchange->group,
+                                            comparison->senders, comparison->receivers);
+    *range = whole;
+    uint64_t share = comparison->mismatch == MISMATCH_BYTES ? balance.of_bytes : balance.of_types;
+    exchange->value.size = 0;
+    byte_buffer_append(&exchange->value, &share, sizeof share);
+    exchange->merge = exchange_merge_sums;
+    comparison->stage = STAGE_BISECT;
+}
+
+static void end_bisection(struct comparison *comparison)
+{
+    struct member_range *range = range_to_halve(comparison);
+    int half = range->count / 2;
+    if (*(const uint64_t *)comparison->exchange.value.bytes)
+        range->count = half;
+    else
+        *range = (struct member_range){range->first + half, range->count - half};
+}
+
+/* The root sends what the others receive. The direction is left out where it can be, so that the
+ * root is in one class with the members that agree with it. */
+static void describe_data(const struct blocks *blocks, struct text *text)
+{
+    struct text sent = blocks_describe(blocks, true, EVERY_MEMBER);
+    struct text received = blocks_describe(blocks, false, EVERY_MEMBER);
+    if (strcmp(sent.chars, "nothing") == 0 || strcmp(sent.chars, received.chars) == 0)
+        TEXT_APPEND(text->chars, " of %.250s", received.chars);
+    else if (strcmp(received.chars, "nothing") == 0)
+        TEXT_APPEND(text->chars, " of %.250s", sent.chars);
+    else
+        TEXT_APPEND(text->chars, " sending %.110s and receiving %.110s", sent.chars,
+                    received.chars);
+}
+
+static void begin_description(struct comparison *comparison)
+{
+    struct exchange *exchange = &comparison->exchange;
+    const struct blocks *blocks = &comparison->blocks;
+    int self = exchange->group->self;
+    struct byte_buffer stack = {0};
+    stack_dictionary_write(&stack, comparison->function - functions, comparison->stack,
+                           STACK_IN_FULL);
+    struct rank_class *class =
+        rank_classes_begin(&exchange->value, peer_group_world_rank(exchange->group, self),
+                           (struct chunk *)stack.bytes);
+    struct class_summary *summary = rank_classes_summary(&exchange->value);
+    byte_buffer_free(&stack);
+
+    if (!is_about_data(comparison))
+        class->text = shared_arguments_describe(&comparison->shared, comparison->mismatch);
+    else if (!blocks->is_varying)
+        describe_data(blocks, &class->text);
+    if (is_about_data(comparison) && self == comparison->senders.first)
+        summary->sent = blocks_describe(blocks, true, comparison->receivers.first);
+    if (is_about_data(comparison) && self == comparison->receivers.first) {
+        summary->expected = blocks_describe(blocks, false, comparison->senders.first);
+        class->is_preferred = blocks->is_varying;
+    }
+    rank_flush(); /* the member that reports may end the job */
+    exchange->merge = rank_classes_merge;
+    comparison->stage = STAGE_DESCRIBE;
+}
+
+/* The odd one out is the likely culprit; one that went on to MPI_Finalize has no line to show. */
+static const struct rank_class *choose_culprit(const struct byte_buffer *classes)
+{
+    const struct rank_class *best = NULL;
+    int64_t best_score = INT64_MAX;
+    CLASS_EACH (class, classes) {
+        int64_t alike = 0;
+        CLASS_EACH (other, classes)
+            alike += rank_class_is_like(class, other) ? other->size : 0;
+        int64_t score = ((int64_t)(functions[class->stack.tag].id == FN_Finalize) << 62) +
+                        (alike << 32) + ((int64_t) !class->is_preferred << 31) +
+                        class->spans->first;
+        if (score < best_score) {
+            best = class;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static void report(const struct comparison *comparison, const struct rank_class *culprit)
+{
+    static const char *const subjects[] = {[MISMATCH_ROOT] = "root",
+                                           [MISMATCH_OPERATION] = "operation",
+                                           [MISMATCH_ARGUMENTS] = "arguments",
+                                           [MISMATCH_BYTES] = "amount of data",
+                                           [MISMATCH_TYPES] = "type of data"};
+    const struct peer_group *group = comparison->exchange.group;
+    const struct class_summary *summary = rank_classes_summary(&comparison->exchange.value);
+    struct finding *finding =
+        finding_begin(RULE_COLLECTIVE_MISMATCH, comparison->function->name, comparison->stack);
+    if (!finding)
+        return;
+    if (comparison->mismatch == MISMATCH_CALL)
+        finding_message(finding, "ranks make different collective calls on %s", group->name);
+    else
+        finding_message(finding, "ranks disagree on the %s in %s on %s",
+                        subjects[comparison->mismatch], comparison->function->name, group->name);
+    if (is_about_data(comparison))
+        finding_detail(finding, "rank %d sends %s to rank %d, which expects %s",
+                       peer_group_world_rank(group, comparison->senders.first), summary->sent.chars,
+                       peer_group_world_rank(group, comparison->receivers.first),
+                       summary->expected.chars);
+    CLASS_EACH (class, &comparison->exchange.value) {
+        struct text label = rank_class_describe(class);
+        TEXT_APPEND(label.chars, ": %s", functions[class->stack.tag].name);
+        finding_detail(finding, "%s%s", label.chars, class->text.chars);
+        if (class != culprit)
+            finding_related(finding, label.chars, class->spans->first,
+                            stack_dictionary_read(&class->stack));
+    }
+    if (summary->unlisted_size)
+        finding_detail(finding, "%d more ranks did something else again", summary->unlisted_size);
+    for (int member = 0; member < group->size; member++)
+        finding_add_rank(finding, peer_group_world_rank(group, member));
+    finding_emit(finding);
+}
+
+static void end_description(struct comparison *comparison)
+{
+    struct exchange *exchange = &comparison->exchange;
+    const struct rank_class *culprit = choose_culprit(&exchange->value);
+    if (culprit->spans->first == peer_group_world_rank(exchange->group, exchange->group->self)) {
+        report(comparison, culprit);
+        if (comparison->mismatch == MISMATCH_CALL || comparison->mismatch == MISMATCH_ROOT)
+            rank_end_job();
+    }
+    exchange->value.size = 0;
+    exchange->merge = NULL;
+    comparison->stage = STAGE_CLOSE;
+}
+
+COLD bool mismatch_advance(struct comparison *comparison)
+{
+    if (comparison->stage == STAGE_CLOSE)
+        return false;
+    if (comparison->stage == STAGE_BISECT)
+        end_bisection(comparison);
+    if (comparison->stage == STAGE_DESCRIBE)
+        end_description(comparison);
+    else if (is_about_data(comparison) && range_to_halve(comparison)->count > 1)
+        begin_bisection(comparison);
+    else
+        begin_description(comparison);
+    return true;
+}

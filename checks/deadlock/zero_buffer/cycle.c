@@ -1,0 +1,174 @@
+/* A token follows the chain of who waits for whom in the simulation. If it comes back, it goes
+ * round once more to collect the stacks. Then the send counts as buffered, as in the real run. */
+#include "checks/deadlock/zero_buffer/simulation.h"
+#include "report/finding.h"
+#include "state/lifecycle.h"
+#include "state/transport/channel.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+enum { MAX_HOPS_SHOWN = 8 };
+
+static const double FIRST_DELAY = 0.002, FIRST_DELAY_AT_NEW_SITE = 50e-6;
+static const double LONGEST_DELAY_IN_FINALIZE = 0.02;
+
+/* When it is collecting, each rank adds a chunk with a struct hop. */
+struct token {
+    uint64_t position; /* of the initiator's send */
+    int32_t initiator;
+    uint32_t length;
+    uint32_t is_uncertain, is_collecting;
+    uint64_t kind, message, peer_position; /* the step of the rank that passed it on */
+};
+
+struct hop {
+    int32_t rank, peer, tag, kind;
+    struct chunk stack; /* tagged by the index of the function */
+};
+
+/* When to send the next token for the step that the simulation is stuck at. */
+static struct {
+    uint64_t position; /* plus 1 */
+    double due, delay;
+} watch;
+
+/* Without buffering, a wildcard receive that is pending here might have taken another message, and
+ * a test might have failed; the program might then have gone on in another way. */
+static bool is_uncertain(const struct step *step)
+{
+    if (step->depends_on_timing || history.simulated < history.uncertain_until)
+        return true;
+    for (uint64_t position = history.simulated; position < history.recorded; position++) {
+        const struct step *later = history_step(position);
+        if (later->is_wildcard && later->posted_at <= history.simulated)
+            return true;
+    }
+    return false;
+}
+
+static void pass_on(const struct token *token, size_t size, const struct step *step)
+{
+    struct byte_buffer message = {0};
+    byte_buffer_append(&message, token, size);
+    if (token->is_collecting && token->length < MAX_HOPS_SHOWN) {
+        struct hop hop = {lifecycle.world_rank, step->peer, step->tag, .kind = step->kind};
+        size_t begin = chunk_begin(&message, 0);
+        byte_buffer_append(&message, &hop, offsetof(struct hop, stack));
+        stack_dictionary_write(&message, step->function - functions, step->stack, STACK_IN_FULL);
+        chunk_end(&message, begin);
+    }
+    struct token *next = (struct token *)message.bytes;
+    next->length++;
+    next->is_uncertain |= is_uncertain(step);
+    next->kind = step->kind;
+    next->message = step->message;
+    next->peer_position = step->peer_position;
+    channel_send_and_free(step->peer, TOPIC_CYCLE_TOKEN, &message);
+}
+
+static void launch(const struct step *step, bool is_collecting)
+{
+    struct token token = {.position = history.simulated,
+                          .initiator = lifecycle.world_rank,
+                          .is_collecting = is_collecting};
+    pass_on(&token, sizeof token, step);
+}
+
+void cycle_watch(const struct step *step, double now)
+{
+    if (watch.position != history.simulated + 1) {
+        watch.position = history.simulated + 1;
+        watch.delay = step->is_new_site ? FIRST_DELAY_AT_NEW_SITE : FIRST_DELAY;
+        watch.due = now + watch.delay;
+    }
+    if (simulation_is_finishing && watch.delay > LONGEST_DELAY_IN_FINALIZE) {
+        watch.delay = LONGEST_DELAY_IN_FINALIZE;
+        watch.due = MIN(watch.due, now + watch.delay);
+    }
+    if (now < watch.due)
+        return;
+    watch.delay *= 2;
+    watch.due = now + watch.delay;
+    launch(step, false);
+}
+
+static void show_hop(struct finding *finding, const struct hop *hop, bool is_primary)
+{
+    const char *function = functions[hop->stack.tag].name;
+    if (hop->kind == STEP_COLLECTIVE)
+        finding_detail(finding, "rank %d would wait in %s for rank %d", hop->rank, function,
+                       hop->peer);
+    else
+        finding_detail(finding, "rank %d would wait in %s for rank %d to %s message with tag %d",
+                       hop->rank, function, hop->peer,
+                       hop->kind == STEP_RECEIVE ? "send a" : "receive its", hop->tag);
+    finding_add_rank(finding, hop->rank);
+    finding_add_wait(finding, hop->rank, hop->peer, function);
+    char label[64];
+    (void)snprintf(label, sizeof label, "would wait in %s", function);
+    if (!is_primary)
+        finding_related(finding, label, hop->rank, stack_dictionary_read(&hop->stack));
+}
+
+/* Any send of the cycle could be reported. The lowest rank's is chosen, so that runs agree. */
+COLD static void report(const struct token *token, size_t size)
+{
+    const struct hop *hops[MAX_HOPS_SHOWN] = {0};
+    unsigned count = 0, first = 0;
+    CHUNK_EACH (chunk, token + 1, size - sizeof *token) {
+        hops[count] = (const void *)chunk->bytes;
+        if (hops[count]->kind == STEP_SEND && hops[count]->rank < hops[first]->rank)
+            first = count;
+        count++;
+    }
+    const char *function = functions[hops[first]->stack.tag].name;
+    struct finding *finding = finding_begin(RULE_POTENTIAL_DEADLOCK, function,
+                                            stack_dictionary_read(&hops[first]->stack));
+    if (!finding)
+        return;
+    finding_message(finding, "%s to rank %d completes only because the library buffers the message",
+                    function, hops[first]->peer);
+    for (unsigned i = 0; i < count; i++)
+        show_hop(finding, hops[(first + i) % count], i == 0);
+    if (token->length > count)
+        finding_detail(finding, "%u more ranks close the cycle", token->length - count);
+    finding_emit(finding);
+}
+
+static void on_return(const struct token *token, size_t size, const struct step *step)
+{
+    if (token->is_uncertain) {
+        history.simulated++; /* the cycle proves nothing, so this one send counts as buffered */
+    } else if (!token->is_collecting) {
+        launch(step, true);
+    } else {
+        report(token, size);
+        simulation_buffer_sends_from(step->stack);
+    }
+}
+
+static void on_token(int sender, const void *bytes, size_t size)
+{
+    const struct token *token = bytes;
+    const struct step *step = simulation_stuck_step();
+    struct step theirs = {.kind = (uint8_t)token->kind,
+                          .message = token->message,
+                          .peer_position = token->peer_position};
+    if (!step || token->length > (uint32_t)lifecycle.world_size ||
+        !simulation_blocks(sender, &theirs))
+        return;
+    if (token->initiator == lifecycle.world_rank) {
+        if (token->position == history.simulated)
+            on_return(token, size, step);
+    } else if (step->kind == STEP_SEND && peers_precedes(lifecycle.world_rank, token->initiator)) {
+        watch.due = 0; /* only one token goes all the way round */
+    } else {
+        pass_on(token, size, step);
+    }
+}
+
+void cycle_listen(void)
+{
+    channel_listen(TOPIC_CYCLE_TOKEN, on_token);
+}

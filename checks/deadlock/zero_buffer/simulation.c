@@ -1,0 +1,239 @@
+#include "checks/deadlock/zero_buffer/simulation.h"
+
+#include "report/rank.h"
+#include "state/messages/posted.h"
+#include "state/transport/channel.h"
+
+#include <utlist.h>
+
+/* After this long, MPI_Finalize skips the steps from call sites that were simulated before. */
+static const double REPEATS_TIME_LIMIT = 3;
+static const double THROTTLE_TIME = 0.002;
+
+/* A request, if either of the awaited fields is set; else the reply. See struct peer. */
+struct progress_message {
+    uint64_t position;
+    uint64_t awaited_position, awaited_message;
+    uint64_t received_below, received_too;
+};
+
+static struct peer *askers;
+static uint64_t asked_for_step; /* its position, plus 1 */
+static VECTOR(const struct stack *) buffered_sites;
+bool simulation_is_finishing;
+
+void simulation_buffer_sends_from(const struct stack *stack)
+{
+    PEERS_PUSH(&buffered_sites, stack);
+}
+
+static bool counts_as_buffered(const struct step *step)
+{
+    VECTOR_EACH (stack, &buffered_sites)
+        if (*stack == step->stack)
+            return step->kind == STEP_SEND;
+    return false;
+}
+
+bool simulation_can_pass(const struct step *step)
+{
+    if (step->kind == STEP_NOTHING || step->kind == STEP_UNPAIRED_RECEIVE)
+        return step->kind == STEP_NOTHING || simulation_is_finishing;
+    const struct peer *peer = peer_of(step->peer);
+    if (!step_is_send(step->kind))
+        return peer->simulation.position >= step->peer_position;
+    return step->message < peer->simulation.received_below ||
+           step->message == peer->simulation.received_too || counts_as_buffered(step);
+}
+
+static COLD void give_up_for_threads(void)
+{
+    static bool has_told;
+    if (!has_told && history_lag() > 0) {
+        has_told = true;
+        rank_note_limit(RULES(RULE_POTENTIAL_DEADLOCK), "potential-deadlock on some ranks",
+                        "they call MPI from several threads");
+    }
+    history_skip_all();
+}
+
+const struct step *simulation_stuck_step(void)
+{
+    if (!rule_enabled(RULE_POTENTIAL_DEADLOCK))
+        history_skip_all();
+    /* Threads interleave by chance, so their history is not an order that the program dictates. */
+    if (peers_have_seen_threads())
+        give_up_for_threads();
+    for (; history.simulated < history.recorded; history.simulated++) {
+        const struct step *step = history_step(history.simulated);
+        if (!simulation_can_pass(step))
+            return step->kind == STEP_UNPAIRED_RECEIVE ? NULL : step;
+    }
+    return NULL;
+}
+
+/* The program may leave a receive pending for long after its message has come. */
+uint64_t simulation_posting_for(const struct arrival *arrival)
+{
+    const struct send_record *record = &arrival->record;
+    if (simulation_is_finishing || record->is_partitioned)
+        return 0;
+    const struct peer_group *group = peer_group_find(record->context);
+    const struct posted_receive *receive =
+        group ? posted_may_take(group, arrival->sender, record->tag) : NULL;
+    return receive && !receive->is_wildcard && !receive->may_be_cancelled &&
+                   pairing_find_arrival(record->context, arrival->sender, record->tag) == arrival
+               ? receive->posted_at
+               : POSITION_UNKNOWN;
+}
+
+/* The position at which the receive for a peer's message is posted; 0 if the simulation has
+ * passed it. Sets `*lowest_ahead` to the peer's first message whose posting may still be ahead. */
+static uint64_t find_posting(const struct peer *peer, uint64_t message, uint64_t *lowest_ahead)
+{
+    const struct arrival *arrival = simulation_is_finishing ? NULL : peer->messages.arrivals;
+    *lowest_ahead = arrival ? arrival->number : peer->messages.arrived_count + 1;
+    while (arrival && arrival->number < message)
+        arrival = arrival->next;
+    uint64_t posted_at =
+        arrival && arrival->number == message ? simulation_posting_for(arrival) : 0;
+    if (posted_at > history.simulated)
+        return posted_at;
+
+    posted_at = 0;
+    for (uint64_t position = history.simulated; position < history.recorded; position++) {
+        const struct step *step = history_step(position);
+        if (step->kind != STEP_RECEIVE || step->peer != peer->rank ||
+            step->posted_at <= history.simulated)
+            continue;
+        if (step->message == message)
+            posted_at = step->posted_at;
+        if (step->message < *lowest_ahead)
+            *lowest_ahead = step->message;
+    }
+    return posted_at;
+}
+
+bool simulation_blocks(int peer, const struct step *step)
+{
+    uint64_t unused;
+    uint64_t position = step_is_send(step->kind)
+                            ? find_posting(peer_of(peer), step->message, &unused)
+                            : step->peer_position;
+    return position != POSITION_UNKNOWN && position > history.simulated;
+}
+
+static bool try_to_reply(struct peer *peer)
+{
+    if (peer->simulation.awaited_position > history.simulated)
+        return false;
+    struct progress_message reply = {.position = history.simulated,
+                                     .received_too = peer->simulation.awaited_message};
+    uint64_t posted_at =
+        reply.received_too ? find_posting(peer, reply.received_too, &reply.received_below) : 0;
+    if (posted_at) {
+        peer->simulation.awaited_position = posted_at == POSITION_UNKNOWN ? 0 : posted_at;
+        return false;
+    }
+    channel_send(peer->rank, TOPIC_SIMULATION, &reply, sizeof reply);
+    return true;
+}
+
+static void ask_about(const struct step *step)
+{
+    if (asked_for_step == history.simulated + 1)
+        return;
+    asked_for_step = history.simulated + 1;
+    struct progress_message request = {
+        .position = history.simulated,
+        .awaited_position = step_is_send(step->kind) ? 0 : step->peer_position,
+        .awaited_message = step_is_send(step->kind) ? step->message : 0};
+    channel_send(step->peer, TOPIC_SIMULATION, &request, sizeof request);
+}
+
+/* A message for each step cannot keep up with a tight loop, and would only slow it down. */
+static bool is_throttled(double now)
+{
+    static double until;
+    if (wait_list || history_lag() <= SIMULATION_SHORT_LAG)
+        return false;
+    if (now < until)
+        return true;
+    until = now + THROTTLE_TIME;
+    return false;
+}
+
+/* The receiver of a send may compute for so long that our history overflows. It is better to take
+ * that one send as buffered than to skip the many steps behind it. */
+static bool blocks_too_many(const struct step *step)
+{
+    static uint64_t position, recorded_then;
+    if (position != history.simulated) {
+        position = history.simulated;
+        recorded_then = history.recorded;
+    }
+    return step->kind == STEP_SEND && history_lag() > history_limit() / 4 * 3 &&
+           history.recorded - recorded_then > history_limit() / 32;
+}
+
+const struct step *simulation_advance(double now)
+{
+    const struct step *step = simulation_stuck_step();
+    if (step && blocks_too_many(step)) {
+        history_note_skipped();
+        history.simulated++;
+        step = simulation_stuck_step();
+    }
+    if (is_throttled(now))
+        step = NULL;
+    if (step)
+        ask_about(step);
+    for (struct peer **link = &askers; *link;) {
+        struct peer *peer = *link;
+        peer->simulation.is_listed = !try_to_reply(peer);
+        if (peer->simulation.is_listed)
+            link = &peer->simulation.next_listed;
+        else
+            *link = peer->simulation.next_listed;
+    }
+    return step;
+}
+
+static void on_message(int sender, const void *bytes, size_t size)
+{
+    (void)size;
+    const struct progress_message *message = bytes;
+    struct peer *peer = peer_of(sender);
+    history_note_mark(sender, (struct history_mark){message->position, true});
+    if (message->received_too) {
+        peer->simulation.received_below = message->received_below;
+        peer->simulation.received_too = message->received_too;
+    }
+    if (!message->awaited_position && !message->awaited_message)
+        return;
+    peer->simulation.awaited_position = message->awaited_position;
+    peer->simulation.awaited_message = message->awaited_message;
+    if (!peer->simulation.is_listed)
+        LL_PREPEND2(askers, peer, simulation.next_listed);
+    peer->simulation.is_listed = true;
+}
+
+void simulation_listen(void)
+{
+    channel_listen(TOPIC_SIMULATION, on_message);
+}
+
+bool simulation_is_through(struct wait *wait)
+{
+    if (wait->started_at && history_lag() > SIMULATION_SHORT_LAG &&
+        peers_clock() - wait->started_at > REPEATS_TIME_LIMIT)
+        history_skip_repeats();
+    return history.simulated == history.recorded;
+}
+
+void simulation_end(void)
+{
+    if (history_lag() > 0)
+        history_note_skipped();
+    history_skip_all();
+}

@@ -1,0 +1,44 @@
+/* potential-deadlock, by a zero-buffer simulation. The ranks go through their histories again,
+ * behind the real run and without slowing it, under the rule that no send is buffered. If that
+ * deadlocks, the program depends on buffering. Hold peers_lock. */
+#pragma once
+
+#include "state/messages/pairing.h"
+#include "state/transport/wait.h"
+
+#define POSITION_UNKNOWN UINT64_MAX
+
+/* simulation.c goes step by step. A rank whose next step depends on another asks that rank to tell
+ * it when it has got far enough. That suits a short lag. */
+enum { SIMULATION_SHORT_LAG = 256 };
+void simulation_listen(void);
+/* Returns the step that it is stuck at, if it is worth looking into now; else NULL. */
+const struct step *simulation_advance(double now);
+
+/* In MPI_Finalize, once all records have arrived: wait with the function as is_over, for at most
+ * the time limit. The last call gives up on what is left then. */
+enum { SIMULATION_FINISH_TIME_LIMIT = 8 };
+extern bool simulation_is_finishing;
+bool simulation_is_through(struct wait *wait);
+void simulation_end(void);
+
+/* The step at which it waits for a peer, after getting as far as it can; or NULL. */
+const struct step *simulation_stuck_step(void);
+/* Whether what this rank has been told lets it pass the step. */
+bool simulation_can_pass(const struct step *step);
+/* Whether `peer` cannot pass `step` until this rank has passed its own next one. */
+bool simulation_blocks(int peer, const struct step *step);
+/* The position at which the receive was posted for a message that is not paired yet. */
+uint64_t simulation_posting_for(const struct arrival *arrival);
+/* From now on, standard sends from that call site count as buffered. */
+void simulation_buffer_sends_from(const struct stack *stack);
+
+/* cycle.c: while the simulation is stuck at a send, looks for a cycle of waits, and reports it. */
+void cycle_listen(void);
+void cycle_watch(const struct step *step, double now);
+
+/* joint_rounds.c keeps up with a tight loop. A rank that lags far collects the steps of the ranks
+ * that it waits for, simulates them together, and tells each how far it got. Such a round only
+ * passes steps: where it stops, the two files above take over. */
+void joint_rounds_listen(void);
+void joint_rounds_advance(double now);

@@ -1,0 +1,16 @@
+/* The rules on point-to-point messages: type-mismatch, truncation, ready-send and
+ * unreceived-message. The receiver judges all of them. Hold peers_lock. */
+#pragma once
+
+#include "state/messages/pairing.h"
+
+void messages_listen(void);
+
+/* Judges the receives that have been paired with their sends since the last call. */
+void messages_check_paired(void);
+
+/* For a receive that was truncated: reports that now, whether or not its send is known. */
+void messages_check_truncated(struct posted_receive *receive);
+
+/* Once every rank is in MPI_Finalize and all records have arrived. */
+void messages_check_unreceived(void);

@@ -1,0 +1,162 @@
+#include "checks/wait.h"
+
+#include "checks/deadlock/deadlock.h"
+#include "checks/messages/messages.h"
+#include "state/transport/backoff.h"
+#include "state/transport/channel.h"
+
+#include <unistd.h>
+#include <utlist.h>
+
+enum { BRIEF_ATTEMPTS = 64, MAX_CALLS_BETWEEN_SERVICES = 256 };
+
+static const double SERVICE_INTERVAL = 100e-6;
+
+struct awaited_message {
+    int sender;
+    uint64_t key;
+    const char *text;
+    struct byte_buffer contents;
+};
+
+static void serve(struct wait *wait, double now)
+{
+    channel_flush_all();
+    channel_poll();
+    messages_check_paired();
+    deadlock_advance(wait, now);
+}
+
+/* Reading the clock in every call would cost too much, so the calls are counted, and the count is
+ * set from how fast the last ones came. */
+void wait_serve_in_passing(bool is_urgent)
+{
+    static int calls_left, calls_planned;
+    static double served_at;
+    if (LIKELY(--calls_left > 0 && !is_urgent))
+        return;
+    if (!channel_may_drive_progress()) {
+        calls_left++;
+        return;
+    }
+    double now = peers_clock();
+    double calls = (calls_planned - calls_left) * SERVICE_INTERVAL / (now - served_at + 1e-9);
+    calls_planned =
+        calls < MAX_CALLS_BETWEEN_SERVICES ? (int)calls + 1 : MAX_CALLS_BETWEEN_SERVICES;
+    calls_left = calls_planned;
+    served_at = now;
+    serve(NULL, now);
+}
+
+static bool wait_at_length(struct wait *wait)
+{
+    static _Thread_local int thread_id;
+    if (!thread_id)
+        thread_id = gettid();
+    wait->thread_id = thread_id;
+    if (wait->call)
+        call_stack(wait->call);
+    double now = wait->started_at = peers_clock();
+
+    peers_lock();
+    DL_APPEND(wait_list, wait);
+    wait_activity++;
+    bool is_over;
+    while (!(is_over = wait->is_over(wait)) &&
+           (wait->time_limit == 0 || now - wait->started_at < wait->time_limit)) {
+        serve(wait, now);
+        if ((is_over = wait->is_over(wait)))
+            break;
+        peers_unlock();
+        backoff_pause(now - wait->started_at, now);
+        now = peers_clock();
+        peers_lock();
+    }
+    DL_DELETE(wait_list, wait);
+    wait_activity++;
+    peers_unlock();
+    return is_over;
+}
+
+bool wait_run(struct wait *wait)
+{
+    for (int left = BRIEF_ATTEMPTS; left > 0; left--) {
+        peers_lock();
+        bool is_over = wait->is_over(wait);
+        peers_unlock();
+        if (is_over)
+            return true;
+    }
+    return wait_at_length(wait);
+}
+
+static bool request_is_complete(struct wait *wait)
+{
+    int is_complete = 0;
+    PMPI_Test(wait->subject, &is_complete, MPI_STATUS_IGNORE);
+    return is_complete;
+}
+
+bool wait_for_request(struct call *call, MPI_Request *request, double time_limit)
+{
+    return wait_run(
+        &(struct wait){call, request_is_complete, .subject = request, .time_limit = time_limit});
+}
+
+static bool message_has_come(struct wait *wait)
+{
+    struct awaited_message *message = wait->subject;
+    if (!mailbox_has(message->sender, message->key))
+        channel_poll_once();
+    return mail_take(message->sender, message->key, &message->contents);
+}
+
+static void list_message_edges(struct wait *wait, struct wait_edges *edges)
+{
+    const struct awaited_message *message = wait->subject;
+    if (!mailbox_has(message->sender, message->key))
+        wait_edges_add_rank(edges, message->sender, message->text);
+}
+
+struct byte_buffer mail_await(struct call *call, int sender, uint64_t key, const char *text)
+{
+    struct awaited_message message = {sender, key, .text = text};
+    wait_run(&(struct wait){call, message_has_come, list_message_edges, .subject = &message});
+    return message.contents;
+}
+
+static bool exchange_is_done(struct wait *wait)
+{
+    const struct exchange *exchange = wait->subject;
+    return exchange->is_done || (channel_poll_once() && exchange->is_done);
+}
+
+static void list_exchange_edges(struct wait *wait, struct wait_edges *edges)
+{
+    const struct exchange *exchange = wait->subject;
+    if (!exchange->is_done)
+        wait_edges_add(edges, WAIT_FOR_COLLECTIVE, exchange->awaited, exchange->key,
+                       "to call it too");
+}
+
+void exchange_run(struct call *call, struct peer_group *group, uint64_t key,
+                  struct byte_buffer *value, exchange_merge *merge)
+{
+    struct exchange exchange = {.group = group, .key = key, .value = *value, .merge = merge};
+    peers_lock();
+    exchange_start(&exchange);
+    peers_unlock();
+    wait_run(&(struct wait){call, exchange_is_done, list_exchange_edges, .subject = &exchange});
+    *value = exchange.value;
+}
+
+uint64_t exchange_number(struct call *call, struct peer_group *group, uint64_t key, uint64_t number,
+                         exchange_merge *merge)
+{
+    struct byte_buffer value = {0};
+    byte_buffer_append(&value, &number, sizeof number);
+    exchange_run(call, group, key, &value, merge);
+    memcpy(&number, value.bytes, sizeof number);
+    byte_buffer_free(&value);
+    return number;
+}

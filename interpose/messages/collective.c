@@ -1,0 +1,143 @@
+/* The steps that every collective call goes through. */
+#include "checks/collectives/comparison.h"
+#include "checks/deadlock/stall.h"
+#include "interpose/messages/match.h"
+#include "state/abi/library.h"
+
+/* A comparison in the background advances only while all members make MPI calls. So the program's
+ * wait may wait for it only briefly: for piggyback data, or to explain an error. */
+static const double PIGGYBACK_DATA_TIME_LIMIT = 0.02, EXPLANATION_TIME_LIMIT = 2;
+
+/* The job goes on after such a mismatch, since libraries often get through. But they may hang. */
+static bool may_hang(const struct comparison *comparison)
+{
+    return comparison->mismatch == MISMATCH_BYTES || comparison->mismatch == MISMATCH_ARGUMENTS;
+}
+
+/* Open MPI's constructors begin with a nonblocking collective, and progress before that would start
+ * those of a pending MPI_Comm_idup first, on some ranks only. */
+static bool must_not_wait(const struct call *call)
+{
+    return library_has(QUIRK_CONSTRUCTORS_ARE_NONBLOCKING) &&
+           call->function->descriptor == DESCRIPTOR_GENERAL && call->communicator &&
+           call_is_blocking(call) && !channel_may_drive_progress();
+}
+
+static unsigned options_of(const struct call *call)
+{
+    if (collective_is_local_in_practice(call))
+        return COMPARISON_OPTIONAL;
+    if (call->function->flags & FUNCTION_PERSISTENT)
+        return 0;
+    if (UNLIKELY(must_not_wait(call)))
+        return COMPARISON_HAS_PIGGYBACKS | COMPARISON_CANNOT_WAIT;
+    return COMPARISON_HAS_PIGGYBACKS | (call_is_blocking(call) ? COMPARISON_BLOCKS : 0);
+}
+
+void matching_before_collective(struct call *call, struct peer_group *group)
+{
+    call_stack(call);
+    if (!group || !channel_is_open())
+        return;
+    unsigned options = options_of(call);
+    peers_lock();
+    wait_serve_in_passing(false);
+    struct match *match = call->match = match_create();
+    match->key = hash_pair(group->id, ++group->collective_count);
+    struct comparison *comparison = match->comparison =
+        comparison_start(call, group, match->key, options);
+    peers_unlock();
+    if (!(options & COMPARISON_BLOCKS))
+        return;
+
+    comparison_await(call, comparison, 0);
+    if (UNLIKELY(comparison->mismatch != MISMATCH_NONE))
+        call->is_faulted = true;
+    if (UNLIKELY(may_hang(comparison)))
+        stall_end_job_if_stuck();
+    if (UNLIKELY(comparison->piggyback_data.size)) {
+        peers_lock();
+        piggybacks_preview(call, &comparison->piggyback_data);
+        peers_unlock();
+    }
+}
+
+void collective_finish(struct call *call, struct match *match, struct call *origin, int error)
+{
+    struct comparison *comparison = match ? match->comparison : NULL;
+    if (comparison && !(comparison->options & COMPARISON_HAS_PIGGYBACKS))
+        return;
+    if (comparison && origin != call && (error != MPI_SUCCESS || piggybacks_enabled))
+        comparison_await(call, comparison,
+                         error != MPI_SUCCESS ? EXPLANATION_TIME_LIMIT : PIGGYBACK_DATA_TIME_LIMIT);
+    peers_lock();
+    const struct byte_buffer *piggyback_data =
+        comparison && comparison->stage == STAGE_FINISHED && comparison->has_all_piggyback_data
+            ? &comparison->piggyback_data
+            : NULL;
+    if (comparison && comparison->mismatch != MISMATCH_NONE)
+        call->is_faulted = origin->is_faulted = true;
+    if (error == MPI_SUCCESS && (piggybacks_enabled || (piggyback_data && piggyback_data->size)))
+        piggybacks_unload(origin, NULL, piggyback_data, false);
+    peers_unlock();
+}
+
+void matching_after_collective(struct call *call)
+{
+    struct match *match = call->match;
+    if (!channel_is_open())
+        return;
+    if (call_is_blocking(call)) {
+        collective_finish(call, match, call, call->result);
+    } else if (match && call->result == MPI_SUCCESS && call->request) {
+        peers_lock();
+        if (call->function->flags & FUNCTION_PERSISTENT)
+            match_reset(match);
+        match->is_opaque = call->function->descriptor == DESCRIPTOR_LOCAL_ACCESS;
+        peers_unlock();
+        call->request->match = match;
+        call->match = NULL;
+    }
+    match_destroy(&call->match);
+}
+
+/* Persistent collectives may be started in any order, so each counts its own starts. */
+void collective_start(struct request *request)
+{
+    struct match *match = request->match;
+    match->key = hash_pair(match->key, 1);
+    match->comparison = comparison_start(request->call, call_peers(request->call), match->key,
+                                         COMPARISON_UNJUDGED | COMPARISON_HAS_PIGGYBACKS);
+}
+
+void collective_still_pending(const struct match *match)
+{
+    channel_poll_once();
+    if (may_hang(match->comparison) && match->comparison->stage == STAGE_FINISHED)
+        stall_end_job_if_stuck();
+}
+
+void matching_before_local_access(struct local_access *access)
+{
+    if (access->call.function->flags & FUNCTION_COLLECTIVE)
+        matching_before_collective(&access->call, access->file->peers);
+}
+
+void matching_after_local_access(struct local_access *access)
+{
+    if (access->call.function->flags & FUNCTION_COLLECTIVE)
+        matching_after_collective(&access->call);
+}
+
+void matching_before_window_sync(struct window_sync *sync)
+{
+    if (sync->kind == SYNC_FENCE) {
+        matching_before_collective(&sync->call, sync->window->peers);
+        matching_after_collective(&sync->call);
+    } else if (channel_is_open()) {
+        call_stack(&sync->call);
+        peers_lock();
+        wait_serve_in_passing(false);
+        peers_unlock();
+    }
+}

@@ -1,0 +1,42 @@
+/* The libraries give one request value to all sends that were complete at once, which are just
+ * those that were buffered. A wait for that value is a step in the history only if it is clear
+ * which of the sends the program means. */
+#include "interpose/messages/match.h"
+
+enum { MAX_RING_SEARCHED = 32 };
+
+static bool is_whole_ring_claimed(const struct request *request)
+{
+    const struct request *other = request->newer;
+    while (other != request && other->claim == request->claim)
+        other = other->newer;
+    return other == request;
+}
+
+/* Whether the program passes the very variable that received this handle, and no other like it. */
+static bool is_only_one_stored_at(const struct request *request, const MPI_Request *handle)
+{
+    const struct request *other = request->newer;
+    for (int left = MAX_RING_SEARCHED; left > 0 && other->home != request->home; left--)
+        other = other->newer;
+    return request->home == handle && other == request;
+}
+
+void shared_sends_add_steps(const struct completion *completion)
+{
+    if (peers_have_seen_threads())
+        return;
+    const struct request *judged = NULL;
+    bool are_all_meant = false;
+    for (int i = 0; i < completion->count; i++) {
+        struct request *request = completion->requests[i];
+        if (!request || !request->is_shared || !request->is_active || !request->match)
+            continue;
+        if (!judged || judged->object.value != request->object.value) {
+            judged = request;
+            are_all_meant = is_whole_ring_claimed(request);
+        }
+        if (are_all_meant || is_only_one_stored_at(request, &completion->handles[i]))
+            match_add_steps(request->match, request->call, false);
+    }
+}

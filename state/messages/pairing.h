@@ -1,0 +1,105 @@
+/* Finds out which of the program's sends met which of its receives.
+ *
+ * A sender writes a record of each message to the receiver, in batches. The receiver learns the
+ * source and tag of each receive from its status. Messages with one communicator, source and tag do
+ * not overtake, so the n-th such record belongs to the n-th such receive in the order of posting.
+ * They are paired when the later of the two is known. Hold peers_lock. */
+#pragma once
+
+#include "state/datatype/region.h"
+#include "state/descriptors.h"
+#include "state/messages/history.h"
+#include "state/messages/site.h"
+#include "state/transport/group.h"
+
+struct send_record {
+    uint64_t context; /* see pairing_context */
+    int64_t bytes;
+    struct history_mark mark;
+    int32_t tag;
+    uint16_t site;
+    uint8_t mode; /* enum send_mode */
+    uint8_t is_partitioned;
+};
+
+/* A record at the receiver. The message itself may come earlier or later. */
+struct arrival {
+    struct arrival *prev, *next;
+    struct send_record record;
+    int sender;
+    uint64_t number;
+    uint64_t stamp; /* orders it among this rank's arrivals and postings */
+    struct sender_site *site;
+    struct byte_buffer piggyback_data;
+};
+
+enum receive_state {
+    RECEIVE_PENDING,  /* in its group's list */
+    RECEIVE_DEFERRED, /* still there: complete, but an earlier one may have the same envelope */
+    RECEIVE_UNPAIRED, /* in its sender's list */
+    RECEIVE_PAIRED,
+    RECEIVE_DROPPED, /* it took no message, or we cannot tell which */
+};
+
+enum { BYTES_UNKNOWN = -1 };
+
+struct posted_receive {
+    struct posted_receive *prev, *next;
+    struct peer_group *group;
+    uint64_t context;
+    int source, tag; /* a world rank; as posted, until it is resolved */
+    enum receive_state state;
+    uint8_t references; /* the program's call, request or message; and the pairing, until it ends */
+    bool has_handle;    /* so `handle` is safe to pass to the library */
+    bool is_wildcard;   /* also if a probe chose its source */
+    bool is_described;  /* the fields from `function` on are set; late for a matched probe */
+    bool has_no_status; /* the library may leave its status unset */
+    bool may_be_cancelled, is_truncated, is_reported, has_step;
+    MPI_Request handle;
+    int64_t bytes; /* as its status says */
+    uint64_t stamp, posted_at, step_position;
+    struct arrival *arrival; /* once paired */
+
+    const struct function *function;
+    const struct stack *stack;
+    const struct datatype *type; /* NULL if it is not to be judged */
+    int64_t count;
+};
+
+/* The room in a receive whose `type` is set. */
+static inline int64_t pairing_capacity(const struct posted_receive *receive)
+{
+    return region_bytes((struct region){.count = receive->count, .type = receive->type});
+}
+
+void pairing_listen(void);
+/* For each message on TOPIC_SEND. */
+void pairing_add_arrival(int sender, const void *bytes, size_t size);
+
+/* Each receive comes out of here once, when it is both paired and described; else NULL. The caller
+ * releases it. */
+struct posted_receive *pairing_take_next(void);
+
+/* Partitioned messages match only each other. */
+static inline uint64_t pairing_context(const struct peer_group *group, bool is_partitioned)
+{
+    return group->id + is_partitioned;
+}
+
+/* Before the real send. Returns the message's number. */
+uint64_t pairing_record_send(struct peer_group *group, struct transfer *transfer);
+/* The send failed or was cancelled. */
+void pairing_withdraw_send(int receiver, uint64_t number);
+
+/* `source` is a world rank or MPI_ANY_SOURCE. Oldest first. */
+struct arrival *pairing_find_arrival(uint64_t context, int source, int tag);
+
+/* For posted.c: a receive's life, in order. It is added once it is resolved and its turn has come,
+ * and is offered to pairing_take_next again if it is described only after it was paired. */
+struct posted_receive *pairing_new_receive(void);
+void pairing_add_receive(struct posted_receive *receive);
+void pairing_offer(struct posted_receive *receive);
+void pairing_release_receive(struct posted_receive *receive);
+
+/* Stops pairing a group's messages on this rank, and says so. */
+void pairing_lose_track(struct peer_group *group, const char *reason);
