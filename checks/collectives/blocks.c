@@ -187,16 +187,16 @@ struct balance blocks_balance(const struct blocks *blocks, struct peer_group *gr
     return balance;
 }
 
-struct text blocks_describe(const struct blocks *blocks, bool is_outgoing, int member)
+struct phrase blocks_describe(const struct blocks *blocks, bool is_outgoing, int member)
 {
-    struct text text = {""};
+    struct phrase phrase = {""};
     char signature[SIGNATURE_TEXT_SIZE];
     VECTOR_EACH (block, &blocks->list) {
-        const char *separator = text.chars[0] ? " and " : "";
+        const char *separator = phrase.text[0] ? " and " : "";
         if (block->is_outgoing == is_outgoing &&
             (member == EVERY_MEMBER || includes(block->members, member)))
-            TEXT_APPEND(text.chars, "%s%s", separator,
+            TEXT_APPEND(phrase.text, "%s%s", separator,
                         signature_text(block->type, block->count, signature));
     }
-    return text.chars[0] ? text : (struct text){"nothing"};
+    return phrase.text[0] ? phrase : (struct phrase){"nothing"};
 }

@@ -46,4 +46,4 @@ struct balance blocks_balance(const struct blocks *blocks, struct peer_group *gr
 enum { EVERY_MEMBER = -1 };
 
 /* "4 x MPI_INT", or "nothing". */
-struct text blocks_describe(const struct blocks *blocks, bool is_outgoing, int member);
+struct phrase blocks_describe(const struct blocks *blocks, bool is_outgoing, int member);

@@ -227,11 +227,10 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
 void comparison_list_wait_edges(const struct comparison *comparison, struct wait_edges *edges)
 {
     const struct exchange *exchange = &comparison->exchange;
-    char text[WAIT_EDGE_TEXT_SIZE];
-    (void)snprintf(text, sizeof text, "to call %s on %s", comparison->function->name,
-                   exchange->group->name);
     if (comparison->stage == STAGE_DIGEST)
-        wait_edges_add(edges, WAIT_FOR_COLLECTIVE, exchange->awaited, exchange->key, text);
+        wait_edges_add(
+            edges, WAIT_FOR_COLLECTIVE, exchange->awaited, exchange->key,
+            phrase_of("to call %s on %s", comparison->function->name, exchange->group->name).text);
 }
 
 static bool is_finished(const struct comparison *comparison)

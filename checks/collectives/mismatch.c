@@ -1,7 +1,6 @@
 /* The stages that follow a mismatch, and the finding. */
 #include "checks/collectives/comparison.h"
 #include "checks/collectives/rank_classes.h"
-#include "report/finding.h"
 #include "report/rank.h"
 #include "state/transport/stack_dictionary.h"
 
@@ -43,17 +42,15 @@ static void end_bisection(struct comparison *comparison)
 
 /* The root sends what the others receive. The direction is left out where it can be, so that the
  * root is in one class with the members that agree with it. */
-static void describe_data(const struct blocks *blocks, struct text *text)
+static struct phrase describe_data(const struct blocks *blocks)
 {
-    struct text sent = blocks_describe(blocks, true, EVERY_MEMBER);
-    struct text received = blocks_describe(blocks, false, EVERY_MEMBER);
-    if (strcmp(sent.chars, "nothing") == 0 || strcmp(sent.chars, received.chars) == 0)
-        TEXT_APPEND(text->chars, " of %.250s", received.chars);
-    else if (strcmp(received.chars, "nothing") == 0)
-        TEXT_APPEND(text->chars, " of %.250s", sent.chars);
-    else
-        TEXT_APPEND(text->chars, " sending %.110s and receiving %.110s", sent.chars,
-                    received.chars);
+    struct phrase sent = blocks_describe(blocks, true, EVERY_MEMBER);
+    struct phrase received = blocks_describe(blocks, false, EVERY_MEMBER);
+    if (strcmp(sent.text, "nothing") == 0 || strcmp(sent.text, received.text) == 0)
+        return phrase_of(" of %s", received.text);
+    if (strcmp(received.text, "nothing") == 0)
+        return phrase_of(" of %s", sent.text);
+    return phrase_of(" sending %.110s and receiving %.110s", sent.text, received.text);
 }
 
 static void begin_description(struct comparison *comparison)
@@ -71,9 +68,9 @@ static void begin_description(struct comparison *comparison)
     byte_buffer_free(&stack);
 
     if (!is_about_data(comparison))
-        class->text = shared_arguments_describe(&comparison->shared, comparison->mismatch);
+        class->arguments = shared_arguments_describe(&comparison->shared, comparison->mismatch);
     else if (!blocks->is_varying)
-        describe_data(blocks, &class->text);
+        class->arguments = describe_data(blocks);
     if (is_about_data(comparison) && self == comparison->senders.first)
         summary->sent = blocks_describe(blocks, true, comparison->receivers.first);
     if (is_about_data(comparison) && self == comparison->receivers.first) {
@@ -125,15 +122,15 @@ static void report(const struct comparison *comparison, const struct rank_class 
                         subjects[comparison->mismatch], comparison->function->name, group->name);
     if (is_about_data(comparison))
         finding_detail(finding, "rank %d sends %s to rank %d, which expects %s",
-                       peer_group_world_rank(group, comparison->senders.first), summary->sent.chars,
+                       peer_group_world_rank(group, comparison->senders.first), summary->sent.text,
                        peer_group_world_rank(group, comparison->receivers.first),
-                       summary->expected.chars);
+                       summary->expected.text);
     CLASS_EACH (class, &comparison->exchange.value) {
-        struct text label = rank_class_describe(class);
-        TEXT_APPEND(label.chars, ": %s", functions[class->stack.tag].name);
-        finding_detail(finding, "%s%s", label.chars, class->text.chars);
+        struct phrase label = rank_class_describe(class);
+        TEXT_APPEND(label.text, ": %s", functions[class->stack.tag].name);
+        finding_detail(finding, "%s%s", label.text, class->arguments.text);
         if (class != culprit)
-            finding_related(finding, label.chars, class->spans->first,
+            finding_related(finding, label.text, class->spans->first,
                             stack_dictionary_read(&class->stack));
     }
     if (summary->unlisted_size)

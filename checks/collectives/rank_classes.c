@@ -16,7 +16,7 @@ struct rank_class *rank_classes_begin(struct byte_buffer *classes, int rank,
 
 bool rank_class_is_like(const struct rank_class *a, const struct rank_class *b)
 {
-    return a->stack.tag == b->stack.tag && strcmp(a->text.chars, b->text.chars) == 0;
+    return a->stack.tag == b->stack.tag && strcmp(a->arguments.text, b->arguments.text) == 0;
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -65,9 +65,9 @@ void rank_classes_merge(struct byte_buffer *into, const void *bytes, size_t size
 {
     const struct byte_buffer others = {(char *)bytes, size, size};
     const struct class_summary *theirs = rank_classes_summary(&others);
-    if (theirs->sent.chars[0])
+    if (theirs->sent.text[0])
         rank_classes_summary(into)->sent = theirs->sent;
-    if (theirs->expected.chars[0])
+    if (theirs->expected.text[0])
         rank_classes_summary(into)->expected = theirs->expected;
     rank_classes_summary(into)->unlisted_size += theirs->unlisted_size;
     CLASS_EACH (other, &others) {
@@ -83,18 +83,18 @@ void rank_classes_merge(struct byte_buffer *into, const void *bytes, size_t size
     }
 }
 
-struct text rank_class_describe(const struct rank_class *class)
+struct phrase rank_class_describe(const struct rank_class *class)
 {
-    struct text text = {""};
-    TEXT_APPEND(text.chars, class->size == 1 ? "rank" : "ranks");
+    struct phrase phrase = {""};
+    TEXT_APPEND(phrase.text, class->size == 1 ? "rank" : "ranks");
     int unlisted = class->size;
     for (int i = 0; i < class->span_count && i < MAX_SPANS_SHOWN; i++) {
         struct rank_span span = class->spans[i];
         unlisted -= span.last - span.first + 1;
-        TEXT_APPEND(text.chars, span.first == span.last ? "%s %d" : "%s %d-%d", i ? "," : "",
+        TEXT_APPEND(phrase.text, span.first == span.last ? "%s %d" : "%s %d-%d", i ? "," : "",
                     span.first, span.last);
     }
     if (unlisted)
-        TEXT_APPEND(text.chars, " and %d more", unlisted);
-    return text;
+        TEXT_APPEND(phrase.text, " and %d more", unlisted);
+    return phrase;
 }

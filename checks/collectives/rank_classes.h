@@ -12,7 +12,7 @@ enum { MAX_CLASS_SPANS = 64 };
 enum { SUMMARY_TAG, CLASS_TAG };
 
 struct class_summary {
-    struct text sent, expected; /* for a pair that disagrees on the data; else empty */
+    struct phrase sent, expected; /* for a pair that disagrees on the data; else empty */
     int class_count;
     int unlisted_size; /* the ranks for whose classes there was no room */
 };
@@ -22,7 +22,7 @@ struct rank_class {
     struct rank_span {
         int first, last;
     } spans[MAX_CLASS_SPANS]; /* the lowest ranks; there may be more */
-    struct text text;         /* what follows the function's name */
+    struct phrase arguments;  /* what follows the function's name */
     uint64_t is_preferred;    /* as the place of the finding */
     struct chunk stack;       /* tagged by the index of the function */
 };
@@ -47,4 +47,4 @@ void rank_classes_merge(struct byte_buffer *into, const void *bytes, size_t size
 /* Whether two classes made the same call with the same arguments, if maybe at different sites. */
 bool rank_class_is_like(const struct rank_class *a, const struct rank_class *b);
 /* "rank 3" or "ranks 0-2, 5". */
-struct text rank_class_describe(const struct rank_class *class);
+struct phrase rank_class_describe(const struct rank_class *class);

@@ -215,22 +215,22 @@ void shared_arguments_read(struct shared_arguments *shared, const struct call *c
         read_general(shared, (const struct general *)call, group);
 }
 
-struct text shared_arguments_describe(const struct shared_arguments *shared, enum mismatch mismatch)
+struct phrase shared_arguments_describe(const struct shared_arguments *shared,
+                                        enum mismatch mismatch)
 {
-    struct text text = {""};
     struct shared_arguments shown = *shared;
     if (shared->first_count_length)
         add_numbers(&shown, "recvcounts", (struct integers){shared->first_counts, sizeof(int64_t)},
                     shared->first_count_length, false);
     if (mismatch == MISMATCH_ROOT && shared->has_root && shared->root >= 0)
-        TEXT_APPEND(text.chars, " with root %d", shared->root);
-    else if (mismatch == MISMATCH_ROOT && shared->has_root)
-        TEXT_APPEND(text.chars, " with root %s",
-                    shared->root == MPI_ROOT ? "MPI_ROOT" : "MPI_PROC_NULL");
-    else if (mismatch == MISMATCH_OPERATION && shared->operation)
-        TEXT_APPEND(text.chars, " with %s", shared->operation);
-    else if (mismatch == MISMATCH_ARGUMENTS && shown.others[0])
-        TEXT_APPEND(text.chars, " with %s%s", shown.others,
-                    shared->first_count_length == LENGTH_OF(shared->first_counts) ? ", ..." : "");
-    return text;
+        return phrase_of(" with root %d", shared->root);
+    if (mismatch == MISMATCH_ROOT && shared->has_root)
+        return phrase_of(" with root %s", shared->root == MPI_ROOT ? "MPI_ROOT" : "MPI_PROC_NULL");
+    if (mismatch == MISMATCH_OPERATION && shared->operation)
+        return phrase_of(" with %s", shared->operation);
+    if (mismatch == MISMATCH_ARGUMENTS && shown.others[0])
+        return phrase_of(" with %s%s", shown.others,
+                         shared->first_count_length == LENGTH_OF(shared->first_counts) ? ", ..."
+                                                                                       : "");
+    return (struct phrase){""};
 }

@@ -36,5 +36,5 @@ void shared_arguments_read(struct shared_arguments *shared, const struct call *c
                            const struct peer_group *group);
 
 /* " with root 3", and so on; empty if the call has no such argument. */
-struct text shared_arguments_describe(const struct shared_arguments *shared,
-                                      enum mismatch mismatch);
+struct phrase shared_arguments_describe(const struct shared_arguments *shared,
+                                        enum mismatch mismatch);

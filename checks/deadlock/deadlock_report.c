@@ -1,10 +1,8 @@
 /* The finding for a proven deadlock. */
 #include "checks/deadlock/proof.h"
-#include "report/finding.h"
+#include "checks/report.h"
 #include "report/rank.h"
 #include "state/transport/stack_dictionary.h"
-
-#include <stdio.h>
 
 enum { MAX_EDGES_SHOWN = 3, MAX_CYCLE_SHOWN = 10, MAX_SENDERS_SHOWN = 8 };
 
@@ -71,24 +69,22 @@ static void show_node(struct finding *finding, struct graph *graph, const struct
         finding_detail(finding, "  and for %u more", count - MAX_EDGES_SHOWN);
     STATE_EACH (char, text, node, STATE_NEAR_MISS)
         finding_detail(finding, "  %s is waiting", text);
-    STATE_EACH (struct blocked_call, call, node, STATE_CALL) {
-        char label[64];
-        (void)snprintf(label, sizeof label, "blocked in %s", functions[call->stack.tag].name);
+    STATE_EACH (struct blocked_call, call, node, STATE_CALL)
         if (call != primary)
-            finding_related(finding, label, node->rank, stack_dictionary_read(&call->stack));
-    }
+            finding_related(finding,
+                            phrase_of("blocked in %s", functions[call->stack.tag].name).text,
+                            node->rank, stack_dictionary_read(&call->stack));
 }
 
 static void write_headline(struct finding *finding, struct node *const *cycle, unsigned length)
 {
-    char text[MAX_CYCLE_SHOWN * 16] = "";
-    size_t used = 0;
+    struct phrase path = {""};
     for (unsigned i = 0; i < length && i < MAX_CYCLE_SHOWN; i++)
-        used += (size_t)snprintf(text + used, sizeof text - used, "%d -> ", cycle[i]->rank);
+        path = phrase_of("%s%d -> ", path.text, cycle[i]->rank);
     if (length == 1)
         finding_message(finding, "rank %d waits for itself", cycle[0]->rank);
     else
-        finding_message(finding, "ranks wait for each other in a cycle: %s%s%d", text,
+        finding_message(finding, "ranks wait for each other in a cycle: %s%s%d", path.text,
                         length > MAX_CYCLE_SHOWN ? "... -> " : "", cycle[0]->rank);
 }
 

@@ -9,8 +9,7 @@
 /* In seconds. Later attempts come at growing intervals: the last rank to block starts afresh. */
 static const double FIRST_ATTEMPT = 0.6, SHORTEST_INTERVAL = 0.3, INTERVAL_GROWTH = 0.4;
 static const double ANSWER_TIME = 0.25, FINAL_ANSWER_TIME = 1.5;
-/* Between the two rounds of questions, so that messages from calls that we do not see can arrive.
- */
+/* Between the two rounds of questions: time for messages from calls that we do not see. */
 static const double PAUSE = 0.5;
 
 enum phase { PHASE_IDLE, PHASE_EXPLORING, PHASE_PAUSED, PHASE_CONFIRMING };
@@ -76,7 +75,7 @@ static void ask_more_senders(struct senders *senders)
 {
     const int *ranks = senders->ranks.items;
     size_t count = senders->ranks.count;
-    size_t start = hash_pair(4, (uint64_t)lifecycle.world_rank) % count;
+    size_t start = hash_pair(4, (uint64_t)lifecycle.world_rank) % count; /* spreads the load */
     while (senders->stuck_count < count &&
            graph_is_stuck(&attempt.graph, ranks[(start + senders->stuck_count) % count]))
         senders->stuck_count++;

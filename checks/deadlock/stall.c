@@ -11,8 +11,7 @@
 
 enum { MAX_EDGES_SHOWN = 3, PERIOD_NANOSECONDS = 500000000 };
 
-/* The watchdog reports later than a thread would itself, since only that knows what it waits for.
- */
+/* A thread gets the first chance to report itself, since only it knows what it waits for. */
 static const double WATCHDOG_DELAY = 1;
 /* For how long a call may last once a finding has shown that it may hang. */
 static const double EXPLAINED_TIMEOUT = 3;
@@ -94,8 +93,7 @@ void stall_end_job_if_stuck(void)
     set_to_this_call(&explained);
 }
 
-/* The call lives on its thread's stack, so what is read counts only if the thread is still in it.
- */
+/* The call lives on its thread's stack, so what is read counts only if it is still running. */
 static void report_from_outside(const struct thread *thread, const struct call *call,
                                 uint64_t count)
 {

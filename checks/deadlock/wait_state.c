@@ -1,11 +1,10 @@
 /* Answers the ranks that ask whether this one is blocked, and by whom. */
 #include "checks/deadlock/deadlock.h"
 #include "checks/deadlock/proof.h"
+#include "checks/messages/messages.h"
 #include "report/rank.h"
 #include "state/messages/posted.h"
 #include "state/transport/channel.h"
-
-#include <stdio.h>
 
 enum { MAX_CALLS_DESCRIBED = 8, MAX_NEAR_MISSES = 3 };
 
@@ -69,10 +68,9 @@ static void list_waits(struct wait_edges *edges, int calls_to_describe)
 
 static void describe_near_miss(struct byte_buffer *state, const struct arrival *arrival)
 {
-    char origin[64];
-    (void)snprintf(origin, sizeof origin, "a message from rank %d", arrival->sender);
-    struct envelope_text envelope =
-        peer_group_envelope(peer_group_find(arrival->record.context), origin, arrival->record.tag);
+    struct phrase origin = phrase_of("a message from rank %d", arrival->sender);
+    struct phrase envelope = messages_envelope(peer_group_find(arrival->record.context),
+                                               origin.text, arrival->record.tag);
     chunk_append(state, STATE_NEAR_MISS, envelope.text, strlen(envelope.text) + 1);
 }
 

@@ -1,16 +1,15 @@
 /* What can end a wait without any other rank: a signal handler, or another thread. Under
  * MPI_THREAD_MULTIPLE any thread might yet send, even one that has never called MPI. */
 #include "base/files.h"
-#include "checks/crash/dispositions.h"
 #include "checks/deadlock/proof.h"
+#include "checks/report.h"
 #include "state/memory/mappings.h"
-#include "state/thread.h"
+#include "state/signals.h"
 #include "symbols/place.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/futex.h>
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
@@ -45,9 +44,8 @@ static bool contains(const thread_ids *ids, unsigned long id)
 /* NULL if there is none. */
 static sighandler_t handler_of(int number)
 {
-    struct sigaction action = {0};
-    (dispositions_are_ours() ? dispositions_exchange : sigaction)(number, NULL, &action);
-    return action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ? NULL : action.sa_handler;
+    struct sigaction action = signal_visible_action(number);
+    return action_has_handler(&action) ? action.sa_handler : NULL;
 }
 
 void wakeups_begin_ignoring(void)
@@ -169,19 +167,12 @@ static bool is_idle_in_pool(const unsigned long *fields)
     return false;
 }
 
-static char *read_thread_file(unsigned long id, const char *name)
-{
-    char path[64];
-    (void)snprintf(path, sizeof path, "/proc/self/task/%lu/%s", id, name);
-    return read_proc_file(path);
-}
-
 /* In a futex wait with no time limit, that only another thread of this process can end. A signal
  * handler can post a semaphore or interrupt a wait, so if there is one, only pthread_join and the
  * idle workers of a thread pool are sure to sleep on. */
 static bool is_parked(unsigned long id, const thread_ids *all_ids)
 {
-    char *rest = read_thread_file(id, "syscall");
+    char *rest = read_proc_file(phrase_of("/proc/self/task/%lu/syscall", id).text);
     unsigned long fields[FIELD_COUNT];
     for (int i = 0; i < FIELD_COUNT; i++)
         fields[i] = strtoul(rest, &rest, 0);
@@ -197,7 +188,8 @@ static bool is_parked(unsigned long id, const thread_ids *all_ids)
 static bool add_context_switches(unsigned long id, uint64_t *sum)
 {
     static const char label[] = "\nvoluntary_ctxt_switches:";
-    const char *line = strstr(read_thread_file(id, "status"), label);
+    const char *line =
+        strstr(read_proc_file(phrase_of("/proc/self/task/%lu/status", id).text), label);
     if (line)
         *sum += hash_pair(id, strtoull(line + strlen(label), NULL, 10));
     return line != NULL;

@@ -1,6 +1,5 @@
 #include "checks/messages/messages.h"
 
-#include "report/finding.h"
 #include "state/datatype/signature.h"
 #include "state/lifecycle.h"
 #include "state/messages/posted.h"
@@ -11,6 +10,13 @@
 
 /* For how long MPI_Finalize looks for unreceived messages in the library. */
 static const double PROBE_TIME_LIMIT = 2;
+
+struct phrase messages_envelope(const struct peer_group *group, const char *prefix, int tag)
+{
+    const char *name = group ? group->name : "another communicator";
+    return tag == MPI_ANY_TAG ? phrase_of("%s with any tag on %s", prefix, name)
+                              : phrase_of("%s with tag %d on %s", prefix, tag, name);
+}
 
 static int64_t sent_count(const struct arrival *arrival)
 {
@@ -28,7 +34,7 @@ static void emit_with_sender(struct finding *finding, const struct posted_receiv
 {
     const struct arrival *arrival = receive->arrival;
     finding_detail(finding, "%s, from %s in rank %d",
-                   peer_group_envelope(receive->group, "the message", receive->tag).text,
+                   messages_envelope(receive->group, "the message", receive->tag).text,
                    arrival ? arrival->site->function->name : "a send", receive->source);
     if (arrival)
         finding_related(finding, "sent here", arrival->sender,
@@ -103,7 +109,7 @@ COLD static void report_ready_send(const struct posted_receive *receive)
     finding_message(finding, "%s started before rank %d had posted the receive",
                     receive->arrival->site->function->name, lifecycle.world_rank);
     finding_detail(finding, "%s",
-                   peer_group_envelope(receive->group, "the message", receive->tag).text);
+                   messages_envelope(receive->group, "the message", receive->tag).text);
     finding_related(finding, "receive posted later, here", lifecycle.world_rank, receive->stack);
     finding_emit(finding);
 }
@@ -161,7 +167,7 @@ COLD static void report_unreceived(const struct arrival *arrival, const struct p
     finding_message(finding, "%s sent a message that rank %d never received",
                     arrival->site->function->name, lifecycle.world_rank);
     finding_detail(finding, "%s, %s", sent,
-                   peer_group_envelope(group, "sent", arrival->record.tag).text);
+                   messages_envelope(group, "sent", arrival->record.tag).text);
     finding_emit(finding);
 }
 

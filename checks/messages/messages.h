@@ -2,9 +2,13 @@
  * unreceived-message. The receiver judges all of them. Hold peers_lock. */
 #pragma once
 
+#include "checks/report.h"
 #include "state/messages/pairing.h"
 
 void messages_listen(void);
+
+/* "with tag 3 on MPI_COMM_WORLD", after the prefix. `group` is NULL if it is no longer known. */
+struct phrase messages_envelope(const struct peer_group *group, const char *prefix, int tag);
 
 /* Judges the receives that have been paired with their sends since the last call. */
 void messages_check_paired(void);

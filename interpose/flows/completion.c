@@ -1,6 +1,5 @@
 #include "checks/arguments/arguments.h"
 #include "checks/lending.h"
-#include "checks/matching/matching.h"
 #include "checks/memory/memory.h"
 #include "checks/requests/requests.h"
 #include "checks/verify/verify.h"
@@ -8,6 +7,7 @@
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
+#include "interpose/messages/matching.h"
 #include "state/objects/registry.h"
 
 #include <stdlib.h>

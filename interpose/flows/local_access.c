@@ -1,12 +1,12 @@
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
 #include "checks/lending.h"
-#include "checks/matching/matching.h"
 #include "checks/requests/requests.h"
 #include "generated/steps.h"
 #include "interpose/allocator/memory_calls.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
+#include "interpose/messages/matching.h"
 #include "state/abi/abi.h"
 
 static bool is_file_access(const struct local_access *access)

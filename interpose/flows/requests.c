@@ -1,9 +1,9 @@
 #include "interpose/flows/requests.h"
 
 #include "checks/lending.h"
-#include "checks/matching/matching.h"
 #include "checks/rma/rma.h"
 #include "checks/verify/verify.h"
+#include "interpose/messages/matching.h"
 #include "state/abi/abi.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* The steps of the calls that start MPI, named in the tables. */
-#include "checks/matching/matching.h"
 #include "checks/verify/verify.h"
 #include "generated/steps.h"
 #include "interpose/errors/errors.h"
 #include "interpose/flows/call.h"
+#include "interpose/messages/matching.h"
 #include "interpose/signals/signals.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"

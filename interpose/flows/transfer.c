@@ -1,14 +1,13 @@
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
 #include "checks/lending.h"
-#include "checks/matching/matching.h"
 #include "checks/verify/verify.h"
 #include "interpose/allocator/memory_calls.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
+#include "interpose/messages/matching.h"
 #include "state/abi/abi.h"
-#include "state/objects/quarantine.h"
 #include "state/objects/registry.h"
 
 static NOINLINE void resolve_message(struct transfer *transfer)
@@ -95,16 +94,6 @@ static NOINLINE void record_message(struct transfer *transfer)
     message->tag = transfer->status->MPI_TAG;
 }
 
-static NOINLINE void retire_message(struct transfer *transfer)
-{
-    /* A receive that fails, as by truncation, may have used up the message all the same. */
-    registry_end_free(&transfer->message->object, &transfer->call,
-                      call_succeeded(&transfer->call) || !transfer->call.is_unsound);
-    if (transfer->message->object.copies == 0)
-        quarantine_after_free(&transfer->message->object);
-    object_unpin(&transfer->message->object);
-}
-
 void transfer_end(struct transfer *transfer)
 {
     struct call *call = &transfer->call;
@@ -126,7 +115,9 @@ void transfer_end(struct transfer *transfer)
         memory_unpaint_status(transfer->status);
     }
     request_launch(call);
+    /* A receive that fails, as by truncation, may have used up the message all the same. */
     if (UNLIKELY(transfer->receive_mode == RECEIVE_MATCHED && transfer->message))
-        retire_message(transfer);
+        lifetime_end_free(&transfer->message->object, call,
+                          call_succeeded(call) || !call->is_unsound);
     call_end(call);
 }

@@ -1,6 +1,7 @@
 /* The calls that make and free communicators, windows and files. Each new one gets a peer group.
  * All members derive the same id for it from the call that made it, mostly without a message. */
 #include "checks/collectives/comparison.h"
+#include "checks/messages/messages.h"
 #include "interpose/messages/match.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
@@ -89,7 +90,7 @@ static void meet_remote_leader(struct general *general)
     mail_send(peer_group_target(group, leader), key, NULL, 0);
     struct byte_buffer reply =
         mail_await(&general->call, peer_group_target(group, leader), key,
-                   peer_group_envelope(group, "to call it as the remote leader,", tag).text);
+                   messages_envelope(group, "to call it as the remote leader,", tag).text);
     byte_buffer_free(&reply);
 }
 

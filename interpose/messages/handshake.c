@@ -1,12 +1,11 @@
 /* A rank that does not check across ranks would take any message or collective of ours for the
  * program's. So we learn from the launcher whether there is one, without sending it anything. */
 #include "base/options.h"
+#include "checks/report.h"
 #include "interpose/messages/match.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
 #include "state/transport/launcher/store.h"
-
-#include <stdio.h>
 
 enum { NOBODY = -1, HANDSHAKE_TAG = 32767, BARRIER_TIME_LIMIT = 20 };
 
@@ -69,17 +68,15 @@ bool handshake_run(struct call *call)
         if (lifecycle.world_size > 1)
             meet_or_abort(call);
     }
-    char reason[160];
-    if (absent_rank != NOBODY) {
-        (void)snprintf(reason, sizeof reason,
-                       "rank %d does not run under mpiguard at level full; run all ranks so, or "
-                       "use --level=local",
-                       absent_rank);
-        rank_note_unchecked(RULES_ACROSS_RANKS, EVERYTHING, reason);
-    } else if (!channel_open()) {
+    if (absent_rank != NOBODY)
+        rank_note_unchecked(RULES_ACROSS_RANKS, EVERYTHING,
+                            phrase_of("rank %d does not run under mpiguard at level full; run all "
+                                      "ranks so, or use --level=local",
+                                      absent_rank)
+                                .text);
+    else if (!channel_open())
         rank_note_unchecked(RULES_ACROSS_RANKS, EVERYTHING,
                             "the library has no communicator to spare");
-    }
     return channel_is_open();
 }
 

@@ -14,10 +14,10 @@ struct match *match_create(void)
 
 void match_reset(struct match *match)
 {
-    if (match->receive) {
-        posted_disown(match->receive);
-        messages_check_paired();
-    }
+    if (match->receive && UNLIKELY(match->receive->state == RECEIVE_PENDING))
+        match_resolve(match, NULL, MPI_SUCCESS);
+    if (match->receive)
+        pairing_release_receive(match->receive);
     if (match->comparison)
         comparison_disown(match->comparison);
     *match = (struct match){.key = match->key};
@@ -58,7 +58,7 @@ void match_add_message_edge(struct wait_edges *edges, const struct peer_group *g
     if (group->has_lost_track || peers_memory_is_short ||
         pairing_find_arrival(pairing_context(group, false), source, tag))
         return;
-    struct envelope_text envelope = peer_group_envelope(group, "to send a message", tag);
+    struct phrase envelope = messages_envelope(group, "to send a message", tag);
     if (source == MPI_ANY_SOURCE)
         wait_edges_add_any_sender(edges, group, envelope.text);
     else
@@ -78,10 +78,9 @@ void match_list_wait_edges(const struct match *match, const struct call *origin,
     const struct transfer *transfer = (const struct transfer *)origin;
     const struct peer_group *group = call_peers(origin);
     if (match->send_number && transfer->send_mode != SEND_BUFFERED)
-        wait_edges_add(
-            edges, WAIT_FOR_RECEIVE, peer_group_target(group, transfer->destination),
-            match->send_number,
-            peer_group_envelope(group, "to receive its message", transfer->send_tag).text);
+        wait_edges_add(edges, WAIT_FOR_RECEIVE, peer_group_target(group, transfer->destination),
+                       match->send_number,
+                       messages_envelope(group, "to receive its message", transfer->send_tag).text);
 }
 
 static void add_send_step(const struct match *match, struct transfer *transfer,

@@ -4,8 +4,8 @@
  * may wait. */
 #pragma once
 
-#include "checks/matching/matching.h"
 #include "checks/wait.h"
+#include "interpose/messages/matching.h"
 #include "state/messages/posted.h"
 #include "state/transport/channel.h"
 #include "state/transport/piggyback.h"

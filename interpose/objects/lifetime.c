@@ -2,9 +2,9 @@
 
 #include "base/options.h"
 #include "checks/lending.h"
-#include "checks/matching/matching.h"
 #include "checks/rma/rma.h"
 #include "checks/verify/verify.h"
+#include "interpose/messages/matching.h"
 #include "state/objects/registry.h"
 
 void lifetime_begin_free(struct object *object, struct call *call)

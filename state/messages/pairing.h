@@ -94,8 +94,8 @@ void pairing_withdraw_send(int receiver, uint64_t number);
 /* `source` is a world rank or MPI_ANY_SOURCE. Oldest first. */
 struct arrival *pairing_find_arrival(uint64_t context, int source, int tag);
 
-/* For posted.c: a receive's life, in order. It is added once it is resolved and its turn has come,
- * and is offered to pairing_take_next again if it is described only after it was paired. */
+/* A receive's life, in order. posted.c adds it once it is resolved and its turn has come, and
+ * offers it to pairing_take_next if it is described only after it was paired. */
 struct posted_receive *pairing_new_receive(void);
 void pairing_add_receive(struct posted_receive *receive);
 void pairing_offer(struct posted_receive *receive);

@@ -174,12 +174,6 @@ void posted_resolve(struct posted_receive *receive, const MPI_Status *status, in
         posted_poll(receive->group, receive->source, receive->tag, receive);
 }
 
-void posted_disown(struct posted_receive *receive)
-{
-    posted_assume(receive);
-    pairing_release_receive(receive);
-}
-
 /* The program still owns a pending receive, so it survives while others around it are freed. */
 static struct posted_receive *pending_from(struct posted_receive *receive)
 {

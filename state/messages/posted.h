@@ -5,7 +5,8 @@
 
 #include "state/messages/pairing.h"
 
-/* The caller owns the result until posted_disown. */
+/* The caller owns the result. It ends it with one of the three calls below, and then releases it
+ * with pairing_release_receive. */
 struct posted_receive *posted_add(struct peer_group *group, const struct transfer *transfer);
 /* Gives it the buffer and stack of the call that receives. */
 void posted_describe(struct posted_receive *receive, struct transfer *transfer);
@@ -16,7 +17,6 @@ void posted_resolve(struct posted_receive *receive, const MPI_Status *status, in
 void posted_assume(struct posted_receive *receive);
 /* It took no message. */
 void posted_drop(struct posted_receive *receive);
-void posted_disown(struct posted_receive *receive);
 
 /* Asks the library about the group's pending receives that could take such a message, and
  * resolves those that are complete. Returns whether any remains before `end`, which may be NULL. */

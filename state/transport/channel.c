@@ -1,8 +1,10 @@
+/* What one rank sends to another is a stream of chunks, tagged by topic. It is cut into batches
+ * without regard to where the chunks end. */
 #include "state/transport/channel.h"
 
 #include "state/abi/abi.h"
 #include "state/lifecycle.h"
-#include "state/objects/placeholder.h"
+#include "state/objects/communicator.h"
 #include "state/transport/peer.h"
 
 #include <utlist.h>
@@ -14,8 +16,6 @@ enum {
     MAX_KEPT_OUTBOXES = 128,
 };
 
-/* What one rank sends to another is a stream of chunks, tagged by topic. It is cut into batches
- * without regard to where the chunks end. */
 struct batch_in_flight {
     MPI_Request request;
     struct byte_buffer bytes;
@@ -59,7 +59,7 @@ bool channel_open(void)
 
 bool channel_may_drive_progress(void)
 {
-    return placeholder_pending_duplications == 0;
+    return communicator_pending_duplications == 0;
 }
 
 static void retire(struct batch_in_flight *batch)

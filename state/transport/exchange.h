@@ -33,7 +33,3 @@ struct exchange {
 void exchange_start(struct exchange *exchange);
 
 void exchange_listen(void);
-
-/* Defined in checks/wait.c. For callers that do not include checks/wait.h yet. */
-void exchange_run(struct call *call, struct peer_group *group, uint64_t key,
-                  struct byte_buffer *value, exchange_merge *merge);

@@ -5,8 +5,6 @@
 #include "state/transport/lock.h"
 #include "state/transport/ranks.h"
 
-#include <stdio.h>
-
 struct member_search {
     const struct peer_group *group;
     int world_rank;
@@ -189,16 +187,4 @@ void peer_group_release(struct peer_group *group)
         free(group);
     }
     peers_unlock();
-}
-
-struct envelope_text peer_group_envelope(const struct peer_group *group, const char *prefix,
-                                         int tag)
-{
-    struct envelope_text envelope;
-    const char *name = group ? group->name : "another communicator";
-    if (tag == MPI_ANY_TAG)
-        (void)snprintf(envelope.text, sizeof envelope, "%s with any tag on %s", prefix, name);
-    else
-        (void)snprintf(envelope.text, sizeof envelope, "%s with tag %d on %s", prefix, tag, name);
-    return envelope;
 }

@@ -69,11 +69,6 @@ void peer_group_rename(struct peer_group *group, uint64_t id);
 void peer_group_retain(struct peer_group *group);
 void peer_group_release(struct peer_group *group);
 
-/* "PREFIX with tag 3 on MPI_COMM_WORLD". `group` is NULL if it is no longer known. */
-struct envelope_text {
-    char text[128];
-} peer_group_envelope(const struct peer_group *group, const char *prefix, int tag);
-
 /* Decides which of two ranks does a task that both have begun. The order is scrambled, so that a
  * ring of neighbours settles this in few steps, and the task does not always fall to rank 0. */
 static inline bool peers_precedes(int first, int second)

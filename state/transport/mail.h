@@ -16,7 +16,3 @@ bool mail_take(int sender, uint64_t key, struct byte_buffer *contents);
 /* Hold peers_lock for these two. The second stores a message as if it had just arrived. */
 bool mailbox_has(int sender, uint64_t key);
 void mailbox_deposit(int sender, uint64_t key, const void *bytes, size_t size);
-
-/* Defined in checks/wait.c. For callers that do not include checks/wait.h yet. */
-struct call;
-struct byte_buffer mail_await(struct call *call, int sender, uint64_t key, const char *text);

@@ -42,6 +42,3 @@ extern _Thread_local bool peers_is_peeking;
 
 /* MPI_Request_get_status. A request that failed counts as complete, with status->MPI_ERROR set. */
 bool peers_peek(MPI_Request handle, MPI_Status *status);
-
-/* Defined in checks/wait.c. For callers that do not include checks/wait.h yet. */
-bool wait_run(struct wait *wait);

@@ -165,11 +165,11 @@ static void add_member(struct byte_buffer *whole, int rank, enum function_index 
 
 static void assert_class(const struct byte_buffer *whole, int index, const char *expected)
 {
-    struct text text = {""};
+    struct phrase phrase = {""};
     CLASS_EACH (class, whole)
         if (index-- == 0)
-            text = rank_class_describe(class);
-    assert_string_equal(text.chars, expected);
+            phrase = rank_class_describe(class);
+    assert_string_equal(phrase.text, expected);
 }
 
 static void ranks_are_grouped_in_bounded_room(void **state)

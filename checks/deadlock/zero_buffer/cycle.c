@@ -1,11 +1,10 @@
 /* A token follows the chain of who waits for whom in the simulation. If it comes back, it goes
  * round once more to collect the stacks. Then the send counts as buffered, as in the real run. */
 #include "checks/deadlock/zero_buffer/simulation.h"
-#include "report/finding.h"
+#include "checks/report.h"
 #include "state/lifecycle.h"
 #include "state/transport/channel.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 
 enum { MAX_HOPS_SHOWN = 8 };
@@ -105,10 +104,9 @@ static void show_hop(struct finding *finding, const struct hop *hop, bool is_pri
                        hop->kind == STEP_RECEIVE ? "send a" : "receive its", hop->tag);
     finding_add_rank(finding, hop->rank);
     finding_add_wait(finding, hop->rank, hop->peer, function);
-    char label[64];
-    (void)snprintf(label, sizeof label, "would wait in %s", function);
     if (!is_primary)
-        finding_related(finding, label, hop->rank, stack_dictionary_read(&hop->stack));
+        finding_related(finding, phrase_of("would wait in %s", function).text, hop->rank,
+                        stack_dictionary_read(&hop->stack));
 }
 
 /* Any send of the cycle could be reported. The lowest rank's is chosen, so that runs agree. */

@@ -1,2 +1,0 @@
-/* Moved to interpose/objects/quarantine.h. */
-#pragma once
