@@ -1,7 +1,6 @@
 #include "checks/deadlock/deadlock.h"
 
 #include "checks/deadlock/proof.h"
-#include "checks/deadlock/stall.h"
 #include "checks/deadlock/zero_buffer/simulation.h"
 
 static bool is_running;
@@ -13,11 +12,13 @@ void deadlock_prepare(void)
 
 void deadlock_start(void)
 {
-    simulation_listen();
-    cycle_listen();
-    joint_rounds_listen();
-    proof_listen();
-    wait_state_listen();
+    channel_listen(TOPIC_SIMULATION, simulation_on_progress);
+    channel_listen(TOPIC_CYCLE_TOKEN, cycle_on_token);
+    channel_listen(TOPIC_SNAPSHOT_REQUEST, joint_rounds_on_request);
+    channel_listen(TOPIC_SNAPSHOT, joint_rounds_on_snapshot);
+    channel_listen(TOPIC_JOINT_RESULT, joint_rounds_on_result);
+    channel_listen(TOPIC_QUESTION, wait_state_on_question);
+    channel_listen(TOPIC_ANSWER, proof_on_answer);
     stall_start_watchdog();
     wakeups_end_ignoring();
     is_running = true;

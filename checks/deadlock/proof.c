@@ -2,7 +2,6 @@
 
 #include "report/rule.h"
 #include "state/lifecycle.h"
-#include "state/transport/channel.h"
 #include "state/transport/peer.h"
 #include "state/transport/ranks.h"
 
@@ -105,7 +104,7 @@ static void give_up(double now)
     enter(PHASE_IDLE, now + (interval > SHORTEST_INTERVAL ? interval : SHORTEST_INTERVAL));
 }
 
-static void on_answer(int sender, const void *bytes, size_t size)
+void proof_on_answer(int sender, const void *bytes, size_t size)
 {
     const struct answer *answer = bytes;
     struct node *node = graph_find(&attempt.graph, sender);
@@ -134,11 +133,6 @@ static void on_answer(int sender, const void *bytes, size_t size)
         else
             discover(edge->runs->first);
     }
-}
-
-void proof_listen(void)
-{
-    channel_listen(TOPIC_ANSWER, on_answer);
 }
 
 static void confirm(double now)

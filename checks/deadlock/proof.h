@@ -5,6 +5,7 @@
 #pragma once
 
 #include "checks/deadlock/graph.h"
+#include "state/transport/channel.h"
 #include "state/transport/wait.h"
 
 enum { DEADLOCK_MAX_RANKS_SHOWN = 16 };
@@ -33,11 +34,11 @@ static inline double blocked_since(void)
 }
 
 /* proof.c asks. Advance it while waiting; that does not return if it proves a deadlock. */
-void proof_listen(void);
+channel_handler proof_on_answer;
 void proof_advance(double now);
 
 /* wait_state.c answers. `wait` is the calling thread's, or NULL. */
-void wait_state_listen(void);
+channel_handler wait_state_on_question;
 void wait_state_answer(const struct wait *wait, double now);
 
 /* The graph must be reduced, with some ranks left. Ends the job. */

@@ -1,6 +1,5 @@
-#include "checks/deadlock/stall.h"
-
 #include "base/options.h"
+#include "checks/deadlock/deadlock.h"
 #include "report/finding.h"
 #include "report/rank.h"
 #include "state/thread.h"

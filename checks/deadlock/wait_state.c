@@ -4,13 +4,11 @@
 #include "checks/messages/messages.h"
 #include "report/rank.h"
 #include "state/messages/posted.h"
-#include "state/transport/channel.h"
 
 enum { MAX_CALLS_DESCRIBED = 8, MAX_NEAR_MISSES = 3 };
 
 static const double CONFIRMATION_DELAY = 0.1, SHORTEST_BLOCK = 0.3;
-/* A timer may put a proof off for this long. A watchdog's or a profiler's must not do so for ever.
- */
+/* A timer may put a proof off for this long. A profiler's timer must not do so for ever. */
 static const double TIMER_GRACE = 10;
 static const double RESERVED_TIME = 0.8, FINAL_RESERVED_TIME = 2;
 
@@ -22,15 +20,10 @@ struct asked {
 bool deadlock_is_finalizing;
 static VECTOR(struct asked) questions;
 
-static void on_question(int sender, const void *bytes, size_t size)
+void wait_state_on_question(int sender, const void *bytes, size_t size)
 {
     (void)size;
     PEERS_PUSH(&questions, (struct asked){sender, *(const struct question *)bytes});
-}
-
-void wait_state_listen(void)
-{
-    channel_listen(TOPIC_QUESTION, on_question);
 }
 
 /* One attempt at a proof covers all that this rank waits for, so others that reach it give way. */

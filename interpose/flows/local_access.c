@@ -57,8 +57,8 @@ void local_access_begin(struct local_access *access)
         access->status = &access->own_status;
     call_check_buffers(call, call);
     call_forward(call);
-    if (level_is_full() && access->file)
-        matching_before_local_access(access);
+    if (level_is_full() && access->file && call->function->flags & FUNCTION_COLLECTIVE)
+        matching_before_collective(call, access->file->peers);
 }
 
 static void record(struct local_access *access)
@@ -84,8 +84,8 @@ void local_access_end(struct local_access *access)
             record(access);
             memory_unpaint_status(access->status);
         }
-        if (level_is_full() && access->file)
-            matching_after_local_access(access);
+        if (level_is_full() && access->file && call->function->flags & FUNCTION_COLLECTIVE)
+            matching_after_collective(call);
         request_launch(call);
     }
     call_end(call);

@@ -1,6 +1,5 @@
 /* Blocking sends, receives and probes. A rank that blocks in the library can neither answer other
- * ranks nor be part of a deadlock proof, so whatever may take long is made with nonblocking calls.
- */
+ * ranks nor be part of a deadlock proof, so whatever may take long is done by nonblocking calls. */
 #include "interpose/messages/match.h"
 #include "state/abi/abi.h"
 #include "state/lifecycle.h"

@@ -1,6 +1,6 @@
 /* The steps that every collective call goes through. */
 #include "checks/collectives/comparison.h"
-#include "checks/deadlock/stall.h"
+#include "checks/deadlock/deadlock.h"
 #include "interpose/messages/match.h"
 #include "state/abi/library.h"
 
@@ -115,18 +115,6 @@ void collective_still_pending(const struct match *match)
     channel_poll_once();
     if (may_hang(match->comparison) && match->comparison->stage == STAGE_FINISHED)
         stall_end_job_if_stuck();
-}
-
-void matching_before_local_access(struct local_access *access)
-{
-    if (access->call.function->flags & FUNCTION_COLLECTIVE)
-        matching_before_collective(&access->call, access->file->peers);
-}
-
-void matching_after_local_access(struct local_access *access)
-{
-    if (access->call.function->flags & FUNCTION_COLLECTIVE)
-        matching_after_collective(&access->call);
 }
 
 void matching_before_window_sync(struct window_sync *sync)

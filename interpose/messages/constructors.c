@@ -51,8 +51,7 @@ static uint64_t unique_number(void)
     return hash_pair(hash_pair(2, (uint64_t)lifecycle.world_rank), ++count);
 }
 
-/* MPI_Comm_create_group is collective over a group that has no id yet, so its members agree on one.
- */
+/* MPI_Comm_create_group is collective over a group with no id yet, so its members agree on one. */
 static void before_create_group(struct general *general)
 {
     struct call *call = &general->call;

@@ -80,16 +80,9 @@ bool handshake_run(struct call *call)
     return channel_is_open();
 }
 
-/* In case a slower rank still needs something of ours that the library has queued. */
-static void drive_progress(void)
-{
-    int is_found;
-    PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &is_found, MPI_STATUS_IGNORE);
-}
-
 /* Over TCP, MPICH 4.0 hangs if one rank still makes progress while another begins to finalize. */
 void handshake_end(void)
 {
     if (store && store->barrier)
-        store->barrier(drive_progress);
+        store->barrier();
 }

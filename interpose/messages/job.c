@@ -2,7 +2,6 @@
 #include "base/options.h"
 #include "checks/collectives/comparison.h"
 #include "checks/deadlock/deadlock.h"
-#include "checks/deadlock/stall.h"
 #include "checks/deadlock/zero_buffer/simulation.h"
 #include "checks/messages/messages.h"
 #include "interpose/messages/match.h"
@@ -35,8 +34,8 @@ void matching_start(struct call *call)
     peers_reserve_memory();
     world = constructors_add_predefined();
     messages_listen();
-    mailbox_listen();
-    exchange_listen();
+    channel_listen(TOPIC_MAILBOX, mailbox_on_message);
+    channel_listen(TOPIC_EXCHANGE, exchange_on_part);
     piggybacks_agree(
         exchange_number(call, world, world->id, piggybacks_enabled, merge_common_bits));
     deadlock_start();

@@ -7,8 +7,7 @@
 void matching_before_init(void);
 /* After MPI_Init has succeeded. May lower options.level. */
 void matching_start(struct call *call);
-/* Before the real MPI_Finalize. Between the two, all ranks are there and the channel still works.
- */
+/* Before the real MPI_Finalize. Between the two, all ranks are there, and can still talk. */
 void matching_finalize(struct call *call);
 void matching_stop(struct call *call);
 
@@ -19,8 +18,6 @@ void matching_after_collective(struct call *call);
 
 void matching_before_transfer(struct transfer *transfer);
 void matching_after_transfer(struct transfer *transfer);
-void matching_before_local_access(struct local_access *access);
-void matching_after_local_access(struct local_access *access);
 void matching_before_general(struct general *general);
 void matching_after_general(struct general *general);
 void matching_before_window_sync(struct window_sync *sync);

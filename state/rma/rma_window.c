@@ -2,8 +2,8 @@
 
 #include "report/rank.h"
 #include "state/rma/attachments.h"
-#include "state/transport/backoff.h"
 #include "state/transport/channel.h"
+#include "state/transport/wait.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -32,7 +32,7 @@ struct rma_window *rma_window_new(struct window *window)
     *rma =
         (struct rma_window){.window = window, .attachments = attachments, .targets = targets + 1};
     DL_APPEND(rma_windows, rma);
-    backoff_open_windows++;
+    wait_open_windows++;
     if (!rma_target_new(rma, window->rank) || !rma_target_new(rma, ALL_TARGETS)) {
         rma_window_free(rma);
         return NULL;
@@ -43,7 +43,7 @@ struct rma_window *rma_window_new(struct window *window)
 void rma_window_free(struct rma_window *rma)
 {
     DL_DELETE(rma_windows, rma);
-    backoff_open_windows--;
+    wait_open_windows--;
 
     while (rma->known_targets) {
         struct rma_target *target = rma->known_targets;

@@ -37,13 +37,6 @@ static inline void byte_buffer_append(struct byte_buffer *buffer, const void *by
 void byte_buffer_free(struct byte_buffer *buffer);
 void byte_buffer_swap(struct byte_buffer *first, struct byte_buffer *second);
 
-/* The items of a byte buffer that serves as an array. It must not grow meanwhile. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared */
-#define BYTE_BUFFER_EACH(type, item, buffer)                                                       \
-    for (__typeof__(type) *item = (void *)(buffer)->bytes;                                         \
-         item && (char *)item < (buffer)->bytes + (buffer)->size; item++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* Zeroed memory, never NULL: other ranks wait for this one, so it cannot simply stop taking part.
  * The first failure frees a reserve, and sets peers_memory_is_short. */
 void *peers_allocate(size_t size);

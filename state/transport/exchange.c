@@ -3,7 +3,6 @@
 #include "state/transport/exchange.h"
 
 #include "state/messages/history.h"
-#include "state/transport/channel.h"
 #include "state/transport/mail.h"
 
 #include <utlist.h>
@@ -93,7 +92,7 @@ static void advance(struct exchange *exchange)
         exchange->on_done(exchange);
 }
 
-static void on_part(int sender, const void *bytes, size_t size)
+void exchange_on_part(int sender, const void *bytes, size_t size)
 {
     const struct part *part = bytes;
     struct exchange **bucket = &buckets[part->key % BUCKET_COUNT];
@@ -107,11 +106,6 @@ static void on_part(int sender, const void *bytes, size_t size)
     DL_DELETE(*bucket, exchange);
     absorb(exchange, part, size);
     advance(exchange);
-}
-
-void exchange_listen(void)
-{
-    channel_listen(TOPIC_EXCHANGE, on_part);
 }
 
 static void send_to_all_partners(const struct exchange *exchange)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "state/call.h"
-#include "state/transport/byte_buffer.h"
+#include "state/transport/channel.h"
 #include "state/transport/group.h"
 
 /* Must be associative. `into` and `bytes` may each stand for a run of members. */
@@ -32,4 +32,4 @@ struct exchange {
 /* Hold peers_lock. The struct must stay until it is done. */
 void exchange_start(struct exchange *exchange);
 
-void exchange_listen(void);
+channel_handler exchange_on_part;

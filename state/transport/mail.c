@@ -1,7 +1,6 @@
 #include "state/transport/mail.h"
 
 #include "base/hash_mix.h"
-#include "state/transport/channel.h"
 
 #include <utlist.h>
 
@@ -42,15 +41,10 @@ void mailbox_deposit(int sender, uint64_t key, const void *bytes, size_t size)
     message_count++;
 }
 
-static void on_message(int sender, const void *bytes, size_t size)
+void mailbox_on_message(int sender, const void *bytes, size_t size)
 {
     const uint64_t *key = bytes;
     mailbox_deposit(sender, *key, key + 1, size - sizeof *key);
-}
-
-void mailbox_listen(void)
-{
-    channel_listen(TOPIC_MAILBOX, on_message);
 }
 
 void mail_send(int rank, uint64_t key, const void *bytes, size_t size)

@@ -2,11 +2,9 @@
  * key. Ranks are world ranks. To wait for one, see checks/wait.h. */
 #pragma once
 
-#include "state/transport/byte_buffer.h"
+#include "state/transport/channel.h"
 
-#include <stdint.h>
-
-void mailbox_listen(void);
+channel_handler mailbox_on_message;
 
 /* Make `key` with hash_pair, from a group's id. Messages with equal keys keep their order. */
 void mail_send(int rank, uint64_t key, const void *bytes, size_t size);

@@ -5,13 +5,11 @@
 #include "state/transport/framing.h"
 #include "symbols/stack.h"
 
-/* In place of a rank: write the whole stack. This suits a message that is rare, or may go unread.
- */
+/* In place of a rank: write the whole stack. For a message that is rare, or may go unread. */
 enum { STACK_IN_FULL = -1 };
 
 /* Adds a chunk that holds `stack`, which may be NULL. Given a world rank, it writes only the id if
- * it has written the stack for that rank before, so that rank must read all such chunks in order.
- */
+ * it has written the stack for that rank before, so that rank must read these chunks in order. */
 void stack_dictionary_write(struct byte_buffer *buffer, uint32_t tag, const struct stack *stack,
                             int world_rank);
 

@@ -2,6 +2,7 @@
 
 struct wait *wait_list;
 uint64_t wait_activity;
+atomic_int wait_open_windows;
 _Thread_local bool peers_is_peeking;
 
 bool peers_peek(MPI_Request handle, MPI_Status *status)

@@ -28,6 +28,10 @@ extern struct wait *wait_list;
 /* Grows whenever that list changes. */
 extern uint64_t wait_activity;
 
+/* While there are any, no waiting thread sleeps: other ranks' one-sided calls may each need this
+ * rank to enter the library, and would take a whole sleep apiece. */
+extern atomic_int wait_open_windows;
+
 /* In seconds, from some fixed point. */
 static inline double peers_clock(void)
 {

@@ -3,7 +3,6 @@
 #include "checks/deadlock/zero_buffer/simulation.h"
 #include "checks/report.h"
 #include "state/lifecycle.h"
-#include "state/transport/channel.h"
 
 #include <sys/param.h>
 
@@ -146,7 +145,7 @@ static void on_return(const struct token *token, size_t size, const struct step 
     }
 }
 
-static void on_token(int sender, const void *bytes, size_t size)
+void cycle_on_token(int sender, const void *bytes, size_t size)
 {
     const struct token *token = bytes;
     const struct step *step = simulation_stuck_step();
@@ -164,9 +163,4 @@ static void on_token(int sender, const void *bytes, size_t size)
     } else {
         pass_on(token, size, step);
     }
-}
-
-void cycle_listen(void)
-{
-    channel_listen(TOPIC_CYCLE_TOKEN, on_token);
 }

@@ -1,6 +1,5 @@
 #include "checks/deadlock/zero_buffer/joint.h"
 #include "state/lifecycle.h"
-#include "state/transport/channel.h"
 
 enum { STEPS_BETWEEN_ROUNDS = 1024, MAX_SLOWDOWN = 1024 };
 
@@ -89,7 +88,7 @@ void joint_rounds_advance(double now)
     byte_buffer_free(&snapshot);
 }
 
-static void on_request(int sender, const void *bytes, size_t size)
+void joint_rounds_on_request(int sender, const void *bytes, size_t size)
 {
     (void)bytes;
     (void)size;
@@ -97,7 +96,7 @@ static void on_request(int sender, const void *bytes, size_t size)
     channel_send_and_free(sender, TOPIC_SNAPSHOT, &snapshot);
 }
 
-static void on_snapshot(int sender, const void *bytes, size_t size)
+void joint_rounds_on_snapshot(int sender, const void *bytes, size_t size)
 {
     struct participant *participant = joint_find(&joint, sender);
     peer_of(sender)->simulation.owes_snapshot = false;
@@ -106,7 +105,7 @@ static void on_snapshot(int sender, const void *bytes, size_t size)
 }
 
 /* One rank's rounds serve all, so the others put theirs off. */
-static void on_result(int sender, const void *bytes, size_t size)
+void joint_rounds_on_result(int sender, const void *bytes, size_t size)
 {
     (void)size;
     pass_up_to(*(const uint64_t *)bytes);
@@ -114,11 +113,4 @@ static void on_result(int sender, const void *bytes, size_t size)
         return;
     next.position = history.recorded + (uint64_t)2 * STEPS_BETWEEN_ROUNDS;
     next.time = peers_clock() + 16 * SHORTEST_PAUSE;
-}
-
-void joint_rounds_listen(void)
-{
-    channel_listen(TOPIC_SNAPSHOT_REQUEST, on_request);
-    channel_listen(TOPIC_SNAPSHOT, on_snapshot);
-    channel_listen(TOPIC_JOINT_RESULT, on_result);
 }

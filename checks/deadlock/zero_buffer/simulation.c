@@ -2,7 +2,6 @@
 
 #include "report/rank.h"
 #include "state/messages/posted.h"
-#include "state/transport/channel.h"
 
 #include <utlist.h>
 
@@ -199,7 +198,7 @@ const struct step *simulation_advance(double now)
     return step;
 }
 
-static void on_message(int sender, const void *bytes, size_t size)
+void simulation_on_progress(int sender, const void *bytes, size_t size)
 {
     (void)size;
     const struct progress_message *message = bytes;
@@ -216,11 +215,6 @@ static void on_message(int sender, const void *bytes, size_t size)
     if (!peer->simulation.is_listed)
         LL_PREPEND2(askers, peer, simulation.next_listed);
     peer->simulation.is_listed = true;
-}
-
-void simulation_listen(void)
-{
-    channel_listen(TOPIC_SIMULATION, on_message);
 }
 
 bool simulation_is_through(struct wait *wait)

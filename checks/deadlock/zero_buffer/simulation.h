@@ -4,6 +4,7 @@
 #pragma once
 
 #include "state/messages/pairing.h"
+#include "state/transport/channel.h"
 #include "state/transport/wait.h"
 
 #define POSITION_UNKNOWN UINT64_MAX
@@ -11,7 +12,7 @@
 /* simulation.c goes step by step. A rank whose next step depends on another asks that rank to tell
  * it when it has got far enough. That suits a short lag. */
 enum { SIMULATION_SHORT_LAG = 256 };
-void simulation_listen(void);
+channel_handler simulation_on_progress;
 /* Returns the step that it is stuck at, if it is worth looking into now; else NULL. */
 const struct step *simulation_advance(double now);
 
@@ -34,11 +35,11 @@ uint64_t simulation_posting_for(const struct arrival *arrival);
 void simulation_buffer_sends_from(const struct stack *stack);
 
 /* cycle.c: while the simulation is stuck at a send, looks for a cycle of waits, and reports it. */
-void cycle_listen(void);
+channel_handler cycle_on_token;
 void cycle_watch(const struct step *step, double now);
 
 /* joint_rounds.c keeps up with a tight loop. A rank that lags far collects the steps of the ranks
  * that it waits for, simulates them together, and tells each how far it got. Such a round only
  * passes steps: where it stops, the two files above take over. */
-void joint_rounds_listen(void);
+channel_handler joint_rounds_on_request, joint_rounds_on_snapshot, joint_rounds_on_result;
 void joint_rounds_advance(double now);

@@ -2,6 +2,7 @@
 #include "state/transport/launcher/store.h"
 
 #include "base/macros.h"
+#include "state/mpi_api.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -46,13 +47,14 @@ static bool has_mark(int world_rank)
     return strstr(ask("cmd=get kvsname=%s key=" STORE_KEY "-%d\n", space, world_rank), " rc=0");
 }
 
-static void barrier(void (*idle)(void))
+static void barrier(void)
 {
     struct pollfd reply = {.fd = descriptor, .events = POLLIN};
     if (dprintf(descriptor, "cmd=barrier_in\n") <= 0)
         return;
-    while (TEMP_FAILURE_RETRY(poll(&reply, 1, IDLE_MILLISECONDS)) == 0)
-        idle();
+    /* A slower rank may still need something of ours that the library has queued. */
+    for (int is_found; TEMP_FAILURE_RETRY(poll(&reply, 1, IDLE_MILLISECONDS)) == 0;)
+        PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &is_found, MPI_STATUS_IGNORE);
     read_reply();
 }
 

@@ -10,8 +10,8 @@ struct store {
     /* Whether that rank has left its mark. Ask after MPI_Init, which passes the marks around. */
     bool (*has_mark)(int world_rank);
     void (*close)(void); /* may be NULL */
-    /* May be NULL. A barrier of all ranks that calls `idle` only if it takes long. */
-    void (*barrier)(void (*idle)(void));
+    /* May be NULL. A barrier of all ranks that enters the MPI library only if it takes long. */
+    void (*barrier)(void);
 };
 
 /* These leave this rank's mark, or return NULL if the job has another kind of launcher. */
