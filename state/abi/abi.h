@@ -14,8 +14,10 @@ bool abi_handle_is_plausible(enum object_kind kind, handle_value value);
 #define ABI_QUIRKS OPEN_MPI_ABI_QUIRKS
 /* The extensions of 5.0 are in interpose/tables/newer.list. */
 #define ABI_LAST_WRAPPED                                                                           \
-    (OMPI_MAJOR_VERSION < 5 ? RELEASE_NUMBER(5, 0)                                                 \
-                            : RELEASE_NUMBER(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION))
+    ((struct mpi_release){IMPLEMENTATION_OPEN_MPI,                                                 \
+                          OMPI_MAJOR_VERSION < 5                                                   \
+                              ? RELEASE_NUMBER(5, 0)                                               \
+                              : RELEASE_NUMBER(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION)})
 #define ABI_FROM_FORTRAN(kind, value) PMPI_##kind##_f2c(value)
 
 /* Whether this is a value that the library gives to every operation that is complete at once. */
@@ -33,7 +35,7 @@ static inline int64_t abi_status_bytes(const MPI_Status *status)
 
 #define ABI_FAMILY FAMILY_MPICH
 #define ABI_QUIRKS MPICH_ABI_QUIRKS
-#define ABI_LAST_WRAPPED release_of("MPICH Version: " MPICH_VERSION).number
+#define ABI_LAST_WRAPPED release_of("MPICH Version: " MPICH_VERSION)
 #define ABI_FROM_FORTRAN(kind, value) (value) /* there are functions for it only since 4.2 */
 
 /* The top two bits of a handle say how its object is stored. */
@@ -55,7 +57,8 @@ static inline int64_t abi_status_bytes(const MPI_Status *status)
 
 #define ABI_FAMILY FAMILY_UNKNOWN
 #define ABI_QUIRKS STANDARD_ABI_QUIRKS
-#define ABI_LAST_WRAPPED 0 /* it has no extensions */
+#define ABI_LAST_WRAPPED                                                                           \
+    ((struct mpi_release){IMPLEMENTATION_UNKNOWN, 0}) /* it has no extensions */
 #define ABI_FROM_FORTRAN(kind, value) PMPI_##kind##_fromint(value)
 
 /* Such a value shows only when it is handed out a second time. */

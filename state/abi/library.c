@@ -18,12 +18,11 @@ void library_identify(void *(*find_in_library)(const char *name))
     library->quirks = quirks_of(release, ABI_FAMILY);
     if (library->standard >= MPI_STANDARD(4, 1))
         library->quirks |= QUIRK_NAMES_NULL_HANDLES;
-    enum implementation original =
-        ABI_FAMILY == FAMILY_MPICH ? IMPLEMENTATION_MPICH : IMPLEMENTATION_OPEN_MPI;
+    struct mpi_release wrapped = ABI_LAST_WRAPPED;
     library->may_have_unseen_calls =
         library->standard > LATEST_KNOWN_STANDARD ||
-        (ABI_FAMILY != FAMILY_UNKNOWN &&
-         (release.implementation != original || release.number > ABI_LAST_WRAPPED));
+        (wrapped.implementation != IMPLEMENTATION_UNKNOWN &&
+         (release.implementation != wrapped.implementation || release.number > wrapped.number));
     library->completed_request = find_in_library("ompi_request_empty");
 
     /* Libraries gain functions before they claim the standard that has them. */
