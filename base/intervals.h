@@ -34,9 +34,11 @@ struct interval_node *intervals_next(const struct interval_node *node, uintptr_t
                                      uintptr_t high);
 
 /* The tree must not change meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `node` is declared */
 #define INTERVALS_EACH(node, tree, low, high)                                                      \
     for (struct interval_node *node = intervals_first(tree, low, high); node;                      \
          node = intervals_next(node, low, high))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* For a sorted array of records that start with `uintptr_t low, high` and do not overlap: the index
  * of the first that ends above `address`, or `count`. */

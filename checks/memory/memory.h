@@ -30,5 +30,3 @@ enum release_verdict {
 /* Before the program gives up memory. */
 enum release_verdict memory_judge_release(const struct release *release);
 void memory_judge_free_mem(struct call *call, uintptr_t start);
-
-#include "interpose/allocator/memory_calls.h"

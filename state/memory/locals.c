@@ -197,7 +197,10 @@ static void find_layout(Dwfl_Module *module, Dwarf_Addr address, void *result)
 {
     if (!module)
         return;
-    struct layout_key key = {module, address};
+    struct layout_key key;
+    memset(&key, 0, sizeof key); /* it is hashed as bytes */
+    key.module = module;
+    key.address = address;
     struct known_layout *known;
     HASH_FIND(hh, known_layouts, &key, sizeof key, known);
     if (!known && (known = calloc(1, sizeof *known))) {
