@@ -65,7 +65,7 @@ static inline const struct chunk *chunk_next(const void *bytes, size_t size,
     size_t at = previous ? (size_t)((const char *)previous - (const char *)bytes) +
                                chunk_length(previous->size)
                          : 0;
-    if (size - at < sizeof(struct chunk))
+    if (!bytes || size - at < sizeof(struct chunk))
         return NULL;
     const struct chunk *chunk = (const void *)((const char *)bytes + at);
     return chunk_length(chunk->size) <= size - at ? chunk : NULL;

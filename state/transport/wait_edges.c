@@ -15,7 +15,8 @@ static void add(struct wait_edges *edges, enum wait_edge_kind kind, uint64_t val
     struct wait_edge *edge = memset(chunk_add(&edges->chunks, WAIT_EDGE_TAG, size), 0, size);
     *edge = (struct wait_edge){value, kind, edges->alternative, .run_count = run_count};
     (void)snprintf(edge->text, sizeof edge->text, "%s", text);
-    memcpy(edge->runs, runs, run_count * sizeof *runs);
+    for (size_t i = 0; i < run_count; i++)
+        edge->runs[i] = runs[i];
 }
 
 void wait_edges_add(struct wait_edges *edges, enum wait_edge_kind kind, int world_rank,

@@ -1,6 +1,8 @@
-/* The reduction of wait-for graphs, the classes of ranks in a collective-mismatch, and framing. */
+/* The reduction of wait-for graphs, the classes of ranks in a collective-mismatch, framing,
+ * and the dictionary of stacks. */
 #include "checks/collectives/rank_classes.h"
 #include "checks/deadlock/graph.h"
+#include "state/transport/stack_dictionary.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -222,6 +224,28 @@ static void chunks_are_read_within_bounds(void **state)
     byte_buffer_free(&buffer);
 }
 
+static void a_stack_goes_to_each_rank_in_full_only_once(void **state)
+{
+    (void)state;
+    enum { FIRST, REPEAT, OTHER_RANK, IN_FULL, NO_STACK };
+    const struct stack *stack =
+        stack_capture(__builtin_return_address(0), __builtin_frame_address(0));
+    struct byte_buffer buffer = {0};
+    stack_dictionary_write(&buffer, FIRST, stack, 1);
+    stack_dictionary_write(&buffer, REPEAT, stack, 1);
+    stack_dictionary_write(&buffer, OTHER_RANK, stack, 2);
+    stack_dictionary_write(&buffer, IN_FULL, stack, STACK_IN_FULL);
+    stack_dictionary_write(&buffer, NO_STACK, NULL, 1);
+    assert_null(stack_dictionary_read(chunk_find(buffer.bytes, buffer.size, REPEAT)));
+    CHUNK_EACH (chunk, buffer.bytes, buffer.size) {
+        const struct stack *read = stack_dictionary_read(chunk);
+        assert_int_equal(read == NULL, chunk->tag == NO_STACK);
+        assert_int_equal(chunk->size == sizeof(uint64_t), chunk->tag == REPEAT);
+        assert_true(!read || stack_dictionary_id(read) == stack_dictionary_id(stack));
+    }
+    byte_buffer_free(&buffer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +254,7 @@ int main(void)
         cmocka_unit_test(a_huge_job_waiting_for_any_sender_is_reduced),
         cmocka_unit_test(ranks_are_grouped_in_bounded_room),
         cmocka_unit_test(chunks_are_read_within_bounds),
+        cmocka_unit_test(a_stack_goes_to_each_rank_in_full_only_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,7 +48,7 @@ static bool is_uncertain(const struct step *step)
 static void pass_on(const struct token *token, size_t size, const struct step *step)
 {
     struct byte_buffer message = {0};
-    byte_buffer_append(&message, token, size);
+    memcpy(byte_buffer_extend(&message, size), token, size);
     if (token->is_collecting && token->length < MAX_HOPS_SHOWN) {
         struct hop hop = {lifecycle.world_rank, step->peer, step->tag, .kind = step->kind};
         size_t begin = chunk_begin(&message, 0);
@@ -111,7 +111,7 @@ static void show_hop(struct finding *finding, const struct hop *hop, bool is_pri
 /* Any send of the cycle could be reported. The lowest rank's is chosen, so that runs agree. */
 COLD static void report(const struct token *token, size_t size)
 {
-    const struct hop *hops[MAX_HOPS_SHOWN] = {0};
+    const struct hop *hops[MAX_HOPS_SHOWN];
     unsigned count = 0, first = 0;
     CHUNK_EACH (chunk, token + 1, size - sizeof *token) {
         hops[count] = (const void *)chunk->bytes;
@@ -119,6 +119,8 @@ COLD static void report(const struct token *token, size_t size)
             first = count;
         count++;
     }
+    if (count == 0)
+        return;
     const char *function = functions[hops[first]->stack.tag].name;
     struct finding *finding = finding_begin(RULE_POTENTIAL_DEADLOCK, function,
                                             stack_dictionary_read(&hops[first]->stack));
