@@ -58,7 +58,7 @@ void faults_state(const json_t *faults, struct merge *merge)
     json_t *fault;
     json_object_foreach((json_t *)faults, subject, fault)
     {
-        char *circumstances = merge_need(text_render(write_circumstances, fault));
+        char *circumstances = exit_if_null(text_render(write_circumstances, fault));
         diagnosis_state(HEALTH_WRONG, "%s", subject);
         diagnosis_explain("%s", circumstances);
         diagnosis_explain("example: %s", json_get_text(fault, "example"));

@@ -28,9 +28,9 @@ static void search_folder(json_t *found, const char *base, const char *folder)
 {
     static const char *const patterns[] = {"libmpi.so.*", "libmpich.so.*", "libmpi_gnu*.so.*",
                                            "libmpi_abi.so.*"};
-    char *absolute = merge_need(path_absolute(base, folder));
+    char *absolute = exit_if_null(path_absolute(base, folder));
     for (size_t i = 0; i < LENGTH_OF(patterns); i++) {
-        char *pattern = merge_need(path_absolute(absolute, patterns[i]));
+        char *pattern = exit_if_null(path_absolute(absolute, patterns[i]));
         glob_t matches = {0};
         glob(pattern, 0, NULL, &matches);
         for (size_t match = 0; match < matches.gl_pathc; match++)
@@ -72,10 +72,10 @@ static char *prefix_of_launcher(char *const *launch_line)
 static void search_variable(json_t *found, const char *variable, bool holds_commands)
 {
     const char *value = getenv(variable);
-    char *folders = merge_need(strdup(value ? value : ""));
+    char *folders = exit_if_null(strdup(value ? value : ""));
     for (char *rest = folders; rest;) {
-        char *folder = merge_need(path_absolute(NULL, strsep(&rest, ":")));
-        char *launcher = merge_need(path_absolute(folder, "mpiexec"));
+        char *folder = exit_if_null(path_absolute(NULL, strsep(&rest, ":")));
+        char *launcher = exit_if_null(path_absolute(folder, "mpiexec"));
         char *prefix = holds_commands ? prefix_of_command(launcher) : NULL;
         if (prefix)
             search_prefix(found, prefix);

@@ -73,7 +73,7 @@ static void launch(struct capture *capture, char *const *launch_line, const json
     size_t count = 0;
     while (launch_line[count])
         count++;
-    char **words = merge_need(calloc(count + 2 * json_array_size(libraries) + 4, sizeof *words));
+    char **words = exit_if_null(calloc(count + 2 * json_array_size(libraries) + 4, sizeof *words));
     char first_part[16], seconds[32];
     double left = capture->deadline - capture_clock();
     snprintf(first_part, sizeof first_part, "%d", session->next_part);
@@ -89,7 +89,7 @@ static void launch(struct capture *capture, char *const *launch_line, const json
     session->starts = 0;
     *session->part = *session->last_case = '\0';
     capture->line_timeout = START_SHARE * left;
-    char **command = merge_need(launch_line_keep_variables(words));
+    char **command = exit_if_null(launch_line_keep_variables(words));
     capture_run(capture, command);
     free(command);
     free(starter);

@@ -123,5 +123,3 @@ void merge_find_gaps(struct merge *merge);
 void merge_settle_findings(struct merge *merge);
 void merge_remark_on_positions(struct merge *merge);
 void merge_group_jobs(struct merge *merge);
-
-#define merge_need exit_if_null
