@@ -11,7 +11,7 @@ static bool questions_description(enum rule rule)
 
 struct finding *call_finding_as(struct call *call, enum rule rule, enum severity severity)
 {
-    call->is_faulted |= severity == SEVERITY_ERROR;
+    call->has_error |= severity == SEVERITY_ERROR;
     call->is_misdescribed |= severity == SEVERITY_ERROR && questions_description(rule);
     if (!rule_enabled(rule))
         return NULL;

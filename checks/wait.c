@@ -150,7 +150,7 @@ static bool message_has_come(struct wait *wait)
     struct awaited_message *message = wait->subject;
     if (!mailbox_has(message->sender, message->key))
         channel_poll_once();
-    return mail_take(message->sender, message->key, &message->contents);
+    return mailbox_take(message->sender, message->key, &message->contents);
 }
 
 static void list_message_edges(struct wait *wait, struct wait_edges *edges)
@@ -160,7 +160,7 @@ static void list_message_edges(struct wait *wait, struct wait_edges *edges)
         wait_edges_add_rank(edges, message->sender, message->text);
 }
 
-struct byte_buffer mail_await(struct call *call, int sender, uint64_t key, const char *text)
+struct byte_buffer mailbox_await(struct call *call, int sender, uint64_t key, const char *text)
 {
     struct awaited_message message = {sender, key, .text = text};
     wait_run(&(struct wait){call, message_has_come, list_message_edges, .subject = &message});

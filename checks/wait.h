@@ -3,7 +3,7 @@
 #pragma once
 
 #include "state/transport/exchange.h"
-#include "state/transport/mail.h"
+#include "state/transport/mailbox.h"
 #include "state/transport/wait.h"
 
 /* False if the time limit passed. Does not return if a deadlock is proven. */
@@ -13,7 +13,7 @@ bool wait_run(struct wait *wait);
 bool wait_for_request(struct call *call, MPI_Request *request, double time_limit);
 
 /* Waits for a message to the mailbox, which the caller frees. `text` is as in struct wait_edge. */
-struct byte_buffer mail_await(struct call *call, int sender, uint64_t key, const char *text);
+struct byte_buffer mailbox_await(struct call *call, int sender, uint64_t key, const char *text);
 
 /* Collective: a whole exchange. `value` holds this rank's part, and then the result. */
 void exchange_run(struct call *call, struct peer_group *group, uint64_t key,

@@ -70,7 +70,7 @@ static void set_open_mpi_agent(void)
     free(command);
 }
 
-bool run_prepare_ranks(const char *folder, const char *collector)
+bool environment_prepare_ranks(const char *folder, const char *collector)
 {
     /* Under another mpiguard, log_dir is that one's private folder. */
     if (options.log_dir && options.collector == COLLECTOR_NONE &&

@@ -5,7 +5,7 @@
 
 /* These print the cause and return false if they fail. The first sets everything for ranks that
  * are to log in `folder`; `collector` is the value of that internal option. */
-bool run_prepare_ranks(const char *folder, const char *collector);
+bool environment_prepare_ranks(const char *folder, const char *collector);
 bool environment_add_preload(void);
 
 /* Frees `value`. */

@@ -9,5 +9,5 @@ bool launch_line_is_launcher(const char *word);
 bool launch_line_spans_hosts(char *const *command);
 
 /* The command, with our variables put back where Hydra's options, or env, would replace or withhold
- * them. It comes after run_prepare_ranks. */
+ * them. It comes after environment_prepare_ranks. */
 char **launch_line_keep_variables(char *const *command);

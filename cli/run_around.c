@@ -90,7 +90,7 @@ static const char *why_cut_short(const struct child *child, const char *program)
 
 static int run_and_report(char **command, const char *folder, bool spans_hosts)
 {
-    if (!run_prepare_ranks(folder, "prints"))
+    if (!environment_prepare_ranks(folder, "prints"))
         return STATUS_UNCHECKED;
     struct relay relay;
     int relayed = spans_hosts ? relay_start(&relay) : -1;

@@ -121,7 +121,7 @@ int run_inside(char **command)
 
     struct child child = {.status = STATUS_UNCHECKED};
     bool is_started =
-        run_prepare_ranks(run.own_folder, "reads") && child_start(&child, command, -1);
+        environment_prepare_ranks(run.own_folder, "reads") && child_start(&child, command, -1);
     while (is_started && !child_wait(&child, 3600))
         ;
     static struct merge own;

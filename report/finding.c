@@ -7,9 +7,9 @@
 #include "report/log.h"
 #include "report/rank.h"
 #include "report/repeats.h"
+#include "report/signal_safe.h"
 #include "report/suppress.h"
 #include "report/text.h"
-#include "report/urgent.h"
 #include "symbols/symbols.h"
 
 #include <errno.h>
@@ -33,11 +33,11 @@ static void report_without_memory(enum rule rule, enum severity severity, const 
     bool is_warning = severity == SEVERITY_WARNING;
     rank_note_unchecked(RULES_ALL, "reporting", "out of memory");
     if (!atomic_exchange(&was_reported[rule][is_warning], true))
-        urgent_emit(&(struct urgent_finding){.rule = rule,
-                                             .is_warning = is_warning,
-                                             .call = call,
-                                             .message = rule_table[rule].summary,
-                                             .stack = stack});
+        signal_safe_emit(&(struct signal_safe_finding){.rule = rule,
+                                                       .is_warning = is_warning,
+                                                       .call = call,
+                                                       .message = rule_table[rule].summary,
+                                                       .stack = stack});
 }
 
 static struct finding *finding_create(uint64_t key, enum rule rule, enum severity severity,

@@ -19,7 +19,7 @@ struct call {
     struct buffer *buffers[3];
     uint8_t buffer_count;
 
-    bool is_faulted;      /* an error was found in it, so less specific rules do not report */
+    bool has_error;       /* an error was found in it, so less specific rules do not report */
     bool is_unsound;      /* a handle, count or rank is bad, so the rest cannot be interpreted */
     bool is_opaque;       /* a buffer lies in memory that we must not read, such as a device's */
     bool is_answered;     /* a step has done the work itself and set `result`: skip the real call */
@@ -73,7 +73,7 @@ const char *call_buffer_name(const struct call *call, const struct buffer *buffe
 /* Whether its buffers may not hold what its arguments say. */
 static inline bool call_is_suspect(const struct call *call)
 {
-    return call->is_faulted || call->is_unsound || call->is_opaque;
+    return call->has_error || call->is_unsound || call->is_opaque;
 }
 
 static inline bool call_is_blocking(const struct call *call)

@@ -134,7 +134,7 @@ void files_check_view(struct general *general)
                          "filetype has %" PRId64
                          " bytes, but must be made of whole etypes, of %" PRId64 " bytes each",
                          filetype->size, etype->size);
-    if (!general->call.is_faulted)
+    if (!general->call.has_error)
         requests_check_file_is_idle(general);
 }
 
@@ -142,5 +142,5 @@ void files_record_view(struct general *general)
 {
     const struct datatype *etype = datatypes_model_of(general, ARG_etype);
     if (general->file)
-        general->file->etype_size = etype && !general->call.is_faulted ? etype->size : 0;
+        general->file->etype_size = etype && !general->call.has_error ? etype->size : 0;
 }

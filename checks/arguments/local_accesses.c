@@ -31,7 +31,7 @@ static int64_t packed_bytes(struct local_access *access)
         return data_bytes(access);
     MPI_Aint bytes = 0;
     if (is_external32(&access->call, access->representation) && access->data.count > 0 &&
-        access->data.count <= INT_MAX && !access->call.is_faulted)
+        access->data.count <= INT_MAX && !access->call.has_error)
         PMPI_Pack_external_size(access->representation, (int)access->data.count,
                                 access->data.type_handle, &bytes);
     return bytes;

@@ -112,13 +112,13 @@ static struct digest read_digest(struct comparison *comparison, const struct cal
 
     const struct shared_arguments *shared = &comparison->shared;
     const struct blocks *blocks = &comparison->blocks;
-    bool is_faulted = call->is_misdescribed || call->is_unsound;
+    bool has_error = call->is_misdescribed || call->is_unsound;
     shared_arguments_read(&comparison->shared, call, group);
-    if (!is_faulted && call->function->descriptor == DESCRIPTOR_COLLECTIVE)
+    if (!has_error && call->function->descriptor == DESCRIPTOR_COLLECTIVE)
         blocks_read(&comparison->blocks, (const struct collective *)call, group);
     memcpy(digest.hashes, shared->hashes, sizeof digest.hashes);
     digest.balance = blocks_balance(blocks, group, comparison->senders, comparison->receivers);
-    digest.flags = (is_faulted ? DIGEST_FAULTED : 0) | (blocks->is_unknown ? DIGEST_NO_BLOCKS : 0) |
+    digest.flags = (has_error ? DIGEST_FAULTED : 0) | (blocks->is_unknown ? DIGEST_NO_BLOCKS : 0) |
                    (blocks->has_untyped ? DIGEST_UNTYPED : 0) |
                    (shared->has_root ? DIGEST_HAS_ROOT : 0) |
                    (shared->is_root ? DIGEST_ROOT_IS_PRESENT : 0);

@@ -4,7 +4,7 @@
 #include "checks/handles/leaks.h"
 #include "checks/valgrind/memcheck.h"
 #include "report/finding.h"
-#include "report/urgent.h"
+#include "report/signal_safe.h"
 #include "state/lifecycle.h"
 #include "state/objects/request.h"
 #include "symbols/python.h"
@@ -45,14 +45,14 @@ static void find_cause(void)
     safe_step(unwind, STEP_SECONDS);
 }
 
-static bool completes_faulted_call(const struct call *call)
+static bool completes_call_with_error(const struct call *call)
 {
     const struct completion *completion = (const struct completion *)call;
     if (call->function->descriptor != DESCRIPTOR_COMPLETION || !completion->requests)
         return false;
     for (int index = 0; index < completion->count; index++) {
         const struct request *request = completion->requests[index];
-        if (request && request->call && request->call->is_faulted)
+        if (request && request->call && request->call->has_error)
             return true;
     }
     return false;
@@ -67,7 +67,7 @@ static void find_call(void)
         backtrace_find(&crash.trace, suspended->return_address) < crash.trace.depth)
         crash.call = suspended;
     for (const struct call *call = crash.call; call; call = call->outer)
-        crash.is_explained |= call->is_faulted || completes_faulted_call(call);
+        crash.is_explained |= call->has_error || completes_call_with_error(call);
 }
 
 static void find_owner(void)
@@ -147,7 +147,7 @@ static void analyse(void *argument)
         .end = ending->end, .code = ending->code, .snapshot = ending->snapshot};
     crash.is_explained = lifecycle.is_aborting && crash.end != END_BY_MPI_ABORT;
     if (lifecycle.is_under_valgrind && crash.end != END_REQUESTED)
-        safe_step(valgrind_collect_errors, SLOW_STEP_SECONDS);
+        safe_step(memcheck_collect_errors_if_safe, SLOW_STEP_SECONDS);
     find_cause();
     if (crash.end == END_IF_IN_ABORT && !crash.trace.is_in_abort)
         return;
@@ -174,7 +174,7 @@ static void analyse(void *argument)
     if (!is_terminated() && is_crash())
         safe_step(crash_log_finding, SLOW_STEP_SECONDS);
     if (!signals.has_seen_termination)
-        safe_step(urgent_note_death, STEP_SECONDS);
+        safe_step(signal_safe_note_death, STEP_SECONDS);
 }
 
 void crash_check_signal(enum process_end end, struct thread_snapshot snapshot)

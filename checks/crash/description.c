@@ -2,7 +2,7 @@
 #include "base/arch/arch.h"
 #include "base/files.h"
 #include "checks/crash/analysis.h"
-#include "report/urgent.h"
+#include "report/signal_safe.h"
 #include "state/bindings.h"
 #include "state/memory/scan.h"
 #include "symbols/place.h"
@@ -26,10 +26,10 @@ static const void *(*current_exception_type)(void);
 struct crash_analysis crash;
 
 /* The finding, and the room for its texts. A process writes at most one. */
-static char message[256], details[URGENT_DETAILS_MAX][512];
+static char message[256], details[SIGNAL_SAFE_DETAILS_MAX][512];
 static unsigned detail_count;
-static struct urgent_call history[THREAD_HISTORY_LENGTH];
-static struct urgent_finding finding = {.rule = RULE_CRASH, .message = message};
+static struct signal_safe_call history[THREAD_HISTORY_LENGTH];
+static struct signal_safe_finding finding = {.rule = RULE_CRASH, .message = message};
 
 /* What the kernel says of a fault. */
 static const struct {
@@ -63,7 +63,7 @@ void crash_prepare(void)
 /* glibc's snprintf takes neither a lock nor memory for strings and integers. */
 PRINTF_LIKE(1) static void add_detail(const char *format, ...)
 {
-    if (detail_count == URGENT_DETAILS_MAX)
+    if (detail_count == SIGNAL_SAFE_DETAILS_MAX)
         return;
     char *text = details[detail_count];
     va_list arguments;
@@ -245,8 +245,8 @@ static void add_history(void)
     for (; count > 0 && thread->call_count - count < THREAD_HISTORY_LENGTH; count--) {
         const struct past_call *past = &thread->history[(count - 1) % THREAD_HISTORY_LENGTH];
         bool has_place = crash.can_name_code && !bindings_contain(past->return_address);
-        history[finding.history_length++] =
-            (struct urgent_call){past->function->name, has_place ? past->return_address : NULL};
+        history[finding.history_length++] = (struct signal_safe_call){
+            past->function->name, has_place ? past->return_address : NULL};
     }
     finding.history = history;
 }
@@ -287,7 +287,7 @@ void crash_log_finding(void)
     }
     add_stacks();
     add_history();
-    urgent_emit(&finding);
+    signal_safe_emit(&finding);
 }
 
 void crash_log_position(void)
@@ -304,5 +304,6 @@ void crash_log_position(void)
         function = last.function;
         stack = crash.can_name_code ? stack_intern(&last.return_address, 1) : NULL;
     }
-    urgent_note_position(name, function ? function->name : NULL, stack, crash.end != END_REQUESTED);
+    signal_safe_note_position(name, function ? function->name : NULL, stack,
+                              crash.end != END_REQUESTED);
 }

@@ -85,7 +85,7 @@ static void report(struct call *call, enum severity severity, int code, const ch
 
 static bool is_explained(struct call *call, int code)
 {
-    return call->is_faulted || call->is_untimely ||
+    return call->has_error || call->is_untimely ||
            leaks_explain_failure(call, failure_class(code)) ||
            arguments_explain_failure(call, failure_class(code));
 }

@@ -61,7 +61,7 @@ static void resolve_one(struct general *general, const struct parameter *paramet
     } else if (kind == OBJECT_ERRHANDLER && call->function->flags & FUNCTION_SETS_ERRHANDLER) {
         check_subject(call, object);
     }
-    if (kind == OBJECT_KEYVAL && !call->is_faulted)
+    if (kind == OBJECT_KEYVAL && !call->has_error)
         check_keyval(call, object, parameter->roles);
     else if (kind == OBJECT_COMM && !call->communicator)
         call->communicator = (struct communicator *)object;
@@ -89,12 +89,12 @@ void handles_resolve_general(struct general *general)
                         (struct handle_source){argument, NO_INDEX});
         } else if (parameter->length_index >= 0) {
             int64_t length = general->arguments[parameter->length_index].integer;
-            for (int64_t item = 0; item < length && !general->call.is_faulted; item++)
+            for (int64_t item = 0; item < length && !general->call.has_error; item++)
                 resolve_one(general, parameter, kind_load(parameter->kind, argument->pointer, item),
                             (struct handle_source){argument, item});
         }
     }
     if (function->flags & FUNCTION_COLLECTIVE && general->call.communicator &&
-        !general->call.is_faulted)
+        !general->call.has_error)
         handles_check_finished(&general->call);
 }

@@ -7,7 +7,7 @@
 
 static COLD void report_untimely(struct call *call)
 {
-    call->is_untimely = call->is_unsound = call->is_faulted = true;
+    call->is_untimely = call->is_unsound = call->has_error = true;
     bool is_late = lifecycle.finalized_at != NULL;
     /* A binding may call MPI several times for one call of the program's; they share its stack. */
     const char *name = bindings_name_of_call(call);

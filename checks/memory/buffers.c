@@ -147,13 +147,13 @@ static bool check_new_buffer(struct call *call, struct call *described, const st
         rank_note_limit(RULES_ALL, "heap blocks",
                         "the program uses its allocator's own functions, such as mallocx");
     if (result.fault != FAULT_NONE) {
-        if (!call->is_faulted && !described->is_faulted)
+        if (!call->has_error && !described->has_error)
             describe_fault(call, call_buffer_name(described, buffer), buffer, &result);
         return false;
     }
     if (result.is_opaque)
         return false;
-    if (result.conflict.mismatch && !call->is_faulted && !described->is_faulted)
+    if (result.conflict.mismatch && !call->has_error && !described->has_error)
         describe_conflict(call, call_buffer_name(described, buffer), buffer, &result.conflict);
     if (type_conflict_is_error(&result.conflict))
         return true;
@@ -216,7 +216,7 @@ void memory_judge_given(struct call *call, const char *parameter, struct region 
     struct buffer buffer = {region.address, region.count, .access = access, .block_count = 1,
                             .type = region.type};
     struct validation result;
-    if (region.count <= 0 || call->is_faulted || !thread_cache_get())
+    if (region.count <= 0 || call->has_error || !thread_cache_get())
         return;
     validate_buffer(call, NULL, &buffer, &result);
     if (result.fault != FAULT_NONE)

@@ -1,6 +1,6 @@
 #include "checks/memory/evidence.h"
 
-#include "state/memory/processor.h"
+#include "base/arch/processor.h"
 #include "state/valgrind/definedness.h"
 
 #include <sys/param.h>

@@ -70,9 +70,9 @@ static COLD void report(const struct evidence *evidence, const struct call *desc
     else if (*error_site == stack)
         return;
     /* The call itself is sound, so other rules are not to keep quiet. */
-    bool was_faulted = evidence->call->is_faulted;
+    bool was_faulted = evidence->call->has_error;
     struct finding *finding = call_finding_as(evidence->call, RULE_UNINIT_PAYLOAD, severity);
-    evidence->call->is_faulted = was_faulted;
+    evidence->call->has_error = was_faulted;
     if (!finding)
         return;
     finding_message(finding, "%s %s data that was %s", evidence->call->function->name,
@@ -88,7 +88,7 @@ static COLD void report(const struct evidence *evidence, const struct call *desc
 bool payload_check(struct call *call, const struct call *described, const struct buffer *buffer,
                    const char *parameter, bool has_fresh_pages)
 {
-    if (call->is_faulted || !rule_enabled(RULE_UNINIT_PAYLOAD))
+    if (call->has_error || !rule_enabled(RULE_UNINIT_PAYLOAD))
         return false;
     uint16_t *scans = scans_at_site(call);
     struct evidence evidence = {call, buffer, has_fresh_pages, .earlier_scans = *scans};

@@ -223,6 +223,6 @@ void overlap_check_alias(struct call *call, const struct call *described)
 {
     if (!is_plainly_harmless(described))
         check_spans(call, described);
-    if (call->function->descriptor == DESCRIPTOR_RMA_ACCESS && !call->is_faulted)
+    if (call->function->descriptor == DESCRIPTOR_RMA_ACCESS && !call->has_error)
         check_target((struct rma_access *)call);
 }

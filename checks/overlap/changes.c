@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-struct byte_watch rewrites_begin(const struct call *call, const struct buffer *buffer)
+struct byte_watch byte_watch_begin(const struct call *call, const struct buffer *buffer)
 {
     struct byte_watch watch = {0};
     struct region region = {buffer->address, buffer->count, buffer->type};

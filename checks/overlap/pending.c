@@ -114,7 +114,7 @@ static NOINLINE void check_buffer(struct call *call, const struct call *describe
 
 void overlap_check_buffers(struct call *call, const struct call *described)
 {
-    if (!call->is_faulted)
+    if (!call->has_error)
         overlap_check_alias(call, described);
     /* A callback, such as a user's operation, is handed buffers that MPI owns. */
     if (call->outer || !(pending_usages() & ~USAGE_BIT(USAGE_WINDOW)))
@@ -124,7 +124,7 @@ void overlap_check_buffers(struct call *call, const struct call *described)
         .is_partitioned = described->function->descriptor == DESCRIPTOR_TRANSFER &&
                           ((const struct transfer *)described)->is_partitioned,
     };
-    for (int i = 0; i < described->buffer_count && !call->is_faulted; i++) {
+    for (int i = 0; i < described->buffer_count && !call->has_error; i++) {
         use.writes = described->buffers[i]->access & ACCESS_WRITE;
         unsigned usages = conflicting_usages(&use);
         if (usages)

@@ -97,7 +97,7 @@ void requests_check(struct completion *completion, int repeated)
         bool is_repeat = !request && handle != MPI_REQUEST_NULL &&
                          object_find_live(OBJECT_REQUEST, HANDLE_VALUE(handle));
         if ((handle != MPI_REQUEST_NULL || acts_on_each) && !is_repeat &&
-            !completion->call.is_faulted)
+            !completion->call.has_error)
             handle_judge(&completion->call, OBJECT_REQUEST, HANDLE_VALUE(handle),
                          source_of(completion, index));
     }

@@ -10,7 +10,7 @@ void assertions_check_fence(struct call *call, const struct sync_summary *summar
                                                              "MPI_MODE_NOSUCCEED"};
     for (unsigned i = 0; i < FENCE_ASSERTION_COUNT; i++) {
         int giver = summary->asserted_by[i] - 1, other = summary->omitted_by[i] - 1;
-        if (LIKELY(giver != lifecycle.world_rank || other < 0) || call->is_faulted)
+        if (LIKELY(giver != lifecycle.world_rank || other < 0) || call->has_error)
             continue;
         struct finding *finding = call_finding(call, RULE_RMA_EPOCH);
         if (!finding)

@@ -158,9 +158,9 @@ void epochs_check_access(struct rma_access *access, const struct rma_window *rma
         report_no_epoch(access, rma);
     } else if (UNLIKELY(!call_is_blocking(&access->call) && !epoch_is_passive(epoch))) {
         /* Libraries carry the access out all the same, so the other checks of it go on. */
-        bool was_faulted = access->call.is_faulted;
+        bool was_faulted = access->call.has_error;
         report_missing(&access->call, rma, ANY_LOCK, ALL_TARGETS);
-        access->call.is_faulted = was_faulted;
+        access->call.has_error = was_faulted;
     }
 }
 

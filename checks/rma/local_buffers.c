@@ -60,7 +60,7 @@ static void note_region(struct call *call, struct region region, bool is_written
 static bool has_data(const struct call *call)
 {
     enum descriptor descriptor = call->function->descriptor;
-    return !call->is_faulted && !call->is_unsound && call->buffer_count > 0 &&
+    return !call->has_error && !call->is_unsound && call->buffer_count > 0 &&
            (descriptor == DESCRIPTOR_COLLECTIVE ||
             (descriptor == DESCRIPTOR_TRANSFER &&
              !((const struct transfer *)call)->is_partitioned));

@@ -47,6 +47,6 @@ void origin_buffers_check_overlap(struct rma_access *access)
     bool only_reads = access->kind == RMA_PUT || access->kind == RMA_ACCUMULATE;
     if (only_reads && !(pending_usages() & USAGE_BIT(USAGE_RMA_WRITTEN)))
         return;
-    for (unsigned i = 0; i < call->buffer_count && !call->is_faulted; i++)
+    for (unsigned i = 0; i < call->buffer_count && !call->has_error; i++)
         check_buffer(call, call->buffers[i]);
 }

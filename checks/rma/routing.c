@@ -1,6 +1,6 @@
-#include "state/rma/routing.h"
+#include "checks/rma/routing.h"
 #include "checks/wait.h"
-#include "state/transport/mail.h"
+#include "state/transport/mailbox.h"
 
 #define TAG_POSSIBLE_ORDER UINT32_MAX
 
@@ -19,7 +19,8 @@ static void send_round(const struct peer_group *group, uint64_t key, unsigned st
         chunk_copy((chunk->tag + size - self) % size & step ? &leaving : &staying, chunk);
     byte_buffer_free(chunks);
     *chunks = staying;
-    mail_send(peer_group_world_rank(group, (self + step) % size), key, leaving.bytes, leaving.size);
+    mailbox_send(peer_group_world_rank(group, (self + step) % size), key, leaving.bytes,
+                 leaving.size);
     byte_buffer_free(&leaving);
 }
 
@@ -30,7 +31,7 @@ void routing_run(struct call *call, const struct peer_group *group, uint64_t key
     for (unsigned step = 1; step < size; step *= 2) {
         send_round(group, key, step, chunks, order);
         int sender = peer_group_world_rank(group, (group->self + size - step) % size);
-        struct byte_buffer arrived = mail_await(call, sender, key, "to finish the same call");
+        struct byte_buffer arrived = mailbox_await(call, sender, key, "to finish the same call");
         lock_acquire(&order_lock);
         CHUNK_EACH (chunk, arrived.bytes, arrived.size) {
             if (chunk->tag != TAG_POSSIBLE_ORDER)

@@ -39,7 +39,7 @@ static COLD void report_mismatch(struct rma_access *access, const struct buffer 
 static NOINLINE void compare(struct rma_access *access, const struct buffer *from,
                              const struct buffer *to)
 {
-    if (!from->type || !to->type || from->count <= 0 || access->call.is_faulted)
+    if (!from->type || !to->type || from->count <= 0 || access->call.has_error)
         return;
     struct signature moved = signature_of(from->type, from->count);
     if (moved.bytes > signature_of(to->type, to->count).bytes || !signature_fits(moved, to->type))

@@ -231,7 +231,7 @@ static void check_others_have_returned(struct call *call)
 
 void threads_check_finalize(struct call *call)
 {
-    if (levels_in_force().provided < MPI_THREAD_SERIALIZED || call->is_faulted)
+    if (levels_in_force().provided < MPI_THREAD_SERIALIZED || call->has_error)
         return;
     if (call->thread != lifecycle.main_thread) {
         struct phrase help =

@@ -52,7 +52,7 @@ void threads_enter_completion(struct completion *completion)
         struct request *request = completion->requests[index];
         const struct thread *other =
             is_surely_meant(request) ? thread_mark(&request->waiting_thread, call->thread) : NULL;
-        if (UNLIKELY(other) && !call->is_faulted)
+        if (UNLIKELY(other) && !call->has_error)
             report_shared(call, other, &request->object);
     }
 }

@@ -8,7 +8,7 @@
 /* memcheck_errors.c: reports what memcheck has found since last time. Cheap if nothing. */
 void memcheck_collect_errors(void);
 /* The same, if that is safe now. For a process that is about to end. */
-void valgrind_collect_errors(void);
+void memcheck_collect_errors_if_safe(void);
 void memcheck_collect_leaks(void);
 
 /* memcheck_finding.c: reports one of memcheck's messages, if it is about the program.

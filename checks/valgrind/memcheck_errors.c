@@ -125,7 +125,7 @@ static bool may_ask_memcheck(void)
     return monitor.answers && !(this_thread && this_thread->is_inside_mpi);
 }
 
-void valgrind_collect_errors(void)
+void memcheck_collect_errors_if_safe(void)
 {
     if (may_ask_memcheck())
         memcheck_collect_errors();

@@ -161,7 +161,7 @@ static void check_parameter(struct call *call, const struct parameter *parameter
 void parameters_check(struct call *call)
 {
     for (unsigned i = 0; i < call->function->parameter_count; i++)
-        if (!call->is_faulted && !call->is_unsound)
+        if (!call->has_error && !call->is_unsound)
             check_parameter(call, &call->function->parameters[i]);
 }
 

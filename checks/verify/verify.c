@@ -89,7 +89,7 @@ static void begin(struct call *call, struct call *described)
         rank_note_unchecked(RULES(RULE_WRONG_RESULT), "verification of results", "out of memory");
         return;
     }
-    if (described->is_opaque && !described->is_faulted && !call->is_faulted)
+    if (described->is_opaque && !described->has_error && !call->has_error)
         verify_note_unreadable();
     verification->precondition = precondition_begin(call);
     verification->precondition.is_broken |= call_is_suspect(described);
@@ -104,7 +104,7 @@ static void finish(struct call *call, struct call *described, bool has_failed)
 {
     if (!described->verification)
         return;
-    described->verification->precondition.is_broken |= has_failed || described->is_faulted;
+    described->verification->precondition.is_broken |= has_failed || described->has_error;
     if (is_transfer(described))
         message_finish(call, (struct transfer *)described);
     else

@@ -119,8 +119,7 @@ void cpus_examine_ranks(const json_t *hosts)
 {
     const char *host;
     json_t *record;
-    json_object_foreach((json_t *)hosts, host, record)
-    {
+    json_object_foreach ((json_t *)hosts, host, record) {
         size_t cpus = json_object_size(json_object_get(record, "cpus"));
         json_int_t ranks = json_get_integer(record, "ranks");
         if (ranks > (json_int_t)cpus) {

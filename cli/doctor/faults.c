@@ -56,8 +56,7 @@ void faults_state(const json_t *faults, struct merge *merge)
 {
     const char *subject;
     json_t *fault;
-    json_object_foreach((json_t *)faults, subject, fault)
-    {
+    json_object_foreach ((json_t *)faults, subject, fault) {
         char *circumstances = exit_if_null(text_render(write_circumstances, fault));
         diagnosis_state(HEALTH_WRONG, "%s", subject);
         diagnosis_explain("%s", circumstances);

@@ -202,7 +202,7 @@ static bool prepare_ranks(const char *folder)
     bool keeps_programs = options.log_dir || report_files_first();
     return (keeps_programs || options_set("", "fallback-log-dir", folder)) &&
            options_set("", "verify", NULL) && options_set("", "level", "full") &&
-           run_prepare_ranks(folder, "prints");
+           environment_prepare_ranks(folder, "prints");
 }
 
 int supervisor_run(char *const *launch_line, const json_t *libraries, double deadline,

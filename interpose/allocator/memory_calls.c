@@ -37,7 +37,7 @@ static inline void zero_reported_paint(void)
     VECTOR_FREE(&cache->painted);
 }
 
-void memory_check_buffers(struct call *call, struct call *described)
+void memory_before_buffers(struct call *call, struct call *described)
 {
     memory_judge_buffers(call, described);
     zero_reported_paint();
@@ -79,7 +79,7 @@ static void attach(struct general *general, enum argument id, struct pending_buf
                             &general->call, argument_names[id], given_region(general, id),
                             ACCESS_READ_WRITE))
         return;
-    pending->is_reported = general->call.is_faulted;
+    pending->is_reported = general->call.has_error;
     memory_pending_begins(pending);
     lock_acquire(&lock);
     pending->next = *owner;

@@ -6,7 +6,7 @@
 
 /* Runs memory_judge_buffers. Then zeroes the paint that was reported, so that no receiver computes
  * with NaNs. */
-void memory_check_buffers(struct call *call, struct call *described);
+void memory_before_buffers(struct call *call, struct call *described);
 
 /* Around every general call; the second only if it succeeded. They follow MPI_Alloc_mem, the memory
  * of windows and the Bsend buffer, and keep the stack painted. */

@@ -1,8 +1,8 @@
 #include "interpose/allocator/paint.h"
 
+#include "base/arch/processor.h"
 #include "base/hash_mix.h"
 #include "interpose/allocator/shadow.h"
-#include "state/memory/processor.h"
 
 #include <errno.h>
 #include <sys/param.h>

@@ -1,8 +1,8 @@
 /* Paints the main thread's stack just before main, so that its variables start out painted.
  * Pages that nothing has used keep the kernel's zeros. */
+#include "base/arch/processor.h"
 #include "interpose/allocator/next.h"
 #include "interpose/allocator/tracking.h"
-#include "state/memory/processor.h"
 
 #include <sys/resource.h>
 

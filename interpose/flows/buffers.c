@@ -1,4 +1,4 @@
-#include "checks/lending.h"
+#include "interpose/flows/buffers.h"
 
 #include "checks/memory/memory.h"
 #include "checks/overlap/overlap.h"
@@ -23,7 +23,7 @@ static void check_beginning(struct pending_buffer *pending)
         uniform_ranges_expire();
 }
 
-void buffers_lend(struct call *call, struct pending_buffer **owner)
+void buffers_begin_pending(struct call *call, struct pending_buffer **owner)
 {
     enum descriptor descriptor = call->function->descriptor;
     for (int index = 0; index < call->buffer_count; index++) {
@@ -39,7 +39,7 @@ void buffers_lend(struct call *call, struct pending_buffer **owner)
             pending->is_gone = call->is_opaque;
             pending->is_partitioned =
                 descriptor == DESCRIPTOR_TRANSFER && ((struct transfer *)call)->is_partitioned;
-            pending->is_reported = call->is_faulted;
+            pending->is_reported = call->has_error;
             check_beginning(pending);
             if (UNLIKELY(lifecycle.is_under_valgrind))
                 valgrind_pending_begins(pending);
@@ -81,7 +81,7 @@ static struct pending_buffer *take_first(struct pending_buffer **owner)
     return pending;
 }
 
-void buffers_return(struct call *call, struct pending_buffer **owner, int64_t received_bytes)
+void buffers_end_pending(struct call *call, struct pending_buffer **owner, int64_t received_bytes)
 {
     while (*owner) {
         struct pending_buffer *pending = take_first(owner);
@@ -102,12 +102,12 @@ static bool is_same_buffer(const struct pending_buffer *pending, const struct ca
            pending->region.count == buffer->count && pending->region.type == buffer->type;
 }
 
-void buffers_lend_again(struct call *call, struct pending_buffer **owner,
-                        struct pending_buffer **spare)
+void buffers_begin_pending_again(struct call *call, struct pending_buffer **owner,
+                                 struct pending_buffer **spare)
 {
     struct pending_buffer *pending = *spare;
-    if (!pending || !is_same_buffer(pending, call) || call->is_faulted || call->is_opaque) {
-        buffers_lend(call, owner);
+    if (!pending || !is_same_buffer(pending, call) || call->has_error || call->is_opaque) {
+        buffers_begin_pending(call, owner);
         return;
     }
     *spare = NULL;
@@ -120,13 +120,13 @@ void buffers_lend_again(struct call *call, struct pending_buffer **owner,
     check_beginning(pending);
 }
 
-void buffers_return_to_rest(struct call *call, struct pending_buffer **owner,
-                            struct pending_buffer **spare)
+void buffers_end_pending_for_reuse(struct call *call, struct pending_buffer **owner,
+                                   struct pending_buffer **spare)
 {
     struct pending_buffer *pending = *owner;
     if (!pending || pending->next || pending->access != ACCESS_READ ||
         lifecycle.is_under_valgrind) {
-        buffers_return(call, owner, RECEIVED_EVERYTHING);
+        buffers_end_pending(call, owner, RECEIVED_EVERYTHING);
         return;
     }
     *owner = NULL;

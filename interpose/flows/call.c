@@ -48,7 +48,7 @@ void call_check_buffers(struct call *call, struct call *described)
 {
     if (described->buffer_count == 0)
         return;
-    memory_check_buffers(call, described);
+    memory_before_buffers(call, described);
     if (LIKELY(!call->is_unsound))
         overlap_check_buffers(call, described);
     else

@@ -1,13 +1,13 @@
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
-#include "checks/lending.h"
 #include "checks/reductions/reductions.h"
-#include "checks/rma/rma.h"
 #include "checks/verify/verify.h"
+#include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
+#include "interpose/windows/windows.h"
 #include "state/collective_buffers.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
-#include "checks/lending.h"
 #include "checks/requests/requests.h"
 #include "generated/steps.h"
 #include "interpose/allocator/memory_calls.h"
+#include "interpose/flows/buffers.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
@@ -68,7 +68,7 @@ static void record(struct local_access *access)
     if (access->is_split_begin && file) {
         file->split_function = call->function;
         file->split_started_at = call_stack(call);
-        buffers_lend(call, &file->split_buffers);
+        buffers_begin_pending(call, &file->split_buffers);
     } else if (call_is_blocking(call)) {
         buffers_note_received(call, access->status ? abi_status_bytes(access->status)
                                                    : RECEIVED_EVERYTHING);
@@ -96,5 +96,5 @@ void split_collective_record_end(struct general *general)
     if (!general->file)
         return;
     general->file->split_function = NULL;
-    buffers_return(&general->call, &general->file->split_buffers, RECEIVED_EVERYTHING);
+    buffers_end_pending(&general->call, &general->file->split_buffers, RECEIVED_EVERYTHING);
 }

@@ -1,12 +1,12 @@
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
 #include "checks/reductions/reductions.h"
-#include "checks/rma/rma.h"
 #include "checks/verify/verify.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
+#include "interpose/windows/windows.h"
 
 static void assign_buffers(struct rma_access *access)
 {

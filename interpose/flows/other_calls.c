@@ -1,12 +1,12 @@
 /* The flow of every call that has no descriptor of its own: constructors, destructors, queries. */
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
-#include "checks/rma/rma.h"
 #include "interpose/allocator/memory_calls.h"
 #include "interpose/errors/errors.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
+#include "interpose/windows/windows.h"
 
 static bool is_collective_on_communicator(const struct general *general)
 {

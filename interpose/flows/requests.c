@@ -1,9 +1,9 @@
 #include "interpose/flows/requests.h"
 
-#include "checks/lending.h"
-#include "checks/rma/rma.h"
 #include "checks/verify/verify.h"
+#include "interpose/flows/buffers.h"
 #include "interpose/messages/matching.h"
+#include "interpose/windows/windows.h"
 #include "state/abi/abi.h"
 
 #include <stdlib.h>
@@ -40,9 +40,10 @@ static void finish_one(struct call *call, struct request *request, const MPI_Sta
     const struct transfer *transfer = request_transfer(request);
     if (transfer && (transfer->is_partitioned || transfer->send_mode != SEND_NONE))
         is_counted = false;
-    buffers_return(call, &request->pending_buffers,
-                   is_counted && status && call_succeeded(call) ? bytes_received(request, status)
-                                                                : RECEIVED_EVERYTHING);
+    buffers_end_pending(call, &request->pending_buffers,
+                        is_counted && status && call_succeeded(call)
+                            ? bytes_received(request, status)
+                            : RECEIVED_EVERYTHING);
     if (level_is_full())
         matching_request_completed(call, request, status);
     if (descriptor == DESCRIPTOR_RMA_ACCESS || descriptor == DESCRIPTOR_COLLECTIVE ||
@@ -85,7 +86,7 @@ void request_launch_active(struct call *call, struct request *request)
     else if (request->is_shared)
         request_list_undone_shared(request);
     if (!request->is_done && call->function->descriptor != DESCRIPTOR_RMA_ACCESS)
-        buffers_lend(call, &request->pending_buffers);
+        buffers_begin_pending(call, &request->pending_buffers);
 }
 
 void request_activate(struct call *call, struct request *request)
@@ -107,8 +108,8 @@ void request_activate(struct call *call, struct request *request)
     described->thread = call->thread;
     described->frame = call->frame;
     described->return_address = call->return_address;
-    described->is_faulted = call->is_faulted;
-    buffers_lend(described, &request->pending_buffers);
+    described->has_error = call->has_error;
+    buffers_begin_pending(described, &request->pending_buffers);
     described->stack = request->object.created_at;
 }
 

@@ -1,7 +1,6 @@
 /* The ways in which MPI, and the process, end. */
 #include "checks/crash/crash.h"
 #include "checks/handles/leaks.h"
-#include "checks/rma/rma.h"
 #include "checks/verify/verify.h"
 #include "generated/steps.h"
 #include "interpose/errors/errors.h"
@@ -9,6 +8,7 @@
 #include "interpose/flows/flows.h"
 #include "interpose/messages/matching.h"
 #include "interpose/objects/quarantine.h"
+#include "interpose/windows/windows.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"
 

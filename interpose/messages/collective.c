@@ -52,7 +52,7 @@ void matching_before_collective(struct call *call, struct peer_group *group)
 
     comparison_await(call, comparison, 0);
     if (UNLIKELY(comparison->mismatch != MISMATCH_NONE))
-        call->is_faulted = true;
+        call->has_error = true;
     if (UNLIKELY(may_hang(comparison)))
         stall_end_job_if_stuck();
     if (UNLIKELY(comparison->piggyback_data.size)) {
@@ -76,7 +76,7 @@ void collective_finish(struct call *call, struct match *match, struct call *orig
             ? &comparison->piggyback_data
             : NULL;
     if (comparison && comparison->mismatch != MISMATCH_NONE)
-        call->is_faulted = origin->is_faulted = true;
+        call->has_error = origin->has_error = true;
     if (error == MPI_SUCCESS && (piggybacks_enabled || (piggyback_data && piggyback_data->size)))
         piggybacks_unload(origin, NULL, piggyback_data, false);
     peers_unlock();

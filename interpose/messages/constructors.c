@@ -86,10 +86,10 @@ static void meet_remote_leader(struct general *general)
     if (!group || leader < 0 || leader >= group->remote_size)
         return;
     uint64_t key = hash_pair(hash_pair(group->id, (uint64_t)KEY_LEADERS), (uint64_t)tag);
-    mail_send(peer_group_target(group, leader), key, NULL, 0);
+    mailbox_send(peer_group_target(group, leader), key, NULL, 0);
     struct byte_buffer reply =
-        mail_await(&general->call, peer_group_target(group, leader), key,
-                   messages_envelope(group, "to call it as the remote leader,", tag).text);
+        mailbox_await(&general->call, peer_group_target(group, leader), key,
+                      messages_envelope(group, "to call it as the remote leader,", tag).text);
     byte_buffer_free(&reply);
 }
 
@@ -192,7 +192,7 @@ void matching_before_general(struct general *general)
                                : general->file    ? general->file->peers
                                                   : NULL;
     if (call->function->flags & FUNCTION_COLLECTIVE &&
-        !(collective_is_local_in_practice(call) && call->is_faulted))
+        !(collective_is_local_in_practice(call) && call->has_error))
         matching_before_collective(call, group);
     if (call_is(call, FN_Intercomm_create) && channel_is_open())
         before_intercomm_create(general);

@@ -28,7 +28,7 @@ COLD static void report_truncation_now(struct call *call, struct posted_receive 
         messages_check_truncated(receive);
         peers_unlock();
     }
-    call->is_faulted |= receive->is_reported || !receive->type;
+    call->has_error |= receive->is_reported || !receive->type;
 }
 
 void late_records_check_truncation(struct call *call, struct posted_receive *receive)

@@ -1,10 +1,10 @@
 #include "interpose/objects/lifetime.h"
 
 #include "base/options.h"
-#include "checks/lending.h"
-#include "checks/rma/rma.h"
 #include "checks/verify/verify.h"
+#include "interpose/flows/buffers.h"
 #include "interpose/messages/matching.h"
+#include "interpose/windows/windows.h"
 #include "state/objects/registry.h"
 
 void lifetime_begin_free(struct object *object, struct call *call)

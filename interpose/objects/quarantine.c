@@ -112,7 +112,7 @@ static void release_sessions(void)
 void quarantine_prepare_session(struct general *general)
 {
     release_sessions();
-    if (!lifecycle.has_used_sessions || general->call.is_faulted ||
+    if (!lifecycle.has_used_sessions || general->call.has_error ||
         !THREAD_BLOCK(session_placeholders))
         return;
     for (int index = 0; index < QUARANTINE_LENGTH; index++) {

@@ -1,7 +1,7 @@
 /* Starts watching the signals, and sees the ends of a process that need no signal. */
 #include "checks/crash/crash.h"
 #include "interpose/signals/signals.h"
-#include "report/facts/facts.h"
+#include "report/facts/properties.h"
 #include "report/rule.h"
 #include "state/lifecycle.h"
 
@@ -40,7 +40,7 @@ void signals_watch(void)
     if (process == getpid())
         return;
     process = getpid();
-    facts_log(loaded_library.version_text, mpi_code);
+    properties_log(loaded_library.version_text, mpi_code);
     if (!rule_enabled(RULE_CRASH))
         return;
     signal_stack_provide();

@@ -200,7 +200,7 @@ void window_writes_before_call(struct call *call)
     const struct general *general = (const struct general *)call;
     if (!call->is_unsound && (call_is(call, FN_Win_create) || call_is(call, FN_Win_attach)))
         watch(call, general_pointer(general, ARG_base), general_integer(general, ARG_size),
-              !call->is_faulted);
+              !call->has_error);
 }
 
 static void follow_window(const struct general *general)

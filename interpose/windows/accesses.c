@@ -67,7 +67,7 @@ void accesses_record(struct rma_access *access, struct rma_window *rma,
     }
 
     uint32_t first_record = target->pending.count;
-    if (LIKELY(!call->is_faulted)) {
+    if (LIKELY(!call->has_error)) {
         struct access_record record =
             record_begin(rma, access->kind == RMA_GET ? RECORD_READ : RECORD_WRITE, call);
         record.epoch = epoch;

@@ -7,7 +7,7 @@
 #include "interpose/windows/steps.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/records/transport.h"
-#include "state/transport/mail.h"
+#include "state/transport/mailbox.h"
 
 /* Moves the epoch's accesses from the target's history into a message. */
 static void write_epoch(struct record_writer *writer, struct rma_target *target)
@@ -43,7 +43,7 @@ static void send_to_group(struct rma_window *rma, enum sync_kind kind, const ran
         else if (rma->targets[rank])
             write_epoch(&writer, rma->targets[rank]);
         lock_release(&order_lock);
-        mail_send(writer.world_rank, hash_pair(rma->id, kind), message.bytes, message.size);
+        mailbox_send(writer.world_rank, hash_pair(rma->id, kind), message.bytes, message.size);
     }
     byte_buffer_free(&message);
 }
@@ -58,8 +58,8 @@ static void await_group(struct call *call, struct rma_window *rma, enum sync_kin
     epoch->has_heard = true;
     VECTOR_EACH (rank, &epoch->ranks) {
         struct byte_buffer message =
-            mail_await(call, rma_window_world_rank(rma, *rank), hash_pair(rma->id, kind),
-                       kind == SYNC_POST ? "to call MPI_Win_post" : "to call MPI_Win_complete");
+            mailbox_await(call, rma_window_world_rank(rma, *rank), hash_pair(rma->id, kind),
+                          kind == SYNC_POST ? "to call MPI_Win_post" : "to call MPI_Win_complete");
         lock_acquire(&order_lock);
         clock_join(clock, order_find_clock(message.bytes, message.size));
         if (!records_read(message.bytes, message.size, records))
@@ -85,7 +85,7 @@ static void await_posts(struct window_sync *sync, struct rma_window *rma)
     struct clock *clock = NULL;
     await_group(&sync->call, rma, SYNC_POST, &posts, &clock);
     step_begin();
-    for (size_t i = 0; i < posts.count && !sync->call.is_faulted; i++)
+    for (size_t i = 0; i < posts.count && !sync->call.has_error; i++)
         assertions_check_post(sync, &posts.items[i]);
     acquire_and_clear(&clock);
     records_free(&posts);
@@ -101,7 +101,7 @@ void active_target_prepare(struct window_sync *sync, struct rma_window *rma)
     epoch->has_heard = false;
     if (!sync->call.is_unsound)
         ranks_in_window(sync->group, sync->win, &epoch->ranks);
-    if (sync->kind == SYNC_START && !sync->call.is_faulted)
+    if (sync->kind == SYNC_START && !sync->call.has_error)
         await_posts(sync, rma);
 }
 

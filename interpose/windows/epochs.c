@@ -1,8 +1,8 @@
 /* The steps around each one-sided access and each synchronisation call. */
 #include "checks/rma/checks.h"
 #include "checks/rma/races/exchange.h"
-#include "checks/rma/rma.h"
 #include "interpose/windows/steps.h"
+#include "interpose/windows/windows.h"
 #include "state/rma/order/sync_objects.h"
 #include "state/rma/order/unseen.h"
 #include "state/rma/records/pending.h"
@@ -44,7 +44,7 @@ void rma_before_access(struct rma_access *access)
     if (!is_sound)
         return;
     signatures_check_access(access);
-    if (UNLIKELY(!begun.range.is_inside) && !call->is_faulted)
+    if (UNLIKELY(!begun.range.is_inside) && !call->has_error)
         bounds_check_access(access, rma);
     origin_buffers_check_overlap(access);
 }
@@ -95,7 +95,7 @@ void rma_before_sync(struct window_sync *sync)
         active_target_prepare(sync, rma);
     else if (kind == SYNC_WAIT)
         active_target_await_completes(sync, rma);
-    else if ((kind == SYNC_LOCK || kind == SYNC_LOCK_ALL) && !sync->call.is_faulted)
+    else if ((kind == SYNC_LOCK || kind == SYNC_LOCK_ALL) && !sync->call.has_error)
         locks_await(sync, rma, rank_of_sync(sync));
 }
 

@@ -2,9 +2,9 @@
 #include "checks/rma/checks.h"
 #include "checks/rma/races/exchange.h"
 #include "checks/rma/remote_attachments.h"
-#include "checks/rma/rma.h"
 #include "checks/wait.h"
 #include "interpose/windows/steps.h"
+#include "interpose/windows/windows.h"
 #include "state/lifecycle.h"
 #include "state/rma/attachments.h"
 #include "state/rma/order/sync_objects.h"
@@ -228,7 +228,7 @@ void rma_before_general(struct general *general)
     struct call *call = &general->call;
     struct rma_window *rma = general->window ? general->window->rma : NULL;
     if (!(call->function->flags & FUNCTION_COLLECTIVE)) {
-        if (rma && rma->attachments && !call->is_faulted) {
+        if (rma && rma->attachments && !call->has_error) {
             lock_acquire(&order_lock);
             bounds_check_attachment(general, rma->attachments);
             lock_release(&order_lock);

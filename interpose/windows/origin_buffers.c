@@ -1,6 +1,6 @@
-#include "checks/lending.h"
 #include "checks/memory/memory.h"
 #include "checks/overlap/overlap.h"
+#include "interpose/flows/buffers.h"
 #include "interpose/windows/steps.h"
 #include "report/rank.h"
 #include "state/objects/request.h"
@@ -14,7 +14,7 @@ static _Thread_local struct byte_watch watch_before_get;
 
 void origin_buffers_prepare_get(const struct rma_access *access)
 {
-    watch_before_get = rewrites_begin(&access->call, &access->origin);
+    watch_before_get = byte_watch_begin(&access->call, &access->origin);
 }
 
 /* Many calls may read one buffer, such as a constant 1 that is accumulated. One entry will do. */
@@ -49,7 +49,7 @@ void origin_buffers_begin(struct rma_access *access, struct origin_buffers *buff
         }
     }
     const struct pending_buffer *earlier = buffers->pending_buffers;
-    buffers_lend_again(&access->call, &buffers->pending_buffers, &spare_entry);
+    buffers_begin_pending_again(&access->call, &buffers->pending_buffers, &spare_entry);
     if (access->kind == RMA_GET && buffers->pending_buffers != earlier) {
         buffers->pending_buffers->watch = watch_before_get;
         overlap_check_watched(&access->call, buffers->pending_buffers);
@@ -79,7 +79,7 @@ void origin_buffers_check_gets(struct call *call, struct rma_window *rma, int ra
 static void end_pending(struct call *call, struct pending_buffer **pending_buffers)
 {
     if (call)
-        buffers_return_to_rest(call, pending_buffers, &spare_entry);
+        buffers_end_pending_for_reuse(call, pending_buffers, &spare_entry);
     else
         buffers_abandon(pending_buffers);
 }
@@ -108,7 +108,7 @@ void operation_begin(struct rma_access *access, struct rma_target *target, uint6
         (struct rma_operation){.target = target, .issued = issued, .first_record = first_record};
     DL_APPEND(target->operations, operation);
     access->call.request->rma = operation;
-    buffers_lend(&access->call, &operation->pending_buffers);
+    buffers_begin_pending(&access->call, &operation->pending_buffers);
 }
 
 void operation_end(struct call *call, struct rma_operation *operation)

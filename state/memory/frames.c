@@ -1,9 +1,9 @@
 #include "state/memory/frames.h"
 
+#include "base/arch/processor.h"
 #include "base/files.h"
 #include "base/hash_mix.h"
 #include "state/bindings.h"
-#include "state/memory/processor.h"
 #include "state/memory/thread_cache.h"
 #include "symbols/place.h"
 

@@ -1,9 +1,9 @@
 #include "state/memory/frames.h"
 
+#include "base/arch/processor.h"
 #include "base/files.h"
 #include "base/hashing.h"
 #include "state/memory/call_source.h"
-#include "state/memory/processor.h"
 #include "symbols/symbols.h"
 
 #include <dwarf.h>

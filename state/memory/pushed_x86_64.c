@@ -1,6 +1,6 @@
 #include "state/memory/call_source.h"
 
-#include "state/memory/processor.h"
+#include "base/arch/processor.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "state/memory/scan.h"
 
-#include "state/memory/processor.h"
+#include "base/arch/processor.h"
 
 enum { CHUNK_BYTES = 512, CHUNK_WORDS = CHUNK_BYTES / sizeof(int32_t), LINE_BYTES = 64 };
 

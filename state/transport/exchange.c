@@ -3,7 +3,7 @@
 #include "state/transport/exchange.h"
 
 #include "state/messages/history.h"
-#include "state/transport/mail.h"
+#include "state/transport/mailbox.h"
 
 #include <utlist.h>
 
@@ -78,7 +78,7 @@ static void advance(struct exchange *exchange)
             send_value(exchange, member);
         exchange->awaited = peer_group_world_rank(group, member);
         struct byte_buffer early;
-        if (!mail_take(exchange->awaited, exchange->key, &early)) {
+        if (!mailbox_take(exchange->awaited, exchange->key, &early)) {
             DL_APPEND(buckets[exchange->key % BUCKET_COUNT], exchange);
             return;
         }

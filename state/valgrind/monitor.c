@@ -2,10 +2,10 @@
  * length of one command, the log's descriptor is pointed at a file in memory. */
 #include "state/valgrind/monitor.h"
 
+#include "base/arch/processor.h"
 #include "base/lock.h"
 #include "base/names.h"
 #include "base/options.h"
-#include "state/memory/processor.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -3,13 +3,13 @@
 #include "checks/rma/checks.h"
 #include "checks/rma/loads_stores.h"
 #include "checks/rma/races/races.h"
+#include "checks/rma/routing.h"
 #include "report/rank.h"
 #include "state/rma/attachments.h"
 #include "state/rma/order/sync_objects.h"
 #include "state/rma/order/unseen.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/records/transport.h"
-#include "state/rma/routing.h"
 #include "state/valgrind/definedness.h"
 
 static void add_own(record_list *arrived, const struct access_record *record)

@@ -94,7 +94,7 @@ void access_log_add(struct access_log *log, struct rma_access *access)
 {
     if (access->target_rank == MPI_PROC_NULL || access->target.count == 0)
         return;
-    if (access->call.is_opaque && !access->call.is_faulted)
+    if (access->call.is_opaque && !access->call.has_error)
         verify_note_unreadable();
     log->precondition.is_broken |= call_is_suspect(&access->call) || !access->target.type ||
                                    access->call.result != MPI_SUCCESS;

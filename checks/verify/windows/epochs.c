@@ -1,11 +1,11 @@
 #include "checks/verify/windows/epochs.h"
 
+#include "checks/rma/routing.h"
 #include "checks/verify/windows/access_log.h"
 #include "checks/verify/windows/comparison.h"
 #include "checks/wait.h"
 #include "report/rank.h"
 #include "state/rma/order/unseen.h"
-#include "state/rma/routing.h"
 #include "state/transport/channel.h"
 #include "state/transport/ranks.h"
 
@@ -147,8 +147,8 @@ static void send_entries(const struct window *window, struct window_epochs *epoc
         CHUNK_EACH (entry, entries->bytes, is_reliable ? entries->size : 0)
             if (entry->tag == (uint32_t)*target)
                 chunk_copy(&message, entry);
-        mail_send(peer_group_target(window->peers, *target), key_of(window, STEP_COMPLETE),
-                  message.bytes, message.size);
+        mailbox_send(peer_group_target(window->peers, *target), key_of(window, STEP_COMPLETE),
+                     message.bytes, message.size);
     }
     byte_buffer_free(&message);
     epochs->targets.count = 0;
@@ -162,8 +162,8 @@ static void receive_entries(struct window_sync *sync, struct window_epochs *epoc
     bool is_reliable = true;
     VECTOR_EACH (origin, &epochs->origins) {
         struct byte_buffer message =
-            mail_await(&sync->call, peer_group_target(window->peers, *origin),
-                       key_of(window, STEP_COMPLETE), "to call MPI_Win_complete");
+            mailbox_await(&sync->call, peer_group_target(window->peers, *origin),
+                          key_of(window, STEP_COMPLETE), "to call MPI_Win_complete");
         is_reliable &= *(const uint64_t *)(const void *)message.bytes != 0;
         byte_buffer_append(&entries, message.bytes + sizeof(uint64_t),
                            message.size - sizeof(uint64_t));

@@ -1,6 +1,6 @@
 /* Records are put together as text, since jansson allocates. glibc's vsnprintf takes neither a lock
  * nor memory for strings and integers. */
-#include "report/urgent.h"
+#include "report/signal_safe.h"
 
 #include "base/files.h"
 #include "base/hashing.h"
@@ -75,7 +75,7 @@ static void open_related(const char *label)
     put_string(",\"label\":", label);
 }
 
-static void put_history(const struct urgent_call *calls, unsigned length)
+static void put_history(const struct signal_safe_call *calls, unsigned length)
 {
     open_related("the thread's last MPI calls, newest first");
     put(",\"all_places\":[");
@@ -89,7 +89,7 @@ static void put_history(const struct urgent_call *calls, unsigned length)
     put("]}");
 }
 
-static void put_finding(const struct urgent_finding *finding, enum severity severity)
+static void put_finding(const struct signal_safe_finding *finding, enum severity severity)
 {
     const struct rule_row *rule = &rule_table[finding->rule];
     uint64_t id = hash_number(finding->stack ? finding->stack->hash : 0, getpid());
@@ -100,7 +100,7 @@ static void put_finding(const struct urgent_finding *finding, enum severity seve
     put_string(",\"call\":", finding->call);
     put_string(",\"help\":", finding->help ?: rule->help);
     put(",\"details\":[");
-    for (unsigned i = 0; i < URGENT_DETAILS_MAX; i++)
+    for (unsigned i = 0; i < SIGNAL_SAFE_DETAILS_MAX; i++)
         if (finding->details[i])
             put_string(comma(), finding->details[i]);
     put("],\"related\":[");
@@ -143,7 +143,7 @@ static bool show_through_command(void)
     return status == 0;
 }
 
-static void show_addresses(const struct urgent_finding *finding, enum severity severity)
+static void show_addresses(const struct signal_safe_finding *finding, enum severity severity)
 {
     record_length = 0;
     put("mpiguard: %s[%s]: %s (rank %d)\n", severity_name(severity), rule_table[finding->rule].name,
@@ -167,7 +167,7 @@ static bool record_acquire(void)
     return false;
 }
 
-void urgent_emit(const struct urgent_finding *finding)
+void signal_safe_emit(const struct signal_safe_finding *finding)
 {
     if (!rule_enabled(finding->rule) || !record_acquire())
         return;
@@ -183,8 +183,8 @@ void urgent_emit(const struct urgent_finding *finding)
     errno = saved_errno;
 }
 
-void urgent_note_position(const char *signal, const char *call, const struct stack *stack,
-                          bool is_final)
+void signal_safe_note_position(const char *signal, const char *call, const struct stack *stack,
+                               bool is_final)
 {
     if (!record_acquire())
         return;
@@ -200,7 +200,7 @@ void urgent_note_position(const char *signal, const char *call, const struct sta
     lock_release(&record_lock);
 }
 
-void urgent_note_death(void)
+void signal_safe_note_death(void)
 {
     static const char line[] = "{\"type\":\"death\"}\n";
     log_write_line(line, sizeof line - 1);

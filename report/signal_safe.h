@@ -5,38 +5,38 @@
 #include "report/rule.h"
 #include "symbols/stack.h"
 
-enum { URGENT_DETAILS_MAX = 6 };
+enum { SIGNAL_SAFE_DETAILS_MAX = 6 };
 
-struct urgent_call {
+struct signal_safe_call {
     const char *name;
     const void *return_address; /* or NULL */
 };
 
 /* Only `rule` and `message` are required. stack_intern is safe in a handler; give it the faulting
  * instruction's address plus one, since frames are taken for return addresses. */
-struct urgent_finding {
+struct signal_safe_finding {
     enum rule rule;
     bool is_warning;
     const char *call;
     const char *message;
-    const char *details[URGENT_DETAILS_MAX];
+    const char *details[SIGNAL_SAFE_DETAILS_MAX];
     const char *help;
     const struct stack *stack;
     const char *related_label;
     const struct stack *related_stack;
     const struct stack *library_stack; /* shown whole, with the frames that other stacks hide */
-    const struct urgent_call *history; /* newest first */
+    const struct signal_safe_call *history; /* newest first */
     unsigned history_length;
 };
 
 /* Logs addresses, which the mpiguard command turns
  * into symbols; a rank that shows its own findings runs that command to do so. It always returns,
  * and does not notice a repeat. */
-void urgent_emit(const struct urgent_finding *finding);
+void signal_safe_emit(const struct signal_safe_finding *finding);
 
 /* These two log no finding, but where a signal from outside has found this rank, and that the rank
  * ends the job by itself. `call` and `stack` may be NULL. A position that is not final counts only
  * if the rank never gets to exit. */
-void urgent_note_position(const char *signal, const char *call, const struct stack *stack,
-                          bool is_final);
-void urgent_note_death(void);
+void signal_safe_note_position(const char *signal, const char *call, const struct stack *stack,
+                               bool is_final);
+void signal_safe_note_death(void);

@@ -7,19 +7,19 @@
 enum { RECEIVED_EVERYTHING = -1 };
 
 /* Call after the real call has succeeded. Adds a pending buffer for each region to `*owner`. */
-void buffers_lend(struct call *call, struct pending_buffer **owner);
+void buffers_begin_pending(struct call *call, struct pending_buffer **owner);
 
 /* The operation is complete, and wrote the first `received_bytes` of its receive buffer.
  * `call` is the one that completed it. Empties `*owner`. */
-void buffers_return(struct call *call, struct pending_buffer **owner, int64_t received_bytes);
+void buffers_end_pending(struct call *call, struct pending_buffer **owner, int64_t received_bytes);
 
 /* For loops that use one buffer again and again. Where they can, these leave its entry in the
  * index, inactive, and reuse it. `*spare` starts as NULL, and is at last the caller's to remove.
  */
-void buffers_lend_again(struct call *call, struct pending_buffer **owner,
-                        struct pending_buffer **spare);
-void buffers_return_to_rest(struct call *call, struct pending_buffer **owner,
-                            struct pending_buffer **spare);
+void buffers_begin_pending_again(struct call *call, struct pending_buffer **owner,
+                                 struct pending_buffer **spare);
+void buffers_end_pending_for_reuse(struct call *call, struct pending_buffer **owner,
+                                   struct pending_buffer **spare);
 
 /* We will not learn when the operation completes. Empties `*owner`, and judges nothing. */
 void buffers_abandon(struct pending_buffer **owner);

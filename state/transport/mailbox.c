@@ -1,4 +1,4 @@
-#include "state/transport/mail.h"
+#include "state/transport/mailbox.h"
 
 #include "base/hash_mix.h"
 
@@ -47,7 +47,7 @@ void mailbox_on_message(int sender, const void *bytes, size_t size)
     mailbox_deposit(sender, *key, key + 1, size - sizeof *key);
 }
 
-void mail_send(int rank, uint64_t key, const void *bytes, size_t size)
+void mailbox_send(int rank, uint64_t key, const void *bytes, size_t size)
 {
     peers_lock();
     uint64_t *room = channel_queue(rank, TOPIC_MAILBOX, sizeof key + size);
@@ -63,7 +63,7 @@ bool mailbox_has(int sender, uint64_t key)
     return find(sender, key);
 }
 
-bool mail_take(int sender, uint64_t key, struct byte_buffer *contents)
+bool mailbox_take(int sender, uint64_t key, struct byte_buffer *contents)
 {
     peers_lock();
     struct stored_message *message = find(sender, key);

@@ -1,4 +1,4 @@
-#include "report/facts/facts.h"
+#include "report/facts/properties.h"
 
 #include "base/files.h"
 #include "base/names.h"
@@ -154,7 +154,7 @@ static void add_machine(json_t *facts)
         json_set_text(facts, "shared_memory_free", machine_bytes_text(free_bytes).text);
 }
 
-void facts_log(const char *library_version, const void *library_code)
+void properties_log(const char *library_version, const void *library_code)
 {
     if (!options.log_dir && !options.fallback_log_dir)
         return;

@@ -7,9 +7,9 @@
 channel_handler mailbox_on_message;
 
 /* Make `key` with hash_pair, from a group's id. Messages with equal keys keep their order. */
-void mail_send(int rank, uint64_t key, const void *bytes, size_t size);
+void mailbox_send(int rank, uint64_t key, const void *bytes, size_t size);
 /* False if none has arrived. Else `*contents` is the caller's to free. */
-bool mail_take(int sender, uint64_t key, struct byte_buffer *contents);
+bool mailbox_take(int sender, uint64_t key, struct byte_buffer *contents);
 
 /* Hold peers_lock for these two. The second stores a message as if it had just arrived. */
 bool mailbox_has(int sender, uint64_t key);

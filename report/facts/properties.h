@@ -3,4 +3,4 @@
 #pragma once
 
 /* Writes them to this rank's log, if it has one. `library_code` is any address in libmpi. */
-void facts_log(const char *library_version, const void *library_code);
+void properties_log(const char *library_version, const void *library_code);
