@@ -10,16 +10,23 @@
 #define PEER (rank ^ 1)
 
 /* Runs the statement after it once, on the clock. */
-#define TIMED() for (start_clock(); !elapsed; elapsed = MPI_Wtime() - started)
+#define TIMED() for (bool is_on = start_clock(); is_on; is_on = stop_clock())
 #define EACH(i) for (int i = 0; i < iterations; i++) /* NOLINT(bugprone-macro-parentheses) */
 
 static double *values;
 static MPI_Request *requests;
 
-static void start_clock(void)
+static bool start_clock(void)
 {
     MPI_Barrier(WORLD);
     started = MPI_Wtime();
+    return true;
+}
+
+static bool stop_clock(void)
+{
+    elapsed = MPI_Wtime() - started;
+    return false;
 }
 
 static void allocate(long values_for_each)
