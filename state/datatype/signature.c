@@ -24,14 +24,6 @@ uint64_t signature_prefix_hash(const struct datatype *type, int64_t bytes)
     }
 }
 
-struct signature signature_concatenate(struct signature a, struct signature b)
-{
-    struct signature_sum sum = {0};
-    signature_sum_add(&sum, a);
-    signature_sum_add(&sum, b);
-    return signature_sum_result(&sum);
-}
-
 static bool are_alike(const struct basic_type *a, const struct basic_type *b)
 {
     return datatype_of_basic(a)->signature_hash == datatype_of_basic(b)->signature_hash;

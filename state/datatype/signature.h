@@ -37,9 +37,6 @@ static inline bool signature_fits(struct signature sent, const struct datatype *
     return sent.hash == signature_prefix_hash(type, sent.bytes);
 }
 
-/* The signature of `a` followed by `b`. */
-struct signature signature_concatenate(struct signature a, struct signature b);
-
 struct signature_difference {
     int64_t index; /* of the basic element */
     int64_t packed_offset;

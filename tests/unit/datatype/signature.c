@@ -1,8 +1,16 @@
 /* Compares signatures with plain lists of basic types. */
-#include "state/datatype/signature.h"
+#include "state/datatype/signature_hash.h"
 #include "state/datatype/transport.h"
 #include "tests/unit/datatype/random_type.h"
 #include "tests/unit/datatype/suite.h"
+
+static struct signature concatenate(struct signature a, struct signature b)
+{
+    struct signature_sum sum = {0};
+    signature_sum_add(&sum, a);
+    signature_sum_add(&sum, b);
+    return signature_sum_result(&sum);
+}
 
 static struct sample a, b;
 
@@ -13,7 +21,7 @@ static void check_prefixes(unsigned seed)
         const struct datatype *element = datatype_of_basic(a.basics[start]);
         if (element->size > 1)
             CHECK(seed, signature_prefix_hash(a.type, start + 1) == SIGNATURE_HASH_SPLIT);
-        so_far = signature_concatenate(so_far, signature_of(element, 1));
+        so_far = concatenate(so_far, signature_of(element, 1));
         CHECK(seed, signature_prefix_hash(a.type, so_far.bytes) == so_far.hash);
         CHECK(seed, signature_fits(so_far, a.type));
     }
