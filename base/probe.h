@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* Each load and store in the program has one of these, which it consults inline before it calls us;
- * see interpose/instrument/probes.s. All zeroes make it call. */
+ * see interpose/instrument/x86_64/probes.s. All zeroes make it call. */
 struct probe {
     /* An access that starts in this range needs no attention. */
     uintptr_t quiet_low, quiet_size;
