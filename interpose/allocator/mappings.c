@@ -5,12 +5,14 @@
 #include "interpose/allocator/tracking.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <semaphore.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { RING_LENGTH = 1024 };
@@ -19,7 +21,7 @@ static struct slot {
     _Atomic uint64_t number_after; /* 0 while it is being written */
     _Atomic enum map_change change;
     atomic_int protection;
-    atomic_bool is_anonymous;
+    atomic_bool is_anonymous, is_plain;
     _Atomic uintptr_t low, high;
     _Atomic heap_site site;
 } ring[RING_LENGTH];
@@ -30,7 +32,7 @@ static bool is_mpi_process(void)
 }
 
 static void note_mapping(enum map_change change, const void *start, size_t size, int protection,
-                         bool is_anonymous, const void *return_address)
+                         bool is_anonymous, bool is_plain, const void *return_address)
 {
     size_t page_bytes = getpagesize();
     uint64_t number = tracking.heap.map_event_count++;
@@ -39,6 +41,7 @@ static void note_mapping(enum map_change change, const void *start, size_t size,
     slot->change = change;
     slot->protection = protection;
     slot->is_anonymous = is_anonymous;
+    slot->is_plain = is_plain;
     slot->low = (uintptr_t)start;
     slot->high = (uintptr_t)start + ((size + page_bytes - 1) & -page_bytes);
     slot->site = (heap_site)return_address;
@@ -48,7 +51,7 @@ static void note_mapping(enum map_change change, const void *start, size_t size,
 
 static void note(enum map_change change, const void *start, size_t size, const void *return_address)
 {
-    note_mapping(change, start, size, PROT_NONE, false, return_address);
+    note_mapping(change, start, size, PROT_NONE, false, false, return_address);
 }
 
 bool mappings_event(uint64_t number, struct map_event *event)
@@ -56,7 +59,7 @@ bool mappings_event(uint64_t number, struct map_event *event)
     const struct slot *slot = &ring[number % RING_LENGTH];
     if (slot->number_after != number + 1)
         return false;
-    *event = (struct map_event){slot->change, slot->protection, slot->is_anonymous,
+    *event = (struct map_event){slot->change, slot->protection, slot->is_anonymous, slot->is_plain,
                                 slot->low,    slot->high,       slot->site};
     return slot->number_after == number + 1;
 }
@@ -105,6 +108,15 @@ HOOK sem_t *hook_sem_open(const char *name, int flags, ...)
     return NEXT(sem_open)(name, flags, mode, value);
 }
 
+static bool is_regular(int file)
+{
+    struct stat status;
+    int saved_errno = errno;
+    bool is_known = fstat(file, &status) == 0;
+    errno = saved_errno;
+    return is_known && S_ISREG(status.st_mode);
+}
+
 HOOK void *hook_mmap(void *wanted, size_t size, int protection, int flags, int file, off_t offset)
 {
     void *start = NEXT(mmap)(wanted, size, protection, flags, file, offset);
@@ -114,7 +126,7 @@ HOOK void *hook_mmap(void *wanted, size_t size, int protection, int flags, int f
         return start;
     bool is_anonymous = flags & MAP_ANONYMOUS && !(flags & MAP_SHARED);
     note_mapping(MAP_CHANGE_MAPPED, start, size, protection, is_anonymous,
-                 __builtin_return_address(0));
+                 flags & MAP_ANONYMOUS || is_regular(file), __builtin_return_address(0));
     if (flags & MAP_FIXED)
         pages_changed(start);
     return start;

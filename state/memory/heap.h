@@ -52,6 +52,7 @@ struct map_event {
     enum map_change change;
     int protection;    /* of a new mapping */
     bool is_anonymous; /* likewise; and private */
+    bool is_plain;     /* likewise: of no file, or of a regular one, and so not a device's */
     uintptr_t low, high;
     heap_site site;
 };

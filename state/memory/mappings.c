@@ -105,9 +105,11 @@ enum mapping_answer mappings_find(uintptr_t address, struct mapping *mapping)
     bool was_mapped = find_event(address, &event, &number) && event.change == MAP_CHANGE_MAPPED;
     enum mapping_answer answer = MAPPING_FOUND;
     pthread_mutex_lock(&mutex);
-    if (was_mapped && event.is_anonymous && snapshot.is_valid && number >= snapshot.events_before) {
+    if (was_mapped && event.is_plain && snapshot.is_valid && number >= snapshot.events_before) {
         /* This spares a snapshot for each message to a program that maps its buffers anew. */
-        *mapping = (struct mapping){event.low, event.high, event.protection, .is_anonymous = true};
+        *mapping =
+            (struct mapping){event.low, event.high, event.protection & (PROT_READ | PROT_WRITE),
+                             .is_anonymous = event.is_anonymous};
         survives_events(number + 1, address, mapping);
     } else if (!snapshot_find(address, mapping) ||
                !survives_events(snapshot.events_before, address, mapping)) {
