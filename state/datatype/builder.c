@@ -8,6 +8,8 @@
 /* Offsets stay below this, so that sums of a few of them cannot overflow. */
 #define OFFSET_LIMIT (INT64_C(1) << 61)
 
+enum { LIST_PARTS_MIN = 8, TOTAL_PARTS_MAX = 1 << 30 };
+
 static void release_parts(const struct datatype_part *parts, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)
@@ -21,6 +23,7 @@ void datatype_release_derived(const struct datatype *type)
     if (atomic_fetch_sub(&owned->references, 1) != 1)
         return;
     release_parts(type->parts, type->part_count);
+    free(owned->runs);
     free(owned->part_index);
     free(owned);
 }
@@ -162,6 +165,11 @@ static bool part_is_within_limits(const struct datatype_part *part)
            is_within_limit(part_low(part)) && is_within_limit(part_high(part));
 }
 
+static bool part_is_run(const struct datatype_part *part)
+{
+    return part->type->is_run && part->stride == part->type->size;
+}
+
 static bool measure_layout(struct datatype *type, struct datatype_part *parts)
 {
     int64_t low = 0, high = 0;
@@ -173,7 +181,7 @@ static bool measure_layout(struct datatype *type, struct datatype_part *parts)
             return false;
         if (i == 0)
             low = high = part_low(part);
-        type->is_run &= item->is_run && part->stride == item->size && part_low(part) == high;
+        type->is_run &= part_is_run(part) && part_low(part) == high;
         type->is_ordered &= item->is_ordered && part_low(part) >= high &&
                             (part->count == 1 || part->stride >= item->true_extent);
         low = MIN(low, part_low(part));
@@ -181,6 +189,8 @@ static bool measure_layout(struct datatype *type, struct datatype_part *parts)
         part->packed_offset = type->size;
         type->size += part->count * item->size;
         type->element_count += part->count * item->element_count;
+        type->run_count += part_is_run(part) ? 1 : part->count * MAX(item->run_count, 1);
+        type->total_parts = MIN(type->total_parts + 1 + item->total_parts, TOTAL_PARTS_MAX);
     }
     type->true_lower_bound = low;
     type->true_extent = high - low;
@@ -202,6 +212,25 @@ static void measure_signature(struct datatype *type)
     type->signature_hash = signature_sum_result(&sum).hash;
 }
 
+/* Without memory for the list, walks are only slower. */
+static void list_runs(struct datatype *type)
+{
+    if (type->is_run || type->part_count < LIST_PARTS_MIN || type->true_extent > UINT32_MAX ||
+        type->run_count != type->part_count)
+        return;
+    struct listed_run *runs = malloc((size_t)type->part_count * sizeof *runs);
+    for (int64_t i = 0; runs && i < type->part_count; i++) {
+        const struct datatype_part *part = &type->parts[i];
+        if (!part_is_run(part)) {
+            free(runs);
+            return;
+        }
+        runs[i] = (struct listed_run){(uint32_t)(part_low(part) - type->true_lower_bound),
+                                      (uint32_t)(part->count * part->type->size)};
+    }
+    type->runs = runs;
+}
+
 bool datatype_measure(struct datatype *type, struct datatype_part *parts, int64_t part_count)
 {
     type->parts = parts;
@@ -209,5 +238,6 @@ bool datatype_measure(struct datatype *type, struct datatype_part *parts, int64_
     if (!measure_layout(type, parts))
         return false;
     measure_signature(type);
+    list_runs(type);
     return true;
 }

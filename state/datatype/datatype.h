@@ -53,6 +53,11 @@ struct datatype_part {
     const struct datatype *type;
 };
 
+/* A part that is one run. Its offset is from the type's true lower bound. */
+struct listed_run {
+    uint32_t offset, bytes;
+};
+
 struct datatype {
     int64_t size;
     int64_t lower_bound, extent;
@@ -76,6 +81,10 @@ struct datatype {
     /* The type map. A basic or empty type has no parts. */
     int64_t part_count;
     const struct datatype_part *parts;
+    struct listed_run
+        *runs;           /* the parts again, in a fifth of the room; NULL unless an index list */
+    int64_t run_count;   /* one item has at most this many; 0 for a basic type */
+    int64_t total_parts; /* with those of its subtypes, as far as a limit */
     _Atomic(struct part_index *) part_index; /* made on first need; see intersection.c */
     atomic_long references;                  /* not counted for a predefined type */
 };

@@ -6,13 +6,14 @@
 #include "base/hashing.h"
 #include "base/intervals.h"
 #include "state/datatype/builder.h"
+#include "state/datatype/byte_map.h"
 
 #include <sys/param.h>
 
 /* No address is this high, and below it our sums cannot overflow. */
 #define ADDRESS_LIMIT (INT64_C(1) << 61)
 
-enum { FEW_PARTS = 8 };
+enum { FEW_PARTS = 8, KNOWN_SETS = 1024, KNOWN_WAYS = 4 };
 
 /* `count` items, each spanning `width` bytes, `stride` apart from `low` upwards. */
 struct strided {
@@ -179,16 +180,23 @@ static void search(const struct strided *a, const struct strided *b, int64_t *be
     }
 }
 
-static _Atomic uint64_t known_disjoint[1024];
+/* In each set, the newest first. */
+static _Atomic uint64_t known_disjoint[KNOWN_SETS][KNOWN_WAYS];
 
 bool known_disjoint_has(uint64_t key)
 {
-    return PEEK(known_disjoint[(key >> 1) % LENGTH_OF(known_disjoint)]) == (key | 1);
+    for (int way = 0; way < KNOWN_WAYS; way++)
+        if (PEEK(known_disjoint[(key >> 1) % KNOWN_SETS][way]) == (key | 1))
+            return true;
+    return false;
 }
 
 void known_disjoint_add(uint64_t key)
 {
-    POKE(known_disjoint[(key >> 1) % LENGTH_OF(known_disjoint)], key | 1);
+    _Atomic uint64_t *set = known_disjoint[(key >> 1) % KNOWN_SETS];
+    for (int way = KNOWN_WAYS - 1; way > 0; way--)
+        POKE(set[way], PEEK(set[way - 1]));
+    POKE(set[0], key | 1);
 }
 
 struct question {
@@ -213,13 +221,26 @@ static bool conclude(uint64_t key, int64_t best, uintptr_t *first)
 
 static void search_within(struct strided items, int64_t *best);
 
+/* For an unsorted index list, one pass over a map is much quicker than a search for each part. */
+static bool is_shown_disjoint_by_map(const struct datatype *type)
+{
+    struct region item = {(char *)(uintptr_t)-type->true_lower_bound, 1, type};
+    if (type->part_count <= FEW_PARTS || byte_map_cost(item) > 16 * type->part_count)
+        return false;
+    struct byte_map map = {0};
+    bool is_disjoint = !byte_map_add(&map, item);
+    byte_map_clear(&map);
+    return is_disjoint;
+}
+
 static void search_within_item(const struct strided *item, int64_t *best)
 {
     uint64_t key = key_of((struct question){.serials = {item->type->serial}});
     if (known_disjoint_has(key))
         return;
     int64_t own_best = INT64_MAX;
-    for (int64_t number = 0; number < item->type->part_count; number++) {
+    int64_t part_count = is_shown_disjoint_by_map(item->type) ? 0 : item->type->part_count;
+    for (int64_t number = 0; number < part_count; number++) {
         struct strided part = strided_of_part(item, number);
         search_within(part, &own_best);
         part = simplified(part);

@@ -5,31 +5,32 @@
 
 enum { CHUNK_BYTES = 4096 };
 
-static inline void copy_runs(char *to, const struct stripe *stripe, size_t bytes)
+/* With a constant size, each copy is one move. */
+static inline char *copy_run(char *to, uintptr_t from, size_t bytes)
 {
-    const char *from = stripe->first.address;
-    for (int64_t i = 0, count = stripe->count, stride = stripe->stride; i < count; i++)
-        memcpy(to + (size_t)i * bytes, from + i * stride, bytes);
+    if (LIKELY(bytes == sizeof(uint64_t)))
+        memcpy(to, (const void *)from, sizeof(uint64_t));
+    else if (bytes == sizeof(uint32_t))
+        memcpy(to, (const void *)from, sizeof(uint32_t));
+    else
+        memcpy(to, (const void *)from, bytes);
+    return to + bytes;
 }
 
-static bool pack_stripe(const struct stripe *stripe, void *context)
+static bool pack_batch(const struct batch *runs, void *context)
 {
-    char **next = context;
-    /* With a constant size, each copy is one move. */
-    if (stripe->first.bytes == sizeof(uint64_t))
-        copy_runs(*next, stripe, sizeof(uint64_t));
-    else if (stripe->first.bytes == sizeof(uint32_t))
-        copy_runs(*next, stripe, sizeof(uint32_t));
-    else
-        copy_runs(*next, stripe, (size_t)stripe->first.bytes);
-    *next += stripe->count * stripe->first.bytes;
+    struct batch batch = *runs;
+    char *next = *(char **)context;
+    for (int64_t i = 0; i < batch.count; i++)
+        next = copy_run(next, batch_address(&batch, i), batch_bytes(&batch, i));
+    *(char **)context = next;
     return true;
 }
 
 void region_pack(struct region region, int64_t from, int64_t to, void *packed)
 {
     char *next = packed;
-    region_walk_stripes(region, from, to, pack_stripe, (void *)&next);
+    region_walk_batches(region, from, to, pack_batch, (void *)&next);
 }
 
 static const char *run_start(struct region region)
@@ -54,7 +55,7 @@ static uint64_t checksum_chunks(struct region region, int64_t bytes)
     return checksum;
 }
 
-uint64_t region_checksum(struct region region, int64_t bytes)
+NOINLINE uint64_t region_checksum(struct region region, int64_t bytes)
 {
     if (bytes > region_bytes(region))
         bytes = region_bytes(region);

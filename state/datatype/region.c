@@ -28,6 +28,7 @@ struct walk {
     bool splits_basics;
     bool (*visit)(const struct stripe *, void *context);
     void *context;
+    bool (*visit_batch)(const struct batch *, void *context); /* if set, instead of `visit` */
 };
 
 static bool emit(struct walk *walk, uintptr_t address, int64_t bytes, int64_t count, int64_t stride,
@@ -38,7 +39,23 @@ static bool emit(struct walk *walk, uintptr_t address, int64_t bytes, int64_t co
         count,
         stride};
     walk->position += bytes * count;
+    if (walk->visit_batch)
+        return walk->visit_batch(&(struct batch){address, count, NULL, bytes, stride},
+                                 walk->context);
     return walk->visit(&stripe, walk->context);
+}
+
+/* One item's parts from `first` on that lie wholly within the next `bytes` of an index list's
+ * data. Returns their size. */
+static int64_t take_list(const struct datatype *type, const struct datatype_part *first,
+                         uintptr_t origin, int64_t bytes, struct batch *batch)
+{
+    bool takes_rest = bytes >= type->size - first->packed_offset;
+    const struct datatype_part *end =
+        takes_rest ? type->parts + type->part_count : part_at(type, first->packed_offset + bytes);
+    *batch = (struct batch){origin + (uintptr_t)type->true_lower_bound, end - first,
+                            .list = type->runs + (first - type->parts)};
+    return (takes_rest ? type->size : end->packed_offset) - first->packed_offset;
 }
 
 /* Visits `bytes` of the data of items that are runs, after the first `skip`. */
@@ -76,12 +93,22 @@ static bool walk_items(struct walk *walk, uintptr_t origin, int64_t stride,
     }
     while (bytes > 0) {
         int64_t step = MIN(part->count * part->type->size - skip, bytes);
-        if (!walk_items(walk, origin + (uintptr_t)part->displacement, part->stride, part->type,
-                        skip, step))
-            return false;
+        if (type->runs && walk->visit_batch && step == part->count * part->type->size) {
+            struct batch batch;
+            step = take_list(type, part, origin, bytes, &batch);
+            walk->position += step;
+            part += batch.count;
+            if (!walk->visit_batch(&batch, walk->context))
+                return false;
+        } else {
+            if (!walk_items(walk, origin + (uintptr_t)part->displacement, part->stride, part->type,
+                            skip, step))
+                return false;
+            part++;
+        }
         bytes -= step;
         skip = 0;
-        if (++part == type->parts + type->part_count) {
+        if (part == type->parts + type->part_count) {
             part = type->parts;
             origin += (uintptr_t)stride;
         }
@@ -99,7 +126,13 @@ static bool walk_region(struct walk walk, struct region region)
 bool region_walk_stripes(struct region region, int64_t from, int64_t to,
                          bool (*visit)(const struct stripe *, void *context), void *context)
 {
-    return walk_region((struct walk){from, to, false, visit, context}, region);
+    return walk_region((struct walk){from, to, false, visit, context, NULL}, region);
+}
+
+bool region_walk_batches(struct region region, int64_t from, int64_t to,
+                         bool (*visit)(const struct batch *, void *context), void *context)
+{
+    return walk_region((struct walk){from, to, false, NULL, context, visit}, region);
 }
 
 /* Delays the visit of a run until the next one is known not to continue it. */
@@ -131,7 +164,8 @@ static bool join_stripe(const struct stripe *stripe, void *context)
 static bool walk_runs(struct region region, int64_t byte_limit, bool splits_basics,
                       struct joiner joiner)
 {
-    return walk_region((struct walk){0, byte_limit, splits_basics, join_stripe, &joiner}, region) &&
+    return walk_region((struct walk){0, byte_limit, splits_basics, join_stripe, &joiner, NULL},
+                       region) &&
            (joiner.run.bytes == 0 || joiner.visit(&joiner.run, joiner.context));
 }
 

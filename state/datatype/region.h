@@ -67,6 +67,25 @@ struct stripe {
     int64_t count, stride;
 };
 
+/* `count` runs: those of a stripe, or of an index list. */
+struct batch {
+    uintptr_t origin;
+    int64_t count;
+    const struct listed_run *list; /* NULL for a stripe */
+    int64_t bytes, stride;         /* of a stripe */
+};
+
+static inline uintptr_t batch_address(const struct batch *batch, int64_t index)
+{
+    return batch->origin +
+           (batch->list ? batch->list[index].offset : (uintptr_t)index * (uintptr_t)batch->stride);
+}
+
+static inline uint64_t batch_bytes(const struct batch *batch, int64_t index)
+{
+    return batch->list ? batch->list[index].bytes : (uint64_t)batch->bytes;
+}
+
 #define WALK_EVERYTHING INT64_MAX
 
 /* These visit the first `byte_limit` bytes of data in type-map order, until `visit` returns false.
@@ -81,6 +100,9 @@ bool region_walk_basics(struct region region, int64_t byte_limit,
 /* By stripes, so that a vector is one visit, and only the data in [from, to). */
 bool region_walk_stripes(struct region region, int64_t from, int64_t to,
                          bool (*visit)(const struct stripe *, void *context), void *context);
+/* The same, and an index list is one visit too. */
+bool region_walk_batches(struct region region, int64_t from, int64_t to,
+                         bool (*visit)(const struct batch *, void *context), void *context);
 
 /* One basic element of a region. */
 struct element {

@@ -1,6 +1,7 @@
 /* Compares overlap with a map of single bytes. */
 #include "state/datatype/intersection.h"
 #include "state/datatype/builder.h"
+#include "state/datatype/payload.h"
 #include "tests/unit/datatype/random_type.h"
 #include "tests/unit/datatype/suite.h"
 
@@ -106,11 +107,49 @@ static void different_strides_overlap_where_their_bytes_do(void **state)
     }
 }
 
+/* Longer than the lists in random types, and with a repeated entry in about half of the cases. */
+static void index_lists_overlap_and_pack_as_their_bytes_do(void **state)
+{
+    (void)state;
+    static char memory[SAMPLE_REACH], packed[SAMPLE_MAX_BYTES];
+    for (int i = 0; i < SAMPLE_REACH; i++)
+        memory[i] = (char)(i ^ i >> 8);
+    for (unsigned seed = 0; seed < SEED_COUNT; seed++) {
+        random_seed(seed);
+        struct builder builder = {0};
+        int extent = random_between(1, 20000);
+        a.bytes = 0;
+        for (int runs = random_between(8, 60); runs > 0; runs--) {
+            int offset = random_between(-9000, 9000),
+                bytes = random_between(1, runs % 16 ? 9 : 140);
+            builder_add(&builder, offset, bytes, 1, datatype_byte());
+            for (int i = 0; i < bytes; i++)
+                a.offsets[a.bytes++] = offset + i;
+        }
+        a.count = random_between(1, 2);
+        for (int i = 0, bytes = a.bytes; a.count == 2 && i < bytes; i++)
+            a.offsets[a.bytes++] = a.offsets[i] + extent;
+        struct region region = {ORIGIN, a.count, builder_finish(&builder, 0, extent)};
+        uintptr_t first;
+        CHECK(seed, is_answer(region_intersects_itself(region, &first), &first, map_a()));
+
+        region.address = memory + SAMPLE_REACH / 2;
+        int to = random_between(1, a.bytes), from = random_between(0, to - 1);
+        packed[to - from] = 1;
+        region_pack(region, from, to, packed);
+        for (int i = from; i < to; i++)
+            CHECK(seed, packed[i - from] == region.address[a.offsets[i]]);
+        CHECK(seed, packed[to - from] == 1);
+        datatype_release(region.type);
+    }
+}
+
 int run_intersection_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_types_overlap_where_their_bytes_do),
         cmocka_unit_test(different_strides_overlap_where_their_bytes_do),
+        cmocka_unit_test(index_lists_overlap_and_pack_as_their_bytes_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
