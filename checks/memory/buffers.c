@@ -6,40 +6,51 @@
 #include "checks/memory/evidence.h"
 #include "report/rank.h"
 
-static inline struct valid_buffer *cached_by_address(const struct call *call, const char *address)
+static inline uint64_t site_of(const struct call *call, const struct call *described,
+                               const struct buffer *buffer)
 {
-    uint64_t key = (uintptr_t)address ^ (uintptr_t)call->return_address << 20;
+    return (uintptr_t)call->return_address ^ ((uintptr_t)buffer - (uintptr_t)described) << 48;
+}
+
+/* One array may be sent with many types. */
+static inline struct valid_buffer *cached_by_address(uint64_t site, struct region region)
+{
+    uint64_t key = (uintptr_t)region.address ^ site ^ site << 20 ^ region.type->serial << 32;
     return &memory_thread_cache->valid_by_address[hash_slot(key, BY_ADDRESS_BITS)];
 }
 
-static struct valid_buffer *cached_by_site(const struct call *call, const struct buffer *buffer)
+static inline struct valid_buffer *cached_by_site(uint64_t site)
 {
-    uint64_t key = (uintptr_t)call->return_address ^ (uintptr_t)buffer << 20;
-    return &memory_thread_cache->valid_by_site[hash_slot(key, BY_SITE_BITS)];
+    return &memory_thread_cache->valid_by_site[hash_slot(site, BY_SITE_BITS)];
 }
 
-static inline bool applies(const struct valid_buffer *valid, struct call *call, unsigned access,
-                           const struct datatype *type)
+static inline bool applies(const struct valid_buffer *valid, struct call *call, uint64_t site,
+                           unsigned access, const struct datatype *type)
 {
-    return valid->type_serial == type->serial && !(access & ~valid->access) &&
-           valid->counted == PEEK(*valid->counter) &&
+    return valid->site == site && valid->type_serial == type->serial &&
+           !(access & ~valid->access) && valid->counted == PEEK(*valid->counter) &&
            (!valid->stack || valid->stack == call_stack(call));
 }
 
+static inline bool object_holds(const struct valid_buffer *valid, uintptr_t low, uintptr_t high)
+{
+    return valid->object_low <= low && high <= valid->object_high;
+}
+
 /* The entry for this very region, or NULL. */
-static inline struct valid_buffer *cache_find(struct call *call, unsigned access,
+static inline struct valid_buffer *cache_find(struct call *call, uint64_t site, unsigned access,
                                               struct region region)
 {
-    struct valid_buffer *valid = cached_by_address(call, region.address);
+    struct valid_buffer *valid = cached_by_address(site, region);
     bool is_same = valid->address == region.address && valid->count == region.count;
-    return is_same && applies(valid, call, access, region.type) ? valid : NULL;
+    return is_same && applies(valid, call, site, access, region.type) ? valid : NULL;
 }
 
 /* Enters the region by its address, with all else as in `model`. */
-static struct valid_buffer *cache_enter(const struct call *call, const struct valid_buffer *model,
-                                        struct region region, uintptr_t low, uintptr_t high)
+static struct valid_buffer *cache_enter(const struct valid_buffer *model, struct region region,
+                                        uintptr_t low, uintptr_t high)
 {
-    struct valid_buffer *valid = cached_by_address(call, region.address);
+    struct valid_buffer *valid = cached_by_address(model->site, region);
     *valid = *model;
     valid->address = region.address;
     valid->count = region.count;
@@ -51,18 +62,17 @@ static struct valid_buffer *cache_enter(const struct call *call, const struct va
 }
 
 /* Accepts a region that lies in the same object as an earlier one. NULL if it needs validation. */
-static struct valid_buffer *cache_extend(struct call *call, const struct buffer *buffer,
+static struct valid_buffer *cache_extend(struct call *call, uint64_t site, unsigned access,
                                          struct region region)
 {
     uintptr_t low, high;
     if (!region_span(region, &low, &high))
         return NULL;
-    const struct valid_buffer *earlier[] = {cached_by_address(call, region.address),
-                                            cached_by_site(call, buffer)};
+    const struct valid_buffer *earlier[] = {cached_by_address(site, region), cached_by_site(site)};
     for (size_t i = 0; i < LENGTH_OF(earlier); i++)
-        if (earlier[i]->object_low <= low && high <= earlier[i]->object_high &&
-            applies(earlier[i], call, buffer->access, region.type))
-            return cache_enter(call, earlier[i], region, low, high);
+        if (object_holds(earlier[i], low, high) &&
+            applies(earlier[i], call, site, access, region.type))
+            return cache_enter(earlier[i], region, low, high);
     return NULL;
 }
 
@@ -80,7 +90,7 @@ struct generation {
 };
 
 /* NULL unless the buffer is one region, and has data. */
-static struct valid_buffer *cache_add(struct call *call, const struct buffer *buffer,
+static struct valid_buffer *cache_add(struct call *call, uint64_t site, const struct buffer *buffer,
                                       const struct validation *result, struct generation generation)
 {
     uintptr_t low, high;
@@ -94,8 +104,9 @@ static struct valid_buffer *cache_add(struct call *call, const struct buffer *bu
     /* The release of a heap block does not affect a variable. */
     bool is_variable =
         result->is_in_one_storage && (storage->owner || storage->kind == STORAGE_GLOBAL);
-    struct valid_buffer *at_site = cached_by_site(call, buffer);
+    struct valid_buffer *at_site = cached_by_site(site);
     *at_site = (struct valid_buffer){
+        .site = site,
         .type_serial = region.type->serial,
         .counter = is_variable ? &heap->map_event_count : &heap->changes,
         .counted = is_variable ? generation.of_mappings : generation.of_heap,
@@ -106,7 +117,7 @@ static struct valid_buffer *cache_add(struct call *call, const struct buffer *bu
         .object_low = covers_object ? storage->low : 0,
         .object_high = covers_object ? storage->high : 0,
     };
-    return cache_enter(call, at_site, region, low, high);
+    return cache_enter(at_site, region, low, high);
 }
 
 /* A partitioned send is read only as its partitions are marked ready. */
@@ -119,19 +130,23 @@ static inline bool is_read_now(const struct call *call, const struct call *descr
            !((const struct transfer *)described)->is_partitioned;
 }
 
-static inline void scan_payload(struct call *call, const struct call *described,
-                                const struct buffer *buffer, struct valid_buffer *valid)
+/* For a run with no fresh pages. */
+static inline bool is_written(const struct call *call, uintptr_t low, uintptr_t high)
 {
-    if (!valid->is_scanned || !is_read_now(call, described, buffer))
-        return;
-    if (LIKELY(valid->is_run && !valid->has_fresh_pages && heap->is_painting &&
-               !scan_for_paint(heap->paint, valid->low, valid->high))) {
-        uint16_t *scans = scans_at_site(call);
-        *scans += *scans < UINT16_MAX;
-    } else {
+    if (UNLIKELY(!heap->is_painting || scan_for_paint(heap->paint, low, high)))
+        return false;
+    uint16_t *scans = scans_at_site(call);
+    *scans += *scans < UINT16_MAX;
+    return true;
+}
+
+static void scan_payload(struct call *call, const struct call *described,
+                         const struct buffer *buffer, struct valid_buffer *valid)
+{
+    if (valid->is_scanned && is_read_now(call, described, buffer) &&
+        !(valid->is_run && !valid->has_fresh_pages && is_written(call, valid->low, valid->high)))
         valid->has_fresh_pages =
             payload_check(call, described, buffer, NULL, valid->has_fresh_pages);
-    }
 }
 
 /* False if the buffer must not be read. */
@@ -158,7 +173,8 @@ static bool check_new_buffer(struct call *call, struct call *described, const st
     if (type_conflict_is_error(&result.conflict))
         return true;
 
-    struct valid_buffer *valid = cache_add(call, buffer, &result, generation);
+    struct valid_buffer *valid =
+        cache_add(call, site_of(call, described, buffer), buffer, &result, generation);
     if (valid)
         scan_payload(call, described, buffer, valid);
     else if (result.is_scanned && is_read_now(call, described, buffer))
@@ -174,8 +190,9 @@ static NOINLINE bool check_buffer(struct call *call, struct call *described,
     struct region region = buffer_region(buffer, 0);
     if (region.count <= 0)
         return true;
-    struct valid_buffer *valid = cache_find(call, buffer->access, region);
-    if (!valid && !(valid = cache_extend(call, buffer, region)))
+    uint64_t site = site_of(call, described, buffer);
+    struct valid_buffer *valid = cache_find(call, site, buffer->access, region);
+    if (!valid && !(valid = cache_extend(call, site, buffer->access, region)))
         return check_new_buffer(call, described, buffer);
     scan_payload(call, described, buffer, valid);
     return true;
@@ -192,19 +209,41 @@ static NOINLINE void check_buffers_from(int index, struct call *call, struct cal
     }
 }
 
-/* Most buffers are one block that this call site has used before. */
+/* Most buffers are a run in the object that this call site used last, or one that it used before.
+ */
+static ALWAYS_INLINE bool accepts_run(struct call *call, const struct call *described,
+                                      const struct buffer *buffer, uintptr_t low, uintptr_t high)
+{
+    if (UNLIKELY(!memory_thread_cache))
+        return false;
+    uint64_t site = site_of(call, described, buffer);
+    bool is_read = is_read_now(call, described, buffer);
+    const struct valid_buffer *valid = cached_by_site(site);
+    if (!object_holds(valid, low, high) || (is_read && valid->object_has_fresh_pages) ||
+        !applies(valid, call, site, buffer->access, buffer->type)) {
+        valid = cache_find(call, site, buffer->access,
+                           (struct region){buffer->address, buffer->count, buffer->type});
+        if (UNLIKELY(!valid || (is_read && valid->has_fresh_pages)))
+            return false;
+    }
+    return !is_read || !valid->is_scanned || is_written(call, low, high);
+}
+
+bool memory_accepts_run(struct call *call, const struct buffer *buffer, uintptr_t low,
+                        uintptr_t high)
+{
+    return accepts_run(call, call, buffer, low, high);
+}
+
 void memory_judge_buffers(struct call *call, struct call *described)
 {
     int index = 0;
-    for (; LIKELY(memory_thread_cache) && index < described->buffer_count; index++) {
+    for (uintptr_t low, high; index < described->buffer_count; index++) {
         const struct buffer *buffer = described->buffers[index];
-        if (UNLIKELY(!buffer->is_plain || buffer->count == 0))
+        struct region region = {buffer->address, buffer->count, buffer->type};
+        if (UNLIKELY(!buffer->is_plain || !region_span(region, &low, &high) ||
+                     !region_is_run(region) || !accepts_run(call, described, buffer, low, high)))
             break;
-        struct valid_buffer *valid = cache_find(
-            call, buffer->access, (struct region){buffer->address, buffer->count, buffer->type});
-        if (UNLIKELY(!valid))
-            break;
-        scan_payload(call, described, buffer, valid);
     }
     if (UNLIKELY(index < described->buffer_count))
         check_buffers_from(index, call, described);

@@ -21,19 +21,43 @@ struct search {
     void *context;
 };
 
-static bool stripe_is_clean(const struct stripe *stripe, void *context)
+static bool batch_has_no_paint(const struct batch *runs, void *context)
 {
-    struct evidence *evidence = context;
+    (void)context;
+    struct batch batch = *runs;
     struct paint paint = heap->paint;
-    uintptr_t low = (uintptr_t)stripe->first.address;
-    for (int64_t index = 0; index < stripe->count; index++, low += stripe->stride) {
-        uintptr_t high = low + stripe->first.bytes;
-        if (evidence->has_fresh_pages && fresh_pages_first(&evidence->pages, low, high) < high)
-            return false;
-        if (scan_for_paint(paint, low, high))
+    for (int64_t i = 0; i < batch.count; i++) {
+        uintptr_t low = batch_address(&batch, i);
+        if (UNLIKELY(scan_for_paint(paint, low, low + batch_bytes(&batch, i))))
             return false;
     }
     return true;
+}
+
+static bool batch_has_no_fresh_page(const struct batch *batch, void *pages)
+{
+    uintptr_t touched_page = UINTPTR_MAX;
+    for (int64_t i = 0; i < batch->count; i++) {
+        uintptr_t low = batch_address(batch, i), high = low + batch_bytes(batch, i);
+        if (low / PAGE_BYTES_MIN == touched_page && (high - 1) / PAGE_BYTES_MIN == touched_page)
+            continue;
+        if (fresh_pages_first(pages, low, high) < high)
+            return false;
+        touched_page = (high - 1) / PAGE_BYTES_MIN;
+    }
+    return true;
+}
+
+static bool has_no_fresh_page(struct evidence *evidence, struct region region)
+{
+    /* An index list may have many runs in each page. */
+    uintptr_t low, high;
+    if (region.type->runs && region_span(region, &low, &high) &&
+        (high - low) / PAGE_BYTES_MIN < (uintptr_t)region.type->part_count &&
+        fresh_pages_first(&evidence->pages, low, high) == high)
+        return true;
+    return region_walk_batches(region, 0, WALK_EVERYTHING, batch_has_no_fresh_page,
+                               &evidence->pages);
 }
 
 static bool is_clean(struct evidence *evidence)
@@ -41,7 +65,8 @@ static bool is_clean(struct evidence *evidence)
     for (int index = 0, count = buffer_region_count(evidence->buffer); index < count; index++) {
         struct region region = buffer_region(evidence->buffer, index);
         if (region.count > 0 &&
-            !region_walk_stripes(region, 0, WALK_EVERYTHING, stripe_is_clean, evidence))
+            ((evidence->has_fresh_pages && !has_no_fresh_page(evidence, region)) ||
+             !region_walk_batches(region, 0, WALK_EVERYTHING, batch_has_no_paint, NULL)))
             return false;
     }
     return true;

@@ -34,10 +34,9 @@ static bool has_variable_at(const struct frame *frame, uintptr_t address)
     return false;
 }
 
-void memory_pending_begins(struct pending_buffer *pending)
+static NOINLINE void find_frame(struct call *call, struct pending_buffer *pending)
 {
-    struct call *call = this_thread->current;
-    if (!call || pending->low < (uintptr_t)call->frame || !frames_cover(call, pending->low))
+    if (!frames_cover(call, pending->low))
         return;
     const struct frame *frame = frames_find(call, pending->low);
     if (!frame)
@@ -48,6 +47,13 @@ void memory_pending_begins(struct pending_buffer *pending)
         frame->calls_mpi && pending->region.count > 1 && !pending->is_reported &&
         !has_variable_at(frame, pending->low))
         check_for_temporary(call, pending);
+}
+
+void memory_pending_begins(struct pending_buffer *pending)
+{
+    struct call *call = this_thread->current;
+    if (call && pending->low >= (uintptr_t)call->frame)
+        find_frame(call, pending);
 }
 
 /* While a function runs, its return address stays where it was saved. */

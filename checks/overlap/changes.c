@@ -26,7 +26,7 @@ struct byte_watch byte_watch_begin(const struct call *call, const struct buffer 
 }
 
 /* Looks at the watched bytes again. True if one has now changed twice. */
-static bool rewrites_found(struct pending_buffer *pending)
+static NOINLINE bool rewrites_found(struct pending_buffer *pending)
 {
     struct byte_watch *watch = &pending->watch;
     char now[WATCHED_BYTES];
@@ -40,15 +40,25 @@ static bool rewrites_found(struct pending_buffer *pending)
     return is_rewritten;
 }
 
+/* One number is its own checksum. */
+static inline uint64_t checksum_of(const struct pending_buffer *pending)
+{
+    uint32_t first, last;
+    size_t bytes = pending->high - pending->low;
+    if (bytes < sizeof first || bytes > 2 * sizeof first || !pending->is_run)
+        return region_checksum(pending->region, WALK_EVERYTHING);
+    memcpy(&first, (const void *)pending->low, sizeof first);
+    memcpy(&last, (const void *)(pending->high - sizeof last), sizeof last);
+    return (uint64_t)first << 32 | last;
+}
+
 void overlap_pending_begins(struct pending_buffer *pending)
 {
-    if (UNLIKELY(pending->function->flags & FUNCTION_PERSISTENT))
-        overlap_check_started(pending);
     if (pending->kind != PENDING_OPERATION || pending->access != ACCESS_READ ||
         pending->is_partitioned || pending->is_gone || pending->is_reported ||
         !(rule_enabled(RULE_BUFFER_IN_USE) || options.verify))
         return;
-    pending->checksum = region_checksum(pending->region, WALK_EVERYTHING);
+    pending->checksum = checksum_of(pending);
     pending->has_checksum = true;
 }
 
@@ -82,6 +92,6 @@ void overlap_pending_ends(struct call *call, struct pending_buffer *pending)
 {
     overlap_check_watched(call, pending);
     if (pending->has_checksum && !pending->is_gone && !pending->is_reported &&
-        region_checksum(pending->region, WALK_EVERYTHING) != pending->checksum)
+        checksum_of(pending) != pending->checksum)
         report_change(call, pending);
 }

@@ -8,6 +8,15 @@
 /* Before a call with buffers, and before MPI_Start. `described` has the buffers, and is then the
  * request's call; a finding is about `call`. */
 void overlap_check_buffers(struct call *call, const struct call *described);
+/* The same for a call whose only buffer is the run [low, high). If false, the above must judge. */
+bool overlap_is_ruled_out(const struct call *call, enum access access, struct region run,
+                          uintptr_t low, uintptr_t high);
+
+/* For each buffer of a persistent request: the first before it is added, and if that was true, the
+ * second afterwards. */
+bool overlap_suspects_start(const struct call *described, struct region region, enum access access);
+void overlap_check_started(struct pending_buffer *pending);
+
 void overlap_pending_begins(struct pending_buffer *pending);
 void overlap_pending_ends(struct call *call, struct pending_buffer *pending);
 
@@ -16,9 +25,8 @@ struct byte_watch byte_watch_begin(const struct call *call, const struct buffer 
 /* Each time that the library may have delivered to a watched buffer, or is about to. */
 void overlap_check_watched(struct call *call, struct pending_buffer *pending);
 
-/* Parts of the above, in alias.c and pending.c. */
+/* Part of overlap_check_buffers, in alias.c. */
 void overlap_check_alias(struct call *call, const struct call *described);
-void overlap_check_started(struct pending_buffer *pending);
 
 /* Adds which element holds the byte, as in "recvbuf: element 2 of 8 (MPI_INT)". `block` is -1
  * unless each peer has one. */

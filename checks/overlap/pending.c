@@ -104,7 +104,8 @@ static NOINLINE void check_buffer(struct call *call, const struct call *describe
     struct conflict conflict;
     for (int i = 0, count = buffer_region_count(buffer); i < count; i++) {
         use->region = buffer_region(buffer, i);
-        if (UNLIKELY(find_conflict(use, usages, &conflict))) {
+        if (UNLIKELY(pending_may_meet(usages, use->region)) &&
+            find_conflict(use, usages, &conflict)) {
             report(call, use, &conflict, call_buffer_name(described, buffer),
                    buffer->displacements.width ? i : -1);
             return;
@@ -132,19 +133,33 @@ void overlap_check_buffers(struct call *call, const struct call *described)
     }
 }
 
+bool overlap_is_ruled_out(const struct call *call, enum access access, struct region run,
+                          uintptr_t low, uintptr_t high)
+{
+    unsigned usages =
+        conflicting_usages(&(struct use){call->function, .writes = access & ACCESS_WRITE});
+    return LIKELY(!pending_is_near(usages, low, high)) || !pending_may_meet(usages, run);
+}
+
 /* The requests of one MPI_Startall meet each other only as their buffers are added. */
+bool overlap_suspects_start(const struct call *described, struct region region, enum access access)
+{
+    const struct call *call = described->thread->current;
+    struct use use = {described->function, .writes = access & ACCESS_WRITE};
+    return call->function->descriptor == DESCRIPTOR_COMPLETION &&
+           ((const struct completion *)call)->count > 1 &&
+           pending_may_meet(conflicting_usages(&use), region);
+}
+
 void overlap_check_started(struct pending_buffer *pending)
 {
-    struct call *call = pending->thread->current;
-    if (pending->is_reported || pending->is_gone ||
-        call->function->descriptor != DESCRIPTOR_COMPLETION ||
-        ((struct completion *)call)->count < 2)
+    if (pending->is_reported || pending->is_gone)
         return;
     struct use use = {pending->function, pending->region, pending->access & ACCESS_WRITE,
                       pending->is_partitioned, pending};
     struct conflict conflict;
     if (UNLIKELY(find_conflict(&use, conflicting_usages(&use), &conflict))) {
         pending->is_reported = true;
-        report(call, &use, &conflict, pending->parameter, -1);
+        report(pending->thread->current, &use, &conflict, pending->parameter, -1);
     }
 }

@@ -15,12 +15,34 @@ static enum access access_while_pending(const struct call *call, const struct bu
     return buffer == send ? ACCESS_READ_WRITE : ACCESS_NONE;
 }
 
-static void check_beginning(struct pending_buffer *pending)
+static inline void check_beginning(struct pending_buffer *pending)
 {
     overlap_pending_begins(pending);
     memory_pending_begins(pending);
     if (UNLIKELY(loads_stores_are_watched) && !pending->is_partitioned)
         uniform_ranges_expire();
+}
+
+bool buffers_accept_one(struct call *call, const struct buffer *buffer)
+{
+    struct region region = {buffer->address, buffer->count, buffer->type};
+    uintptr_t low, high;
+    return region_span(region, &low, &high) && region_is_run(region) &&
+           overlap_is_ruled_out(call, buffer->access, region, low, high) &&
+           memory_accepts_run(call, buffer, low, high);
+}
+
+void buffers_begin_pending_one(struct call *call, const struct buffer *buffer,
+                               struct pending_buffer **owner)
+{
+    struct region region = {buffer->address, buffer->count, buffer->type};
+    struct pending_buffer *pending =
+        pending_buffer_add(owner, PENDING_OPERATION, call, "buf", region, buffer->access);
+    if (UNLIKELY(!pending))
+        return;
+    check_beginning(pending);
+    if (UNLIKELY(lifecycle.is_under_valgrind))
+        valgrind_pending_begins(pending);
 }
 
 void buffers_begin_pending(struct call *call, struct pending_buffer **owner)
@@ -32,14 +54,19 @@ void buffers_begin_pending(struct call *call, struct pending_buffer **owner)
         int region_count = access == ACCESS_NONE ? 0 : buffer_region_count(buffer);
         const char *name = call_buffer_name(call, buffer);
         for (int number = 0; number < region_count; number++) {
-            struct pending_buffer *pending = pending_buffer_add(
-                owner, PENDING_OPERATION, call, name, buffer_region(buffer, number), access);
+            struct region region = buffer_region(buffer, number);
+            bool is_suspect = UNLIKELY(call->function->flags & FUNCTION_PERSISTENT) &&
+                              overlap_suspects_start(call, region, access);
+            struct pending_buffer *pending =
+                pending_buffer_add(owner, PENDING_OPERATION, call, name, region, access);
             if (!pending)
                 continue;
             pending->is_gone = call->is_opaque;
             pending->is_partitioned =
                 descriptor == DESCRIPTOR_TRANSFER && ((struct transfer *)call)->is_partitioned;
             pending->is_reported = call->has_error;
+            if (UNLIKELY(is_suspect))
+                overlap_check_started(pending);
             check_beginning(pending);
             if (UNLIKELY(lifecycle.is_under_valgrind))
                 valgrind_pending_begins(pending);

@@ -9,6 +9,13 @@ enum { RECEIVED_EVERYTHING = -1 };
 /* Call after the real call has succeeded. Adds a pending buffer for each region to `*owner`. */
 void buffers_begin_pending(struct call *call, struct pending_buffer **owner);
 
+/* Quicker forms, for a call that is not persistent and has one plain buffer, named "buf". The first
+ * reports nothing: if it is false, call_check_buffers must judge. The second is not for a call that
+ * is suspect. */
+bool buffers_accept_one(struct call *call, const struct buffer *buffer);
+void buffers_begin_pending_one(struct call *call, const struct buffer *buffer,
+                               struct pending_buffer **owner);
+
 /* The operation is complete, and wrote the first `received_bytes` of its receive buffer.
  * `call` is the one that completed it. Empties `*owner`. */
 void buffers_end_pending(struct call *call, struct pending_buffer **owner, int64_t received_bytes);

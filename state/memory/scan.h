@@ -1,6 +1,7 @@
 /* Looks for paint in memory. */
 #pragma once
 
+#include "base/macros.h"
 #include "state/memory/heap.h"
 
 #include <string.h>
@@ -32,6 +33,9 @@ uintptr_t scan_long_range(struct paint paint, uintptr_t low, uintptr_t high);
 static inline uintptr_t scan_for_paint(struct paint paint, uintptr_t low, uintptr_t high)
 {
     low = (low + 3) & ~(uintptr_t)3;
+    if (high - low == sizeof(uint64_t) &&
+        LIKELY(!paint_matches(paint, scan_word(low)) && !paint_matches(paint, scan_word(low + 4))))
+        return 0;
     if (low + SCAN_INLINE_LIMIT < high)
         return scan_long_range(paint, low, high);
     for (; low + sizeof(uint32_t) <= high; low += sizeof(uint32_t))

@@ -19,6 +19,7 @@ enum {
 
 /* A buffer that passed validation with one datatype. That holds until its counter changes. */
 struct valid_buffer {
+    uint64_t site; /* the call, and which of its buffers */
     uint64_t type_serial;
     const _Atomic uint64_t *counter;
     uint64_t counted;

@@ -35,53 +35,84 @@ struct byte_watch {
 };
 
 struct pending_buffer {
-    enum pending_kind kind;
-    enum access access;
-    union {
-        struct {
-            uintptr_t low, high; /* its first byte, and one past its last */
-        };
-        struct interval_node node; /* which starts with those two */
-    };
+    struct pending_buffer *next; /* of the same owner */
+    /* In a list of those that wait to enter a tree or a map; `list_link` is else NULL. */
+    struct pending_buffer *list_next, **list_link;
     struct region region;
     const struct function *function;
     const struct stack *stack;
     const char *parameter; /* "buf" */
     struct thread *thread;
-    struct pending_buffer *next; /* of the same owner */
+
+    uint8_t kind;   /* enum pending_kind */
+    uint8_t access; /* enum access */
     uint8_t usage;
-    bool is_rma;            /* an origin or result buffer, whose overlaps the RMA rules judge */
+    bool is_rma; /* an origin or result buffer, whose overlaps the RMA rules judge */
+    bool is_run; /* its span is its data */
+    bool may_be_on_stack;
     bool is_partitioned;    /* the program may use partitions that are not marked ready */
     bool is_reported;       /* already the subject of a finding, so other rules keep quiet */
     bool is_gone;           /* its memory was released, and must not be read */
     atomic_bool is_resting; /* kept in the index for its next use; searches skip it */
-
-    bool has_checksum; /* see checks/overlap/changes.c */
+    bool has_checksum;      /* see checks/overlap/changes.c */
     uint64_t checksum;
-    struct byte_watch watch;
 
     /* On the stack: where its function's return address is saved, and what that address is. */
     const uintptr_t *frame_slot;
     uintptr_t frame_return;
 
     struct poison *poison; /* see state/valgrind/poison.h */
+
+    union {
+        struct {
+            uintptr_t low, high; /* its first byte, and one past its last */
+        };
+        struct interval_node node; /* which starts with those two */
+    };
+    struct byte_watch watch;
 };
+
+static inline void pending_list_add(struct pending_buffer **list, struct pending_buffer *pending)
+{
+    pending->list_link = list;
+    if ((pending->list_next = *list))
+        pending->list_next->list_link = &pending->list_next;
+    *list = pending;
+}
+
+static inline void pending_list_remove(struct pending_buffer *pending)
+{
+    if ((*pending->list_link = pending->list_next))
+        pending->list_next->list_link = pending->list_link;
+    pending->list_link = NULL;
+}
 
 /* Adds a buffer to the index and to the front of `*owner`. It keeps the region's type alive.
  * NULL if the region is empty, or if memory ran out. */
 struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pending_kind kind,
                                           struct call *call, const char *parameter,
                                           struct region region, enum access access);
+/* Gives a buffer without a checksum more items. False if its start would move, or its end overflow.
+ */
+bool pending_buffer_grow(struct pending_buffer *pending, int64_t count);
 /* Takes a buffer out of the index and frees it. The caller has unlinked it from its owner. */
 void pending_buffer_remove(struct pending_buffer *pending);
 
 /* The USAGE_BITs of the usages that have any buffer. */
 unsigned pending_usages(void);
+/* False if no buffer has a `frame_slot`. */
+bool pending_any_on_stack(void);
+
+/* False if [low, high) lies outside all buffers of these usages. It takes no lock. */
+bool pending_is_near(unsigned usages, uintptr_t low, uintptr_t high);
+/* False if the region shares no byte with a buffer of these usages. The cost hardly depends on how
+ * many there are, even if all their spans overlap. So ask this before PENDING_EACH. */
+bool pending_may_meet(unsigned usages, struct region region);
 
 struct pending_search {
     unsigned usages;
     uintptr_t low, high;
-    struct interval_node *node;
+    struct interval_node *run, *scattered; /* the next of each sort, in the current usage */
     bool is_locked, is_done;
 };
 

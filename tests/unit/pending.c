@@ -1,4 +1,5 @@
 /* Compares the index of pending buffers with a plain list, on seeded random operations. */
+#include "state/datatype/builder.h"
 #include "state/pending/pending_buffer.h"
 
 #include <setjmp.h>
@@ -9,18 +10,18 @@
 
 enum { SLOTS = 3000, STEPS = 60000 };
 
-static const struct datatype byte = {.size = 1, .extent = 1, .true_extent = 1, .name = "MPI_BYTE"};
+static const struct datatype byte = {.size = 1,
+                                     .extent = 1,
+                                     .true_extent = 1,
+                                     .is_dense = true,
+                                     .is_run = true,
+                                     .is_ordered = true,
+                                     .name = "MPI_BYTE"};
 static const struct function send_function = {.descriptor = DESCRIPTOR_TRANSFER};
 static const struct stack no_frames;
 static struct call call = {.function = &send_function, .stack = &no_frames};
 static struct pending_buffer *slots[SLOTS];
 static unsigned short random_state[3];
-
-void datatype_release_derived(const struct datatype *type)
-{
-    (void)type;
-    fail_msg("a predefined type was released");
-}
 
 static uintptr_t random_bits(unsigned most)
 {
@@ -94,6 +95,94 @@ static void searches_find_exactly_the_buffers_in_range(void **state)
     assert_int_equal(pending_usages(), 0);
 }
 
+enum { FIELD = 1 << 16, FIELD_START = 1 << 20, SHAPES = 60, SHAPE_BYTES_MAX = 4096 };
+
+/* A region in a small field, and the offsets of its bytes. */
+static struct shape {
+    struct region region;
+    struct pending_buffer *pending;
+    int bytes, offsets[SHAPE_BYTES_MAX];
+} shapes[SHAPES];
+
+static int owners[FIELD];
+
+static int below(int limit)
+{
+    return (int)(nrand48(random_state) % limit);
+}
+
+/* A run, a column or an unsorted index list. */
+static void make_shape(struct shape *shape)
+{
+    struct builder builder = {0};
+    int sort = below(8), runs = sort == 0 ? 1 : 2 + below(20), start = below(FIELD / 2);
+    int width = 1 + below(below(30) ? 4 : 150), stride = below(2) ? 1024 : 200 + below(1000);
+    shape->bytes = 0;
+    for (int run = 0; run < runs; run++) {
+        int offset = sort < 4 ? run * stride : below(FIELD / 2 - width);
+        builder_add(&builder, offset, width, 1, &byte);
+        for (int i = 0; i < width; i++)
+            shape->offsets[shape->bytes++] = start + offset + i;
+    }
+    shape->region = (struct region){(char *)(uintptr_t)(FIELD_START + start), 1,
+                                    builder_finish(&builder, 0, 0)};
+}
+
+static void toggle(struct shape *shape)
+{
+    for (int i = 0; i < shape->bytes; i++)
+        owners[shape->offsets[i]] += shape->pending ? -1 : 1;
+    struct pending_buffer *added = NULL;
+    if (shape->pending)
+        pending_buffer_remove(shape->pending);
+    else
+        pending_buffer_add(&added, PENDING_OPERATION, &call, "buf", shape->region, ACCESS_READ);
+    shape->pending = added;
+}
+
+static bool check_meeting(const struct shape *shape)
+{
+    bool meets = false;
+    for (int i = 0; i < shape->bytes; i++)
+        meets |= owners[shape->offsets[i]] > 0;
+    assert_int_equal(pending_may_meet(USAGE_BIT(USAGE_READ), shape->region), meets);
+    return meets;
+}
+
+/* In even rounds no two share a byte, as with receives. Shapes come back, as in a program's loop.
+ */
+static void regions_meet_where_their_bytes_do(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 60; round++) {
+        for (int i = 0; i < SHAPES; i++)
+            make_shape(&shapes[i]);
+        for (int step = 0; step < 1000; step++) {
+            struct shape *shape = &shapes[below(round % 3 ? SHAPES : 6)];
+            if (!check_meeting(shape) || shape->pending || round % 2)
+                toggle(shape);
+            check_meeting(&shapes[below(SHAPES)]);
+        }
+        for (int i = 0; i < SHAPES; i++) {
+            if (shapes[i].pending)
+                toggle(&shapes[i]);
+            datatype_release(shapes[i].region.type);
+        }
+        assert_int_equal(pending_usages(), 0);
+    }
+}
+
+static void a_buffer_that_grew_is_met_at_its_new_end(void **state)
+{
+    (void)state;
+    struct pending_buffer *pending = add(4096, 8, ACCESS_WRITE);
+    struct region end = {(char *)4111, 1, &byte};
+    assert_false(pending_may_meet(USAGES_ALL, end));
+    assert_true(pending_buffer_grow(pending, 16));
+    assert_true(pending_may_meet(USAGES_ALL, end));
+    pending_buffer_remove(pending);
+}
+
 static size_t count_all(void)
 {
     size_t count = 0;
@@ -124,6 +213,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(searches_find_exactly_the_buffers_in_range),
+        cmocka_unit_test(regions_meet_where_their_bytes_do),
+        cmocka_unit_test(a_buffer_that_grew_is_met_at_its_new_end),
         cmocka_unit_test(a_search_may_stop_early_or_come_back_through_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

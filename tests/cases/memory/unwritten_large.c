@@ -70,6 +70,12 @@ static void untouched_blocks_stay_out_of_memory(void)
     for (int i = 0; i < 200; i++)
         free(many[i]);
     free(huge);
+
+    /* Each of these has one page that the allocator writes, and six or seven that nothing does. */
+    before = resident_kib();
+    for (int i = 0; i < 2000; i++)
+        many[0] = malloc(30000);
+    REQUIRE(resident_kib() - before < 16L * 1024);
 }
 
 // scenarios: correct
