@@ -11,6 +11,7 @@
 #include "interpose/windows/windows.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"
+#include "state/transport/channel.h"
 
 void shutdown_prepare_abort(struct general *general)
 {
@@ -40,9 +41,14 @@ static void close_world(struct call *call)
     rma_finalize(call);
     if (options.verify)
         verify_finalize(call);
+    /* With a channel, the ranks meet once more after their last progress. */
+    if (library_has(QUIRK_LATE_PROGRESS_HANGS_FINALIZE) && !channel_is_open() &&
+        lifecycle.open_sessions == 0)
+        quarantine_abandon();
+    else
+        quarantine_flush();
     if (level_is_full())
         matching_stop(call);
-    quarantine_flush();
     rank_flush();
 }
 

@@ -98,6 +98,11 @@ void placeholder_stop(void)
         PMPI_Comm_free(&comm);
 }
 
+void placeholder_abandon(void)
+{
+    private_self = 0;
+}
+
 static int make_placeholder(enum object_kind kind, void *made)
 {
     switch (kind) {

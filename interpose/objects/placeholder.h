@@ -21,3 +21,5 @@ void placeholder_measure(struct object *object);
 void placeholder_release(struct placeholder placeholder);
 /* Frees what placeholders are made from, once those of messages are released. */
 void placeholder_stop(void);
+/* Leaves that to MPI_Finalize. */
+void placeholder_abandon(void);

@@ -141,6 +141,18 @@ void quarantine_flush(void)
     flush(false);
 }
 
+void quarantine_abandon(void)
+{
+    for (enum object_kind kind = 0; kind < OBJECT_KIND_COUNT; kind++) {
+        for (unsigned place = 0; place < QUARANTINE_LENGTH; place++) {
+            struct placeholder kept = quarantined_swap(kind, place, 0, (struct placeholder){0});
+            if (kept.is_heap_block || !(kept.kind == OBJECT_REQUEST || costs_context(kept.kind)))
+                placeholder_release(kept);
+        }
+    }
+    placeholder_abandon();
+}
+
 void quarantine_note_creation(const struct object *object)
 {
     if (object->kind == OBJECT_SESSION)

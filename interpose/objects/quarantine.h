@@ -13,6 +13,8 @@ void quarantine_after_requests(struct request *const *ended, int count);
 
 /* Gives every value back to the library. */
 void quarantine_flush(void);
+/* Before the library ends: gives back only those whose release cannot make it progress. */
+void quarantine_abandon(void);
 
 void quarantine_note_creation(const struct object *object);
 void quarantine_note_attribute(struct object *object);

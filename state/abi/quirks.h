@@ -18,21 +18,23 @@ enum quirk {
     QUIRK_EXITS_ON_LOST_PEER = 1 << 4,
     /* MPI_Comm_get_name and its relatives take the null handle, as MPI-4.1 demands. */
     QUIRK_NAMES_NULL_HANDLES = 1 << 5,
+    /* Over TCP, MPI_Finalize hangs if a rank makes progress after another has entered it. */
+    QUIRK_LATE_PROGRESS_HANGS_FINALIZE = 1 << 6,
 
     /* Traits, on which we rely. A library that we do not know is taken to have none. */
 
     /* MPI_Comm_free runs the delete callbacks even while a request refers to the communicator. */
-    QUIRK_COMM_FREE_DELETES_AT_ONCE = 1 << 6,
+    QUIRK_COMM_FREE_DELETES_AT_ONCE = 1 << 7,
     /* Objects come from pools, the last freed first. Requests and messages share a limited one. */
-    QUIRK_POOLS_OBJECTS = 1 << 7,
+    QUIRK_POOLS_OBJECTS = 1 << 8,
     /* Each MPI_X_get_errhandler takes a reference, to a predefined handler too. */
-    QUIRK_COUNTS_PREDEFINED_HANDLERS = 1 << 8,
+    QUIRK_COUNTS_PREDEFINED_HANDLERS = 1 << 9,
     /* An object has no error handler until it is given one, and uses that of MPI_COMM_WORLD. */
-    QUIRK_FALLS_BACK_ON_WORLD = 1 << 9,
+    QUIRK_FALLS_BACK_ON_WORLD = 1 << 10,
     /* Failing that, it uses the handler of MPI_COMM_SELF. */
-    QUIRK_FALLS_BACK_ON_SELF = 1 << 10,
+    QUIRK_FALLS_BACK_ON_SELF = 1 << 11,
     /* The keyval after MPI_WIN_MODEL is predefined, as MPI_FT. */
-    QUIRK_HAS_FT_KEYVAL = 1 << 11,
+    QUIRK_HAS_FT_KEYVAL = 1 << 12,
 };
 
 /* What the ABI alone tells, and so is known when a back end is compiled. */
