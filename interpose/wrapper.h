@@ -1,6 +1,7 @@
 /* What the generated wrappers use. */
 #pragma once
 
+#include "base/clear.h"
 #include "generated/steps.h"
 #include "interpose/callbacks.h"
 #include "interpose/errors/errors.h"

@@ -23,10 +23,9 @@ struct buffer {
     char *address;
     int64_t count;
     MPI_Datatype type_handle;
-    struct integers counts, displacements;
-    const MPI_Datatype *type_handles;
 
     /* What they mean in this call, on this rank. */
+    const struct datatype *type;
     uint8_t access;    /* enum access; ACCESS_NONE if the call ignores these arguments here */
     bool is_reduced;   /* its values are operands, and not only moved */
     bool is_in_place;  /* a view of the part of the receive buffer that MPI_IN_PLACE sends */
@@ -36,7 +35,10 @@ struct buffer {
     int block_count;  /* 1, or one for each peer */
     int own_block;    /* with has_unused_blocks: the block that stays in place, or -1 */
     const int *peers; /* with has_unused_blocks: MPI_PROC_NULL marks a block as unused; or NULL */
-    const struct datatype *type;
+
+    /* The arrays of a call that has a count for each peer. */
+    struct integers counts, displacements;
+    const MPI_Datatype *type_handles;
     const struct datatype **types; /* with type_handles; NULL where the count is 0 */
 };
 

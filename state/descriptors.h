@@ -15,12 +15,13 @@ struct transfer {
     struct call call;
     enum send_mode send_mode;
     enum receive_mode receive_mode;
-    struct buffer send, receive;
     int destination, send_tag;
     int source, receive_tag;
+    MPI_Comm comm;
+    struct buffer send, receive;
+    bool is_plain;       /* one send or one receive, not persistent, with sound arguments */
     bool is_partitioned; /* then a buffer's count covers all partitions */
     int partitions;
-    MPI_Comm comm;
     MPI_Info info;
     MPI_Status *status; /* ours, if the program ignores it; NULL if the function has none */
     int *flag;          /* of a nonblocking probe */
@@ -28,6 +29,11 @@ struct transfer {
     MPI_Status own_status;
     struct message *message; /* being received; or made by the probe, after the real call */
 };
+
+static inline struct buffer *transfer_plain_buffer(struct transfer *transfer, enum access access)
+{
+    return access == ACCESS_READ ? &transfer->send : &transfer->receive;
+}
 
 enum collective_kind {
     COLLECTIVE_BARRIER,
@@ -133,10 +139,24 @@ struct completion {
     MPI_Status *statuses;        /* ours, if the program ignores them */
     int *flag, *index, *done_count, *indices;
 
+    /* If the records are remembered from the last call on this array: which are new to it. */
+    struct request_array *array;
+    const int *fresh;
+    int fresh_count;
+
+    bool ignores_statuses;
     MPI_Status own_status;
     struct request *one_request;
-    void *scratch; /* holds `requests` and our statuses when there are several */
+    struct scratch *scratch; /* holds `requests` and our statuses when there are several */
 };
+
+/* Loops over the indexes whose requests the last call has not seen; usually, over all. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared */
+#define COMPLETION_EACH_FRESH(index, completion)                                                   \
+    for (int at_ = 0, index; at_ < (completion)->fresh_count &&                                    \
+                             (index = (completion)->fresh ? (completion)->fresh[at_] : at_, true); \
+         at_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 enum local_kind {
     LOCAL_FILE_READ,

@@ -23,6 +23,8 @@ struct thread {
     _Atomic uint64_t call_count;
     struct past_call history[THREAD_HISTORY_LENGTH]; /* call n is at n % THREAD_HISTORY_LENGTH */
     struct thread *next;
+    struct request_arrays *request_arrays;
+    struct scratch *spare_scratch; /* left by its last call on several requests */
 
     /* Why the library might refuse an argument of the call that has this address and count. */
     const struct call *doubted_call;

@@ -54,8 +54,8 @@ static const char *misuse_of(enum completion_kind kind, const struct request *re
 static COLD void check_freed_receive(struct completion *completion, const struct request *request)
 {
     const struct transfer *transfer = request_transfer(request);
-    if (!transfer || transfer->receive.access == ACCESS_NONE || !request->pending_buffers ||
-        request->cancel_requested)
+    bool receives = request->only_receives || (transfer && transfer->receive.access != ACCESS_NONE);
+    if (!receives || !request->pending_buffers || request->cancel_requested)
         return;
     struct finding_parts parts = {
         .is_warning = true,
@@ -71,8 +71,9 @@ static bool waits_for_each(const struct completion *completion)
            (completion->scope == SCOPE_ALL || completion->count == 1);
 }
 
-void requests_check(struct completion *completion, int repeated)
+void requests_check(struct completion *completion, struct claims claims)
 {
+    int repeated = claims.repeated;
     enum completion_kind kind = completion->kind;
     bool acts_on_each = kind >= COMPLETION_START;
     if (UNLIKELY(repeated >= 0 && kind != COMPLETION_GET_STATUS)) {
@@ -80,7 +81,9 @@ void requests_check(struct completion *completion, int repeated)
         report(completion, repeated, (struct request *)object_find(OBJECT_REQUEST, value),
                "the same request twice");
     }
-    for (int index = 0; index < completion->count; index++) {
+    if (LIKELY(claims.are_ordinary) && !acts_on_each)
+        return;
+    COMPLETION_EACH_FRESH (index, completion) {
         struct request *request = completion->requests[index];
         MPI_Request handle = completion->handles[index];
         if (LIKELY(request && request->object.copies > 0)) {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "checks/report.h"
-#include "state/objects/request.h"
+#include "state/objects/request_claims.h"
 
-/* Leaves only live records in completion.requests. `repeated` is from requests_claim. */
-void requests_check(struct completion *completion, int repeated);
+/* Leaves only live records in completion.requests. */
+void requests_check(struct completion *completion, struct claims claims);
 
 /* For a call that waits until this partitioned send is complete. */
 void partitions_check_wait(struct call *call, const struct request *request);

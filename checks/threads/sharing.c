@@ -3,6 +3,7 @@
 #include "checks/threads/threads.h"
 
 #include "checks/report.h"
+#include "state/objects/request_array.h"
 
 static _Thread_local struct completion *marking_completion;
 
@@ -42,16 +43,28 @@ static bool is_surely_meant(const struct request *request)
     return request && request->is_active && !request->is_shared && request->newer == request;
 }
 
+/* A call on a remembered array marks the array, and not each request. */
+static const struct thread *mark_request(struct request *request, struct thread *thread)
+{
+    const struct thread *other = thread_mark(&request->waiting_thread, thread);
+    const struct request_array *array = PEEK(request->array);
+    if (!other && array)
+        other = PEEK(array->waiting_thread);
+    return other && other != thread && !other->has_ended ? other : NULL;
+}
+
 void threads_enter_completion(struct completion *completion)
 {
     struct call *call = &completion->call;
     if (completion->kind > COMPLETION_TEST || !level_allows_overlap())
         return;
     marking_completion = completion;
-    for (int index = 0; index < completion->count; index++) {
+    if (completion->array)
+        POKE(completion->array->waiting_thread, call->thread);
+    COMPLETION_EACH_FRESH (index, completion) {
         struct request *request = completion->requests[index];
         const struct thread *other =
-            is_surely_meant(request) ? thread_mark(&request->waiting_thread, call->thread) : NULL;
+            is_surely_meant(request) ? mark_request(request, call->thread) : NULL;
         if (UNLIKELY(other) && !call->has_error)
             report_shared(call, other, &request->object);
     }
@@ -62,7 +75,9 @@ void threads_leave_completion(struct completion *completion)
     if (marking_completion != completion)
         return;
     marking_completion = NULL;
-    for (int index = 0; index < completion->count; index++) {
+    if (completion->array)
+        POKE(completion->array->waiting_thread, NULL);
+    COMPLETION_EACH_FRESH (index, completion) {
         if (completion->requests[index])
             thread_unmark(&completion->requests[index]->waiting_thread, completion->call.thread);
     }

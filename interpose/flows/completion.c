@@ -9,8 +9,10 @@
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
 #include "state/objects/registry.h"
+#include "state/objects/request_array.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool reports_statuses(const struct completion *completion)
 {
@@ -22,26 +24,84 @@ static bool has_one_status(const struct completion *completion)
     return completion->scope == SCOPE_ONE || completion->scope == SCOPE_ANY;
 }
 
+struct scratch {
+    size_t size;
+    struct request *requests[];
+};
+
+/* A call inside a callback finds no spare, and makes its own. */
+static struct scratch *take_scratch(struct thread *thread, size_t size)
+{
+    struct scratch *scratch = thread->spare_scratch;
+    thread->spare_scratch = NULL;
+    if (LIKELY(scratch && scratch->size >= size))
+        return scratch;
+    free(scratch);
+    if ((scratch = malloc(sizeof *scratch + size)))
+        scratch->size = size;
+    return scratch;
+}
+
+static void return_scratch(struct thread *thread, struct scratch *scratch)
+{
+    if (UNLIKELY(thread->spare_scratch))
+        free(thread->spare_scratch);
+    thread->spare_scratch = scratch;
+}
+
 static bool provide_room(struct completion *completion)
 {
     size_t count = completion->count;
     bool needs_statuses = reports_statuses(completion) && completion->statuses == MPI_STATUS_IGNORE;
     MPI_Status *statuses = &completion->own_status;
-    completion->requests = &completion->one_request;
+    struct request **requests = &completion->one_request;
     if (count > 1) {
         size_t status_count = needs_statuses && !has_one_status(completion) ? count : 0;
-        completion->requests = completion->scratch =
-            malloc(count * sizeof(struct request *) + status_count * sizeof(MPI_Status));
+        completion->scratch =
+            take_scratch(completion->call.thread,
+                         count * sizeof(struct request *) + status_count * sizeof(MPI_Status));
         if (UNLIKELY(!completion->scratch)) {
             registry_note_out_of_memory();
             return false;
         }
+        requests = completion->scratch->requests;
         if (status_count > 0)
-            statuses = (MPI_Status *)(completion->requests + count);
+            statuses = (MPI_Status *)(requests + count);
     }
+    completion->requests = requests;
+    completion->ignores_statuses = needs_statuses;
     if (needs_statuses)
         completion->statuses = statuses;
     return true;
+}
+
+/* Seen from the same whole stack, the frames that were there in the array's last call still are. */
+static bool has_same_frames_as_before(struct completion *completion)
+{
+    struct request_array *array = completion->array;
+    const struct stack *stack = call_stack(&completion->call);
+    bool is_same =
+        array->frames_seen_from == stack && array->frames_seen_at == completion->call.frame;
+    array->frames_seen_from = stack;
+    array->frames_seen_at = completion->call.frame;
+    return is_same && stack->depth < STACK_MAX_DEPTH && thread_count == 1;
+}
+
+static inline void check_frames_of(struct call *call, const struct request *request)
+{
+    if (request && request->pending_buffers)
+        memory_before_completion(call, request->pending_buffers);
+}
+
+static void check_frames(struct completion *completion)
+{
+    if (completion->array && has_same_frames_as_before(completion)) {
+        COMPLETION_EACH_FRESH (index, completion)
+            check_frames_of(&completion->call, completion->requests[index]);
+        return;
+    }
+    for (int index = 0; index < completion->count; index++)
+        check_frames_of(&completion->call, completion->requests[index]);
 }
 
 static void check_starts(struct completion *completion)
@@ -70,17 +130,16 @@ void completion_begin(struct completion *completion)
     threads_enter_completion(completion);
     if (completion->kind == COMPLETION_START)
         check_starts(completion);
-    for (int index = 0; completion->kind <= COMPLETION_TEST && index < completion->count; index++) {
-        const struct request *request = completion->requests[index];
-        if (request && request->pending_buffers)
-            memory_before_completion(call, request->pending_buffers);
-    }
+    else if (completion->kind <= COMPLETION_TEST)
+        check_frames(completion);
+    else if (completion->array)
+        completion->array->frames_seen_from = NULL;
     call_forward(call);
     if (level_is_full())
         matching_before_completion(completion);
 }
 
-static void finish(struct completion *completion, int index, MPI_Status *status)
+static inline void finish(struct completion *completion, int index, MPI_Status *status)
 {
     struct request *request = completion->requests[index];
     memory_unpaint_status(status);
@@ -103,9 +162,13 @@ static void finish_those_reported(struct completion *completion)
     } else if (completion->scope == SCOPE_ANY) {
         if (*completion->index != MPI_UNDEFINED)
             finish(completion, *completion->index, statuses);
-    } else {
+    } else if (completion->kind == COMPLETION_GET_STATUS) {
         for (int index = 0; index < completion->count; index++)
             finish(completion, index, &statuses[index]);
+    } else {
+        for (int index = 0; !completion->ignores_statuses && index < completion->count; index++)
+            memory_unpaint_status(&statuses[index]);
+        requests_finish_all(completion);
     }
 }
 
@@ -183,6 +246,15 @@ static bool has_ended_any(const struct completion *completion)
              (completion->flag ? *completion->flag : *completion->done_count) != 0));
 }
 
+/* The failure is yet to be explained, by requests that may have left the remembered array. */
+static COLD void release_keeping_list(struct completion *completion)
+{
+    struct request **kept = completion->scratch->requests;
+    memcpy(kept, completion->requests, completion->count * sizeof(struct request *));
+    requests_release(completion);
+    completion->requests = kept;
+}
+
 void completion_end(struct completion *completion)
 {
     struct call *call = &completion->call;
@@ -193,9 +265,12 @@ void completion_end(struct completion *completion)
         threads_leave_completion(completion);
         if (has_ended_any(completion))
             call_stack(call);
-        requests_release(completion);
+        if (UNLIKELY(completion->array && !call_succeeded(call)))
+            release_keeping_list(completion);
+        else
+            requests_release(completion);
     }
     call_end(call);
     if (completion->scratch)
-        free(completion->scratch);
+        return_scratch(call->thread, completion->scratch);
 }

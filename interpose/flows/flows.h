@@ -5,6 +5,16 @@
 
 void transfer_begin(struct transfer *transfer);
 void transfer_end(struct transfer *transfer);
+/* What transfer_begin does after call_begin. */
+void transfer_check(struct transfer *transfer);
+void plain_send_begin(struct transfer *transfer);
+void plain_send_end(struct transfer *transfer);
+void plain_isend_begin(struct transfer *transfer);
+void plain_isend_end(struct transfer *transfer);
+void plain_receive_begin(struct transfer *transfer);
+void plain_receive_end(struct transfer *transfer);
+void plain_ireceive_begin(struct transfer *transfer);
+void plain_ireceive_end(struct transfer *transfer);
 void collective_begin(struct collective *collective);
 void collective_end(struct collective *collective);
 void rma_access_begin(struct rma_access *access);

@@ -21,29 +21,28 @@ static COLD void note_duplication(struct request *request, bool is_under_way)
         request->descriptor.general.created->is_unfinished = is_under_way;
 }
 
-static int64_t bytes_received(const struct request *request, const MPI_Status *status)
+static inline int64_t bytes_received(const struct call *call, const struct request *request,
+                                     const MPI_Status *status)
 {
+    /* Only memcheck is told how much of a buffer was written. */
+    if (LIKELY(!lifecycle.is_under_valgrind) || !status || !call_succeeded(call))
+        return RECEIVED_EVERYTHING;
     int is_cancelled = 0;
     if (UNLIKELY(request->cancel_requested))
         PMPI_Test_cancelled(status, &is_cancelled);
     return is_cancelled ? 0 : abi_status_bytes(status);
 }
 
-static void finish_one(struct call *call, struct request *request, const MPI_Status *status)
+static NOINLINE void finish_any_kind(struct call *call, struct request *request,
+                                     const MPI_Status *status)
 {
-    if (!request->is_active || request->is_done)
-        return;
-    request->is_done = true;
     enum descriptor descriptor = request->call->function->descriptor;
-    bool is_counted = descriptor == DESCRIPTOR_TRANSFER || descriptor == DESCRIPTOR_LOCAL_ACCESS;
-    /* MPICH leaves the count out of the status of these. */
     const struct transfer *transfer = request_transfer(request);
-    if (transfer && (transfer->is_partitioned || transfer->send_mode != SEND_NONE))
-        is_counted = false;
+    /* MPICH leaves the count out of the status of the other transfers. */
+    bool is_counted = descriptor == DESCRIPTOR_LOCAL_ACCESS ||
+                      (request->only_receives && !transfer->is_partitioned);
     buffers_end_pending(call, &request->pending_buffers,
-                        is_counted && status && call_succeeded(call)
-                            ? bytes_received(request, status)
-                            : RECEIVED_EVERYTHING);
+                        is_counted ? bytes_received(call, request, status) : RECEIVED_EVERYTHING);
     if (level_is_full())
         matching_request_completed(call, request, status);
     if (descriptor == DESCRIPTOR_RMA_ACCESS || descriptor == DESCRIPTOR_COLLECTIVE ||
@@ -55,37 +54,79 @@ static void finish_one(struct call *call, struct request *request, const MPI_Sta
         note_duplication(request, false);
 }
 
+static ALWAYS_INLINE void finish_one(struct call *call, struct request *request,
+                                     const MPI_Status *status)
+{
+    if (!request->is_active || request->is_done)
+        return;
+    request->is_done = true;
+    if (!request->is_plain) {
+        finish_any_kind(call, request, status);
+        return;
+    }
+    buffers_end_pending(call, &request->pending_buffers,
+                        request->sends ? RECEIVED_EVERYTHING
+                                       : bytes_received(call, request, status));
+    if (level_is_full())
+        matching_request_completed(call, request, status);
+}
+
 /* We cannot tell which of the requests with one value the program has completed. Until now it had
  * completed none, so all their buffers can be judged; from now on, none can. */
-static void finish_shared(struct call *call)
+static NOINLINE void finish_shared(struct call *call)
 {
-    for (struct request *request = requests_take_undone_shared(), *next; request; request = next) {
-        next = request->next_undone;
+    struct request *list = requests_take_undone_shared();
+    for (struct request *request = list; request; request = request->next_undone)
         finish_one(call, request, NULL);
-        object_unpin(&request->object);
+    while ((list = requests_unpin_undone(list))) {
+        struct request *ended = list;
+        list = list->next_undone;
+        object_unpin(&ended->object);
     }
 }
 
-void request_finish(struct call *call, struct request *request, const MPI_Status *status)
+static ALWAYS_INLINE void finish(struct call *call, struct request *request,
+                                 const MPI_Status *status)
 {
     request->is_known_complete = true;
     if (!request->is_shared)
         finish_one(call, request, status);
-    else
+    else if (requests_have_undone_shared())
         finish_shared(call);
+}
+
+void request_finish(struct call *call, struct request *request, const MPI_Status *status)
+{
+    finish(call, request, status);
+}
+
+void requests_finish_all(struct completion *completion)
+{
+    const MPI_Status *status = completion->statuses;
+    struct request *const *each = completion->requests, *const *end = each + completion->count;
+    for (; each < end; each++, status++) {
+        struct request *request = *each;
+        if (request && request->is_active) {
+            finish(&completion->call, request, status);
+            request->is_active = false;
+        }
+    }
+}
+
+/* With several threads, one could complete a shared request while another records its buffers. */
+NOINLINE void request_admit_shared(struct call *call, struct request *request)
+{
+    if (thread_count > 1)
+        finish_one(call, request, NULL);
+    else
+        request_list_undone_shared(request);
 }
 
 void request_launch_active(struct call *call, struct request *request)
 {
     if (UNLIKELY(duplicates_communicator(call)))
         note_duplication(request, true);
-    /* With several threads, one could complete a shared request while another records its buffers.
-     */
-    if (UNLIKELY(request->is_shared && thread_count > 1))
-        finish_one(call, request, NULL);
-    else if (request->is_shared)
-        request_list_undone_shared(request);
-    if (!request->is_done && call->function->descriptor != DESCRIPTOR_RMA_ACCESS)
+    if (request_begin_pending(call, request) && call->function->descriptor != DESCRIPTOR_RMA_ACCESS)
         buffers_begin_pending(call, &request->pending_buffers);
 }
 
@@ -115,8 +156,10 @@ void request_activate(struct call *call, struct request *request)
 
 void requests_release(struct completion *completion)
 {
-    int ended = requests_unclaim(completion);
-    quarantine_after_requests(completion->requests, ended);
-    for (int index = 0; index < ended; index++)
-        object_unpin(&completion->requests[index]->object);
+    struct ended_requests ended = requests_unclaim(completion);
+    quarantine_after_requests(&ended);
+    for (struct request *request = ended.rest, *next; request; request = next) {
+        next = request->next_ended;
+        object_unpin(&request->object);
+    }
 }

@@ -49,11 +49,9 @@ static ALWAYS_INLINE void resolve(struct transfer *transfer)
         handles_check_info(call, &transfer->info);
 }
 
-void transfer_begin(struct transfer *transfer)
+void transfer_check(struct transfer *transfer)
 {
     struct call *call = &transfer->call;
-    if (!call_begin(call))
-        return;
     resolve(transfer);
     if (LIKELY(!call->is_unsound))
         arguments_check_transfer(transfer);
@@ -75,6 +73,12 @@ void transfer_begin(struct transfer *transfer)
         verify_before_call(call);
     if (level_is_full())
         matching_before_transfer(transfer);
+}
+
+void transfer_begin(struct transfer *transfer)
+{
+    if (call_begin(&transfer->call))
+        transfer_check(transfer);
 }
 
 static NOINLINE void record_message(struct transfer *transfer)

@@ -10,6 +10,10 @@ INTEGER_ARRAYS = ("counts", "displacements", "position")
 REPLACEABLE_FIELDS = ("status", "statuses")
 # The registers that may hold more arguments of a variadic function.
 VARIADIC_WORDS = [Parameter("void *", "", "")] * 5
+# By send mode and receive mode.
+PLAIN_TRANSFERS: dict[tuple[str | None, str | None], str] = {
+    ("SEND_STANDARD", None): "send", ("SEND_SYNCHRONOUS", None): "send",
+    ("SEND_READY", None): "send", (None, "RECEIVE_POSTED"): "receive"}
 
 
 def general_field(index: int, parameter: Parameter) -> str:
@@ -22,7 +26,7 @@ def general_field(index: int, parameter: Parameter) -> str:
 
 def typed_field(index: int, parameter: Parameter, field: str) -> str:
     if field.rpartition(".")[2] in INTEGER_ARRAYS:
-        return f".{field} = {{a{index}, sizeof *a{index}}}"
+        return f".{field} = (struct integers){{a{index}, sizeof *a{index}}}"
     return f".{field} = {'(void *)' if parameter.depth else ''}a{index}"
 
 
@@ -37,7 +41,7 @@ def fill_descriptor(number: int, prototype: Prototype, row: Row) -> str:
             fields.append(general_field(index, parameter))
             if argument.fields == ["call.request_handle"]:
                 fields.append(f".call.request_handle = a{index}")
-    return ", ".join(fields)
+    return " ".join(f"described{field};" for field in fields)
 
 
 def forwarded(prototype: Prototype, row: Row, names: list[str]) -> str:
@@ -50,8 +54,16 @@ def forwarded(prototype: Prototype, row: Row, names: list[str]) -> str:
     return ", ".join(values)
 
 
+def flow_of(row: Row) -> str:
+    """The commonest transfers have shorter flows of their own."""
+    modes = row.settings.get("send_mode"), row.settings.get("receive_mode")
+    if row.descriptor != "transfer" or "persistent" in row.flags or modes not in PLAIN_TRANSFERS:
+        return row.descriptor
+    return f"plain_{'i' * ('nonblocking' in row.flags)}{PLAIN_TRANSFERS[modes]}"
+
+
 def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
-    name, result, flow = prototype.name, prototype.result, row.descriptor
+    name, result, flow = prototype.name, prototype.result, flow_of(row)
     parameters = prototype.parameters + VARIADIC_WORDS * prototype.is_variadic
     names = [f"a{index}" for index in range(len(parameters))]
     declared = [parameter.declare(a) for parameter, a in zip(parameters, names)]
@@ -67,11 +79,15 @@ def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
         real_call, own_call = (f"result_with_handled_error({c})" for c in (real_call, own_call))
         action = f"if (!described.call.is_answered) described.call.result = {real_call};"
         value = "described.call.result"
-    lines = [f"static {'COLD' if flow == 'general' else 'NOINLINE'} {result}",
+    placement = ("COLD" if flow == "general" else
+                 "ALWAYS_INLINE" if flow.startswith("plain_") else "NOINLINE")
+    lines = [f"static {placement} {result}",
              f"checked_{name}({', '.join(declared + context)})",
              "{",
              f"    if ({guard}) return next({passed});",
-             f"    struct {flow} described = {{{fill_descriptor(number, prototype, row)}}};",
+             f"    struct {row.descriptor} described;",
+             "    clear_unrolled(&described, sizeof described);",
+             f"    {fill_descriptor(number, prototype, row)}",
              f"    {flow}_begin(&described);",
              f"    {action}",
              f"    {flow}_end(&described);",

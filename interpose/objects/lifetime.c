@@ -6,6 +6,7 @@
 #include "interpose/messages/matching.h"
 #include "interpose/windows/windows.h"
 #include "state/objects/registry.h"
+#include "state/objects/request_descriptor.h"
 
 void lifetime_begin_free(struct object *object, struct call *call)
 {
@@ -29,9 +30,10 @@ static NOINLINE void dispose(struct object *object)
     if (UNLIKELY(options.verify))
         verify_object_destroyed(object);
     if (object->kind == OBJECT_REQUEST) {
-        struct object *pinned[REQUEST_MAX_PINNED];
+        struct object *pinned[REQUEST_MAX_PINNED] = {0};
         buffers_abandon(&((struct request *)object)->pending_buffers);
-        request_descriptor_release((struct request *)object, pinned);
+        if (((struct request *)object)->call)
+            request_descriptor_release((struct request *)object, pinned);
         for (size_t index = 0; index < REQUEST_MAX_PINNED; index++)
             object_unpin(pinned[index]);
     } else if (object->kind == OBJECT_FILE) {

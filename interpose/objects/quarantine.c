@@ -66,36 +66,27 @@ void quarantine_after_free(struct object *object)
         admit(object->kind, object->value, placeholder_for(object));
 }
 
-enum request_list { LIST_RECEIVES, LIST_SENDS, LIST_NONE };
-
-/* MPICH keeps all free requests in one list. Open MPI has several, of which we can draw on two. */
-static enum request_list list_of(const struct request *request)
-{
-    if (request->is_shared)
-        return LIST_NONE;
-    if (library_has(QUIRK_POOLS_OBJECTS))
-        return LIST_RECEIVES;
-    const struct transfer *transfer = request_transfer(request);
-    return !transfer ? LIST_NONE : transfer->send_mode == SEND_NONE ? LIST_RECEIVES : LIST_SENDS;
-}
-
 /* The libraries hand out the request that was freed last, so those are the values that we get. */
-void quarantine_after_requests(struct request *const *ended, int count)
+static void keep_requests(int count, bool are_sends, bool is_only_one)
 {
-    int kept[LIST_NONE] = {0};
-    for (int index = 0; index < count; index++) {
-        enum request_list list = list_of(ended[index]);
-        if (list == LIST_NONE || kept[list] == MOST_REQUESTS_KEPT_AT_ONCE ||
-            !may_keep(OBJECT_REQUEST))
-            continue;
-        kept[list]++;
-        struct placeholder placeholder = placeholder_take_request(list == LIST_SENDS);
+    for (int kept = 0; kept < count && kept < MOST_REQUESTS_KEPT_AT_ONCE; kept++) {
+        struct placeholder placeholder = placeholder_take_request(are_sends);
         /* With several requests we could take another one's number, and a finding would then
          * show the wrong request. */
-        if (count == 1)
+        if (is_only_one)
             placeholder_take_fortran_number(placeholder);
         admit(OBJECT_REQUEST, placeholder.value, placeholder);
     }
+}
+
+/* MPICH keeps all free requests in one list. Open MPI has several, of which we can draw on two. */
+void quarantine_after_requests(const struct ended_requests *ended)
+{
+    if (ended->unshared == 0 || !may_keep(OBJECT_REQUEST))
+        return;
+    bool has_one_list = library_has(QUIRK_POOLS_OBJECTS);
+    keep_requests(has_one_list ? ended->unshared : ended->receives, false, ended->count == 1);
+    keep_requests(has_one_list ? 0 : ended->sends, true, ended->count == 1);
 }
 
 /* In reverse order, which leaves the library's list of free sessions as it was. */

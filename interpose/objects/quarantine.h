@@ -3,13 +3,13 @@
  * The program's free itself goes ahead unchanged. */
 #pragma once
 
-#include "state/objects/request.h"
+#include "state/objects/request_claims.h"
 
 /* Around the real call that frees the program's last copy of the object. */
 void quarantine_before_free(struct object *object, const struct function *destructor);
 void quarantine_after_free(struct object *object);
 /* After a call that has completed or freed these requests. */
-void quarantine_after_requests(struct request *const *ended, int count);
+void quarantine_after_requests(const struct ended_requests *ended);
 
 /* Gives every value back to the library. */
 void quarantine_flush(void);

@@ -1,4 +1,4 @@
-/* The record of a request, and how the calls on requests find it. */
+/* The record of a request. */
 #pragma once
 
 #include "state/descriptors.h"
@@ -10,29 +10,38 @@ struct request {
     bool is_done;           /* active, but complete: its buffers are the program's again */
     bool is_known_complete; /* to the program */
     bool cancel_requested;  /* which may fail: only the status tells */
-    const struct stack *started_at;
-    _Atomic(struct thread *) waiting_thread;
+    bool sends;             /* it is point-to-point, and may receive too */
+    bool only_receives;     /* it is point-to-point */
+    bool is_plain;          /* made by a plain transfer */
 
     /* The libraries give one value to all operations that were complete at once. Which of them the
      * program means by that value is then a guess, and all of them are done when one is. */
-    bool is_shared;
-    struct request *next_undone;
-    struct request *older; /* the ring of requests with this value */
+    bool is_shared, was_listed_undone;
+    atomic_bool is_grequest_complete;
+    int array_index;
+    _Atomic(struct request_array *) array; /* that lists it, or NULL */
+    struct request *older;                 /* the ring of requests with this value */
     _Atomic(struct request *) newer;
     const MPI_Request *home; /* where the program received the handle */
     uint64_t claim;          /* identifies the call that is working on it, or is 0 */
+    struct request *next_undone;
 
-    atomic_bool is_grequest_complete;
+    const struct stack *started_at;
+    _Atomic(struct thread *) waiting_thread;
     atomic_bool *ready_partitions; /* of a partitioned send */
     struct pending_buffer *pending_buffers;
 
     /* A copy of the descriptor that made the request, with its own copy of any array. The records
-     * that it names are pinned; its raw handles and output pointers must not be used. */
+     * that it names are pinned; its raw handles and output pointers must not be used. NULL for a
+     * plain transfer without an error, if no check across ranks will ask. */
     struct call *call;
 
     struct match *match;       /* see state/transport/ */
     struct rma_operation *rma; /* see state/rma/ */
 
+    /* From here on, a recycled record starts as its last request left it. */
+    uint8_t plain_access; /* if `descriptor` is of a plain transfer: its buffer's enum access */
+    struct request *next_ended;
     union request_descriptor {
         struct call call;
         struct transfer transfer;
@@ -45,29 +54,23 @@ struct request {
 
 /* Records the request that a successful call has made. NULL if memory ran out. */
 struct request *request_create(struct call *call);
+/* These two also list a shared request as undone, unless several threads have called MPI. */
+struct request *request_create_plain_send(struct transfer *transfer);
+struct request *request_create_plain_receive(struct transfer *transfer);
 /* Files a persistent request under the handle that the library has replaced its old one with. */
 void request_rename(struct request *request, MPI_Request handle);
 
-/* Finds and claims the record of each handle. The record of a freed request is found too.
- * Returns the index of a handle given twice, or -1. */
-int requests_claim(struct completion *completion);
-/* Gives up the claims. Moves the requests whose handles the call has set to null to the front of
- * completion.requests, and returns their number. The caller unpins each. */
-int requests_unclaim(struct completion *completion);
-
+/* The shared requests that are not done yet are pinned, and linked by next_undone. */
 void request_list_undone_shared(struct request *request);
-/* Takes the list of shared requests that are not done yet. The caller unpins each. */
+bool requests_have_undone_shared(void);
 struct request *requests_take_undone_shared(void);
+/* Unpins those of such a list up to the first that has no other pin, and returns that one. */
+struct request *requests_unpin_undone(struct request *list);
 
-/* Needs the table's lock held. */
-void request_descriptor_copy(struct request *request, struct call *call);
-/* Frees the copy's arrays and datatypes. The caller unpins what it gets in `pinned`, or NULLs. */
-enum { REQUEST_MAX_PINNED = 3 };
-void request_descriptor_release(struct request *request, struct object *pinned[REQUEST_MAX_PINNED]);
-
+/* NULL if it has no descriptor, or one of another kind. */
 static inline struct transfer *request_transfer(const struct request *request)
 {
-    return request->call->function->descriptor == DESCRIPTOR_TRANSFER
+    return request->call && request->call->function->descriptor == DESCRIPTOR_TRANSFER
                ? (struct transfer *)request->call
                : NULL;
 }

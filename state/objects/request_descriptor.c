@@ -1,6 +1,4 @@
-/* A request's copy of the descriptor that made it. */
-#include "state/objects/request.h"
-#include "state/objects/table.h"
+#include "state/objects/request_descriptor.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +75,8 @@ void request_descriptor_copy(struct request *request, struct call *call)
     switch (call->function->descriptor) {
     case DESCRIPTOR_TRANSFER:
         described->transfer = *(struct transfer *)call;
+        request->sends = described->transfer.send_mode != SEND_NONE;
+        request->only_receives = !request->sends;
         break;
     case DESCRIPTOR_COLLECTIVE:
         described->collective = *(struct collective *)call;
@@ -90,6 +90,7 @@ void request_descriptor_copy(struct request *request, struct call *call)
     default:
         described->general = *(struct general *)call;
     }
+    request->plain_access = ACCESS_NONE;
     struct call *copy = request->call = &described->call;
     copy->request = request;
     copy->outer = NULL;

@@ -46,12 +46,17 @@ void table_recycle_if_unused(struct object *object)
     }
 }
 
-void table_remove(struct object *object)
+static struct object **link_to(const struct object *object)
 {
     struct object **link = &buckets[hash_slot(object->value, bucket_bits)];
     while (*link != object)
         link = &(*link)->next_in_bucket;
-    *link = object->next_in_bucket;
+    return link;
+}
+
+void table_remove(struct object *object)
+{
+    *link_to(object) = object->next_in_bucket;
     entry_count--;
     object->is_in_table = false;
 
@@ -59,6 +64,14 @@ void table_remove(struct object *object)
     if (atomic_load_explicit(slot, memory_order_relaxed) == object)
         atomic_store_explicit(slot, NULL, memory_order_release);
     table_recycle_if_unused(object);
+}
+
+void table_replace(struct object *old, struct object *new)
+{
+    *link_to(old) = new;
+    new->next_in_bucket = old->next_in_bucket;
+    old->is_in_table = false;
+    new->is_in_table = true;
 }
 
 void table_visit(void (*visit)(struct object *, void *context), void *context)
@@ -117,7 +130,7 @@ struct object *table_allocate(enum object_kind kind, size_t size)
 {
     struct object *object = free_lists[kind];
     if (UNLIKELY(!object))
-        return malloc(size);
+        return calloc(1, size);
     free_lists[kind] = object->next_in_bucket;
     return object;
 }

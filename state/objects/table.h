@@ -14,8 +14,10 @@ struct object *table_lookup(enum object_kind kind, handle_value value);
 void table_insert(struct object *object);
 /* Also recycles the record, if nothing refers to it any more. */
 void table_remove(struct object *object);
+/* For two requests with one value, of which the old one is still pinned. */
+void table_replace(struct object *old, struct object *new);
 
-/* A record whose bytes are unspecified. NULL if memory ran out. */
+/* A new record is zeroed, and a recycled one is as it was left. NULL if memory ran out. */
 struct object *table_allocate(enum object_kind kind, size_t size);
 void table_recycle_if_unused(struct object *object);
 
