@@ -95,6 +95,8 @@ static inline void check_frames_of(struct call *call, const struct request *requ
 
 static void check_frames(struct completion *completion)
 {
+    if (!pending_any_on_stack())
+        return;
     if (completion->array && has_same_frames_as_before(completion)) {
         COMPLETION_EACH_FRESH (index, completion)
             check_frames_of(&completion->call, completion->requests[index]);

@@ -34,10 +34,21 @@ static ALWAYS_INLINE void begin(struct transfer *transfer, enum access access, b
     if (access == ACCESS_WRITE && is_blocking && transfer->status == MPI_STATUS_IGNORE)
         transfer->status = &transfer->own_status;
 
-    call_check_buffers(call, call);
+    if (UNLIKELY(!buffers_accept_one(call, buffer)))
+        call_check_buffers(call, call);
     call_forward(call);
     if (level_is_full())
         matching_before_transfer(transfer);
+}
+
+static ALWAYS_INLINE void launch(struct transfer *transfer, enum access access)
+{
+    struct call *call = &transfer->call;
+    if (UNLIKELY(call_is_suspect(call)))
+        request_launch_active(call, call->request);
+    else if (request_begin_pending(call, call->request))
+        buffers_begin_pending_one(call, transfer_plain_buffer(transfer, access),
+                                  &call->request->pending_buffers);
 }
 
 static ALWAYS_INLINE void end(struct transfer *transfer, enum access access, bool is_blocking)
@@ -54,9 +65,8 @@ static ALWAYS_INLINE void end(struct transfer *transfer, enum access access, boo
     if (level_is_full())
         matching_after_transfer(transfer);
     if (!is_blocking) {
-        struct request *request = call->request;
-        if (LIKELY(request) && request_begin_pending(call, request))
-            buffers_begin_pending(call, &request->pending_buffers);
+        if (LIKELY(call->request))
+            launch(transfer, access);
     } else if (access == ACCESS_WRITE && call_succeeded(call)) {
         buffers_note_received(call, abi_status_bytes(transfer->status));
         memory_unpaint_status(transfer->status);
