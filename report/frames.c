@@ -32,13 +32,37 @@ static bool is_own_object(const char *path)
            memmem(path, folder - path, "/lib", strlen("/lib"));
 }
 
+static bool is_in(struct place place, const char *objects)
+{
+    return text_matches(path_name(place.path), objects);
+}
+
+static bool is_hidden(struct place place, bool with_mpi)
+{
+    return is_own_object(place.path) || (!with_mpi && is_in(place, MPI_OBJECTS));
+}
+
+/* Leaves out the frames that start the process or the thread, before anything is asked about them:
+ * libc's debug information takes longer to uncompress than all else that a finding needs. */
+static unsigned count_without_start_up(const struct place *places, unsigned count, bool with_mpi)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < count; i++) {
+        if (!is_in(places[i], START_UP_OBJECTS))
+            kept = is_hidden(places[i], with_mpi) ? kept : i + 1;
+        else if (text_matches(symbols_linker_name(places[i]), MAIN_FUNCTIONS))
+            break;
+    }
+    return kept;
+}
+
 static json_t *collect(const struct place *places, unsigned count, bool with_mpi)
 {
     json_t *frames = json_array();
     bool has_main = false;
+    count = count_without_start_up(places, count, with_mpi);
     for (unsigned i = 0; i < count && !has_main; i++) {
-        if (is_own_object(places[i].path) ||
-            (!with_mpi && text_matches(path_name(places[i].path), MPI_OBJECTS)))
+        if (is_hidden(places[i], with_mpi))
             continue;
         json_t *found = symbols_at(places[i]);
         JSON_EACH (frame, found) {
@@ -52,9 +76,6 @@ static json_t *collect(const struct place *places, unsigned count, bool with_mpi
         }
         json_decref(found);
     }
-    size_t size = json_array_size(frames);
-    while (size && has(json_array_get(frames, size - 1), "object", START_UP_OBJECTS))
-        json_array_remove(frames, --size);
     return frames;
 }
 

@@ -1,5 +1,7 @@
 #include "symbols/call_site.h"
 
+#include "symbols/symbol_table.h"
+
 #include <gelf.h>
 #include <string.h>
 
@@ -49,7 +51,7 @@ Dwarf_Addr call_site_target(Dwfl_Module *module, Dwarf_Addr return_address)
     return slot ? slot : target;
 }
 
-static const char *symbol_name(Elf *elf, size_t table_index, size_t index)
+static const char *relocated_name(Elf *elf, size_t table_index, size_t index)
 {
     Elf_Scn *table = elf_getscn(elf, table_index);
     GElf_Shdr header;
@@ -71,7 +73,7 @@ const char *call_target_name(Dwfl_Module *module, Dwarf_Addr target)
         GElf_Rela relocation;
         for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++)
             if (relocation.r_offset == target)
-                return symbol_name(elf, header.sh_link, GELF_R_SYM(relocation.r_info));
+                return relocated_name(elf, header.sh_link, GELF_R_SYM(relocation.r_info));
     }
-    return dwfl_module_addrname(module, target);
+    return symbol_name_at(module, target);
 }

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hashing.h"
+#include "base/large_stack.h"
 #include "base/macros.h"
 
 #include <dwarf.h>
@@ -21,6 +22,7 @@ struct open_object {
 };
 
 static struct open_object *open_objects;
+static atomic_bool has_given_up;
 
 static uint32_t build_of_file(int descriptor)
 {
@@ -126,6 +128,8 @@ static void object_load(struct open_object *object, struct place place)
 
 Dwfl_Module *debug_info_open(struct place place)
 {
+    if (has_given_up)
+        return NULL;
     uint64_t key = hash_text(place.build, place.path);
     struct open_object *object;
     HASH_FIND(hh, open_objects, &key, sizeof key, object);
@@ -145,16 +149,23 @@ struct timespec debug_info_link_time(Dwfl_Module *module)
     return object ? object->link_time : (struct timespec){0};
 }
 
-Dwarf_Die *debug_info_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
+__attribute__((noreturn)) void debug_info_give_up(void)
 {
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
-    if (unit && dwarf_haspc(unit, address - *bias) > 0)
-        return unit;
-    /* Clang writes no .debug_aranges. */
-    for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
-        if (dwarf_haspc(unit, address - *bias) > 0)
-            return unit;
-    return NULL;
+    has_given_up = true;
+    large_stack_leave();
+}
+
+bool debug_info_has_given_up(void)
+{
+    return has_given_up;
+}
+
+void debug_info_load(Dwfl_Module *module)
+{
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
+    if (dwarf) /* libdw's own handler would end the process. */
+        dwarf_new_oom_handler(dwarf, debug_info_give_up);
 }
 
 bool debug_info_is_fortran(Dwarf_Die *unit)

@@ -13,8 +13,20 @@ Dwfl_Module *debug_info_open(struct place place);
 /* When the file of a module from debug_info_open was last written. */
 struct timespec debug_info_link_time(Dwfl_Module *module);
 
-/* The compilation unit that holds `address`. */
-Dwarf_Die *debug_info_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias);
+/* Reads and uncompresses the module's debug information, which may take long. It must come before
+ * any other use of that. */
+void debug_info_load(Dwfl_Module *module);
+
+/* Without memory, an answer could be wrong. So that ends the large_stack_run that we are in, and
+ * debug_info_open gives NULL from then on. */
+__attribute__((noreturn)) void debug_info_give_up(void);
+bool debug_info_has_given_up(void);
+
+static inline void debug_info_require(bool has_memory)
+{
+    if (!has_memory)
+        debug_info_give_up();
+}
 
 bool debug_info_is_fortran(Dwarf_Die *unit);
 

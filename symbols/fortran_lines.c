@@ -1,5 +1,6 @@
 #include "symbols/fortran_lines.h"
 
+#include "base/hashing.h"
 #include "base/names.h"
 #include "symbols/call_site.h"
 #include "symbols/debug_info.h"
@@ -7,12 +8,17 @@
 
 #include <dwarf.h>
 
-enum { NAME_BYTES_MAX = 128, PROCEDURE_LINES_MAX = 20000, STATEMENTS_MAX = 1024 };
+enum { NAME_BYTES_MAX = 128, PROCEDURE_LINES_MAX = 20000 };
 
+/* A procedure's calls to one callee. */
 struct statements {
-    int lines[STATEMENTS_MAX];
-    int count;
+    uint64_t key;
+    VECTOR(int) lines;
+    VECTOR(Dwarf_Addr) returns; /* the return address for each line, if they could be paired */
+    UT_hash_handle hh;
 };
+
+static struct statements *known_statements;
 
 bool fortran_line_is_suspect(Dwarf_Die *unit, Dwarf_Die *procedure, int line)
 {
@@ -47,30 +53,30 @@ static void squeeze(const char *line, bool is_fixed_form, char *out, size_t size
     *out = '\0';
 }
 
-static void find_statements(const char *path, int first_line, const char *name,
-                            struct statements *found)
+static void find_statements(const struct source_file *file, const char *path, int first_line,
+                            const char *name, struct statements *found)
 {
     char folded[NAME_BYTES_MAX];
     squeeze(name, false, folded, sizeof folded);
     char call[2 * NAME_BYTES_MAX];
     snprintf(call, sizeof call, "*call%s?([(&;]*)", folded);
     bool is_fixed_form = text_matches(path, "*.@(f|F|for|FOR)");
-    json_t *lines = source_lines(path, first_line, first_line + PROCEDURE_LINES_MAX);
-    int interfaces = 0;
-    JSON_EACH (line, lines) {
+    int interfaces = 0, last_line = first_line + PROCEDURE_LINES_MAX;
+    for (int line = first_line; line <= last_line && source_line(file, line); line++) {
         char text[256];
-        squeeze(json_string_value(line), is_fixed_form, text, sizeof text);
-        if (strchr(text, '=') == NULL) {
+        squeeze(source_line(file, line), is_fixed_form, text, sizeof text);
+        /* Matching a pattern is slow, so most lines are ruled out first. */
+        if (!strchr(text, '=') && (strstr(text, "interface") || text_starts_with(text, "end") ||
+                                   text_starts_with(text, "contains"))) {
             interfaces +=
                 text_matches(text, "?(abstract)interface*") - text_matches(text, "endinterface*");
             if (interfaces <= 0 &&
                 text_matches(text, "contains|end?(@(program|subroutine|function)*)"))
                 break;
         }
-        if (text_matches(text, call) && found->count < STATEMENTS_MAX)
-            found->lines[found->count++] = first_line + (int)line_index;
+        if (strstr(text, folded) && text_matches(text, call))
+            debug_info_require(VECTOR_PUSH(&found->lines, line));
     }
-    json_decref(lines);
 }
 
 /* The line of the nearest earlier code of the procedure that has a line of its own. */
@@ -97,48 +103,67 @@ static bool is_optimised(Dwarf_Die *unit)
                         "* -O[!0]*");
 }
 
-/* Pairs the procedure's calls to `target` with its statements, in order, and returns the line of
- * ours. 0 if their numbers differ, or if there are signs that the optimiser has moved one. */
-static int line_by_order(const struct fortran_call *call, Dwarf_Addr target,
-                         const struct statements *found, int suspect_line)
+/* Pairs the procedure's calls to `target` with its statements, in order. False if their numbers
+ * differ, or if there are signs that the optimiser has moved one. */
+static bool pair_in_order(const struct fortran_call *call, Dwarf_Addr target,
+                          struct statements *found, int suspect_line)
 {
     bool may_have_moved = is_optimised(call->unit);
-    int count = 0, line = 0;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(call->procedure, at, &base, &start, &end)) > 0;) {
         for (Dwarf_Addr address = start + call->bias + 1; address <= end + call->bias; address++) {
             if (call_site_target(call->module, address) != target)
                 continue;
-            if (count == found->count ||
-                (may_have_moved && found->lines[count] < line_before(call, address, suspect_line)))
-                return 0;
-            if (address == call->return_address)
-                line = found->lines[count];
-            count++;
+            size_t count = found->returns.count;
+            if (count == found->lines.count ||
+                (may_have_moved &&
+                 found->lines.items[count] < line_before(call, address, suspect_line)))
+                return false;
+            debug_info_require(VECTOR_PUSH(&found->returns, address));
         }
     }
-    return count == found->count ? line : 0;
+    return found->returns.count == found->lines.count;
+}
+
+static const struct statements *statements_like(const struct fortran_call *call, int suspect_line)
+{
+    Dwarf_Addr target =
+        call->inlined_callee ? 0 : call_site_target(call->module, call->return_address);
+    const struct source_file *file = source_open(call->path);
+    uint64_t key = hash_number(file ? file->version : 0, (uintptr_t)call->procedure->addr);
+    key = hash_text(hash_number(key, target), call->inlined_callee ?: "");
+    struct statements *found;
+    HASH_FIND(hh, known_statements, &key, sizeof key, found);
+    if (found)
+        return found;
+    found = calloc(1, sizeof *found);
+    debug_info_require(found);
+    found->key = key;
+    HASH_ADD(hh, known_statements, key, sizeof key, found);
+    debug_info_require(found->hh.tbl);
+    const char *callee =
+        file && target ? call_target_name(call->module, target) : call->inlined_callee;
+    if (callee) {
+        char name[NAME_BYTES_MAX];
+        source_name(callee, name);
+        find_statements(file, call->path, suspect_line, name, found);
+    }
+    if (target && found->lines.count > 1 && !pair_in_order(call, target, found, suspect_line))
+        VECTOR_FREE(&found->returns);
+    return found;
 }
 
 int fortran_line_recover(const struct fortran_call *call, int suspect_line)
 {
-    Dwarf_Addr target =
-        call->inlined_callee ? 0 : call_site_target(call->module, call->return_address);
-    const char *callee = target ? call_target_name(call->module, target) : call->inlined_callee;
-    struct statements found = {.count = 0};
-    if (callee) {
-        char name[NAME_BYTES_MAX];
-        source_name(callee, name);
-        find_statements(call->path, suspect_line, name, &found);
-    }
-    if (found.count == 1)
-        return found.lines[0];
-    int line = target && found.count ? line_by_order(call, target, &found, suspect_line) : 0;
-    if (line)
-        return line;
+    const struct statements *found = statements_like(call, suspect_line);
+    if (found->lines.count == 1)
+        return found->lines.items[0];
+    for (size_t i = 0; i < found->returns.count; i++)
+        if (found->returns.items[i] == call->return_address)
+            return found->lines.items[i];
     int earlier = line_before(call, call->return_address, suspect_line);
-    for (int i = 0; i < found.count; i++)
-        if (found.lines[i] >= earlier)
-            return found.lines[i];
+    VECTOR_EACH (line, &found->lines)
+        if (*line >= earlier)
+            return *line;
     return earlier;
 }

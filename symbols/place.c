@@ -101,6 +101,20 @@ struct place place_of_frame(const void *frame)
     return place;
 }
 
+static int read_unloads(struct dl_phdr_info *first, size_t size, void *unloads)
+{
+    (void)size;
+    *(uint64_t *)unloads = first->dlpi_subs;
+    return 1;
+}
+
+uint64_t place_count_unloads(void)
+{
+    uint64_t unloads = 0;
+    dl_iterate_phdr(read_unloads, &unloads);
+    return unloads;
+}
+
 static struct virtual_frame *virtual_frame_add(uint64_t hash, struct place place)
 {
     const char *function = place.function ? place.function : "";

@@ -19,6 +19,9 @@ uint32_t place_build(const void *build_id, size_t size);
 /* The strings last as long as the object stays loaded. Safe in a signal handler. */
 struct place place_of_frame(const void *frame);
 
+/* It changes when an object is unloaded, after which other code may take its addresses. */
+uint64_t place_count_unloads(void);
+
 /* A virtual frame, which lets a stack hold a place that has no address in this process: a line of
  * Python, or a frame of another rank. NULL if memory has run out. */
 const void *place_as_frame(struct place place);

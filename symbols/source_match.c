@@ -4,6 +4,7 @@
 #include "symbols/source_match.h"
 
 #include "base/files.h"
+#include "base/hashing.h"
 #include "symbols/debug_info.h"
 #include "symbols/source.h"
 
@@ -12,7 +13,6 @@
 #include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { NEAR_LINES = 20, FORTRAN_LINES_AHEAD = 2000, MD5_BYTES = 16, COLUMN_MAX = 390 };
 
@@ -91,6 +91,21 @@ struct fit {
     unsigned rows, misfits;
 };
 
+struct row {
+    int line;
+    unsigned misfits; /* of the rows up to this one */
+};
+
+/* What a unit says of one version of a file. */
+struct comparison {
+    uint64_t key;
+    bool has_md5, is_listed;
+    VECTOR(struct row) rows; /* in the order of their lines */
+    UT_hash_handle hh;
+};
+
+static struct comparison *comparisons;
+
 static bool is_path_of(const char *file, Dwarf_Die *unit, const char *path)
 {
     if (!file || strcmp(path_name(file), path_name(path)) != 0)
@@ -103,44 +118,94 @@ static bool is_path_of(const char *file, Dwarf_Die *unit, const char *path)
     return is_same;
 }
 
-/* A Fortran call may be given the first line of its procedure, and lie far below that. */
-static struct fit fit_near(Dwarf_Die *unit, const char *path, long line)
+static int compare_lines(const void *first, const void *second)
 {
-    bool is_fortran = debug_info_is_fortran(unit);
-    long first = line > NEAR_LINES ? line - NEAR_LINES : 1;
-    long last = line + (is_fortran ? FORTRAN_LINES_AHEAD : NEAR_LINES);
-    struct fit fit = {0};
+    const struct row *a = first, *b = second;
+    return (a->line > b->line) - (a->line < b->line);
+}
+
+static void compare_rows(struct comparison *comparison, Dwarf_Die *unit, const char *path,
+                         const struct source_file *file)
+{
+    bool is_fortran = debug_info_is_fortran(unit), is_ours = false;
+    const char *last_name = NULL;
     Dwarf_Lines *rows;
     size_t count;
     if (dwarf_getsrclines(unit, &rows, &count) != 0)
-        return fit;
-    json_t *lines = source_lines(path, first, last);
+        return;
     for (size_t index = 0; index < count; index++) {
         Dwarf_Line *row = dwarf_onesrcline(rows, index);
-        int number, column;
-        if (dwarf_lineno(row, &number) != 0 || number < first || number > last ||
-            dwarf_linecol(row, &column) != 0 ||
-            !is_path_of(dwarf_linesrc(row, NULL, NULL), unit, path))
+        const char *name = dwarf_linesrc(row, NULL, NULL);
+        if (name != last_name)
+            is_ours = is_path_of(last_name = name, unit, path);
+        int line, column;
+        if (!is_ours || dwarf_lineno(row, &line) != 0 || dwarf_linecol(row, &column) != 0)
             continue;
-        fit.rows++;
-        fit.misfits += !has_code_at(json_string_value(json_array_get(lines, number - first)),
-                                    column, is_fortran);
+        bool fits = has_code_at(source_line(file, line), column, is_fortran);
+        debug_info_require(VECTOR_PUSH(&comparison->rows, (struct row){line, !fits}));
     }
-    json_decref(lines);
-    return fit;
+    if (comparison->rows.count)
+        qsort(comparison->rows.items, comparison->rows.count, sizeof(struct row), compare_lines);
+    unsigned misfits = 0;
+    VECTOR_EACH (row, &comparison->rows)
+        row->misfits = misfits += row->misfits;
+}
+
+static const struct comparison *comparison_of(Dwarf_Die *unit, const char *path,
+                                              const struct source_file *file)
+{
+    uint64_t key = hash_text(hash_number(file->version, (uintptr_t)unit->addr), path);
+    struct comparison *comparison;
+    HASH_FIND(hh, comparisons, &key, sizeof key, comparison);
+    if (comparison)
+        return comparison;
+    comparison = calloc(1, sizeof *comparison);
+    debug_info_require(comparison);
+    comparison->key = key;
+    HASH_ADD(hh, comparisons, key, sizeof key, comparison);
+    debug_info_require(comparison->hh.tbl);
+    struct bytes tables = tables_with_md5(unit);
+    comparison->has_md5 = tables.size;
+    if (comparison->has_md5)
+        comparison->is_listed = is_listed(path, tables);
+    else
+        compare_rows(comparison, unit, path, file);
+    return comparison;
+}
+
+static struct fit fit_up_to(const struct comparison *comparison, long line)
+{
+    size_t low = 0, high = comparison->rows.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (comparison->rows.items[middle].line <= line)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (struct fit){low, low ? comparison->rows.items[low - 1].misfits : 0};
+}
+
+/* A Fortran call may be given the first line of its procedure, and lie far below that. */
+static struct fit fit_near(const struct comparison *comparison, Dwarf_Die *unit, long line)
+{
+    long first = line > NEAR_LINES ? line - NEAR_LINES : 1;
+    long last = line + (debug_info_is_fortran(unit) ? FORTRAN_LINES_AHEAD : NEAR_LINES);
+    struct fit before = fit_up_to(comparison, first - 1), through = fit_up_to(comparison, last);
+    return (struct fit){through.rows - before.rows, through.misfits - before.misfits};
 }
 
 enum source_match source_match(Dwfl_Module *module, Dwarf_Die *unit, const char *path, long line)
 {
-    struct stat status;
-    if (!unit || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    const struct source_file *file = unit ? source_open(path) : NULL;
+    if (!file)
         return SOURCE_DIFFERS;
-    struct bytes tables = tables_with_md5(unit);
-    if (tables.size)
-        return is_listed(path, tables) ? SOURCE_MATCHES : SOURCE_DIFFERS;
-    struct fit fit = fit_near(unit, path, line);
+    const struct comparison *comparison = comparison_of(unit, path, file);
+    if (comparison->has_md5)
+        return comparison->is_listed ? SOURCE_MATCHES : SOURCE_DIFFERS;
+    struct fit fit = fit_near(comparison, unit, line);
     struct timespec linked = debug_info_link_time(module);
-    if (timespeccmp(&status.st_mtim, &linked, >))
+    if (timespeccmp(&file->written, &linked, >))
         return fit.misfits ? SOURCE_DIFFERS : SOURCE_LIKELY;
     if (!fit.misfits)
         return SOURCE_MATCHES;

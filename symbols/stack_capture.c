@@ -12,6 +12,7 @@
 #include "base/hash_mix.h"
 #include "base/macros.h"
 #include "symbols/python.h"
+#include "symbols/unwind.h"
 
 #define UNW_LOCAL_ONLY
 #include <errno.h>
@@ -19,7 +20,6 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <valgrind/valgrind.h>
 
 /* libunwind frees the cache of unw_backtrace so late in a thread's exit that TSan crashes. */
@@ -34,6 +34,14 @@ enum {
     OWN_FRAMES_MAX = 40,    /* between here and the return address that is asked for */
     UNTHROTTLED_WALKS = 64, /* of one stack; after these, only every 1024th miss walks it */
 };
+
+/* Where a frame keeps its return address, and where its callees have saved its frame pointer if it
+ * has one. Both are in bytes above the innermost frame. */
+struct frame_slots {
+    uint32_t return_address, frame_pointer;
+};
+
+#define NO_FRAME_POINTER UINT32_MAX
 
 struct cache_entry {
     const void *return_address, *frame;
@@ -112,136 +120,77 @@ static inline const struct stack *cache_find(struct cache *cache, const void *re
     return NULL;
 }
 
-static const struct stack *unwind(const void *return_address)
-{
-    void *frames[OWN_FRAMES_MAX + STACK_MAX_DEPTH];
-    int depth = unw_backtrace(frames, LENGTH_OF(frames));
-    for (int first = 0; first < depth; first++)
-        if (frames[first] == return_address)
-            return stack_intern((const void *const *)frames + first, depth - first);
-    return NULL;
-}
-
 void stack_prepare_thread(void)
 {
     void *frame;
     VALGRIND_DISABLE_ERROR_REPORTING;
     unw_backtrace(&frame, 1);
     VALGRIND_ENABLE_ERROR_REPORTING;
+    unwind_prepare_thread();
 }
 
-struct saved_register {
-    uintptr_t slot, value; /* 0 if it is not in memory */
+/* A walk fills in the entry's slots. */
+struct walk {
+    struct cache_entry *entry;
+    unsigned own_frames, depth;
+    bool lacks_a_slot;
+    const void *frames[STACK_MAX_DEPTH];
 };
 
-static struct saved_register saved_register(unw_cursor_t *cursor, int number)
+static bool note_frame(const struct unwound_frame *frame, void *context)
 {
-    unw_save_loc_t place;
-    unw_word_t value;
-    if (unw_get_save_loc(cursor, number, &place) != 0 || place.type != UNW_SLT_MEMORY ||
-        unw_get_reg(cursor, number, &value) != 0)
-        return (struct saved_register){0};
-    return (struct saved_register){place.u.addr, value};
+    struct walk *walk = context;
+    if (!walk->depth && frame->return_address != (uintptr_t)walk->entry->return_address)
+        return ++walk->own_frames < OWN_FRAMES_MAX;
+    uintptr_t base = (uintptr_t)walk->entry->frame;
+    uintptr_t slot = (uintptr_t)frame->return_slot, fp_slot = (uintptr_t)frame->fp_slot;
+    walk->lacks_a_slot |= walk->depth && (slot - base >= UINT32_MAX || frame->is_signal_frame);
+    bool has_frame_pointer =
+        frame->fp == slot - sizeof(void *) && fp_slot >= base && fp_slot < slot;
+    walk->entry->slots[walk->depth] =
+        (struct frame_slots){slot - base, has_frame_pointer ? fp_slot - base : NO_FRAME_POINTER};
+    walk->frames[walk->depth++] = (const void *)frame->return_address;
+    return walk->depth < STACK_MAX_DEPTH;
 }
 
-#ifdef __x86_64__
-enum { FRAME_POINTER_REGISTER = UNW_X86_64_RBP };
-
-static uintptr_t return_slot(unw_cursor_t *cursor)
+/* unw_backtrace is much faster than a walk by the library, but tells no slots. */
+static const struct stack *trace_by_library(const void *return_address)
 {
-    unw_word_t stack_pointer;
-    return unw_get_reg(cursor, UNW_REG_SP, &stack_pointer) ? 0 : stack_pointer - sizeof(void *);
+    void *frames[OWN_FRAMES_MAX + STACK_MAX_DEPTH];
+    int depth = unw_backtrace(frames, LENGTH_OF(frames));
+    for (int first = 0; first < depth; first++)
+        if (frames[first] == return_address)
+            return stack_intern((const void *const *)frames + first, depth - first);
+    return stack_intern(&return_address, 1);
 }
-#else
-enum { FRAME_POINTER_REGISTER = UNW_AARCH64_X29 };
 
-static uintptr_t return_slot(unw_cursor_t *cursor)
+/* Sets the entry's stack, and returns whether its slots were found too. */
+static bool entry_complete(struct cache_entry *entry)
 {
-    return saved_register(cursor, UNW_AARCH64_X30).slot;
-}
-#endif
-
-/* The slow walk, which alone tells where return addresses are saved. */
-__attribute__((nonnull)) static bool walk_for_slots(const struct stack *stack, const void *frame,
-                                                    struct frame_slots *slots)
-{
-    unw_context_t context;
-    unw_cursor_t cursor;
-    if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0)
-        return false;
-    unsigned found = 0;
-    struct saved_register frame_pointer = {0};
-    for (unsigned step = 0; found < stack->depth; step++) {
-        unw_word_t address;
-        if (step == OWN_FRAMES_MAX + STACK_MAX_DEPTH || unw_step(&cursor) <= 0 ||
-            unw_get_reg(&cursor, UNW_REG_IP, &address) != 0)
+    struct walk walk = {.entry = entry};
+    if (unwind_by_rules(note_frame, &walk) && walk.depth) {
+        entry->stack = stack_intern(walk.frames, walk.depth);
+    } else {
+        entry->stack = trace_by_library(entry->return_address);
+        if (!entry->stack->depth)
             return false;
-        if (address != (uintptr_t)stack->frames[found]) {
-            if (found)
-                return false;
-            continue;
-        }
-        uintptr_t slot = return_slot(&cursor);
-        if (found && (slot - (uintptr_t)frame >= UINT32_MAX || unw_is_signal_frame(&cursor) > 0))
+        /* A stack whose slots keep moving, or that keeps being evicted, is only traced. */
+        unsigned walks = stack_record_of(entry->stack)->walks++;
+        if (walks >= UNTHROTTLED_WALKS && walks % 1024)
             return false;
-        bool has_frame_pointer = frame_pointer.value == slot - sizeof(void *) &&
-                                 frame_pointer.slot >= (uintptr_t)frame &&
-                                 frame_pointer.slot < slot;
-        slots[found++] = (struct frame_slots){
-            slot - (uintptr_t)frame,
-            has_frame_pointer ? frame_pointer.slot - (uintptr_t)frame : NO_FRAME_POINTER};
-        frame_pointer = saved_register(&cursor, FRAME_POINTER_REGISTER);
+        walk = (struct walk){.entry = entry};
+        unwind_by_library(note_frame, &walk);
     }
-    return slots_hold(slots, frame, stack);
-}
-
-/* A hint may come from a run of the same functions with larger variable-length arrays, and then
- * point past the end of this stack. So it is trusted only up to an address known to be mapped. */
-static bool hint_holds(struct cache_entry *entry, const char *mapped_up_to)
-{
-    const struct stack_record *record = stack_record_of(entry->stack);
-    for (unsigned i = 1; i < entry->stack->depth; i++) {
-        entry->slots[i] = atomic_load_explicit(&record->slots[i], memory_order_relaxed);
-        uint32_t slot = entry->slots[i].return_address;
-        if (!slot || (const char *)entry->frame + slot > mapped_up_to)
-            return false;
-    }
-    return slots_hold(entry->slots, entry->frame, entry->stack);
-}
-
-/* The highest slot that an entry of this set read from the same frame. */
-static const char *highest_slot(const struct cache_entry *set, const char *frame)
-{
-    const char *highest = frame;
-    for (const struct cache_entry *entry = set; entry < set + WAYS; entry++)
-        if (entry->frame == frame && entry->stack->depth > 1)
-            highest = MAX(highest, frame + entry->slots[entry->stack->depth - 1].return_address);
-    return highest;
-}
-
-static bool find_slots(struct cache_entry *entry, const struct cache_entry *set)
-{
-    if (hint_holds(entry, highest_slot(set, entry->frame)))
-        return true;
-    /* A stack whose slots keep moving, or that keeps being evicted, is left to unw_backtrace. */
-    struct stack_record *record = stack_record_of(entry->stack);
-    unsigned walks = atomic_fetch_add_explicit(&record->walks, 1, memory_order_relaxed);
-    if ((walks >= UNTHROTTLED_WALKS && walks % 1024) ||
-        !walk_for_slots(entry->stack, entry->frame, entry->slots))
-        return false;
-    for (unsigned i = 1; i < entry->stack->depth; i++)
-        atomic_store_explicit(&record->slots[i], entry->slots[i], memory_order_relaxed);
-    return true;
+    return entry->stack->depth && entry->stack->depth <= walk.depth && !walk.lacks_a_slot &&
+           slots_hold(entry->slots, entry->frame, entry->stack);
 }
 
 static const struct stack *cache_fill(struct cache *cache, const void *return_address,
                                       const void *frame)
 {
-    struct cache_entry fresh = {return_address, frame, unwind(return_address), {{0}}};
-    if (!fresh.stack)
-        fresh.stack = stack_intern(&return_address, 1);
-    struct cache_entry *set = cache_set(cache, return_address, frame);
-    if (fresh.stack->depth && find_slots(&fresh, set)) {
+    struct cache_entry fresh = {.return_address = return_address, .frame = frame};
+    if (entry_complete(&fresh)) {
+        struct cache_entry *set = cache_set(cache, return_address, frame);
         unsigned way = 0;
         while (way < WAYS && set[way].stack)
             way++;

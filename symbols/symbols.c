@@ -5,19 +5,20 @@
 #include "base/large_stack.h"
 #include "base/names.h"
 #include "symbols/debug_info.h"
+#include "symbols/die_index.h"
 #include "symbols/fortran_lines.h"
 #include "symbols/source.h"
 #include "symbols/source_match.h"
+#include "symbols/symbol_table.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
 #include <libiberty/demangle.h>
 #include <locale.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
-enum { INLINE_DEPTH_MAX = 32, NESTING_MAX = 64 };
+enum { INLINE_DEPTH_MAX = 32 };
 
 /* The functions around an address, outermost first. */
 struct scopes {
@@ -32,36 +33,6 @@ struct position {
 
 static pthread_mutex_t symbols_mutex = PTHREAD_MUTEX_INITIALIZER;
 static json_t *known_places;
-static atomic_bool has_given_up; /* on libdw, for lack of memory */
-
-static bool may_hold_functions(int tag)
-{
-    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
-           tag == DW_TAG_lexical_block || tag == DW_TAG_class_type || tag == DW_TAG_structure_type;
-}
-
-/* Unlike dwarf_getscopes, this finds Fortran's contained procedures and C++ lambdas, whose code
- * lies outside that of their parents, and functions inlined from other units. */
-static bool scopes_find(Dwarf_Die *parent, Dwarf_Addr address, int nesting, struct scopes *scopes)
-{
-    Dwarf_Die die;
-    if (nesting == NESTING_MAX || dwarf_child(parent, &die) != 0)
-        return false;
-    do {
-        int tag = dwarf_tag(&die);
-        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        if (is_function && dwarf_haspc(&die, address) > 0) {
-            if (scopes->count < INLINE_DEPTH_MAX) {
-                scopes->dies[scopes->count++] = die;
-                scopes_find(&die, address, nesting + 1, scopes);
-            }
-            return true;
-        }
-        if (may_hold_functions(tag) && scopes_find(&die, address, nesting + 1, scopes))
-            return true;
-    } while (dwarf_siblingof(&die, &die) == 0);
-    return false;
-}
 
 static const char *die_text(Dwarf_Die *die, unsigned name)
 {
@@ -149,26 +120,23 @@ static void scopes_of_unit(Dwarf_Die *unit, Dwarf_Addr address, struct scopes *s
     Dwarf_Die split;
     bool is_split = dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
                     type == DW_UT_skeleton && split.addr;
-    scopes_find(is_split ? &split : unit, address, 0, scopes);
+    for (Dwarf_Die *scope = is_split ? &split : unit;
+         scopes->count < INLINE_DEPTH_MAX && (scope = die_function_at(scope, address));)
+        scopes->dies[scopes->count++] = *scope;
 }
 
 static json_t *machine_frames(Dwfl_Module *module, struct place place)
 {
     Dwarf_Addr address = place.offset - 1; /* inside the call */
     Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = module ? debug_info_unit(module, address, &bias) : NULL;
+    Dwarf_Die *unit = module ? die_unit_at(module, address, &bias) : NULL;
     struct scopes scopes = {.count = 0};
     struct position position = {0};
     if (unit) {
         scopes_of_unit(unit, address - bias, &scopes);
         position = position_at(unit, address - bias);
     }
-    GElf_Off distance;
-    GElf_Sym symbol;
-    const char *outer_name =
-        module ? dwfl_module_addrinfo(module, address, &distance, &symbol, NULL, NULL, NULL) : NULL;
-    if (outer_name && (!*outer_name || distance >= symbol.st_size))
-        outer_name = NULL; /* only the nearest one that stripping has left */
+    const char *outer_name = module ? symbol_name_at(module, address) : NULL;
 
     char *object_path = *place.path ? path_absolute(NULL, place.path) : NULL;
     json_t *frames = json_array();
@@ -208,7 +176,9 @@ static json_t *script_frames(struct place place)
     json_t *frame = json_object();
     json_set_text(frame, "function", place.function);
     frame_set_position(frame, NULL, (struct position){place.path, (int)place.offset});
+    pthread_mutex_lock(&symbols_mutex);
     frame_set_source(frame);
+    pthread_mutex_unlock(&symbols_mutex);
     json_set_text(frame, "object", "python");
     return json_pack("[o]", frame);
 }
@@ -226,23 +196,15 @@ struct reading {
     struct place place;
     module_reader *read;
     void *context;
+    bool needs_only_symbols;
 };
-
-/* Replaces libdw's handler for a failed allocation, which would end the process. */
-static __attribute__((noreturn)) void give_up_libdw(void)
-{
-    has_given_up = true;
-    large_stack_leave();
-}
 
 static void open_and_read(void *context)
 {
     const struct reading *reading = context;
-    Dwfl_Module *module = has_given_up ? NULL : debug_info_open(reading->place);
-    Dwarf_Addr bias;
-    Dwarf *dwarf = module ? dwfl_module_getdwarf(module, &bias) : NULL;
-    if (dwarf)
-        dwarf_new_oom_handler(dwarf, give_up_libdw);
+    Dwfl_Module *module = debug_info_open(reading->place);
+    if (module && !reading->needs_only_symbols)
+        debug_info_load(module);
     reading->read(module, reading->place.offset - 1, reading->context);
 }
 
@@ -250,16 +212,16 @@ static void read_place(struct reading reading)
 {
     symbols_prepare_thread();
     pthread_mutex_lock(&symbols_mutex);
-    bool had_given_up = has_given_up;
+    bool had_given_up = debug_info_has_given_up();
     large_stack_run(open_and_read, &reading);
-    if (has_given_up && !had_given_up)
+    if (debug_info_has_given_up() && !had_given_up)
         large_stack_run(open_and_read, &reading); /* so that the reader ends, without a module */
     pthread_mutex_unlock(&symbols_mutex);
 }
 
 void symbols_read_module(const void *address, module_reader *read, void *context)
 {
-    read_place((struct reading){place_of_frame((const char *)address + 1), read, context});
+    read_place((struct reading){place_of_frame((const char *)address + 1), read, context, false});
 }
 
 struct frames_query {
@@ -284,8 +246,20 @@ json_t *symbols_at(struct place place)
     if (place.function)
         return script_frames(place);
     struct frames_query query = {.place = place};
-    read_place((struct reading){place, read_frames, &query});
+    read_place((struct reading){place, read_frames, &query, false});
     return query.frames;
+}
+
+static void read_linker_name(Dwfl_Module *module, Dwarf_Addr address, void *name)
+{
+    *(const char **)name = module ? symbol_name_at(module, address) : NULL;
+}
+
+const char *symbols_linker_name(struct place place)
+{
+    const char *name;
+    read_place((struct reading){place, read_linker_name, &name, .needs_only_symbols = true});
+    return name;
 }
 
 bool symbols_function_name(const void *return_address, char *name, size_t size)
@@ -298,5 +272,5 @@ bool symbols_function_name(const void *return_address, char *name, size_t size)
 
 bool symbols_are_out_of_memory(void)
 {
-    return has_given_up;
+    return debug_info_has_given_up();
 }

@@ -12,6 +12,9 @@
  * "file", "path", "line" and "source". */
 json_t *symbols_at(struct place place);
 
+/* The symbol that holds a place in machine code, or NULL. It reads no debug information. */
+const char *symbols_linker_name(struct place place);
+
 /* The innermost function around a call, as stacks show it. False, and "", if it is unknown. */
 bool symbols_function_name(const void *return_address, char *name, size_t size);
 

@@ -2,15 +2,9 @@
 
 #include "base/names.h"
 #include "symbols/debug_info.h"
+#include "symbols/die_index.h"
 
 #include <dwarf.h>
-
-static int take_if_holding(Dwarf_Die *function, void *context)
-{
-    struct code_site *site = context;
-    site->function = *function;
-    return dwarf_haspc(function, site->pc) > 0 ? DWARF_CB_ABORT : DWARF_CB_OK;
-}
 
 /* gcc lists its switches after its name, unless it is told not to. */
 static bool gcc_may_have_optimised(const char *producer)
@@ -22,10 +16,12 @@ static bool gcc_may_have_optimised(const char *producer)
 bool code_site_find(Dwfl_Module *module, Dwarf_Addr address, struct code_site *site)
 {
     Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = debug_info_unit(module, address, &bias);
+    Dwarf_Die *unit = die_unit_at(module, address, &bias);
     *site = (struct code_site){.module = module, .unit = unit, .pc = address - bias};
-    if (!unit || dwarf_getfuncs(unit, take_if_holding, site, 0) <= 0)
+    const Dwarf_Die *function = unit ? die_function_at(unit, site->pc) : NULL;
+    if (!function)
         return false;
+    site->function = *function;
     Dwarf_Attribute attribute;
     const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute)) ?: "";
     site->is_gcc = text_starts_with(producer, "GNU ");

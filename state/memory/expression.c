@@ -2,8 +2,10 @@
 #include "state/memory/call_source.h"
 
 #include "base/names.h"
+#include "symbols/die_index.h"
 
 #include <dwarf.h>
+#include <limits.h>
 
 enum { NESTING_MAX = 64 };
 
@@ -82,57 +84,36 @@ static bool take_subscript(struct value *value)
     return take_target(value) || take_vector_element(value);
 }
 
-struct lookup {
-    struct code_site *site;
-    int line;
-    struct name name;
-    bool is_found, has_this;
-    Dwarf_Die variable, this_pointer;
-};
-
-static void look_in_declarations(struct lookup *lookup, Dwarf_Die *scope, bool is_local)
+static Dwarf_Die *declaration_in(Dwarf_Die *scope, struct name name, int line)
 {
-    Dwarf_Die child;
-    EACH_CHILD (child, scope) {
-        int tag = dwarf_tag(&child), line = 0;
-        if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
-            continue;
-        if (is_named(&child, (struct name){"this", strlen("this")})) {
-            lookup->this_pointer = child;
-            lookup->has_this = true;
-        }
-        dwarf_decl_line(&child, &line);
-        if (is_named(&child, lookup->name) && (!is_local || line <= lookup->line)) {
-            lookup->variable = child;
-            lookup->is_found = true;
-        }
-    }
+    return die_variable_named(scope, name.text, name.length, line);
 }
 
 /* Inner declarations replace outer ones, and an inlined function sees none of its caller's. */
-static void look_in_scope(struct lookup *lookup, Dwarf_Die *scope, unsigned depth)
+static Dwarf_Die *local_named(struct code_site *site, struct name name, int line)
 {
-    if (dwarf_tag(scope) == DW_TAG_inlined_subroutine)
-        lookup->is_found = lookup->has_this = false;
-    look_in_declarations(lookup, scope, true);
-    Dwarf_Die child;
-    EACH_CHILD (child, scope)
-        if (depth < NESTING_MAX && dwarf_haspc(&child, lookup->site->pc) > 0)
-            look_in_scope(lookup, &child, depth + 1);
+    Dwarf_Die *found = NULL, *scope = &site->function;
+    for (unsigned depth = 0; scope && depth <= NESTING_MAX; depth++) {
+        if (dwarf_tag(scope) == DW_TAG_inlined_subroutine)
+            found = NULL;
+        found = declaration_in(scope, name, line) ?: found;
+        scope = die_child_at(scope, site->pc);
+    }
+    return found;
 }
 
 /* Beyond the function, only C has no namespaces or modules that could hide a global's name. */
 static bool take_variable(struct code_site *site, int line, struct name name, struct value *value)
 {
-    struct lookup lookup = {.site = site, .line = line, .name = name};
-    look_in_scope(&lookup, &site->function, 0);
+    Dwarf_Die *variable = local_named(site, name, line);
     int language = dwarf_srclang(site->unit);
-    if (!lookup.is_found &&
+    if (!variable &&
         (language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11))
-        look_in_declarations(&lookup, site->unit, false);
-    if (lookup.is_found)
-        return take_type_of(&lookup.variable, value);
-    return lookup.has_this && take_type_of(&lookup.this_pointer, value) && take_target(value) &&
+        variable = declaration_in(site->unit, name, INT_MAX);
+    if (variable)
+        return take_type_of(variable, value);
+    Dwarf_Die *this_pointer = local_named(site, (struct name){"this", strlen("this")}, INT_MAX);
+    return this_pointer && take_type_of(this_pointer, value) && take_target(value) &&
            take_member(value, name);
 }
 

@@ -1,34 +1,24 @@
 #include "state/memory/frames.h"
 
-#include "base/arch/processor.h"
 #include "base/files.h"
 #include "base/hash_mix.h"
 #include "state/bindings.h"
 #include "state/memory/thread_cache.h"
 #include "symbols/place.h"
+#include "symbols/unwind.h"
 
-#define UNW_LOCAL_ONLY
 #include <gnu/lib-names.h>
-#include <libunwind.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
-enum { WALK_MAX = 4096, ENTRY_CODE_BYTES = 64, STACK_BYTES_MAX = 1 << 30 };
+enum { WALK_MAX = 4096, ENTRY_CODE_BYTES = 64 };
 
 static COLD void read_stack_bounds(struct thread_cache *cache)
 {
-    pthread_attr_t attributes;
-    void *low = NULL;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &low, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    /* An unlimited stack is said to reach down to the heap, which goes on growing. */
-    cache->stack_high = (uintptr_t)low + size + 1;
-    cache->stack_low = cache->stack_high - (size > STACK_BYTES_MAX ? size / 2 : size);
+    struct interval bounds = unwind_stack_bounds();
+    cache->stack_low = bounds.low + 1;
+    cache->stack_high = bounds.high + 1; /* never 0 again */
 }
 
 bool frames_cover(const struct call *call, uintptr_t address)
@@ -47,42 +37,43 @@ static bool frame_holds(const struct frame *frame, uintptr_t address)
     return frame->registers[REGISTER_SP] <= address && address < frame->registers[REGISTER_CFA];
 }
 
-/* Steps out of a frame, which is then described. */
-static bool frame_read(unw_cursor_t *cursor, struct frame *frame)
+struct frame_search {
+    const struct call *call;
+    uintptr_t address;
+    struct frame *frame;
+    unsigned steps;
+    bool is_outside, is_past_caller, is_found;
+};
+
+static bool search_frame(const struct unwound_frame *unwound, void *context)
 {
-    unw_word_t pc, sp, fp, cfa, return_address;
-    if (unw_get_reg(cursor, UNW_REG_IP, &pc) || unw_get_reg(cursor, UNW_REG_SP, &sp) ||
-        unw_get_reg(cursor, DWARF_FP, &fp)) /* libunwind numbers registers as DWARF does */
-        return false;
-    if (unw_step(cursor) <= 0 || unw_get_reg(cursor, UNW_REG_SP, &cfa) ||
-        unw_get_reg(cursor, UNW_REG_IP, &return_address))
-        return false;
-    *frame = (struct frame){(const void *)pc,
-                            {[REGISTER_CFA] = cfa, [REGISTER_SP] = sp, [REGISTER_FP] = fp},
-                            .return_address = return_address};
-    unw_save_loc_t slot;
-    if (unw_get_save_loc(cursor, UNW_REG_IP, &slot) == 0 && slot.type == UNW_SLT_MEMORY &&
-        frame_holds(frame, slot.u.addr))
-        frame->return_slot = (const uintptr_t *)slot.u.addr;
-    return true;
+    struct frame_search *search = context;
+    const void *pc = (const void *)unwound->pc;
+    search->is_outside |= pc == search->call->return_address;
+    search->is_found =
+        search->is_outside && unwound->sp <= search->address && search->address < unwound->cfa;
+    if (search->is_found)
+        *search->frame = (struct frame){pc,
+                                        {[REGISTER_CFA] = unwound->cfa,
+                                         [REGISTER_SP] = unwound->sp,
+                                         [REGISTER_FP] = unwound->fp},
+                                        .return_slot = unwound->return_slot,
+                                        .return_address = unwound->return_address,
+                                        .calls_mpi = !search->is_past_caller};
+    search->is_past_caller =
+        search->is_past_caller || (search->is_outside && !bindings_contain(pc));
+    return !search->is_found && ++search->steps < WALK_MAX;
 }
 
 static bool walk_to(const struct call *call, uintptr_t address, struct frame *frame)
 {
-    unw_context_t context;
-    unw_cursor_t cursor;
-    if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0)
-        return false;
-    bool is_outside = false, calls_mpi = true;
-    for (unsigned step = 0; step < WALK_MAX && frame_read(&cursor, frame); step++) {
-        is_outside |= frame->pc == call->return_address;
-        if (is_outside && frame_holds(frame, address)) {
-            frame->calls_mpi = calls_mpi;
-            return true;
-        }
-        calls_mpi &= !is_outside || bindings_contain(frame->pc);
+    const struct frame_search start = {.call = call, .address = address, .frame = frame};
+    struct frame_search search = start;
+    if (!unwind_by_rules(search_frame, &search)) {
+        search = start;
+        unwind_by_library(search_frame, &search);
     }
-    return false;
+    return search.is_found;
 }
 
 __attribute__((no_sanitize_address)) static bool is_current(const struct frame *frame)
@@ -112,32 +103,42 @@ const struct frame *frames_find(struct call *call, uintptr_t address)
     return &set->frame;
 }
 
-static bool is_in_libc(unw_word_t pc)
+static bool is_in_libc(uintptr_t pc)
 {
     return strcmp(path_name(place_of_frame((const void *)pc).path), LIBC_SO) == 0;
 }
 
+struct stack_end {
+    uintptr_t outermost, next_outermost;
+    unsigned steps;
+    bool has_guessed;
+};
+
+static bool note_stack_end(const struct unwound_frame *frame, void *context)
+{
+    struct stack_end *end = context;
+    if (!frame->return_address)
+        return false;
+    end->next_outermost = frame->pc;
+    end->outermost = frame->return_address;
+    end->has_guessed = frame->is_guessed;
+    return !end->has_guessed && ++end->steps < WALK_MAX;
+}
+
 /* Whether the frames lead back to the start of the process or thread. A coroutine's frames end
- * sooner, or go on only because the unwinder guesses at a frame pointer. */
+ * sooner, or go on only because the library guesses at a frame pointer. */
 static bool is_on_threads_own_frames(void)
 {
-    unw_context_t context;
-    unw_cursor_t cursor;
-    if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0)
-        return false;
-    unw_word_t outermost = 0, next_outermost = 0, pc;
-    for (unsigned step = 0; step < WALK_MAX && unw_step(&cursor) > 0; step++) {
-        unw_proc_info_t function;
-        if (unw_get_reg(&cursor, UNW_REG_IP, &pc) != 0 || !pc)
-            break;
-        if (unw_get_proc_info(&cursor, &function) != 0 || function.start_ip + 1 >= function.end_ip)
-            return false;
-        next_outermost = outermost;
-        outermost = pc;
+    struct stack_end end = {0};
+    if (!unwind_by_rules(note_stack_end, &end)) {
+        end = (struct stack_end){0};
+        unwind_by_library(note_stack_end, &end);
     }
-    if (gettid() == getpid())
-        return outermost - getauxval(AT_ENTRY) < ENTRY_CODE_BYTES;
-    return is_in_libc(outermost) && is_in_libc(next_outermost); /* clone and start_thread */
+    if (end.has_guessed)
+        return false;
+    return end.outermost - getauxval(AT_ENTRY) < ENTRY_CODE_BYTES ||
+           (is_in_libc(end.outermost) && is_in_libc(end.next_outermost) && /* clone, start_thread */
+            gettid() != getpid());
 }
 
 bool frames_have_left(const struct call *call, uintptr_t address)

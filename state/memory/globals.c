@@ -3,16 +3,17 @@
 
 #include "base/intervals.h"
 #include "state/memory/mappings.h"
+#include "symbols/die_index.h"
+#include "symbols/symbol_table.h"
 #include "symbols/symbols.h"
 
-#include <dwarf.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
-enum { SEARCHED_DEBUG_BYTES = 2 << 20, NESTING_MAX = 16 };
+enum { SEARCHED_DEBUG_BYTES = 2 << 20 };
 
 /* A symbol, or the gap between two. */
 struct symbol {
@@ -44,67 +45,18 @@ static int find_segment(struct dl_phdr_info *object, size_t size, void *context)
     return true;
 }
 
-/* The largest symbol that holds the address, or else the gap between symbols. */
-static void read_symbols(struct symbol *symbol, Dwarf_Addr address)
-{
-    int count = dwfl_module_getsymtab(symbol->module);
-    for (int index = 1; index < count; index++) {
-        GElf_Sym entry;
-        GElf_Addr low;
-        GElf_Word section;
-        const char *name =
-            dwfl_module_getsym_info(symbol->module, index, &entry, &low, &section, NULL, NULL);
-        if (!name || GELF_ST_TYPE(entry.st_info) != STT_OBJECT || !entry.st_size ||
-            section == SHN_UNDEF || section >= SHN_LORESERVE)
-            continue;
-        GElf_Addr high = low + entry.st_size;
-        if (low <= address && address < high && entry.st_size > symbol->variable.size)
-            *symbol = (struct symbol){
-                {.low = low, .high = high}, symbol->module, {name, entry.st_size, NULL}};
-        else if (!symbol->variable.name && high <= address && high > symbol->span.low)
-            symbol->span.low = high;
-        else if (!symbol->variable.name && low > address && low < symbol->span.high)
-            symbol->span.high = low;
-    }
-}
-
 struct declarations {
     const struct symbol *symbol;
     Dwarf_Addr bias;
     unsigned count;
-    Dwarf_Die first;
+    Dwarf_Die *die;
 };
 
-static bool lies_in_symbol(Dwarf_Die *die, const struct declarations *found)
+static void find_declarations(Dwarf_Die *unit, struct declarations *found)
 {
-    Dwarf_Attribute location, indexed;
-    Dwarf_Op *ops;
-    size_t count;
-    if (!dwarf_attr(die, DW_AT_location, &location) ||
-        dwarf_getlocation(&location, &ops, &count) != 0 || count == 0 ||
-        ops[count - 1].atom == DW_OP_stack_value) /* a pointer whose value is known */
-        return false;
-    Dwarf_Addr address = ops->number;
-    if (ops->atom != DW_OP_addr &&
-        (ops->atom != DW_OP_addrx || dwarf_getlocation_attr(&location, ops, &indexed) != 0 ||
-         dwarf_formaddr(&indexed, &address) != 0))
-        return false;
-    address += found->bias;
-    return found->symbol->span.low <= address && address < found->symbol->span.high;
-}
-
-/* The members of a common block are passed over: each unit may divide it in its own way. */
-static void find_declarations(Dwarf_Die *scope, struct declarations *found, unsigned depth)
-{
-    Dwarf_Die child;
-    EACH_CHILD (child, scope) {
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_variable && lies_in_symbol(&child, found) && found->count++ == 0)
-            found->first = child;
-        if (depth < NESTING_MAX && (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-                                    tag == DW_TAG_namespace || tag == DW_TAG_module))
-            find_declarations(&child, found, depth + 1);
-    }
+    const struct interval_node *span = &found->symbol->span;
+    found->count = die_statics_in(
+        unit, (struct interval){span->low - found->bias, span->high - found->bias}, &found->die);
 }
 
 static void read_declaration(struct symbol *symbol, const struct stack *stack)
@@ -113,20 +65,20 @@ static void read_declaration(struct symbol *symbol, const struct stack *stack)
     for (Dwarf_Die *unit = NULL; !found.count &&
                                  (unit = dwfl_module_nextcu(symbol->module, unit, &found.bias)) &&
                                  dwarf_dieoffset(unit) < SEARCHED_DEBUG_BYTES;)
-        find_declarations(unit, &found, 0);
+        find_declarations(unit, &found);
     for (unsigned i = 0; !found.count && i < stack->depth; i++) {
         struct place place = place_of_frame(stack->frames[i]);
         const char *path =
             dwfl_module_info(symbol->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
         Dwarf_Die *unit = strcmp(place.path, path) == 0
-                              ? debug_info_unit(symbol->module, place.offset - 1, &found.bias)
+                              ? die_unit_at(symbol->module, place.offset - 1, &found.bias)
                               : NULL;
         if (unit && dwarf_dieoffset(unit) >= SEARCHED_DEBUG_BYTES)
-            find_declarations(unit, &found, 0);
+            find_declarations(unit, &found);
     }
     /* Several variables share a symbol through EQUIVALENCE, or as merged constants. */
     struct variable declared;
-    if (found.count == 1 && variable_read(&found.first, &declared) &&
+    if (found.count == 1 && variable_read(found.die, &declared) &&
         declared.size <= symbol->variable.size) {
         symbol->variable.name = declared.name;
         symbol->variable.type = declared.size == symbol->variable.size ? declared.type : NULL;
@@ -148,8 +100,11 @@ static const struct symbol *symbol_at(Dwfl_Module *module, Dwarf_Addr address,
     const struct symbol *known = known_symbol(module, address, address + 1);
     if (known)
         return known;
-    struct symbol found = {{.high = UINTPTR_MAX}, .module = module}, *added;
-    read_symbols(&found, address);
+    struct interval span;
+    const char *name = symbol_variable_at(module, address, &span);
+    struct symbol *added, found = {{.low = span.low, .high = span.high},
+                                   module,
+                                   {name, name ? span.high - span.low : 0, NULL}};
     if (known_symbol(module, found.span.low, found.span.high) || !(added = malloc(sizeof *added)))
         return NULL;
     if (found.variable.name)

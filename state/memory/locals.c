@@ -4,6 +4,8 @@
 #include "base/files.h"
 #include "base/hashing.h"
 #include "state/memory/call_source.h"
+#include "symbols/die_index.h"
+#include "symbols/site_memo.h"
 #include "symbols/symbols.h"
 
 #include <dwarf.h>
@@ -112,15 +114,12 @@ static struct local *add_local(struct reader *reader, Dwarf_Die *die)
 /* The line that this scope's own code has reached, or 0. */
 static int line_reached(const struct reader *reader, Dwarf_Die *scope, unsigned depth)
 {
-    Dwarf_Die child;
-    Dwarf_Attribute attribute;
-    Dwarf_Word line = 0;
-    EACH_CHILD (child, scope) {
-        if (depth == NESTING_MAX || dwarf_haspc(&child, reader->site->pc) <= 0)
+    for (; depth < NESTING_MAX && (scope = die_child_at(scope, reader->site->pc)); depth++) {
+        Dwarf_Attribute attribute;
+        Dwarf_Word line = 0;
+        if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
             continue;
-        if (dwarf_tag(&child) != DW_TAG_inlined_subroutine)
-            return line_reached(reader, &child, depth + 1);
-        dwarf_formudata(dwarf_attr(&child, DW_AT_call_line, &attribute), &line);
+        dwarf_formudata(dwarf_attr(scope, DW_AT_call_line, &attribute), &line);
         return (int)line;
     }
     int number = 0;
@@ -143,32 +142,41 @@ static void read_statement(const struct reader *reader, Dwarf_Die *variable, int
 
 /* An optimiser, or gcc's stack protector, lets a variable share its slot with temporaries until it
  * is first used, and debug information does not tell when that is. A variable that the calling
- * statement names is in use. An optimiser also merges equal calls from different scopes, so those
- * scopes' variables are kept too. */
-static void read_scope(struct reader *reader, Dwarf_Die *scope, bool is_entered, unsigned depth)
+ * statement names is in use. */
+static void read_variables(struct reader *reader, Dwarf_Die *scope, bool is_entered, unsigned depth)
 {
     struct statement statement;
     bool is_read = false;
-    Dwarf_Die child;
-    EACH_CHILD (child, scope) {
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) {
-            struct local *local = add_local(reader, &child);
-            if (!local || !is_entered)
-                continue;
-            if (reader->shares_slots && !is_read)
-                read_statement(reader, &child, line_reached(reader, scope, depth), &statement);
-            is_read = true;
-            local->is_live =
-                !reader->shares_slots ||
-                (statement.is_proven && statement_names(&statement, local->variable.name));
-        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
-            bool holds_call = dwarf_haspc(&child, reader->site->pc) > 0;
-            if (holds_call && tag == DW_TAG_inlined_subroutine)
-                reader->layout->names_every_array = false; /* a temporary may outlive this call */
-            if (depth < NESTING_MAX && (holds_call || reader->site->is_optimised))
-                read_scope(reader, &child, is_entered && holds_call, depth + 1);
-        }
+    const struct die_members *members = die_members_of(scope);
+    VECTOR_EACH (variable, &members->variables) {
+        struct local *local = add_local(reader, variable);
+        if (!local || !is_entered)
+            continue;
+        if (reader->shares_slots && !is_read)
+            read_statement(reader, variable, line_reached(reader, scope, depth), &statement);
+        is_read = true;
+        local->is_live = !reader->shares_slots ||
+                         (statement.is_proven && statement_names(&statement, local->variable.name));
+    }
+}
+
+/* An optimiser merges equal calls from different scopes, so those scopes' variables are kept too.
+ */
+static void read_scope(struct reader *reader, Dwarf_Die *scope, bool is_entered, unsigned depth)
+{
+    read_variables(reader, scope, is_entered, depth);
+    Dwarf_Die *inner = die_child_at(scope, reader->site->pc);
+    int tag = inner ? dwarf_tag(inner) : 0;
+    if (tag == DW_TAG_inlined_subroutine)
+        reader->layout->names_every_array = false; /* a temporary may outlive this call */
+    if (depth == NESTING_MAX)
+        return;
+    if (reader->site->is_optimised) {
+        const struct die_members *members = die_members_of(scope);
+        VECTOR_EACH (block, &members->blocks)
+            read_scope(reader, block, is_entered && inner && block->addr == inner->addr, depth + 1);
+    } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
+        read_scope(reader, inner, is_entered, depth + 1);
     }
 }
 
@@ -215,7 +223,11 @@ static void find_layout(Dwfl_Module *module, Dwarf_Addr address, void *result)
 const struct layout *layout_at(const void *return_address)
 {
     static const struct layout empty;
-    const struct layout *layout = &empty;
+    const struct layout *layout = site_memo_find(return_address, &known_layouts);
+    if (layout)
+        return layout;
+    layout = &empty;
     symbols_read_module((const char *)return_address - 1, find_layout, &layout);
+    site_memo_add(return_address, &known_layouts, layout);
     return layout;
 }

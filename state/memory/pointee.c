@@ -4,6 +4,7 @@
 #include "base/hashing.h"
 #include "state/bindings.h"
 #include "state/memory/thread_cache.h"
+#include "symbols/site_memo.h"
 #include "symbols/symbols.h"
 
 struct known_pointee {
@@ -75,12 +76,10 @@ static void add_known(Dwfl_Module *module, Dwarf_Addr address, void *context)
 }
 
 /* Two threads may both look up one argument. Either answer will do. */
-static COLD const struct pointee *look_up(const struct call *call, const struct buffer *buffer,
+static const struct pointee *read_pointee(const struct call *call, const struct buffer *buffer,
+                                          const struct parameter *parameter,
                                           const void *return_address)
 {
-    const struct parameter *parameter = call_parameter(call, &buffer->address);
-    if (!parameter)
-        return &unknown;
     const char *code = (const char *)return_address - 1;
     struct pointee_query query = {.key.parameter = parameter, .call = call, .buffer = buffer};
     symbols_read_module(code, find_known, &query);
@@ -92,6 +91,19 @@ static COLD const struct pointee *look_up(const struct call *call, const struct 
     symbols_read_module(code, add_known, &query);
     json_decref(frames);
     return &query.known->pointee;
+}
+
+static COLD const struct pointee *look_up(const struct call *call, const struct buffer *buffer,
+                                          const void *return_address)
+{
+    const struct parameter *parameter = call_parameter(call, &buffer->address);
+    const struct pointee *pointee =
+        parameter ? site_memo_find(return_address, parameter) : &unknown;
+    if (!pointee) {
+        pointee = read_pointee(call, buffer, parameter, return_address);
+        site_memo_add(return_address, parameter, pointee);
+    }
+    return pointee;
 }
 
 static const void *return_address_in_program(struct call *call)

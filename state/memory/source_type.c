@@ -2,6 +2,7 @@
 
 #include "base/hashing.h"
 #include "base/names.h"
+#include "symbols/die_index.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

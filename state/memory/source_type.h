@@ -52,7 +52,3 @@ bool variable_read(Dwarf_Die *die, struct variable *variable);
 
 /* The DW_AT_type of a debug entry, without typedefs and qualifiers. `type` may be `die`. */
 bool die_type(Dwarf_Die *die, Dwarf_Die *type);
-
-/* `child` is a Dwarf_Die that the caller declares. */
-#define EACH_CHILD(child, die)                                                                     \
-    for (int end_ = dwarf_child(die, &(child)); !end_; end_ = dwarf_siblingof(&(child), &(child)))

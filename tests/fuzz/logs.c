@@ -19,6 +19,12 @@ json_t *symbols_at(struct place place)
                      (json_int_t)place.offset);
 }
 
+const char *symbols_linker_name(struct place place)
+{
+    (void)place;
+    return NULL;
+}
+
 static bool is_json(const char *text, size_t size)
 {
     json_t *value = json_loadb(text, size, 0, NULL);

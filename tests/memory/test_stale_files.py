@@ -118,3 +118,70 @@ def test_a_debug_file_counts_only_for_its_own_build(build, run, guard, tmp_path,
     split("int")
     shutil.copy(tmp_path / "old.debug", tmp_path / "plugin.debug")
     assert guard([host]).rules == []
+
+
+# Both builds have their calls at the same addresses, in frames of different sizes.
+FRAMED_PLUGIN = """#include <mpi.h>
+void share(int count)
+{
+    int values[LENGTH];
+    for (int i = 0; i < LENGTH; i++)
+        values[i] = i;
+    MPI_Bcast(values, count, MPI_INT, 0, MPI_COMM_WORLD);
+}
+"""
+
+RELOADING_HOST = """#include <dlfcn.h>
+#include <mpi.h>
+#include <stdlib.h>
+static void run(const char *path, int count)
+{
+    void *plugin = dlopen(path, RTLD_NOW);
+    for (int round = 0; round < 1000; round++)
+        ((void (*)(int))dlsym(plugin, "share"))(count);
+    dlclose(plugin);
+}
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    run("./first.so", 100);
+    run("./second.so", atoi(argv[1]));
+    return MPI_Finalize();
+}
+"""
+
+
+def test_a_library_in_the_place_of_an_unloaded_one_has_its_own_frames(build, guard):
+    for name, length in ("first.so", 100), ("second.so", 300):
+        build(name, FRAMED_PLUGIN, f"-DLENGTH={length}", "-shared", "-fPIC", "-fomit-frame-pointer")
+    host = build("host", RELOADING_HOST)
+    assert guard([host, "300"]).rules == []
+    (finding,) = guard([host, "301"]).findings
+    assert finding["rule"] == "buffer-overflow"
+    assert [frame["function"] for frame in finding["stack"]] == ["share", "run", "main"]
+
+
+EDITING_PROGRAM = """#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv)
+{
+    int *whole = calloc(4, sizeof *whole);
+    double *reals = calloc(4, sizeof *reals);
+    MPI_Init(0, 0);
+    MPI_Bcast(whole, 4, MPI_INT, 0, MPI_COMM_WORLD);
+    if (argc > 1)
+        rename(argv[1], "app.c");
+    MPI_Bcast(reals, 4, MPI_LONG, 0, MPI_COMM_WORLD);
+    return MPI_Finalize();
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_source_that_is_edited_during_the_run_is_no_longer_believed(build, guard, tmp_path,
+                                                                      compiler):
+    program = build("app", EDITING_PROGRAM, compiler=compiler)
+    assert guard([program]).rules == ["buffer-type"]
+    rewrite(tmp_path / "edited.c", EDITING_PROGRAM + "/* A comment. */\n")
+    assert guard([program, "edited.c"]).rules == []

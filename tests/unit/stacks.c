@@ -78,8 +78,11 @@ static bool descend(unsigned route)
     return route > 1 ? callers[route % 4](route / 4) : capture_agrees_with_libc();
 }
 
+/* Only a thread with an odd seed is prepared. The others' stacks are left to libunwind. */
 static void *walk_random_routes(void *seed)
 {
+    if (*(unsigned *)seed % 2)
+        stack_prepare_thread();
     for (int i = 0; i < 4000; i++)
         if (!descend(rand_r(seed) % 2048))
             return NULL;
