@@ -179,7 +179,7 @@ static void note(const enum rule *rules, const char *check, const char *reason, 
                     check, reason, is_gap ? "true" : "false", names);
     if (log_is_collected())
         return;
-    complain("%s: %s is not fully checked: %s (rank %d)", is_gap ? "incomplete" : "note", check,
+    complain("%s: could not fully check %s: %s (rank %d)", is_gap ? "incomplete" : "note", check,
              reason, rank.number);
     if (is_gap)
         rank.has_gap = true;

@@ -33,11 +33,11 @@ void merge_add_note(struct merge *merge, struct rank_log *log, const json_t *rec
     if (are_all_disabled(rules))
         return;
     if (gap ? json_is_false(gap) : text_matches(reason, standing_limits)) {
-        merge_remark(merge, "%s is not fully checked: %s", check, reason);
+        merge_remark(merge, "could not fully check %s: %s", check, reason);
         return;
     }
     log->has_gap = true;
-    merge_gap(merge, "%s is not fully checked: %s%s%s%s", check, reason,
+    merge_gap(merge, "could not fully check %s: %s%s%s%s", check, reason,
               *rules ? " (this concerns " : "", rules, *rules ? ")" : "");
 }
 

@@ -62,7 +62,7 @@ def test_the_users_own_valgrind_feeds_the_report(mpich, guard, tmp_path, option)
 def test_another_valgrind_tool_is_left_alone(mpich, guard):
     job = guard([*mpich.launch(1), "valgrind", "--tool=none", mpich.compile(PLANTED), "fixed"])
     assert (job.status, job.rules) == (0, [])
-    assert "not fully checked" not in job.stderr
+    assert "not fully check" not in job.stderr
 
 
 def test_library_errors_are_attributed_and_do_not_fail_the_run(openmpi, guard):
