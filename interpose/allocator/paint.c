@@ -18,6 +18,7 @@ enum {
     CREDIT_PER_BYTE_USED = 16,
     SITE_BITS = 10,
     PAGES_PER_QUERY = 1024,
+    ABSENT_STEP = 32,
 };
 
 uint64_t paint_pair;
@@ -165,11 +166,22 @@ static void walk_page(struct walk *walk, char *low, char *high, bool is_resident
     }
 }
 
+static bool are_absent(const unsigned char is_resident[static ABSENT_STEP])
+{
+    return is_zero((const char *)is_resident, (const char *)is_resident + ABSENT_STEP);
+}
+
 static void walk_pages(struct walk *walk, char *start)
 {
     unsigned char is_resident[PAGES_PER_QUERY];
     for (char *high = walk->end; high > start;) {
         for (size_t page = ask_last_pages(start, high, is_resident); page--;) {
+            /* Most of a very large block may be absent. */
+            for (; page >= ABSENT_STEP && are_absent(is_resident + page + 1 - ABSENT_STEP);
+                 page -= ABSENT_STEP) {
+                walk->has_absent_page = true;
+                high = page_of(high - 1) - (ABSENT_STEP - 1) * page_bytes;
+            }
             char *low = page_of(high - 1) > start ? page_of(high - 1) : start;
             walk_page(walk, low, high, is_resident[page] & 1);
             high = low;
