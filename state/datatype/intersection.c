@@ -139,11 +139,35 @@ static void search_part(const struct strided *item, int64_t number, const struct
     search(&part, other, best);
 }
 
+/* In an ordered type: the first part that ends above this offset. */
+static int64_t first_part_past(const struct datatype *type, int64_t offset)
+{
+    int64_t first = 0;
+    for (int64_t end = type->part_count; first < end;) {
+        int64_t middle = first + (end - first) / 2;
+        if (part_high(&type->parts[middle]) <= offset)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
 /* Among all parts of an item, except the one whose number is `skipped`. */
 static void search_parts(const struct strided *item, int64_t skipped, const struct strided *other,
                          int64_t *best)
 {
-    const struct part_index *index = index_of(item->type);
+    const struct datatype *type = item->type;
+    if (type->is_ordered && skipped < 0) {
+        int64_t origin = item->low - type->true_lower_bound;
+        for (int64_t number = first_part_past(type, other->low - origin);
+             number < type->part_count &&
+             origin + part_low(&type->parts[number]) < MIN(strided_high(other), *best);
+             number++)
+            search_part(item, number, other, best);
+        return;
+    }
+    const struct part_index *index = index_of(type);
     if (!index) {
         for (int64_t number = 0; number < item->type->part_count; number++)
             if (number != skipped)
