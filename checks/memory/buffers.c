@@ -241,8 +241,8 @@ void memory_judge_buffers(struct call *call, struct call *described)
     for (uintptr_t low, high; index < described->buffer_count; index++) {
         const struct buffer *buffer = described->buffers[index];
         struct region region = {buffer->address, buffer->count, buffer->type};
-        if (UNLIKELY(!buffer->is_plain || !region_span(region, &low, &high) ||
-                     !region_is_run(region) || !accepts_run(call, described, buffer, low, high)))
+        if (UNLIKELY(!buffer->is_plain || !region_dense_span(region, &low, &high) ||
+                     !accepts_run(call, described, buffer, low, high)))
             break;
     }
     if (UNLIKELY(index < described->buffer_count))

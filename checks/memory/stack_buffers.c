@@ -57,8 +57,8 @@ void memory_pending_begins(struct pending_buffer *pending)
 }
 
 /* While a function runs, its return address stays where it was saved. */
-__attribute__((no_sanitize_address)) static bool has_returned(const struct call *call,
-                                                              const struct pending_buffer *pending)
+__attribute__((no_sanitize_address)) static NOINLINE bool
+has_returned(const struct call *call, const struct pending_buffer *pending)
 {
     if (pending->thread != call->thread)
         return pending->thread->has_ended || *pending->frame_slot != pending->frame_return;
@@ -85,7 +85,7 @@ static COLD void report_returned(struct call *call, struct pending_buffer *pendi
 
 void memory_pending_ends(struct call *call, struct pending_buffer *pending)
 {
-    if (pending->frame_slot && !pending->is_gone && UNLIKELY(has_returned(call, pending)))
+    if (UNLIKELY(pending->frame_slot) && !pending->is_gone && UNLIKELY(has_returned(call, pending)))
         report_returned(call, pending);
 }
 

@@ -40,13 +40,18 @@ static NOINLINE bool rewrites_found(struct pending_buffer *pending)
     return is_rewritten;
 }
 
+static NOINLINE uint64_t hash_of(const struct pending_buffer *pending)
+{
+    return region_checksum(pending->region, WALK_EVERYTHING);
+}
+
 /* One number is its own checksum. */
 static inline uint64_t checksum_of(const struct pending_buffer *pending)
 {
     uint32_t first, last;
     size_t bytes = pending->high - pending->low;
     if (bytes < sizeof first || bytes > 2 * sizeof first || !pending->is_run)
-        return region_checksum(pending->region, WALK_EVERYTHING);
+        return hash_of(pending);
     memcpy(&first, (const void *)pending->low, sizeof first);
     memcpy(&last, (const void *)(pending->high - sizeof last), sizeof last);
     return (uint64_t)first << 32 | last;

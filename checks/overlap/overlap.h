@@ -9,8 +9,8 @@
  * request's call; a finding is about `call`. */
 void overlap_check_buffers(struct call *call, const struct call *described);
 /* The same for a call whose only buffer is the run [low, high). If false, the above must judge. */
-bool overlap_is_ruled_out(const struct call *call, enum access access, struct region run,
-                          uintptr_t low, uintptr_t high);
+bool overlap_is_ruled_out(const struct call *call, const struct buffer *buffer, uintptr_t low,
+                          uintptr_t high);
 
 /* For each buffer of a persistent request: the first before it is added, and if that was true, the
  * second afterwards. */

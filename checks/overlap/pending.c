@@ -21,7 +21,7 @@ struct conflict {
     struct pending_buffer pending; /* a copy, with a reference to its type */
 };
 
-static unsigned conflicting_usages(const struct use *use)
+static inline unsigned conflicting_usages(const struct use *use)
 {
     if (!use->writes && use->is_partitioned)
         return 0;
@@ -98,6 +98,13 @@ static COLD void report(struct call *call, const struct use *use, const struct c
     datatype_release(conflict->pending.region.type);
 }
 
+static inline bool lies_apart(const struct buffer *buffer, unsigned usages)
+{
+    uintptr_t low, high;
+    return buffer->is_plain && region_dense_span(buffer_region(buffer, 0), &low, &high) &&
+           !pending_is_near(usages, low, high);
+}
+
 static NOINLINE void check_buffer(struct call *call, const struct call *described,
                                   const struct buffer *buffer, struct use *use, unsigned usages)
 {
@@ -128,17 +135,22 @@ void overlap_check_buffers(struct call *call, const struct call *described)
     for (int i = 0; i < described->buffer_count && !call->has_error; i++) {
         use.writes = described->buffers[i]->access & ACCESS_WRITE;
         unsigned usages = conflicting_usages(&use);
-        if (usages)
+        if (usages && !lies_apart(described->buffers[i], usages))
             check_buffer(call, described, described->buffers[i], &use, usages);
     }
 }
 
-bool overlap_is_ruled_out(const struct call *call, enum access access, struct region run,
-                          uintptr_t low, uintptr_t high)
+static NOINLINE bool may_meet(unsigned usages, const struct buffer *buffer)
+{
+    return pending_may_meet(usages, (struct region){buffer->address, buffer->count, buffer->type});
+}
+
+bool overlap_is_ruled_out(const struct call *call, const struct buffer *buffer, uintptr_t low,
+                          uintptr_t high)
 {
     unsigned usages =
-        conflicting_usages(&(struct use){call->function, .writes = access & ACCESS_WRITE});
-    return LIKELY(!pending_is_near(usages, low, high)) || !pending_may_meet(usages, run);
+        conflicting_usages(&(struct use){call->function, .writes = buffer->access & ACCESS_WRITE});
+    return LIKELY(!pending_is_near(usages, low, high)) || !may_meet(usages, buffer);
 }
 
 /* The requests of one MPI_Startall meet each other only as their buffers are added. */

@@ -82,20 +82,33 @@ static void attach(struct general *general, enum argument id, struct pending_buf
     pending->is_reported = general->call.has_error;
     memory_pending_begins(pending);
     lock_acquire(&lock);
-    pending->next = *owner;
+    pending->owner = pending->owner_link = owner;
+    if ((pending->next = *owner))
+        pending->next->owner_link = &pending->next;
     *owner = pending;
     lock_release(&lock);
+}
+
+/* The newest of the owner's regions that start at `base`. */
+static struct pending_buffer *attached_at(struct pending_buffer **owner, const void *base)
+{
+    struct pending_buffer *found = NULL;
+    PENDING_EACH (pending, USAGE_BIT(USAGE_WINDOW), (uintptr_t)base, (uintptr_t)base + 1)
+        if (pending->owner == owner && pending->region.address == base)
+            found = pending;
+    return found;
 }
 
 /* The one at `base`, or any if that is NULL. */
 static bool detach(struct call *call, struct pending_buffer **owner, const void *base)
 {
     lock_acquire(&lock);
-    while (*owner && base && (*owner)->region.address != base)
-        owner = &(*owner)->next;
-    struct pending_buffer *pending = *owner;
-    if (pending)
-        *owner = pending->next;
+    struct pending_buffer *pending = base ? attached_at(owner, base) : *owner;
+    if (pending) {
+        pending->owner = NULL;
+        if ((*pending->owner_link = pending->next))
+            pending->next->owner_link = pending->owner_link;
+    }
     lock_release(&lock);
     if (!pending)
         return false;

@@ -23,29 +23,7 @@ static inline void check_beginning(struct pending_buffer *pending)
         uniform_ranges_expire();
 }
 
-bool buffers_accept_one(struct call *call, const struct buffer *buffer)
-{
-    struct region region = {buffer->address, buffer->count, buffer->type};
-    uintptr_t low, high;
-    return region_span(region, &low, &high) && region_is_run(region) &&
-           overlap_is_ruled_out(call, buffer->access, region, low, high) &&
-           memory_accepts_run(call, buffer, low, high);
-}
-
-void buffers_begin_pending_one(struct call *call, const struct buffer *buffer,
-                               struct pending_buffer **owner)
-{
-    struct region region = {buffer->address, buffer->count, buffer->type};
-    struct pending_buffer *pending =
-        pending_buffer_add(owner, PENDING_OPERATION, call, "buf", region, buffer->access);
-    if (UNLIKELY(!pending))
-        return;
-    check_beginning(pending);
-    if (UNLIKELY(lifecycle.is_under_valgrind))
-        valgrind_pending_begins(pending);
-}
-
-void buffers_begin_pending(struct call *call, struct pending_buffer **owner)
+NOINLINE void buffers_begin_pending(struct call *call, struct pending_buffer **owner)
 {
     enum descriptor descriptor = call->function->descriptor;
     for (int index = 0; index < call->buffer_count; index++) {
@@ -72,6 +50,37 @@ void buffers_begin_pending(struct call *call, struct pending_buffer **owner)
                 valgrind_pending_begins(pending);
         }
     }
+}
+
+static inline bool dense_span(const struct buffer *buffer, uintptr_t *low, uintptr_t *high)
+{
+    return region_dense_span((struct region){buffer->address, buffer->count, buffer->type}, low,
+                             high);
+}
+
+bool buffers_accept_one(struct call *call, const struct buffer *buffer)
+{
+    uintptr_t low, high;
+    return dense_span(buffer, &low, &high) && overlap_is_ruled_out(call, buffer, low, high) &&
+           memory_accepts_run(call, buffer, low, high);
+}
+
+void buffers_begin_pending_one(struct call *call, const struct buffer *buffer,
+                               struct pending_buffer **owner)
+{
+    uintptr_t low, high;
+    if (UNLIKELY(!dense_span(buffer, &low, &high) || lifecycle.is_under_valgrind ||
+                 loads_stores_are_watched)) {
+        buffers_begin_pending(call, owner);
+        return;
+    }
+    struct pending_buffer *pending = pending_buffer_add_run(owner, call, buffer, low, high);
+    if (UNLIKELY(!pending))
+        return;
+    if (buffer->access == ACCESS_READ)
+        overlap_pending_begins(pending);
+    if (pending->may_be_on_stack)
+        memory_pending_begins(pending);
 }
 
 static void note_received(struct region region, int64_t received_bytes)
@@ -108,7 +117,8 @@ static struct pending_buffer *take_first(struct pending_buffer **owner)
     return pending;
 }
 
-void buffers_end_pending(struct call *call, struct pending_buffer **owner, int64_t received_bytes)
+static NOINLINE void end_all(struct call *call, struct pending_buffer **owner,
+                             int64_t received_bytes)
 {
     while (*owner) {
         struct pending_buffer *pending = take_first(owner);
@@ -119,6 +129,22 @@ void buffers_end_pending(struct call *call, struct pending_buffer **owner, int64
             note_received(pending->region, received_bytes);
         pending_buffer_remove(pending);
     }
+}
+
+__attribute__((flatten)) void buffers_end_pending(struct call *call, struct pending_buffer **owner,
+                                                  int64_t received_bytes)
+{
+    struct pending_buffer *pending = *owner;
+    if (!pending)
+        return;
+    if (UNLIKELY(pending->next || lifecycle.is_under_valgrind)) {
+        end_all(call, owner, received_bytes);
+        return;
+    }
+    *owner = NULL;
+    memory_pending_ends(call, pending);
+    overlap_pending_ends(call, pending);
+    pending_buffer_remove(pending);
 }
 
 static bool is_same_buffer(const struct pending_buffer *pending, const struct call *call)
@@ -153,7 +179,7 @@ void buffers_end_pending_for_reuse(struct call *call, struct pending_buffer **ow
     struct pending_buffer *pending = *owner;
     if (!pending || pending->next || pending->access != ACCESS_READ ||
         lifecycle.is_under_valgrind) {
-        buffers_end_pending(call, owner, RECEIVED_EVERYTHING);
+        end_all(call, owner, RECEIVED_EVERYTHING);
         return;
     }
     *owner = NULL;

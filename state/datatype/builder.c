@@ -17,7 +17,7 @@ static void release_parts(const struct datatype_part *parts, int64_t count)
     free((void *)parts);
 }
 
-void datatype_release_derived(const struct datatype *type)
+NOINLINE void datatype_release_derived(const struct datatype *type)
 {
     struct datatype *owned = (struct datatype *)type;
     if (atomic_fetch_sub(&owned->references, 1) != 1)

@@ -38,7 +38,7 @@ static const char *run_start(struct region region)
     return (const char *)((uintptr_t)region.address + (uintptr_t)region.type->true_lower_bound);
 }
 
-static uint64_t checksum_chunks(struct region region, int64_t bytes)
+static NOINLINE uint64_t checksum_chunks(struct region region, int64_t bytes)
 {
     _Alignas(64) char packed[CHUNK_BYTES];
     uint64_t checksum = 0;
@@ -55,7 +55,7 @@ static uint64_t checksum_chunks(struct region region, int64_t bytes)
     return checksum;
 }
 
-NOINLINE uint64_t region_checksum(struct region region, int64_t bytes)
+uint64_t region_checksum(struct region region, int64_t bytes)
 {
     if (bytes > region_bytes(region))
         bytes = region_bytes(region);

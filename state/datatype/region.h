@@ -46,6 +46,20 @@ static inline bool region_is_run(struct region region)
     return region.type->is_dense || (region.count == 1 && region.type->is_run);
 }
 
+/* As region_span, for the common case. Also false if the type is not dense. */
+static inline bool region_dense_span(struct region region, uintptr_t *low, uintptr_t *high)
+{
+    int64_t first, bytes, end;
+    if (!region.type->is_dense || __builtin_mul_overflow(region.count, region.type->size, &bytes) ||
+        bytes <= 0 ||
+        __builtin_add_overflow((intptr_t)region.address, region.type->true_lower_bound, &first) ||
+        first < 0 || __builtin_add_overflow(first, bytes, &end))
+        return false;
+    *low = (uintptr_t)first;
+    *high = (uintptr_t)end;
+    return true;
+}
+
 /* Does each entry lie above the one before? Then it cannot overlap itself. */
 static inline bool region_is_ordered(struct region region)
 {

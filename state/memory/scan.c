@@ -67,7 +67,7 @@ ARCH_WIDE_VECTORS static uintptr_t scan_wide(struct paint paint, uintptr_t low, 
     return scan(paint, low, high);
 }
 
-uintptr_t scan_long_range(struct paint paint, uintptr_t low, uintptr_t high)
+NOINLINE uintptr_t scan_long_range(struct paint paint, uintptr_t low, uintptr_t high)
 {
     high &= ~(uintptr_t)3;
     return arch_has_wide_vectors() ? scan_wide(paint, low, high) : scan(paint, low, high);

@@ -63,12 +63,14 @@ static COLD struct pending_buffer *give_up(void)
     return NULL;
 }
 
-static inline void index_add(struct index *index, struct pending_buffer *pending)
+static inline void index_add(struct index *index, struct pending_buffer *pending, uintptr_t high,
+                             bool is_run)
 {
-    pending->is_run = region_is_run(pending->region);
-    if (pending->high > PEEK(index->high))
-        POKE(index->high, pending->high);
-    if (LIKELY(pending->is_run)) {
+    pending->is_run = is_run;
+    pending->high = high;
+    if (high > PEEK(index->high))
+        POKE(index->high, high);
+    if (LIKELY(is_run)) {
         pending_list_add(&index->unsorted, pending);
         index->unsorted_count++;
     } else {
@@ -76,28 +78,41 @@ static inline void index_add(struct index *index, struct pending_buffer *pending
     }
 }
 
+static NOINLINE void remove_from_tree(struct index *index, struct pending_buffer *pending)
+{
+    if (pending->is_run)
+        intervals_remove(&index->runs, &pending->node);
+    else
+        scattered_remove(&index->scattered, pending);
+    pending->node.reach = 0;
+}
+
 static inline void index_remove(struct index *index, struct pending_buffer *pending)
 {
-    if (UNLIKELY(!pending->is_run)) {
-        scattered_remove(&index->scattered, pending);
-    } else if (pending->list_link) {
+    if (LIKELY(pending->is_run && pending->list_link)) {
         pending_list_remove(pending);
         index->unsorted_count--;
     } else {
-        intervals_remove(&index->runs, &pending->node);
+        remove_from_tree(index, pending);
     }
 }
 
-struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pending_kind kind,
-                                          struct call *call, const char *parameter,
-                                          struct region region, enum access access)
-{
+/* What a new buffer's record is made from, besides its call. */
+struct entry {
+    enum pending_kind kind;
+    enum access access;
+    const char *parameter;
+    struct region region;
     uintptr_t low, high;
-    if (!region_span(region, &low, &high))
-        return NULL;
+    bool is_rma, is_run;
+};
+
+static ALWAYS_INLINE struct pending_buffer *add(struct pending_buffer **owner, struct call *call,
+                                                struct entry entry)
+{
     const struct stack *stack = call_stack(call);
-    bool is_rma = call->function->descriptor == DESCRIPTOR_RMA_ACCESS;
-    unsigned usage = usage_of(kind, is_rma, access);
+    unsigned usage = usage_of(entry.kind, entry.is_rma, entry.access);
+    bool may_be_on_stack = entry.low >= (uintptr_t)call->frame;
 
     index_enter();
     struct pending_buffer *pending = pool_take(&pending_pool, sizeof *pending);
@@ -105,39 +120,62 @@ struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pe
         return give_up();
     /* Field by field, since half of the record is seldom used. */
     pending->next = *owner;
-    pending->region = region;
+    pending->region = entry.region;
     pending->function = call->function;
     pending->stack = stack;
-    pending->parameter = parameter;
+    pending->parameter = entry.parameter;
     pending->thread = call->thread;
-    pending->kind = (uint8_t)kind;
-    pending->access = (uint8_t)access;
+    pending->kind = (uint8_t)entry.kind;
+    pending->access = (uint8_t)entry.access;
     pending->usage = (uint8_t)usage;
-    pending->is_rma = is_rma;
-    pending->may_be_on_stack = low >= (uintptr_t)call->frame;
+    pending->is_rma = entry.is_rma;
     pending->is_partitioned = pending->is_reported = pending->is_gone = false;
     pending->has_checksum = false;
-    POKE(pending->is_resting, false);
+    pending->may_be_on_stack = may_be_on_stack;
     pending->frame_slot = NULL;
     pending->poison = NULL;
-    pending->low = low;
-    pending->high = high;
+    pending->low = entry.low;
     pending->watch.length = 0;
+    POKE(pending->is_resting, false);
 
     struct index *index = &indexes[usage];
     if (index->count++ == 0) {
-        POKE(index->low, low);
+        POKE(index->low, entry.low);
         POKE(usages_present, PEEK(usages_present) | USAGE_BIT(usage));
-    } else if (low < PEEK(index->low)) {
-        POKE(index->low, low);
+    } else if (entry.low < PEEK(index->low)) {
+        POKE(index->low, entry.low);
     }
-    if (pending->may_be_on_stack)
+    if (may_be_on_stack)
         POKE(on_stack_count, PEEK(on_stack_count) + 1);
-    index_add(index, pending);
+    index_add(index, pending, entry.high, entry.is_run);
     index_leave();
 
-    datatype_retain(region.type);
+    datatype_retain(entry.region.type);
     return *owner = pending;
+}
+
+NOINLINE struct pending_buffer *pending_buffer_add(struct pending_buffer **owner,
+                                                   enum pending_kind kind, struct call *call,
+                                                   const char *parameter, struct region region,
+                                                   enum access access)
+{
+    uintptr_t low, high;
+    if (!region_span(region, &low, &high))
+        return NULL;
+    bool is_rma = call->function->descriptor == DESCRIPTOR_RMA_ACCESS;
+    return add(
+        owner, call,
+        (struct entry){kind, access, parameter, region, low, high, is_rma, region_is_run(region)});
+}
+
+struct pending_buffer *pending_buffer_add_run(struct pending_buffer **owner, struct call *call,
+                                              const struct buffer *buffer, uintptr_t low,
+                                              uintptr_t high)
+{
+    struct region region = {buffer->address, buffer->count, buffer->type};
+    return add(owner, call,
+               (struct entry){PENDING_OPERATION, buffer->access, "buf", region, low, high,
+                              .is_run = true});
 }
 
 bool pending_buffer_grow(struct pending_buffer *pending, int64_t count)
@@ -150,8 +188,7 @@ bool pending_buffer_grow(struct pending_buffer *pending, int64_t count)
     index_enter();
     index_remove(index, pending);
     pending->region.count = count;
-    pending->high = high;
-    index_add(index, pending);
+    index_add(index, pending, high, region_is_run(region));
     index_leave();
     return true;
 }
@@ -171,7 +208,7 @@ void pending_buffer_remove(struct pending_buffer *pending)
         POKE(on_stack_count, PEEK(on_stack_count) - 1);
     /* A leak checker would take these for pointers to the program's blocks. */
     pending->region.address = NULL;
-    pending->low = pending->high = pending->node.reach = pending->checksum = 0;
+    pending->low = pending->high = pending->checksum = 0;
     pool_give(&pending_pool, pending);
     index_leave();
     datatype_release(type);

@@ -47,14 +47,14 @@ struct pending_buffer {
     uint8_t kind;   /* enum pending_kind */
     uint8_t access; /* enum access */
     uint8_t usage;
-    bool is_rma; /* an origin or result buffer, whose overlaps the RMA rules judge */
-    bool is_run; /* its span is its data */
+    bool is_rma;         /* an origin or result buffer, whose overlaps the RMA rules judge */
+    bool is_run;         /* its span is its data */
+    bool is_partitioned; /* the program may use partitions that are not marked ready */
+    bool is_reported;    /* already the subject of a finding, so other rules keep quiet */
+    bool is_gone;        /* its memory was released, and must not be read */
+    bool has_checksum;   /* see checks/overlap/changes.c */
     bool may_be_on_stack;
-    bool is_partitioned;    /* the program may use partitions that are not marked ready */
-    bool is_reported;       /* already the subject of a finding, so other rules keep quiet */
-    bool is_gone;           /* its memory was released, and must not be read */
     atomic_bool is_resting; /* kept in the index for its next use; searches skip it */
-    bool has_checksum;      /* see checks/overlap/changes.c */
     uint64_t checksum;
 
     /* On the stack: where its function's return address is saved, and what that address is. */
@@ -70,6 +70,9 @@ struct pending_buffer {
         struct interval_node node; /* which starts with those two */
     };
     struct byte_watch watch;
+
+    /* Of attached memory, which may be detached in any order: its list, and what points to it. */
+    struct pending_buffer **owner, **owner_link;
 };
 
 static inline void pending_list_add(struct pending_buffer **list, struct pending_buffer *pending)
@@ -92,6 +95,10 @@ static inline void pending_list_remove(struct pending_buffer *pending)
 struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pending_kind kind,
                                           struct call *call, const char *parameter,
                                           struct region region, enum access access);
+/* The same for a plain buffer of a send or receive, whose data is the run [low, high). */
+struct pending_buffer *pending_buffer_add_run(struct pending_buffer **owner, struct call *call,
+                                              const struct buffer *buffer, uintptr_t low,
+                                              uintptr_t high);
 /* Gives a buffer without a checksum more items. False if its start would move, or its end overflow.
  */
 bool pending_buffer_grow(struct pending_buffer *pending, int64_t count);

@@ -41,7 +41,7 @@ NOINLINE void scattered_add(struct scattered *set, struct pending_buffer *pendin
 }
 
 /* Most often all end together, and the map can then be dropped whole. */
-NOINLINE void scattered_remove(struct scattered *set, struct pending_buffer *pending)
+void scattered_remove(struct scattered *set, struct pending_buffer *pending)
 {
     intervals_remove(&set->tree, &pending->node);
     set->hash -= hash_of(pending->region);

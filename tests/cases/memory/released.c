@@ -77,6 +77,29 @@ static void under_standing_holds(void)
         MPI_Buffer_detach(&memory, &size);
 }
 
+/* Each region is attached to two windows, and leaves them in neither order of attaching. */
+static void detached_in_any_order(void)
+{
+    MPI_Win windows[2];
+    void *regions[5];
+    for (int w = 0; w < 2; w++)
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &windows[w]);
+    for (int i = 0; i < 5; i++) {
+        regions[i] = malloc(4L * BYTES);
+        for (int w = 0; w < 2; w++)
+            MPI_Win_attach(windows[w], regions[i], BYTES);
+    }
+    for (int i = 1; i < 5; i++)
+        MPI_Win_detach(windows[0], regions[i * 2 % 5]);
+    MPI_Win_free(&windows[1]);
+    for (int i = 1; i < 5; i++)
+        free(regions[i]);
+    if (fixed())
+        MPI_Win_detach(windows[0], regions[0]);
+    free(regions[0]); // expect: freed-in-use
+    MPI_Win_free(&windows[0]);
+}
+
 static __attribute__((noinline)) void start_from_local(MPI_Request *request)
 {
     int value = 1;
@@ -133,6 +156,7 @@ int main(int argc, char **argv)
     peer = 1 - peer;
     under_operations();
     under_standing_holds();
+    detached_in_any_order();
     legal_releases();
     MPI_Request request;
     start_from_local(&request);
