@@ -15,11 +15,15 @@ struct series series_at(struct access_record *first, const struct access_record 
 struct sweep {
     /* Records of one class, other than SWEEP_NO_CLASS, never conflict with each other. */
     uint64_t (*class_of)(const struct access_record *record);
-    /* For two series whose spans meet, and for a series of no class with itself. */
+    /* For two series that may share a byte, and for a series of no class with itself. */
     void (*visit)(struct sweep *sweep, struct series a, struct series b);
 };
 
 enum { SWEEP_NO_CLASS = 0 };
+
+/* False if all the records, of which there must be some, are of one class. */
+bool sweep_is_needed(const struct sweep *sweep, const struct access_record *records,
+                     uint32_t count);
 
 /* Sorts the records; those without bytes come last, by window and fence. Returns how many have
  * bytes. */
