@@ -228,6 +228,15 @@ static COLD void report_not_exposed(struct call *call)
                 "is called with no exposure epoch open");
 }
 
+void epochs_check_flush(struct window_sync *sync, const struct rma_window *rma)
+{
+    bool is_locked = sync->has_rank
+                         ? rma_window_lock(rma, ALL_TARGETS) || rma_window_lock(rma, sync->rank)
+                         : rma->lock_count > 0 || rma->null_lock_count > 0;
+    if (UNLIKELY(!is_locked))
+        report_missing(&sync->call, rma, ANY_LOCK, sync->has_rank ? sync->rank : ALL_TARGETS);
+}
+
 void epochs_check_sync(struct window_sync *sync, const struct rma_window *rma)
 {
     struct call *call = &sync->call;
@@ -261,17 +270,7 @@ void epochs_check_sync(struct window_sync *sync, const struct rma_window *rma)
         if (!rma_window_lock(rma, rank))
             report_missing(call, rma, open_lock_on(rma, rank).opener, rank);
         break;
-    case SYNC_FLUSH:
-    case SYNC_FLUSH_LOCAL:
-        if (!rma_window_lock(rma, ALL_TARGETS) && !rma_window_lock(rma, rank))
-            report_missing(call, rma, ANY_LOCK, rank);
-        break;
-    case SYNC_FLUSH_ALL:
-    case SYNC_FLUSH_LOCAL_ALL:
-        if (rma->lock_count == 0 && rma->null_lock_count == 0)
-            report_missing(call, rma, ANY_LOCK, ALL_TARGETS);
-        break;
-    case SYNC_MEMORY:
+    default:
         break;
     }
 }

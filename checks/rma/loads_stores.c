@@ -16,7 +16,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum { KNOWN_RANGES = 8, PENDING_VISITS = 256, NEARBY_BYTES = 4096 };
+enum { KNOWN_RANGES = 8, WINDOW_VISITS = 16, PENDING_VISITS = 256, NEARBY_BYTES = 4096 };
 
 static record_list ended_loops; /* guarded by order_lock */
 
@@ -113,7 +113,12 @@ static struct uniform_range scan_windows(uintptr_t address)
 {
     struct uniform_range range = {0, INTPTR_MAX, uniform_range_generation, false};
     lock_acquire(&order_lock);
-    for (const struct rma_window *rma = rma_windows; rma; rma = rma->next) {
+    unsigned visits = 0;
+    INTERVALS_EACH (node, &rma_window_spans, range.low, range.high) {
+        const struct rma_window *rma = CONTAINER_OF(node, struct rma_window, span);
+        /* They come from below. A smaller range saves visiting them all. */
+        if (++visits > WINDOW_VISITS)
+            range.low += (address - range.low) / 2;
         uintptr_t base = (uintptr_t)rma->window->base;
         for (int rank = 0; rma->segments && rank < rma->window->size; rank++)
             narrow(&range, address, rma->segments[rank].low, rma->segments[rank].high);
@@ -148,7 +153,8 @@ static struct rma_target *owner_of(struct rma_window *rma, int64_t low, int64_t 
 /* A load may be of a flag that another rank set. */
 static void note_loaded(int64_t low, int64_t high)
 {
-    for (struct rma_window *rma = rma_windows; rma; rma = rma->next) {
+    INTERVALS_EACH (node, &rma_window_spans, low, high) {
+        struct rma_window *rma = CONTAINER_OF(node, struct rma_window, span);
         int64_t base;
         const struct rma_target *owner = owner_of(rma, low, high, &base);
         if (owner)
@@ -164,7 +170,8 @@ static void record_loop(const struct access_record *bare)
     struct access_record record = *bare;
     record.origin = lifecycle.world_rank;
     record.issued = record.done = order_event(&order_process);
-    for (struct rma_window *rma = rma_windows; rma; rma = rma->next) {
+    INTERVALS_EACH (node, &rma_window_spans, bare->low, bare->high) {
+        struct rma_window *rma = CONTAINER_OF(node, struct rma_window, span);
         int64_t base;
         struct rma_target *owner = owner_of(rma, bare->low, bare->high, &base);
         if (!owner)

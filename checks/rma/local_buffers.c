@@ -6,8 +6,9 @@
 static inline struct rma_window *home_of(struct region region, const struct rma_window *previous)
 {
     uintptr_t low, high;
-    bool has_span = region.type && region_span(region, &low, &high);
-    return has_span ? rma_window_holding((int64_t)low, (int64_t)high, previous) : NULL;
+    bool is_near =
+        region.type && region_span(region, &low, &high) && rma_windows_are_near(low, high);
+    return is_near ? rma_window_holding((int64_t)low, (int64_t)high, previous) : NULL;
 }
 
 static void describe(struct access_record *record, struct region region, bool is_written,
@@ -22,27 +23,40 @@ static void describe(struct access_record *record, struct region region, bool is
     races_note_local_access(record, rma_window_self(home));
 }
 
-static NOINLINE void add_pending(const struct rma_access *access, const struct buffer *buffer,
-                                 struct rma_target *target, struct access_record record)
+static void add_pending(const struct rma_access *access, const struct buffer *buffer,
+                        struct rma_target *target, struct access_record record)
 {
     struct region region = {buffer->address, buffer->count, buffer->type};
     for (struct rma_window *home = home_of(region, NULL); home; home = home_of(region, home)) {
         describe(&record, region, buffer->access & ACCESS_WRITE, home);
-        if (home->group && record.clock) {
-            record_retain(&record);
-            pending_add(target, &record, call_is_blocking(&access->call));
+        struct access_record *next = home->group && record.clock ? pending_next(target) : NULL;
+        if (next) {
+            *next = record;
+            record_retain(next);
+            pending_add_next(target, call_is_blocking(&access->call));
         }
     }
+}
+
+bool local_buffers_may_be_in_window(const struct call *one_sided)
+{
+    for (unsigned i = 0; i < one_sided->buffer_count; i++) {
+        const struct buffer *buffer = one_sided->buffers[i];
+        uintptr_t low, high;
+        if (buffer->type &&
+            region_span((struct region){buffer->address, buffer->count, buffer->type}, &low,
+                        &high) &&
+            rma_windows_are_near(low, high))
+            return true;
+    }
+    return false;
 }
 
 void local_buffers_of_access(const struct rma_access *access, struct rma_target *target,
                              const struct access_record *model)
 {
-    for (unsigned i = 0; i < access->call.buffer_count; i++) {
-        const struct buffer *buffer = access->call.buffers[i];
-        if (home_of((struct region){buffer->address, buffer->count, buffer->type}, NULL))
-            add_pending(access, buffer, target, *model);
-    }
+    for (unsigned i = 0; i < access->call.buffer_count; i++)
+        add_pending(access, access->call.buffers[i], target, *model);
 }
 
 static void note_region(struct call *call, struct region region, bool is_written)

@@ -20,13 +20,13 @@ static COLD void report_overlap(struct call *call, const struct buffer *buffer,
     finding_emit(finding);
 }
 
-static void check_buffer(struct call *call, const struct buffer *buffer)
+static NOINLINE void check_buffer(struct call *call, const struct buffer *buffer)
 {
     struct region region = {buffer->address, buffer->count, buffer->type};
     unsigned usages = USAGE_BIT(USAGE_RMA_WRITTEN) |
                       (buffer->access & ACCESS_WRITE ? USAGE_BIT(USAGE_RMA_READ) : 0);
     uintptr_t low, high;
-    if (!buffer->type || !region_span(region, &low, &high))
+    if (!buffer->type || !region_span(region, &low, &high) || !pending_may_meet(usages, region))
         return;
     struct pending_buffer found;
     found.function = NULL;

@@ -2,6 +2,7 @@
 #include "checks/handles/handles.h"
 #include "checks/reductions/reductions.h"
 #include "checks/verify/verify.h"
+#include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
@@ -25,7 +26,7 @@ static void assign_buffers(struct rma_access *access)
                                                       : ACCESS_READ_WRITE;
 }
 
-static void resolve_buffer(struct rma_access *access, struct buffer *buffer)
+static inline void resolve_buffer(struct rma_access *access, struct buffer *buffer)
 {
     buffer->block_count = 1;
     /* Mostly the target's datatype is the others' too; it is then found, and judged, once. */
@@ -53,6 +54,15 @@ static void resolve(struct rma_access *access)
     }
 }
 
+/* Whether the short checks find nothing, for a call with one buffer. */
+static bool is_plainly_harmless(struct rma_access *access)
+{
+    struct call *call = &access->call;
+    return access->kind < RMA_GET_ACCUMULATE && call->buffer_count == 1 && !call_is_suspect(call) &&
+           access->origin.type && access->target.type && access->target.type->is_dense &&
+           buffers_accept_one(call, &access->origin);
+}
+
 void rma_access_begin(struct rma_access *access)
 {
     struct call *call = &access->call;
@@ -67,7 +77,8 @@ void rma_access_begin(struct rma_access *access)
     call_list_buffer(call, &access->result);
     if (access->kind >= RMA_ACCUMULATE && !call->is_unsound && access->target.type)
         reductions_check_rma_access(access);
-    call_check_buffers(call, call);
+    if (!is_plainly_harmless(access))
+        call_check_buffers(call, call);
     call_forward(call);
     if (LIKELY(access->window))
         rma_before_access(access);

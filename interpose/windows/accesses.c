@@ -4,10 +4,31 @@
 #include "report/rank.h"
 #include "state/rma/records/pending.h"
 
-/* Takes over the record's clock. */
-static void record_target(const struct rma_access *access, struct rma_target *target,
-                          const struct target_range *range, struct access_record *record)
+static inline struct access_record record_of(struct rma_access *access, struct rma_window *rma,
+                                             enum epoch epoch, uint64_t issued)
 {
+    struct access_record record =
+        record_begin(rma, access->kind == RMA_GET ? RECORD_READ : RECORD_WRITE, &access->call);
+    record.epoch = epoch;
+    record.issued = issued;
+    return record;
+}
+
+static NOINLINE void record_local_buffers(struct rma_access *access, struct rma_target *target,
+                                          enum epoch epoch, uint64_t issued)
+{
+    struct access_record model = record_of(access, target->window, epoch, issued);
+    local_buffers_of_access(access, target, &model);
+    record_release(&model);
+}
+
+static void record_target(struct rma_access *access, struct rma_target *target,
+                          const struct target_range *range, enum epoch epoch, uint64_t issued)
+{
+    struct access_record *record = pending_next(target);
+    if (!record)
+        return;
+    *record = record_of(access, target->window, epoch, issued);
     int64_t base = rma_target_base(target);
     record->low = base + range->low;
     record->high = base + range->high;
@@ -22,7 +43,7 @@ static void record_target(const struct rma_access *access, struct rma_target *ta
         record->count = range->count;
         datatype_retain(record->type);
     }
-    pending_add(target, record, call_is_blocking(&access->call));
+    pending_add_next(target, call_is_blocking(&access->call));
 }
 
 static COLD void make_room(struct rma_window *rma)
@@ -52,14 +73,10 @@ void accesses_record(struct rma_access *access, struct rma_window *rma,
         return;
     if (UNLIKELY(rma->pending_count >= PENDING_LIMIT))
         make_room(rma);
-    if (epoch == EPOCH_FENCE && !rma->fence_work_at) {
+    if (epoch == EPOCH_FENCE && !rma->fence_work_at)
         rma->fence_work_at = call_stack(call);
-    } else if (UNLIKELY(!target->has_lock && rma_window_lock(rma, ALL_TARGETS))) {
-        /* Under MPI_Win_lock_all, only the ranks that are accessed are told of the lock. */
-        target->lock = rma->targets[ALL_TARGETS]->lock;
-        target->has_lock = true;
-        record_retain(&target->lock);
-    }
+    else if (UNLIKELY(!target->has_lock && rma_window_lock(rma, ALL_TARGETS)))
+        locks_share(target);
     if (!target->is_busy) {
         target->is_busy = true;
         target->next_busy = rma->busy_targets;
@@ -68,15 +85,10 @@ void accesses_record(struct rma_access *access, struct rma_window *rma,
 
     uint32_t first_record = target->pending.count;
     if (LIKELY(!call->has_error)) {
-        struct access_record record =
-            record_begin(rma, access->kind == RMA_GET ? RECORD_READ : RECORD_WRITE, call);
-        record.epoch = epoch;
-        record.issued = issued;
-        local_buffers_of_access(access, target, &record);
+        if (UNLIKELY(local_buffers_may_be_in_window(call)))
+            record_local_buffers(access, target, epoch, issued);
         if (LIKELY(range->is_known))
-            record_target(access, target, range, &record);
-        else
-            clock_release(record.clock);
+            record_target(access, target, range, epoch, issued);
     }
     if (call->request)
         operation_begin(access, target, issued, first_record);
@@ -86,8 +98,8 @@ void accesses_record(struct rma_access *access, struct rma_window *rma,
             &(epoch_is_passive(epoch) ? target : rma->targets[ALL_TARGETS])->origin_buffers);
 }
 
-static void complete(struct call *call, struct rma_target *target, enum completeness completeness,
-                     uint64_t now)
+static ALWAYS_INLINE void complete(struct call *call, struct rma_target *target,
+                                   enum completeness completeness, uint64_t now)
 {
     origin_buffers_end(call, &target->origin_buffers);
     while (UNLIKELY(target->operations))
@@ -102,12 +114,10 @@ static void complete(struct call *call, struct rma_target *target, enum complete
         races_check_and_retire(target);
 }
 
-void accesses_complete(struct call *call, struct rma_window *rma, int rank,
-                       enum completeness completeness, uint64_t now)
+static NOINLINE void complete_busy(struct call *call, struct rma_window *rma,
+                                   enum completeness completeness, uint64_t now)
 {
-    if (rma->targets[rank])
-        complete(call, rma->targets[rank], completeness, now);
-    for (struct rma_target **link = &rma->busy_targets; rank == ALL_TARGETS && *link;) {
+    for (struct rma_target **link = &rma->busy_targets; *link;) {
         struct rma_target *target = *link;
         complete(call, target, completeness, now);
         target->is_busy = target->pending.count > 0;
@@ -116,4 +126,13 @@ void accesses_complete(struct call *call, struct rma_window *rma, int rank,
         else
             *link = target->next_busy;
     }
+}
+
+void accesses_complete(struct call *call, struct rma_window *rma, int rank,
+                       enum completeness completeness, uint64_t now)
+{
+    if (rma->targets[rank])
+        complete(call, rma->targets[rank], completeness, now);
+    if (rank == ALL_TARGETS)
+        complete_busy(call, rma, completeness, now);
 }

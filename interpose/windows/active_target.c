@@ -116,6 +116,7 @@ void active_target_posted(struct window_sync *sync, struct rma_window *rma)
     rma->exposure_record.is_nocheck = sync->assertion & MPI_MODE_NOCHECK;
     rma->exposure.opened_at = rma->exposure_record.stack;
     rma->exposure.assertion = sync->assertion;
+    rma_target_activate(rma_window_self(rma));
     rma->stored_at = NULL;
     step_end();
     send_to_group(rma, SYNC_POST, &rma->exposure.ranks);

@@ -69,23 +69,38 @@ static int rank_of_sync(const struct window_sync *sync)
     return sync->has_rank ? sync->rank : ALL_TARGETS;
 }
 
-static bool completes_accesses(enum sync_kind kind)
+static bool is_local_flush(enum sync_kind kind)
 {
-    return kind != SYNC_POST && kind != SYNC_START && kind != SYNC_WAIT && kind != SYNC_TEST &&
-           kind != SYNC_LOCK && kind != SYNC_LOCK_ALL && kind != SYNC_MEMORY;
+    return kind == SYNC_FLUSH_LOCAL || kind == SYNC_FLUSH_LOCAL_ALL;
 }
 
-void rma_before_sync(struct window_sync *sync)
+static bool is_flush(enum sync_kind kind)
 {
-    struct rma_window *rma = window_of_sync(sync);
-    if (!rma)
-        return;
+    return kind == SYNC_FLUSH || kind == SYNC_FLUSH_ALL || is_local_flush(kind);
+}
+
+static bool closes_access_epoch(enum sync_kind kind)
+{
+    return kind == SYNC_FENCE || kind == SYNC_COMPLETE || kind == SYNC_UNLOCK ||
+           kind == SYNC_UNLOCK_ALL;
+}
+
+static void before_flush(struct window_sync *sync, struct rma_window *rma)
+{
+    step_begin();
+    epochs_check_flush(sync, rma);
+    origin_buffers_check_gets(&sync->call, rma, rank_of_sync(sync));
+    step_end();
+}
+
+static NOINLINE void before_other_sync(struct window_sync *sync, struct rma_window *rma)
+{
     enum sync_kind kind = sync->kind;
     lock_acquire(&order_lock);
     rma->has_synced_memory |= kind == SYNC_MEMORY;
     loads_stores_collect();
     epochs_check_sync(sync, rma);
-    if (completes_accesses(kind))
+    if (closes_access_epoch(kind))
         origin_buffers_check_gets(&sync->call, rma, rank_of_sync(sync));
     if (kind == SYNC_UNLOCK || kind == SYNC_UNLOCK_ALL)
         locks_release(rma, rank_of_sync(sync));
@@ -97,6 +112,13 @@ void rma_before_sync(struct window_sync *sync)
         active_target_await_completes(sync, rma);
     else if ((kind == SYNC_LOCK || kind == SYNC_LOCK_ALL) && !sync->call.has_error)
         locks_await(sync, rma, rank_of_sync(sync));
+}
+
+void rma_before_sync(struct window_sync *sync)
+{
+    struct rma_window *rma = window_of_sync(sync);
+    if (rma)
+        (is_flush(sync->kind) ? before_flush : before_other_sync)(sync, rma);
 }
 
 /* For the message about an access that comes too late. */
@@ -135,6 +157,16 @@ static void after_fence(struct window_sync *sync, struct rma_window *rma)
     }
 }
 
+static void after_flush(struct window_sync *sync, struct rma_window *rma)
+{
+    lock_acquire(&order_lock);
+    uint64_t now = order_event(&order_process);
+    unseen_note_idle_call(sync->call.return_address, now);
+    accesses_complete(&sync->call, rma, rank_of_sync(sync),
+                      is_local_flush(sync->kind) ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET, now);
+    lock_release(&order_lock);
+}
+
 static void after_passive(struct window_sync *sync, struct rma_window *rma)
 {
     enum sync_kind kind = sync->kind;
@@ -146,16 +178,10 @@ static void after_passive(struct window_sync *sync, struct rma_window *rma)
     } else if (kind == SYNC_UNLOCK || kind == SYNC_UNLOCK_ALL) {
         must_announce = locks_close(&sync->call, rma, rank);
         note_closed(&sync->call, rma);
-    } else if (kind == SYNC_MEMORY) {
+    } else {
         unseen_note_idle_call(sync->call.return_address, order_event(&order_process));
         sync_objects_memory_synced(rma);
         rma->stored_at = NULL;
-    } else {
-        bool is_local = kind == SYNC_FLUSH_LOCAL || kind == SYNC_FLUSH_LOCAL_ALL;
-        uint64_t now = order_event(&order_process);
-        unseen_note_idle_call(sync->call.return_address, now);
-        accesses_complete(&sync->call, rma, rank, is_local ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET,
-                          now);
     }
     lock_release(&order_lock);
     if (must_announce)
@@ -175,11 +201,8 @@ static COLD void count_null_lock(const struct window_sync *sync, struct rma_wind
     lock_release(&order_lock);
 }
 
-void rma_after_sync(struct window_sync *sync)
+static NOINLINE void after_other_sync(struct window_sync *sync, struct rma_window *rma)
 {
-    if (UNLIKELY(sync->call.result != MPI_SUCCESS))
-        return;
-    struct rma_window *rma = window_of_sync(sync);
     if (UNLIKELY(!rma)) {
         count_null_lock(sync, sync->window->rma);
     } else if (sync->kind == SYNC_FENCE) {
@@ -198,6 +221,17 @@ void rma_after_sync(struct window_sync *sync)
     } else if (sync->kind == SYNC_WAIT || (sync->flag && *sync->flag)) {
         active_target_waited(sync, rma);
     }
+}
+
+void rma_after_sync(struct window_sync *sync)
+{
+    if (UNLIKELY(sync->call.result != MPI_SUCCESS))
+        return;
+    struct rma_window *rma = window_of_sync(sync);
+    if (rma && is_flush(sync->kind))
+        after_flush(sync, rma);
+    else
+        after_other_sync(sync, rma);
 }
 
 void rma_after_collective(struct collective *collective)

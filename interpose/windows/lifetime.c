@@ -110,8 +110,8 @@ static void join_group(struct call *call, struct window *window)
     peers_lock();
     lock_acquire(&order_lock);
     if (rma) {
-        rma->id = window->peers->id;
-        group = rma->group = window_group_join(window->peers);
+        group = window_group_join(window->peers);
+        rma_window_set_group(rma, group);
     }
     lock_release(&order_lock);
     peers_unlock();
@@ -120,7 +120,9 @@ static void join_group(struct call *call, struct window *window)
     if (!group)
         return;
     if (flags & HAS_FAILED) {
-        rma->group = NULL;
+        lock_acquire(&order_lock);
+        rma_window_set_group(rma, NULL);
+        lock_release(&order_lock);
         leave_group(group);
         return;
     }
@@ -133,7 +135,7 @@ static void join_group(struct call *call, struct window *window)
     group->is_under_valgrind = flags & IS_UNDER_VALGRIND;
     group->is_ready = true;
     has_heard_from_others = rma_windows->next != NULL;
-    sync_objects_lasting_acquires(rma);
+    sync_objects_window_made(rma);
     lock_release(&order_lock);
 }
 
@@ -164,7 +166,8 @@ static void after_creation(struct call *call, struct window *window)
         rma->hints = given_hints;
         rma->is_watched = is_watched;
         rma->segments = segments;
-        unseen_note_window(rma);
+        rma_window_update_span(rma);
+        unseen_window_made(rma);
     } else {
         free(segments);
     }
@@ -187,8 +190,12 @@ static void forget(struct rma_window *rma)
     pending_forget_window(rma);
     origin_buffers_forget();
     rma_history_clear(rma);
+    locks_forget(rma);
+    sync_objects_window_freed(rma);
+    unseen_window_freed(rma);
     rma->window->rma = NULL;
     rma_window_free(rma);
+    rma_targets_drop_idle();
     if (!rma_windows)
         unseen_forget();
     step_end();
@@ -217,7 +224,9 @@ static void after_attach_or_detach(struct general *general, struct rma_window *r
         uniform_ranges_expire();
     } else {
         attachments_remove(rma->attachments, base, order_event(&order_process), call_stack(call));
+        rma_target_activate(rma_window_self(rma));
     }
+    rma_window_update_span(rma);
     step_end();
     if (call_is(call, FN_Win_detach) && rma->group)
         remote_attachments_withdraw(rma);
@@ -274,8 +283,7 @@ void rma_after_general(struct general *general)
         lock_release(&order_lock);
     } else if (call_is(call, FN_Win_shared_query)) {
         lock_acquire(&order_lock);
-        rma->was_queried = true;
-        unseen_note_window(rma);
+        unseen_window_queried(rma);
         lock_release(&order_lock);
     }
 }

@@ -3,11 +3,16 @@
 #include "interpose/flows/buffers.h"
 #include "interpose/windows/steps.h"
 #include "report/rank.h"
+#include "state/lifecycle.h"
 #include "state/objects/request.h"
 
 #include <utlist.h>
 
-enum { READ_BUFFER_LIMIT = 1 << 14 };
+enum {
+    READ_BUFFER_LIMIT = 1 << 14,
+    FOLD_FROM_BYTES = (1 << 14) * sizeof(struct pending_buffer),
+    FETCH_MAX_BYTES = 16 << 20,
+};
 
 static struct pending_buffer *spare_entry;
 static _Thread_local struct byte_watch watch_before_get;
@@ -33,36 +38,67 @@ static bool is_pending_already(const struct buffer *buffer, const struct origin_
     return false;
 }
 
-void origin_buffers_begin(struct rma_access *access, struct origin_buffers *buffers)
+static COLD void note_limit(const char *text)
 {
-    static uint64_t last_round;
-    if (!buffers->pending_buffers) {
-        buffers->round = ++last_round;
-    } else if (access->kind == RMA_PUT || access->kind == RMA_ACCUMULATE) {
-        if (!access->origin.type || is_pending_already(&access->origin, buffers))
-            return;
-        if (UNLIKELY(++buffers->count > READ_BUFFER_LIMIT)) {
-            rank_note_limit(RULES(RULE_BUFFER_IN_USE), "buffer-in-use",
-                            "more than 16384 origin buffers were pending for "
-                            "one target; the later ones were not followed");
-            return;
-        }
+    rank_note_limit(RULES(RULE_BUFFER_IN_USE), "buffer-in-use", text);
+}
+
+/* memcheck is told of each buffer when it has been written, so under it none may be left out. */
+static NOINLINE void begin_fetch(struct rma_access *access, struct origin_buffers *buffers)
+{
+    bool is_bounded = !lifecycle.is_under_valgrind;
+    if (UNLIKELY(buffers->bytes > FETCH_MAX_BYTES) && is_bounded) {
+        note_limit("the pending buffers of gets from one target took more than 16 MB to follow; "
+                   "the later ones were not followed");
+        return;
     }
+    if (UNLIKELY(buffers->folded) && access->kind == RMA_GET &&
+        folded_buffers_continue(buffers, access, &watch_before_get))
+        return;
     const struct pending_buffer *earlier = buffers->pending_buffers;
-    buffers_begin_pending_again(&access->call, &buffers->pending_buffers, &spare_entry);
+    buffers_begin_pending(&access->call, &buffers->pending_buffers);
     if (access->kind == RMA_GET && buffers->pending_buffers != earlier) {
         buffers->pending_buffers->watch = watch_before_get;
         overlap_check_watched(&access->call, buffers->pending_buffers);
     }
+    for (const struct pending_buffer *added = buffers->pending_buffers; added != earlier;
+         added = added->next) {
+        buffers->bytes += sizeof *added;
+        buffers->unfolded += buffers->bytes > FOLD_FROM_BYTES;
+    }
+    if (UNLIKELY(buffers->unfolded >= FOLD_BATCH) && is_bounded) {
+        buffers->unfolded = 0;
+        folded_buffers_add(buffers);
+    }
 }
 
-static void check_gets(struct call *call, const struct origin_buffers *buffers)
+void origin_buffers_begin(struct rma_access *access, struct origin_buffers *buffers)
+{
+    static uint64_t last_round;
+    bool is_first = !buffers->pending_buffers;
+    if (is_first)
+        buffers->round = ++last_round;
+    if (access->kind != RMA_PUT && access->kind != RMA_ACCUMULATE) {
+        begin_fetch(access, buffers);
+    } else if (!is_first &&
+               (!access->origin.type || is_pending_already(&access->origin, buffers))) {
+        return;
+    } else if (!is_first && UNLIKELY(++buffers->read_count > READ_BUFFER_LIMIT)) {
+        note_limit("more than 16384 origin buffers were pending for one target; the later ones "
+                   "were not followed");
+    } else {
+        buffers_begin_pending_again(&access->call, &buffers->pending_buffers, &spare_entry);
+    }
+}
+
+static NOINLINE void check_gets(struct call *call, const struct origin_buffers *buffers)
 {
     for (struct pending_buffer *pending = buffers->pending_buffers; pending;
          pending = pending->next) {
         memory_pending_ends(call, pending);
         overlap_check_watched(call, pending);
     }
+    folded_buffers_check(call, buffers->folded);
 }
 
 void origin_buffers_check_gets(struct call *call, struct rma_window *rma, int rank)
@@ -88,7 +124,10 @@ void origin_buffers_end(struct call *call, struct origin_buffers *buffers)
 {
     if (buffers->pending_buffers)
         end_pending(call, &buffers->pending_buffers);
-    buffers->count = 0;
+    if (UNLIKELY(buffers->folded))
+        folded_buffers_end(call, buffers);
+    buffers->read_count = buffers->unfolded = 0;
+    buffers->bytes = 0;
 }
 
 void origin_buffers_forget(void)

@@ -78,10 +78,10 @@ void locks_open(struct window_sync *sync, struct rma_window *rma, int rank)
     target->lock.epoch = target->epoch;
     target->lock.is_nocheck = is_nocheck;
     target->has_lock = true;
-    if (remote_locks_follow(rma, sync->assertion)) {
-        target->announcement = LOCK_UNANNOUNCED;
-        unannounced_lock_count++;
-    }
+    if (rank != ALL_TARGETS)
+        rma_target_activate(target);
+    if (remote_locks_follow(rma, sync->assertion))
+        remote_locks_taken(target);
     rma->fence_is_open = false;
     rma->lock_count++;
 }
@@ -106,6 +106,16 @@ static void retire_lock(struct rma_target *target, uint64_t now)
     rma_history_add(target, &target->lock);
 }
 
+/* True if other ranks were told of the lock. */
+static bool end_epoch(struct rma_target *locked)
+{
+    if (!locked->lock.is_nocheck)
+        sync_objects_lock_ended(locked->window, locked->rank, locked->epoch);
+    locked->epoch = EPOCH_NONE;
+    locked->window->lock_count--;
+    return remote_locks_ended(locked);
+}
+
 bool locks_close(struct call *call, struct rma_window *rma, int rank)
 {
     const struct access_record *lock = rma_window_lock(rma, rank);
@@ -117,19 +127,37 @@ bool locks_close(struct call *call, struct rma_window *rma, int rank)
     accesses_complete(call, rma, rank, COMPLETE_AT_TARGET, now);
     locks_release(rma, rank);
     if (rank == ALL_TARGETS) {
-        for (struct rma_target *target = rma->known_targets; target; target = target->next)
-            if (target->has_lock && target->epoch == EPOCH_NONE)
+        for (struct rma_target *target = rma->sharing_targets; target;
+             target = target->next_sharing) {
+            target->shares_lock = false;
+            if (target->has_lock && !epoch_is_passive(target->epoch))
                 retire_lock(target, now);
+        }
+        rma->sharing_targets = NULL;
         record_release(lock);
         locked->has_lock = false;
     } else {
         retire_lock(locked, now);
     }
-    locked->epoch = EPOCH_NONE;
-    rma->lock_count--;
-    enum announcement announcement = locked->announcement;
-    locked->announcement = LOCK_NOT_FOLLOWED;
-    if (announcement == LOCK_UNANNOUNCED)
-        unannounced_lock_count--;
-    return announcement == LOCK_ANNOUNCED;
+    return end_epoch(locked);
+}
+
+void locks_share(struct rma_target *target)
+{
+    struct rma_window *rma = target->window;
+    target->lock = rma->targets[ALL_TARGETS]->lock;
+    target->has_lock = true;
+    record_retain(&target->lock);
+    if (target->shares_lock)
+        return;
+    target->shares_lock = true;
+    target->next_sharing = rma->sharing_targets;
+    rma->sharing_targets = target;
+}
+
+void locks_forget(struct rma_window *rma)
+{
+    for (struct rma_target *target = rma->known_targets; target; target = target->next)
+        if (epoch_is_passive(target->epoch))
+            end_epoch(target);
 }

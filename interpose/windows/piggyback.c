@@ -24,15 +24,16 @@ static void load(struct call *call, struct byte_buffer *into)
     remote_locks_announce();
     step_begin();
     local_buffers_sent(call);
+    bool has_everyone = false;
     if (call_is_message(call)) {
         /* A message shows that something happened under a lock, but is no news to its receiver. */
         order_process.now++;
     } else {
         collective_sync.entered_at = order_event(&order_process);
-        struct sync_summary summary = sync_summary_of(call);
-        chunk_append(into, TAG_SUMMARY, &summary, sizeof summary);
+        has_everyone =
+            sync_summary_write(chunk_add(into, TAG_SUMMARY, sizeof(struct sync_summary)), call);
     }
-    order_write_call(into, call);
+    order_write_call(into, call, has_everyone);
     if (call_gives_order(call))
         sync_objects_sent(call);
     step_end();

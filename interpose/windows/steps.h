@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks/rma/loads_stores.h"
+#include "state/pending/pending_buffer.h"
 #include "state/rma/target_range.h"
 
 /* Takes order_lock for a step that gives or takes order, or changes an epoch. */
@@ -35,6 +36,15 @@ void origin_buffers_check_gets(struct call *call, struct rma_window *rma, int ra
 void origin_buffers_end(struct call *call, struct origin_buffers *buffers);
 /* Frees the entry that was kept in case the same buffer is used again. */
 void origin_buffers_forget(void);
+/* Folds the latest FOLD_BATCH of the pending buffers, as far as they can be. */
+enum { FOLD_BATCH = 256 };
+void folded_buffers_add(struct origin_buffers *buffers);
+/* After an MPI_Get: true if its buffer is the next of an evenly spaced series, and was added. */
+bool folded_buffers_continue(struct origin_buffers *buffers, struct rma_access *get,
+                             const struct byte_watch *before);
+/* Looks at the watched bytes of the whole list. */
+void folded_buffers_check(struct call *call, struct folded_buffers *folded);
+void folded_buffers_end(struct call *call, struct origin_buffers *buffers);
 /* For a request-based call, whose first record is at `first_record`. */
 void operation_begin(struct rma_access *access, struct rma_target *target, uint64_t issued,
                      uint32_t first_record);
@@ -51,12 +61,16 @@ void active_target_waited(struct window_sync *sync, struct rma_window *rma);
 
 /* Locks. Without order_lock: waits until no rank is known to hold a conflicting lock. */
 void locks_await(struct window_sync *sync, struct rma_window *rma, int rank);
-/* These three need order_lock. */
+/* The others need order_lock. */
 void locks_open(struct window_sync *sync, struct rma_window *rma, int rank);
 /* Before the real unlock, after which the next holder may run at once. */
 void locks_release(struct rma_window *rma, int rank);
 /* True if other ranks must be told, with remote_locks_announce_freed. */
 bool locks_close(struct call *call, struct rma_window *rma, int rank);
+/* Under MPI_Win_lock_all, only the ranks that are accessed are told of the lock. */
+void locks_share(struct rma_target *target);
+/* For a window that goes away, perhaps while it is locked. */
+void locks_forget(struct rma_window *rma);
 
 /* From now on, clocks travel with this rank's messages and collectives. Call it on all ranks of the
  * group at once; piggyback_disable undoes it. */

@@ -1,5 +1,6 @@
 #include "state/order/calls.h"
 
+#include "state/lifecycle.h"
 #include "state/transport/lock.h"
 
 struct peer_group *call_group(const struct call *call)
@@ -57,13 +58,15 @@ bool call_takes_order(const struct call *call)
     return !flows_only(call, false);
 }
 
-void order_write_call(struct byte_buffer *into, const struct call *call)
+void order_write_call(struct byte_buffer *into, const struct call *call, bool has_everyone)
 {
     const struct actor *actor = order_self();
     bool is_shared = actor == &order_process && peers_have_seen_threads();
     if (call_is_message(call))
         order_write_news(into, actor,
                          call_world_rank(call, ((const struct transfer *)call)->destination));
+    else if (has_everyone && !is_shared)
+        order_write_blocked_with_all(into, actor, lifecycle.world_size);
     else if (call_gives_order(call))
         (call_is_blocking(call) && !is_shared ? order_write_blocked : order_write)(into, actor);
 }

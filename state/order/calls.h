@@ -22,5 +22,6 @@ bool call_is_barrier(const struct call *call);
 bool call_gives_order(const struct call *call);
 bool call_takes_order(const struct call *call);
 
-/* Writes the calling thread's clock for a send or a collective. Needs order_lock. */
-void order_write_call(struct byte_buffer *into, const struct call *call);
+/* Writes the calling thread's clock for a send or a collective. `has_everyone` says that it is a
+ * barrier in which all ranks of the job do so, none with MPI_THREAD_MULTIPLE. Needs order_lock. */
+void order_write_call(struct byte_buffer *into, const struct call *call, bool has_everyone);

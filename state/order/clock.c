@@ -26,13 +26,12 @@ size_t clock_bytes(const struct clock *clock)
     return class_bytes(clock->size_class);
 }
 
-void clock_release(struct clock *clock)
+void clock_free(struct clock *clock)
 {
-    if (clock && --clock->references == 0)
-        pool_give(&pools[clock->size_class], clock);
+    pool_give(&pools[clock->size_class], clock);
 }
 
-static void store(struct clock **clock, const struct clock_run *runs, size_t count)
+static inline void store(struct clock **clock, const struct clock_run *runs, size_t count)
 {
     uint16_t size_class = 0;
     while ((size_t)SMALLEST_RUNS << size_class < count)
@@ -73,9 +72,15 @@ static COLD size_t round_up(struct clock_run *runs, size_t count)
     return count;
 }
 
+static struct clock_run result[2 * CLOCK_MAX_RUNS];
+
+static void store_result(struct clock **clock, size_t count)
+{
+    store(clock, result, UNLIKELY(count > CLOCK_MAX_RUNS) ? round_up(result, count) : count);
+}
+
 static ALWAYS_INLINE bool combine(struct clock **clock, struct clock_runs other, clock_rule *rule)
 {
-    static struct clock_run result[2 * CLOCK_MAX_RUNS];
     struct clock_runs own = clock_runs(*clock);
     clock_level own_level = 0, other_level = 0, previous = 0;
     size_t count = 0;
@@ -94,7 +99,7 @@ static ALWAYS_INLINE bool combine(struct clock **clock, struct clock_runs other,
         previous = level;
     }
     if (has_changed)
-        store(clock, result, UNLIKELY(count > CLOCK_MAX_RUNS) ? round_up(result, count) : count);
+        store_result(clock, count);
     return has_changed;
 }
 
@@ -108,16 +113,49 @@ static clock_level greater(clock_level own, clock_level other)
     return MAX(own, other);
 }
 
+static inline size_t append_run(size_t count, actor_id first, clock_level level)
+{
+    if (level != (count > 0 ? result[count - 1].level : 0))
+        result[count++] = (struct clock_run){first, level};
+    return count;
+}
+
+/* The join with one range of actors, which is what most events and collectives come down to. */
+static bool raise_range(struct clock **clock, actor_id first, actor_id end, clock_level level)
+{
+    struct clock_runs own = clock_runs(*clock);
+    size_t i = 0, count = 0;
+    for (; i < own.count && own.items[i].first < first; i++)
+        result[count++] = own.items[i];
+    i += i < own.count && own.items[i].first == first;
+    clock_level current = i > 0 ? own.items[i - 1].level : 0;
+    bool has_changed = current < level;
+    count = append_run(count, first, MAX(current, level));
+    for (; i < own.count && own.items[i].first < end; i++) {
+        current = own.items[i].level;
+        has_changed |= current < level;
+        count = append_run(count, own.items[i].first, MAX(current, level));
+    }
+    if (!has_changed)
+        return false;
+    if (i == own.count || own.items[i].first > end)
+        count = append_run(count, end, current);
+    for (; i < own.count; i++)
+        count = append_run(count, own.items[i].first, own.items[i].level);
+    store_result(clock, count);
+    return true;
+}
+
 bool clock_join(struct clock **clock, struct clock_runs other)
 {
-    return combine(clock, other, greater);
+    if (other.count == 2 && other.items[1].level == 0)
+        return raise_range(clock, other.items[0].first, other.items[1].first, other.items[0].level);
+    return other.count > 0 && combine(clock, other, greater);
 }
 
 bool clock_add(struct clock **clock, struct stamp stamp)
 {
-    const struct clock_run runs[] = {{stamp.actor, level_of(stamp.time, true)},
-                                     {stamp.actor + 1, 0}};
-    return clock_join(clock, (struct clock_runs){runs, LENGTH_OF(runs)});
+    return raise_range(clock, stamp.actor, stamp.actor + 1, level_of(stamp.time, true));
 }
 
 static clock_level unless_listed(clock_level own, clock_level listed)

@@ -81,7 +81,14 @@ static inline struct clock *clock_retain(struct clock *clock)
     return clock;
 }
 
-void clock_release(struct clock *clock);
+void clock_free(struct clock *clock);
+
+static inline void clock_release(struct clock *clock)
+{
+    if (clock && --clock->references == 0)
+        clock_free(clock);
+}
+
 /* The memory that it takes up. */
 size_t clock_bytes(const struct clock *clock);
 

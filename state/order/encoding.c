@@ -57,9 +57,22 @@ static void write_and_release(struct byte_buffer *into, uint32_t tag, struct clo
 
 void order_write(struct byte_buffer *into, const struct actor *actor)
 {
-    struct clock *clock = NULL;
-    order_release(actor, &clock);
-    write_and_release(into, TAG_CLOCK, clock);
+    /* Until the actor makes an event or learns something, each message gets the same clock. */
+    static struct {
+        struct clock *known, *whole;
+        struct stamp own;
+    } last;
+    if (!last.whole || last.known != actor->known || last.own.actor != actor->id ||
+        last.own.time != actor->last_event) {
+        clock_release(last.known);
+        clock_release(last.whole);
+        last.known = clock_retain(actor->known);
+        last.own = (struct stamp){actor->id, actor->last_event};
+        last.whole = NULL;
+        order_release(actor, &last.whole);
+    }
+    if (clock_runs(last.whole).count > 0)
+        clock_write(into, TAG_CLOCK, last.whole);
 }
 
 struct clock_runs order_find_clock(const void *bytes, size_t size)
@@ -99,17 +112,38 @@ void order_expand(int sender, const void *bytes, size_t size, struct byte_buffer
     }
 }
 
-void order_write_blocked(struct byte_buffer *into, const struct actor *actor)
+static void write_range(struct byte_buffer *into, actor_id first, actor_id end, clock_level level)
 {
-    struct clock *blocked = NULL;
-    clock_add(&blocked, (struct stamp){actor->id, MAX(actor->now, 1)});
-    write_and_release(into, TAG_BLOCKED, blocked);
-    write_and_release(into, TAG_CLOCK, clock_retain(actor->known));
+    struct clock_run *runs = chunk_add(into, TAG_BLOCKED, 2 * sizeof *runs);
+    runs[0] = (struct clock_run){first, level};
+    runs[1] = (struct clock_run){end, 0};
 }
 
-static void join_chunk(struct clock **clock, const void *bytes, size_t size, uint32_t tag)
+static void write_own_time(struct byte_buffer *into, const struct actor *actor)
 {
-    clock_join(clock, clock_read(chunk_find(bytes, size, tag)));
+    write_range(into, actor->id, actor->id + 1, level_of(MAX(actor->now, 1), true));
+}
+
+void order_write_blocked(struct byte_buffer *into, const struct actor *actor)
+{
+    write_own_time(into, actor);
+    if (clock_runs(actor->known).count > 0)
+        clock_write(into, TAG_CLOCK, actor->known);
+}
+
+static bool lies_within(struct clock_runs runs, actor_id first, actor_id end)
+{
+    const struct clock_run *last = runs.count ? &runs.items[runs.count - 1] : NULL;
+    return !last || (runs.items[0].first >= first && last->first <= end && last->level == 0);
+}
+
+void order_write_blocked_with_all(struct byte_buffer *into, const struct actor *actor,
+                                  int world_size)
+{
+    if (lies_within(clock_runs(actor->known), 0, actor_of(world_size, 0)))
+        write_own_time(into, actor);
+    else
+        order_write_blocked(into, actor);
 }
 
 static clock_level moved_to_other(clock_level own, clock_level other)
@@ -117,16 +151,54 @@ static clock_level moved_to_other(clock_level own, clock_level other)
     return own ? level_of(MAX(level_time(own), level_time(other)), level_is_exact(own)) : 0;
 }
 
+/* One set of a collective's members. */
+struct members {
+    struct clock_runs blocked, known;
+};
+
+static ALWAYS_INLINE struct members read_members(const void *bytes, size_t size)
+{
+    struct members members = {0};
+    CHUNK_EACH (chunk, bytes, size) {
+        if (chunk->tag == TAG_BLOCKED)
+            members.blocked = clock_read(chunk);
+        else if (chunk->tag == TAG_CLOCK)
+            members.known = clock_read(chunk);
+    }
+    return members;
+}
+
+static bool is_exact_range(struct clock_runs runs)
+{
+    return runs.count == 2 && runs.items[1].level == 0 && level_is_exact(runs.items[0].level);
+}
+
+/* Mostly the two are neighbouring ranges of blocked ranks, which need no general arithmetic. */
+static bool merge_neighbours(struct byte_buffer *into, struct members a, struct members b)
+{
+    if (!is_exact_range(a.blocked) || !is_exact_range(b.blocked) ||
+        a.blocked.items[1].first != b.blocked.items[0].first)
+        return false;
+    actor_id first = a.blocked.items[0].first, end = b.blocked.items[1].first;
+    if (!lies_within(a.known, first, end) || !lies_within(b.known, first, end))
+        return false;
+    write_range(into, first, end, MAX(a.blocked.items[0].level, b.blocked.items[0].level));
+    return true;
+}
+
 void order_merge(struct byte_buffer *into, const void *first, size_t first_size, const void *second,
                  size_t second_size)
 {
+    struct members a = read_members(first, first_size), b = read_members(second, second_size);
+    if (merge_neighbours(into, a, b))
+        return;
     struct clock *known = NULL, *blocked = NULL;
-    join_chunk(&blocked, first, first_size, TAG_BLOCKED);
-    join_chunk(&blocked, second, second_size, TAG_BLOCKED);
+    clock_join(&blocked, a.blocked);
+    clock_join(&blocked, b.blocked);
     const struct clock_run latest = {0, level_of(clock_latest(clock_runs(blocked)), true)};
     clock_combine(&blocked, (struct clock_runs){&latest, 1}, moved_to_other);
-    join_chunk(&known, first, first_size, TAG_CLOCK);
-    join_chunk(&known, second, second_size, TAG_CLOCK);
+    clock_join(&known, a.known);
+    clock_join(&known, b.known);
     clock_forget(&known, clock_runs(blocked));
     write_and_release(into, TAG_BLOCKED, blocked);
     write_and_release(into, TAG_CLOCK, known);
@@ -135,11 +207,10 @@ void order_merge(struct byte_buffer *into, const void *first, size_t first_size,
 void order_read(struct actor *actor, const void *bytes, size_t size, bool is_ordered)
 {
     /* The others take all of this actor's events up to the common time as past. */
-    struct clock_runs blocked = clock_read(chunk_find(bytes, size, TAG_BLOCKED));
-    actor->now = MAX(actor->now, clock_latest(blocked));
-    if (!is_ordered)
-        return;
-    if (blocked.count > 0)
-        order_acquire(actor, blocked);
-    order_acquire(actor, order_find_clock(bytes, size));
+    struct members members = read_members(bytes, size);
+    actor->now = MAX(actor->now, clock_latest(members.blocked));
+    if (is_ordered && members.blocked.count > 0)
+        order_acquire(actor, members.blocked);
+    if (is_ordered && members.known.count > 0)
+        order_acquire(actor, members.known);
 }

@@ -24,6 +24,10 @@ void order_expand(int sender, const void *bytes, size_t size, struct byte_buffer
 /* The same for a collective that blocks the actor, which makes no event until order_read. All such
  * members leave with one common time, so that neighbouring ranks take up a single run. */
 void order_write_blocked(struct byte_buffer *into, const struct actor *actor);
+/* For one in which each of the job's ranks gives its own time, and has no other thread in MPI. What
+ * the actor knows of them is then left out. */
+void order_write_blocked_with_all(struct byte_buffer *into, const struct actor *actor,
+                                  int world_size);
 
 /* Appends the merged parts of two sets of a collective's members. */
 void order_merge(struct byte_buffer *into, const void *first, size_t first_size, const void *second,

@@ -1,12 +1,8 @@
 #include "state/rma/collective_sync.h"
 
 #include "state/lifecycle.h"
-#include "state/rma/rma_window.h"
 #include "state/thread.h"
 #include "state/transport/lock.h"
-
-/* Fence epochs are judged one by one at first, and then in batches, which saves messages. */
-enum { EAGER_EXCHANGES = 256, BATCH_RECORDS = 128 };
 
 _Thread_local struct collective_sync collective_sync;
 
@@ -15,11 +11,12 @@ bool collective_sync_is_of(const struct call *call)
     return collective_sync.call_number == call->thread->call_count;
 }
 
-static bool has_records_to_exchange(const struct rma_window *rma)
+static bool has_records_to_exchange(const struct window_group *group)
 {
-    bool is_eager = rma->group->is_under_valgrind || rma->group->exchange_count < EAGER_EXCHANGES;
-    return rma->has_passive_history || possible_order_is_in_use ||
-           rma->history_count + rma->pending_count >= (is_eager ? 1 : BATCH_RECORDS);
+    bool is_eager = group->is_under_valgrind || group->exchange_count < EAGER_EXCHANGES;
+    return group->windows_with[BACKLOG_DUE] > 0 ||
+           (is_eager && group->windows_with[BACKLOG_SOME] > 0) ||
+           (possible_order_is_in_use && group->window_count > 0);
 }
 
 /* Groups with the same ranks in another order are not told apart, so only the first counts. */
@@ -32,28 +29,27 @@ static struct window_group *first_group_of(const struct peer_group *peers)
     return group;
 }
 
-struct sync_summary sync_summary_of(const struct call *call)
+bool sync_summary_write(struct sync_summary *summary, const struct call *call)
 {
-    struct sync_summary summary = {.rank_count = 1,
-                                   .threaded_count =
-                                       lifecycle.thread_level_provided == MPI_THREAD_MULTIPLE &&
-                                       peers_have_seen_threads()};
+    bool has_threads =
+        lifecycle.thread_level_provided == MPI_THREAD_MULTIPLE && peers_have_seen_threads();
+    *summary = (struct sync_summary){.rank_count = 1, .threaded_count = has_threads};
     const struct peer_group *peers = call_group(call);
     if (!peers || !call_is_barrier(call))
-        return summary;
+        return false;
     const struct window_group *same = first_group_of(peers);
-    summary.ready_count = same && same->is_ready;
-    for (const struct rma_window *rma = rma_windows; rma; rma = rma->next)
-        if (rma->group && rma->group->is_ready && has_records_to_exchange(rma) &&
-            window_group_relation(rma->group, peers) & PEERS_INCLUDE_GROUP)
-            summary.groups_with_records |= window_group_bit(rma->group);
+    summary->ready_count = same && same->is_ready;
+    for (struct window_group *group = window_groups; group; group = group->next)
+        if (group->is_ready && has_records_to_exchange(group) &&
+            window_group_relation(group, peers) & PEERS_INCLUDE_GROUP)
+            summary->groups_with_records |= window_group_bit(group);
 
     static const int bits[FENCE_ASSERTION_COUNT] = {MPI_MODE_NOPRECEDE, MPI_MODE_NOSUCCEED};
     for (unsigned i = 0; call_is(call, FN_Win_fence) && i < FENCE_ASSERTION_COUNT; i++) {
         bool is_asserted = ((const struct window_sync *)call)->assertion & bits[i];
-        (is_asserted ? summary.asserted_by : summary.omitted_by)[i] = lifecycle.world_rank + 1;
+        (is_asserted ? summary->asserted_by : summary->omitted_by)[i] = lifecycle.world_rank + 1;
     }
-    return summary;
+    return summary->ready_count && !same->is_threaded && window_group_is_whole_job(same);
 }
 
 static void keep_lowest_rank(int32_t *into, int32_t other)

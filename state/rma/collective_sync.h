@@ -28,8 +28,9 @@ extern _Thread_local struct collective_sync collective_sync;
 /* Whether collective_sync is that of this call. It is not if the ranks told each other nothing. */
 bool collective_sync_is_of(const struct call *call);
 
-/* This rank's part. Needs order_lock. */
-struct sync_summary sync_summary_of(const struct call *call);
+/* Fills in this rank's part. True if the call is a barrier among all ranks of the job, which have a
+ * window together, and none of which has MPI_THREAD_MULTIPLE. Needs order_lock. */
+bool sync_summary_write(struct sync_summary *summary, const struct call *call);
 void sync_summary_merge(struct sync_summary *into, const struct sync_summary *other);
 /* Whether all ranks of the group are in the call on `peers`, and know that. Needs order_lock. */
 bool sync_summary_covers(const struct sync_summary *summary, const struct peer_group *peers,

@@ -2,7 +2,33 @@
 
 #include "state/transport/channel.h"
 
-atomic_int unannounced_lock_count;
+#include <utlist.h>
+
+/* The targets whose locks this rank may have to announce. The flag is read without order_lock. */
+static struct rma_target *unannounced;
+static atomic_bool has_unannounced;
+
+static void set_announcement(struct rma_target *target, enum announcement announcement)
+{
+    if (target->announcement == LOCK_UNANNOUNCED)
+        DL_DELETE2(unannounced, target, prev_unannounced, next_unannounced);
+    if (announcement == LOCK_UNANNOUNCED)
+        DL_APPEND2(unannounced, target, prev_unannounced, next_unannounced);
+    target->announcement = announcement;
+    POKE(has_unannounced, unannounced != NULL);
+}
+
+void remote_locks_taken(struct rma_target *target)
+{
+    set_announcement(target, LOCK_UNANNOUNCED);
+}
+
+bool remote_locks_ended(struct rma_target *target)
+{
+    bool was_announced = target->announcement == LOCK_ANNOUNCED;
+    set_announcement(target, LOCK_NOT_FOLLOWED);
+    return was_announced;
+}
 
 static void broadcast(const struct rma_window *rma, struct window_message message)
 {
@@ -14,23 +40,18 @@ static void broadcast(const struct rma_window *rma, struct window_message messag
 /* Marks one lock as announced. */
 static const struct rma_window *take_unannounced(struct window_message *message)
 {
-    for (struct rma_window *rma = rma_windows; rma; rma = rma->next) {
-        for (struct rma_target *target = rma->lock_count ? rma->known_targets : NULL; target;
-             target = target->next) {
-            if (target->announcement == LOCK_UNANNOUNCED) {
-                target->announcement = LOCK_ANNOUNCED;
-                message->target = target->rank;
-                message->epoch = target->epoch;
-                return rma;
-            }
-        }
-    }
-    return NULL;
+    struct rma_target *target = unannounced;
+    if (!target)
+        return NULL;
+    set_announcement(target, LOCK_ANNOUNCED);
+    message->target = target->rank;
+    message->epoch = target->epoch;
+    return target->window;
 }
 
 bool remote_locks_announce(void)
 {
-    if (unannounced_lock_count == 0)
+    if (!PEEK(has_unannounced))
         return false;
     /* Otherwise another thread's message that the lock is free could overtake ours. */
     peers_lock();
@@ -38,7 +59,6 @@ bool remote_locks_announce(void)
         struct window_message message = {.kind = WINDOW_LOCK_HELD};
         lock_acquire(&order_lock);
         const struct rma_window *rma = take_unannounced(&message);
-        unannounced_lock_count = rma ? unannounced_lock_count - 1 : 0;
         lock_release(&order_lock);
         if (!rma)
             break;

@@ -12,8 +12,10 @@ static inline bool remote_locks_follow(const struct rma_window *rma, int asserti
     return rma->group && rma->window->size <= MOST_RANKS && !(assertion & MPI_MODE_NOCHECK);
 }
 
-/* How many locks this rank holds that it may have to announce. Changed under order_lock. */
-extern atomic_int unannounced_lock_count;
+/* These two need order_lock. The first is for a lock that is followed, and the second for any
+ * target; it returns whether its lock was announced. */
+void remote_locks_taken(struct rma_target *target);
+bool remote_locks_ended(struct rma_target *target);
 
 /* These two are called without order_lock. The first returns whether there was any such lock. */
 bool remote_locks_announce(void);

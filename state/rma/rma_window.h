@@ -2,6 +2,8 @@
  * needs order_lock. */
 #pragma once
 
+#include "base/hashing.h"
+#include "base/intervals.h"
 #include "state/descriptors.h"
 #include "state/rma/records/record.h"
 #include "state/rma/window_group.h"
@@ -10,8 +12,11 @@
 /* Origin and result buffers that stay pending until the same synchronisation call. */
 struct origin_buffers {
     struct pending_buffer *pending_buffers;
-    uint64_t round; /* names this set of buffers, and is never reused */
-    uint32_t count;
+    struct folded_buffers *folded;
+    uint64_t round;      /* names this set of buffers, and is never reused */
+    uint32_t read_count; /* of puts and accumulates */
+    uint32_t unfolded;   /* entries of other calls that folding has not seen */
+    size_t bytes;        /* that we keep for those calls */
 };
 
 /* A request-based call, whose buffers are pending until its request's completion or a flush. */
@@ -34,7 +39,9 @@ struct rma_target {
     int rank;
     enum epoch epoch; /* by a lock or MPI_Win_start only */
     bool is_busy;     /* it is in the window's list of busy targets */
+    bool is_active;   /* it is in rma_active_targets */
     bool has_lock;    /* so `lock` is valid */
+    bool shares_lock; /* it is in the window's list of those that got a copy of the lock on all */
     enum announcement announcement;
     bool has_asked;            /* it remembers some of what is attached here */
     struct access_record lock; /* its own, or a copy of that of ALL_TARGETS */
@@ -43,13 +50,15 @@ struct rma_target {
     uint32_t locally_complete; /* how many of the first of those are complete here */
     uint32_t first_joinable;   /* those before it must stay as they are */
     uint32_t done_count;
+    bool is_shuffled; /* they are not in the order in which they were issued */
     struct origin_buffers origin_buffers;
     struct rma_operation *operations;
 
     record_list history;              /* complete accesses that the target has yet to judge */
     uint32_t history_kept;            /* how many of those survive when the history overflows */
     uint32_t history_before_complete; /* its length when MPI_Win_complete began */
-    struct rma_target *next, *next_busy;
+    struct rma_target *next, *next_busy, *next_sharing;
+    struct rma_target *prev_active, *next_active, *prev_unannounced, *next_unannounced;
 };
 
 /* An epoch that is open towards a group, by MPI_Win_start or MPI_Win_post. */
@@ -128,24 +137,49 @@ struct rma_window {
     bool has_synced_memory;        /* ever, by MPI_Win_sync */
 
     struct rma_target **targets; /* by rank, from ALL_TARGETS on; NULL until first used */
-    struct rma_target *known_targets, *busy_targets;
+    struct rma_target *known_targets, *busy_targets, *sharing_targets;
     uint32_t pending_count, history_count;
     bool has_passive_history;
+    enum backlog backlog;      /* follows from those three */
     bool has_lost_own_history; /* which matters only if other ranks lock it */
     VECTOR(struct remote_lock) remote_locks;
     uint64_t freed_at; /* the time at which MPI_Win_free began */
     bool is_freed;     /* so its memory may be gone */
     struct rma_window *prev, *next;
+    struct interval_node span; /* of all its memory in this process; empty if there is none */
+    UT_hash_handle by_id;      /* while it has a group */
 };
 
 /* Every live window. */
 extern struct rma_window *rma_windows;
+/* Those that have memory in this process, by their spans. */
+extern struct intervals rma_window_spans;
+extern struct interval rma_windows_bounds; /* of all those spans */
+/* The targets, of all windows, that an exchange of records may have work for. */
+extern struct rma_target *rma_active_targets;
 
 /* NULL if memory ran out. */
 struct rma_window *rma_window_new(struct window *window);
 /* Its history must be empty. */
 void rma_window_free(struct rma_window *rma);
+/* Starts or, with NULL, ends its being checked across ranks. Only then is it found by its id. */
+void rma_window_set_group(struct rma_window *rma, struct window_group *group);
 struct rma_window *rma_window_find(uint64_t id);
+/* After its attachments or segments have changed. */
+void rma_window_update_span(struct rma_window *rma);
+
+void rma_window_set_backlog(struct rma_window *rma, enum backlog backlog);
+
+/* After its counts of records, or has_passive_history, have changed. */
+static inline void rma_window_update_backlog(struct rma_window *rma)
+{
+    uint32_t count = rma->history_count + rma->pending_count;
+    enum backlog backlog = rma->has_passive_history || count >= BATCH_RECORDS ? BACKLOG_DUE
+                           : count > 0                                        ? BACKLOG_SOME
+                                                                              : BACKLOG_NONE;
+    if (backlog != rma->backlog && rma->group)
+        rma_window_set_backlog(rma, backlog);
+}
 
 struct rma_target *rma_target_new(struct rma_window *rma, int rank);
 /* NULL if memory ran out. */
@@ -153,6 +187,19 @@ static inline struct rma_target *rma_target(struct rma_window *rma, int rank)
 {
     return rma->targets[rank] ? rma->targets[rank] : rma_target_new(rma, rank);
 }
+
+void rma_target_add_active(struct rma_target *target);
+
+/* When it gets records or a lock; or, for this rank itself, when the window is exposed, loses
+ * history or has memory detached. */
+static inline void rma_target_activate(struct rma_target *target)
+{
+    if (UNLIKELY(!target->is_active))
+        rma_target_add_active(target);
+}
+
+/* Takes those that have none of that any more out of rma_active_targets. */
+void rma_targets_drop_idle(void);
 
 /* This one always exists, and so does ALL_TARGETS. */
 static inline struct rma_target *rma_window_self(const struct rma_window *rma)
@@ -201,6 +248,11 @@ static inline bool rma_window_shape(const struct rma_window *rma, int rank,
     else
         return false;
     return true;
+}
+
+static inline bool rma_windows_are_near(uintptr_t low, uintptr_t high)
+{
+    return low < rma_windows_bounds.high && rma_windows_bounds.low < high;
 }
 
 /* Is some of [low, high) this rank's memory in the window? */

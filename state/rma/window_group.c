@@ -63,17 +63,20 @@ static bool includes(const struct peer_group *outer, const struct peer_group *in
     return is_included;
 }
 
+static NOINLINE unsigned find_relation(const struct window_group *group,
+                                       const struct peer_group *peers)
+{
+    return RELATION_KNOWN | (includes(peers, group->peers) ? PEERS_INCLUDE_GROUP : 0) |
+           (includes(group->peers, peers) ? PEERS_WITHIN_GROUP : 0);
+}
+
 unsigned window_group_relation(struct window_group *group, const struct peer_group *peers)
 {
     if (!peers)
         return RELATION_KNOWN;
     struct known_relation *known = &group->known[peers->id % LENGTH_OF(group->known)];
-    if (!known->relation || known->peers_id != peers->id) {
-        known->peers_id = peers->id;
-        known->relation = RELATION_KNOWN |
-                          (includes(peers, group->peers) ? PEERS_INCLUDE_GROUP : 0) |
-                          (includes(group->peers, peers) ? PEERS_WITHIN_GROUP : 0);
-    }
+    if (UNLIKELY(!known->relation || known->peers_id != peers->id))
+        *known = (struct known_relation){peers->id, find_relation(group, peers)};
     return known->relation;
 }
 

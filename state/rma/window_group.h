@@ -5,10 +5,18 @@
 #include "state/rma/order/possible.h"
 #include "state/transport/group.h"
 
+/* Fence epochs are judged one by one at first, and then in batches, which saves messages. */
+enum { EAGER_EXCHANGES = 256, BATCH_RECORDS = 128 };
+
+/* What a window has for the next exchange: no records, less than a batch, or records that are to
+ * go at the first chance. */
+enum backlog { BACKLOG_NONE, BACKLOG_SOME, BACKLOG_DUE, BACKLOG_COUNT };
+
 struct window_group {
     uint64_t id; /* a hash of the members, in their order */
     struct peer_group *peers;
     unsigned window_count;
+    unsigned windows_with[BACKLOG_COUNT];
     bool is_ready;          /* every member is known to have it */
     bool is_threaded;       /* a member has MPI_THREAD_MULTIPLE; such a group is never freed */
     bool is_under_valgrind; /* a member is, and needs to know at once what was written */

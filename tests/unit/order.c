@@ -130,8 +130,11 @@ static void collective(enum shape shape, int first, int stride)
     for (int i = 0; i < count; i++) {
         if (shape == (i == root ? TO_ROOT : FROM_ROOT))
             continue;
-        (shape == NONBLOCKING ? order_write : order_write_blocked)(&parts[i],
-                                                                   &program.actors[members[i]]);
+        const struct actor *member = &program.actors[members[i]];
+        if (shape == TO_ALL && count == program.rank_count && program.thread_count == 1)
+            order_write_blocked_with_all(&parts[i], member, count);
+        else
+            (shape == NONBLOCKING ? order_write : order_write_blocked)(&parts[i], member);
         past_add(&past, &program.pasts[members[i]]);
     }
     merge_parts(parts, count);

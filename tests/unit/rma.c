@@ -1,4 +1,5 @@
 /* Seeded property tests: each structure is held against a plain model. */
+#include "state/datatype/builder.h"
 #include "state/datatype/intersection.h"
 #include "state/rma/attachments.h"
 #include "state/rma/order/possible.h"
@@ -103,6 +104,108 @@ static void the_sweep_visits_every_pair_that_may_conflict(void **state)
     }
 }
 
+static unsigned visit_count;
+
+static void visit_once(struct sweep *sweep, struct series a, struct series b)
+{
+    assert_false(visited[a.first->issued][b.first->issued]);
+    assert_false(visited[b.first->issued][a.first->issued]);
+    visit(sweep, a, b);
+    visit_count++;
+}
+
+/* Mostly columns of one matrix; but also other strides, lists, tiles and runs. */
+static struct access_record random_access(int row_length, int number)
+{
+    struct builder builder = {0};
+    int shape = below(12), width = 1 + below(below(8) ? 3 : 2 * row_length);
+    int stride = shape == 0 ? below(90) : row_length * (1 + below(2)) * (below(4) ? 1 : -1);
+    for (int part = shape == 1 ? below(80) : shape == 2; part >= 0; part--)
+        builder_add_blocks(&builder, part ? below(2000) : 0, shape == 3 ? 1 : 1 + below(8), stride,
+                           width, 1, datatype_byte());
+    const struct datatype *type = builder_finish(&builder, 0, 0);
+    int64_t low = below(4 * row_length);
+    return (struct access_record){low,  low + type->true_extent, 1,
+                                  type, .issued = number,        .op = below(3) * below(6)};
+}
+
+static void interleaved_accesses_are_paired_if_they_share_a_byte(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 200; round++) {
+        struct access_record records[RECORDS];
+        int row_length = 2 + below(150);
+        for (int i = 0; i < RECORDS; i++)
+            records[i] = random_access(row_length, i);
+        memset(visited, 0, sizeof visited);
+        sweep_sort(records, RECORDS);
+        assert_true(sweep_run(&(struct sweep){class_of, visit_once}, records, RECORDS));
+        for (const struct access_record *a = records; a < records + RECORDS; a++)
+            for (const struct access_record *b = records; b < a; b++)
+                if ((a->op != b->op || a->op == SWEEP_NO_CLASS) &&
+                    records_intersect(a, b, &(int64_t){0}))
+                    assert_true(visited[b->issued][a->issued]);
+        for (int i = 0; i < RECORDS; i++)
+            record_release(&records[i]);
+    }
+}
+
+static void the_columns_of_a_matrix_are_not_paired(void **state)
+{
+    (void)state;
+    struct builder builder = {0};
+    builder_add_blocks(&builder, 0, 100, RECORDS * 8, 8, 1, datatype_byte());
+    const struct datatype *column = builder_finish(&builder, 0, 0);
+    struct access_record records[RECORDS];
+    for (int i = 0; i < RECORDS; i++)
+        records[i] =
+            (struct access_record){8L * i, 8L * i + column->true_extent, 1, .type = column};
+    visit_count = 0;
+    assert_true(sweep_run(&(struct sweep){class_of, visit_once}, records, RECORDS));
+    assert_int_equal(visit_count, 0);
+    datatype_release(column);
+}
+
+static uint64_t acquired_at(sync_object number)
+{
+    struct possible_order order = {0};
+    possible_order_add_own(&order, ANY_MESSAGE);
+    const struct clock *clock =
+        order.place[number] ? order.objects.items[order.place[number] - 1].of[ACQUIRED_AT] : NULL;
+    uint64_t back = level_time(clock_level_at(clock, order_process.id));
+    possible_order_free(&order);
+    return back ? CLOCK_END_OF_TIME - back : 0;
+}
+
+static void what_is_held_is_acquired_anew_after_each_barrier(void **state)
+{
+    (void)state;
+    enum { OBJECTS = 4, APART = 50 };
+    uint64_t expected[OBJECTS] = {0};
+    int holds[OBJECTS] = {0};
+    order_process = (struct actor){.known = clock_retain(&clock_empty)};
+    for (int step = 0; step < 5000; step++) {
+        int object = below(OBJECTS), action = below(6);
+        if (action == 0) {
+            possible_forget();
+            for (int i = 0; i < OBJECTS; i++)
+                expected[i] = holds[i] ? order_process.now : 0;
+        } else if (action <= 2) {
+            (action == 1 ? possible_hold : possible_acquire)(1 + object * APART);
+            holds[object] += action == 1;
+            expected[object] = expected[object] ? expected[object] : order_process.now;
+        } else if (action == 3) {
+            possible_release(1 + object * APART);
+        } else if (holds[object] > 0) {
+            possible_let_go(1 + object * APART);
+            holds[object]--;
+        }
+        order_event(&order_process);
+        for (int i = 0; i < OBJECTS; i++)
+            assert_int_equal(acquired_at(1 + i * APART), expected[i]);
+    }
+}
+
 static bool ends_first(const struct access_record *a, const struct access_record *b, void *context)
 {
     (void)context;
@@ -198,6 +301,9 @@ int main(void)
 
         cmocka_unit_test(possible_order_follows_a_chain_up_to_its_break),
         cmocka_unit_test(the_sweep_visits_every_pair_that_may_conflict),
+        cmocka_unit_test(interleaved_accesses_are_paired_if_they_share_a_byte),
+        cmocka_unit_test(the_columns_of_a_matrix_are_not_paired),
+        cmocka_unit_test(what_is_held_is_acquired_anew_after_each_barrier),
         cmocka_unit_test(an_unordered_pair_is_found_if_there_is_one),
         cmocka_unit_test(strided_patterns_hold_exactly_the_bytes_of_their_rows),
         cmocka_unit_test(gaps_are_the_bytes_that_are_not_attached),

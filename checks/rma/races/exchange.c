@@ -6,7 +6,6 @@
 #include "checks/rma/routing.h"
 #include "report/rank.h"
 #include "state/rma/attachments.h"
-#include "state/rma/order/sync_objects.h"
 #include "state/rma/order/unseen.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/records/transport.h"
@@ -113,23 +112,20 @@ static void pass_on_unfinished(struct sorter *sorter, const struct rma_target *t
         add_own(&sorter->own, &rma->exposure_record);
 }
 
-static void pass_on_window(struct sorter *sorter, struct rma_window *rma, uint64_t cutoff)
+static void pass_on_target(struct sorter *sorter, struct rma_target *target, uint64_t cutoff)
 {
+    struct rma_window *rma = target->window;
     struct byte_buffer *chunks = sorter->writer.into;
-    for (struct rma_target *target = rma->known_targets; target; target = target->next) {
-        if (target->rank == ALL_TARGETS)
-            continue;
-        size_t begin = chunk_begin(chunks, target->rank);
-        sorter->writer =
-            (struct record_writer){chunks, rma_window_world_rank(rma, target->rank), .last = {0}};
-        pass_on_history(sorter, target, cutoff);
-        /* Another thread may be between a real synchronisation and our record of it. */
-        if (cutoff == TIME_NEVER)
-            pass_on_unfinished(sorter, target);
-        chunk_end(chunks, begin);
-    }
+    size_t begin = chunk_begin(chunks, target->rank);
+    sorter->writer =
+        (struct record_writer){chunks, rma_window_world_rank(rma, target->rank), .last = {0}};
+    pass_on_history(sorter, target, cutoff);
+    /* Another thread may be between a real synchronisation and our record of it. */
+    if (cutoff == TIME_NEVER)
+        pass_on_unfinished(sorter, target);
+    chunk_end(chunks, begin);
     if (rma->history_count == 0)
-        rma_history_clear(rma);
+        rma_history_restart(rma);
 }
 
 static void read_arrived(const struct byte_buffer *chunks, record_list *records)
@@ -152,13 +148,12 @@ void records_exchange(struct call *call, struct window_group *group, uint64_t ke
     loads_stores_collect();
     /* Accesses that are done must not be sent twice: the possible order that explains them may be
      * forgotten in between. */
-    for (struct rma_window *rma = rma_windows; rma; rma = rma->next)
-        for (struct rma_target *target = rma->busy_targets; target; target = target->next_busy)
-            if (target->done_count > 0)
-                races_check_and_retire(target);
-    for (struct rma_window *rma = rma_windows; rma; rma = rma->next)
-        if (rma->group == group)
-            pass_on_window(&sorter, rma, cutoff);
+    for (struct rma_target *target = rma_active_targets; target; target = target->next_active)
+        if (target->done_count > 0)
+            races_check_and_retire(target);
+    for (struct rma_target *target = rma_active_targets; target; target = target->next_active)
+        if (target->window->group == group)
+            pass_on_target(&sorter, target, cutoff);
     struct possible_order possible = {.unseen = unseen_orders()};
     possible_order_add_own(&possible,
                            group->has_other_windows ? window_group_outside(group) : ANY_MESSAGE);
@@ -170,7 +165,8 @@ void records_exchange(struct call *call, struct window_group *group, uint64_t ke
     lock_acquire(&order_lock);
     read_arrived(&chunks, &sorter.own);
     judge_and_free(&sorter.own, &possible);
-    for (struct rma_window *rma = rma_windows; rma; rma = rma->next) {
+    for (struct rma_target *target = rma_active_targets; target; target = target->next_active) {
+        struct rma_window *rma = target->window;
         if (rma->group != group)
             continue;
         rma->has_lost_own_history = false;
@@ -178,6 +174,7 @@ void records_exchange(struct call *call, struct window_group *group, uint64_t ke
         if (rma->attachments && cutoff == TIME_NEVER)
             rma->attachments->detached.count = 0;
     }
+    rma_targets_drop_idle();
     lock_release(&order_lock);
     byte_buffer_free(&chunks);
 }
@@ -205,10 +202,6 @@ void records_exchange_after(struct call *call)
     if (covers_all && !has_threads) {
         possible_forget();
         unseen_forget();
-        for (const struct rma_window *rma = rma_windows; rma; rma = rma->next) {
-            sync_objects_lasting_acquires(rma);
-            unseen_note_window(rma);
-        }
     }
     lock_release(&order_lock);
 }

@@ -42,8 +42,11 @@ void races_check_and_retire(struct rma_target *target)
 {
     record_list *pending = &target->pending;
     struct race_search races = {.sweep = {conflict_class, visit_own}, .target = target->rank};
-    if (pending->count > 1 && rule_enabled(RULE_RMA_RACE))
+    if (pending->count > 1 && rule_enabled(RULE_RMA_RACE) &&
+        sweep_is_needed(&races.sweep, pending->items, pending->count)) {
+        target->is_shuffled = true;
         search(&races, pending->items, sweep_sort(pending->items, pending->count));
+    }
     pending_retire(target);
 }
 

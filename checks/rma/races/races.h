@@ -37,6 +37,7 @@ void races_note_local_access(struct access_record *local, const struct rma_targe
 
 /* A buffer of any MPI call that lies in a window is an access to that window too. Those of a
  * one-sided call get a record like `model`, which stays pending with its access to `target`. */
+bool local_buffers_may_be_in_window(const struct call *one_sided);
 void local_buffers_of_access(const struct rma_access *access, struct rma_target *target,
                              const struct access_record *model);
 /* What a message or collective sends is read before it passes order on, and what it receives is

@@ -8,6 +8,11 @@ static struct own_use {
 static sync_object used[SYNC_OBJECT_COUNT];
 static unsigned used_count;
 
+/* An object that is held, and has no acquired_at, was acquired at `held_since`. */
+static uint32_t holds[SYNC_OBJECT_COUNT];
+static uint64_t held_set[(SYNC_OBJECT_COUNT + 63) / 64];
+static uint64_t hold_count, held_since;
+
 bool possible_order_is_in_use, has_heard_from_others;
 
 static struct own_use *use(sync_object number)
@@ -17,14 +22,18 @@ static struct own_use *use(sync_object number)
     return &own_uses[number];
 }
 
-void possible_release_by_message(sync_object released)
+static NOINLINE void release_news(sync_object released)
 {
     struct own_use *own = use(released);
-    if (own->knew != order_process.known) {
-        clock_release(own->knew);
-        own->knew = clock_retain(order_process.known);
-    }
-    own->released_at = order_process.now;
+    clock_release(own->knew);
+    own->knew = clock_retain(order_process.known);
+}
+
+void possible_release_by_message(sync_object released)
+{
+    if (UNLIKELY(own_uses[released].knew != order_process.known))
+        release_news(released);
+    own_uses[released].released_at = order_process.now;
 }
 
 void possible_release(sync_object released)
@@ -35,7 +44,7 @@ void possible_release(sync_object released)
 
 void possible_acquire(sync_object acquired)
 {
-    if (!own_uses[acquired].acquired_at)
+    if (!own_uses[acquired].acquired_at && !holds[acquired])
         use(acquired)->acquired_at = order_mark(&order_process);
 }
 
@@ -43,6 +52,24 @@ void possible_acquire_by_message(sync_object acquired)
 {
     possible_acquire(acquired);
     possible_order_is_in_use = has_heard_from_others = true;
+}
+
+void possible_hold(sync_object acquired)
+{
+    possible_acquire(acquired);
+    holds[acquired]++;
+    held_set[acquired / 64] |= (uint64_t)1 << acquired % 64;
+    hold_count++;
+}
+
+void possible_let_go(sync_object acquired)
+{
+    hold_count--;
+    if (--holds[acquired] > 0)
+        return;
+    held_set[acquired / 64] &= ~((uint64_t)1 << acquired % 64);
+    if (!own_uses[acquired].acquired_at)
+        use(acquired)->acquired_at = held_since;
 }
 
 void possible_forget(void)
@@ -53,6 +80,8 @@ void possible_forget(void)
         *own = (struct own_use){0};
     }
     possible_order_is_in_use = false;
+    if (hold_count > 0)
+        held_since = order_mark(&order_process);
 }
 
 void possible_order_free(struct possible_order *order)
@@ -75,19 +104,33 @@ static struct clock **clocks_of(struct possible_order *order, sync_object number
 static void add_use(struct clock **clocks, const struct own_use *own)
 {
     actor_id self = order_process.id;
-    clock_join(&clocks[RELEASERS_KNEW], clock_runs(own->knew));
-    clock_forget_actor(&clocks[RELEASERS_KNEW], self);
-    clock_add(&clocks[RELEASED_AT], (struct stamp){self, own->released_at});
+    if (own->knew) {
+        clock_join(&clocks[RELEASERS_KNEW], clock_runs(own->knew));
+        clock_forget_actor(&clocks[RELEASERS_KNEW], self);
+        clock_add(&clocks[RELEASED_AT], (struct stamp){self, own->released_at});
+    }
     if (own->acquired_at)
         clock_add(&clocks[ACQUIRED_AT], (struct stamp){self, CLOCK_END_OF_TIME - own->acquired_at});
 }
 
+static void add_own_use(struct possible_order *order, sync_object number, const struct own_use *own,
+                        sync_object outside)
+{
+    add_use(clocks_of(order, number), own);
+    if (number != ANY_MESSAGE && outside != ANY_MESSAGE)
+        add_use(clocks_of(order, outside), own);
+}
+
 void possible_order_add_own(struct possible_order *order, sync_object outside)
 {
-    for (const sync_object *number = used; number < used + used_count; number++) {
-        add_use(clocks_of(order, *number), &own_uses[*number]);
-        if (*number != ANY_MESSAGE && outside != ANY_MESSAGE)
-            add_use(clocks_of(order, outside), &own_uses[*number]);
+    for (const sync_object *number = used; number < used + used_count; number++)
+        add_own_use(order, *number, &own_uses[*number], outside);
+    for (unsigned word = 0; word < LENGTH_OF(held_set); word++) {
+        for (uint64_t bits = held_set[word]; bits; bits &= bits - 1) {
+            sync_object number = word * 64 + __builtin_ctzll(bits);
+            if (!own_uses[number].acquired_at)
+                add_own_use(order, number, &(struct own_use){.acquired_at = held_since}, outside);
+        }
     }
 }
 
@@ -151,6 +194,8 @@ void possible_order_widen(struct possible_order *order, bool assumes_polling, st
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
         VECTOR_EACH (object, &order->objects) {
+            if (!object->of[RELEASED_AT] && !object->of[RELEASERS_KNEW])
+                continue;
             struct clock *acquirers = NULL;
             add_acquirers(order, *clock, object->number, &acquirers);
             if (assumes_polling && object->number != ANY_MESSAGE &&

@@ -53,6 +53,10 @@ void possible_acquire(sync_object acquired);
 /* Every message releases, and few acquire; so for messages it is the acquire that is a use. */
 void possible_release_by_message(sync_object released);
 void possible_acquire_by_message(sync_object acquired);
+/* An acquire that lasts, as that of a lock does: it is made anew by each possible_forget until it
+ * is let go. These nest. */
+void possible_hold(sync_object acquired);
+void possible_let_go(sync_object acquired);
 /* After a barrier among all ranks that this one shares windows with. */
 void possible_forget(void);
 

@@ -57,20 +57,33 @@ void sync_objects_flag_read(const struct rma_window *rma, int target)
     acquire(rma, SYNC_OBJECT_STORED, storer(rma, target), 0);
 }
 
-void sync_objects_lock_taken(const struct rma_window *rma, int target, enum epoch epoch)
+static void use_lock(void (*use)(sync_object), const struct rma_window *rma, int target,
+                     enum epoch epoch)
 {
+    if (!rma->group)
+        return;
     if (target == ALL_TARGETS) {
-        acquire(rma, SYNC_OBJECT_ANY_EXCLUSIVE, 0, 0);
+        use(sync_object_of(rma->id, SYNC_OBJECT_ANY_EXCLUSIVE, 0, 0));
         return;
     }
     /* A rank locks its own window in order to load from it. */
     if (target == rma->window->rank && !rma->is_watched)
-        acquire(rma, SYNC_OBJECT_ANY_WORD, target, 0);
-    acquire(rma, SYNC_OBJECT_EXCLUSIVE, target, 0);
+        use(sync_object_of(rma->id, SYNC_OBJECT_ANY_WORD, target, 0));
+    use(sync_object_of(rma->id, SYNC_OBJECT_EXCLUSIVE, target, 0));
     if (epoch == EPOCH_EXCLUSIVE) {
-        acquire(rma, SYNC_OBJECT_SHARED, target, 0);
-        acquire(rma, SYNC_OBJECT_LOCK_ALL, 0, 0);
+        use(sync_object_of(rma->id, SYNC_OBJECT_SHARED, target, 0));
+        use(sync_object_of(rma->id, SYNC_OBJECT_LOCK_ALL, 0, 0));
     }
+}
+
+void sync_objects_lock_taken(const struct rma_window *rma, int target, enum epoch epoch)
+{
+    use_lock(possible_hold, rma, target, epoch);
+}
+
+void sync_objects_lock_ended(const struct rma_window *rma, int target, enum epoch epoch)
+{
+    use_lock(possible_let_go, rma, target, epoch);
 }
 
 void sync_objects_lock_released(const struct rma_window *rma, int target, enum epoch epoch)
@@ -95,17 +108,23 @@ void sync_objects_memory_synced(const struct rma_window *rma)
     }
 }
 
-void sync_objects_lasting_acquires(const struct rma_window *rma)
+static void use_unwatched(void (*use)(sync_object), const struct rma_window *rma)
 {
-    if (!rma->is_watched)
-        acquire(rma, SYNC_OBJECT_UNWATCHED, rma->window->rank, 0);
-    for (const struct rma_target *target = rma->lock_count ? rma->known_targets : NULL; target;
-         target = target->next)
-        if (epoch_is_passive(target->epoch) && !target->lock.is_nocheck)
-            sync_objects_lock_taken(rma, target->rank, target->epoch);
+    if (rma->group && !rma->is_watched)
+        use(sync_object_of(rma->id, SYNC_OBJECT_UNWATCHED, rma->window->rank, 0));
 }
 
-static bool stays_within(struct window_group *group, const struct call *call, int peer)
+void sync_objects_window_made(const struct rma_window *rma)
+{
+    use_unwatched(possible_hold, rma);
+}
+
+void sync_objects_window_freed(const struct rma_window *rma)
+{
+    use_unwatched(possible_let_go, rma);
+}
+
+static NOINLINE bool stays_within(struct window_group *group, const struct call *call, int peer)
 {
     unsigned relation = window_group_relation(group, call_group(call));
     if (relation & PEERS_WITHIN_GROUP)
@@ -117,7 +136,7 @@ static bool stays_within(struct window_group *group, const struct call *call, in
 }
 
 /* Ranks outside a window's group need not carry clocks, and take no part in its exchanges. */
-static void use_outside(void (*use)(sync_object), const struct call *call, int peer)
+static inline void use_outside(void (*use)(sync_object), const struct call *call, int peer)
 {
     for (struct window_group *group = window_groups; group; group = group->next)
         if (!window_group_is_whole_job(group) && !stays_within(group, call, peer))

@@ -11,13 +11,15 @@ void sync_objects_value_seen(const struct rma_window *rma, int target, int64_t l
 /* A small read may be of a flag that the target stored, and published with MPI_Win_sync. */
 void sync_objects_flag_read(const struct rma_window *rma, int target);
 
+/* What a lock acquires lasts from its being taken to its end. It releases before that end. */
 void sync_objects_lock_taken(const struct rma_window *rma, int target, enum epoch epoch);
+void sync_objects_lock_ended(const struct rma_window *rma, int target, enum epoch epoch);
 void sync_objects_lock_released(const struct rma_window *rma, int target, enum epoch epoch);
 void sync_objects_memory_synced(const struct rma_window *rma);
 
-/* Acquires what lasts: locks that are held, and the window's own memory, which the program may
- * poll where we cannot see it. For a new window, and after possible_forget. */
-void sync_objects_lasting_acquires(const struct rma_window *rma);
+/* While a window lives, the program may poll its memory where we cannot see it. */
+void sync_objects_window_made(const struct rma_window *rma);
+void sync_objects_window_freed(const struct rma_window *rma);
 
 /* For a message or collective. `peer` is a message's rank argument. `has_clock` is false if the
  * clock that came with the call could not be learnt. */

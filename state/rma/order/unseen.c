@@ -5,8 +5,11 @@
 static uint64_t mappings_before_init, library_mappings;
 static atomic_bool is_polling;
 static bool has_written_flag;
-static unsigned of_windows; /* enum unseen_order */
-static const struct rma_window *unqueried;
+
+/* Of windows with other ranks: those that live, and those that have lived since unseen_forget. */
+static struct {
+    uint64_t shared, queried;
+} live, seen;
 
 void unseen_begin_ignoring(void)
 {
@@ -40,24 +43,41 @@ void unseen_note_small_write(const struct rma_window *rma)
     has_written_flag |= has_heard_from_others || rma->window->flavor != MPI_WIN_FLAVOR_ALLOCATE;
 }
 
-void unseen_note_window(const struct rma_window *rma)
+static bool is_shared(const struct rma_window *rma)
 {
-    if (rma->window->size == 1 ||
-        (rma->window->flavor != MPI_WIN_FLAVOR_SHARED && !rma->was_queried))
+    return rma->window->size > 1 && rma->window->flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
+void unseen_window_made(const struct rma_window *rma)
+{
+    live.shared += is_shared(rma);
+    seen.shared += is_shared(rma);
+}
+
+void unseen_window_queried(struct rma_window *rma)
+{
+    if (rma->was_queried || rma->window->size == 1)
         return;
-    bool is_second = unqueried && unqueried != rma;
-    of_windows |= rma->was_queried || is_second ? UNSEEN_SHARED_MEMORY : UNSEEN_SHARED_WINDOW;
-    unqueried = rma;
+    rma->was_queried = true;
+    live.queried++;
+    seen.queried++;
+}
+
+void unseen_window_freed(const struct rma_window *rma)
+{
+    live.shared -= is_shared(rma);
+    live.queried -= rma->was_queried;
 }
 
 void unseen_forget(void)
 {
-    of_windows = 0;
-    unqueried = NULL;
+    seen = live;
 }
 
 unsigned unseen_orders(void)
 {
+    unsigned of_windows = (seen.queried > 0 || seen.shared > 1 ? UNSEEN_SHARED_MEMORY : 0) |
+                          (seen.shared > 0 ? UNSEEN_SHARED_WINDOW : 0);
     return (is_polling ? UNSEEN_POLLING : 0) | (has_written_flag ? UNSEEN_FLAGS : 0) | of_windows |
            (heap->shared_mapping_count > library_mappings ? UNSEEN_SHARED_MEMORY : 0);
 }

@@ -25,9 +25,11 @@ bool unseen_memory_may_order_here(const struct window *accessed);
 /* A call at `code` that completes nothing new if it is repeated; `time` is its own. */
 void unseen_note_idle_call(const void *code, uint64_t time);
 void unseen_note_small_write(const struct rma_window *rma);
-/* For a new or changed window, and for all after unseen_forget. */
-void unseen_note_window(const struct rma_window *rma);
-/* Along with possible_forget, or when no window is left. */
+void unseen_window_made(const struct rma_window *rma);
+/* By MPI_Win_shared_query. */
+void unseen_window_queried(struct rma_window *rma);
+void unseen_window_freed(const struct rma_window *rma);
+/* Forgets the windows that were freed: along with possible_forget, or when none is left. */
 void unseen_forget(void);
 
 /* This rank's, as a set of enum unseen_order. */

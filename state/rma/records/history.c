@@ -24,6 +24,7 @@ void rma_history_truncate(struct rma_target *target, uint32_t count)
     for (size_t i = count; i < target->history.count; i++)
         total_bytes -= bytes_of(&target->history.items[i]);
     target->window->history_count -= target->history.count - count;
+    rma_window_update_backlog(target->window);
     records_truncate(&target->history, count);
     if (target->history_kept > count)
         target->history_kept = count;
@@ -33,15 +34,20 @@ void rma_history_clear(struct rma_window *rma)
 {
     for (struct rma_target *target = rma->known_targets; target; target = target->next)
         rma_history_truncate(target, 0);
+    rma_history_restart(rma);
+}
+
+void rma_history_restart(struct rma_window *rma)
+{
     rma->has_passive_history = false;
+    rma_window_update_backlog(rma);
     has_marked_kept = false;
 }
 
 static COLD void mark_kept(void)
 {
-    for (struct rma_window *rma = rma_windows; rma; rma = rma->next)
-        for (struct rma_target *target = rma->known_targets; target; target = target->next)
-            target->history_kept = target->history.count;
+    for (struct rma_target *target = rma_active_targets; target; target = target->next_active)
+        target->history_kept = target->history.count;
     has_marked_kept = true;
 }
 
@@ -51,16 +57,17 @@ static COLD void drop_recent(void)
 {
     bool keeps = true;
     for (int pass = 0; pass < 2 && total_bytes > HISTORY_MAX_BYTES / 4 * 3; pass++, keeps = false) {
-        for (struct rma_window *rma = rma_windows; rma; rma = rma->next) {
-            for (struct rma_target *target = rma->known_targets; target; target = target->next) {
-                uint32_t kept = keeps ? target->history_kept : 0;
-                if (kept >= target->history.count)
-                    continue;
-                rma_history_truncate(target, kept);
-                if (rma->has_passive_history)
-                    rma_history_note_dropped();
-                else
-                    rma->has_lost_own_history = true;
+        for (struct rma_target *target = rma_active_targets; target; target = target->next_active) {
+            struct rma_window *rma = target->window;
+            uint32_t kept = keeps ? target->history_kept : 0;
+            if (kept >= target->history.count)
+                continue;
+            rma_history_truncate(target, kept);
+            if (rma->has_passive_history) {
+                rma_history_note_dropped();
+            } else {
+                rma->has_lost_own_history = true;
+                rma_target_activate(rma_window_self(rma));
             }
         }
     }
@@ -92,14 +99,10 @@ static bool absorb(struct access_record *known, const struct access_record *reco
     return true;
 }
 
-void rma_history_add(struct rma_target *target, const struct access_record *record)
+static NOINLINE void append(struct rma_target *target, const struct access_record *record,
+                            uint16_t *guess)
 {
-    uint16_t *guess = recent_entry(target, record);
-    if (!record->clock ||
-        (*guess < target->history.count && absorb(&target->history.items[*guess], record))) {
-        record_release(record);
-        return;
-    }
+    rma_target_activate(target);
     if (epoch_is_passive(record->epoch))
         target->window->has_passive_history = true;
 
@@ -122,4 +125,15 @@ void rma_history_add(struct rma_target *target, const struct access_record *reco
     paid_for = added->clock;
     total_bytes += bytes_of(added);
     target->window->history_count++;
+    rma_window_update_backlog(target->window);
+}
+
+void rma_history_add(struct rma_target *target, const struct access_record *record)
+{
+    uint16_t *guess = recent_entry(target, record);
+    if (!record->clock ||
+        (*guess < target->history.count && absorb(&target->history.items[*guess], record)))
+        record_release(record);
+    else
+        append(target, record, guess);
 }

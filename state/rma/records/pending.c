@@ -7,12 +7,13 @@ enum { REPEAT_DEPTH = 4 };
 /* Element-by-element loops become one record. */
 static bool extend(struct access_record *last, const struct access_record *record)
 {
+    if (last->high != record->low)
+        return false;
     struct access_record moved = *record;
     moved.low = last->low;
     moved.high = last->high;
     moved.count = last->count;
-    if (last->high != record->low || (record->type && !record->type->is_dense) ||
-        !records_are_alike(last, &moved))
+    if ((record->type && !record->type->is_dense) || !records_are_alike(last, &moved))
         return false;
     last->high = record->high;
     last->count += record->count;
@@ -33,45 +34,52 @@ static NOINLINE bool join(struct rma_target *target, const struct access_record 
     for (uint32_t depth = 1;
          depth <= REPEAT_DEPTH && depth + target->first_joinable <= pending->count; depth++) {
         struct access_record *known = &pending->items[pending->count - depth];
-        if (known->clock == record->clock &&
+        if ((known->low == record->low || known->high == record->low) &&
+            known->clock == record->clock &&
             (is_repeat(known, record) || (depth == 1 && extend(known, record))))
             return true;
     }
     return false;
 }
 
-void pending_add(struct rma_target *target, const struct access_record *record, bool may_join)
+void pending_add_next(struct rma_target *target, bool may_join)
 {
-    if (may_join && target->pending.count > 0 && join(target, record)) {
-        record_release(record);
-        return;
+    const struct access_record *record = &target->pending.items[target->pending.count];
+    if (target->pending.count > 0) {
+        if (may_join && join(target, record)) {
+            record_release(record);
+            return;
+        }
+        target->is_shuffled |= record[-1].issued > record->issued;
     }
-    if (!VECTOR_PUSH(&target->pending, *record)) {
-        record_release(record);
-        rma_note_out_of_memory();
-        return;
-    }
-
+    target->pending.count++;
+    rma_target_activate(target);
     target->window->pending_count++;
+    rma_window_update_backlog(target->window);
     if (!may_join)
         target->first_joinable = target->pending.count;
 }
 
-static void finish(struct rma_target *target, struct access_record *record, uint64_t now)
+static NOINLINE void note_value_read(const struct rma_target *target,
+                                     const struct access_record *record)
+{
+    int64_t base = rma_target_base(target);
+    if (record->fetches)
+        sync_objects_value_seen(target->window, target->rank, record->low - base,
+                                record->high - base);
+    if (record->high - record->low <= FLAG_MAX_BYTES)
+        sync_objects_flag_read(target->window, target->rank);
+}
+
+static inline void finish(struct rma_target *target, struct access_record *record, uint64_t now)
 {
     if (record->done != TIME_NEVER)
         return;
     record->done = now;
     target->done_count++;
-    if (!epoch_is_passive(record->epoch) || record->source != SOURCE_TARGET)
-        return;
-    int64_t base = rma_target_base(target);
-    if (record->fetches)
-        sync_objects_value_seen(target->window, target->rank, record->low - base,
-                                record->high - base);
-    if ((record->fetches || record->kind == RECORD_READ) &&
-        record->high - record->low <= FLAG_MAX_BYTES)
-        sync_objects_flag_read(target->window, target->rank);
+    if ((record->kind == RECORD_READ || record->fetches) && epoch_is_passive(record->epoch) &&
+        record->source == SOURCE_TARGET)
+        note_value_read(target, record);
 }
 
 static bool ends_locally(const struct access_record *record)
@@ -88,14 +96,31 @@ void pending_complete_locally(struct rma_target *target, uint64_t now)
     target->first_joinable = target->locally_complete = pending->count;
 }
 
+/* The index of the first record that was not issued earlier. */
+static uint32_t first_issued_at(const record_list *records, uint64_t issued)
+{
+    uint32_t low = 0, high = records->count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (records->items[middle].issued < issued)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void pending_complete_call(struct rma_target *target, uint64_t issued, uint32_t hint)
 {
     record_list *pending = &target->pending;
     bool is_at_hint = hint < pending->count && pending->items[hint].issued == issued;
+    uint32_t first = !target->is_shuffled ? first_issued_at(pending, issued)
+                     : is_at_hint         ? hint
+                                          : 0;
     uint64_t now = order_event(&order_process);
-    for (uint32_t i = is_at_hint ? hint : 0; i < pending->count; i++) {
+    for (uint32_t i = first; i < pending->count; i++) {
         struct access_record *record = &pending->items[i];
-        if (record->issued != issued && is_at_hint)
+        if (record->issued != issued && (is_at_hint || !target->is_shuffled))
             break;
         if (record->issued == issued && ends_locally(record))
             finish(target, record, now);
@@ -109,13 +134,16 @@ void pending_complete(struct rma_target *target, uint64_t now)
 }
 
 /* After some records were taken out, and `count` that are not done remain. */
-static void pending_shrink(struct rma_target *target, uint32_t count)
+static inline void pending_shrink(struct rma_target *target, uint32_t count)
 {
     target->window->pending_count -= target->pending.count - count;
     target->pending.count = target->first_joinable = count;
     target->locally_complete = target->done_count = 0;
-    if (count == 0)
-        records_truncate(&target->pending, 0);
+    rma_window_update_backlog(target->window);
+    if (count == 0) {
+        records_trim(&target->pending);
+        target->is_shuffled = false;
+    }
 }
 
 /* A buffer is an access to this rank's own window. */
@@ -123,6 +151,12 @@ static void keep(struct rma_target *target, const struct access_record *record)
 {
     rma_history_add(record->source == SOURCE_BUFFER ? rma_window_self(record->window) : target,
                     record);
+}
+
+static int compare_issued(const void *left, const void *right)
+{
+    const struct access_record *a = left, *b = right;
+    return (a->issued > b->issued) - (a->issued < b->issued);
 }
 
 void pending_retire(struct rma_target *target)
@@ -136,6 +170,9 @@ void pending_retire(struct rma_target *target)
             keep(target, record);
     }
     pending_shrink(target, left);
+    if (target->is_shuffled)
+        qsort(target->pending.items, left, sizeof *target->pending.items, compare_issued);
+    target->is_shuffled = false;
 }
 
 void pending_retire_alone(struct rma_target *target, uint64_t now)
@@ -152,20 +189,18 @@ void pending_retire_alone(struct rma_target *target, uint64_t now)
 
 void pending_forget_window(const struct rma_window *gone)
 {
-    for (struct rma_window *rma = rma_windows; rma; rma = rma->next) {
-        for (struct rma_target *target = rma->busy_targets; target; target = target->next_busy) {
-            uint32_t left = 0, done = 0;
-            for (uint32_t i = 0; i < target->pending.count; i++) {
-                const struct access_record *record = &target->pending.items[i];
-                if (record->window == gone) {
-                    record_release(record);
-                } else {
-                    done += record->done != TIME_NEVER;
-                    target->pending.items[left++] = *record;
-                }
+    for (struct rma_target *target = rma_active_targets; target; target = target->next_active) {
+        uint32_t left = 0, done = 0;
+        for (uint32_t i = 0; i < target->pending.count; i++) {
+            const struct access_record *record = &target->pending.items[i];
+            if (record->window == gone) {
+                record_release(record);
+            } else {
+                done += record->done != TIME_NEVER;
+                target->pending.items[left++] = *record;
             }
-            pending_shrink(target, left);
-            target->done_count = done;
         }
+        pending_shrink(target, left);
+        target->done_count = done;
     }
 }

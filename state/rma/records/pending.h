@@ -24,8 +24,17 @@ static inline struct access_record record_begin(struct rma_window *rma, enum rec
     };
 }
 
-/* Takes over the record's references. With `may_join`, it may become part of the one before. */
-void pending_add(struct rma_target *target, const struct access_record *record, bool may_join);
+/* A record is built in its place, which the first of these gives; NULL if memory ran out. The
+ * second takes over its references. With `may_join`, it may become part of one before it. */
+static inline struct access_record *pending_next(struct rma_target *target)
+{
+    if (VECTOR_RESERVE(&target->pending, target->pending.count + 1))
+        return &target->pending.items[target->pending.count];
+    rma_note_out_of_memory();
+    return NULL;
+}
+
+void pending_add_next(struct rma_target *target, bool may_join);
 
 /* Reads are done once their data is here; writes are not. */
 void pending_complete_locally(struct rma_target *target, uint64_t now);
@@ -50,5 +59,7 @@ void rma_history_add(struct rma_target *target, const struct access_record *reco
 /* Releases the target's history from `count` on. */
 void rma_history_truncate(struct rma_target *target, uint32_t count);
 void rma_history_clear(struct rma_window *rma);
+/* Once a window's history is empty. */
+void rma_history_restart(struct rma_window *rma);
 
 void rma_history_note_dropped(void);

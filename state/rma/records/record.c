@@ -2,8 +2,6 @@
 
 #include "state/datatype/intersection.h"
 
-enum { KEPT_CAPACITY = 512 }; /* of an empty list */
-
 struct region record_region(const struct access_record *record)
 {
     if (!record->type)
@@ -30,20 +28,6 @@ bool records_intersect(const struct access_record *a, const struct access_record
     return true;
 }
 
-void record_retain(const struct access_record *record)
-{
-    if (record->type)
-        datatype_retain(record->type);
-    clock_retain(record->clock);
-}
-
-void record_release(const struct access_record *record)
-{
-    if (record->type)
-        datatype_release(record->type);
-    clock_release(record->clock);
-}
-
 bool records_add_copy(record_list *records, const struct access_record *record)
 {
     if (!VECTOR_PUSH(records, *record))
@@ -56,8 +40,7 @@ void records_truncate(record_list *records, size_t count)
 {
     while (records->count > count)
         record_release(&records->items[--records->count]);
-    if (records->count == 0 && records->capacity > KEPT_CAPACITY)
-        VECTOR_FREE(records);
+    records_trim(records);
 }
 
 void records_free(record_list *records)

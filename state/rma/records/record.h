@@ -98,11 +98,28 @@ bool records_intersect(const struct access_record *a, const struct access_record
                        int64_t *first);
 
 /* A record owns a reference to its type and its clock. */
-void record_retain(const struct access_record *record);
-void record_release(const struct access_record *record);
+static inline void record_retain(const struct access_record *record)
+{
+    datatype_retain(record->type);
+    clock_retain(record->clock);
+}
+
+static inline void record_release(const struct access_record *record)
+{
+    datatype_release(record->type);
+    clock_release(record->clock);
+}
 
 /* Adds a copy with references of its own. False if memory ran out. */
 bool records_add_copy(record_list *records, const struct access_record *record);
+/* An empty list gives up its memory, if that is much. */
+static inline void records_trim(record_list *records)
+{
+    enum { KEPT_CAPACITY = 512 };
+    if (UNLIKELY(records->capacity > KEPT_CAPACITY) && records->count == 0)
+        VECTOR_FREE(records);
+}
+
 /* Releases the items from `count` on. */
 void records_truncate(record_list *records, size_t count);
 void records_free(record_list *records);
