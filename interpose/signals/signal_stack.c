@@ -21,7 +21,8 @@ static void create_key(void)
     pthread_key_create(&stack_key, release);
 }
 
-void signal_stack_provide(void)
+/* In a new thread, this can run before ThreadSanitizer has learnt of the thread. */
+__attribute__((no_sanitize_thread)) void signal_stack_provide(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_key);
