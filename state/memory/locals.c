@@ -3,6 +3,7 @@
 #include "base/arch/processor.h"
 #include "base/files.h"
 #include "base/hashing.h"
+#include "state/memory/block_variables.h"
 #include "state/memory/call_source.h"
 #include "symbols/die_index.h"
 #include "symbols/site_memo.h"
@@ -85,13 +86,8 @@ static void read_frame_base(struct reader *reader, Dwarf_Die *function)
 /* For a variable whose place is not known. */
 static bool may_be_stack_array(const struct reader *reader, Dwarf_Die *die)
 {
-    Dwarf_Die type;
     const Dwarf_Op *op = only_operation(reader, die, DW_AT_location);
-    if (dwarf_tag(die) != DW_TAG_variable || (op && op->atom == DW_OP_addr) ||
-        dwarf_hasattr_integrate(die, DW_AT_const_value))
-        return false;
-    return !die_type(die, &type) ||
-           (dwarf_tag(&type) != DW_TAG_base_type && !dwarf_hasattr(&type, DW_AT_data_location));
+    return !(op && op->atom == DW_OP_addr) && variable_may_be_array(die);
 }
 
 static struct local *add_local(struct reader *reader, Dwarf_Die *die)
@@ -143,14 +139,14 @@ static void read_statement(const struct reader *reader, Dwarf_Die *variable, int
 /* An optimiser, or gcc's stack protector, lets a variable share its slot with temporaries until it
  * is first used, and debug information does not tell when that is. A variable that the calling
  * statement names is in use. */
-static void read_variables(struct reader *reader, Dwarf_Die *scope, bool is_entered, unsigned depth)
+static void read_variables(struct reader *reader, Dwarf_Die *scope, unsigned depth)
 {
     struct statement statement;
     bool is_read = false;
     const struct die_members *members = die_members_of(scope);
     VECTOR_EACH (variable, &members->variables) {
         struct local *local = add_local(reader, variable);
-        if (!local || !is_entered)
+        if (!local)
             continue;
         if (reader->shares_slots && !is_read)
             read_statement(reader, variable, line_reached(reader, scope, depth), &statement);
@@ -160,23 +156,23 @@ static void read_variables(struct reader *reader, Dwarf_Die *scope, bool is_ente
     }
 }
 
-/* An optimiser merges equal calls from different scopes, so those scopes' variables are kept too.
- */
-static void read_scope(struct reader *reader, Dwarf_Die *scope, bool is_entered, unsigned depth)
+static void read_entered_scopes(struct reader *reader, Dwarf_Die *scope)
 {
-    read_variables(reader, scope, is_entered, depth);
-    Dwarf_Die *inner = die_child_at(scope, reader->site->pc);
-    int tag = inner ? dwarf_tag(inner) : 0;
-    if (tag == DW_TAG_inlined_subroutine)
-        reader->layout->names_every_array = false; /* a temporary may outlive this call */
-    if (depth == NESTING_MAX)
-        return;
-    if (reader->site->is_optimised) {
-        const struct die_members *members = die_members_of(scope);
-        VECTOR_EACH (block, &members->blocks)
-            read_scope(reader, block, is_entered && inner && block->addr == inner->addr, depth + 1);
-    } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
-        read_scope(reader, inner, is_entered, depth + 1);
+    for (unsigned depth = 0; scope && depth <= NESTING_MAX; depth++) {
+        read_variables(reader, scope, depth);
+        scope = die_child_at(scope, reader->site->pc);
+    }
+}
+
+/* An optimiser merges equal calls from different blocks, so their variables are kept too. */
+static void read_other_blocks(struct reader *reader, Dwarf_Die *function)
+{
+    const struct block_variables *variables = block_variables_of(function);
+    VECTOR_EACH (variable, &variables->distinct) {
+        if (variable->code.low <= reader->site->pc && reader->site->pc < variable->code.high)
+            add_local(reader, &variable->die);
+        else if (variable->may_be_array)
+            reader->layout->names_every_array = false;
     }
 }
 
@@ -194,8 +190,12 @@ static void layout_read(struct layout *layout, Dwfl_Module *module, Dwarf_Addr a
     };
     layout->is_fortran = site.is_fortran;
     read_frame_base(&reader, function);
-    layout->names_every_array = site.is_gcc && reader.has_frame_base;
-    read_scope(&reader, function, true, 0);
+    /* In an inlined function, a temporary may outlive the call. */
+    layout->names_every_array =
+        site.is_gcc && reader.has_frame_base && !die_function_at(function, site.pc);
+    read_entered_scopes(&reader, function);
+    if (site.is_optimised)
+        read_other_blocks(&reader, function);
     if (reader.has_failed)
         layout->locals.count = 0;
     layout->names_every_array &= layout->locals.count > 0;
