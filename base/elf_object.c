@@ -211,11 +211,35 @@ void elf_import_bind(const struct elf_object *object, const struct elf_import *i
     /* After relocation the loader protects the whole pages of this segment. */
     const ElfW(Phdr) *relro = segment_at(object, PT_GNU_RELRO, import->slot);
     uintptr_t page_bytes = getpagesize(), page = (uintptr_t)import->slot & -page_bytes;
-    bool is_protected =
-        relro && page + page_bytes <= object->base + relro->p_vaddr + relro->p_memsz;
+    bool is_protected = !object->is_unprotected && relro &&
+                        page + page_bytes <= object->base + relro->p_vaddr + relro->p_memsz;
     if (is_protected && syscall(SYS_mprotect, page, page_bytes, PROT_READ | PROT_WRITE) != 0)
         return;
     *import->slot = (uintptr_t)target + import->addend;
     if (is_protected)
         syscall(SYS_mprotect, page, page_bytes, PROT_READ);
+}
+
+static bool set_relro_protection(const struct elf_object *object, int protection)
+{
+    for (unsigned i = 0; i < object->segment_count; i++) {
+        const ElfW(Phdr) *relro = &object->segments[i];
+        uintptr_t start = object->base + relro->p_vaddr, page_mask = -(uintptr_t)getpagesize();
+        uintptr_t low = start & page_mask, high = (start + relro->p_memsz) & page_mask;
+        if (relro->p_type == PT_GNU_RELRO)
+            return syscall(SYS_mprotect, low, high - low, protection) == 0;
+    }
+    return false;
+}
+
+void elf_object_unprotect(struct elf_object *object)
+{
+    object->is_unprotected = set_relro_protection(object, PROT_READ | PROT_WRITE);
+}
+
+void elf_object_protect(struct elf_object *object)
+{
+    if (object->is_unprotected)
+        set_relro_protection(object, PROT_READ);
+    object->is_unprotected = false;
 }

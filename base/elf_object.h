@@ -17,6 +17,7 @@ struct elf_object {
     const char *strings;
     const uint32_t *gnu_hash, *sysv_hash;
     const ElfW(Versym) * versions;
+    bool is_unprotected;
 };
 
 /* A word of an object that the loader fills with the address of a symbol. */
@@ -54,3 +55,7 @@ static inline void *elf_import_target(const struct elf_import *import)
 
 void elf_import_bind(const struct elf_object *object, const struct elf_import *import,
                      const void *target);
+
+/* Around the binding of many imports, which would otherwise take two system calls each. */
+void elf_object_unprotect(struct elf_object *object);
+void elf_object_protect(struct elf_object *object);

@@ -109,7 +109,9 @@ __attribute__((constructor(101))) static void isolate(void)
     }
     connect(&(struct program_libc){iterate_program_objects, pthread_key_create, pthread_getspecific,
                                    pthread_setspecific, madvise, binding.shares_libc});
+    elf_object_unprotect(&binding.backend);
     elf_object_visit_imports(&binding.backend, bind_import, &binding);
+    elf_object_protect(&binding.backend);
     dlerror(); /* Our failed look-ups are not for the program to find. */
 }
 
