@@ -6,7 +6,10 @@
  * once the frame below it is known to be the remembered one.
  *
  * A frame with a variable-length array may have grown over an old slot without writing to it. Such
- * a frame has a frame pointer, which says where its slot is now, so that is compared too. */
+ * a frame has a frame pointer, which says where its slot is now, so that is compared too.
+ *
+ * In a layered program, hundreds of stacks may share a call site and a frame address. The value in
+ * the first slot that differs then names a branch, in which the search goes on. */
 #include "symbols/stack_record.h"
 
 #include "base/hash_mix.h"
@@ -29,7 +32,7 @@
 #endif
 
 enum {
-    SET_BITS = 8,
+    SET_BITS = 10,
     WAYS = 4,
     OWN_FRAMES_MAX = 40,    /* between here and the return address that is asked for */
     UNTHROTTLED_WALKS = 64, /* of one stack; after these, only every 1024th miss walks it */
@@ -43,8 +46,13 @@ struct frame_slots {
 
 #define NO_FRAME_POINTER UINT32_MAX
 
-struct cache_entry {
+struct cache_key {
     const void *return_address, *frame;
+    uint64_t branch; /* 0 at first */
+};
+
+struct cache_entry {
+    struct cache_key key;
     const struct stack *stack;
     struct frame_slots slots[STACK_MAX_DEPTH]; /* [i] is of the frame that returns to frames[i] */
 };
@@ -53,70 +61,93 @@ struct cache {
     bool is_busy; /* the unwinder or a signal handler may come back here */
     bool is_under_valgrind;
     unsigned next_victim;
-    struct cache_entry sets[][WAYS];
+    /* More of each key's hash, so that a search touches only the entry that it wants. 0 if free. */
+    uint16_t tags[1 << SET_BITS][WAYS];
+    struct cache_entry entries[WAYS][1 << SET_BITS];
 };
-
-enum { CACHE_BYTES = sizeof(struct cache) + (WAYS * sizeof(struct cache_entry) << SET_BITS) };
 
 static __thread struct cache *thread_cache;
 /* For a thread that is getting its cache, or has lost it. */
 static struct cache no_cache = {.is_busy = true};
-static pthread_key_t cache_key;
+static pthread_key_t release_key;
 
 static void cache_release(void *cache)
 {
     thread_cache = &no_cache;
-    munmap(cache, CACHE_BYTES);
+    munmap(cache, sizeof(struct cache));
 }
 
-static void cache_key_create(void)
+static void release_key_create(void)
 {
-    pthread_key_create(&cache_key, cache_release);
+    pthread_key_create(&release_key, cache_release);
 }
 
 static void cache_create(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     thread_cache = &no_cache;
-    struct cache *cache =
-        mmap(NULL, CACHE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct cache *cache = mmap(NULL, sizeof(struct cache), PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (cache == MAP_FAILED)
         return;
     cache->is_under_valgrind = RUNNING_ON_VALGRIND;
-    pthread_once(&once, cache_key_create);
-    pthread_setspecific(cache_key, cache);
+    pthread_once(&once, release_key_create);
+    pthread_setspecific(release_key, cache);
     thread_cache = cache;
 }
 
-static inline struct cache_entry *cache_set(struct cache *cache, const void *return_address,
-                                            const void *frame)
+struct position {
+    unsigned set;
+    uint16_t tag;
+};
+
+static inline struct position position_of(struct cache_key key)
 {
-    uint64_t key = (uintptr_t)return_address ^ (uintptr_t)frame << 16;
-    return cache->sets[hash_slot(key, SET_BITS)];
+    uint64_t bits = (uintptr_t)key.return_address ^ (uintptr_t)key.frame << 16 ^ key.branch;
+    uint64_t slot = hash_slot(bits, SET_BITS + 16);
+    return (struct position){slot >> 16, slot | 1};
 }
 
-__attribute__((no_sanitize_address)) static inline bool
-slots_hold(const struct frame_slots *slots, const char *frame, const struct stack *stack)
+/* NULL if the slots all hold what they did. */
+__attribute__((no_sanitize_address)) static inline const void *const *
+changed_slot(const struct cache_entry *entry)
 {
+    const char *frame = entry->key.frame;
+    const struct stack *stack = entry->stack;
     for (unsigned i = 1; i < stack->depth; i++) {
-        const void *const *slot = (const void *)(frame + slots[i].return_address);
-        if (slots[i].frame_pointer != NO_FRAME_POINTER &&
-            *(const void *const *)(frame + slots[i].frame_pointer) != slot - 1)
-            return false;
+        struct frame_slots slots = entry->slots[i];
+        const void *const *slot = (const void *)(frame + slots.return_address);
+        if (slots.frame_pointer != NO_FRAME_POINTER &&
+            *(const void *const *)(frame + slots.frame_pointer) != slot - 1)
+            return (const void *)(frame + slots.frame_pointer);
         if (*slot != stack->frames[i])
-            return false;
+            return slot;
     }
-    return true;
+    return NULL;
 }
 
-static inline const struct stack *cache_find(struct cache *cache, const void *return_address,
-                                             const void *frame)
+static inline const struct cache_entry *entry_for(struct cache *cache, struct cache_key key)
 {
-    const struct cache_entry *entry = cache_set(cache, return_address, frame);
-    for (const struct cache_entry *end = entry + WAYS; entry < end; entry++)
-        if (entry->return_address == return_address && entry->frame == frame &&
-            slots_hold(entry->slots, frame, entry->stack))
+    struct position at = position_of(key);
+    for (unsigned way = 0; way < WAYS; way++) {
+        const struct cache_entry *entry = &cache->entries[way][at.set];
+        if (cache->tags[at.set][way] == at.tag && entry->key.return_address == key.return_address &&
+            entry->key.frame == key.frame && entry->key.branch == key.branch)
+            return entry;
+    }
+    return NULL;
+}
+
+/* On a miss, the key is left as that of the entry which the stack should get. */
+__attribute__((no_sanitize_address)) static inline const struct stack *
+cache_find(struct cache *cache, struct cache_key *key)
+{
+    for (const struct cache_entry *entry; (entry = entry_for(cache, *key));) {
+        const void *const *slot = changed_slot(entry);
+        if (LIKELY(!slot))
             return entry->stack;
+        key->branch = hash_pair(key->branch ^ (uintptr_t)slot, (uintptr_t)*slot);
+    }
     return NULL;
 }
 
@@ -140,9 +171,9 @@ struct walk {
 static bool note_frame(const struct unwound_frame *frame, void *context)
 {
     struct walk *walk = context;
-    if (!walk->depth && frame->return_address != (uintptr_t)walk->entry->return_address)
+    if (!walk->depth && frame->return_address != (uintptr_t)walk->entry->key.return_address)
         return ++walk->own_frames < OWN_FRAMES_MAX;
-    uintptr_t base = (uintptr_t)walk->entry->frame;
+    uintptr_t base = (uintptr_t)walk->entry->key.frame;
     uintptr_t slot = (uintptr_t)frame->return_slot, fp_slot = (uintptr_t)frame->fp_slot;
     walk->lacks_a_slot |= walk->depth && (slot - base >= UINT32_MAX || frame->is_signal_frame);
     bool has_frame_pointer =
@@ -171,7 +202,7 @@ static bool entry_complete(struct cache_entry *entry)
     if (unwind_by_rules(note_frame, &walk) && walk.depth) {
         entry->stack = stack_intern(walk.frames, walk.depth);
     } else {
-        entry->stack = trace_by_library(entry->return_address);
+        entry->stack = trace_by_library(entry->key.return_address);
         if (!entry->stack->depth)
             return false;
         /* A stack whose slots keep moving, or that keeps being evicted, is only traced. */
@@ -182,19 +213,20 @@ static bool entry_complete(struct cache_entry *entry)
         unwind_by_library(note_frame, &walk);
     }
     return entry->stack->depth && entry->stack->depth <= walk.depth && !walk.lacks_a_slot &&
-           slots_hold(entry->slots, entry->frame, entry->stack);
+           !changed_slot(entry);
 }
 
-static const struct stack *cache_fill(struct cache *cache, const void *return_address,
-                                      const void *frame)
+static const struct stack *cache_fill(struct cache *cache, struct cache_key key)
 {
-    struct cache_entry fresh = {.return_address = return_address, .frame = frame};
+    struct cache_entry fresh = {.key = key};
     if (entry_complete(&fresh)) {
-        struct cache_entry *set = cache_set(cache, return_address, frame);
+        struct position at = position_of(key);
         unsigned way = 0;
-        while (way < WAYS && set[way].stack)
+        while (way < WAYS && cache->tags[at.set][way])
             way++;
-        set[way < WAYS ? way : cache->next_victim++ % WAYS] = fresh;
+        way = way < WAYS ? way : cache->next_victim++ % WAYS;
+        cache->tags[at.set][way] = at.tag;
+        cache->entries[way][at.set] = fresh;
     }
     return fresh.stack;
 }
@@ -213,9 +245,8 @@ static __attribute__((noinline)) const struct stack *capture_slowly(const void *
         cache->is_busy = true;
         /* A slot of another stack may be undefined by now, and the unwinder probes memory. */
         VALGRIND_DISABLE_ERROR_REPORTING;
-        stack = cache->is_under_valgrind ? cache_find(cache, return_address, frame) : NULL;
-        if (!stack)
-            stack = cache_fill(cache, return_address, frame);
+        struct cache_key key = {return_address, frame, 0};
+        stack = cache_find(cache, &key) ?: cache_fill(cache, key);
         VALGRIND_ENABLE_ERROR_REPORTING;
         cache->is_busy = false;
     }
@@ -236,7 +267,8 @@ const struct stack *stack_capture(const void *return_address, const void *frame)
     if (UNLIKELY(python_is_caller(return_address)))
         return capture_python(return_address, frame);
     if (LIKELY(cache && !cache->is_busy && !cache->is_under_valgrind)) {
-        const struct stack *stack = cache_find(cache, return_address, frame);
+        const struct stack *stack =
+            cache_find(cache, &(struct cache_key){return_address, frame, 0});
         if (LIKELY(stack))
             return stack;
     }
