@@ -17,7 +17,8 @@
 
 static bool has(const json_t *frame, const char *key, const char *patterns)
 {
-    return text_matches(json_get_text(frame, key), patterns);
+    const char *text = json_get_text(frame, key);
+    return *text && text_matches(text, patterns);
 }
 
 static bool is_own_object(const char *path)
@@ -32,38 +33,46 @@ static bool is_own_object(const char *path)
            memmem(path, folder - path, "/lib", strlen("/lib"));
 }
 
-static bool is_in(struct place place, const char *objects)
+enum owner { OWNER_PROGRAM, OWNER_START_UP, OWNER_MPI, OWNER_CHECKER };
+
+static enum owner owner_of(const char *path)
 {
-    return text_matches(path_name(place.path), objects);
+    if (is_own_object(path))
+        return OWNER_CHECKER;
+    if (text_matches(path_name(path), MPI_OBJECTS))
+        return OWNER_MPI;
+    return text_matches(path_name(path), START_UP_OBJECTS) ? OWNER_START_UP : OWNER_PROGRAM;
 }
 
-static bool is_hidden(struct place place, bool with_mpi)
+/* Returns how many there are. The frames that start the process or the thread are left out before
+ * anything is asked about them: libc's debug information takes longer to uncompress than all else
+ * that a finding needs. */
+static unsigned choose_shown(const struct place *places, unsigned count, bool with_mpi,
+                             struct place *shown)
 {
-    return is_own_object(place.path) || (!with_mpi && is_in(place, MPI_OBJECTS));
-}
-
-/* Leaves out the frames that start the process or the thread, before anything is asked about them:
- * libc's debug information takes longer to uncompress than all else that a finding needs. */
-static unsigned count_without_start_up(const struct place *places, unsigned count, bool with_mpi)
-{
-    unsigned kept = 0;
+    unsigned chosen = 0, kept = 0;
+    enum owner owner = OWNER_PROGRAM;
     for (unsigned i = 0; i < count; i++) {
-        if (!is_in(places[i], START_UP_OBJECTS))
-            kept = is_hidden(places[i], with_mpi) ? kept : i + 1;
+        if (!i || strcmp(places[i].path, places[i - 1].path) != 0)
+            owner = owner_of(places[i].path);
+        if (owner == OWNER_CHECKER || (owner == OWNER_MPI && !with_mpi))
+            continue;
+        shown[chosen++] = places[i];
+        if (owner != OWNER_START_UP)
+            kept = chosen;
         else if (text_matches(symbols_linker_name(places[i]), MAIN_FUNCTIONS))
             break;
     }
     return kept;
 }
 
-static json_t *collect(const struct place *places, unsigned count, bool with_mpi)
+static json_t *collect(const struct place *all_places, unsigned count, bool with_mpi)
 {
     json_t *frames = json_array();
     bool has_main = false;
-    count = count_without_start_up(places, count, with_mpi);
+    struct place places[STACK_MAX_DEPTH];
+    count = choose_shown(all_places, count, with_mpi, places);
     for (unsigned i = 0; i < count && !has_main; i++) {
-        if (is_hidden(places[i], with_mpi))
-            continue;
         json_t *found = symbols_at(places[i]);
         JSON_EACH (frame, found) {
             if (has_main || (!json_array_size(frames) && has(frame, "function", CXX_BINDINGS)))

@@ -224,30 +224,37 @@ void symbols_read_module(const void *address, module_reader *read, void *context
     read_place((struct reading){place_of_frame((const char *)address + 1), read, context, false});
 }
 
-struct frames_query {
-    struct place place;
-    json_t *frames;
-};
+static struct json_hash key_of(struct place place)
+{
+    return json_hash(hash_text(hash_number(place.build, place.offset), place.path));
+}
 
 static void read_frames(Dwfl_Module *module, Dwarf_Addr address, void *context)
 {
-    struct frames_query *query = context;
-    struct json_hash key =
-        json_hash(hash_text(hash_number(query->place.build, address), query->place.path));
+    (void)address;
+    const struct place *place = context;
     if (!known_places)
         known_places = json_object();
-    if (!json_object_get(known_places, key.text))
-        json_object_set_new(known_places, key.text, machine_frames(module, query->place));
-    query->frames = json_deep_copy(json_object_get(known_places, key.text));
+    json_object_set_new(known_places, key_of(*place).text, machine_frames(module, *place));
+}
+
+static json_t *known_frames(struct place place)
+{
+    pthread_mutex_lock(&symbols_mutex);
+    json_t *frames = json_deep_copy(json_object_get(known_places, key_of(place).text));
+    pthread_mutex_unlock(&symbols_mutex);
+    return frames;
 }
 
 json_t *symbols_at(struct place place)
 {
     if (place.function)
         return script_frames(place);
-    struct frames_query query = {.place = place};
-    read_place((struct reading){place, read_frames, &query, false});
-    return query.frames;
+    json_t *frames = known_frames(place);
+    if (frames)
+        return frames;
+    read_place((struct reading){place, read_frames, &place, false});
+    return known_frames(place);
 }
 
 static void read_linker_name(Dwfl_Module *module, Dwarf_Addr address, void *name)
