@@ -42,10 +42,20 @@ static int check_object(struct dl_phdr_info *loaded, size_t size, void *context)
     return search->is_found;
 }
 
+/* Most allocators have none, which spares reading the imports of every object. */
+static bool has_extensions(const struct elf_object *allocator)
+{
+    for (const char *const *name = prefixes; *name; name++)
+        if (elf_object_symbol(allocator, *name))
+            return true;
+    return false;
+}
+
 void extensions_check_imports(void)
 {
     struct search search = {.is_found = false};
-    if (find_allocator(&search) && dl_iterate_phdr(check_object, &search))
+    if (find_allocator(&search) && has_extensions(&search.allocator) &&
+        dl_iterate_phdr(check_object, &search))
         tracking_stop();
 }
 
