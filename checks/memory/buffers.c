@@ -24,11 +24,17 @@ static inline struct valid_buffer *cached_by_site(uint64_t site)
     return &memory_thread_cache->valid_by_site[hash_slot(site, BY_SITE_BITS)];
 }
 
+static inline bool is_current(const struct valid_buffer *valid, uint64_t site, unsigned access,
+                              const struct datatype *type)
+{
+    return valid->site == site && valid->type_serial == type->serial &&
+           !(access & ~valid->access) && valid->counted == PEEK(*valid->counter);
+}
+
 static inline bool applies(const struct valid_buffer *valid, struct call *call, uint64_t site,
                            unsigned access, const struct datatype *type)
 {
-    return valid->site == site && valid->type_serial == type->serial &&
-           !(access & ~valid->access) && valid->counted == PEEK(*valid->counter) &&
+    return is_current(valid, site, access, type) &&
            (!valid->stack || valid->stack == call_stack(call));
 }
 
@@ -130,13 +136,19 @@ static inline bool is_read_now(const struct call *call, const struct call *descr
            !((const struct transfer *)described)->is_partitioned;
 }
 
+static inline void count_scan(const struct call *call)
+{
+    uint16_t *scans = scans_at_site(call);
+    if (*scans < UINT16_MAX)
+        ++*scans;
+}
+
 /* For a run with no fresh pages. */
 static inline bool is_written(const struct call *call, uintptr_t low, uintptr_t high)
 {
     if (UNLIKELY(!heap->is_painting || scan_for_paint(heap->paint, low, high)))
         return false;
-    uint16_t *scans = scans_at_site(call);
-    *scans += *scans < UINT16_MAX;
+    count_scan(call);
     return true;
 }
 
@@ -229,10 +241,31 @@ static ALWAYS_INLINE bool accepts_run(struct call *call, const struct call *desc
     return !is_read || !valid->is_scanned || is_written(call, low, high);
 }
 
-bool memory_accepts_run(struct call *call, const struct buffer *buffer, uintptr_t low,
-                        uintptr_t high)
+NOINLINE bool memory_accepts_run(struct call *call, const struct buffer *buffer, uintptr_t low,
+                                 uintptr_t high)
 {
     return accepts_run(call, call, buffer, low, high);
+}
+
+/* The first case of the above, as far as it calls nothing. */
+bool memory_plainly_accepts_run(const struct call *call, const struct buffer *buffer, uintptr_t low,
+                                uintptr_t high)
+{
+    if (UNLIKELY(!memory_thread_cache))
+        return false;
+    uint64_t site = site_of(call, call, buffer);
+    const struct valid_buffer *valid = cached_by_site(site);
+    if (UNLIKELY(!object_holds(valid, low, high) ||
+                 !is_current(valid, site, buffer->access, buffer->type) ||
+                 (valid->stack && valid->stack != call->stack)))
+        return false;
+    if (!is_read_now(call, call, buffer) || !valid->is_scanned)
+        return true;
+    if (high - low > SCAN_INLINE_LIMIT || valid->object_has_fresh_pages || !heap->is_painting ||
+        scan_short_range(heap->paint, low, high))
+        return false;
+    count_scan(call);
+    return true;
 }
 
 void memory_judge_buffers(struct call *call, struct call *described)

@@ -12,6 +12,9 @@ void memory_judge_buffers(struct call *call, struct call *described);
 /* The same for one plain buffer, the run [low, high). If false, the above must judge. */
 bool memory_accepts_run(struct call *call, const struct buffer *buffer, uintptr_t low,
                         uintptr_t high);
+/* Quicker still, and false more often. */
+bool memory_plainly_accepts_run(const struct call *call, const struct buffer *buffer, uintptr_t low,
+                                uintptr_t high);
 /* A partitioned send reads a partition when it is marked ready. */
 void memory_check_partition(struct call *call, const struct transfer *send, int64_t partition);
 /* Before memory is given to MPI for a window, or as the buffer for MPI_Bsend. */

@@ -45,16 +45,24 @@ static NOINLINE uint64_t hash_of(const struct pending_buffer *pending)
     return region_checksum(pending->region, WALK_EVERYTHING);
 }
 
+static inline bool is_one_number(const struct pending_buffer *pending)
+{
+    size_t bytes = pending->high - pending->low;
+    return bytes >= sizeof(uint32_t) && bytes <= sizeof(uint64_t) && pending->is_run;
+}
+
 /* One number is its own checksum. */
-static inline uint64_t checksum_of(const struct pending_buffer *pending)
+static inline uint64_t value_of(const struct pending_buffer *pending)
 {
     uint32_t first, last;
-    size_t bytes = pending->high - pending->low;
-    if (bytes < sizeof first || bytes > 2 * sizeof first || !pending->is_run)
-        return hash_of(pending);
     memcpy(&first, (const void *)pending->low, sizeof first);
     memcpy(&last, (const void *)(pending->high - sizeof last), sizeof last);
     return (uint64_t)first << 32 | last;
+}
+
+static inline uint64_t checksum_of(const struct pending_buffer *pending)
+{
+    return is_one_number(pending) ? value_of(pending) : hash_of(pending);
 }
 
 void overlap_pending_begins(struct pending_buffer *pending)
@@ -91,6 +99,12 @@ void overlap_check_watched(struct call *call, struct pending_buffer *pending)
     if (pending->watch.length && !pending->is_gone && !pending->is_reported &&
         rewrites_found(pending))
         report_change(call, pending);
+}
+
+bool overlap_is_plainly_unchanged(const struct pending_buffer *pending)
+{
+    return !pending->has_checksum ||
+           (!pending->is_gone && is_one_number(pending) && value_of(pending) == pending->checksum);
 }
 
 void overlap_pending_ends(struct call *call, struct pending_buffer *pending)

@@ -8,9 +8,11 @@
 /* Before a call with buffers, and before MPI_Start. `described` has the buffers, and is then the
  * request's call; a finding is about `call`. */
 void overlap_check_buffers(struct call *call, const struct call *described);
-/* The same for a call whose only buffer is the run [low, high). If false, the above must judge. */
-bool overlap_is_ruled_out(const struct call *call, const struct buffer *buffer, uintptr_t low,
-                          uintptr_t high);
+/* The same for a call whose only buffer is the run [low, high). The first takes a few steps, and
+ * the second is exact. If both are false, the above must judge. */
+bool overlap_is_far(const struct call *call, const struct buffer *buffer, uintptr_t low,
+                    uintptr_t high);
+bool overlap_is_ruled_out(const struct call *call, const struct buffer *buffer);
 
 /* For each buffer of a persistent request: the first before it is added, and if that was true, the
  * second afterwards. */
@@ -18,6 +20,8 @@ bool overlap_suspects_start(const struct call *described, struct region region, 
 void overlap_check_started(struct pending_buffer *pending);
 
 void overlap_pending_begins(struct pending_buffer *pending);
+/* For a buffer that `is_simple`: true if a few steps show that the next has nothing to report. */
+bool overlap_is_plainly_unchanged(const struct pending_buffer *pending);
 void overlap_pending_ends(struct call *call, struct pending_buffer *pending);
 
 /* Before an MPI_Get: the first bytes of its buffer. Empty if they cannot be watched. */

@@ -30,7 +30,7 @@ static inline unsigned conflicting_usages(const struct use *use)
     /* Two one-sided calls are compared in checks/rma/, which knows their order. */
     if (use->function->descriptor != DESCRIPTOR_RMA_ACCESS)
         usages |= USAGE_BIT(USAGE_RMA_WRITTEN) | (use->writes ? USAGE_BIT(USAGE_RMA_READ) : 0);
-    return usages & pending_usages();
+    return usages;
 }
 
 static bool find_conflict(const struct use *use, unsigned usages, struct conflict *conflict)
@@ -134,23 +134,28 @@ void overlap_check_buffers(struct call *call, const struct call *described)
     };
     for (int i = 0; i < described->buffer_count && !call->has_error; i++) {
         use.writes = described->buffers[i]->access & ACCESS_WRITE;
-        unsigned usages = conflicting_usages(&use);
+        unsigned usages = conflicting_usages(&use) & pending_usages();
         if (usages && !lies_apart(described->buffers[i], usages))
             check_buffer(call, described, described->buffers[i], &use, usages);
     }
 }
 
-static NOINLINE bool may_meet(unsigned usages, const struct buffer *buffer)
+static inline unsigned usages_against(const struct call *call, const struct buffer *buffer)
 {
-    return pending_may_meet(usages, (struct region){buffer->address, buffer->count, buffer->type});
+    return conflicting_usages(
+        &(struct use){call->function, .writes = buffer->access & ACCESS_WRITE});
 }
 
-bool overlap_is_ruled_out(const struct call *call, const struct buffer *buffer, uintptr_t low,
-                          uintptr_t high)
+bool overlap_is_far(const struct call *call, const struct buffer *buffer, uintptr_t low,
+                    uintptr_t high)
 {
-    unsigned usages =
-        conflicting_usages(&(struct use){call->function, .writes = buffer->access & ACCESS_WRITE});
-    return LIKELY(!pending_is_near(usages, low, high)) || !may_meet(usages, buffer);
+    return !pending_is_near(usages_against(call, buffer), low, high);
+}
+
+bool overlap_is_ruled_out(const struct call *call, const struct buffer *buffer)
+{
+    return !pending_may_meet(usages_against(call, buffer),
+                             (struct region){buffer->address, buffer->count, buffer->type});
 }
 
 /* The requests of one MPI_Startall meet each other only as their buffers are added. */

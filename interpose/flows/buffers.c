@@ -6,6 +6,9 @@
 #include "state/lifecycle.h"
 #include "state/rma/records/loops.h"
 
+/* A step of every small message: its parts, which lie in several files, are all inlined. */
+#define HOT_STEP __attribute__((flatten))
+
 /* An in-place operation owns its buffer once, for reading and writing. */
 static enum access access_while_pending(const struct call *call, const struct buffer *buffer)
 {
@@ -52,35 +55,40 @@ NOINLINE void buffers_begin_pending(struct call *call, struct pending_buffer **o
     }
 }
 
-static inline bool dense_span(const struct buffer *buffer, uintptr_t *low, uintptr_t *high)
+static NOINLINE bool accept_run(struct call *call, const struct buffer *buffer, uintptr_t low,
+                                uintptr_t high)
 {
-    return region_dense_span((struct region){buffer->address, buffer->count, buffer->type}, low,
-                             high);
+    return overlap_is_ruled_out(call, buffer) && memory_accepts_run(call, buffer, low, high);
 }
 
-bool buffers_accept_one(struct call *call, const struct buffer *buffer)
+HOT_STEP bool buffers_accept_one(struct call *call, const struct buffer *buffer)
 {
     uintptr_t low, high;
-    return dense_span(buffer, &low, &high) && overlap_is_ruled_out(call, buffer, low, high) &&
+    if (UNLIKELY(!region_dense_span((struct region){buffer->address, buffer->count, buffer->type},
+                                    &low, &high)))
+        return false;
+    if (UNLIKELY(!overlap_is_far(call, buffer, low, high)))
+        return accept_run(call, buffer, low, high);
+    return LIKELY(memory_plainly_accepts_run(call, buffer, low, high)) ||
            memory_accepts_run(call, buffer, low, high);
 }
 
-void buffers_begin_pending_one(struct call *call, const struct buffer *buffer,
-                               struct pending_buffer **owner)
+static NOINLINE void check_beginning_in_full(struct pending_buffer *pending)
 {
-    uintptr_t low, high;
-    if (UNLIKELY(!dense_span(buffer, &low, &high) || lifecycle.is_under_valgrind ||
-                 loads_stores_are_watched)) {
+    check_beginning(pending);
+}
+
+HOT_STEP void buffers_begin_pending_one(struct call *call, const struct buffer *buffer,
+                                        struct pending_buffer **owner)
+{
+    struct pending_buffer *pending = NULL;
+    if (UNLIKELY(lifecycle.is_under_valgrind ||
+                 !(pending = pending_buffer_try_add(owner, call, buffer))))
         buffers_begin_pending(call, owner);
-        return;
-    }
-    struct pending_buffer *pending = pending_buffer_add_run(owner, call, buffer, low, high);
-    if (UNLIKELY(!pending))
-        return;
-    if (buffer->access == ACCESS_READ)
+    else if (UNLIKELY(!pending->is_simple || loads_stores_are_watched))
+        check_beginning_in_full(pending);
+    else
         overlap_pending_begins(pending);
-    if (pending->may_be_on_stack)
-        memory_pending_begins(pending);
 }
 
 static void note_received(struct region region, int64_t received_bytes)
@@ -131,20 +139,17 @@ static NOINLINE void end_all(struct call *call, struct pending_buffer **owner,
     }
 }
 
-__attribute__((flatten)) void buffers_end_pending(struct call *call, struct pending_buffer **owner,
-                                                  int64_t received_bytes)
+HOT_STEP void buffers_end_pending(struct call *call, struct pending_buffer **owner,
+                                  int64_t received_bytes)
 {
     struct pending_buffer *pending = *owner;
     if (!pending)
         return;
-    if (UNLIKELY(pending->next || lifecycle.is_under_valgrind)) {
+    if (LIKELY(pending->is_simple && overlap_is_plainly_unchanged(pending) &&
+               pending_buffer_try_remove(pending)))
+        *owner = NULL;
+    else
         end_all(call, owner, received_bytes);
-        return;
-    }
-    *owner = NULL;
-    memory_pending_ends(call, pending);
-    overlap_pending_ends(call, pending);
-    pending_buffer_remove(pending);
 }
 
 static bool is_same_buffer(const struct pending_buffer *pending, const struct call *call)

@@ -29,19 +29,24 @@ static inline bool paint_is_pointer(struct paint paint, uint64_t value)
 
 uintptr_t scan_long_range(struct paint paint, uintptr_t low, uintptr_t high);
 
-/* The first aligned word of paint that lies wholly in [low, high), or 0. */
-static inline uintptr_t scan_for_paint(struct paint paint, uintptr_t low, uintptr_t high)
+static inline uintptr_t scan_short_range(struct paint paint, uintptr_t low, uintptr_t high)
 {
     low = (low + 3) & ~(uintptr_t)3;
     if (high - low == sizeof(uint64_t) &&
         LIKELY(!paint_matches(paint, scan_word(low)) && !paint_matches(paint, scan_word(low + 4))))
         return 0;
-    if (low + SCAN_INLINE_LIMIT < high)
-        return scan_long_range(paint, low, high);
     for (; low + sizeof(uint32_t) <= high; low += sizeof(uint32_t))
         if (paint_matches(paint, scan_word(low)))
             return low;
     return 0;
+}
+
+/* The first aligned word of paint that lies wholly in [low, high), or 0. */
+static inline uintptr_t scan_for_paint(struct paint paint, uintptr_t low, uintptr_t high)
+{
+    uintptr_t first = (low + 3) & ~(uintptr_t)3;
+    return first + SCAN_INLINE_LIMIT < high ? scan_long_range(paint, first, high)
+                                            : scan_short_range(paint, low, high);
 }
 
 bool scan_is_all_paint(struct paint paint, uintptr_t low, uintptr_t high);

@@ -15,7 +15,7 @@ enum { FEW_UNSORTED = 16 };
 static struct index {
     /* They only widen until the index is empty, so a search may test them without the lock. */
     _Atomic uintptr_t low, high;
-    size_t count, unsorted_count;
+    size_t count;
     struct pending_buffer *unsorted; /* the newest first */
     struct intervals runs;
     struct scattered scattered;
@@ -23,6 +23,7 @@ static struct index {
 
 static atomic_uint usages_present;
 static atomic_size_t on_stack_count;
+/* Its records have no frame_slot, poison or watch, and are not resting. */
 static struct pool pending_pool;
 static struct lock index_lock = {.may_favour = true};
 /* Our own calls to free() come back here through the allocator's hooks. */
@@ -37,6 +38,26 @@ static inline void index_enter(void)
 static inline void index_leave(void)
 {
     lock_release(&index_lock);
+    is_in_index = false;
+}
+
+/* Calls nothing, so that its caller need save no registers. */
+static inline bool index_enter_if_favoured(void)
+{
+    if (UNLIKELY(!lock_favours_this_thread(&index_lock) || is_in_index))
+        return false;
+    is_in_index = true;
+    lock_set_position(&index_lock, FAVOURITE_ENTERING);
+    if (LIKELY(lock_favours_this_thread(&index_lock)))
+        return true;
+    lock_set_position(&index_lock, FAVOURITE_OUTSIDE);
+    is_in_index = false;
+    return false;
+}
+
+static inline void index_leave_as_favoured(void)
+{
+    lock_set_position(&index_lock, FAVOURITE_OUTSIDE);
     is_in_index = false;
 }
 
@@ -63,119 +84,133 @@ static COLD struct pending_buffer *give_up(void)
     return NULL;
 }
 
-static inline void index_add(struct index *index, struct pending_buffer *pending, uintptr_t high,
-                             bool is_run)
+static inline void count_in(unsigned usage, uintptr_t low, uintptr_t high, bool may_be_on_stack)
 {
-    pending->is_run = is_run;
-    pending->high = high;
+    struct index *index = &indexes[usage];
+    if (index->count++ == 0) {
+        POKE(index->low, low);
+        POKE(usages_present, PEEK(usages_present) | USAGE_BIT(usage));
+    } else if (low < PEEK(index->low)) {
+        POKE(index->low, low);
+    }
     if (high > PEEK(index->high))
         POKE(index->high, high);
-    if (LIKELY(is_run)) {
+    if (UNLIKELY(may_be_on_stack))
+        POKE(on_stack_count, PEEK(on_stack_count) + 1);
+}
+
+static inline void count_out(unsigned usage)
+{
+    struct index *index = &indexes[usage];
+    if (--index->count == 0) {
+        POKE(index->low, 0);
+        POKE(index->high, 0);
+        POKE(usages_present, PEEK(usages_present) & ~USAGE_BIT(usage));
+    }
+}
+
+static void link_in(struct pending_buffer *pending)
+{
+    struct index *index = &indexes[pending->usage];
+    if (LIKELY(pending->is_run))
         pending_list_add(&index->unsorted, pending);
-        index->unsorted_count++;
-    } else {
-        scattered_add(&index->scattered, pending);
-    }
-}
-
-static NOINLINE void remove_from_tree(struct index *index, struct pending_buffer *pending)
-{
-    if (pending->is_run)
-        intervals_remove(&index->runs, &pending->node);
     else
+        scattered_add(&index->scattered, pending);
+}
+
+static void link_out(struct pending_buffer *pending)
+{
+    struct index *index = &indexes[pending->usage];
+    if (UNLIKELY(!pending->is_run))
         scattered_remove(&index->scattered, pending);
-    pending->node.reach = 0;
-}
-
-static inline void index_remove(struct index *index, struct pending_buffer *pending)
-{
-    if (LIKELY(pending->is_run && pending->list_link)) {
+    else if (pending->list_link)
         pending_list_remove(pending);
-        index->unsorted_count--;
-    } else {
-        remove_from_tree(index, pending);
-    }
+    else
+        intervals_remove(&index->runs, &pending->node);
 }
 
-/* What a new buffer's record is made from, besides its call. */
-struct entry {
-    enum pending_kind kind;
-    enum access access;
-    const char *parameter;
-    struct region region;
-    uintptr_t low, high;
-    bool is_rma, is_run;
-};
-
-static ALWAYS_INLINE struct pending_buffer *add(struct pending_buffer **owner, struct call *call,
-                                                struct entry entry)
+/* Field by field, since half of the record is seldom used. */
+static ALWAYS_INLINE void describe(struct pending_buffer *pending, const struct call *call,
+                                   enum pending_kind kind, bool is_rma, enum access access,
+                                   bool is_run)
 {
-    const struct stack *stack = call_stack(call);
-    unsigned usage = usage_of(entry.kind, entry.is_rma, entry.access);
-    bool may_be_on_stack = entry.low >= (uintptr_t)call->frame;
+    pending->function = call->function;
+    pending->stack = call->stack;
+    pending->thread = call->thread;
+    pending->kind = (uint8_t)kind;
+    pending->access = (uint8_t)access;
+    pending->usage = (uint8_t)usage_of(kind, is_rma, access);
+    pending->is_rma = is_rma;
+    pending->is_run = is_run;
+    pending->is_partitioned = pending->is_reported = pending->is_gone = false;
+    pending->has_checksum = false;
+}
+
+struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pending_kind kind,
+                                          struct call *call, const char *parameter,
+                                          struct region region, enum access access)
+{
+    uintptr_t low, high;
+    if (!region_span(region, &low, &high))
+        return NULL;
+    call_stack(call);
 
     index_enter();
     struct pending_buffer *pending = pool_take(&pending_pool, sizeof *pending);
     if (UNLIKELY(!pending))
         return give_up();
-    /* Field by field, since half of the record is seldom used. */
+    describe(pending, call, kind, call->function->descriptor == DESCRIPTOR_RMA_ACCESS, access,
+             region_is_run(region));
     pending->next = *owner;
-    pending->region = entry.region;
-    pending->function = call->function;
-    pending->stack = stack;
-    pending->parameter = entry.parameter;
-    pending->thread = call->thread;
-    pending->kind = (uint8_t)entry.kind;
-    pending->access = (uint8_t)entry.access;
-    pending->usage = (uint8_t)usage;
-    pending->is_rma = entry.is_rma;
-    pending->is_partitioned = pending->is_reported = pending->is_gone = false;
-    pending->has_checksum = false;
-    pending->may_be_on_stack = may_be_on_stack;
-    pending->frame_slot = NULL;
-    pending->poison = NULL;
-    pending->low = entry.low;
-    pending->watch.length = 0;
-    POKE(pending->is_resting, false);
-
-    struct index *index = &indexes[usage];
-    if (index->count++ == 0) {
-        POKE(index->low, entry.low);
-        POKE(usages_present, PEEK(usages_present) | USAGE_BIT(usage));
-    } else if (entry.low < PEEK(index->low)) {
-        POKE(index->low, entry.low);
-    }
-    if (may_be_on_stack)
-        POKE(on_stack_count, PEEK(on_stack_count) + 1);
-    index_add(index, pending, entry.high, entry.is_run);
+    pending->region = region;
+    pending->parameter = parameter;
+    pending->low = low;
+    pending->high = high;
+    pending->may_be_on_stack = low >= (uintptr_t)call->frame;
+    pending->is_simple = false;
+    count_in(pending->usage, low, high, pending->may_be_on_stack);
+    link_in(pending);
     index_leave();
 
-    datatype_retain(entry.region.type);
+    datatype_retain(region.type);
     return *owner = pending;
 }
 
-NOINLINE struct pending_buffer *pending_buffer_add(struct pending_buffer **owner,
-                                                   enum pending_kind kind, struct call *call,
-                                                   const char *parameter, struct region region,
-                                                   enum access access)
+static ALWAYS_INLINE struct pending_buffer *try_add(const struct call *call,
+                                                    const struct buffer *buffer, enum access access)
 {
     uintptr_t low, high;
-    if (!region_span(region, &low, &high))
+    struct region region = {buffer->address, buffer->count, buffer->type};
+    if (UNLIKELY(!region.type->name || !region_dense_span(region, &low, &high) ||
+                 !index_enter_if_favoured()))
         return NULL;
-    bool is_rma = call->function->descriptor == DESCRIPTOR_RMA_ACCESS;
-    return add(
-        owner, call,
-        (struct entry){kind, access, parameter, region, low, high, is_rma, region_is_run(region)});
+    struct pending_buffer *pending = NULL;
+    if (LIKELY(pending_pool.first)) {
+        pending = pool_take(&pending_pool, sizeof *pending);
+        describe(pending, call, PENDING_OPERATION, false, access, true);
+        pending->next = NULL;
+        pending->region = region;
+        pending->parameter = "buf";
+        pending->low = low;
+        pending->high = high;
+        pending->may_be_on_stack = low >= (uintptr_t)call->frame;
+        pending->is_simple = !pending->may_be_on_stack;
+        unsigned usage = usage_of(PENDING_OPERATION, false, access);
+        count_in(usage, low, high, pending->may_be_on_stack);
+        pending_list_add(&indexes[usage].unsorted, pending);
+    }
+    index_leave_as_favoured();
+    return pending;
 }
 
-struct pending_buffer *pending_buffer_add_run(struct pending_buffer **owner, struct call *call,
-                                              const struct buffer *buffer, uintptr_t low,
-                                              uintptr_t high)
+struct pending_buffer *pending_buffer_try_add(struct pending_buffer **owner,
+                                              const struct call *call, const struct buffer *buffer)
 {
-    struct region region = {buffer->address, buffer->count, buffer->type};
-    return add(owner, call,
-               (struct entry){PENDING_OPERATION, buffer->access, "buf", region, low, high,
-                              .is_run = true});
+    if (UNLIKELY(*owner || !call->stack))
+        return NULL;
+    if (buffer->access == ACCESS_READ)
+        return *owner = try_add(call, buffer, ACCESS_READ);
+    return *owner = buffer->access == ACCESS_WRITE ? try_add(call, buffer, ACCESS_WRITE) : NULL;
 }
 
 bool pending_buffer_grow(struct pending_buffer *pending, int64_t count)
@@ -186,32 +221,55 @@ bool pending_buffer_grow(struct pending_buffer *pending, int64_t count)
         return false;
     struct index *index = &indexes[pending->usage];
     index_enter();
-    index_remove(index, pending);
+    link_out(pending);
     pending->region.count = count;
-    index_add(index, pending, high, region_is_run(region));
+    pending->high = high;
+    pending->is_run = region_is_run(region);
+    if (high > PEEK(index->high))
+        POKE(index->high, high);
+    link_in(pending);
     index_leave();
     return true;
+}
+
+/* A leak checker would take what is cleared for pointers to the program's blocks. */
+static inline void give_back(struct pending_buffer *pending)
+{
+    pending->region.address = NULL;
+    pending->low = pending->high = pending->checksum = 0;
+    pool_give(&pending_pool, pending);
 }
 
 void pending_buffer_remove(struct pending_buffer *pending)
 {
     const struct datatype *type = pending->region.type;
-    struct index *index = &indexes[pending->usage];
     index_enter();
-    index_remove(index, pending);
-    if (--index->count == 0) {
-        POKE(index->low, 0);
-        POKE(index->high, 0);
-        POKE(usages_present, PEEK(usages_present) & ~USAGE_BIT(pending->usage));
-    }
+    link_out(pending);
+    count_out(pending->usage);
     if (pending->may_be_on_stack)
         POKE(on_stack_count, PEEK(on_stack_count) - 1);
-    /* A leak checker would take these for pointers to the program's blocks. */
-    pending->region.address = NULL;
-    pending->low = pending->high = pending->checksum = 0;
-    pool_give(&pending_pool, pending);
+    pending->node.reach = 0;
+    pending->frame_slot = NULL;
+    pending->poison = NULL;
+    pending->watch.length = 0;
+    POKE(pending->is_resting, false);
+    give_back(pending);
     index_leave();
     datatype_release(type);
+}
+
+bool pending_buffer_try_remove(struct pending_buffer *pending)
+{
+    if (UNLIKELY(!index_enter_if_favoured()))
+        return false;
+    bool is_quick = pending->list_link && pending_pool.spare_count < POOL_MAX_SPARE;
+    if (LIKELY(is_quick)) {
+        pending_list_remove(pending);
+        count_out(pending->usage);
+        give_back(pending);
+    }
+    index_leave_as_favoured();
+    return is_quick;
 }
 
 unsigned pending_usages(void)
@@ -231,7 +289,11 @@ static inline bool is_near(const struct index *index, uintptr_t low, uintptr_t h
 
 bool pending_is_near(unsigned usages, uintptr_t low, uintptr_t high)
 {
-    for (usages &= pending_usages(); usages; usages &= usages - 1)
+    if ((usages & USAGE_BIT(USAGE_WRITTEN) && is_near(&indexes[USAGE_WRITTEN], low, high)) ||
+        (usages & USAGE_BIT(USAGE_READ) && is_near(&indexes[USAGE_READ], low, high)))
+        return true;
+    usages &= pending_usages() & ~(USAGE_BIT(USAGE_WRITTEN) | USAGE_BIT(USAGE_READ));
+    for (; UNLIKELY(usages); usages &= usages - 1)
         if (is_near(&indexes[__builtin_ctz(usages)], low, high))
             return true;
     return false;
@@ -249,17 +311,17 @@ static void sort_runs(struct index *index)
     }
     for (; oldest; oldest = oldest->list_next)
         intervals_add(&index->runs, &oldest->node);
-    index->unsorted_count = 0;
 }
 
 static bool index_meets(struct index *index, struct region region, uintptr_t low, uintptr_t high)
 {
-    if (index->unsorted_count > FEW_UNSORTED)
-        sort_runs(index);
-    for (const struct pending_buffer *run = index->unsorted; run; run = run->list_next)
-        if (run->low < high && low < run->high &&
-            region_intersects_range(region, run->low, run->high, NULL))
+    const struct pending_buffer *next = index->unsorted;
+    for (int looks = 0; next && looks < FEW_UNSORTED; looks++, next = next->list_next)
+        if (next->low < high && low < next->high &&
+            region_intersects_range(region, next->low, next->high, NULL))
             return true;
+    if (next)
+        sort_runs(index);
     INTERVALS_EACH (run, &index->runs, low, high)
         if (region_intersects_range(region, run->low, run->high, NULL))
             return true;

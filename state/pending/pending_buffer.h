@@ -54,6 +54,8 @@ struct pending_buffer {
     bool is_gone;        /* its memory was released, and must not be read */
     bool has_checksum;   /* see checks/overlap/changes.c */
     bool may_be_on_stack;
+    bool
+        is_simple; /* from pending_buffer_try_add, not on the stack, and last in its owner's list */
     atomic_bool is_resting; /* kept in the index for its next use; searches skip it */
     uint64_t checksum;
 
@@ -95,15 +97,17 @@ static inline void pending_list_remove(struct pending_buffer *pending)
 struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pending_kind kind,
                                           struct call *call, const char *parameter,
                                           struct region region, enum access access);
-/* The same for a plain buffer of a send or receive, whose data is the run [low, high). */
-struct pending_buffer *pending_buffer_add_run(struct pending_buffer **owner, struct call *call,
-                                              const struct buffer *buffer, uintptr_t low,
-                                              uintptr_t high);
+/* The same for a plain buffer of a send or receive, if that takes only a few steps: its type is
+ * predefined and dense, and this thread has had the index to itself. Else NULL. */
+struct pending_buffer *pending_buffer_try_add(struct pending_buffer **owner,
+                                              const struct call *call, const struct buffer *buffer);
 /* Gives a buffer without a checksum more items. False if its start would move, or its end overflow.
  */
 bool pending_buffer_grow(struct pending_buffer *pending, int64_t count);
 /* Takes a buffer out of the index and frees it. The caller has unlinked it from its owner. */
 void pending_buffer_remove(struct pending_buffer *pending);
+/* The same for one that `is_simple`, if that takes only a few steps. */
+bool pending_buffer_try_remove(struct pending_buffer *pending);
 
 /* The USAGE_BITs of the usages that have any buffer. */
 unsigned pending_usages(void);

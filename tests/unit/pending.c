@@ -19,7 +19,8 @@ static const struct datatype byte = {.size = 1,
                                      .name = "MPI_BYTE"};
 static const struct function send_function = {.descriptor = DESCRIPTOR_TRANSFER};
 static const struct stack no_frames;
-static struct call call = {.function = &send_function, .stack = &no_frames};
+static struct call call = {
+    .function = &send_function, .stack = &no_frames, .frame = (void *)(UINT64_C(1) << 46)};
 static struct pending_buffer *slots[SLOTS];
 static unsigned short random_state[3];
 
@@ -39,8 +40,11 @@ static struct pending_buffer *add(uintptr_t low, uintptr_t bytes, enum access ac
 {
     struct pending_buffer *owner = NULL;
     struct region region = {(char *)low, (int64_t)bytes, &byte};
+    struct buffer buffer = {region.address, region.count, .access = access, .type = &byte};
     struct pending_buffer *pending =
-        pending_buffer_add(&owner, PENDING_OPERATION, &call, "buf", region, access);
+        bytes % 2 ? pending_buffer_try_add(&owner, &call, &buffer) : NULL;
+    if (!pending)
+        pending = pending_buffer_add(&owner, PENDING_OPERATION, &call, "buf", region, access);
     assert_ptr_equal(pending, owner);
     return pending;
 }
@@ -81,7 +85,7 @@ static void searches_find_exactly_the_buffers_in_range(void **state)
     (void)state;
     for (int step = 0; step < STEPS; step++) {
         struct pending_buffer **slot = &slots[nrand48(random_state) % SLOTS];
-        if (*slot)
+        if (*slot && !((*slot)->is_simple && pending_buffer_try_remove(*slot)))
             pending_buffer_remove(*slot);
         *slot = *slot ? NULL
                       : add(random_address(), 1 + random_bits(step % 50 ? 12 : 40),
@@ -93,6 +97,7 @@ static void searches_find_exactly_the_buffers_in_range(void **state)
         if (slots[i])
             pending_buffer_remove(slots[i]);
     assert_int_equal(pending_usages(), 0);
+    assert_false(pending_any_on_stack());
 }
 
 enum { FIELD = 1 << 16, FIELD_START = 1 << 20, SHAPES = 60, SHAPE_BYTES_MAX = 4096 };
