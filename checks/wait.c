@@ -8,9 +8,11 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { BRIEF_ATTEMPTS = 64, MAX_CALLS_BETWEEN_SERVICES = 256 };
+enum { MAX_CALLS_BETWEEN_SERVICES = 256 };
 
 static const double SERVICE_INTERVAL = 100e-6;
+/* To serve the others takes a message or two, which would lengthen any wait shorter than this. */
+static const double BRIEF_TIME = 20e-6;
 /* Longer than the shortest sleep really takes, or two ranks that answer each other would keep
  * finding each other asleep. */
 static const double SPIN_TIME = 100e-6;
@@ -28,6 +30,8 @@ struct awaited_message {
     struct byte_buffer contents;
 };
 
+int wait_calls_left;
+
 static void serve(struct wait *wait, double now)
 {
     channel_flush_all();
@@ -38,21 +42,19 @@ static void serve(struct wait *wait, double now)
 
 /* Reading the clock in every call would cost too much, so the calls are counted, and the count is
  * set from how fast the last ones came. */
-void wait_serve_in_passing(bool is_urgent)
+NOINLINE void wait_serve_now(void)
 {
-    static int calls_left, calls_planned;
+    static int calls_planned;
     static double served_at;
-    if (LIKELY(--calls_left > 0 && !is_urgent))
-        return;
     if (!channel_may_drive_progress()) {
-        calls_left++;
+        wait_calls_left++;
         return;
     }
     double now = peers_clock();
-    double calls = (calls_planned - calls_left) * SERVICE_INTERVAL / (now - served_at + 1e-9);
+    double calls = (calls_planned - wait_calls_left) * SERVICE_INTERVAL / (now - served_at + 1e-9);
     calls_planned =
         calls < MAX_CALLS_BETWEEN_SERVICES ? (int)calls + 1 : MAX_CALLS_BETWEEN_SERVICES;
-    calls_left = calls_planned;
+    wait_calls_left = calls_planned;
     served_at = now;
     serve(NULL, now);
 }
@@ -120,15 +122,11 @@ static bool wait_at_length(struct wait *wait)
     return is_over;
 }
 
-bool wait_run(struct wait *wait)
+NOINLINE bool wait_run_on(struct wait *wait)
 {
-    for (int left = BRIEF_ATTEMPTS; left > 0; left--) {
-        peers_lock();
-        bool is_over = wait->is_over(wait);
-        peers_unlock();
-        if (is_over)
+    for (double until = peers_clock() + BRIEF_TIME; peers_clock() < until;)
+        if (wait_try_briefly(wait, wait->is_over))
             return true;
-    }
     return wait_at_length(wait);
 }
 

@@ -6,8 +6,27 @@
 #include "state/transport/mailbox.h"
 #include "state/transport/wait.h"
 
+enum { WAIT_BRIEF_ATTEMPTS = 32 };
+
+static ALWAYS_INLINE bool wait_try_briefly(struct wait *wait, bool (*is_over)(struct wait *wait))
+{
+    for (int left = WAIT_BRIEF_ATTEMPTS; left > 0; left--) {
+        peers_lock();
+        bool has_ended = is_over(wait);
+        peers_unlock();
+        if (has_ended)
+            return true;
+    }
+    return false;
+}
+
+bool wait_run_on(struct wait *wait);
+
 /* False if the time limit passed. Does not return if a deadlock is proven. */
-bool wait_run(struct wait *wait);
+static ALWAYS_INLINE bool wait_run(struct wait *wait)
+{
+    return wait_try_briefly(wait, wait->is_over) || wait_run_on(wait);
+}
 
 /* For requests of our own. */
 bool wait_for_request(struct call *call, MPI_Request *request, double time_limit);
@@ -21,6 +40,13 @@ void exchange_run(struct call *call, struct peer_group *group, uint64_t key,
 uint64_t exchange_number(struct call *call, struct peer_group *group, uint64_t key, uint64_t number,
                          exchange_merge *merge);
 
+extern int wait_calls_left;
+void wait_serve_now(void);
+
 /* For each call that communicates: does the work of a waiting rank every so often, or now if
  * `is_urgent`. Hold peers_lock. */
-void wait_serve_in_passing(bool is_urgent);
+static inline void wait_serve_in_passing(bool is_urgent)
+{
+    if (UNLIKELY(--wait_calls_left <= 0 || is_urgent))
+        wait_serve_now();
+}

@@ -7,7 +7,7 @@
 
 #include <utlist.h>
 
-enum { MAX_SPARE = 16, KNOWN_DIGESTS = 61 };
+enum { MAX_SPARE = 16, KNOWN_DIGESTS = 128 };
 
 enum digest_flag {
     DIGEST_UNJUDGED = 1 << 0,
@@ -20,11 +20,12 @@ enum digest_flag {
     DIGEST_INCOMPLETE = 1 << 7,         /* a member could not wait */
 };
 
-/* The piggybacks' data follows it. */
+/* The piggybacks' data follows it. It is kept small, since each cache line adds to the latency. */
 struct digest {
-    uint64_t hashes[HASHED_KINDS];
+    uint64_t call, operation, arguments; /* the hashes of struct shared_arguments */
     struct balance balance;
-    uint64_t flags;
+    int32_t root;
+    uint32_t flags;
 };
 
 /* All that the digest of a collective depends on, if it has one count for all members. */
@@ -44,15 +45,20 @@ struct known_digest {
 static struct comparison *under_way;
 static struct pool pool;
 
+static uint64_t merge_hashes(uint64_t ours, uint64_t theirs)
+{
+    return ours == theirs || ours == NO_HASH || theirs == NO_HASH ? ours | theirs
+                                                                  : DIFFERING_HASHES;
+}
+
 static void merge_digests(struct byte_buffer *into, const void *bytes, size_t size)
 {
     struct digest *sum = (struct digest *)into->bytes;
     const struct digest *other = bytes;
-    for (int kind = 0; kind < HASHED_KINDS; kind++) {
-        uint64_t ours = sum->hashes[kind], theirs = other->hashes[kind];
-        bool agree = ours == theirs || ours == NO_HASH || theirs == NO_HASH;
-        sum->hashes[kind] = agree ? ours | theirs : DIFFERING_HASHES;
-    }
+    sum->call = merge_hashes(sum->call, other->call);
+    sum->root = (int32_t)merge_hashes((uint64_t)sum->root, (uint64_t)other->root);
+    sum->operation = merge_hashes(sum->operation, other->operation);
+    sum->arguments = merge_hashes(sum->arguments, other->arguments);
     sum->balance.of_bytes += other->balance.of_bytes;
     sum->balance.of_types += other->balance.of_types;
     sum->flags |= other->flags;
@@ -65,9 +71,14 @@ static enum mismatch find_mismatch(const struct digest *digest)
     uint64_t flags = digest->flags;
     if (flags & (DIGEST_UNJUDGED | DIGEST_INCOMPLETE))
         return MISMATCH_NONE;
-    for (enum mismatch kind = 0; kind < HASHED_KINDS; kind++)
-        if (digest->hashes[kind] == DIFFERING_HASHES)
-            return kind;
+    if (digest->call == DIFFERING_HASHES)
+        return MISMATCH_CALL;
+    if ((uint64_t)digest->root == DIFFERING_HASHES)
+        return MISMATCH_ROOT;
+    if (digest->operation == DIFFERING_HASHES)
+        return MISMATCH_OPERATION;
+    if (digest->arguments == DIFFERING_HASHES)
+        return MISMATCH_ARGUMENTS;
     if (flags & DIGEST_FAULTED)
         return MISMATCH_NONE;
     if ((flags & DIGEST_HAS_ROOT) && !(flags & DIGEST_ROOT_IS_PRESENT))
@@ -86,7 +97,7 @@ static void release(struct comparison *comparison)
         return;
     if (!comparison->unread_call)
         blocks_clear(&comparison->blocks);
-    peer_group_release(comparison->exchange.group);
+    peer_group_release_locked(comparison->exchange.group);
     if (pool.spare_count >= MAX_SPARE) {
         VECTOR_FREE(&comparison->blocks.list);
         byte_buffer_free(&comparison->exchange.value);
@@ -101,7 +112,7 @@ void comparison_disown(struct comparison *comparison)
     release(comparison);
 }
 
-static struct digest read_digest(struct comparison *comparison, const struct call *call)
+static NOINLINE struct digest read_digest(struct comparison *comparison, const struct call *call)
 {
     struct peer_group *group = comparison->exchange.group;
     if (comparison->options & COMPARISON_CANNOT_WAIT)
@@ -116,7 +127,10 @@ static struct digest read_digest(struct comparison *comparison, const struct cal
     shared_arguments_read(&comparison->shared, call, group);
     if (!has_error && call->function->descriptor == DESCRIPTOR_COLLECTIVE)
         blocks_read(&comparison->blocks, (const struct collective *)call, group);
-    memcpy(digest.hashes, shared->hashes, sizeof digest.hashes);
+    digest.call = shared->hashes[MISMATCH_CALL];
+    digest.root = (int32_t)shared->hashes[MISMATCH_ROOT];
+    digest.operation = shared->hashes[MISMATCH_OPERATION];
+    digest.arguments = shared->hashes[MISMATCH_ARGUMENTS];
     digest.balance = blocks_balance(blocks, group, comparison->senders, comparison->receivers);
     digest.flags = (has_error ? DIGEST_FAULTED : 0) | (blocks->is_unknown ? DIGEST_NO_BLOCKS : 0) |
                    (blocks->has_untyped ? DIGEST_UNTYPED : 0) |
@@ -136,12 +150,21 @@ static bool is_uniform(const struct call *call)
            !call->is_unsound && !collective->send.counts.width && !collective->receive.counts.width;
 }
 
+static inline bool are_alike(const struct uniform_call *a, const struct uniform_call *b)
+{
+    return a->function == b->function && a->operation == b->operation && a->group == b->group &&
+           a->send_type == b->send_type && a->receive_type == b->receive_type &&
+           a->send_count == b->send_count && a->receive_count == b->receive_count &&
+           a->root == b->root && a->in_place == b->in_place;
+}
+
 /* Only for a blocking call, which can still be read if a mismatch needs more than its digest. */
 static const struct digest *recall_digest(struct comparison *comparison, const struct call *call)
 {
     static struct known_digest known_digests[KNOWN_DIGESTS];
     const struct collective *collective = (const struct collective *)call;
     const struct buffer *send = &collective->send, *receive = &collective->receive;
+    struct known_digest *known = &known_digests[comparison->stack->hash % KNOWN_DIGESTS];
     struct uniform_call uniform = {
         .function = call->function,
         .operation = collective->operation ? collective->operation->name : NULL,
@@ -152,8 +175,7 @@ static const struct digest *recall_digest(struct comparison *comparison, const s
         .receive_count = receive->count,
         .root = collective->root,
         .in_place = collective->passed_in_place_send + 2 * collective->passed_in_place_receive};
-    struct known_digest *known = &known_digests[(uint32_t)comparison->stack->hash % KNOWN_DIGESTS];
-    if (LIKELY(memcmp(&known->call, &uniform, sizeof uniform) == 0))
+    if (LIKELY(are_alike(&known->call, &uniform)))
         comparison->unread_call = call;
     else
         *known = (struct known_digest){uniform, read_digest(comparison, call)};
@@ -181,6 +203,7 @@ static void on_exchange_done(struct exchange *exchange)
     if (UNLIKELY(comparison->mismatch != MISMATCH_NONE) && mismatch_advance(comparison)) {
         exchange->key = hash_pair(exchange->key, 0);
         exchange->blocked_call = NULL;
+        exchange->commuting_size = 0;
         exchange_start(exchange);
         return;
     }
@@ -195,7 +218,7 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
 {
     struct comparison *comparison = peers_take(&pool, sizeof *comparison);
     struct exchange *exchange = &comparison->exchange;
-    peer_group_retain(group);
+    peer_group_retain_locked(group);
     comparison->options = options;
     comparison->stage = STAGE_DIGEST;
     comparison->mismatch = MISMATCH_NONE;
@@ -205,13 +228,13 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
     comparison->stack = call_stack(call);
     comparison->unread_call = NULL;
     comparison->senders = comparison->receivers = (struct member_range){0, group->size};
-    *exchange = (struct exchange){group,
-                                  key,
-                                  exchange->value,
-                                  merge_digests,
-                                  on_exchange_done,
-                                  .blocked_call = options & COMPARISON_BLOCKS ? call : NULL,
-                                  .sends_all_at_once = options & COMPARISON_CANNOT_WAIT};
+    exchange->group = group;
+    exchange->key = key;
+    exchange->merge = merge_digests;
+    exchange->commuting_size = sizeof(struct digest);
+    exchange->on_done = on_exchange_done;
+    exchange->blocked_call = options & COMPARISON_BLOCKS ? call : NULL;
+    exchange->sends_all_at_once = options & COMPARISON_CANNOT_WAIT;
 
     *(struct digest *)byte_buffer_extend(&exchange->value, sizeof(struct digest)) =
         (options & COMPARISON_BLOCKS) && is_uniform(call) ? *recall_digest(comparison, call)

@@ -55,7 +55,7 @@ COLD static void report_truncation(struct posted_receive *receive)
                         room, receive->source,
                         signature_text(arrival->site->type, sent_count(arrival), sent));
         finding_detail(finding, "%" PRId64 " bytes do not fit into %" PRId64, arrival->record.bytes,
-                       pairing_capacity(receive));
+                       receive->capacity);
     } else {
         finding_message(finding, "%s has room for %s, but rank %d sent more",
                         receive->function->name, room, receive->source);
@@ -68,7 +68,7 @@ COLD static void report_type_or_length(struct posted_receive *receive)
 {
     const struct arrival *arrival = receive->arrival;
     const struct datatype *type = arrival->site->type;
-    bool is_too_long = arrival->record.bytes > pairing_capacity(receive);
+    bool is_too_long = arrival->record.bytes > receive->capacity;
     struct signature_difference difference;
     if (!signature_first_difference(type, sent_count(arrival), receive->type, receive->count,
                                     &difference)) {
@@ -87,7 +87,7 @@ COLD static void report_type_or_length(struct posted_receive *receive)
                    difference.index, difference.a->name, difference.b->name);
     if (is_too_long)
         finding_detail(finding, "its %" PRId64 " bytes do not fit into %" PRId64 " either",
-                       arrival->record.bytes, pairing_capacity(receive));
+                       arrival->record.bytes, receive->capacity);
     emit_with_sender(finding, receive);
 }
 
@@ -114,7 +114,7 @@ COLD static void report_ready_send(const struct posted_receive *receive)
     finding_emit(finding);
 }
 
-static void check_pair(struct posted_receive *receive)
+static ALWAYS_INLINE void check_pair(struct posted_receive *receive)
 {
     const struct arrival *arrival = receive->arrival;
     const struct datatype *sent_type = arrival->site->type;
@@ -125,11 +125,11 @@ static void check_pair(struct posted_receive *receive)
     if (!receive->type || receive->is_reported)
         return;
     struct signature sent = {sent_type->signature_hash, arrival->record.bytes};
-    if (UNLIKELY(sent.bytes > pairing_capacity(receive) || !signature_fits(sent, receive->type)))
+    if (UNLIKELY(sent.bytes > receive->capacity || !signature_fits(sent, receive->type)))
         report_type_or_length(receive);
 }
 
-void messages_check_paired(void)
+void messages_check_offered(void)
 {
     for (struct posted_receive *receive; (receive = pairing_take_next());) {
         check_pair(receive);
@@ -189,8 +189,7 @@ static bool is_still_queued(const struct arrival *arrival, const struct peer_gro
 void messages_check_unreceived(void)
 {
     double deadline = peers_clock() + PROBE_TIME_LIMIT;
-    for (struct peer_group *group = peer_groups; group; group = group->hh.next)
-        posted_poll(group, MPI_ANY_SOURCE, MPI_ANY_TAG, NULL);
+    posted_poll_all();
     messages_check_paired();
     for (const struct peer *peer = peer_list; peer; peer = peer->next) {
         for (const struct arrival *arrival = peer->messages.arrivals; arrival;
@@ -198,7 +197,7 @@ void messages_check_unreceived(void)
             const struct peer_group *group = peer_group_find(arrival->record.context);
             if (arrival->site->type && !arrival->record.is_partitioned &&
                 !(group && (group->has_refused_receive ||
-                            posted_may_take(group, arrival->sender, arrival->record.tag))) &&
+                            posted_may_take(group->id, arrival->sender, arrival->record.tag))) &&
                 is_still_queued(arrival, group, deadline))
                 report_unreceived(arrival, group);
         }

@@ -10,8 +10,14 @@ void messages_listen(void);
 /* "with tag 3 on MPI_COMM_WORLD", after the prefix. `group` is NULL if it is no longer known. */
 struct phrase messages_envelope(const struct peer_group *group, const char *prefix, int tag);
 
+void messages_check_offered(void);
+
 /* Judges the receives that have been paired with their sends since the last call. */
-void messages_check_paired(void);
+static inline void messages_check_paired(void)
+{
+    if (pairing_offered)
+        messages_check_offered();
+}
 
 /* For a receive that was truncated: reports that now, whether or not its send is known. */
 void messages_check_truncated(struct posted_receive *receive);

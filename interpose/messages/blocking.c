@@ -45,7 +45,7 @@ static bool can_be_done_here(const struct transfer *transfer)
            (!is_replacing(transfer) || buffer_bytes(&transfer->receive) < INT_MAX / 2);
 }
 
-static bool is_eager(const struct transfer *transfer)
+static inline bool is_eager(const struct transfer *transfer)
 {
     const struct communicator *communicator = transfer->call.communicator;
     return transfer->send_mode != SEND_SYNCHRONOUS &&
@@ -61,9 +61,7 @@ static bool returns_at_once(const struct transfer *transfer)
            (!match->send_number || transfer->send_mode == SEND_BUFFERED || is_eager(transfer));
 }
 
-/* A small send that repeats an earlier one gets its record only after the real call, so that the
- * message is not delayed. */
-static bool can_be_posted_late(const struct transfer *transfer)
+bool blocking_can_post_late(const struct transfer *transfer)
 {
     static struct seen_set sends;
     if (transfer->send_mode != SEND_STANDARD || transfer->receive_mode || piggybacks_enabled ||
@@ -150,7 +148,7 @@ static void probe_then_forward(struct transfer *transfer)
 }
 
 /* An error is only noted, since the finding that explains it must come first. */
-static bool test_quietly(MPI_Request *request, MPI_Status *status, int *error)
+static inline bool test_quietly(MPI_Request *request, MPI_Status *status, int *error)
 {
     int is_complete = 0;
     peers_is_peeking = true;
@@ -159,7 +157,7 @@ static bool test_quietly(MPI_Request *request, MPI_Status *status, int *error)
     return is_complete || *error != MPI_SUCCESS;
 }
 
-static bool transfer_is_over(struct wait *wait)
+static inline bool transfer_is_over(struct wait *wait)
 {
     struct requests *ours = wait->subject;
     MPI_Status *status = ((const struct transfer *)wait->call)->status;
@@ -254,7 +252,7 @@ static void forward_unwatched(void)
     peers_unlock();
 }
 
-static void replace(struct transfer *transfer)
+static NOINLINE void replace(struct transfer *transfer)
 {
     struct buffer copy;
     int result = pack_copy(transfer, &copy);
@@ -269,13 +267,9 @@ static void replace(struct transfer *transfer)
     free(copy.address);
 }
 
-void blocking_run(struct transfer *transfer)
+NOINLINE void blocking_run(struct transfer *transfer)
 {
     struct match *match = transfer->call.match;
-    if (can_be_posted_late(transfer)) {
-        match->holds_lock = match->is_posted_late = true;
-        return;
-    }
     transfer_post(match, transfer);
     if (UNLIKELY(!can_be_done_here(transfer)))
         forward_unwatched();

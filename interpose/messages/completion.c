@@ -5,6 +5,17 @@
 
 /* Each peek at an incomplete request drives the library's progress engine once. */
 enum { MAX_PEEKED_ALTERNATIVES = 4 };
+/* A program may call again and again with one long array, for one request at a time. */
+enum { MAX_ARRAY_VISITED = 16 };
+/* The records of their senders must not pile up while very many receives are found complete. */
+enum { REQUESTS_BETWEEN_POLLS = 1024 };
+
+/* The subject of a wait that peeks. */
+struct progress {
+    int next; /* the first request that is not known to be complete */
+    unsigned complete_count;
+    bool has_truncation;
+};
 
 static bool is_transfer(const struct request *request)
 {
@@ -17,7 +28,15 @@ static bool waits_for_all(const struct completion *completion)
            completion->count == 1;
 }
 
-static struct match *match_at(const struct completion *completion, int index)
+/* For such a call we visit only the requests that it completes, unless it has to wait. */
+static bool is_sparse(const struct completion *completion)
+{
+    return completion->count > MAX_ARRAY_VISITED &&
+           (completion->kind == COMPLETION_TEST ||
+            (completion->kind == COMPLETION_WAIT && !waits_for_all(completion)));
+}
+
+static inline struct match *match_at(const struct completion *completion, int index)
 {
     const struct request *request = completion->requests[index];
     return request && request->is_active && !request->is_done && !request->is_shared
@@ -41,12 +60,12 @@ static bool can_peek_at_all(const struct completion *completion)
 /* Some requests, such as those of files, advance only while the library itself waits for them. */
 static bool can_be_watched(const struct completion *completion)
 {
-    bool has_any = false;
+    bool has_any = false, wants_all = waits_for_all(completion);
     for (int i = 0; i < completion->count; i++) {
         const struct request *request = completion->requests[i];
         if (!request ? completion->handles[i] == MPI_REQUEST_NULL : !request->is_active)
             continue;
-        if (request && (request->is_done || request->is_shared) && waits_for_all(completion))
+        if (request && (request->is_done || request->is_shared) && wants_all)
             continue;
         const struct match *match = match_at(completion, i);
         /* MPICH 5 fails an MPI_Testall of a persistent collective. */
@@ -54,13 +73,12 @@ static bool can_be_watched(const struct completion *completion)
             return false;
         has_any = true;
     }
-    return (has_any || waits_for_all(completion)) &&
-           (!lifecycle.has_tool_below || can_peek_at_all(completion));
+    return (has_any || wants_all) && (!lifecycle.has_tool_below || can_peek_at_all(completion));
 }
 
-static bool peek_at(const struct completion *completion, int index)
+static ALWAYS_INLINE bool peek_at(const struct completion *completion, int index,
+                                  struct match *match)
 {
-    struct match *match = match_at(completion, index);
     MPI_Status status;
     if (can_peek_at(completion->requests[index]) &&
         match_peek(match, completion->handles[index], &status))
@@ -70,27 +88,41 @@ static bool peek_at(const struct completion *completion, int index)
     return false;
 }
 
-/* The subject is the index of the first request that is not known to be complete. */
+static bool may_be_truncated(const struct match *match)
+{
+    return match->receive && (match->receive->is_truncated || match->receive->is_reported);
+}
+
 static bool all_are_complete(struct wait *wait)
 {
     const struct completion *completion = (const struct completion *)wait->call;
-    for (int *next = wait->subject; *next < completion->count; ++*next) {
-        struct match *match = match_at(completion, *next);
+    struct progress *progress = wait->subject;
+    for (int index = progress->next; index < completion->count; index++) {
+        struct match *match = match_at(completion, index);
         if (!match)
             continue;
-        if (!peek_at(completion, *next))
+        if (!peek_at(completion, index, match)) {
+            progress->next = index;
             return false;
-        match_add_steps(match, completion->requests[*next]->call, false);
+        }
+        match_add_steps(match, completion->requests[index]->call, false);
+        if (UNLIKELY(may_be_truncated(match)))
+            progress->has_truncation = true;
+        if (UNLIKELY(++progress->complete_count % REQUESTS_BETWEEN_POLLS == 0))
+            channel_poll();
     }
+    progress->next = completion->count;
     return true;
 }
 
 static bool any_is_complete(struct wait *wait)
 {
     const struct completion *completion = (struct completion *)wait->call;
-    for (int i = 0; i < completion->count; i++)
-        if (match_at(completion, i) && peek_at(completion, i))
+    for (int i = 0; i < completion->count; i++) {
+        struct match *match = match_at(completion, i);
+        if (match && peek_at(completion, i, match))
             return true;
+    }
     return false;
 }
 
@@ -116,6 +148,16 @@ static bool test_completes(struct wait *wait)
     return call->is_answered = is_over || call->result != MPI_SUCCESS;
 }
 
+/* Leaves the handles in doubt once it has succeeded. */
+static bool sparse_test_completes(struct wait *wait)
+{
+    posted_handles_in_doubt++;
+    if (test_completes(wait))
+        return true;
+    posted_handles_in_doubt--;
+    return false;
+}
+
 /* A test of several requests does not say which are complete. For a receive, the pairing does. */
 static bool may_be_complete_unseen(const struct completion *completion, int index)
 {
@@ -128,13 +170,13 @@ static void list_wait_edges(struct wait *wait, struct wait_edges *edges)
     const struct completion *completion = (struct completion *)wait->call;
     bool is_first = true;
     for (int i = 0; i < completion->count; i++) {
-        const struct match *match = match_at(completion, i);
+        struct match *match = match_at(completion, i);
         if (!match)
             continue;
         if (!is_first && !waits_for_all(completion))
             wait_edges_add_alternative(edges);
         is_first = false;
-        if (!peek_at(completion, i) && !may_be_complete_unseen(completion, i))
+        if (!peek_at(completion, i, match) && !may_be_complete_unseen(completion, i))
             match_list_wait_edges(match, completion->requests[i]->call, edges);
     }
 }
@@ -150,25 +192,85 @@ static void set_handles_usable(const struct completion *completion, bool are_usa
     }
 }
 
-static void wait_here(struct completion *completion)
+static void withdraw_handle(const struct completion *completion, int index)
 {
-    struct wait wait = {&completion->call,
-                        waits_for_all(completion) ? all_are_complete : any_is_complete,
-                        list_wait_edges, .subject = &(int){0}};
-    bool has_many_alternatives =
-        !waits_for_all(completion) && completion->count > MAX_PEEKED_ALTERNATIVES;
-    if ((has_many_alternatives && !lifecycle.has_tool_below) || !can_peek_at_all(completion)) {
-        wait.is_over = test_completes;
+    const struct match *match = index == MPI_UNDEFINED ? NULL : match_at(completion, index);
+    if (match && match->receive)
+        match->receive->has_handle = false;
+}
+
+static void withdraw_completed_handles(const struct completion *completion)
+{
+    if (UNLIKELY(completion->call.result != MPI_SUCCESS))
+        set_handles_usable(completion, true);
+    else if (completion->flag && !*completion->flag)
+        return;
+    else if (completion->scope == SCOPE_ALL)
         set_handles_usable(completion, false);
-    }
-    peers_unlock();
-    wait_run(&wait);
+    else if (completion->scope == SCOPE_ANY)
+        withdraw_handle(completion, *completion->index);
+    else if (*completion->done_count != MPI_UNDEFINED)
+        for (int done = 0; done < *completion->done_count; done++)
+            withdraw_handle(completion, completion->indices[done]);
+}
+
+static void check_truncations(struct completion *completion)
+{
     for (int i = 0; i < completion->count; i++) {
         const struct match *match = match_at(completion, i);
         if (match && match->receive && match->is_complete)
             late_records_check_truncation(&completion->call, match->receive);
     }
+}
+
+/* Returns whether every receive is resolved. */
+static bool wait_here(struct completion *completion)
+{
+    struct progress progress = {0};
+    struct wait wait = {&completion->call, NULL, list_wait_edges, .subject = &progress};
+    bool has_many_alternatives =
+        !waits_for_all(completion) && completion->count > MAX_PEEKED_ALTERNATIVES;
+    bool peeks =
+        (!has_many_alternatives || lifecycle.has_tool_below) && can_peek_at_all(completion);
+    if (peeks) {
+        wait.is_over = waits_for_all(completion) ? all_are_complete : any_is_complete;
+    } else if (is_sparse(completion)) {
+        wait.is_over = sparse_test_completes;
+    } else {
+        wait.is_over = test_completes;
+        set_handles_usable(completion, false);
+    }
+    peers_unlock();
+    wait_run(&wait);
+    if (peeks && (progress.has_truncation || !waits_for_all(completion)))
+        check_truncations(completion);
     peers_lock();
+    return peeks && waits_for_all(completion);
+}
+
+/* Returns whether every receive is resolved. */
+static bool before_wait(struct completion *completion)
+{
+    struct call *call = &completion->call;
+    call_stack(call);
+    if (waits_for_all(completion))
+        shared_sends_add_steps(completion);
+    if (is_sparse(completion) && !call->is_unsound && !lifecycle.has_tool_below &&
+        wait_try_briefly(&(struct wait){.call = call}, sparse_test_completes))
+        return false;
+    if (!call->is_unsound && can_be_watched(completion))
+        return wait_here(completion);
+    channel_flush_all();
+    return false;
+}
+
+/* Before a call that may free handles. */
+static void withdraw_handles(const struct completion *completion)
+{
+    if (!is_sparse(completion))
+        set_handles_usable(completion, false);
+    else if (!completion->call.is_answered)
+        posted_handles_in_doubt++;
 }
 
 static bool is_startable(const struct request *request)
@@ -249,17 +351,10 @@ void matching_before_completion(struct completion *completion)
         cancel(completion);
     } else if (completion->kind == COMPLETION_FREE) {
         free_while_active(completion);
-    } else if (completion->kind == COMPLETION_WAIT) {
-        call_stack(&completion->call);
-        if (waits_for_all(completion))
-            shared_sends_add_steps(completion);
-        if (!completion->call.is_unsound && can_be_watched(completion))
-            wait_here(completion);
-        else
-            channel_flush_all();
+    } else if (completion->kind == COMPLETION_TEST ||
+               (completion->kind == COMPLETION_WAIT && !before_wait(completion))) {
+        withdraw_handles(completion);
     }
-    if (completion->kind == COMPLETION_WAIT || completion->kind == COMPLETION_TEST)
-        set_handles_usable(completion, false);
     peers_unlock();
 }
 
@@ -274,10 +369,14 @@ void matching_after_completion(struct completion *completion)
     if (UNLIKELY(piggybacks_enabled) && completion->flag && !*completion->flag)
         unseen_note_polling();
     peers_lock();
-    if (completion->kind == COMPLETION_START)
+    if (completion->kind == COMPLETION_START) {
         after_start(completion);
-    else if (completion->kind == COMPLETION_WAIT || completion->kind == COMPLETION_TEST)
+    } else if (is_sparse(completion)) {
+        withdraw_completed_handles(completion);
+        posted_handles_in_doubt--;
+    } else if (completion->kind == COMPLETION_WAIT || completion->kind == COMPLETION_TEST) {
         set_handles_usable(completion, true);
+    }
     peers_unlock();
 }
 
@@ -289,13 +388,8 @@ static int error_of(const struct call *call, const MPI_Status *status)
     return class == MPI_ERR_IN_STATUS && status ? status->MPI_ERROR : call->result;
 }
 
-void matching_request_completed(struct call *call, struct request *request,
-                                const MPI_Status *status)
+static NOINLINE void finish(struct call *call, struct request *request, const MPI_Status *status)
 {
-    if (UNLIKELY(!channel_is_open() || !request->call))
-        return;
-    if (request->is_shared && request->match && request->match->send_number)
-        return; /* the program may wait for it only later; see shared_sends.c */
     const struct completion *completion = (const struct completion *)call;
     bool depends_on_timing = call->function->descriptor != DESCRIPTOR_COMPLETION ||
                              completion->kind != COMPLETION_WAIT || !waits_for_all(completion);
@@ -313,4 +407,31 @@ void matching_request_completed(struct call *call, struct request *request,
         match_reset(request->match);
         peers_unlock();
     }
+}
+
+/* Most requests were seen to complete while the call waited in our code. */
+static bool release_if_finished(struct request *request)
+{
+    struct match *match = request->match;
+    peers_lock();
+    bool is_finished = match->is_complete && match->has_steps && !match->comparison &&
+                       !request->is_persistent && !match_needs_more(match);
+    if (is_finished) {
+        match_end(match);
+        pool_give(&match_pool, match);
+        request->match = NULL;
+    }
+    peers_unlock();
+    return is_finished;
+}
+
+void matching_request_completed(struct call *call, struct request *request,
+                                const MPI_Status *status)
+{
+    if (UNLIKELY(!channel_is_open() || !request->call))
+        return;
+    if (request->is_shared && request->match && request->match->send_number)
+        return; /* the program may wait for it only later; see shared_sends.c */
+    if (!request->match || call->result != MPI_SUCCESS || !release_if_finished(request))
+        finish(call, request, status);
 }

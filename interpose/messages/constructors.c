@@ -218,10 +218,12 @@ void matching_after_general(struct general *general)
 
 void matching_object_destroyed(struct object *object)
 {
-    struct peer_group **slot = peers_slot(object);
-    if (object->kind == OBJECT_REQUEST) {
+    if (LIKELY(object->kind == OBJECT_REQUEST)) {
         match_destroy(&((struct request *)object)->match);
-    } else if (object->kind == OBJECT_MESSAGE) {
+        return;
+    }
+    struct peer_group **slot = peers_slot(object);
+    if (object->kind == OBJECT_MESSAGE) {
         match_destroy(&((struct message *)object)->match);
     } else if (slot && *slot) {
         peer_group_release(*slot);

@@ -12,14 +12,14 @@ static bool is_settled(struct wait *wait)
 {
     struct posted_receive *receive = wait->subject;
     if (receive->state == RECEIVE_DEFERRED)
-        posted_poll(receive->group, receive->source, receive->tag, receive);
+        posted_poll(receive->envelope->context, receive->source, receive->tag, receive);
     if (receive->state == RECEIVE_UNPAIRED)
         channel_poll_once();
     messages_check_paired();
     return receive->state >= RECEIVE_PAIRED;
 }
 
-COLD static void report_truncation_now(struct call *call, struct posted_receive *receive)
+COLD void late_records_report_truncation(struct call *call, struct posted_receive *receive)
 {
     if (!receive->is_reported && receive->type && receive->source != MPI_ANY_SOURCE) {
         channel_send(receive->source, TOPIC_FLUSH_REQUEST, NULL, 0);
@@ -29,12 +29,6 @@ COLD static void report_truncation_now(struct call *call, struct posted_receive 
         peers_unlock();
     }
     call->has_error |= receive->is_reported || !receive->type;
-}
-
-void late_records_check_truncation(struct call *call, struct posted_receive *receive)
-{
-    if (UNLIKELY(receive->is_truncated || receive->is_reported))
-        report_truncation_now(call, receive);
 }
 
 void late_records_unload(struct call *call, struct call *origin, struct posted_receive *receive,
@@ -62,7 +56,7 @@ void late_records_unload(struct call *call, struct call *origin, struct posted_r
 static const struct arrival *find_probed(const struct transfer *probe, struct peer_group *group)
 {
     int source = peer_group_target(group, probe->status->MPI_SOURCE), tag = probe->status->MPI_TAG;
-    if (posted_poll(group, source, tag, NULL) || posted_may_take(group, source, tag))
+    if (posted_poll(pairing_context(group, false), source, tag, NULL))
         return NULL;
     return pairing_find_arrival(pairing_context(group, false), source, tag);
 }

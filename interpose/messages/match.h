@@ -4,6 +4,7 @@
  * may wait. */
 #pragma once
 
+#include "checks/messages/messages.h"
 #include "checks/wait.h"
 #include "interpose/messages/matching.h"
 #include "state/messages/posted.h"
@@ -15,6 +16,7 @@ struct match {
     struct comparison *comparison;
     uint64_t send_number; /* 0 if it sends nothing that we count */
     uint64_t key;         /* of a collective; for a persistent one, of its latest start */
+    int receiver;         /* its world rank, with a send_number */
     bool is_complete;     /* as the library has shown us */
     bool is_posted_late;  /* after the real call */
     bool is_starting, may_be_cancelled;
@@ -23,18 +25,95 @@ struct match {
     bool is_opaque;  /* its request makes progress only in the library's own wait or test */
 };
 
-struct match *match_create(void);
+extern struct pool match_pool;
+
+static inline struct match *match_create(void)
+{
+    struct match *match = peers_take(&match_pool, sizeof *match);
+    *match = (struct match){0};
+    return match;
+}
+
+void match_end_slowly(struct match *match);
+
+static ALWAYS_INLINE void match_end(struct match *match)
+{
+    struct posted_receive *receive = match->receive;
+    if (match->comparison || (receive && UNLIKELY(receive->state == RECEIVE_PENDING)))
+        match_end_slowly(match);
+    if (receive)
+        pairing_release_receive(receive);
+}
+
 /* Ends the operation. A persistent request's match can then be used again. */
-void match_reset(struct match *match);
-/* Empties the slot, which may be empty. Takes the lock itself. */
-void match_destroy(struct match **slot);
+static inline void match_reset(struct match *match)
+{
+    match_end(match);
+    *match = (struct match){.key = match->key};
+}
+
+/* Ends it too, and empties the slot, which may be empty. Takes the lock itself. */
+static ALWAYS_INLINE void match_destroy(struct match **slot)
+{
+    struct match *match = *slot;
+    if (!match)
+        return;
+    peers_lock();
+    match_end(match);
+    pool_give(&match_pool, match);
+    peers_unlock();
+    *slot = NULL;
+}
 
 /* Its receive, if it has one, has completed with `error`. `status` may be NULL. */
-void match_resolve(struct match *match, const MPI_Status *status, int error);
+static ALWAYS_INLINE void match_resolve(struct match *match, const MPI_Status *status, int error)
+{
+    if (!match->receive)
+        return;
+    bool is_news = match->receive->state == RECEIVE_PENDING;
+    if (is_news && status)
+        posted_resolve(match->receive, status, error);
+    else if (is_news)
+        posted_assume(match->receive);
+    messages_check_paired();
+}
+
 /* Whether the library has completed it. `handle` stays the program's to wait for. */
-bool match_peek(struct match *match, MPI_Request handle, MPI_Status *status);
+static ALWAYS_INLINE bool match_peek(struct match *match, MPI_Request handle, MPI_Status *status)
+{
+    if (!match->is_complete && (match->is_complete = peers_peek(handle, status)))
+        match_resolve(match, status, status->MPI_ERROR);
+    return match->is_complete;
+}
+
+void match_add_send_step(const struct match *match, struct transfer *transfer,
+                         bool depends_on_timing);
+
 /* The program has waited for it, or has found it complete in a way that depends on timing. */
-void match_add_steps(struct match *match, struct call *origin, bool depends_on_timing);
+static ALWAYS_INLINE void match_add_steps(struct match *match, struct call *origin,
+                                          bool depends_on_timing)
+{
+    struct posted_receive *receive = match->receive;
+    if (match->has_steps)
+        return;
+    match->has_steps = true;
+    if (match->send_number && !match->may_be_cancelled)
+        match_add_send_step(match, (struct transfer *)origin, depends_on_timing);
+    if (receive && !receive->has_step &&
+        UNLIKELY(pairing_add_step(receive, origin, depends_on_timing)->is_new_site) &&
+        !receive->arrival)
+        channel_poll(); /* so that it is judged before the program uses the data */
+}
+
+/* Whether an operation that has succeeded needs more than its resolution and its steps. */
+static ALWAYS_INLINE bool match_needs_more(const struct match *match)
+{
+    const struct posted_receive *receive = match->receive;
+    return piggybacks_enabled || match->may_be_cancelled ||
+           (receive && (receive->is_truncated || receive->is_reported ||
+                        (receive->arrival && receive->arrival->piggyback_data.size)));
+}
+
 void match_list_wait_edges(const struct match *match, const struct call *origin,
                            struct wait_edges *edges);
 /* `source` is a world rank or MPI_ANY_SOURCE. */
@@ -52,8 +131,25 @@ static inline void match_return_lock(struct match *match)
 
 /* transfer.c has the steps of every point-to-point operation, however it is started and completed.
  * Post it just before the library starts it, and keep the lock until that has, or has refused. */
-void transfer_post(struct match *match, struct transfer *transfer);
-void transfer_set_handle(struct match *match, MPI_Request handle);
+void transfer_post_receive(struct match *match, struct transfer *transfer);
+void transfer_post_send(struct match *match, struct transfer *transfer);
+
+static ALWAYS_INLINE void transfer_post(struct match *match, struct transfer *transfer)
+{
+    if (transfer->receive_mode == RECEIVE_POSTED)
+        transfer_post_receive(match, transfer);
+    if (transfer->send_mode != SEND_NONE)
+        transfer_post_send(match, transfer);
+}
+
+static inline void transfer_set_handle(struct match *match, MPI_Request handle)
+{
+    if (match->receive) {
+        match->receive->handle = handle;
+        match->receive->has_handle = true;
+    }
+}
+
 void transfer_undo(struct match *match, const struct transfer *transfer);
 /* `call` tells the program that it has completed. `match` and `status` may be NULL. May wait. */
 void transfer_finish(struct call *call, struct match *match, struct transfer *transfer,
@@ -64,13 +160,23 @@ bool transfer_names_a_source(const struct peer_group *group, const struct transf
 /* blocking.c. With a fresh call.match, either makes a blocking send or receive itself, or leaves it
  * to be forwarded. Releases the lock, unless it sets match->holds_lock. */
 void blocking_run(struct transfer *transfer);
+/* Whether a blocking call is a small send that repeats an earlier one. It then gets its record only
+ * after the real call, so that the message is not delayed. */
+bool blocking_can_post_late(const struct transfer *transfer);
 /* Waits until the transfer's source and tag find a message. With `message`, takes it too. Call it
  * without the lock; it returns the library's result with the lock held. */
 int blocking_probe(struct transfer *transfer, MPI_Message *message, MPI_Status *status);
 
-/* late_records.c; all three may wait. If the receive was truncated, the first makes sure that this
+/* late_records.c; these may wait. If the receive was truncated, the first makes sure that this
  * is reported before the library can end the job, and marks `call` as faulted. */
-void late_records_check_truncation(struct call *call, struct posted_receive *receive);
+void late_records_report_truncation(struct call *call, struct posted_receive *receive);
+
+static inline void late_records_check_truncation(struct call *call, struct posted_receive *receive)
+{
+    if (UNLIKELY(receive->is_truncated || receive->is_reported))
+        late_records_report_truncation(call, receive);
+}
+
 /* Hands the piggybacks their data. `receive` and `group` are NULL if the message is not tracked. */
 void late_records_unload(struct call *call, struct call *origin, struct posted_receive *receive,
                          const MPI_Status *status, bool is_probe);

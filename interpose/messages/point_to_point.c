@@ -4,7 +4,7 @@
 #include "state/rma/order/unseen.h"
 
 /* MPI_Probe and MPI_Mprobe wait in our code. */
-static void before_probe(struct transfer *probe)
+static NOINLINE void before_probe(struct transfer *probe)
 {
     struct call *call = &probe->call;
     if (call->is_unsound || !probe->status || !transfer_names_a_source(call_peers(call), probe))
@@ -38,7 +38,7 @@ static void take_message(struct transfer *probe, struct peer_group *group)
     match_add_steps(match, &probe->call, probe->flag != NULL);
 }
 
-static void after_probe(struct transfer *probe)
+static NOINLINE void after_probe(struct transfer *probe)
 {
     struct call *call = &probe->call;
     struct match *match = call->match;
@@ -67,7 +67,7 @@ static void after_probe(struct transfer *probe)
 }
 
 /* The message was matched by the probe, so its length is known before the library sees it. */
-static void begin_matched_receive(struct transfer *transfer)
+static NOINLINE void begin_matched_receive(struct transfer *transfer)
 {
     struct match *match = transfer->message ? transfer->message->match : NULL;
     if (!match)
@@ -98,37 +98,74 @@ void matching_before_transfer(struct transfer *transfer)
     }
     peers_lock();
     struct match *match = call->match = match_create();
-    if (call_is_blocking(call)) {
+    if (!call_is_blocking(call)) {
+        match->holds_lock = true;
+        if (call->function->flags & FUNCTION_NONBLOCKING)
+            transfer_post(match, transfer);
+    } else if (blocking_can_post_late(transfer)) {
+        match->holds_lock = match->is_posted_late = true;
+    } else {
         blocking_run(transfer); /* unlocks */
-        return;
     }
-    match->holds_lock = true;
-    if (call->function->flags & FUNCTION_NONBLOCKING)
+}
+
+/* For a call that failed, or is partitioned. */
+static NOINLINE void after_unusual_request(struct transfer *transfer)
+{
+    struct match *match = transfer->call.match;
+    if (transfer->call.result == MPI_SUCCESS) {
+        /* These are matched once, in the order in which they are set up. */
         transfer_post(match, transfer);
+        match_reset(match);
+        match->is_opaque = true;
+    } else if (transfer->receive_mode != RECEIVE_MATCHED) {
+        transfer_undo(match, transfer);
+    }
 }
 
 static void after_request_made(struct transfer *transfer)
 {
     struct call *call = &transfer->call;
     struct match *match = call->match;
-    peers_lock();
-    if (UNLIKELY(call->result != MPI_SUCCESS)) {
-        if (transfer->receive_mode != RECEIVE_MATCHED)
-            transfer_undo(match, transfer);
-    } else if (UNLIKELY(transfer->is_partitioned)) {
-        /* These are matched once, in the order in which they are set up. */
-        transfer_post(match, transfer);
-        match_reset(match);
-        match->is_opaque = true;
-    } else {
+    if (UNLIKELY(!match->holds_lock))
+        peers_lock();
+    match->holds_lock = false;
+    if (UNLIKELY(call->result != MPI_SUCCESS || transfer->is_partitioned))
+        after_unusual_request(transfer);
+    else
         transfer_set_handle(match, *call->request_handle);
-    }
     peers_unlock();
-    match_return_lock(match);
-    if (call->result == MPI_SUCCESS && call->request) {
+    if (LIKELY(call->result == MPI_SUCCESS && call->request)) {
         call->request->match = match;
         call->match = NULL;
     }
+}
+
+static NOINLINE void after_blocking(struct transfer *transfer)
+{
+    struct call *call = &transfer->call;
+    struct match *match = call->match;
+    if (LIKELY(match && call->result == MPI_SUCCESS)) {
+        if (!match->holds_lock)
+            peers_lock();
+        match->holds_lock = false;
+        if (match->is_posted_late)
+            transfer_post_send(match, transfer);
+        match_resolve(match, transfer->status, MPI_SUCCESS);
+        match_add_steps(match, call, false);
+        bool needs_more = match_needs_more(match);
+        peers_unlock();
+        if (LIKELY(!needs_more))
+            return;
+    }
+    match_return_lock(match);
+    if (call->result != MPI_SUCCESS && call->is_unsound && match &&
+        transfer->receive_mode == RECEIVE_POSTED) {
+        peers_lock();
+        transfer_undo(match, transfer);
+        peers_unlock();
+    }
+    transfer_finish(call, match, transfer, transfer->status, call->result, false);
 }
 
 void matching_after_transfer(struct transfer *transfer)
@@ -136,21 +173,11 @@ void matching_after_transfer(struct transfer *transfer)
     struct call *call = &transfer->call;
     if (UNLIKELY(!channel_is_open()))
         return;
-    if (transfer->receive_mode >= PROBE_PLAIN) {
+    if (UNLIKELY(transfer->receive_mode >= PROBE_PLAIN))
         after_probe(transfer);
-    } else if (call_is_blocking(call)) {
-        if (call->match && call->match->is_posted_late && call->result == MPI_SUCCESS)
-            transfer_post(call->match, transfer);
-        match_return_lock(call->match);
-        if (UNLIKELY(call->result != MPI_SUCCESS) && call->is_unsound && call->match &&
-            transfer->receive_mode == RECEIVE_POSTED) {
-            peers_lock();
-            transfer_undo(call->match, transfer);
-            peers_unlock();
-        }
-        transfer_finish(call, call->match, transfer, transfer->status, call->result, false);
-    } else if (call->match) {
+    else if (call_is_blocking(call))
+        after_blocking(transfer);
+    else if (call->match)
         after_request_made(transfer);
-    }
     match_destroy(&call->match);
 }

@@ -30,7 +30,8 @@ void shared_sends_add_steps(const struct completion *completion)
     bool are_all_meant = false;
     for (int i = 0; i < completion->count; i++) {
         struct request *request = completion->requests[i];
-        if (!request || !request->is_shared || !request->is_active || !request->match)
+        if (!request || !request->is_shared || !request->is_active || !request->match ||
+            !(request->match->send_number || request->match->receive))
             continue;
         if (!judged || judged->object.value != request->object.value) {
             judged = request;

@@ -6,12 +6,6 @@ static bool is_rank(const struct peer_group *group, int rank)
     return rank >= 0 && rank < group->remote_size;
 }
 
-static bool has_message_to_send(const struct peer_group *group, const struct transfer *transfer)
-{
-    return transfer->send_mode != SEND_NONE && is_rank(group, transfer->destination) &&
-           transfer->send_tag >= 0;
-}
-
 bool transfer_names_a_source(const struct peer_group *group, const struct transfer *transfer)
 {
     return (is_rank(group, transfer->source) || transfer->source == MPI_ANY_SOURCE) &&
@@ -23,7 +17,7 @@ static bool should_poll_before_posting(const struct peer_group *group, struct tr
 {
     static struct seen_set stacks;
     return seen_set_add(&stacks, call_stack(&transfer->call)->hash) ||
-           (transfer->source != MPI_ANY_SOURCE &&
+           (UNLIKELY(pairing_has_seen_ready_send) && transfer->source != MPI_ANY_SOURCE &&
             peer_of(peer_group_target(group, transfer->source))->messages.sends_ready);
 }
 
@@ -33,42 +27,37 @@ static bool has_no_status(const struct transfer *transfer)
     return transfer->send_mode != SEND_NONE && !call_is_blocking(&transfer->call);
 }
 
-void transfer_post(struct match *match, struct transfer *transfer)
+NOINLINE void transfer_post_receive(struct match *match, struct transfer *transfer)
 {
-    struct peer_group *group = call_peers(&transfer->call);
-    bool receives =
-        transfer->receive_mode == RECEIVE_POSTED && transfer_names_a_source(group, transfer);
-    if (receives) {
-        wait_serve_in_passing(should_poll_before_posting(group, transfer));
-        match->receive = posted_add(group, transfer);
-        match->receive->has_no_status = has_no_status(transfer);
-        posted_describe(match->receive, transfer);
-    }
-    if (has_message_to_send(group, transfer)) {
-        match->send_number = pairing_record_send(group, transfer);
-        wait_serve_in_passing(false);
-    }
+    struct peer_group *group = transfer->call.communicator->peers;
+    if (UNLIKELY(!transfer_names_a_source(group, transfer)))
+        return;
+    wait_serve_in_passing(should_poll_before_posting(group, transfer));
+    struct posted_receive *receive = match->receive = posted_add(group, transfer);
+    if (UNLIKELY(has_no_status(transfer)))
+        receive->has_no_status = true;
 }
 
-void transfer_set_handle(struct match *match, MPI_Request handle)
+NOINLINE void transfer_post_send(struct match *match, struct transfer *transfer)
 {
-    if (match->receive) {
-        match->receive->handle = handle;
-        match->receive->has_handle = true;
-    }
+    struct peer_group *group = transfer->call.communicator->peers;
+    if (UNLIKELY(!is_rank(group, transfer->destination) || transfer->send_tag < 0))
+        return;
+    match->receiver = peer_group_target(group, transfer->destination);
+    match->send_number = pairing_record_send(group, peer_of(match->receiver), transfer);
+    wait_serve_in_passing(false);
 }
 
-static void withdraw_send(struct match *match, const struct transfer *transfer)
+static void withdraw_send(struct match *match)
 {
     if (match->send_number)
-        pairing_withdraw_send(peer_group_target(call_peers(&transfer->call), transfer->destination),
-                              match->send_number);
+        pairing_withdraw_send(match->receiver, match->send_number);
     match->send_number = 0;
 }
 
 void transfer_undo(struct match *match, const struct transfer *transfer)
 {
-    withdraw_send(match, transfer);
+    withdraw_send(match);
     if (match->receive)
         posted_drop(match->receive);
     if (transfer->receive_mode == RECEIVE_POSTED)
@@ -84,8 +73,8 @@ static bool was_cancelled(const struct match *match, const MPI_Status *status)
     return is_cancelled;
 }
 
-void transfer_finish(struct call *call, struct match *match, struct transfer *transfer,
-                     const MPI_Status *status, int error, bool depends_on_timing)
+NOINLINE void transfer_finish(struct call *call, struct match *match, struct transfer *transfer,
+                              const MPI_Status *status, int error, bool depends_on_timing)
 {
     struct posted_receive *receive = match ? match->receive : NULL;
     if (match) {
@@ -93,7 +82,7 @@ void transfer_finish(struct call *call, struct match *match, struct transfer *tr
         match_resolve(match, status, error);
         bool has_failed = error != MPI_SUCCESS && !(receive && receive->is_truncated);
         if (UNLIKELY(has_failed || was_cancelled(match, status)))
-            withdraw_send(match, transfer);
+            withdraw_send(match);
         match_add_steps(match, &transfer->call, depends_on_timing);
         peers_unlock();
     }

@@ -3,7 +3,6 @@
 #include "report/rank.h"
 #include "state/lifecycle.h"
 #include "state/messages/seen_set.h"
-#include "state/transport/peer.h"
 
 enum { FIRST_CAPACITY = 4096, UNCERTAIN_AFTER_SKIP = 2048 };
 
@@ -11,11 +10,9 @@ static struct step first_steps[FIRST_CAPACITY];
 
 struct history history = {.capacity = FIRST_CAPACITY, .steps = first_steps};
 
-static uint64_t last_timing_dependent; /* the position after such a step */
-
 static void skip_to(uint64_t position)
 {
-    for (uint64_t i = history.simulated; i < position && i < last_timing_dependent; i++)
+    for (uint64_t i = history.simulated; i < position && i < history.last_timing_dependent; i++)
         if (history_step(i)->depends_on_timing)
             history.uncertain_until = position + UNCERTAIN_AFTER_SKIP;
     history.simulated = position;
@@ -66,7 +63,7 @@ static bool grow(void)
 }
 
 /* Steps from call sites that were seen before are the first to be skipped. */
-static COLD void make_room(void)
+COLD void history_make_room(void)
 {
     if (grow())
         return;
@@ -77,44 +74,32 @@ static COLD void make_room(void)
     }
 }
 
-struct step *history_add(struct call *call, enum step_kind kind, int peer)
+NOINLINE bool history_note_stack(const struct stack *stack)
 {
     static struct seen_set stacks;
-    if (history_step(history.recorded - 1)->depends_on_timing)
-        last_timing_dependent = history.recorded;
-    if (UNLIKELY(history_lag() == history.capacity))
-        make_room();
-    const struct stack *stack = call_stack(call);
-    struct step *step = history_step(history.recorded++);
-    *step = (struct step){.function = call->function,
-                          .stack = stack,
-                          .peer = peer,
-                          .kind = (uint8_t)kind,
-                          .is_new_site = seen_set_add(&stacks, stack->hash)};
-    if (step->is_new_site)
-        history.last_new_site = history.recorded;
-    return step;
+    history.recent_stacks[stack->hash % HISTORY_RECENT_STACKS] = stack;
+    if (!seen_set_add(&stacks, stack->hash))
+        return false;
+    history.last_new_site = history.recorded;
+    return true;
 }
 
-void history_note_mark(int peer, struct history_mark mark)
-{
-    uint64_t *known = &peer_of(peer)->simulation.position;
-    if (mark.is_simulated && mark.position > *known)
-        *known = mark.position;
-}
-
-/* The libraries have nothing to wait for in such a collective, so nobody hangs there. */
-static bool has_only_empty_buffers(const struct call *call)
+/* The libraries have nothing to wait for if all buffers are empty, so nobody hangs there. */
+bool history_counts_collective(const struct call *call)
 {
     for (int i = 0; i < call->buffer_count; i++)
         if (call->buffers[i]->counts.width || call->buffers[i]->count != 0)
-            return false;
-    return call->buffer_count > 0 && call->function->descriptor == DESCRIPTOR_COLLECTIVE;
+            return true;
+    return call->buffer_count == 0 || call->function->descriptor != DESCRIPTOR_COLLECTIVE;
 }
 
 void history_add_collective(struct call *call, int peer, struct history_mark mark)
 {
-    history_note_mark(peer, mark);
-    if (peer_of(peer)->simulation.position < mark.position && !has_only_empty_buffers(call))
-        history_add(call, STEP_COLLECTIVE, peer)->peer_position = mark.position;
+    struct peer *member = peer_of(peer);
+    history_note_mark(member, mark);
+    if (member->simulation.position < mark.position && history_counts_collective(call)) {
+        struct step *step = history_add(call, STEP_COLLECTIVE, peer);
+        step->peer_position = mark.position;
+        step->tag = 0;
+    }
 }

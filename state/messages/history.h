@@ -4,9 +4,10 @@
 #pragma once
 
 #include "state/call.h"
+#include "state/transport/peer.h"
 
 /* Up to this many ranks, one of them can simulate the steps of all. */
-enum { HISTORY_MAX_JOINT_RANKS = 64 };
+enum { HISTORY_MAX_JOINT_RANKS = 64, HISTORY_RECENT_STACKS = 64 };
 
 enum step_kind {
     STEP_NOTHING,
@@ -22,6 +23,7 @@ static inline bool step_is_send(enum step_kind kind)
     return kind == STEP_SEND || kind == STEP_SYNCHRONOUS_SEND;
 }
 
+/* Of the numbers, only those that its kind has a use for are set. */
 struct step {
     const struct function *function;
     const struct stack *stack;
@@ -38,8 +40,10 @@ struct history {
     uint64_t simulated, recorded; /* positions */
     uint64_t uncertain_until; /* before it, the simulation may be in a state that no run reaches */
     uint64_t last_new_site;   /* the position after such a step */
-    uint64_t capacity;        /* a power of 2, which grows with the lag */
+    uint64_t last_timing_dependent; /* likewise */
+    uint64_t capacity;              /* a power of 2, which grows with the lag */
     struct step *steps;
+    const struct stack *recent_stacks[HISTORY_RECENT_STACKS]; /* that have had a step, by hash */
 };
 
 extern struct history history;
@@ -69,10 +73,43 @@ static inline uint64_t history_lag(void)
 /* The greatest lag for which all steps are kept. */
 uint64_t history_limit(void);
 
+void history_make_room(void);
+/* Whether the newest step is the first from that stack. */
+bool history_note_stack(const struct stack *stack);
+
 /* Returns the new step, for the caller to complete. */
-struct step *history_add(struct call *call, enum step_kind kind, int peer);
+static ALWAYS_INLINE struct step *history_add(struct call *call, enum step_kind kind, int peer)
+{
+    if (UNLIKELY(history_lag() == history.capacity))
+        history_make_room();
+    const struct stack *stack = call_stack(call);
+    struct step *step = history_step(history.recorded++);
+    step->function = call->function;
+    step->stack = stack;
+    step->peer = peer;
+    step->kind = (uint8_t)kind;
+    step->depends_on_timing = step->is_wildcard = step->is_new_site = false;
+    if (UNLIKELY(history.recent_stacks[stack->hash % HISTORY_RECENT_STACKS] != stack))
+        step->is_new_site = history_note_stack(stack);
+    return step;
+}
+
+/* For the newest step. */
+static inline void history_note_timing(struct step *step)
+{
+    step->depends_on_timing = true;
+    history.last_timing_dependent = history.recorded;
+}
+
+static inline void history_note_mark(struct peer *peer, struct history_mark mark)
+{
+    if (mark.is_simulated && mark.position > peer->simulation.position)
+        peer->simulation.position = mark.position;
+}
+
+/* Whether the simulation takes that collective call to wait for all members. */
+bool history_counts_collective(const struct call *call);
 void history_add_collective(struct call *call, int peer, struct history_mark mark);
-void history_note_mark(int peer, struct history_mark mark);
 
 /* These skip steps without simulating them: up to the first from a new site, and all. */
 void history_skip_repeats(void);

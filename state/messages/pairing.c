@@ -12,37 +12,47 @@ enum { MAX_UNPAIRED_RECEIVES = 1 << 15 };
 static const char UNSEEN_CALLS[] = "some went through calls that mpiguard does not see";
 
 static struct pool arrival_pool, receive_pool;
-static struct posted_receive *offered;
-static uint64_t last_stamp;
+static struct posted_receive *last_offered;
 static bool has_lost_track_of_any;
 
-uint64_t pairing_record_send(struct peer_group *group, struct transfer *transfer)
-{
-    static struct byte_buffer piggyback_data;
-    struct call *call = &transfer->call;
-    struct peer *peer = peer_of(peer_group_target(group, transfer->destination));
-    const struct datatype *type = call->is_unsound ? NULL : transfer->send.type;
-    struct send_record record = {
-        .context = pairing_context(group, transfer->is_partitioned),
-        .bytes = type ? region_bytes((struct region){.count = transfer->send.count, .type = type})
-                      : BYTES_UNKNOWN,
-        .mark = history_mark(),
-        .tag = transfer->send_tag,
-        .mode = (uint8_t)transfer->send_mode,
-        .is_partitioned = transfer->is_partitioned};
-    bool is_urgent = piggybacks_enabled || transfer->send_mode == SEND_READY;
-    record.site = sender_site_announce(peer, call, call->is_misdescribed ? NULL : type,
-                                       record.bytes, &is_urgent);
+struct posted_receive *pairing_offered;
+uint64_t pairing_last_stamp;
+bool pairing_has_seen_ready_send;
 
-    piggyback_data.size = 0;
-    if (UNLIKELY(piggybacks_enabled) && !transfer->is_partitioned)
-        piggybacks_load(call, &piggyback_data);
-    struct send_record *room =
-        channel_queue(peer->rank, TOPIC_SEND, sizeof record + piggyback_data.size);
-    *room = record;
-    if (piggyback_data.size)
-        memcpy(room + 1, piggyback_data.bytes, piggyback_data.size);
-    if (is_urgent)
+static NOINLINE void send_with_piggybacks(const struct peer *peer, const struct send_record *record,
+                                          struct call *call)
+{
+    static struct byte_buffer message;
+    message.size = 0;
+    byte_buffer_append(&message, record, sizeof *record);
+    if (!record->is_partitioned)
+        piggybacks_load(call, &message);
+    channel_send(peer->rank, TOPIC_SEND, message.bytes, message.size);
+}
+
+uint64_t pairing_record_send(struct peer_group *group, struct peer *peer, struct transfer *transfer)
+{
+    struct call *call = &transfer->call;
+    const struct datatype *type = call->is_unsound ? NULL : transfer->send.type;
+    int64_t bytes = type
+                        ? region_bytes((struct region){.count = transfer->send.count, .type = type})
+                        : BYTES_UNKNOWN;
+    bool is_urgent = transfer->send_mode == SEND_READY;
+    uint16_t site =
+        sender_site_announce(peer, call, call->is_misdescribed ? NULL : type, bytes, &is_urgent);
+    struct send_record loaded;
+    struct send_record *record =
+        UNLIKELY(piggybacks_enabled) ? &loaded : channel_queue_to(peer, TOPIC_SEND, sizeof *record);
+    record->context = pairing_context(group, transfer->is_partitioned);
+    record->bytes = bytes;
+    record->mark = history_mark();
+    record->tag = transfer->send_tag;
+    record->site = site;
+    record->mode = (uint8_t)transfer->send_mode;
+    record->is_partitioned = transfer->is_partitioned;
+    if (UNLIKELY(record == &loaded))
+        send_with_piggybacks(peer, record, call);
+    else if (UNLIKELY(is_urgent))
         channel_flush(peer->rank);
     return ++peer->messages.sent_count;
 }
@@ -52,79 +62,136 @@ void pairing_withdraw_send(int receiver, uint64_t number)
     channel_send(receiver, TOPIC_SEND_WITHDRAWN, &number, sizeof number);
 }
 
-static void free_arrival(struct arrival *arrival)
+static inline void free_arrival(struct arrival *arrival)
 {
     sender_site_release(arrival->site);
-    byte_buffer_free(&arrival->piggyback_data);
+    if (UNLIKELY(arrival->piggyback_data.bytes))
+        byte_buffer_free(&arrival->piggyback_data);
     pool_give(&arrival_pool, arrival);
+}
+
+static ALWAYS_INLINE void set_posting(const struct arrival *arrival, uint64_t position)
+{
+    postings_set(&peer_table[arrival->sender]->messages.postings, arrival->number, position,
+                 history.simulated);
+}
+
+/* For one that will never be paired. */
+static COLD void discard_arrival(struct arrival *arrival)
+{
+    set_posting(arrival, 0);
+    free_arrival(arrival);
+}
+
+static inline void unlist_arrival(struct arrival *arrival, struct envelope *envelope)
+{
+    struct peer *peer = peer_table[arrival->sender];
+    if (peer->messages.bookmark == arrival)
+        peer->messages.bookmark = arrival->next;
+    DL_DELETE(peer->messages.arrivals, arrival);
+    DL_DELETE2(envelope->arrivals, arrival, prev_alike, next_alike);
 }
 
 struct posted_receive *pairing_new_receive(void)
 {
-    struct posted_receive *receive = peers_take(&receive_pool, sizeof *receive);
-    *receive = (struct posted_receive){.stamp = ++last_stamp, .references = 2};
-    return receive;
+    return peers_take(&receive_pool, sizeof(struct posted_receive));
 }
 
-void pairing_release_receive(struct posted_receive *receive)
+void pairing_free_receive(struct posted_receive *receive)
 {
-    if (--receive->references > 0)
-        return;
     if (receive->arrival)
         free_arrival(receive->arrival);
     datatype_release(receive->type);
-    peer_group_release(receive->group);
+    peer_group_release_locked(receive->group);
     pool_give(&receive_pool, receive);
+}
+
+/* Passes on a reference. */
+static inline void offer(struct posted_receive *receive)
+{
+    receive->next = NULL;
+    *(pairing_offered ? &last_offered->next : &pairing_offered) = receive;
+    last_offered = receive;
 }
 
 void pairing_offer(struct posted_receive *receive)
 {
     receive->references++;
-    DL_APPEND(offered, receive);
+    offer(receive);
 }
 
-struct posted_receive *pairing_take_next(void)
+static void complete_step(struct step *step, const struct arrival *arrival)
 {
-    struct posted_receive *receive = offered;
-    if (receive)
-        DL_DELETE(offered, receive);
-    return receive;
+    step->kind = STEP_RECEIVE;
+    step->message = arrival->number;
+    step->peer_position = arrival->record.mark.position;
 }
 
-/* `arrival` is NULL if we cannot tell which message it took. */
-static void settle(struct posted_receive *receive, struct arrival *arrival)
+struct step *pairing_add_step(struct posted_receive *receive, struct call *origin,
+                              bool depends_on_timing)
 {
-    receive->state = arrival ? RECEIVE_PAIRED : RECEIVE_DROPPED;
-    receive->arrival = arrival;
-    if (receive->has_step && receive->step_position >= history.simulated) {
-        struct step *step = history_step(receive->step_position);
-        step->kind = arrival ? STEP_RECEIVE : STEP_NOTHING;
-        step->message = arrival ? arrival->number : 0;
-        step->peer_position = arrival ? arrival->record.mark.position : 0;
+    struct step *step = history_add(
+        origin, receive->state == RECEIVE_DROPPED ? STEP_NOTHING : STEP_UNPAIRED_RECEIVE,
+        receive->source);
+    step->tag = receive->tag;
+    step->posted_at = receive->posted_at;
+    step->is_wildcard = receive->is_wildcard || receive->may_be_cancelled;
+    if (depends_on_timing || step->is_wildcard)
+        history_note_timing(step);
+    receive->has_step = true;
+    receive->step_position = history.recorded - 1;
+    if (receive->arrival) {
+        complete_step(step, receive->arrival);
+        set_posting(receive->arrival, receive->posted_at);
     }
-    if (arrival && receive->is_described)
-        pairing_offer(receive);
+    return step;
+}
+
+static bool has_live_step(const struct posted_receive *receive)
+{
+    return receive->has_step && receive->step_position >= history.simulated;
+}
+
+/* We cannot tell which message it took. */
+static COLD void give_up(struct posted_receive *receive)
+{
+    receive->state = RECEIVE_DROPPED;
+    if (has_live_step(receive))
+        history_step(receive->step_position)->kind = STEP_NOTHING;
     pairing_release_receive(receive);
 }
 
 /* If the sizes differ, the count of messages is off, and every later pair would be wrong too. */
-static void pair(struct posted_receive *receive, struct arrival *arrival)
+static ALWAYS_INLINE void pair(struct posted_receive *receive, struct arrival *arrival)
 {
     int64_t sent = arrival->record.bytes;
     if (UNLIKELY(receive->bytes != sent) && receive->bytes != BYTES_UNKNOWN &&
         sent != BYTES_UNKNOWN) {
         pairing_lose_track(receive->group, UNSEEN_CALLS);
-        free_arrival(arrival);
-        arrival = NULL;
+        discard_arrival(arrival);
+        give_up(receive);
+        return;
     }
-    settle(receive, arrival);
+    receive->state = RECEIVE_PAIRED;
+    receive->arrival = arrival;
+    bool has_step = has_live_step(receive);
+    if (has_step)
+        complete_step(history_step(receive->step_position), arrival);
+    set_posting(arrival, has_step ? receive->posted_at : 0);
+    if (LIKELY(receive->is_described))
+        offer(receive);
+    else
+        pairing_release_receive(receive);
 }
 
 static struct arrival *find_from(const struct peer *peer, uint64_t context, int tag)
 {
+    if (tag != MPI_ANY_TAG) {
+        const struct envelope *envelope = envelope_find(context, peer->rank, tag);
+        return envelope ? envelope->arrivals : NULL;
+    }
     struct arrival *arrival = peer->messages.arrivals;
-    while (arrival && (arrival->record.context != context ||
-                       (arrival->record.tag != tag && tag != MPI_ANY_TAG)))
+    while (arrival && arrival->record.context != context)
         arrival = arrival->next;
     return arrival;
 }
@@ -139,35 +206,36 @@ struct arrival *pairing_find_arrival(uint64_t context, int source, int tag)
     return arrival;
 }
 
-void pairing_add_receive(struct posted_receive *receive)
+void pairing_add_receive(struct posted_receive *receive, struct envelope *envelope)
 {
+    struct arrival *arrival = envelope->arrivals;
     if (UNLIKELY(receive->group->has_lost_track || peers_memory_is_short)) {
-        settle(receive, NULL);
-        return;
-    }
-    struct peer *peer = peer_of(receive->source);
-    struct arrival *arrival = find_from(peer, receive->context, receive->tag);
-    if (arrival) {
-        DL_DELETE(peer->messages.arrivals, arrival);
+        give_up(receive);
+    } else if (arrival) {
+        unlist_arrival(arrival, envelope);
         pair(receive, arrival);
-        return;
+    } else {
+        receive->state = RECEIVE_UNPAIRED;
+        receive->envelope = envelope;
+        DL_APPEND(envelope->unpaired, receive);
+        if (UNLIKELY(++peer_of(receive->source)->messages.receive_count > MAX_UNPAIRED_RECEIVES))
+            pairing_lose_track(receive->group, UNSEEN_CALLS);
     }
-    receive->state = RECEIVE_UNPAIRED;
-    DL_APPEND(peer->messages.receives, receive);
-    if (UNLIKELY(++peer->messages.receive_count > MAX_UNPAIRED_RECEIVES))
-        pairing_lose_track(receive->group, UNSEEN_CALLS);
 }
 
-static void unlist_receive(struct peer *peer, struct posted_receive *receive)
+static inline struct posted_receive *take_unpaired(struct peer *peer, struct envelope *envelope)
 {
-    DL_DELETE(peer->messages.receives, receive);
+    struct posted_receive *receive = envelope->unpaired;
+    DL_DELETE(envelope->unpaired, receive);
     peer->messages.receive_count--;
+    return receive;
 }
 
-static bool is_untracked(const struct send_record *record)
+static inline bool is_untracked(const struct send_record *record)
 {
-    const struct peer_group *group =
-        has_lost_track_of_any ? peer_group_find(record->context - record->is_partitioned) : NULL;
+    const struct peer_group *group = UNLIKELY(has_lost_track_of_any)
+                                         ? peer_group_find(record->context - record->is_partitioned)
+                                         : NULL;
     return peers_memory_is_short || (group && group->has_lost_track);
 }
 
@@ -176,42 +244,66 @@ void pairing_add_arrival(int sender, const void *bytes, size_t size)
     const struct send_record *record = bytes;
     struct peer *peer = peer_of(sender);
     struct arrival *arrival = peers_take(&arrival_pool, sizeof *arrival);
-    *arrival = (struct arrival){.record = *record,
-                                .sender = sender,
-                                .number = ++peer->messages.arrived_count,
-                                .stamp = ++last_stamp,
-                                .site = peer->messages.sites.items[record->site]};
+    postings_add(&peer->messages.postings, arrival, history.simulated);
+    arrival->record = *record;
+    arrival->sender = sender;
+    arrival->number = peer->messages.postings.count;
+    arrival->stamp = ++pairing_last_stamp;
+    arrival->site = peer->messages.sites.items[record->site];
     arrival->site->references++;
+    /* A record from the pool has no piggyback data left. */
     if (UNLIKELY(size > sizeof *record))
         piggybacks_expand(sender, record + 1, size - sizeof *record, &arrival->piggyback_data);
     if (UNLIKELY(is_untracked(record))) {
-        free_arrival(arrival);
+        discard_arrival(arrival);
         return;
     }
-    peer->messages.sends_ready |= record->mode == SEND_READY;
-    history_note_mark(sender, record->mark);
+    if (UNLIKELY(record->mode == SEND_READY))
+        peer->messages.sends_ready = pairing_has_seen_ready_send = true;
+    history_note_mark(peer, record->mark);
 
-    struct posted_receive *receive = peer->messages.receives;
-    while (receive && (receive->context != record->context || receive->tag != record->tag))
-        receive = receive->next;
-    if (receive) {
-        unlist_receive(peer, receive);
-        pair(receive, arrival);
+    envelopes_trim();
+    struct envelope *envelope = envelope_of(record->context, sender, record->tag);
+    if (envelope->unpaired) {
+        pair(take_unpaired(peer, envelope), arrival);
     } else {
         DL_APPEND(peer->messages.arrivals, arrival);
+        DL_APPEND2(envelope->arrivals, arrival, prev_alike, next_alike);
     }
+}
+
+static void withdraw(struct arrival *arrival)
+{
+    unlist_arrival(arrival,
+                   envelope_of(arrival->record.context, arrival->sender, arrival->record.tag));
+    discard_arrival(arrival);
+}
+
+struct arrival *pairing_find_numbered(struct peer *peer, uint64_t number)
+{
+    const struct postings *postings = &peer->messages.postings;
+    if (number > postings->count)
+        return NULL;
+    if (number > postings->dropped)
+        return postings_arrival(*postings_slot(postings, number));
+    struct arrival *oldest = peer->messages.arrivals;
+    if (!oldest || number <= oldest->number)
+        return oldest && oldest->number == number ? oldest : NULL;
+    struct arrival *arrival = peer->messages.bookmark ? peer->messages.bookmark : oldest;
+    while (arrival->number < number && arrival->next)
+        arrival = arrival->next;
+    while (arrival->number > number)
+        arrival = arrival->prev;
+    peer->messages.bookmark = arrival;
+    return arrival->number == number ? arrival : NULL;
 }
 
 static void on_withdrawal(int sender, const void *bytes, size_t size)
 {
     (void)size;
-    struct peer *peer = peer_of(sender);
-    struct arrival *arrival;
-    DL_SEARCH_SCALAR(peer->messages.arrivals, arrival, number, *(const uint64_t *)bytes);
-    if (arrival) {
-        DL_DELETE(peer->messages.arrivals, arrival);
-        free_arrival(arrival);
-    }
+    struct arrival *arrival = pairing_find_numbered(peer_of(sender), *(const uint64_t *)bytes);
+    if (arrival)
+        withdraw(arrival);
 }
 
 static void on_flush_request(int sender, const void *bytes, size_t size)
@@ -235,20 +327,10 @@ COLD void pairing_lose_track(struct peer_group *group, const char *reason)
     rank_note_unchecked(RULES_OF_MESSAGES, "matching of one communicator's messages", reason);
     group->has_lost_track = has_lost_track_of_any = true;
     peer_group_retain(group); /* for good, since records may still come */
-    for (struct peer *peer = peer_list; peer; peer = peer->next) {
-        struct arrival *arrival, *next_arrival;
-        DL_FOREACH_SAFE (peer->messages.arrivals, arrival, next_arrival) {
-            if (is_untracked(&arrival->record)) {
-                DL_DELETE(peer->messages.arrivals, arrival);
-                free_arrival(arrival);
-            }
-        }
-        struct posted_receive *receive, *next_receive;
-        DL_FOREACH_SAFE (peer->messages.receives, receive, next_receive) {
-            if (receive->group == group) {
-                unlist_receive(peer, receive);
-                settle(receive, NULL);
-            }
-        }
+    for (struct envelope *envelope = envelopes.all; envelope; envelope = envelope->next) {
+        while (envelope->arrivals && is_untracked(&envelope->arrivals->record))
+            withdraw(envelope->arrivals);
+        while (envelope->unpaired && envelope->unpaired->group == group)
+            give_up(take_unpaired(peer_of(envelope->source), envelope));
     }
 }

@@ -8,6 +8,7 @@
 
 #include "state/datatype/region.h"
 #include "state/descriptors.h"
+#include "state/messages/envelope.h"
 #include "state/messages/history.h"
 #include "state/messages/site.h"
 #include "state/transport/group.h"
@@ -24,7 +25,8 @@ struct send_record {
 
 /* A record at the receiver. The message itself may come earlier or later. */
 struct arrival {
-    struct arrival *prev, *next;
+    struct arrival *prev, *next;             /* among its sender's, until it is paired */
+    struct arrival *prev_alike, *next_alike; /* among its envelope's, likewise */
     struct send_record record;
     int sender;
     uint64_t number;
@@ -34,9 +36,9 @@ struct arrival {
 };
 
 enum receive_state {
-    RECEIVE_PENDING,  /* in its group's list */
-    RECEIVE_DEFERRED, /* still there: complete, but an earlier one may have the same envelope */
-    RECEIVE_UNPAIRED, /* in its sender's list */
+    RECEIVE_PENDING,  /* each of the first three is in that list of its `envelope` */
+    RECEIVE_DEFERRED, /* complete, but an earlier one may have taken such a message too */
+    RECEIVE_UNPAIRED,
     RECEIVE_PAIRED,
     RECEIVE_DROPPED, /* it took no message, or we cannot tell which */
 };
@@ -46,9 +48,9 @@ enum { BYTES_UNKNOWN = -1 };
 struct posted_receive {
     struct posted_receive *prev, *next;
     struct peer_group *group;
-    uint64_t context;
-    int source, tag; /* a world rank; as posted, until it is resolved */
-    enum receive_state state;
+    struct envelope *envelope;
+    int source, tag;    /* a world rank; as posted, until it is resolved */
+    uint8_t state;      /* enum receive_state */
     uint8_t references; /* the program's call, request or message; and the pairing, until it ends */
     bool has_handle;    /* so `handle` is safe to pass to the library */
     bool is_wildcard;   /* also if a probe chose its source */
@@ -63,22 +65,24 @@ struct posted_receive {
     const struct function *function;
     const struct stack *stack;
     const struct datatype *type; /* NULL if it is not to be judged */
-    int64_t count;
+    int64_t count, capacity;     /* in items and in bytes; without a type, any message fits */
 };
-
-/* The room in a receive whose `type` is set. */
-static inline int64_t pairing_capacity(const struct posted_receive *receive)
-{
-    return region_bytes((struct region){.count = receive->count, .type = receive->type});
-}
 
 void pairing_listen(void);
 /* For each message on TOPIC_SEND. */
 void pairing_add_arrival(int sender, const void *bytes, size_t size);
 
-/* Each receive comes out of here once, when it is both paired and described; else NULL. The caller
- * releases it. */
-struct posted_receive *pairing_take_next(void);
+/* Receives that are both paired and described, oldest first. Use the next function. */
+extern struct posted_receive *pairing_offered;
+
+/* Each receive comes out of here once; NULL if none is left. The caller releases it. */
+static inline struct posted_receive *pairing_take_next(void)
+{
+    struct posted_receive *receive = pairing_offered;
+    if (receive)
+        pairing_offered = receive->next;
+    return receive;
+}
 
 /* Partitioned messages match only each other. */
 static inline uint64_t pairing_context(const struct peer_group *group, bool is_partitioned)
@@ -87,19 +91,38 @@ static inline uint64_t pairing_context(const struct peer_group *group, bool is_p
 }
 
 /* Before the real send. Returns the message's number. */
-uint64_t pairing_record_send(struct peer_group *group, struct transfer *transfer);
+uint64_t pairing_record_send(struct peer_group *group, struct peer *receiver,
+                             struct transfer *transfer);
 /* The send failed or was cancelled. */
 void pairing_withdraw_send(int receiver, uint64_t number);
 
 /* `source` is a world rank or MPI_ANY_SOURCE. Oldest first. */
 struct arrival *pairing_find_arrival(uint64_t context, int source, int tag);
+/* NULL if that message of the peer's is paired, or if its record has not come. */
+struct arrival *pairing_find_numbered(struct peer *peer, uint64_t number);
 
-/* A receive's life, in order. posted.c adds it once it is resolved and its turn has come, and
- * offers it to pairing_take_next if it is described only after it was paired. */
+/* Whether any peer has used a ready send. */
+extern bool pairing_has_seen_ready_send;
+
+/* Orders this rank's arrivals and postings. */
+extern uint64_t pairing_last_stamp;
+
+/* A receive's life, in order. posted.c fills it in, adds it once it is resolved and its turn has
+ * come, and offers it to pairing_take_next if it is described only after it was paired. */
 struct posted_receive *pairing_new_receive(void);
-void pairing_add_receive(struct posted_receive *receive);
+void pairing_add_receive(struct posted_receive *receive, struct envelope *envelope);
 void pairing_offer(struct posted_receive *receive);
-void pairing_release_receive(struct posted_receive *receive);
+void pairing_free_receive(struct posted_receive *receive);
+
+static inline void pairing_release_receive(struct posted_receive *receive)
+{
+    if (--receive->references == 0)
+        pairing_free_receive(receive);
+}
+
+/* The program has learnt that it is complete: gives it a step in the history, and returns that. */
+struct step *pairing_add_step(struct posted_receive *receive, struct call *origin,
+                              bool depends_on_timing);
 
 /* Stops pairing a group's messages on this rank, and says so. */
 void pairing_lose_track(struct peer_group *group, const char *reason);

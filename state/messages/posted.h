@@ -7,8 +7,8 @@
 
 /* The caller owns the result. It ends it with one of the three calls below, and then releases it
  * with pairing_release_receive. */
-struct posted_receive *posted_add(struct peer_group *group, const struct transfer *transfer);
-/* Gives it the buffer and stack of the call that receives. */
+struct posted_receive *posted_add(struct peer_group *group, struct transfer *transfer);
+/* Gives a matched probe's the buffer and stack of the call that receives. */
 void posted_describe(struct posted_receive *receive, struct transfer *transfer);
 
 /* It has completed, with `error`. Nothing happens if that was known. */
@@ -18,12 +18,19 @@ void posted_assume(struct posted_receive *receive);
 /* It took no message. */
 void posted_drop(struct posted_receive *receive);
 
-/* Asks the library about the group's pending receives that could take such a message, and
- * resolves those that are complete. Returns whether any remains before `end`, which may be NULL. */
-bool posted_poll(struct peer_group *group, int source, int tag, const struct posted_receive *end);
+/* The first pending receive that could take such a message, or NULL. Neither `source`, which is a
+ * world rank, nor `tag` is a wildcard. */
+struct posted_receive *posted_may_take(uint64_t context, int source, int tag);
+
+/* Asks the library about such receives, in order, and resolves them until one is not complete.
+ * Returns whether any remains before `end`, which may be NULL. */
+bool posted_poll(uint64_t context, int source, int tag, const struct posted_receive *end);
+/* Resolves every pending receive that is complete. */
+void posted_poll_all(void);
 
 /* Whether a pending receive, in any group, has a message on its way. Polls them first. */
 bool posted_any_is_receiving(void);
 
-/* The first receive still in the group's list that could take such a message, or NULL. */
-const struct posted_receive *posted_may_take(const struct peer_group *group, int source, int tag);
+/* The number of calls under way that may free a receive's handle without having cleared its
+ * has_handle. The library is asked about none meanwhile. */
+extern unsigned posted_handles_in_doubt;

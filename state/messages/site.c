@@ -100,10 +100,8 @@ void sender_site_add(int sender, const void *bytes, size_t size)
     }
 }
 
-void sender_site_release(struct sender_site *site)
+void sender_site_free(struct sender_site *site)
 {
-    if (--site->references == 0) {
-        datatype_release(site->type);
-        free(site);
-    }
+    datatype_release(site->type);
+    free(site);
 }

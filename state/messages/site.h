@@ -21,4 +21,10 @@ uint16_t sender_site_announce(struct peer *peer, struct call *call, const struct
 
 /* The channel's handler for such an announcement. */
 void sender_site_add(int sender, const void *bytes, size_t size);
-void sender_site_release(struct sender_site *site);
+void sender_site_free(struct sender_site *site);
+
+static inline void sender_site_release(struct sender_site *site)
+{
+    if (UNLIKELY(--site->references == 0))
+        sender_site_free(site);
+}

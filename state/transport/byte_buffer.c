@@ -24,14 +24,14 @@ COLD void peers_spend_reserve(void)
     rank_note_unchecked(RULES_OF_MESSAGES, "matching of messages", "memory ran out");
 }
 
-void *peers_allocate(size_t size)
+NOINLINE void *peers_allocate(size_t size)
 {
     void *bytes;
     PEERS_INSIST(bytes = calloc(1, size ? size : 1));
     return bytes;
 }
 
-void byte_buffer_grow(struct byte_buffer *buffer)
+NOINLINE void byte_buffer_grow(struct byte_buffer *buffer)
 {
     PEERS_INSIST(vector_grow(&buffer->bytes, &buffer->capacity, buffer->size, 1));
 }

@@ -5,13 +5,12 @@
 #include "state/abi/abi.h"
 #include "state/lifecycle.h"
 #include "state/objects/communicator.h"
-#include "state/transport/peer.h"
 
 #include <utlist.h>
 
 enum {
     CHANNEL_TAG = 0,
-    BATCH_BYTES = 3968, /* below the libraries' eager limits */
+    BATCH_BYTES = CHANNEL_BATCH_BYTES,
     MAX_BATCHES_PER_POLL = 256,
     MAX_KEPT_OUTBOXES = 128,
 };
@@ -96,7 +95,7 @@ static void send_batch(int rank, struct byte_buffer *bytes)
     DL_APPEND(in_flight, batch);
 }
 
-static void send_in_pieces(int rank, struct byte_buffer *bytes)
+static NOINLINE void send_in_pieces(int rank, struct byte_buffer *bytes)
 {
     struct byte_buffer piece = {0};
     for (size_t offset = 0; offset < bytes->size; offset += BATCH_BYTES) {
@@ -108,7 +107,7 @@ static void send_in_pieces(int rank, struct byte_buffer *bytes)
     byte_buffer_free(bytes);
 }
 
-static void flush(struct peer *peer)
+void channel_flush_to(struct peer *peer)
 {
     struct byte_buffer *outbox = &peer->channel.outbox;
     if (outbox->size == 0 || is_silent) {
@@ -124,11 +123,11 @@ static void flush(struct peer *peer)
         byte_buffer_free(outbox);
 }
 
-void *channel_queue(int rank, enum topic topic, size_t size)
+NOINLINE void *channel_queue(int rank, enum topic topic, size_t size)
 {
     struct peer *peer = peer_of(rank);
     if (UNLIKELY(peer->channel.outbox.size + chunk_length(size) > BATCH_BYTES))
-        flush(peer);
+        channel_flush_to(peer);
     if (UNLIKELY(!peer->channel.is_listed)) {
         peer->channel.is_listed = true;
         LL_PREPEND2(listed_peers, peer, channel.next_listed);
@@ -143,7 +142,7 @@ void *channel_queue(int rank, enum topic topic, size_t size)
 void channel_flush(int rank)
 {
     peers_lock();
-    flush(peer_of(rank));
+    channel_flush_to(peer_of(rank));
     peers_unlock();
 }
 
@@ -154,7 +153,7 @@ void channel_flush_all(void)
         struct peer *peer = listed_peers;
         listed_peers = peer->channel.next_listed;
         peer->channel.is_listed = false;
-        flush(peer);
+        channel_flush_to(peer);
     }
     peers_unlock();
 }
@@ -165,7 +164,7 @@ void channel_send(int rank, enum topic topic, const void *bytes, size_t size)
     void *room = channel_queue(rank, topic, size);
     if (size)
         memcpy(room, bytes, size);
-    flush(peer_of(rank));
+    channel_flush_to(peer_of(rank));
     peers_unlock();
 }
 
@@ -175,27 +174,43 @@ void channel_send_and_free(int rank, enum topic topic, struct byte_buffer *messa
     byte_buffer_free(message);
 }
 
-static void handle_batch(int sender, const char *bytes, size_t size)
+/* Returns the length of the whole messages among the bytes. */
+static ALWAYS_INLINE size_t handle_messages(int sender, const char *bytes, size_t size)
 {
-    struct byte_buffer *incomplete = &peer_of(sender)->channel.incomplete, rest = {0};
-    if (UNLIKELY(incomplete->size)) {
-        byte_buffer_append(incomplete, bytes, size);
-        bytes = incomplete->bytes;
-        size = incomplete->size;
-    }
     size_t used = 0;
-    CHUNK_EACH (message, bytes, size) {
+    while (size - used >= sizeof(struct chunk)) {
+        const struct chunk *message = (const void *)(bytes + used);
+        size_t length = chunk_length(message->size);
+        if (length > size - used)
+            break;
         if (LIKELY(handlers[message->tag]))
             handlers[message->tag](sender, message->bytes, message->size);
         else
             chunk_append(&early_messages[message->tag], sender, message->bytes, message->size);
-        used += chunk_length(message->size);
+        used += length;
     }
-    if (incomplete->size ? used == 0 : used == size)
-        return;
-    byte_buffer_append(&rest, bytes + used, size - used);
-    byte_buffer_free(incomplete);
-    *incomplete = rest;
+    return used;
+}
+
+static NOINLINE void continue_message(struct peer *sender, const char *bytes, size_t size)
+{
+    struct byte_buffer *incomplete = &sender->channel.incomplete;
+    byte_buffer_append(incomplete, bytes, size);
+    size_t used = handle_messages(sender->rank, incomplete->bytes, incomplete->size);
+    if (used == incomplete->size) {
+        byte_buffer_free(incomplete);
+    } else if (used > 0) {
+        incomplete->size -= used;
+        memmove(incomplete->bytes, incomplete->bytes + used, incomplete->size);
+    }
+}
+
+static NOINLINE void handle_batch(int sender, const char *bytes, size_t size)
+{
+    struct peer *peer = peer_of(sender);
+    size_t used = peer->channel.incomplete.size ? 0 : handle_messages(sender, bytes, size);
+    if (UNLIKELY(used < size))
+        continue_message(peer, bytes + used, size - used);
 }
 
 void channel_listen(enum topic topic, channel_handler *handler)

@@ -9,6 +9,7 @@
 #include "state/mpi_api.h"
 #include "state/transport/framing.h"
 #include "state/transport/lock.h"
+#include "state/transport/peer.h"
 
 enum topic {
     TOPIC_MAILBOX,
@@ -77,3 +78,22 @@ bool channel_confirm(void);
 
 /* Grows with each message sent that may end a wait. */
 extern uint64_t channel_activity;
+
+enum { CHANNEL_BATCH_BYTES = 3968 }; /* below the libraries' eager limits */
+
+/* channel_flush and channel_queue, for the hot path. Hold peers_lock. */
+void channel_flush_to(struct peer *peer);
+
+static ALWAYS_INLINE void *channel_queue_to(struct peer *peer, enum topic topic, size_t size)
+{
+    struct byte_buffer *outbox = &peer->channel.outbox;
+    size_t end = outbox->size + chunk_length(size);
+    if (UNLIKELY(end > CHANNEL_BATCH_BYTES || end > outbox->capacity || size % 8 != 0 ||
+                 !peer->channel.is_listed || !peer->channel.needs_confirmation))
+        return channel_queue(peer->rank, topic, size);
+    struct chunk *chunk = (struct chunk *)(outbox->bytes + outbox->size);
+    *chunk = (struct chunk){(uint32_t)size, topic};
+    outbox->size = end;
+    channel_activity += topic < TOPIC_FLUSH_REQUEST;
+    return chunk->bytes;
+}

@@ -31,14 +31,24 @@ static int partner(const struct exchange *exchange)
     return member < group->size ? member : NOBODY;
 }
 
+/* A member that is past the group's last collective knows that all have reached it. If this rank
+ * has had no step since, the others need none for it, and a run of collectives takes no steps. */
+static struct history_mark mark_for(const struct exchange *exchange)
+{
+    struct history_mark mark = history_mark();
+    if (!mark.is_simulated && exchange->group->met_at == history.recorded + 1)
+        mark.position = 0;
+    return mark;
+}
+
 static void send_value(const struct exchange *exchange, int member)
 {
-    int rank = peer_group_world_rank(exchange->group, member);
-    struct part *part = channel_queue(rank, TOPIC_EXCHANGE, sizeof *part + exchange->value.size);
-    *part = (struct part){exchange->key, history_mark()};
+    struct peer *peer = peer_of(peer_group_world_rank(exchange->group, member));
+    struct part *part = channel_queue_to(peer, TOPIC_EXCHANGE, sizeof *part + exchange->value.size);
+    *part = (struct part){exchange->key, mark_for(exchange)};
     if (exchange->value.size)
         memcpy(part->bytes, exchange->value.bytes, exchange->value.size);
-    channel_flush(rank);
+    channel_flush_to(peer);
 }
 
 /* Both partners merge in the same order, so that all members end with the same bytes. */
@@ -51,7 +61,8 @@ static void absorb(struct exchange *exchange, const struct part *part, size_t si
     if (exchange->blocked_call)
         history_add_collective(exchange->blocked_call, exchange->awaited, part->mark);
 
-    if (partner(exchange) > group->self) {
+    bool commutes = size == exchange->commuting_size && size == exchange->value.size && size > 0;
+    if (partner(exchange) > group->self || (commutes && exchange->step != STEP_FOLD)) {
         merge(&exchange->value, part->bytes, size);
     } else {
         theirs.size = 0;
@@ -87,6 +98,8 @@ static void advance(struct exchange *exchange)
     }
     if (!exchange->sends_all_at_once && group->self < group->size - core)
         send_value(exchange, group->self + core);
+    if (exchange->blocked_call && history_counts_collective(exchange->blocked_call))
+        exchange->group->met_at = history.recorded + 1;
     exchange->is_done = true;
     if (exchange->on_done)
         exchange->on_done(exchange);

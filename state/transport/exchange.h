@@ -16,6 +16,7 @@ struct exchange {
     uint64_t key;             /* the same on all members, and no other exchange under way has it */
     struct byte_buffer value; /* this member's part; in the end, the merged whole */
     exchange_merge *merge;    /* NULL concatenates the parts, in no set order */
+    size_t commuting_size;    /* two parts of just this size merge alike in either order; or 0 */
     void (*on_done)(struct exchange *exchange); /* may be NULL; may restart or free it */
     struct call
         *blocked_call; /* the program's, if it waits for this; it gets steps in the history */

@@ -7,9 +7,8 @@
 
 #include "base/hash_mix.h"
 #include "base/hashing.h"
+#include "base/macros.h"
 #include "state/mpi_api.h"
-
-struct posted_receive;
 
 /* Members are numbered as the ranks are. In an intercommunicator, one side follows the other. */
 struct peer_group {
@@ -24,11 +23,11 @@ struct peer_group {
     MPI_Comm handle;           /* of a live communicator, else MPI_COMM_NULL */
     char name[64];             /* for findings */
     uint64_t collective_count; /* entered so far */
-    uint64_t weight_sums[2];   /* see checks/collectives/blocks.h */
-    bool has_lost_track;       /* of which receive took which message, so none is judged */
-    bool has_refused_receive;  /* so a message may stay unreceived, which is no second finding */
-    struct posted_receive *posted; /* see state/messages/posted.h */
-    unsigned deferred_count; /* of those, the ones that wait for an earlier one to be resolved */
+    uint64_t met_at; /* 1 + the position in the history after its latest blocking collective */
+    uint64_t weight_sums[2];  /* see checks/collectives/blocks.h */
+    bool has_lost_track;      /* of which receive took which message, so none is judged */
+    bool has_refused_receive; /* so a message may stay unreceived, which is no second finding */
+    unsigned deferred_count;  /* of receives that wait for an earlier one to be resolved */
     UT_hash_handle hh;
 };
 
@@ -68,6 +67,20 @@ struct peer_group *peer_group_find(uint64_t id);
 void peer_group_rename(struct peer_group *group, uint64_t id);
 void peer_group_retain(struct peer_group *group);
 void peer_group_release(struct peer_group *group);
+
+/* The same two, for a caller that holds peers_lock. */
+static inline void peer_group_retain_locked(struct peer_group *group)
+{
+    group->references++;
+}
+
+static inline void peer_group_release_locked(struct peer_group *group)
+{
+    if (LIKELY(group->references > 1))
+        group->references--;
+    else
+        peer_group_release(group);
+}
 
 /* Decides which of two ranks does a task that both have begun. The order is scrambled, so that a
  * ring of neighbours settles this in few steps, and the task does not always fall to rank 0. */

@@ -9,13 +9,13 @@ bool peers_allow_threads;
 static struct lock lock;
 static _Thread_local unsigned depth;
 
-void peers_lock_for_threads(void)
+NOINLINE void peers_lock_for_threads(void)
 {
     if (depth++ == 0)
         lock_acquire(&lock);
 }
 
-void peers_unlock_for_threads(void)
+NOINLINE void peers_unlock_for_threads(void)
 {
     if (--depth == 0)
         lock_release(&lock);

@@ -1,6 +1,8 @@
 /* The lock for all state that is shared with other ranks. */
 #pragma once
 
+#include "base/macros.h"
+
 #include <stdbool.h>
 
 /* Whether the library lets several threads into MPI at once. */
@@ -15,13 +17,13 @@ void peers_unlock_for_threads(void);
  * costs nothing below MPI_THREAD_MULTIPLE. Never wait with it held. */
 static inline void peers_lock(void)
 {
-    if (peers_allow_threads)
+    if (UNLIKELY(peers_allow_threads))
         peers_lock_for_threads();
 }
 
 static inline void peers_unlock(void)
 {
-    if (peers_allow_threads)
+    if (UNLIKELY(peers_allow_threads))
         peers_unlock_for_threads();
 }
 

@@ -3,7 +3,7 @@
 struct peer **peer_table, *peer_list;
 unsigned peer_count;
 
-struct peer *peer_create(int rank)
+COLD struct peer *peer_create(int rank)
 {
     struct peer *peer = peers_allocate(sizeof *peer);
     *peer = (struct peer){.rank = rank, .next = peer_list};

@@ -1,6 +1,7 @@
 /* What is kept for each rank that this one has dealt with. Hold peers_lock. */
 #pragma once
 
+#include "state/messages/postings.h"
 #include "state/mpi_api.h"
 #include "state/transport/byte_buffer.h"
 
@@ -20,10 +21,11 @@ struct peer {
 
     /* The program's messages, numbered from 1 in each direction. */
     struct {
-        uint64_t sent_count, arrived_count;
-        struct arrival *arrivals;        /* not yet paired with a receive, oldest first */
-        struct posted_receive *receives; /* not yet paired with an arrival, oldest first */
-        unsigned receive_count;
+        uint64_t sent_count;
+        struct postings postings;           /* its `count` is that of the records from this peer */
+        struct arrival *arrivals;           /* not yet paired with a receive, oldest first */
+        struct arrival *bookmark;           /* of those, where the latest search ended; or NULL */
+        unsigned receive_count;             /* of those not yet paired with an arrival */
         VECTOR(struct sender_site *) sites; /* its call sites that send to us, by number */
         struct announced_site *latest_site; /* our call site that last sent to it */
         uint16_t next_site_number;
@@ -38,7 +40,6 @@ struct peer {
          */
         uint64_t received_below, received_too;
         uint64_t awaited_position, awaited_message; /* what it has asked us to tell; or 0 */
-        uint64_t first_unlisted;                    /* of its messages, while we write a snapshot */
         bool owes_snapshot;
         bool is_listed; /* among those that wait for us to tell them */
         struct peer *next_listed;

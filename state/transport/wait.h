@@ -45,4 +45,14 @@ static inline double peers_clock(void)
 extern _Thread_local bool peers_is_peeking;
 
 /* MPI_Request_get_status. A request that failed counts as complete, with status->MPI_ERROR set. */
-bool peers_peek(MPI_Request handle, MPI_Status *status);
+static inline bool peers_peek(MPI_Request handle, MPI_Status *status)
+{
+    int is_complete = 0;
+    /* The libraries leave alone the fields that a request has no use for. */
+    *status = (MPI_Status){.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
+    peers_is_peeking = true;
+    int result = PMPI_Request_get_status(handle, &is_complete, status);
+    peers_is_peeking = false;
+    status->MPI_ERROR = result;
+    return is_complete || result != MPI_SUCCESS;
+}

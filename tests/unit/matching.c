@@ -1,7 +1,9 @@
 /* The reduction of wait-for graphs, the classes of ranks in a collective-mismatch, framing,
- * and the dictionary of stacks. */
+ * the dictionary of stacks, and the tables of envelopes and postings. */
 #include "checks/collectives/rank_classes.h"
 #include "checks/deadlock/graph.h"
+#include "state/messages/envelope.h"
+#include "state/messages/postings.h"
 #include "state/transport/stack_dictionary.h"
 
 #include <setjmp.h>
@@ -246,6 +248,59 @@ static void a_stack_goes_to_each_rank_in_full_only_once(void **state)
     byte_buffer_free(&buffer);
 }
 
+/* Envelopes are filled and emptied at random. One that holds something is never lost or moved. */
+static void envelopes_agree_with_an_array(void **state)
+{
+    (void)state;
+    enum { CONTEXTS = 3, SOURCES = 5, TAGS = 700, COUNT = CONTEXTS * SOURCES * TAGS };
+    static struct envelope *filled[COUNT];
+    unsigned short seed[3] = {7, 8, 9};
+    for (int round = 0; round < 200000; round++) {
+        int index = (int)(nrand48(seed) % COUNT), tag = index / (CONTEXTS * SOURCES) - 1;
+        int context = index % CONTEXTS, source = index / CONTEXTS % SOURCES - 1;
+        envelopes_trim();
+        struct envelope *envelope = envelope_of(context, source, tag);
+        assert_true(filled[index] ? envelope == filled[index] : !envelope->pending);
+        assert_true(envelope->source == source && envelope->tag == tag);
+        filled[index] = nrand48(seed) % 16 ? NULL : envelope;
+        envelope->pending = (void *)filled[index];
+    }
+    assert_in_range(envelopes.count, COUNT / 32, COUNT / 3);
+}
+
+/* A message's posting is either in the table, or passed, or unpaired, or covered as late. */
+static void postings_agree_with_an_array(void **state)
+{
+    (void)state;
+    enum { COUNT = 40000 };
+    static uint64_t expected[COUNT + 1];
+    unsigned short seed[3] = {10, 11, 12};
+    struct postings postings = {0};
+    uint64_t simulated = 0, late_count = 0;
+    for (uint64_t now = 1; now <= COUNT; now++) {
+        postings_add(&postings, (const void *)&expected[now], simulated);
+        expected[now] = POSTINGS_UNPAIRED + (uintptr_t)&expected[now];
+        uint64_t message = nrand48(seed) % 50 ? now : 1 + nrand48(seed) % now;
+        if (postings_arrival(expected[message]))
+            postings_set(&postings, message, expected[message] = now, simulated);
+        if (nrand48(seed) % 300)
+            continue;
+        simulated += nrand48(seed) % (now - simulated);
+        postings_trim(&postings, simulated, false);
+        for (message = 1; message <= now; message++) {
+            if (message > postings.dropped) {
+                assert_int_equal(*postings_slot(&postings, message), expected[message]);
+            } else if (expected[message] > simulated && !postings_arrival(expected[message])) {
+                assert_true(postings_has_late(&postings, simulated));
+                assert_true(postings.lowest_late <= message);
+                late_count++;
+            }
+        }
+    }
+    assert_true(late_count > 0 && postings.capacity <= COUNT / 4);
+    free(postings.slots);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,6 +310,8 @@ int main(void)
         cmocka_unit_test(ranks_are_grouped_in_bounded_room),
         cmocka_unit_test(chunks_are_read_within_bounds),
         cmocka_unit_test(a_stack_goes_to_each_rank_in_full_only_once),
+        cmocka_unit_test(envelopes_agree_with_an_array),
+        cmocka_unit_test(postings_agree_with_an_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

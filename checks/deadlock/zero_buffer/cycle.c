@@ -37,7 +37,8 @@ static bool is_uncertain(const struct step *step)
 {
     if (step->depends_on_timing || history.simulated < history.uncertain_until)
         return true;
-    for (uint64_t position = history.simulated; position < history.recorded; position++) {
+    for (uint64_t position = history.simulated; position < history.last_timing_dependent;
+         position++) {
         const struct step *later = history_step(position);
         if (later->is_wildcard && later->posted_at <= history.simulated)
             return true;
@@ -60,8 +61,8 @@ static void pass_on(const struct token *token, size_t size, const struct step *s
     next->length++;
     next->is_uncertain |= is_uncertain(step);
     next->kind = step->kind;
-    next->message = step->message;
-    next->peer_position = step->peer_position;
+    next->message = step_is_send(step->kind) ? step->message : 0;
+    next->peer_position = step_is_send(step->kind) ? 0 : step->peer_position;
     channel_send_and_free(step->peer, TOPIC_CYCLE_TOKEN, &message);
 }
 

@@ -18,92 +18,107 @@ void joint_include(struct joint *joint, int rank)
         joint->participants[joint->count++] = (struct participant){.rank = rank};
 }
 
-/* The index's slot for that posting, which is empty if there is none. */
-static uint32_t *slot_of(const struct participant *receiver, int64_t sender, uint64_t message)
-{
-    const struct snapshot_posting *postings = receiver->postings;
-    uint64_t hash = hash_slot(message + ((uint64_t)sender << 24), 32);
-    for (;; hash++) {
-        uint32_t *slot = &receiver->index[hash & receiver->index_mask];
-        if (!*slot ||
-            (postings[*slot - 1].message == message && postings[*slot - 1].sender == sender))
-            return slot;
-    }
-}
+static const struct snapshot_postings NO_POSTINGS;
 
 void joint_load(struct joint *joint, struct participant *participant, const void *bytes,
                 size_t size)
 {
-    struct snapshot *snapshot = participant->snapshot = memcpy(peers_allocate(size), bytes, size);
-    uint32_t slot_count = 2;
-    while (slot_count < 2 * snapshot->posting_count)
-        slot_count *= 2;
-    participant->index = peers_allocate(slot_count * sizeof *participant->index);
-    participant->index_mask = slot_count - 1;
-    const struct snapshot_posting *postings = participant->postings =
-        (const void *)(snapshot->steps + snapshot->step_count);
-    for (uint32_t i = 0; i < snapshot->posting_count; i++)
-        *slot_of(participant, postings[i].sender, postings[i].message) = i + 1;
-    for (uint32_t i = 0; i < snapshot->step_count; i++)
-        if (snapshot->steps[i].kind != STEP_NOTHING)
-            joint_include(joint, snapshot->steps[i].peer);
+    size_t index_size = HISTORY_MAX_JOINT_RANKS * sizeof(void *);
+    struct snapshot *snapshot;
+    PEERS_INSIST(snapshot = malloc(size + index_size));
+    participant->snapshot = memcpy(snapshot, bytes, size);
+    participant->postings_at = memset((char *)snapshot + size, 0, index_size);
+    participant->size = size;
+    participant->entry = snapshot->entries;
+    const struct participant *peer = participant;
+    for (uint32_t i = 0; i < snapshot->entry_count; i++) {
+        struct snapshot_step *entry = &snapshot->entries[i];
+        if (entry->kind == STEP_NOTHING)
+            continue;
+        if (!peer || peer->rank != entry->peer) {
+            joint_include(joint, entry->peer);
+            peer = joint_find(joint, entry->peer);
+        }
+        entry->peer = peer ? (int32_t)(peer - joint->participants) : NO_PARTICIPANT;
+    }
 }
 
-static uint64_t find_posting(const struct participant *receiver, int sender, uint64_t message)
+static NOINLINE const struct snapshot_postings *find_postings(const struct participant *receiver,
+                                                              int sender)
 {
-    const struct snapshot_posting *postings = receiver->postings;
-    uint32_t place = *slot_of(receiver, sender, message);
-    if (place)
-        return postings[place - 1].position;
-    place = *slot_of(receiver, sender, 0);
-    return place && message < postings[place - 1].position ? 0 : POSITION_UNKNOWN;
+    const struct snapshot *snapshot = receiver->snapshot;
+    const char *start = (const char *)(snapshot->entries + snapshot->entry_count);
+    const struct chunk *chunk =
+        chunk_find(start, receiver->size - (size_t)(start - (const char *)snapshot), sender);
+    return chunk ? (const void *)chunk->bytes : &NO_POSTINGS;
 }
 
-static struct snapshot_step *next_step(const struct participant *participant)
+static int compare_with_straggler(const void *message, const void *straggler)
 {
-    return &participant->snapshot->steps[participant->passed];
+    uint64_t first = *(const uint64_t *)message;
+    uint64_t second = ((const struct snapshot_straggler *)straggler)->message;
+    return (first > second) - (first < second);
+}
+
+static inline snapshot_offset find_offset(const struct snapshot_postings *postings,
+                                          uint64_t message)
+{
+    const struct snapshot_straggler *stragglers = (const void *)(postings + 1);
+    const snapshot_offset *recent = (const void *)(stragglers + postings->straggler_count);
+    if (LIKELY(message - postings->first_recent < postings->recent_count))
+        return recent[message - postings->first_recent];
+    const struct snapshot_straggler *straggler = bsearch(
+        &message, stragglers, postings->straggler_count, sizeof *straggler, compare_with_straggler);
+    if (straggler)
+        return (snapshot_offset)straggler->offset;
+    return message < postings->posted_below ? 0 : OFFSET_UNKNOWN;
 }
 
 /* As in cycle.c, one send of a cycle that proves nothing counts as buffered. */
-static void break_if_uncertain(struct joint *joint, const struct participant *first)
+static NOINLINE void break_if_uncertain(struct joint *joint, struct participant *first)
 {
-    struct snapshot_step *send = NULL;
+    struct participant *sender = NULL, *member = first;
     bool is_uncertain = false;
-    const struct participant *member = first;
     do {
-        struct snapshot_step *step = next_step(member);
-        is_uncertain |= step->is_uncertain;
-        send = step->kind == STEP_SEND ? step : send;
+        is_uncertain |= member->entry->is_uncertain;
+        sender = member->entry->kind == STEP_SEND ? member : sender;
         member = member->awaited;
     } while (member != first);
-    if (send && is_uncertain) {
-        send->kind = STEP_NOTHING;
-        joint->must_repeat = true;
-    }
+    if (sender && is_uncertain)
+        sender->is_excused = joint->must_repeat = true;
 }
 
 static bool reach(struct joint *joint, struct participant *participant, uint64_t position);
 
-/* Takes the peer as far as the step needs. Each participant is at most once in the recursion. */
+/* Takes the peer as far as the next step needs. Each participant is at most once in the recursion.
+ */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static bool can_pass(struct joint *joint, struct participant *participant,
-                     const struct snapshot_step *step)
+static ALWAYS_INLINE bool can_pass(struct joint *joint, struct participant *participant)
 {
-    if (step->kind == STEP_NOTHING)
+    const struct snapshot_step *step = participant->entry;
+    if (step->kind == STEP_NOTHING || UNLIKELY(participant->is_excused))
         return true;
-    struct participant *peer = joint_find(joint, step->peer);
-    if (!peer || !peer->snapshot) {
+    struct participant *peer =
+        step->peer == NO_PARTICIPANT ? NULL : &joint->participants[step->peer];
+    if (UNLIKELY(!peer || !peer->snapshot)) {
         participant->missing = peer;
         return false;
     }
-    uint64_t position = step_is_send(step->kind)
-                            ? find_posting(peer, participant->rank, step->awaited)
-                            : step->awaited;
-    if (position <= participant_position(peer) || position == POSITION_UNKNOWN)
-        return position != POSITION_UNKNOWN;
+    uint64_t position = step->awaited;
+    if (step_is_send(step->kind)) {
+        const struct snapshot_postings **postings = &participant->postings_at[step->peer];
+        if (UNLIKELY(!*postings))
+            *postings = find_postings(peer, participant->rank);
+        snapshot_offset offset = find_offset(*postings, step->awaited);
+        if (offset == OFFSET_UNKNOWN)
+            return false;
+        position = peer->snapshot->first + offset;
+    }
+    if (position <= participant_position(peer))
+        return true;
     participant->awaited = peer;
     bool is_cycle = peer->awaited != NULL;
-    if (is_cycle)
+    if (UNLIKELY(is_cycle))
         break_if_uncertain(joint, peer);
     bool has_reached = !is_cycle && reach(joint, peer, position);
     participant->missing = has_reached ? NULL : peer->missing;
@@ -111,13 +126,28 @@ static bool can_pass(struct joint *joint, struct participant *participant,
     return has_reached;
 }
 
+static void pass(struct participant *participant)
+{
+    struct snapshot_step *entry = participant->entry;
+    participant->is_excused = false;
+    if (step_is_send(entry->kind) && entry->count > 1) {
+        participant->passed++;
+        entry->awaited++;
+        entry->count--;
+    } else {
+        participant->passed += entry->count;
+        participant->entry++;
+    }
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static bool reach(struct joint *joint, struct participant *participant, uint64_t position)
 {
     while (!participant->is_stuck && participant_position(participant) < position) {
-        participant->is_stuck = participant->passed == participant->snapshot->step_count ||
-                                !can_pass(joint, participant, next_step(participant));
-        participant->passed += !participant->is_stuck;
+        if (participant->passed < participant->snapshot->step_count && can_pass(joint, participant))
+            pass(participant);
+        else
+            participant->is_stuck = true;
     }
     return !participant->is_stuck;
 }
@@ -139,10 +169,8 @@ void joint_run(struct joint *joint)
 
 void joint_clear(struct joint *joint)
 {
-    for (int i = 0; i < joint->count; i++) {
+    for (int i = 0; i < joint->count; i++)
         free(joint->participants[i].snapshot);
-        free(joint->participants[i].index);
-    }
     joint->count = 0;
     joint->is_full = false;
 }

@@ -5,29 +5,44 @@
 
 enum { SNAPSHOT_MAX_STEPS = 8192 };
 
+/* Stands for one step, or for several in a row that differ only in `awaited`. */
 struct snapshot_step {
-    uint64_t awaited; /* a send's message, or else the peer's position */
-    int32_t peer;
-    uint16_t kind;         /* enum step_kind */
-    uint16_t is_uncertain; /* a cycle through it proves nothing */
+    uint64_t awaited;     /* the first send's message, or else the peer's position */
+    int32_t peer;         /* a world rank; once loaded, a participant's index or NO_PARTICIPANT */
+    uint16_t count;       /* sends have consecutive messages; other steps all pass with the first */
+    uint8_t kind;         /* enum step_kind */
+    uint8_t is_uncertain; /* a cycle through it proves nothing */
 };
 
-/* Where the receive for a message is posted. Each sender also has an entry for message 0, whose
- * `position` is a message's number: all below it that are not listed have had their receives. */
-struct snapshot_posting {
-    uint64_t message, position;
-    int64_t sender;
+/* A position as its distance from the snapshot's first; 0 if it is not ahead of that. */
+typedef uint32_t snapshot_offset;
+#define OFFSET_UNKNOWN UINT32_MAX
+
+/* Where the receives for one sender's messages are posted. It is followed by the stragglers, in
+ * order, and then by an offset for each recent message. */
+struct snapshot_postings {
+    uint64_t posted_below; /* all messages below it, but for the stragglers, are past that */
+    uint64_t first_recent;
+    uint32_t straggler_count, recent_count;
 };
 
-/* The steps that a rank has yet to simulate, as it sends them. The postings follow the steps. */
+/* An old message that is still not paired. */
+struct snapshot_straggler {
+    uint64_t message, offset;
+};
+
+/* The steps that a rank has yet to simulate, as it sends them. After the entries comes a chunk of
+ * postings for each rank that has sent it a message, tagged by that rank. */
 struct snapshot {
     uint64_t first; /* a position */
-    uint32_t step_count, posting_count;
-    struct snapshot_step steps[];
+    uint32_t step_count, entry_count;
+    struct snapshot_step entries[];
 };
 
 /* This rank's. The caller frees it. */
 struct byte_buffer snapshot_write(void);
+
+enum { NO_PARTICIPANT = -1 };
 
 struct participant {
     int rank;
@@ -37,10 +52,13 @@ struct participant {
      */
     const struct participant *missing;
 
-    const struct snapshot_posting *postings;
-    uint32_t *index, index_mask; /* a hash table of its postings, as their index plus 1 */
+    size_t size;                 /* of the snapshot */
+    struct snapshot_step *entry; /* of its next step; it is counted down as the steps are passed */
+    bool is_excused;             /* its next step is a send that counts as buffered */
     struct participant *awaited;
     bool is_stuck;
+    /* By participant: that one's postings for this one's messages; NULL until they are needed. */
+    const struct snapshot_postings **postings_at;
 };
 
 /* Starts as {0}. */

@@ -1,7 +1,11 @@
 #include "checks/deadlock/zero_buffer/joint.h"
 #include "state/lifecycle.h"
 
+#include <sys/param.h>
+
 enum { STEPS_BETWEEN_ROUNDS = 1024, MAX_SLOWDOWN = 1024 };
+/* A backlog of messages makes snapshots large, and rounds must then be rarer. */
+enum { BYTES_PER_STEP_OF_DELAY = 128 };
 
 static const double SHORTEST_PAUSE = 0.001, LONGEST_PAUSE = 0.25;
 
@@ -20,6 +24,14 @@ static void pass_up_to(uint64_t position)
 {
     if (position > history.simulated)
         history.simulated = position;
+}
+
+static size_t largest_snapshot(void)
+{
+    size_t size = 0;
+    for (int i = 0; i < joint.count; i++)
+        size = MAX(size, joint.participants[i].size);
+    return size;
 }
 
 static void plan_next_round(void)
@@ -42,6 +54,8 @@ static void plan_next_round(void)
         steps += history_lag() / 4;
     else if (own->snapshot->step_count == SNAPSHOT_MAX_STEPS)
         steps = 0;
+    else
+        steps += MIN(largest_snapshot() / BYTES_PER_STEP_OF_DELAY, SNAPSHOT_MAX_STEPS / 2);
     next.position = history.recorded + steps;
 }
 

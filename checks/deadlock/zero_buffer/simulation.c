@@ -19,30 +19,21 @@ struct progress_message {
 static struct peer *askers;
 static uint64_t asked_for_step; /* its position, plus 1 */
 static VECTOR(const struct stack *) buffered_sites;
+bool simulation_has_buffered_sites;
 bool simulation_is_finishing;
 
 void simulation_buffer_sends_from(const struct stack *stack)
 {
     PEERS_PUSH(&buffered_sites, stack);
+    simulation_has_buffered_sites = true;
 }
 
-static bool counts_as_buffered(const struct step *step)
+bool simulation_counts_as_buffered(const struct step *step)
 {
     VECTOR_EACH (stack, &buffered_sites)
         if (*stack == step->stack)
             return step->kind == STEP_SEND;
     return false;
-}
-
-bool simulation_can_pass(const struct step *step)
-{
-    if (step->kind == STEP_NOTHING || step->kind == STEP_UNPAIRED_RECEIVE)
-        return step->kind == STEP_NOTHING || simulation_is_finishing;
-    const struct peer *peer = peer_of(step->peer);
-    if (!step_is_send(step->kind))
-        return peer->simulation.position >= step->peer_position;
-    return step->message < peer->simulation.received_below ||
-           step->message == peer->simulation.received_too || counts_as_buffered(step);
 }
 
 static COLD void give_up_for_threads(void)
@@ -77,48 +68,60 @@ uint64_t simulation_posting_for(const struct arrival *arrival)
     const struct send_record *record = &arrival->record;
     if (simulation_is_finishing || record->is_partitioned)
         return 0;
-    const struct peer_group *group = peer_group_find(record->context);
+    if (arrival->prev_alike->next_alike) /* an earlier message has the same envelope */
+        return POSITION_UNKNOWN;
     const struct posted_receive *receive =
-        group ? posted_may_take(group, arrival->sender, record->tag) : NULL;
-    return receive && !receive->is_wildcard && !receive->may_be_cancelled &&
-                   pairing_find_arrival(record->context, arrival->sender, record->tag) == arrival
-               ? receive->posted_at
-               : POSITION_UNKNOWN;
+        posted_may_take(record->context, arrival->sender, record->tag);
+    return receive && !receive->is_wildcard && !receive->may_be_cancelled ? receive->posted_at
+                                                                          : POSITION_UNKNOWN;
+}
+
+static uint64_t find_posting_in_history(const struct peer *peer, uint64_t message)
+{
+    for (uint64_t position = history.simulated; position < history.recorded; position++) {
+        const struct step *step = history_step(position);
+        if (step->kind == STEP_RECEIVE && step->peer == peer->rank && step->message == message)
+            return step->posted_at;
+    }
+    return 0;
 }
 
 /* The position at which the receive for a peer's message is posted; 0 if the simulation has
- * passed it. Sets `*lowest_ahead` to the peer's first message whose posting may still be ahead. */
-static uint64_t find_posting(const struct peer *peer, uint64_t message, uint64_t *lowest_ahead)
+ * passed it. */
+static uint64_t find_posting(struct peer *peer, uint64_t message)
 {
-    const struct arrival *arrival = simulation_is_finishing ? NULL : peer->messages.arrivals;
-    *lowest_ahead = arrival ? arrival->number : peer->messages.arrived_count + 1;
-    while (arrival && arrival->number < message)
-        arrival = arrival->next;
-    uint64_t posted_at =
-        arrival && arrival->number == message ? simulation_posting_for(arrival) : 0;
-    if (posted_at > history.simulated)
-        return posted_at;
+    const struct postings *postings = &peer->messages.postings;
+    const struct arrival *arrival = pairing_find_numbered(peer, message);
+    uint64_t position = 0;
+    if (arrival)
+        position = simulation_posting_for(arrival);
+    else if (message > postings->dropped && message <= postings->count)
+        position = *postings_slot(postings, message);
+    else if (postings_has_late(postings, history.simulated) && message >= postings->lowest_late)
+        position = find_posting_in_history(peer, message);
+    return position > history.simulated ? position : 0;
+}
 
-    posted_at = 0;
-    for (uint64_t position = history.simulated; position < history.recorded; position++) {
-        const struct step *step = history_step(position);
-        if (step->kind != STEP_RECEIVE || step->peer != peer->rank ||
-            step->posted_at <= history.simulated)
-            continue;
-        if (step->message == message)
-            posted_at = step->posted_at;
-        if (step->message < *lowest_ahead)
-            *lowest_ahead = step->message;
-    }
-    return posted_at;
+uint64_t simulation_lowest_paired_ahead(struct peer *peer)
+{
+    struct postings *postings = &peer->messages.postings;
+    postings_trim(postings, history.simulated, simulation_is_finishing);
+    return postings_has_late(postings, history.simulated) ? postings->lowest_late
+                                                          : postings->dropped + 1;
+}
+
+/* The peer's first message whose posting may still be ahead. */
+static uint64_t lowest_ahead(struct peer *peer)
+{
+    uint64_t message = simulation_lowest_paired_ahead(peer);
+    const struct arrival *oldest = simulation_is_finishing ? NULL : peer->messages.arrivals;
+    return oldest && oldest->number < message ? oldest->number : message;
 }
 
 bool simulation_blocks(int peer, const struct step *step)
 {
-    uint64_t unused;
-    uint64_t position = step_is_send(step->kind)
-                            ? find_posting(peer_of(peer), step->message, &unused)
-                            : step->peer_position;
+    uint64_t position =
+        step_is_send(step->kind) ? find_posting(peer_of(peer), step->message) : step->peer_position;
     return position != POSITION_UNKNOWN && position > history.simulated;
 }
 
@@ -128,12 +131,13 @@ static bool try_to_reply(struct peer *peer)
         return false;
     struct progress_message reply = {.position = history.simulated,
                                      .received_too = peer->simulation.awaited_message};
-    uint64_t posted_at =
-        reply.received_too ? find_posting(peer, reply.received_too, &reply.received_below) : 0;
+    uint64_t posted_at = reply.received_too ? find_posting(peer, reply.received_too) : 0;
     if (posted_at) {
         peer->simulation.awaited_position = posted_at == POSITION_UNKNOWN ? 0 : posted_at;
         return false;
     }
+    if (reply.received_too)
+        reply.received_below = lowest_ahead(peer);
     channel_send(peer->rank, TOPIC_SIMULATION, &reply, sizeof reply);
     return true;
 }
@@ -203,7 +207,7 @@ void simulation_on_progress(int sender, const void *bytes, size_t size)
     (void)size;
     const struct progress_message *message = bytes;
     struct peer *peer = peer_of(sender);
-    history_note_mark(sender, (struct history_mark){message->position, true});
+    history_note_mark(peer, (struct history_mark){message->position, true});
     if (message->received_too) {
         peer->simulation.received_below = message->received_below;
         peer->simulation.received_too = message->received_too;

@@ -25,12 +25,30 @@ void simulation_end(void);
 
 /* The step at which it waits for a peer, after getting as far as it can; or NULL. */
 const struct step *simulation_stuck_step(void);
+
+extern bool simulation_has_buffered_sites;
+bool simulation_counts_as_buffered(const struct step *step);
+
 /* Whether what this rank has been told lets it pass the step. */
-bool simulation_can_pass(const struct step *step);
+static ALWAYS_INLINE bool simulation_can_pass(const struct step *step)
+{
+    if (step->kind == STEP_NOTHING || step->kind == STEP_UNPAIRED_RECEIVE)
+        return step->kind == STEP_NOTHING || simulation_is_finishing;
+    const struct peer *peer = peer_of(step->peer);
+    if (!step_is_send(step->kind))
+        return peer->simulation.position >= step->peer_position;
+    return step->message < peer->simulation.received_below ||
+           step->message == peer->simulation.received_too ||
+           (UNLIKELY(simulation_has_buffered_sites) && simulation_counts_as_buffered(step));
+}
+
 /* Whether `peer` cannot pass `step` until this rank has passed its own next one. */
 bool simulation_blocks(int peer, const struct step *step);
 /* The position at which the receive was posted for a message that is not paired yet. */
 uint64_t simulation_posting_for(const struct arrival *arrival);
+/* Trims the peer's postings. Of its messages below the result, those that are paired have had
+ * their receives posted in the simulation. */
+uint64_t simulation_lowest_paired_ahead(struct peer *peer);
 /* From now on, standard sends from that call site count as buffered. */
 void simulation_buffer_sends_from(const struct stack *stack);
 

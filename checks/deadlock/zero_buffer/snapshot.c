@@ -1,73 +1,113 @@
 #include "checks/deadlock/zero_buffer/joint.h"
 
-enum { MAX_ARRIVALS_LISTED = 256 };
+#include <sys/param.h>
 
-static void add_posting(struct byte_buffer *buffer, int sender, uint64_t message, uint64_t position)
+enum { MAX_STRAGGLERS = 1 << 15, MAX_RECENT = 2 * SNAPSHOT_MAX_STEPS };
+
+static snapshot_offset offset_of(uint64_t position)
 {
-    struct snapshot_posting *posting = byte_buffer_extend(buffer, sizeof *posting);
-    *posting = (struct snapshot_posting){message, position, sender};
+    if (position <= history.simulated)
+        return 0;
+    return position == POSITION_UNKNOWN ? OFFSET_UNKNOWN
+                                        : (snapshot_offset)(position - history.simulated);
+}
+
+static void list_postings(struct byte_buffer *buffer, struct peer *peer)
+{
+    const struct postings *table = &peer->messages.postings;
+    struct snapshot_postings head = {.posted_below = simulation_lowest_paired_ahead(peer)};
+    head.first_recent = table->dropped + 1;
+    head.recent_count = (uint32_t)MIN(table->count - table->dropped, MAX_RECENT);
+    size_t begin = chunk_begin(buffer, peer->rank), head_at = buffer->size;
+    byte_buffer_extend(buffer, sizeof head);
+
+    const struct arrival *arrival = simulation_is_finishing ? NULL : peer->messages.arrivals;
+    for (; arrival && arrival->number < head.first_recent; arrival = arrival->next) {
+        if (head.straggler_count == MAX_STRAGGLERS) {
+            head.posted_below = MIN(head.posted_below, arrival->number);
+            break;
+        }
+        struct snapshot_straggler *straggler = byte_buffer_extend(buffer, sizeof *straggler);
+        *straggler = (struct snapshot_straggler){arrival->number,
+                                                 offset_of(simulation_posting_for(arrival))};
+        head.straggler_count++;
+    }
+    snapshot_offset *recent = byte_buffer_extend(buffer, head.recent_count * sizeof *recent);
+    for (uint32_t i = 0; i < head.recent_count; i++) {
+        uint64_t slot = *postings_slot(table, head.first_recent + i);
+        arrival = postings_arrival(slot);
+        recent[i] = offset_of(arrival ? simulation_posting_for(arrival) : slot);
+    }
+    memcpy(buffer->bytes + head_at, &head, sizeof head);
+    chunk_end(buffer, begin);
+}
+
+/* Marks the steps at which a wildcard receive is pending. Returns NULL if there is none. */
+static bool *find_pending_wildcards(uint64_t end)
+{
+    if (history.last_timing_dependent <= history.simulated)
+        return NULL;
+    bool *is_pending = peers_allocate(end - history.simulated);
+    uint64_t first_posting = POSITION_UNKNOWN;
+    for (uint64_t position = history.last_timing_dependent; position-- > history.simulated;) {
+        const struct step *step = history_step(position);
+        if (step->is_wildcard && step->posted_at < first_posting)
+            first_posting = step->posted_at;
+        if (position < end)
+            is_pending[position - history.simulated] = first_posting <= position;
+    }
+    return is_pending;
+}
+
+/* Whether the entry can stand for this step too. */
+static bool continues(const struct snapshot_step *entry, const struct step *step, bool is_uncertain)
+{
+    if (entry->kind != step->kind || entry->peer != step->peer)
+        return false;
+    if (!step_is_send(step->kind))
+        return step->peer_position <= entry->awaited;
+    return step->message == entry->awaited + entry->count && entry->is_uncertain == is_uncertain;
 }
 
 /* Another rank cannot simulate a receive whose message is not known yet, so we stop before one. */
-static uint64_t find_end(void)
+static void list_steps(struct snapshot *snapshot, uint64_t end)
 {
-    uint64_t end = history.simulated;
-    while (end < history.recorded && end - history.simulated < SNAPSHOT_MAX_STEPS &&
-           (history_step(end)->kind != STEP_UNPAIRED_RECEIVE ||
-            simulation_can_pass(history_step(end))))
-        end++;
-    return end;
-}
-
-static void list_arrivals(struct byte_buffer *buffer, struct peer *peer)
-{
-    const struct arrival *arrival = peer->messages.arrivals;
-    for (int left = MAX_ARRIVALS_LISTED; arrival && left > 0; left--, arrival = arrival->next)
-        add_posting(buffer, peer->rank, arrival->number, simulation_posting_for(arrival));
-    peer->simulation.first_unlisted = arrival ? arrival->number : peer->messages.arrived_count + 1;
-}
-
-/* Goes backwards, to know at each step whether a wildcard receive is pending there. */
-static void list_steps(struct byte_buffer *buffer, uint64_t end)
-{
-    uint64_t first_wildcard = POSITION_UNKNOWN;
-    for (uint64_t position = history.recorded; position-- > history.simulated;) {
+    bool *has_wildcard = find_pending_wildcards(end);
+    struct snapshot_step *next = snapshot->entries;
+    uint64_t first = history.simulated, position = first;
+    for (; position < end; position++) {
         const struct step *step = history_step(position);
-        if (step->is_wildcard && step->posted_at < first_wildcard)
-            first_wildcard = step->posted_at;
-        if (step->kind == STEP_RECEIVE && position < end)
-            add_posting(buffer, step->peer, step->message, step->posted_at);
-        else if (step->kind == STEP_RECEIVE &&
-                 step->message < peer_of(step->peer)->simulation.first_unlisted)
-            peer_of(step->peer)->simulation.first_unlisted = step->message;
-        if (position >= end)
-            continue;
-        ((struct snapshot *)buffer->bytes)->steps[position - history.simulated] =
-            (struct snapshot_step){
-                .awaited = step_is_send(step->kind) ? step->message : step->peer_position,
-                .peer = step->peer,
-                .kind = simulation_can_pass(step) ? STEP_NOTHING : step->kind,
-                .is_uncertain = step->depends_on_timing || position < history.uncertain_until ||
-                                first_wildcard <= position};
+        bool is_uncertain = step->depends_on_timing || position < history.uncertain_until ||
+                            (has_wildcard && has_wildcard[position - first]);
+        bool is_passed = simulation_can_pass(step);
+        if (!is_passed && step->kind == STEP_UNPAIRED_RECEIVE)
+            break;
+        if (position > first &&
+            (is_passed ? !step_is_send(next[-1].kind) : continues(&next[-1], step, is_uncertain)))
+            next[-1].count++;
+        else
+            *next++ = (struct snapshot_step){is_passed                  ? 0
+                                             : step_is_send(step->kind) ? step->message
+                                                                        : step->peer_position,
+                                             step->peer, 1, is_passed ? STEP_NOTHING : step->kind,
+                                             is_uncertain};
     }
+    free(has_wildcard);
+    *snapshot = (struct snapshot){first, (uint32_t)(position - first),
+                                  (uint32_t)(next - snapshot->entries)};
 }
 
 struct byte_buffer snapshot_write(void)
 {
-    struct byte_buffer result = {0}, *buffer = &result;
+    struct byte_buffer buffer = {0};
     simulation_stuck_step();
-    uint64_t end = find_end();
-    uint32_t step_count = (uint32_t)(end - history.simulated);
-    size_t postings_start = sizeof(struct snapshot) + step_count * sizeof(struct snapshot_step);
-    byte_buffer_extend(buffer, postings_start);
+    uint64_t step_count = MIN(history_lag(), SNAPSHOT_MAX_STEPS);
+    struct snapshot *snapshot =
+        byte_buffer_extend(&buffer, sizeof *snapshot + step_count * sizeof *snapshot->entries);
+    list_steps(snapshot, history.simulated + step_count);
+    buffer.size = sizeof *snapshot + snapshot->entry_count * sizeof *snapshot->entries;
     for (struct peer *peer = peer_list; peer; peer = peer->next)
-        list_arrivals(buffer, peer);
-    list_steps(buffer, end);
-    for (const struct peer *peer = peer_list; peer; peer = peer->next)
-        if (peer->messages.arrived_count > 0)
-            add_posting(buffer, peer->rank, 0, peer->simulation.first_unlisted);
-    *(struct snapshot *)buffer->bytes = (struct snapshot){
-        history.simulated, step_count,
-        (uint32_t)((buffer->size - postings_start) / sizeof(struct snapshot_posting))};
-    return result;
+        if (peer->messages.postings.count > 0)
+            list_postings(&buffer, peer);
+    return buffer;
 }
