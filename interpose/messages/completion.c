@@ -63,6 +63,8 @@ static bool can_be_watched(const struct completion *completion)
     bool has_any = false, wants_all = waits_for_all(completion);
     for (int i = 0; i < completion->count; i++) {
         const struct request *request = completion->requests[i];
+        if (LIKELY(wants_all && request && request->is_plain && request->match))
+            continue;
         if (!request ? completion->handles[i] == MPI_REQUEST_NULL : !request->is_active)
             continue;
         if (request && (request->is_done || request->is_shared) && wants_all)

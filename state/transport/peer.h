@@ -33,6 +33,12 @@ struct peer {
         bool sends_ready; /* it has used a ready send */
     } messages;
 
+    /* The answer of piggybacks_expected_from, and when it was worked out. */
+    struct {
+        uint64_t generation;
+        bool are_expected;
+    } piggybacks;
+
     /* The zero-buffer simulation. Positions are those of state/messages/history.h. */
     struct {
         uint64_t position; /* that it is known to have reached */

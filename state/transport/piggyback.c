@@ -12,6 +12,9 @@ static struct registration {
 
 unsigned piggybacks_enabled;
 
+/* Grows whenever a piggyback is enabled or disabled. */
+static uint64_t generation = 1;
+
 void piggyback_define(enum piggyback_kind kind, const struct piggyback *piggyback)
 {
     registrations[kind].piggyback = piggyback;
@@ -23,6 +26,7 @@ void piggyback_enable(enum piggyback_kind kind, const struct piggyback *piggybac
     peers_lock();
     piggyback_define(kind, piggyback);
     piggybacks_enabled |= 1U << kind;
+    generation++;
     registrations[kind].is_job_wide |= !group;
     if (group) {
         peer_group_retain(group);
@@ -36,6 +40,7 @@ void piggyback_disable(enum piggyback_kind kind, struct peer_group *group)
 {
     struct registration *registration = &registrations[kind];
     peers_lock();
+    generation++;
     registration->is_job_wide &= group != NULL;
     VECTOR_EACH (listed, &registration->groups) {
         if (*listed == group) {
@@ -64,7 +69,7 @@ void piggybacks_agree(unsigned enabled_everywhere)
     }
 }
 
-bool piggybacks_expected_from(int world_rank)
+static bool is_enabled_with(int world_rank)
 {
     for (enum piggyback_kind kind = 0; kind < PIGGYBACK_COUNT; kind++) {
         if (registrations[kind].is_job_wide)
@@ -76,13 +81,24 @@ bool piggybacks_expected_from(int world_rank)
     return false;
 }
 
+bool piggybacks_expected_from(int world_rank)
+{
+    struct peer *peer = peer_of(world_rank);
+    if (peer->piggybacks.generation != generation) {
+        peer->piggybacks.generation = generation;
+        peer->piggybacks.are_expected = is_enabled_with(world_rank);
+    }
+    return peer->piggybacks.are_expected;
+}
+
 void piggybacks_load(struct call *call, struct byte_buffer *into)
 {
     static struct byte_buffer data;
     for (enum piggyback_kind kind = 0; kind < PIGGYBACK_COUNT; kind++) {
+        if (!piggyback_is_enabled(kind))
+            continue;
         data.size = 0;
-        if (piggyback_is_enabled(kind))
-            registrations[kind].piggyback->load(call, &data);
+        registrations[kind].piggyback->load(call, &data);
         if (data.size)
             chunk_append(into, kind, data.bytes, data.size);
     }
@@ -123,14 +139,20 @@ static void append_merged(struct byte_buffer *into, const struct chunk *first,
 void piggybacks_merge(struct byte_buffer *into, size_t offset, const void *bytes, size_t size)
 {
     static struct byte_buffer merged;
+    /* Both have their chunks in the order of the kinds. */
+    const char *ours = into->bytes + offset;
+    const struct chunk *first = chunk_next(ours, into->size - offset, NULL);
+    const struct chunk *second = chunk_next(bytes, size, NULL);
     merged.size = 0;
-    for (enum piggyback_kind kind = 0; kind < PIGGYBACK_COUNT; kind++) {
-        const struct chunk *first = chunk_find(into->bytes + offset, into->size - offset, kind);
-        const struct chunk *second = chunk_find(bytes, size, kind);
-        if (first && second)
+    while (first || second) {
+        bool takes_first = first && (!second || first->tag <= second->tag);
+        bool takes_second = second && (!first || second->tag <= first->tag);
+        if (takes_first && takes_second)
             append_merged(&merged, first, second);
-        else if (first || second)
-            chunk_copy(&merged, first ? first : second);
+        else
+            chunk_copy(&merged, takes_first ? first : second);
+        first = takes_first ? chunk_next(ours, into->size - offset, first) : first;
+        second = takes_second ? chunk_next(bytes, size, second) : second;
     }
     into->size = offset;
     byte_buffer_append(into, merged.bytes, merged.size);
@@ -150,9 +172,9 @@ void piggybacks_unload(struct call *call, const MPI_Status *status, const struct
 {
     for (enum piggyback_kind kind = 0; kind < PIGGYBACK_COUNT; kind++) {
         const struct piggyback *piggyback = registrations[kind].piggyback;
-        const struct chunk *chunk = data ? chunk_find(data->bytes, data->size, kind) : NULL;
         if (!piggyback || (is_probe && !piggyback->goes_with_probes))
             continue;
+        const struct chunk *chunk = data ? chunk_find(data->bytes, data->size, kind) : NULL;
         if (chunk)
             piggyback->unload(call, status, chunk->size ? chunk->bytes : NULL, chunk->size);
         else if (piggyback_is_enabled(kind))
