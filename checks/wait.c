@@ -22,6 +22,7 @@ static const double BUSY_ROUND = 20e-6;
 /* After this long the awaited rank is probably at work, and may need this one to keep polling. */
 static const double YIELDING_TIME = 0.02;
 static const double SAMPLE_TIME = 0.02, CROWDED_TIME = 0.5, CROWDED_PREEMPTIONS_PER_SECOND = 60;
+static const double CROWDED_SHARE = 0.75; /* of the time for which it wanted its core */
 
 struct awaited_message {
     int sender;
@@ -31,6 +32,7 @@ struct awaited_message {
 };
 
 int wait_calls_left;
+static _Thread_local double time_slept; /* since is_crowded took its last sample */
 
 static void serve(struct wait *wait, double now)
 {
@@ -59,17 +61,27 @@ NOINLINE void wait_serve_now(void)
     serve(NULL, now);
 }
 
-/* Whether the kernel has often preempted this thread lately, so that it shares its core. */
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
+/* Whether this thread shares its core: the kernel has often preempted it lately, and not just for
+ * moments, as it does for a daemon or a background job. */
 static bool is_crowded(double now)
 {
-    static _Thread_local double sampled_at, crowded_until;
+    static _Thread_local double sampled_at, crowded_until, time_run;
     static _Thread_local long preemptions;
     struct rusage usage;
     if (now - sampled_at > SAMPLE_TIME && getrusage(RUSAGE_THREAD, &usage) == 0) {
-        if ((double)(usage.ru_nivcsw - preemptions) >
-            (now - sampled_at) * CROWDED_PREEMPTIONS_PER_SECOND)
+        double elapsed = now - sampled_at;
+        double run = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+        if ((double)(usage.ru_nivcsw - preemptions) > elapsed * CROWDED_PREEMPTIONS_PER_SECOND &&
+            run - time_run < (elapsed - time_slept) * CROWDED_SHARE)
             crowded_until = now + CROWDED_TIME;
         preemptions = usage.ru_nivcsw;
+        time_run = run;
+        time_slept = 0;
         sampled_at = now;
     }
     return now < crowded_until;
@@ -85,6 +97,7 @@ static void back_off(double waited, double round_began)
         double pause = SHORTEST_SLEEP + waited * SLEEP_SHARE;
         pause = pause < LONGEST_SLEEP ? pause : LONGEST_SLEEP;
         nanosleep(&(struct timespec){.tv_nsec = (long)(pause * 1e9)}, NULL);
+        time_slept += peers_clock() - now;
         return;
     }
     /* Other threads would seldom find the lock free otherwise. */
