@@ -62,18 +62,34 @@ static const char *relocated_name(Elf *elf, size_t table_index, size_t index)
     return elf_strptr(elf, header.sh_link, symbol.st_name);
 }
 
+/* `table_flag` is SHF_INFO_LINK for the relocations of the PLT, and 0 for the others. */
+static bool find_relocation(Elf *elf, Dwarf_Addr slot, unsigned table_flag, const char **name)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
+            (header.sh_flags & SHF_INFO_LINK) != table_flag)
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Rela relocation;
+        for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+            if (relocation.r_offset == slot) {
+                *name = relocated_name(elf, header.sh_link, GELF_R_SYM(relocation.r_info));
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* The PLT comes first: it has most callees, and the other relocations may be a million. */
 const char *call_target_name(Dwfl_Module *module, Dwarf_Addr target)
 {
     Dwarf_Addr bias;
     Elf *elf = dwfl_module_getelf(module, &bias);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
-            continue;
-        GElf_Rela relocation;
-        for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++)
-            if (relocation.r_offset == target)
-                return relocated_name(elf, header.sh_link, GELF_R_SYM(relocation.r_info));
-    }
-    return symbol_name_at(module, target);
+    const char *name;
+    return find_relocation(elf, target, SHF_INFO_LINK, &name) ||
+                   find_relocation(elf, target, 0, &name)
+               ? name
+               : symbol_name_at(module, target);
 }

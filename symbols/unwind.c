@@ -147,7 +147,8 @@ walk(struct unwinder *unwinder, struct unwound_frame frame, frame_visitor *visit
             return false;
         frame.return_slot = (const uintptr_t *)frame.cfa - 1;
         frame.return_address = *frame.return_slot;
-        if (!frame.return_address || !visit(&frame, context))
+        const struct unwound_frame copy = frame; /* so that `frame` can stay in registers */
+        if (!frame.return_address || !visit(&copy, context))
             return true;
         frame.pc = frame.return_address;
         frame.sp = frame.cfa;
