@@ -12,7 +12,6 @@ enum {
     MANY_CONTEXTS = 256,
 };
 
-static unsigned next_place[OBJECT_KIND_COUNT];
 static _Thread_local struct placeholder (*session_placeholders)[QUARANTINE_LENGTH];
 static atomic_int contexts_in_use;
 static atomic_bool datatypes_have_attributes;
@@ -31,10 +30,8 @@ static bool may_keep(enum object_kind kind)
 
 static void admit(enum object_kind kind, handle_value value, struct placeholder placeholder)
 {
-    if (!placeholder.kind)
-        return;
-    unsigned place = __atomic_fetch_add(&next_place[kind], 1, __ATOMIC_RELAXED);
-    placeholder_release(quarantined_swap(kind, place % QUARANTINE_LENGTH, value, placeholder));
+    if (placeholder.kind)
+        placeholder_release(quarantined_add(kind, value, placeholder));
 }
 
 /* A reference puts off the object's end, and with it the delete callbacks of its attributes and of
@@ -123,7 +120,7 @@ static void flush(bool only_contexts)
     for (enum object_kind kind = 0; kind < OBJECT_KIND_COUNT; kind++)
         for (unsigned place = 0; place < QUARANTINE_LENGTH; place++)
             if (!only_contexts || costs_context(kind))
-                placeholder_release(quarantined_swap(kind, place, 0, (struct placeholder){0}));
+                placeholder_release(quarantined_take(kind, place));
     placeholder_stop();
 }
 
@@ -136,7 +133,7 @@ void quarantine_abandon(void)
 {
     for (enum object_kind kind = 0; kind < OBJECT_KIND_COUNT; kind++) {
         for (unsigned place = 0; place < QUARANTINE_LENGTH; place++) {
-            struct placeholder kept = quarantined_swap(kind, place, 0, (struct placeholder){0});
+            struct placeholder kept = quarantined_take(kind, place);
             if (kept.is_heap_block || !(kept.kind == OBJECT_REQUEST || costs_context(kept.kind)))
                 placeholder_release(kept);
         }

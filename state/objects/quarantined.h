@@ -12,9 +12,11 @@ struct placeholder {
     bool is_heap_block; /* the freed object's own memory, and no MPI object at all */
 };
 
-/* Notes that `placeholder` keeps `value`. Returns the one that had this place in the list. */
-struct placeholder quarantined_swap(enum object_kind kind, unsigned place, handle_value value,
-                                    struct placeholder placeholder);
+/* Notes that `placeholder` keeps `value`. Returns the oldest of its kind, whose place it takes. */
+struct placeholder quarantined_add(enum object_kind kind, handle_value value,
+                                   struct placeholder placeholder);
+/* Empties one of a kind's places, and returns what was there. */
+struct placeholder quarantined_take(enum object_kind kind, unsigned place);
 
 /* The program frees this object a second time, and so frees our placeholder for it. */
 void quarantined_forget(const struct object *object);
