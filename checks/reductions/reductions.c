@@ -128,6 +128,15 @@ static const struct datatype *type_if_used(const struct buffer *buffer)
     return buffer->access != ACCESS_NONE ? buffer->type : NULL;
 }
 
+bool reduction_is_surely_good(const struct object *operation, const struct datatype *type)
+{
+    if (!operation->name)
+        return true;
+    enum operation which = operation_of_handle((MPI_Op)operation->value);
+    return type->name && which != OPERATION_USER && which != OPERATION_REPLACE &&
+           which != OPERATION_NO_OP && operation_is_defined(which, type);
+}
+
 void reductions_check_collective(struct collective *collective)
 {
     struct call *call = &collective->call;

@@ -20,9 +20,9 @@ static inline bool call_is_nested(const void *frame)
 }
 
 /* A language binding converts handles in each of the program's calls, and that is not checked. */
-static inline bool conversion_is_unchecked(const void *caller, const void *frame)
+static inline bool conversion_is_unchecked(const void *caller)
 {
-    return (bindings_contain(caller) && lifecycle_mpi_is_usable()) || call_is_nested(frame);
+    return bindings_contain(caller) && lifecycle_mpi_is_usable();
 }
 
 void call_find_outer(struct call *call);

@@ -7,6 +7,7 @@ void transfer_begin(struct transfer *transfer);
 void transfer_end(struct transfer *transfer);
 /* What transfer_begin does after call_begin. */
 void transfer_check(struct transfer *transfer);
+/* Short forms of those, in plain_transfer.c. */
 void plain_send_begin(struct transfer *transfer);
 void plain_send_end(struct transfer *transfer);
 void plain_isend_begin(struct transfer *transfer);
@@ -17,6 +18,8 @@ void plain_ireceive_begin(struct transfer *transfer);
 void plain_ireceive_end(struct transfer *transfer);
 void collective_begin(struct collective *collective);
 void collective_end(struct collective *collective);
+void plain_allreduce_begin(struct collective *collective);
+void plain_allreduce_end(struct collective *collective);
 void rma_access_begin(struct rma_access *access);
 void rma_access_end(struct rma_access *access);
 void window_sync_begin(struct window_sync *sync);
@@ -27,6 +30,8 @@ void local_access_begin(struct local_access *access);
 void local_access_end(struct local_access *access);
 void general_begin(struct general *general);
 void general_end(struct general *general);
+void query_begin(struct general *general);
+void query_end(struct general *general);
 
 /* A general call's own steps, named in its row. `record` runs only if the call succeeded. */
 struct general_steps {

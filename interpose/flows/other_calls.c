@@ -13,12 +13,10 @@ static bool is_collective_on_communicator(const struct general *general)
     return general->call.function->flags & FUNCTION_COLLECTIVE && general->call.communicator;
 }
 
-void general_begin(struct general *general)
+static NOINLINE void check(struct general *general)
 {
     struct call *call = &general->call;
     const struct general_steps *steps = &general_steps[call->function->id];
-    if (!call_begin(call))
-        return;
     handles_resolve_general(general);
     if (is_collective_on_communicator(general))
         threads_enter_collective(call);
@@ -36,6 +34,12 @@ void general_begin(struct general *general)
         steps->prepare(general);
     if (level_is_full() && !call->is_untimely)
         matching_before_general(general);
+}
+
+void general_begin(struct general *general)
+{
+    if (call_begin(&general->call))
+        check(general);
 }
 
 static void record(struct general *general)
@@ -68,5 +72,38 @@ void general_end(struct general *general)
         threads_leave_collective(call);
     if (general->freed)
         lifetime_end_free(general->freed, call, call_succeeded(call));
+    call_end(call);
+}
+
+static inline bool is_surely_good(const struct parameter *parameter, union word argument)
+{
+    if (parameter->roles & ROLE_IGNORED)
+        return true;
+    if (parameter->is_pointer)
+        return argument.pointer && argument.pointer != MPI_STATUS_IGNORE;
+    return object_find_live(parameter->kind, argument.handle);
+}
+
+/* Programs ask for their rank or the time in their innermost loops. */
+void query_begin(struct general *general)
+{
+    struct call *call = &general->call;
+    if (!call_begin(call))
+        return;
+    const struct function *function = call->function;
+    for (unsigned index = 0; index < function->parameter_count; index++) {
+        if (UNLIKELY(!is_surely_good(&function->parameters[index], general->arguments[index]))) {
+            check(general);
+            return;
+        }
+    }
+    call_forward(call);
+}
+
+void query_end(struct general *general)
+{
+    struct call *call = &general->call;
+    if (call_succeeded(call) && !call->is_unsound)
+        memory_after_general(general);
     call_end(call);
 }

@@ -33,7 +33,8 @@ def typed_field(index: int, parameter: Parameter, field: str) -> str:
 def fill_descriptor(number: int, prototype: Prototype, row: Row) -> str:
     fields = [f".call.function = &functions[{number}]", ".call.return_address = caller",
               ".call.frame = frame"]
-    fields += [f".{name} = {value}" for name, value in row.settings.items() if name not in STEPS]
+    fields += [f".{name} = {value}" for name, value in row.settings.items()
+               if name not in (*STEPS, "flow")]
     for index, (parameter, argument) in enumerate(zip(prototype.parameters, row.arguments)):
         if row.descriptor != "general":
             fields += [typed_field(index, parameter, field) for field in argument.fields]
@@ -55,10 +56,11 @@ def forwarded(prototype: Prototype, row: Row, names: list[str]) -> str:
 
 
 def flow_of(row: Row) -> str:
-    """The commonest transfers have shorter flows of their own."""
+    """The commonest calls have shorter flows of their own."""
     modes = row.settings.get("send_mode"), row.settings.get("receive_mode")
     if row.descriptor != "transfer" or "persistent" in row.flags or modes not in PLAIN_TRANSFERS:
-        return row.descriptor
+        is_blocking = not {"nonblocking", "persistent"} & set(row.flags)
+        return row.settings.get("flow", row.descriptor) if is_blocking else row.descriptor
     return f"plain_{'i' * ('nonblocking' in row.flags)}{PLAIN_TRANSFERS[modes]}"
 
 
@@ -69,8 +71,6 @@ def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
     declared = [parameter.declare(a) for parameter, a in zip(parameters, names)]
     signature, passed = ", ".join(declared) or "void", ", ".join(names)
     context = [f"__typeof__(P{name}) *next", "const void *caller", "const void *frame"]
-    guard = ("conversion_is_unchecked(caller, frame)" if "conversion" in row.flags
-             else "call_is_nested(frame)")
     real_call = f"next({forwarded(prototype, row, names)})"
     own_call = f"((__typeof__(P{name}) *)library_functions[{number}])({passed})"
     if "no_error_code" in row.flags:
@@ -84,7 +84,7 @@ def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
     lines = [f"static {placement} {result}",
              f"checked_{name}({', '.join(declared + context)})",
              "{",
-             f"    if ({guard}) return next({passed});",
+             f"    if (call_is_nested(frame)) return next({passed});",
              f"    struct {row.descriptor} described;",
              "    clear_unrolled(&described, sizeof described);",
              f"    {fill_descriptor(number, prototype, row)}",
@@ -94,9 +94,13 @@ def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
              f"    return {value};",
              "}"]
     for form, symbol in enumerate((name, "P" + name)):
-        entry = ", ".join([*names, f"next_functions[{number}][{form}]", "CALLER_AND_FRAME"])
+        following = f"next_functions[{number}][{form}]"
+        entry = ", ".join([*names, following, "CALLER_AND_FRAME"])
+        bypass = (f"if (conversion_is_unchecked(__builtin_return_address(0))) "
+                  f"return ((__typeof__(P{name}) *){following})({passed}); "
+                  if "conversion" in row.flags else "")
         lines.append(f"static {result} enter_{symbol}({signature}) "
-                     f"{{ return checked_{name}({entry}); }}")
+                     f"{{ {bypass}return checked_{name}({entry}); }}")
     if not prototype.is_variadic:  # The name is in brackets because some are macros too.
         lines.append(f"{result} (P{name})({signature}) {{ return {own_call}; }}")
     return lines
