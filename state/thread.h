@@ -32,10 +32,23 @@ struct thread {
     char doubt[256];
 };
 
-/* Another thread's descriptor lies on its stack and may vanish, but its history stays readable. */
+/* Another thread's descriptor lies on its stack and may vanish, but its history stays readable.
+ * The function is NULL if its first call is not to be seen yet. */
 static inline struct past_call thread_last_call(const struct thread *thread)
 {
-    return thread->history[(thread->call_count - 1) % THREAD_HISTORY_LENGTH];
+    const struct past_call *last =
+        &thread->history[(thread->call_count - 1) % THREAD_HISTORY_LENGTH];
+    return (struct past_call){__atomic_load_n(&last->function, __ATOMIC_RELAXED),
+                              __atomic_load_n(&last->return_address, __ATOMIC_RELAXED)};
+}
+
+static inline void thread_note_call(struct thread *thread, const struct call *call)
+{
+    uint64_t number = PEEK(thread->call_count);
+    struct past_call *entry = &thread->history[number % THREAD_HISTORY_LENGTH];
+    __atomic_store_n(&entry->function, call->function, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->return_address, call->return_address, __ATOMIC_RELAXED);
+    atomic_store_explicit(&thread->call_count, number + 1, memory_order_release);
 }
 
 /* NULL until this thread's first MPI call. */

@@ -137,9 +137,10 @@ struct finding *level_begin_overlap(struct call *call, enum rule rule, const str
     struct finding *finding = call_finding(call, rule);
     if (finding) {
         finding_detail(finding, "thread %u calls %s while thread %u is in %s", call->thread->number,
-                       call->function->name, other->number, theirs.function->name);
+                       call->function->name, other->number,
+                       theirs.function ? theirs.function->name : "its first call");
         finding_related(finding, "the other thread's call", THIS_RANK,
-                        stack_intern(&theirs.return_address, 1));
+                        theirs.function ? stack_intern(&theirs.return_address, 1) : NULL);
     }
     return finding;
 }

@@ -35,10 +35,7 @@ static ALWAYS_INLINE bool call_begin(struct call *call)
         call_find_outer(call);
     POKE(thread->is_inside_mpi, true);
     POKE(thread->current, call);
-    uint64_t number = atomic_load_explicit(&thread->call_count, memory_order_relaxed);
-    thread->history[number % THREAD_HISTORY_LENGTH] =
-        (struct past_call){call->function, call->return_address};
-    atomic_store_explicit(&thread->call_count, number + 1, memory_order_relaxed);
+    thread_note_call(thread, call);
 
     if (UNLIKELY(lifecycle.is_under_valgrind))
         valgrind_enter_mpi(call);

@@ -28,7 +28,7 @@ struct object {
     bool was_shared;     /* MPI handed out its value more than once */
     bool is_unfinished;  /* the nonblocking call that makes it has not completed */
     bool is_being_freed;
-    bool is_quarantined; /* freed, and the library cannot have reused its value */
+    atomic_bool is_quarantined; /* freed, and the library cannot have reused its value */
     bool is_in_table;
     bool is_disposed;
     bool is_leak_reported;

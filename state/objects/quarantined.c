@@ -13,7 +13,7 @@ static inline void mark(enum object_kind kind, const struct entry *entry, bool i
 {
     struct object *object = entry->placeholder.kind ? table_lookup(kind, entry->value) : NULL;
     if (object)
-        object->is_quarantined = is_quarantined;
+        POKE(object->is_quarantined, is_quarantined);
 }
 
 struct placeholder quarantined_add(enum object_kind kind, handle_value value,
