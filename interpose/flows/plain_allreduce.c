@@ -1,6 +1,7 @@
 /* The first half of the flow of collective.c, cut down to an MPI_Allreduce whose arguments are
  * surely good. Solvers make several in each iteration, of a few bytes each. */
 #include "checks/reductions/reductions.h"
+#include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/messages/matching.h"
@@ -42,6 +43,17 @@ static inline bool resolve(struct collective *collective)
     return true;
 }
 
+/* Only buffers without gaps are accepted, so their starts and length tell whether they meet. */
+static inline bool accepts_buffers(struct collective *collective)
+{
+    const struct buffer *send = &collective->send, *receive = &collective->receive;
+    uintptr_t from = (uintptr_t)send->address, to = (uintptr_t)receive->address;
+    uint64_t bytes = (uint64_t)send->count * (uint64_t)send->type->size;
+    return (send->is_in_place || (from < to ? to - from : from - to) >= bytes) &&
+           buffers_accept_one(&collective->call, receive) &&
+           buffers_accept_one(&collective->call, send);
+}
+
 void plain_allreduce_begin(struct collective *collective)
 {
     struct call *call = &collective->call;
@@ -53,7 +65,8 @@ void plain_allreduce_begin(struct collective *collective)
     if (UNLIKELY(!call_begin(call)))
         return;
     threads_enter_collective(call);
-    call_check_buffers(call, call);
+    if (UNLIKELY(!accepts_buffers(collective)))
+        call_check_buffers(call, call);
     if (level_is_full())
         matching_before_collective(call, call_peers(call));
 }
