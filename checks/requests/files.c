@@ -28,7 +28,7 @@ static struct request *find_pending_access(const struct file *file)
         const struct function *creator = live.items[index]->creator;
         struct request *request = (struct request *)live.items[index];
         if (creator && creator->descriptor == DESCRIPTOR_LOCAL_ACCESS &&
-            request->descriptor.local_access.file == file && !request->is_done &&
+            request->descriptor->local_access.file == file && !request->is_done &&
             !request->is_shared)
             found = request;
     }

@@ -17,8 +17,8 @@ static bool duplicates_communicator(const struct call *call)
 static COLD void note_duplication(struct request *request, bool is_under_way)
 {
     communicator_pending_duplications += is_under_way ? 1 : -1;
-    if (request->descriptor.general.created)
-        request->descriptor.general.created->is_unfinished = is_under_way;
+    if (request->descriptor->general.created)
+        request->descriptor->general.created->is_unfinished = is_under_way;
 }
 
 static inline int64_t bytes_received(const struct call *call, const struct request *request,

@@ -50,7 +50,8 @@ static void enter(struct request *request, struct request *oldest)
 
 /* Fills in all but the descriptor. The libraries keep reusing a few values, so the record of the
  * value's last request usually serves again, and stays where it is in the table. */
-static ALWAYS_INLINE struct request *create(struct call *call, bool is_persistent)
+static ALWAYS_INLINE struct request *create(struct call *call, bool is_persistent,
+                                            bool needs_descriptor)
 {
     MPI_Request handle = *call->request_handle;
     struct request *request = ring_find(handle), *oldest = NULL;
@@ -61,6 +62,9 @@ static ALWAYS_INLINE struct request *create(struct call *call, bool is_persisten
         if (UNLIKELY(!request))
             return NULL;
     }
+    if (needs_descriptor && UNLIKELY(!request->descriptor) &&
+        !(request->descriptor = malloc(sizeof *request->descriptor)))
+        return NULL;
     struct object *next_in_bucket = request->object.next_in_bucket;
     clear_unrolled(request, offsetof(struct request, plain_access));
     request->object.next_in_bucket = next_in_bucket;
@@ -86,7 +90,7 @@ struct request *request_create(struct call *call)
 {
     call_stack(call);
     lock_acquire(&table_lock);
-    struct request *request = create(call, call->function->flags & FUNCTION_PERSISTENT);
+    struct request *request = create(call, call->function->flags & FUNCTION_PERSISTENT, true);
     if (LIKELY(request))
         request_descriptor_copy(request, call);
     lock_release(&table_lock);
@@ -97,14 +101,15 @@ struct request *request_create(struct call *call)
 
 static ALWAYS_INLINE struct request *create_plain(struct transfer *transfer, enum access access)
 {
+    bool needs_descriptor = options.level == LEVEL_FULL || transfer->call.has_error;
     call_stack(&transfer->call);
     lock_acquire(&table_lock);
-    struct request *request = create(&transfer->call, false);
+    struct request *request = create(&transfer->call, false, needs_descriptor);
     if (LIKELY(request)) {
         request->is_plain = true;
         request->sends = access == ACCESS_READ;
         request->only_receives = access == ACCESS_WRITE;
-        if (options.level == LEVEL_FULL || UNLIKELY(transfer->call.has_error))
+        if (needs_descriptor)
             request_descriptor_copy_plain(request, transfer, access);
         if (request->is_shared && PEEK(thread_count) == 1)
             list_undone(request);

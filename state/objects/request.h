@@ -49,7 +49,7 @@ struct request {
         struct rma_access rma_access;
         struct local_access local_access;
         struct general general;
-    } descriptor;
+    } * descriptor; /* the room for `call`, made when first needed and never freed */
 };
 
 /* Records the request that a successful call has made. NULL if memory ran out. */

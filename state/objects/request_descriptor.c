@@ -71,7 +71,7 @@ static inline struct references references_of(union request_descriptor *describe
 
 void request_descriptor_copy(struct request *request, struct call *call)
 {
-    union request_descriptor *described = &request->descriptor;
+    union request_descriptor *described = request->descriptor;
     switch (call->function->descriptor) {
     case DESCRIPTOR_TRANSFER:
         described->transfer = *(struct transfer *)call;
@@ -115,7 +115,7 @@ void request_descriptor_copy(struct request *request, struct call *call)
 
 void request_descriptor_release(struct request *request, struct object *pinned[REQUEST_MAX_PINNED])
 {
-    struct references references = references_of(&request->descriptor);
+    struct references references = references_of(request->descriptor);
 #pragma GCC unroll 4
     for (size_t index = 0; index < LENGTH_OF(references.buffers); index++) {
         struct buffer *buffer = references.buffers[index];

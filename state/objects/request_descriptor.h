@@ -23,7 +23,7 @@ static ALWAYS_INLINE void request_descriptor_copy_plain(struct request *request,
         request->plain_access = access;
         return;
     }
-    struct transfer *copy = &request->descriptor.transfer;
+    struct transfer *copy = &request->descriptor->transfer;
     struct buffer *buffer = transfer_plain_buffer(copy, access);
     const struct buffer *original = transfer_plain_buffer(transfer, access);
     memcpy(copy, transfer, offsetof(struct transfer, send));
@@ -44,7 +44,7 @@ static ALWAYS_INLINE bool request_descriptor_release_plain(struct request *reque
         return false;
     if (!request->call)
         return true;
-    struct transfer *copy = &request->descriptor.transfer;
+    struct transfer *copy = &request->descriptor->transfer;
     struct object *communicator = &copy->call.communicator->object;
     if (table_counts_pins(communicator)) {
         if (UNLIKELY(communicator->pins == 1))
