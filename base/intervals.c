@@ -75,6 +75,12 @@ void intervals_remove(struct intervals *tree, struct interval_node *node)
         above = above->parent;
 }
 
+void intervals_extend(struct interval_node *node, uintptr_t high)
+{
+    for (node->high = high; node && node->reach < high; node = node->parent)
+        node->reach = high;
+}
+
 static bool reaches_above(const struct interval_node *subtree, uintptr_t address)
 {
     return subtree && subtree->reach > address;

@@ -26,6 +26,8 @@ struct intervals {
 
 void intervals_add(struct intervals *tree, struct interval_node *node);
 void intervals_remove(struct intervals *tree, struct interval_node *node);
+/* Raises the `high` of a node that is in a tree. */
+void intervals_extend(struct interval_node *node, uintptr_t high);
 
 /* The nodes that share an address with [low, high), in order of `low` and then of adding. NULL
  * after the last. The range may shrink from one call to the next. */

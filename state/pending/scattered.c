@@ -57,6 +57,21 @@ void scattered_remove(struct scattered *set, struct pending_buffer *pending)
         set->cost_of_pairs = 0;
 }
 
+void scattered_grow(struct scattered *set, struct pending_buffer *pending, int64_t count,
+                    uintptr_t high)
+{
+    if (!pending->list_link) { /* it must leave the map */
+        scattered_remove(set, pending);
+        scattered_add(set, pending);
+    }
+    set->hash -= hash_of(pending->region);
+    set->unmapped_cost -= byte_map_cost(pending->region);
+    pending->region.count = count;
+    set->hash += hash_of(pending->region);
+    set->unmapped_cost += byte_map_cost(pending->region);
+    intervals_extend(&pending->node, high);
+}
+
 /* Afterwards the map has every byte of the set. It may have those of ended buffers too. */
 static void update_map(struct scattered *set)
 {

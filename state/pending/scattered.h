@@ -23,6 +23,9 @@ struct scattered {
 
 void scattered_add(struct scattered *set, struct pending_buffer *pending);
 void scattered_remove(struct scattered *set, struct pending_buffer *pending);
+/* Gives a buffer more items, so that it ends at `high`. */
+void scattered_grow(struct scattered *set, struct pending_buffer *pending, int64_t count,
+                    uintptr_t high);
 
 /* Does the region, whose span is [low, high), share a byte with any of them? */
 bool scattered_meets(struct scattered *set, struct region region, uintptr_t low, uintptr_t high);

@@ -188,6 +188,34 @@ static void a_buffer_that_grew_is_met_at_its_new_end(void **state)
     pending_buffer_remove(pending);
 }
 
+/* Each comb has every 64th byte, from a start of its own. They grow in and out of the map. */
+static void combs_that_grew_are_met_at_each_tooth(void **state)
+{
+    (void)state;
+    enum { COMBS = 64, TEETH = 40 };
+    struct builder builder = {0};
+    builder_add(&builder, 0, 1, 1, &byte);
+    const struct datatype *tooth = builder_finish(&builder, 0, COMBS);
+    struct pending_buffer *combs[COMBS] = {0};
+    for (int i = 0; i < COMBS; i++)
+        pending_buffer_add(&combs[i], PENDING_OPERATION, &call, "buf",
+                           (struct region){(char *)(uintptr_t)(FIELD_START + i), 1, tooth},
+                           ACCESS_WRITE);
+    for (int step = 0; step < 1500; step++) {
+        struct pending_buffer *grown = combs[below(COMBS)];
+        assert_true(pending_buffer_grow(grown, grown->region.count + 1));
+        for (int look = 0; look < 8; look++) {
+            int offset = below(COMBS * TEETH);
+            struct region probe = {(char *)(uintptr_t)(FIELD_START + offset), 1, &byte};
+            assert_int_equal(pending_may_meet(USAGES_ALL, probe),
+                             offset / COMBS < combs[offset % COMBS]->region.count);
+        }
+    }
+    for (int i = 0; i < COMBS; i++)
+        pending_buffer_remove(combs[i]);
+    datatype_release(tooth);
+}
+
 static size_t count_all(void)
 {
     size_t count = 0;
@@ -220,6 +248,7 @@ int main(void)
         cmocka_unit_test(searches_find_exactly_the_buffers_in_range),
         cmocka_unit_test(regions_meet_where_their_bytes_do),
         cmocka_unit_test(a_buffer_that_grew_is_met_at_its_new_end),
+        cmocka_unit_test(combs_that_grew_are_met_at_each_tooth),
         cmocka_unit_test(a_search_may_stop_early_or_come_back_through_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
