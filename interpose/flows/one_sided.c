@@ -54,20 +54,9 @@ static void resolve(struct rma_access *access)
     }
 }
 
-/* Whether the short checks find nothing, for a call with one buffer. */
-static bool is_plainly_harmless(struct rma_access *access)
+static NOINLINE void check_access(struct rma_access *access)
 {
     struct call *call = &access->call;
-    return access->kind < RMA_GET_ACCUMULATE && call->buffer_count == 1 && !call_is_suspect(call) &&
-           access->origin.type && access->target.type && access->target.type->is_dense &&
-           buffers_accept_one(call, &access->origin);
-}
-
-void rma_access_begin(struct rma_access *access)
-{
-    struct call *call = &access->call;
-    if (!call_begin(call))
-        return;
     resolve(access);
     if (LIKELY(!call->is_unsound))
         arguments_check_rma_access(access);
@@ -77,8 +66,45 @@ void rma_access_begin(struct rma_access *access)
     call_list_buffer(call, &access->result);
     if (access->kind >= RMA_ACCUMULATE && !call->is_unsound && access->target.type)
         reductions_check_rma_access(access);
-    if (!is_plainly_harmless(access))
+    call_check_buffers(call, call);
+}
+
+/* The same, cut down to a put or get of one run of bytes whose arguments are surely good. For any
+ * other call it does nothing, and returns false. */
+static inline bool check_plain_access(struct rma_access *access)
+{
+    struct call *call = &access->call;
+    struct buffer *origin = &access->origin, *target = &access->target;
+    if (access->kind >= RMA_ACCUMULATE || !call_is_blocking(call) || call->has_error ||
+        origin->type_handle != target->type_handle || origin->count != target->count ||
+        origin->count <= 0 || origin->address == MPI_IN_PLACE)
+        return false;
+    struct window *window =
+        (struct window *)object_find_live(OBJECT_WIN, HANDLE_VALUE(access->win));
+    const struct datatype *type = type_model_if_ready(target->type_handle);
+    if (!window || !type || !type->is_dense || access->target_rank < 0 ||
+        access->target_rank >= window->size)
+        return false;
+    access->window = window;
+    origin->type = target->type = type;
+    origin->block_count = target->block_count = 1;
+    origin->access = access->kind == RMA_GET ? ACCESS_WRITE : ACCESS_READ;
+    target->access = access->kind == RMA_GET ? ACCESS_READ : ACCESS_WRITE;
+    origin->is_plain = true;
+    call->buffers[0] = origin;
+    call->buffer_count = 1;
+    if (UNLIKELY(!buffers_accept_one(call, origin)))
         call_check_buffers(call, call);
+    return true;
+}
+
+void rma_access_begin(struct rma_access *access)
+{
+    struct call *call = &access->call;
+    if (!call_begin(call))
+        return;
+    if (!check_plain_access(access))
+        check_access(access);
     call_forward(call);
     if (LIKELY(access->window))
         rma_before_access(access);
@@ -98,16 +124,33 @@ void rma_access_end(struct rma_access *access)
     call_end(call);
 }
 
-void window_sync_begin(struct window_sync *sync)
+static NOINLINE void check_sync(struct window_sync *sync)
 {
     struct call *call = &sync->call;
-    if (!call_begin(call))
-        return;
     sync->window = HANDLE_RESOLVE(call, OBJECT_WIN, sync->win);
     if (sync->kind == SYNC_POST || sync->kind == SYNC_START)
         (void)HANDLE_RESOLVE(call, OBJECT_GROUP, sync->group);
     if (LIKELY(!call->is_unsound))
         arguments_check_window_sync(sync);
+}
+
+/* False unless it is a flush whose arguments are surely good. */
+static inline bool resolve_plain_flush(struct window_sync *sync)
+{
+    if (!sync_is_flush(sync))
+        return false;
+    sync->window = (struct window *)object_find_live(OBJECT_WIN, HANDLE_VALUE(sync->win));
+    return sync->window &&
+           (!sync->has_rank || (sync->rank >= 0 && sync->rank < sync->window->size));
+}
+
+void window_sync_begin(struct window_sync *sync)
+{
+    struct call *call = &sync->call;
+    if (!call_begin(call))
+        return;
+    if (!resolve_plain_flush(sync))
+        check_sync(sync);
     call_forward(call);
     if (UNLIKELY(!sync->window))
         return;

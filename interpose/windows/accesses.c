@@ -4,20 +4,19 @@
 #include "report/rank.h"
 #include "state/rma/records/pending.h"
 
-static inline struct access_record record_of(struct rma_access *access, struct rma_window *rma,
-                                             enum epoch epoch, uint64_t issued)
+static ALWAYS_INLINE void fill(struct access_record *record, struct rma_access *access,
+                               struct rma_window *rma, enum epoch epoch, uint64_t issued)
 {
-    struct access_record record =
-        record_begin(rma, access->kind == RMA_GET ? RECORD_READ : RECORD_WRITE, &access->call);
-    record.epoch = epoch;
-    record.issued = issued;
-    return record;
+    record_fill(record, rma, access->kind == RMA_GET ? RECORD_READ : RECORD_WRITE, &access->call,
+                issued);
+    record->epoch = epoch;
 }
 
 static NOINLINE void record_local_buffers(struct rma_access *access, struct rma_target *target,
                                           enum epoch epoch, uint64_t issued)
 {
-    struct access_record model = record_of(access, target->window, epoch, issued);
+    struct access_record model;
+    fill(&model, access, target->window, epoch, issued);
     local_buffers_of_access(access, target, &model);
     record_release(&model);
 }
@@ -28,7 +27,7 @@ static void record_target(struct rma_access *access, struct rma_target *target,
     struct access_record *record = pending_next(target);
     if (!record)
         return;
-    *record = record_of(access, target->window, epoch, issued);
+    fill(record, access, target->window, epoch, issued);
     int64_t base = rma_target_base(target);
     record->low = base + range->low;
     record->high = base + range->high;
@@ -112,6 +111,7 @@ static ALWAYS_INLINE void complete(struct call *call, struct rma_target *target,
         pending_complete_locally(target, now);
     if (target->pending.count > 0 && target->done_count == target->pending.count)
         races_check_and_retire(target);
+    records_trim(&target->pending);
 }
 
 static NOINLINE void complete_busy(struct call *call, struct rma_window *rma,

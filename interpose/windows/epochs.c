@@ -69,16 +69,6 @@ static int rank_of_sync(const struct window_sync *sync)
     return sync->has_rank ? sync->rank : ALL_TARGETS;
 }
 
-static bool is_local_flush(enum sync_kind kind)
-{
-    return kind == SYNC_FLUSH_LOCAL || kind == SYNC_FLUSH_LOCAL_ALL;
-}
-
-static bool is_flush(enum sync_kind kind)
-{
-    return kind == SYNC_FLUSH || kind == SYNC_FLUSH_ALL || is_local_flush(kind);
-}
-
 static bool closes_access_epoch(enum sync_kind kind)
 {
     return kind == SYNC_FENCE || kind == SYNC_COMPLETE || kind == SYNC_UNLOCK ||
@@ -117,8 +107,10 @@ static NOINLINE void before_other_sync(struct window_sync *sync, struct rma_wind
 void rma_before_sync(struct window_sync *sync)
 {
     struct rma_window *rma = window_of_sync(sync);
-    if (rma)
-        (is_flush(sync->kind) ? before_flush : before_other_sync)(sync, rma);
+    if (rma && sync_is_flush(sync))
+        before_flush(sync, rma);
+    else if (rma)
+        before_other_sync(sync, rma);
 }
 
 /* For the message about an access that comes too late. */
@@ -163,7 +155,7 @@ static void after_flush(struct window_sync *sync, struct rma_window *rma)
     uint64_t now = order_event(&order_process);
     unseen_note_idle_call(sync->call.return_address, now);
     accesses_complete(&sync->call, rma, rank_of_sync(sync),
-                      is_local_flush(sync->kind) ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET, now);
+                      sync_is_local_flush(sync) ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET, now);
     lock_release(&order_lock);
 }
 
@@ -228,7 +220,7 @@ void rma_after_sync(struct window_sync *sync)
     if (UNLIKELY(sync->call.result != MPI_SUCCESS))
         return;
     struct rma_window *rma = window_of_sync(sync);
-    if (rma && is_flush(sync->kind))
+    if (rma && sync_is_flush(sync))
         after_flush(sync, rma);
     else
         after_other_sync(sync, rma);

@@ -91,7 +91,7 @@ void origin_buffers_begin(struct rma_access *access, struct origin_buffers *buff
     }
 }
 
-static NOINLINE void check_gets(struct call *call, const struct origin_buffers *buffers)
+static void check_gets(struct call *call, const struct origin_buffers *buffers)
 {
     for (struct pending_buffer *pending = buffers->pending_buffers; pending;
          pending = pending->next) {
@@ -101,15 +101,19 @@ static NOINLINE void check_gets(struct call *call, const struct origin_buffers *
     folded_buffers_check(call, buffers->folded);
 }
 
-void origin_buffers_check_gets(struct call *call, struct rma_window *rma, int rank)
+static NOINLINE void check_gets_to(struct call *call, struct rma_window *rma, int rank)
 {
-    if (!(pending_usages() & USAGE_BIT(USAGE_RMA_WRITTEN)))
-        return;
     if (rma->targets[rank])
         check_gets(call, &rma->targets[rank]->origin_buffers);
     for (struct rma_target *target = rank == ALL_TARGETS ? rma->busy_targets : NULL; target;
          target = target->next_busy)
         check_gets(call, &target->origin_buffers);
+}
+
+void origin_buffers_check_gets(struct call *call, struct rma_window *rma, int rank)
+{
+    if (pending_usages() & USAGE_BIT(USAGE_RMA_WRITTEN) && rma->busy_targets)
+        check_gets_to(call, rma, rank);
 }
 
 static void end_pending(struct call *call, struct pending_buffer **pending_buffers)

@@ -3,6 +3,16 @@
 
 #include "state/objects/request.h"
 
+static inline bool sync_is_local_flush(const struct window_sync *sync)
+{
+    return sync->kind == SYNC_FLUSH_LOCAL || sync->kind == SYNC_FLUSH_LOCAL_ALL;
+}
+
+static inline bool sync_is_flush(const struct window_sync *sync)
+{
+    return sync->kind == SYNC_FLUSH || sync->kind == SYNC_FLUSH_ALL || sync_is_local_flush(sync);
+}
+
 void rma_before_access(struct rma_access *access);
 /* Also makes the access's buffers pending, until its local completion. */
 void rma_after_access(struct rma_access *access);

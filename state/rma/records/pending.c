@@ -140,10 +140,8 @@ static inline void pending_shrink(struct rma_target *target, uint32_t count)
     target->pending.count = target->first_joinable = count;
     target->locally_complete = target->done_count = 0;
     rma_window_update_backlog(target->window);
-    if (count == 0) {
-        records_trim(&target->pending);
+    if (count == 0)
         target->is_shuffled = false;
-    }
 }
 
 /* A buffer is an access to this rank's own window. */

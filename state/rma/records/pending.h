@@ -7,21 +7,31 @@
 
 enum { PENDING_LIMIT = 1 << 14 }; /* for one window */
 
-/* A record that starts now and has no bytes yet. It holds a clock if the window needs one. */
+/* Makes a record that has no bytes yet. It holds a clock if the window needs one. The fields are set
+ * one by one, since a copy of what was just written in small pieces stalls the processor. */
+static ALWAYS_INLINE void record_fill(struct access_record *record, struct rma_window *rma,
+                                      enum record_kind kind, struct call *call, uint64_t issued)
+{
+    const struct stack *stack = call_stack(call);
+    __builtin_memset(record, 0, sizeof *record);
+    record->stack = stack;
+    record->window = rma;
+    record->clock = rma->group ? clock_retain(order_process.known) : NULL;
+    record->issued = issued;
+    record->done = TIME_NEVER;
+    record->fence = rma->fence_count;
+    record->origin = lifecycle.world_rank;
+    record->function = (uint16_t)(call->function - functions);
+    record->kind = kind;
+}
+
+/* One that starts now. */
 static inline struct access_record record_begin(struct rma_window *rma, enum record_kind kind,
                                                 struct call *call)
 {
-    return (struct access_record){
-        .stack = call_stack(call),
-        .window = rma,
-        .clock = rma->group ? clock_retain(order_process.known) : NULL,
-        .issued = order_event(&order_process),
-        .done = TIME_NEVER,
-        .fence = rma->fence_count,
-        .origin = lifecycle.world_rank,
-        .function = (uint16_t)(call->function - functions),
-        .kind = kind,
-    };
+    struct access_record record;
+    record_fill(&record, rma, kind, call, order_event(&order_process));
+    return record;
 }
 
 /* A record is built in its place, which the first of these gives; NULL if memory ran out. The
