@@ -7,8 +7,8 @@
 
 enum { PENDING_LIMIT = 1 << 14 }; /* for one window */
 
-/* Makes a record that has no bytes yet. It holds a clock if the window needs one. The fields are set
- * one by one, since a copy of what was just written in small pieces stalls the processor. */
+/* Makes a record that has no bytes yet. It holds a clock if the window needs one. The fields are
+ * set one by one, since a copy of what was just written in small pieces stalls the processor. */
 static ALWAYS_INLINE void record_fill(struct access_record *record, struct rma_window *rma,
                                       enum record_kind kind, struct call *call, uint64_t issued)
 {

@@ -17,8 +17,10 @@ static void *work(void *argument)
             PUT(&value, 1, number);
         MPI_Win_flush(1, win);
         MPI_Barrier(comms[number]);
+        value = -1;
         GET(&value, 1, number);
-        MPI_Win_flush_local_all(win);
+        /* MPICH 4.0 on UCX leaves a get out of a local flush if another thread has put since. */
+        MPI_Win_flush_all(win);
         REQUIRE(value == round);
         MPI_Sendrecv(NULL, 0, MPI_INT, 1 - rank, 0, NULL, 0, MPI_INT, 1 - rank, 0, comms[number],
                      MPI_STATUS_IGNORE);
