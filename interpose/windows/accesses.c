@@ -62,6 +62,20 @@ static COLD void make_room(struct rma_window *rma)
     }
 }
 
+/* Under MPI_Win_lock_all, only the ranks that are accessed are told of the lock. */
+static NOINLINE void share_lock(struct rma_target *target)
+{
+    struct rma_window *rma = target->window;
+    target->lock = rma->targets[ALL_TARGETS]->lock;
+    target->has_lock = true;
+    record_retain(&target->lock);
+    if (target->shares_lock)
+        return;
+    target->shares_lock = true;
+    target->next_sharing = rma->sharing_targets;
+    rma->sharing_targets = target;
+}
+
 void accesses_record(struct rma_access *access, struct rma_window *rma,
                      const struct target_range *range, uint64_t issued)
 {
@@ -75,7 +89,7 @@ void accesses_record(struct rma_access *access, struct rma_window *rma,
     if (epoch == EPOCH_FENCE && !rma->fence_work_at)
         rma->fence_work_at = call_stack(call);
     else if (UNLIKELY(!target->has_lock && rma_window_lock(rma, ALL_TARGETS)))
-        locks_share(target);
+        share_lock(target);
     if (!target->is_busy) {
         target->is_busy = true;
         target->next_busy = rma->busy_targets;

@@ -142,19 +142,6 @@ bool locks_close(struct call *call, struct rma_window *rma, int rank)
     return end_epoch(locked);
 }
 
-void locks_share(struct rma_target *target)
-{
-    struct rma_window *rma = target->window;
-    target->lock = rma->targets[ALL_TARGETS]->lock;
-    target->has_lock = true;
-    record_retain(&target->lock);
-    if (target->shares_lock)
-        return;
-    target->shares_lock = true;
-    target->next_sharing = rma->sharing_targets;
-    rma->sharing_targets = target;
-}
-
 void locks_forget(struct rma_window *rma)
 {
     for (struct rma_target *target = rma->known_targets; target; target = target->next)

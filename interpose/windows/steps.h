@@ -67,8 +67,6 @@ void locks_open(struct window_sync *sync, struct rma_window *rma, int rank);
 void locks_release(struct rma_window *rma, int rank);
 /* True if other ranks must be told, with remote_locks_announce_freed. */
 bool locks_close(struct call *call, struct rma_window *rma, int rank);
-/* Under MPI_Win_lock_all, only the ranks that are accessed are told of the lock. */
-void locks_share(struct rma_target *target);
 /* For a window that goes away, perhaps while it is locked. */
 void locks_forget(struct rma_window *rma);
 
