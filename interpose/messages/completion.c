@@ -250,6 +250,21 @@ static bool wait_here(struct completion *completion)
     return peeks && waits_for_all(completion);
 }
 
+/* Before we know what the requests are, so without the lock: a generalized one runs the program's
+ * callbacks. Leaves the handles in doubt if it succeeds. */
+static bool completes_soon(struct completion *completion)
+{
+    struct wait wait = {.call = &completion->call};
+    posted_handles_in_doubt++;
+    peers_unlock();
+    for (int left = WAIT_BRIEF_ATTEMPTS; left > 0 && !test_completes(&wait); left--)
+        continue;
+    peers_lock();
+    if (!completion->call.is_answered)
+        posted_handles_in_doubt--;
+    return completion->call.is_answered;
+}
+
 /* Returns whether every receive is resolved. */
 static bool before_wait(struct completion *completion)
 {
@@ -258,7 +273,7 @@ static bool before_wait(struct completion *completion)
     if (waits_for_all(completion))
         shared_sends_add_steps(completion);
     if (is_sparse(completion) && !call->is_unsound && !lifecycle.has_tool_below &&
-        wait_try_briefly(&(struct wait){.call = call}, sparse_test_completes))
+        completes_soon(completion))
         return false;
     if (!call->is_unsound && can_be_watched(completion))
         return wait_here(completion);
