@@ -205,7 +205,7 @@ static void handle(int number)
 static void test_a_signal_frame_is_left_to_the_library(void **state)
 {
     (void)state;
-    signal(SIGUSR1, handle);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle}, NULL);
     raise(SIGUSR1);
     assert_false(sufficed_in_handler);
 }
