@@ -28,7 +28,8 @@ static void sort_runs(struct index *index)
     struct pending_buffer *oldest = NULL;
     while (index->unsorted) {
         struct pending_buffer *pending = index->unsorted;
-        pending_list_remove(pending);
+        index->unsorted = pending->list_next;
+        pending->list_link = NULL;
         pending->list_next = oldest;
         oldest = pending;
     }
