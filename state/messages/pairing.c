@@ -272,10 +272,9 @@ void pairing_add_arrival(int sender, const void *bytes, size_t size)
     }
 }
 
-static void withdraw(struct arrival *arrival)
+static void withdraw(struct arrival *arrival, struct envelope *envelope)
 {
-    unlist_arrival(arrival,
-                   envelope_of(arrival->record.context, arrival->sender, arrival->record.tag));
+    unlist_arrival(arrival, envelope);
     discard_arrival(arrival);
 }
 
@@ -303,7 +302,7 @@ static void on_withdrawal(int sender, const void *bytes, size_t size)
     (void)size;
     struct arrival *arrival = pairing_find_numbered(peer_of(sender), *(const uint64_t *)bytes);
     if (arrival)
-        withdraw(arrival);
+        withdraw(arrival, envelope_of(arrival->record.context, sender, arrival->record.tag));
 }
 
 static void on_flush_request(int sender, const void *bytes, size_t size)
@@ -328,8 +327,12 @@ COLD void pairing_lose_track(struct peer_group *group, const char *reason)
     group->has_lost_track = has_lost_track_of_any = true;
     peer_group_retain(group); /* for good, since records may still come */
     for (struct envelope *envelope = envelopes.all; envelope; envelope = envelope->next) {
-        while (envelope->arrivals && is_untracked(&envelope->arrivals->record))
-            withdraw(envelope->arrivals);
+        struct arrival *arrival, *next;
+        DL_FOREACH_SAFE2(envelope->arrivals, arrival, next, next_alike)
+        {
+            if (is_untracked(&arrival->record))
+                withdraw(arrival, envelope);
+        }
         while (envelope->unpaired && envelope->unpaired->group == group)
             give_up(take_unpaired(peer_of(envelope->source), envelope));
     }

@@ -91,7 +91,7 @@ static inline uint64_t pairing_context(const struct peer_group *group, bool is_p
 }
 
 /* Before the real send. Returns the message's number. */
-uint64_t pairing_record_send(struct peer_group *group, struct peer *receiver,
+uint64_t pairing_record_send(struct peer_group *group, struct peer *peer,
                              struct transfer *transfer);
 /* The send failed or was cancelled. */
 void pairing_withdraw_send(int receiver, uint64_t number);
