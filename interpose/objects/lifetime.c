@@ -30,12 +30,14 @@ static NOINLINE void dispose(struct object *object)
     if (UNLIKELY(options.verify))
         verify_object_destroyed(object);
     if (object->kind == OBJECT_REQUEST) {
-        struct object *pinned[REQUEST_MAX_PINNED] = {0};
-        buffers_abandon(&((struct request *)object)->pending_buffers);
-        if (((struct request *)object)->call)
-            request_descriptor_release((struct request *)object, pinned);
-        for (size_t index = 0; index < REQUEST_MAX_PINNED; index++)
-            object_unpin(pinned[index]);
+        struct request *request = (struct request *)object;
+        buffers_abandon(&request->pending_buffers);
+        if (request->call) {
+            struct object *pinned[REQUEST_MAX_PINNED];
+            request_descriptor_release(request, pinned);
+            for (size_t index = 0; index < REQUEST_MAX_PINNED; index++)
+                object_unpin(pinned[index]);
+        }
     } else if (object->kind == OBJECT_FILE) {
         buffers_abandon(&((struct file *)object)->split_buffers);
     } else if (object->kind == OBJECT_MESSAGE) {
