@@ -40,6 +40,8 @@ void finding_object_history(struct finding *finding, const struct object *object
 bool call_report(struct call *call, enum rule rule, const struct finding_parts *parts,
                  const char *format, ...)
 {
+    static const struct finding_parts none;
+    parts = parts ? parts : &none;
     struct finding *finding = parts->is_warning ? call_finding_as(call, rule, SEVERITY_WARNING)
                                                 : call_finding(call, rule);
     if (!finding)

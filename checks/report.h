@@ -14,7 +14,7 @@ struct finding *call_finding_as(struct call *call, enum rule rule, enum severity
 /* Adds where the object was made, and where it was freed if it was. */
 void finding_object_history(struct finding *finding, const struct object *object);
 
-/* What a simple finding has besides its headline. Each is optional. */
+/* What a simple finding has besides its headline. Each is optional, and so is the whole. */
 struct finding_parts {
     bool is_warning;             /* although its rule is an error */
     const struct object *object; /* whose history is shown */
