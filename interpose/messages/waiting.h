@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/messages/match.h"
+#include "state/abi/library.h"
 
 /* A program may call again and again with one long array, for one request at a time. */
 enum { MAX_ARRAY_VISITED = 16 };
