@@ -11,7 +11,6 @@
 #include "interpose/windows/windows.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"
-#include "state/transport/channel.h"
 
 void shutdown_prepare_abort(struct general *general)
 {
@@ -41,12 +40,7 @@ static void close_world(struct call *call)
     rma_finalize(call);
     if (options.verify)
         verify_finalize(call);
-    /* With a channel, the ranks meet once more after their last progress. */
-    if (library_has(QUIRK_LATE_PROGRESS_HANGS_FINALIZE) && !channel_is_open() &&
-        lifecycle.open_sessions == 0)
-        quarantine_abandon();
-    else
-        quarantine_flush();
+    quarantine_end();
     if (level_is_full())
         matching_stop(call);
     rank_flush();

@@ -1,9 +1,12 @@
 #include "interpose/objects/quarantine.h"
 
+#include "base/elf_object.h"
 #include "base/thread_block.h"
 #include "generated/steps.h"
 #include "interpose/objects/placeholder.h"
 #include "state/lifecycle.h"
+#include "state/transport/channel.h"
+#include "state/valgrind/definedness.h"
 
 enum {
     /* Of the sends, and of the receives, that one call completes. */
@@ -22,10 +25,29 @@ static bool costs_context(enum object_kind kind)
     return kind_uses_context(kind) || kind == OBJECT_MESSAGE;
 }
 
+/* With a channel, the ranks meet once more after their last progress. */
+static bool must_abandon_at_end(void)
+{
+    return library_has(QUIRK_LATE_PROGRESS_HANGS_FINALIZE) && !channel_is_open();
+}
+
+static bool has_leak_checker(void)
+{
+    static atomic_int answer = -1;
+    if (PEEK(answer) < 0)
+        POKE(answer, memcheck_is_running() || elf_find_symbol("__lsan_do_leak_check"));
+    return PEEK(answer);
+}
+
+/* An abandoned communicator or window would be reported as the program's leak. */
+static NOINLINE bool may_keep_context(void)
+{
+    return contexts_in_use < MANY_CONTEXTS && !(must_abandon_at_end() && has_leak_checker());
+}
+
 static bool may_keep(enum object_kind kind)
 {
-    return lifecycle.phase == WORLD_RUNNING &&
-           (!costs_context(kind) || contexts_in_use < MANY_CONTEXTS);
+    return lifecycle.phase == WORLD_RUNNING && (!costs_context(kind) || may_keep_context());
 }
 
 static void admit(enum object_kind kind, handle_value value, struct placeholder placeholder)
@@ -129,8 +151,12 @@ void quarantine_flush(void)
     flush(false);
 }
 
-void quarantine_abandon(void)
+void quarantine_end(void)
 {
+    if (!must_abandon_at_end() || lifecycle.open_sessions > 0) {
+        flush(false);
+        return;
+    }
     for (enum object_kind kind = 0; kind < OBJECT_KIND_COUNT; kind++) {
         for (unsigned place = 0; place < QUARANTINE_LENGTH; place++) {
             struct placeholder kept = quarantined_take(kind, place);

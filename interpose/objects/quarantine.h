@@ -13,8 +13,8 @@ void quarantine_after_requests(const struct ended_requests *ended);
 
 /* Gives every value back to the library. */
 void quarantine_flush(void);
-/* Before the library ends: gives back only those whose release cannot make it progress. */
-void quarantine_abandon(void);
+/* Before MPI_Finalize. Where progress could hang it, gives back only those that make none. */
+void quarantine_end(void);
 
 void quarantine_note_creation(const struct object *object);
 void quarantine_note_attribute(struct object *object);

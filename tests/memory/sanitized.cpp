@@ -62,6 +62,14 @@ int main(int argc, char **argv)
     free(name);
     if (scenario("leak"))
         std::thread(leak_blocks).join();
+    if (scenario("objects")) {
+        MPI_Comm copy;
+        MPI_Win window;
+        MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+        MPI_Win_create_dynamic(MPI_INFO_NULL, copy, &window);
+        MPI_Win_free(&window);
+        MPI_Comm_free(&copy);
+    }
     if (scenario("mismatch")) {
         int *volatile values = new int[4];
         free(values);

@@ -16,7 +16,7 @@ def verdict(job):
 
 @pytest.fixture
 def compare(mpich, run, guard, tmp_path):
-    def run_both(compiler, sanitizer, scenario, suppression=""):
+    def run_both(compiler, sanitizer, scenario, suppression="", options=()):
         program = tmp_path / "sanitized"
         if not program.exists():
             built = run([mpich.tool("mpicxx"), "-g", "-w", "-pthread", f"-fsanitize={sanitizer}",
@@ -27,7 +27,7 @@ def compare(mpich, run, guard, tmp_path):
         variable = "TSAN_OPTIONS" if sanitizer == "thread" else "LSAN_OPTIONS"
         environment = {**QUIET, variable: "suppressions=known.supp"}
         bare = run([program, scenario], env=environment)
-        checked = guard([program, scenario], env=environment)
+        checked = guard([program, scenario], options=options, env=environment)
         assert (verdict(checked), checked.rules) == (verdict(bare), [])
         return bare
     return run_both
@@ -41,6 +41,10 @@ def test_leaks(compare, compiler, sanitizer):
     assert "leak_blocks" in compare(compiler, sanitizer, "leak", "leak:leak_blocks").stderr
     if sanitizer == "address":
         assert compare(compiler, sanitizer, "mismatch").status == 31
+
+
+def test_freed_objects_are_no_leaks_at_level_local(compare):
+    compare("g++", "address", "objects", options=["--level=local"])
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
