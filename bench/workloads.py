@@ -85,6 +85,25 @@ def scan(bench: Bench, mode: str) -> float:
     return bench.micro(mode, "heap", workload, 20, ranks=1).nanoseconds
 
 
+def call_sites(count: int) -> Workload:
+    """One source file in which each of `count` functions makes one call, with a local buffer."""
+    def measure(bench: Bench, mode: str) -> float:
+        program = ROOT / "build/bench" / bench.mpi / f"call-sites-{count}"
+        if program not in bench.built:
+            source = program.with_suffix(".c")
+            source.parent.mkdir(parents=True, exist_ok=True)
+            source.write_text("\n".join([
+                "#include <mpi.h>",
+                *(f"void step_{site}(void) {{ double x[4] = {{0}};\n"
+                  "MPI_Bcast(x, 4, MPI_DOUBLE, 0, MPI_COMM_WORLD); }" for site in range(count)),
+                "int main(void) { MPI_Init(0, 0);", *(f"step_{site}();" for site in range(count)),
+                "return MPI_Finalize(); }"]))
+            execute([bench.tool("mpicc"), "-g", str(source), "-o", str(program)])
+            bench.built.add(program)
+        return 1e3 * bench.job(mode, [str(program)]).seconds
+    return Workload(f"call-sites-{count}", ["full"], measure, "ms", is_difference=True)
+
+
 def stencil(bench: Bench, mode: str) -> float:
     program = bench.program("stencil", instrumented=mode != BARE)
     return bench.job(mode, [program, "stencil", str(bench.scaled(1000))]).nanoseconds
@@ -148,6 +167,7 @@ WORKLOADS = [
     *(Workload(f"pending-{count}", LEVELS, added_among_pending(count), "ns",
                is_difference=True) for count in (100, 100_000)),
     Workload("start-up", LEVELS, start_up, "ms", is_difference=True),
+    *map(call_sites, (250, 2500)),
     sized("memory-idle", "calls", "nothing", 1),
     sized("memory-100m-calls", "calls", "exchange-64", 100_000_000 // 129),
     sized("memory-1m-epochs", "calls", "put-fence", 1_000_000),
