@@ -2,7 +2,9 @@
 import re
 from pathlib import Path
 
-WARNING_RULES = ("handle-leak", "stall", "nonportable")
+from support.paths import ROOT
+
+WARNING_RULES = re.findall(r'"(.*)", WARNING,', (ROOT / "report/rules.inc").read_text())
 ERROR_STATUS = 66
 
 
