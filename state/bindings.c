@@ -1,6 +1,7 @@
 #include "state/bindings.h"
 
 #include "base/macros.h"
+#include "base/names.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -22,7 +23,7 @@ static int note_if_binding(struct dl_phdr_info *object, size_t size, void *unuse
     bool is_binding = false;
     for (size_t index = 0; index < LENGTH_OF(library_prefixes); index++) {
         const char *prefix = library_prefixes[index];
-        is_binding |= strncmp(basename(object->dlpi_name), prefix, strlen(prefix)) == 0;
+        is_binding |= text_starts_with(basename(object->dlpi_name), prefix);
     }
     for (int index = 0; is_binding && index < object->dlpi_phnum; index++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[index];

@@ -2,6 +2,7 @@
 
 #include "base/hashing.h"
 #include "base/lock.h"
+#include "base/names.h"
 #include "symbols/place.h"
 
 #include <dlfcn.h>
@@ -90,7 +91,7 @@ static const void *describe_line(void *code, int line)
     void *file = attribute_bytes(code, "co_filename");
     void *name = file ? attribute_bytes(code, "co_name") : NULL;
     const void *frame = NULL;
-    if (name && strncmp(api.PyBytes_AsString(file), "<frozen ", strlen("<frozen ")) != 0)
+    if (name && !text_starts_with(api.PyBytes_AsString(file), "<frozen "))
         frame = place_as_frame((struct place){api.PyBytes_AsString(file),
                                               api.PyBytes_AsString(name), line > 0 ? line : 0, 0});
     api.Py_DecRef(name);

@@ -2,6 +2,7 @@
 
 #include "base/arch/arch.h"
 #include "base/files.h"
+#include "base/names.h"
 #include "symbols/place.h"
 
 #define UNW_LOCAL_ONLY
@@ -72,7 +73,7 @@ void backtrace_unwind(struct backtrace *trace, const struct thread_snapshot *sna
 static bool starts_with_any(const char *name, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)
-        if (strncmp(name, *prefixes, strlen(*prefixes)) == 0)
+        if (text_starts_with(name, *prefixes))
             return true;
     return false;
 }

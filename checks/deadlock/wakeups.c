@@ -1,6 +1,7 @@
 /* What can end a wait without any other rank: a signal handler, or another thread. Under
  * MPI_THREAD_MULTIPLE any thread might yet send, even one that has never called MPI. */
 #include "base/files.h"
+#include "base/names.h"
 #include "checks/deadlock/proof.h"
 #include "checks/report.h"
 #include "state/memory/mappings.h"
@@ -66,11 +67,6 @@ void wakeups_end_ignoring(void)
             ignored_handlers[number] = handler_of(number);
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The start of the file, until the next call. It is empty if the file cannot be read. */
 static char *read_proc_file(const char *path)
 {
@@ -103,7 +99,7 @@ static bool is_of_a_runtime(int number, sighandler_t handler)
     };
     const char *name = path_name(place_of_frame((const char *)handler + 1).path);
     for (size_t i = 0; i < LENGTH_OF(runtimes); i++)
-        if (starts_with(name, runtimes[i].prefix))
+        if (text_starts_with(name, runtimes[i].prefix))
             return runtimes[i].number == 0 || runtimes[i].number == number;
     return false;
 }
@@ -157,10 +153,10 @@ static bool is_idle_in_pool(const unsigned long *fields)
     process_vm_readv(getpid(), &into, 1, &from, 1, 0); /* the thread may end meanwhile */
     for (size_t i = 0; i < LENGTH_OF(words); i++) {
         const char *name = path_name(place_of_frame((const void *)words[i]).path);
-        if (!*name || starts_with(name, "libc.so") || starts_with(name, "libpthread"))
+        if (!*name || text_starts_with(name, "libc.so") || text_starts_with(name, "libpthread"))
             continue;
         for (size_t pool = 0; pool < LENGTH_OF(pools); pool++)
-            if (starts_with(name, pools[pool]))
+            if (text_starts_with(name, pools[pool]))
                 return true;
         break;
     }

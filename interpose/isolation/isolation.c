@@ -4,6 +4,7 @@
 
 #include "base/elf_object.h"
 #include "base/macros.h"
+#include "base/names.h"
 #include "interpose/isolation/libraries.h"
 #include "state/valgrind/definedness.h"
 
@@ -54,7 +55,7 @@ static bool stays_with_program(const struct binding *binding, const char *name)
     if (binding->shares_libc)
         return elf_object_symbol(&binding->libc, name) || strncmp(name, "__", 2) == 0;
     for (size_t i = 0; i < LENGTH_OF(program_names); i++)
-        if (strncmp(name, program_names[i], strlen(program_names[i])) == 0)
+        if (text_starts_with(name, program_names[i]))
             return true;
     return false;
 }

@@ -1,5 +1,6 @@
 #include "interpose/shim/library.h"
 
+#include "base/names.h"
 #include "interpose/shim/exports.h"
 
 #include <dlfcn.h>
@@ -10,7 +11,7 @@ static int has_mpi_name(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)size, (void)unused;
     const char *name = basename(object->dlpi_name);
-    return strncmp(name, "libmpi", strlen("libmpi")) == 0 && !strstr(name, "mpiguard");
+    return text_starts_with(name, "libmpi") && !strstr(name, "mpiguard");
 }
 
 bool library_seems_loaded(void)

@@ -1,6 +1,7 @@
 /* Keeps our handler installed while the program sets and reads its own. */
 #include "base/files.h"
 #include "base/lock.h"
+#include "base/names.h"
 #include "interpose/signals/signals.h"
 #include "symbols/place.h"
 
@@ -27,7 +28,7 @@ static struct disposition classify(int number, const struct sigaction *action)
         return disposition;
     const char *name = path_name(place_of_frame((const char *)action->sa_handler + 1).path);
     for (size_t i = 0; i < LENGTH_OF(reporters); i++) {
-        if (strncmp(name, reporters[i].prefix, strlen(reporters[i].prefix)) == 0) {
+        if (text_starts_with(name, reporters[i].prefix)) {
             disposition.only_reports = true;
             disposition.seconds = ucx_may_wait ? 0 : reporters[i].seconds;
         }

@@ -2,6 +2,7 @@
  * algorithm by those. Each rank fills its whole vector with its input to the wrong element. */
 #include "checks/verify/collectives/reproducer.h"
 
+#include "base/names.h"
 #include "checks/verify/library_fault.h"
 #include "state/descriptors.h"
 
@@ -156,7 +157,7 @@ static const char closing[] = "\n"
 /* What MPI_Type_create_f90_... returned has no name, so a type of its size stands in. */
 static void name_type(char *name, size_t size, const struct datatype *type)
 {
-    if (strncmp(type->name, "MPI", strlen("MPI")) == 0)
+    if (text_starts_with(type->name, "MPI"))
         snprintf(name, size, "%s", type->name);
     else
         snprintf(name, size, "MPI_%s%" PRId64,
