@@ -19,21 +19,23 @@ struct options {
     enum level level;
     bool verify;
     bool valgrind;
-    bool halt_on_error;
+    bool halt_on_error, halt_on_stall;
+    bool known_issues, expect_errors;
     bool library_errors; /* under valgrind, also show the MPI library's own errors */
     int error_exitcode;
-    double stall_timeout;
+    double stall_timeout, wait_for_debugger;
     const char *log_dir;
     enum fail_on fail_on;
     enum when color;
-    const char *enable, *disable, *suppressions; /* the last value; option_settings has them all */
+    /* The last value of each; option_settings has them all. */
+    const char *enable, *disable, *suppressions, *own;
 
     /* Set by the command for its ranks. */
     enum collector collector;
     const char *fallback_log_dir; /* for a rank that cannot see log_dir */
 
     /* For the command alone. */
-    const char *json, *sarif, *junit, *html, *gen_suppressions, *source_root;
+    const char *json, *sarif, *junit, *html, *gen_suppressions, *update_suppressions, *source_root;
     enum when annotations;
     const char *doctor_library;
     double doctor_seconds;
