@@ -1,6 +1,7 @@
 /* The steps around each one-sided access and each synchronisation call. */
 #include "checks/rma/checks.h"
 #include "checks/rma/races/exchange.h"
+#include "interpose/windows/order_steps.h"
 #include "interpose/windows/steps.h"
 #include "interpose/windows/windows.h"
 #include "state/rma/order/sync_objects.h"
@@ -235,7 +236,7 @@ void rma_request_completed(struct call *call, struct request *request)
 {
     const struct transfer *transfer = request->is_persistent ? request_transfer(request) : NULL;
     if (UNLIKELY(transfer && transfer->is_partitioned && transfer->receive_mode != RECEIVE_NONE))
-        clock_piggyback_note_partition(call, true);
+        rma_note_partition(call, true);
     struct rma_operation *operation = request->rma;
     if (!operation)
         return;

@@ -3,6 +3,8 @@
 #include "checks/rma/races/exchange.h"
 #include "checks/rma/remote_attachments.h"
 #include "checks/wait.h"
+#include "interpose/order/piggyback.h"
+#include "interpose/windows/order_steps.h"
 #include "interpose/windows/steps.h"
 #include "interpose/windows/windows.h"
 #include "state/lifecycle.h"
@@ -12,7 +14,6 @@
 #include "state/rma/records/pending.h"
 #include "state/rma/remote_locks.h"
 #include "state/transport/channel.h"
-#include "state/transport/piggyback.h"
 
 #include <sys/param.h>
 
@@ -128,6 +129,7 @@ static void join_group(struct call *call, struct window *window)
     }
     learn_shapes(call, rma, flags & SHAPES_DIFFER);
     rma->no_rank_locks = !(flags & MAY_LOCK);
+    rma_follows_order = true;
     clock_piggyback_start(window->peers);
     channel_listen(TOPIC_RMA, on_window_message);
     lock_acquire(&order_lock);
@@ -210,7 +212,7 @@ static void after_free(struct call *call, struct rma_window *rma)
                          rma->group->is_threaded ? rma->freed_at : TIME_NEVER);
     /* Another thread's collective may be counting on the clock. */
     if (rma->group && !rma->group->is_threaded)
-        piggyback_disable(PIGGYBACK_CLOCK, rma->window->peers);
+        clock_piggyback_stop(rma->window->peers);
     forget(rma);
 }
 
@@ -243,7 +245,7 @@ void rma_before_general(struct general *general)
             lock_release(&order_lock);
         } else if (call_is(call, FN_Pready) || call_is(call, FN_Pready_range) ||
                    call_is(call, FN_Pready_list)) {
-            clock_piggyback_note_partition(call, false);
+            rma_note_partition(call, false);
         }
     } else if (call->function->subject == OBJECT_WIN && general_has(general, ARG_info)) {
         /* This cannot wait until after the call: MPICH cuts up the values as it reads them. */
@@ -268,7 +270,7 @@ void rma_after_general(struct general *general)
         after_creation(call, (struct window *)general->created);
     } else if (!rma) {
         if (call_is(call, FN_Parrived))
-            clock_piggyback_note_partition(call, true);
+            rma_note_partition(call, true);
     } else if (call_is(call, FN_Win_free)) {
         after_free(call, rma);
     } else if (rma->attachments && (call_is(call, FN_Win_attach) || call_is(call, FN_Win_detach))) {

@@ -69,9 +69,3 @@ void locks_release(struct rma_window *rma, int rank);
 bool locks_close(struct call *call, struct rma_window *rma, int rank);
 /* For a window that goes away, perhaps while it is locked. */
 void locks_forget(struct rma_window *rma);
-
-/* From now on, clocks travel with this rank's messages and collectives. Call it on all ranks of the
- * group at once; piggyback_disable undoes it. */
-void clock_piggyback_start(struct peer_group *peers);
-/* For MPI_Pready, and for the arrival of a partition. Any rank may call it at any time. */
-void clock_piggyback_note_partition(const struct call *call, bool has_arrived);
