@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/names.h"
+#include "symbols/stack_record.h"
 #include "symbols/symbols.h"
 
 #include <fnmatch.h>
@@ -12,6 +13,7 @@
     "libmpi.so*|libmpi_@(mpifh|usempi|cxx|abi|gnu)*|libmpich@(.so|fort|cxx)*|"                     \
     "libmpi@(fort|cxx)*|libopen-@(pal|rte).so*|libmca_common_*|mca_*.so"
 #define START_UP_OBJECTS "libc.so*|libpthread.so*|ld-linux*"
+#define INTERPRETER_OBJECTS "python|python[0-9]*|libpython[0-9]*"
 #define MAIN_FUNCTIONS "main|" FORTRAN_PROGRAM_SYMBOL "|__libc_start_main*"
 #define CXX_BINDINGS "MPI::*|PMPI::*" /* which are inlined from headers */
 
@@ -70,7 +72,7 @@ static json_t *collect(const struct place *all_places, unsigned count, bool with
 {
     json_t *frames = json_array();
     bool has_main = false;
-    struct place places[STACK_MAX_DEPTH];
+    struct place places[STACK_MAX_FRAMES];
     count = choose_shown(all_places, count, with_mpi, places);
     for (unsigned i = 0; i < count && !has_main; i++) {
         json_t *found = symbols_at(places[i]);
@@ -88,21 +90,48 @@ static json_t *collect(const struct place *all_places, unsigned count, bool with
     return frames;
 }
 
+/* A script's frames follow the interpreter's, which are marked so that readers can pass them over.
+ * They stay in the stack, since fingerprints and suppressions may name them. */
+static void add_script(json_t *frames, const struct place *places, unsigned count)
+{
+    size_t at = json_array_size(frames);
+    JSON_EACH (frame, frames) {
+        if (has(frame, "object", INTERPRETER_OBJECTS)) {
+            json_object_set_new(frame, "interpreter", json_true());
+            at = frame_index + 1;
+        }
+    }
+    for (unsigned i = 0; i < count; i++) {
+        json_t *found = symbols_at(places[i]), *frame = json_array_get(found, 0);
+        if (i)
+            json_object_del(frame, "source");
+        json_array_insert(frames, at + i, frame);
+        json_decref(found);
+    }
+}
+
 static json_t *frames_of_places(const struct place *places, unsigned count)
 {
-    json_t *frames = collect(places, count, false);
-    if (json_array_size(frames))
-        return frames;
-    json_decref(frames);
-    return collect(places, count, true); /* one of the library's own threads */
+    unsigned native = count;
+    while (native && places[native - 1].function)
+        native--;
+    native = native ? native : count;
+    json_t *frames = collect(places, native, false);
+    if (!json_array_size(frames)) { /* one of the library's own threads */
+        json_decref(frames);
+        frames = collect(places, native, true);
+    }
+    if (native < count)
+        add_script(frames, places + native, count - native);
+    return frames;
 }
 
 json_t *frames_of_stack(const struct stack *stack)
 {
-    struct place places[STACK_MAX_DEPTH];
-    unsigned count = stack ? stack->depth : 0;
-    for (unsigned i = 0; i < count; i++)
-        places[i] = place_of_frame(stack->frames[i]);
+    struct place places[STACK_MAX_FRAMES];
+    unsigned count = 0;
+    for (const void *frame; stack_frame(stack, count, &frame);)
+        places[count++] = place_of_frame(frame);
     return count ? frames_of_places(places, count) : json_array();
 }
 
@@ -142,10 +171,10 @@ static void resolve_places(json_t *holder)
     const json_t *raw = json_object_get(holder, "places");
     if (!raw)
         return;
-    struct place places[STACK_MAX_DEPTH];
+    struct place places[STACK_MAX_FRAMES];
     unsigned count = 0;
     JSON_EACH (place, raw) {
-        char *path = count < STACK_MAX_DEPTH ? json_get_bytes(place, "path") : NULL;
+        char *path = count < STACK_MAX_FRAMES ? json_get_bytes(place, "path") : NULL;
         if (path)
             places[count++] =
                 (struct place){path, json_string_value(json_object_get(place, "function")),

@@ -4,8 +4,16 @@
 #include "base/json.h"
 #include "symbols/stack.h"
 
-/* `stack` may be NULL. Only the first frame has its "source" line. */
+#include <stdbool.h>
+
+/* `stack` may be NULL. Only the first frame, and the first of Python, has its "source" line. */
 json_t *frames_of_stack(const struct stack *stack);
 
 /* Gives a record from signal_safe_emit, which has only "places", its stacks. */
 void finding_resolve_places(json_t *finding);
+
+/* Whether it is one of the interpreter's own, in a stack that has the script's frames as well. */
+static inline bool frame_is_hidden(const json_t *frame)
+{
+    return json_is_true(json_object_get(frame, "interpreter"));
+}

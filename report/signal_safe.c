@@ -8,6 +8,7 @@
 #include "report/log.h"
 #include "report/rank.h"
 #include "symbols/place.h"
+#include "symbols/stack_record.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -62,8 +63,9 @@ static void put_place(const void *frame)
 static void put_places(const char *key, const struct stack *stack)
 {
     put(",\"%s\":[", key);
-    for (unsigned i = 0; stack && i < stack->depth; i++) {
-        put_place(stack->frames[i]);
+    const void *frame;
+    for (unsigned i = 0; stack_frame(stack, i, &frame); i++) {
+        put_place(frame);
         put("}");
     }
     put("]}");

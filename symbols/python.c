@@ -1,18 +1,24 @@
+/* python_frames.c reads the frames of the interpreters that it knows. Those of any other come from
+ * Python's API, and only for calls from mpi4py, which takes the interpreter's lock anyway. */
 #include "symbols/python.h"
 
 #include "base/hashing.h"
 #include "base/lock.h"
 #include "base/names.h"
-#include "symbols/place.h"
+#include "symbols/python_frames.h"
+#include "symbols/stack_record.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <link.h>
 #include <stdlib.h>
 
-enum { PYTHON_DEPTH_MAX = 12, KNOWN_LINES_MAX = 1 << 14 };
+enum { KNOWN_LINES_MAX = 1 << 14 };
 
 struct python_binding python_binding;
+bool python_is_present;
+static bool is_layout_known;
 
 /* These are all there from Python 3.9 on. */
 static struct {
@@ -62,8 +68,20 @@ static int find_binding(struct dl_phdr_info *object, size_t size, void *result)
     return 1;
 }
 
+/* A program without Python is spared the failing dlsym, which would allocate in its heap. */
+static int find_python(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(object->dlpi_name, ".cpython-") || strstr(object->dlpi_name, ".abi3.so") ||
+           strstr(object->dlpi_name, "/libpython");
+}
+
 void python_prepare(void)
 {
+    is_layout_known = (dl_iterate_phdr(find_python, NULL) ||
+                       text_starts_with(program_invocation_short_name, "python")) &&
+                      python_frames_prepare();
+    python_is_present = is_layout_known || python_binding.size;
     struct python_binding binding = {0};
     if (python_binding.size || !dl_iterate_phdr(find_binding, &binding))
         return;
@@ -73,6 +91,7 @@ void python_prepare(void)
         FIND(PyUnicode_EncodeFSDefault) && FIND(PyBytes_AsString) && FIND(PyErr_Fetch) &&
         FIND(PyErr_Restore) && FIND(Py_IncRef) && FIND(Py_DecRef))
         python_binding = binding;
+    python_is_present |= python_binding.size != 0;
     if (!FIND(PyGC_Enable) || !FIND(PyGC_Disable))
         dlerror();
 }
@@ -90,10 +109,8 @@ static const void *describe_line(void *code, int line)
 {
     void *file = attribute_bytes(code, "co_filename");
     void *name = file ? attribute_bytes(code, "co_name") : NULL;
-    const void *frame = NULL;
-    if (name && !text_starts_with(api.PyBytes_AsString(file), "<frozen "))
-        frame = place_as_frame((struct place){api.PyBytes_AsString(file),
-                                              api.PyBytes_AsString(name), line > 0 ? line : 0, 0});
+    const void *frame =
+        name ? python_frame_at(api.PyBytes_AsString(file), api.PyBytes_AsString(name), line) : NULL;
     api.Py_DecRef(name);
     api.Py_DecRef(file);
     return frame;
@@ -137,22 +154,35 @@ static unsigned collect_frames(void *thread, const void **frames)
     return depth;
 }
 
-const struct stack *python_stack(const void *return_address)
+static unsigned read_by_api(const void **frames)
 {
     void *thread = api.Py_IsInitialized() ? api.PyGILState_GetThisThreadState() : NULL;
     if (!thread)
-        return NULL;
+        return 0;
     int lock_state = api.PyGILState_Ensure();
     /* A collection could run finalizers, and so MPI calls, in the middle of this one. */
     bool was_collecting = api.PyGC_Disable && api.PyGC_Disable();
     void *error[3];
     api.PyErr_Fetch(&error[0], &error[1], &error[2]);
-    const void *frames[PYTHON_DEPTH_MAX + 1];
     unsigned depth = collect_frames(thread, frames);
     api.PyErr_Restore(error[0], error[1], error[2]);
     if (was_collecting)
         api.PyGC_Enable();
     api.PyGILState_Release(lock_state);
+    return depth;
+}
+
+const struct stack *python_stack(const void *return_address)
+{
+    const void *frames[PYTHON_DEPTH_MAX + 1];
+    unsigned depth = is_layout_known ? python_frames_read(frames) : read_by_api(frames);
     frames[depth] = return_address;
     return depth ? stack_intern(frames, depth + 1) : NULL;
+}
+
+const struct stack *python_add_script(const struct stack *native)
+{
+    const void *frames[PYTHON_DEPTH_MAX];
+    unsigned depth = is_layout_known ? python_frames_read(frames) : 0;
+    return depth ? stack_with_script(native, stack_intern(frames, depth)) : native;
 }

@@ -54,12 +54,12 @@ static bool holds_frames(const struct stack *stack, const void *const *frames, u
 }
 
 static const struct stack *chain_find(char *base, uint32_t offset, const void *const *frames,
-                                      unsigned depth)
+                                      unsigned depth, const struct stack *script)
 {
     while (offset) {
         const struct stack_record *record = (void *)(base + offset);
         const struct stack *stack = (const void *)(record + 1);
-        if (holds_frames(stack, frames, depth))
+        if (record->script == script && holds_frames(stack, frames, depth))
             return stack;
         offset = record->next;
     }
@@ -67,12 +67,13 @@ static const struct stack *chain_find(char *base, uint32_t offset, const void *c
 }
 
 /* NULL if the stack is new and there is no room for it. */
-static const struct stack *find_or_add(char *base, const void *const *frames, unsigned depth)
+static const struct stack *find_or_add(char *base, const void *const *frames, unsigned depth,
+ const struct stack *script)
 {
-    uint64_t hash = XXH64(frames, depth * sizeof *frames, 0);
+    uint64_t hash = XXH64(frames, depth * sizeof *frames, script ? script->hash : 0);
     _Atomic uint32_t *bucket = &buckets[hash % BUCKET_COUNT];
     uint32_t head = atomic_load_explicit(bucket, memory_order_acquire);
-    const struct stack *known = chain_find(base, head, frames, depth);
+    const struct stack *known = chain_find(base, head, frames, depth, script);
     if (known || depth > affordable_depth())
         return known;
 
@@ -82,6 +83,7 @@ static const struct stack *find_or_add(char *base, const void *const *frames, un
         return NULL;
     struct stack_record *record = (void *)(base + offset);
     struct stack *stack = (void *)(record + 1);
+    record->script = script;
     stack->hash = hash;
     stack->depth = depth;
     for (unsigned i = 0; i < depth; i++)
@@ -90,7 +92,7 @@ static const struct stack *find_or_add(char *base, const void *const *frames, un
         record->next = head;
         if (atomic_compare_exchange_strong(bucket, &head, offset))
             return stack;
-        known = chain_find(base, head, frames, depth);
+        known = chain_find(base, head, frames, depth, script);
     } while (!known);
     return known;
 }
@@ -100,9 +102,16 @@ const struct stack *stack_intern(const void *const *frames, unsigned depth)
     char *base = arena_get();
     for (depth = MIN(depth, STACK_MAX_DEPTH); base && depth;
          depth = MIN(depth - 1, affordable_depth())) {
-        const struct stack *stack = find_or_add(base, frames, depth);
+        const struct stack *stack = find_or_add(base, frames, depth, NULL);
         if (stack)
             return stack;
     }
     return &empty_stack;
+}
+
+const struct stack *stack_with_script(const struct stack *native, const struct stack *script)
+{
+    if (!native->depth || !script->depth)
+        return native;
+    return find_or_add(arena_get(), native->frames, native->depth, script) ?: native;
 }

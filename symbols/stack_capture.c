@@ -254,18 +254,10 @@ static __attribute__((noinline)) const struct stack *capture_slowly(const void *
     return stack;
 }
 
-static __attribute__((noinline)) const struct stack *capture_python(const void *return_address,
-                                                                    const void *frame)
-{
-    const struct stack *stack = python_stack(return_address);
-    return stack ? stack : capture_slowly(return_address, frame);
-}
-
-const struct stack *stack_capture(const void *return_address, const void *frame)
+static ALWAYS_INLINE const struct stack *capture_native(const void *return_address,
+                                                        const void *frame)
 {
     struct cache *cache = thread_cache;
-    if (UNLIKELY(python_is_caller(return_address)))
-        return capture_python(return_address, frame);
     if (LIKELY(cache && !cache->is_busy && !cache->is_under_valgrind)) {
         const struct stack *stack =
             cache_find(cache, &(struct cache_key){return_address, frame, 0});
@@ -273,4 +265,22 @@ const struct stack *stack_capture(const void *return_address, const void *frame)
             return stack;
     }
     return capture_slowly(return_address, frame);
+}
+
+static NOINLINE const struct stack *capture_python(const void *return_address, const void *frame)
+{
+    int saved_errno = errno;
+    const struct stack *stack =
+        python_is_caller(return_address) ? python_stack(return_address) : NULL;
+    if (!stack)
+        stack = python_add_script(capture_native(return_address, frame));
+    errno = saved_errno;
+    return stack;
+}
+
+const struct stack *stack_capture(const void *return_address, const void *frame)
+{
+    if (UNLIKELY(python_is_present))
+        return capture_python(return_address, frame);
+    return capture_native(return_address, frame);
 }

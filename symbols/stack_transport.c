@@ -3,6 +3,7 @@
 #include "symbols/stack_transport.h"
 
 #include "symbols/place.h"
+#include "symbols/stack_record.h"
 
 #include <string.h>
 
@@ -10,8 +11,9 @@ size_t stack_export(const struct stack *stack, void *bytes, size_t capacity)
 {
     char *end = bytes;
     const char *previous_path = "";
-    for (unsigned i = 0; stack && i < stack->depth; i++) {
-        struct place place = place_of_frame(stack->frames[i]);
+    const void *frame;
+    for (unsigned i = 0; stack_frame(stack, i, &frame); i++) {
+        struct place place = place_of_frame(frame);
         const char *path = strcmp(place.path, previous_path) == 0 ? "=" : place.path;
         const char *function = place.function ? place.function : "";
         size_t size = sizeof place.offset + strlen(path) + 1 + strlen(function) + 1;
@@ -39,12 +41,12 @@ static const char *take_string(const char **next, const char *end)
 
 const struct stack *stack_import(const void *bytes, size_t size)
 {
-    const void *frames[STACK_MAX_DEPTH];
-    unsigned depth = 0;
+    const void *frames[STACK_MAX_FRAMES];
+    unsigned depth = 0, native_end = 0;
     struct place place = {.path = ""};
     const char *next = bytes;
     const char *end = next + size;
-    while (depth < STACK_MAX_DEPTH && (size_t)(end - next) > sizeof place.offset) {
+    while (depth < STACK_MAX_FRAMES && (size_t)(end - next) > sizeof place.offset) {
         memcpy(&place.offset, next, sizeof place.offset);
         next += sizeof place.offset;
         const char *path = take_string(&next, end);
@@ -60,6 +62,10 @@ const struct stack *stack_import(const void *bytes, size_t size)
         if (!frames[depth])
             break;
         depth++;
+        native_end = place.function ? native_end : depth;
     }
-    return stack_intern(frames, depth);
+    if (!native_end)
+        return stack_intern(frames, depth);
+    return stack_with_script(stack_intern(frames, native_end),
+                             stack_intern(frames + native_end, depth - native_end));
 }

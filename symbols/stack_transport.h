@@ -3,7 +3,7 @@
 
 #include "symbols/stack.h"
 
-enum { STACK_EXPORT_MAX_BYTES = 2048 };
+enum { STACK_EXPORT_MAX_BYTES = 4096 };
 
 /* Returns the number of bytes used; outer frames that do not fit are left out. */
 size_t stack_export(const struct stack *stack, void *bytes, size_t capacity);
