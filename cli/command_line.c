@@ -23,7 +23,7 @@ static void print_preload(void)
     free(library);
 }
 
-static void answer_query(const char *word)
+void command_line_answer_query(const char *word)
 {
     if (text_matches(word, "--help|-h"))
         help_print();
@@ -40,7 +40,7 @@ static void answer_query(const char *word)
 static bool take_option(char ***next, enum command_line_kind kind)
 {
     char *word = *(*next)++;
-    answer_query(word);
+    command_line_answer_query(word);
     if (word[1] != '-' && strlen(word) <= strlen("-np"))
         return complain("unknown option '%s'; a launcher's options follow its name, as in "
                         "`mpiguard mpirun -n 4 ./app`",

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/names.h"
 #include "base/options.h"
+#include "cli/command_line.h"
 #include "cli/install.h"
 #include "cli/subcommands.h"
 #include "report/rule.h"
@@ -36,10 +37,12 @@ static bool print_page(const char *typed)
 
 int explain_main(int argc, char **argv)
 {
-    if (argc == 0 || strcmp(argv[0], "--help") == 0) {
+    if (argc == 0) {
         list_rules();
         return EXIT_SUCCESS;
     }
+    for (int i = 0; i < argc; i++)
+        command_line_answer_query(argv[i]);
     bool is_done = true;
     for (int i = 0; is_done && i < argc; i++)
         is_done = print_page(argv[i]);

@@ -1,4 +1,5 @@
 /* The option table as text: for --help, the manual, the man page and shell completion. */
+#include "base/names.h"
 #include "base/option_table.h"
 #include "base/options.h"
 #include "cli/subcommands.h"
@@ -18,15 +19,13 @@ static void print_options(option_printer *print)
             print(row);
 }
 
-static void print_help(const struct option_row *row)
+/* Puts the text, which it frees, to the right of the `column` characters that the line has. */
+static void print_beside(int column, char *whole)
 {
-    int column = printf("  --%s%s%s", row->name, row->argument ? "=" : "", row->argument ?: "");
     if (column > TEXT_COLUMN - 2) {
         putchar('\n');
         column = 0;
     }
-    char *whole =
-        text_format(row->default_text ? "%s (default: %s)" : "%s", row->help, row->default_text);
     for (const char *text = whole; *text; column = 0) {
         int length = (int)strlen(text);
         if (length > LINE_WIDTH - TEXT_COLUMN)
@@ -37,20 +36,41 @@ static void print_help(const struct option_row *row)
     free(whole);
 }
 
+static void print_help(const struct option_row *row)
+{
+    const struct subcommand *only = subcommand_running;
+    if (only && !(row->flags & only->option_flags) &&
+        !text_matches(row->name, only->option_names ?: ""))
+        return;
+    int column = printf("  --%s%s%s", row->name, row->argument ? "=" : "", row->argument ?: "");
+    print_beside(column, text_format(row->default_text ? "%s (default: %s)" : "%s", row->help,
+                                     row->default_text));
+}
+
+static void print_subcommand(const struct subcommand *row)
+{
+    printf("Usage: mpiguard %s %s\n%s\n\nOptions:\n", row->name, row->arguments, row->description);
+    print_options(print_help);
+    printf("  --help                      print this text\n\nExit status: %s\n", row->status);
+}
+
 void help_print(void)
 {
+    if (subcommand_running && subcommand_running->summary) {
+        print_subcommand(subcommand_running);
+        return;
+    }
     puts("Usage: mpiguard [OPTION...] [--] COMMAND [ARGUMENT...]\n"
          "Checks the MPI calls of unmodified programs while they run.\n\n"
          "  mpiguard mpirun -n 4 ./app  around a job\n"
          "  mpiguard ctest              around anything that starts jobs\n"
          "  srun -n 512 mpiguard ./app  inside a launcher\n\n"
-         "Subcommands:\n"
-         "  report [OPTION...] DIR...   merge the logs of earlier runs\n"
-         "  explain [RULE]              describe a rule, or list them all\n"
-         "  cc COMPILER ARGUMENT...     compile so that loads and stores are checked\n"
-         "  doctor [LAUNCHER...]        check this machine, and list what its MPI gets\n"
-         "                              wrong\n\n"
-         "Options:");
+         "Subcommands, each with a --help of its own:");
+    for (const struct subcommand *row = subcommands; row->name; row++)
+        if (row->summary)
+            print_beside(printf("  %s %s", row->name, row->arguments),
+                         text_format("%s", row->summary));
+    puts("\nOptions:");
     print_options(print_help);
     puts("  --print-preload             print the path to put in LD_PRELOAD\n"
          "  --help, --version           print this text, or the version\n\n"

@@ -10,28 +10,6 @@
 
 #include <stdlib.h>
 
-/* help.c describes those that are for users. */
-static const struct {
-    const char *name;
-    subcommand_main *main;
-} subcommands[] = {
-    {"report", report_main},
-    {"explain", explain_main},
-    {"cc", compile_main},
-    {"doctor", doctor_main},
-    {"show-record", show_record_main},
-    {"start-rank", start_rank_main},
-    {"list-options", list_options_main},
-};
-
-static subcommand_main *subcommand_find(const char *name)
-{
-    for (size_t i = 0; name && i < LENGTH_OF(subcommands); i++)
-        if (strcmp(name, subcommands[i].name) == 0)
-            return subcommands[i].main;
-    return NULL;
-}
-
 static bool is_on_path(const char *name)
 {
     char *path = command_find(name);
@@ -54,8 +32,12 @@ static bool can_run(const char *program)
 int main(int argc, char **argv)
 {
     char **words = argv + 1;
-    if (subcommand_find(*words))
-        return subcommand_find(*words)(argc - 2, words + 1);
+    subcommand_running = subcommand_find(*words);
+    if (subcommand_running) {
+        if (subcommand_running->summary && words[1])
+            command_line_answer_query(words[1]);
+        return subcommand_running->main(argc - 2, words + 1);
+    }
     command_line_parse(words, COMMAND_LINE_RUN);
     if (!report_files_check() || !can_run(*words))
         return STATUS_UNCHECKED;

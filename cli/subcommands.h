@@ -1,4 +1,4 @@
-/* The entry points of the subcommands, which main.c chooses among. */
+/* The subcommands: one table, from which main.c chooses and help.c describes. */
 #pragma once
 
 /* As in a shell. */
@@ -11,5 +11,23 @@ subcommand_main report_main, explain_main, compile_main, doctor_main;
 /* These are not for users. */
 subcommand_main show_record_main, start_rank_main, list_options_main;
 
-/* To standard output. */
+struct subcommand {
+    const char *name;
+    subcommand_main *main;
+    /* The rest is for --help, and is missing if it is not for users. */
+    const char *arguments, *summary;
+    const char *description, *status; /* in lines of up to 80 columns */
+    unsigned option_flags;            /* it takes the options that have one of these, */
+    const char *option_names;         /* and those that match these patterns */
+};
+
+/* Ends with a row without a name. */
+extern const struct subcommand subcommands[];
+/* The one that was asked for, or NULL. */
+extern const struct subcommand *subcommand_running;
+
+/* NULL if there is none, or if `name` is. */
+const struct subcommand *subcommand_find(const char *name);
+
+/* Describes the running subcommand, or else all of mpiguard, on standard output. */
 void help_print(void);

@@ -1,0 +1,52 @@
+#include "cli/subcommands.h"
+
+#include "base/option_table.h"
+
+#include <string.h>
+
+const struct subcommand subcommands[] = {
+    {"report", report_main, "[OPTION...] DIR...", "merge the logs of earlier runs",
+     "Reads every log in and below the folders, as --log-dir has kept them, and\n"
+     "reports on all their jobs at once. Nothing is run again.\n\n"
+     "  mpiguard --log-dir=logs ctest\n"
+     "  mpiguard report logs --html=report.html",
+     "66 if a finding reaches --fail-on; else 125 if the logs show a gap\n"
+     "or hold no job, or a report could not be written; else 0.",
+     .option_flags = OPTION_FOR_REPORT},
+    {"explain", explain_main, "[RULE...]", "describe a rule, or list them all",
+     "Prints a rule's page of the manual: what it flags, a wrong and a right example,\n"
+     "and its limits. Without a rule, it lists them all with their severities.\n\n"
+     "  mpiguard explain uninit-payload",
+     .status = "125 if there is no such rule; else 0."},
+    {"cc", compile_main, "COMPILER ARGUMENT...", "compile so that loads and stores are checked",
+     "Runs gcc, gfortran or clang, or an MPI wrapper of one, with flags that let\n"
+     "mpiguard see the program's own loads and stores. Use it to compile and to link,\n"
+     "and then run the program under mpiguard as usual. For x86-64 only.\n\n"
+     "  mpiguard cc mpicc -O2 -o app app.c\n"
+     "  make CC='mpiguard cc mpicc'",
+     .status = "the compiler's; 125 if it, or one of its flags, is not supported."},
+    {"doctor", doctor_main, "[OPTION...] [LAUNCHER...]",
+     "check this machine, and list what its MPI gets wrong",
+     "Says whether mpiguard can check the MPI libraries of this machine. Given a\n"
+     "launcher and its arguments, it also tests the results of that library's calls.\n\n"
+     "  mpiguard doctor\n"
+     "  mpiguard doctor mpirun -n 2",
+     "66 if the library gives a wrong result; else 125 if something\n"
+     "could not be checked; else 0.",
+     .option_names = "doctor-*|fail-on|error-exitcode|suppressions|gen-suppressions|json|sarif|"
+                     "junit|html"},
+    {"show-record", .main = show_record_main},
+    {"start-rank", .main = start_rank_main},
+    {"list-options", .main = list_options_main},
+    {0},
+};
+
+const struct subcommand *subcommand_running;
+
+const struct subcommand *subcommand_find(const char *name)
+{
+    for (const struct subcommand *row = subcommands; name && row->name; row++)
+        if (strcmp(name, row->name) == 0)
+            return row;
+    return NULL;
+}
