@@ -68,7 +68,7 @@ static const struct stack *chain_find(char *base, uint32_t offset, const void *c
 
 /* NULL if the stack is new and there is no room for it. */
 static const struct stack *find_or_add(char *base, const void *const *frames, unsigned depth,
- const struct stack *script)
+                                       const struct stack *script)
 {
     uint64_t hash = XXH64(frames, depth * sizeof *frames, script ? script->hash : 0);
     _Atomic uint32_t *bucket = &buckets[hash % BUCKET_COUNT];

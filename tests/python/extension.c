@@ -28,7 +28,7 @@ void send_int(void)
 
 void receive(int as_float)
 {
-    int *value = malloc(sizeof *value);
+    void *value = malloc(sizeof(int));
     MPI_Recv(value, 1, as_float ? MPI_FLOAT : MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     free(value);
 }
