@@ -27,6 +27,8 @@ const struct option_row option_table[] = {
      "the exit status of a run that fails"},
     {"halt-on-error", OPTION_SWITCH, RANKS, &options.halt_on_error, NULL, NULL,
      "end the job at the first error"},
+    {"expect-errors", OPTION_SWITCH, BOTH, &options.expect_errors, NULL, NULL,
+     "only count a wrong call that the library refuses, and MPI_Abort in a command that passes"},
     {"stall-timeout", OPTION_SECONDS, RANKS, &options.stall_timeout, "SECONDS", "300",
      "report a call that blocks for longer than this"},
     {"log-dir", OPTION_PATH, RANKS, &options.log_dir, "DIR", NULL, "keep the per-rank logs there"},

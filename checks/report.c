@@ -15,7 +15,8 @@ struct finding *call_finding_as(struct call *call, enum rule rule, enum severity
     call->is_misdescribed |= severity == SEVERITY_ERROR && questions_description(rule);
     if (!rule_enabled(rule))
         return NULL;
-    return finding_begin_as(rule, severity, call->function->name, call_stack(call));
+    call->awaits_outcome |= refusals_may_excuse(rule);
+    return finding_begin_in_call(rule, severity, call->function->name, call_stack(call));
 }
 
 struct finding *call_finding(struct call *call, enum rule rule)

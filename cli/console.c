@@ -9,18 +9,52 @@ enum { FINDINGS_PRINTED_MAX = 200, LINES_LISTED_MAX = 20 };
 
 static size_t printed[2]; /* by severity */
 
+static void print_cause(const struct merge *merge, struct merged_finding *finding)
+{
+    json_t *value = merge_finding_json(merge, finding);
+    text_print_finding(value);
+    json_decref(value);
+    finding->ranks_printed = finding->ranks.count ? finding->ranks.count : 1;
+    printed[finding->severity]++;
+    while ((finding = finding->next_consequence))
+        finding->is_mentioned = true;
+}
+
+/* For a consequence that has come after its cause was printed. */
+static void print_consequence(const struct merge *merge, struct merged_finding *finding)
+{
+    static size_t count;
+    finding->is_mentioned = true;
+    if (count++ >= FINDINGS_PRINTED_MAX)
+        return;
+    json_t *value = merge_finding_json(merge, finding);
+    json_t *cause = json_loads(finding->folded_into->record, 0, NULL);
+    text_print_consequence(value, cause);
+    json_decref(value);
+    json_decref(cause);
+}
+
+/* Only the end of the run tells whether --expect-errors excuses these. */
+static bool may_be_expected(const struct merged_finding *finding)
+{
+    return finding->expected || (options.expect_errors && finding->node.rule == RULE_CRASH);
+}
+
 void console_print_findings(struct merge *merge, size_t limit)
 {
+    bool is_final = limit == SIZE_MAX;
+    if (!is_final)
+        merge_fold(merge);
     for (struct merged_finding *finding = merge->findings; finding && limit--;
          finding = finding->hh.next) {
         if (!finding->record || finding->joined_to || finding->ranks_printed ||
-            printed[finding->severity] == FINDINGS_PRINTED_MAX)
+            (is_final ? merge_is_expected(finding) : may_be_expected(finding)))
             continue;
-        json_t *value = merge_finding_json(merge, finding);
-        text_print_finding(value);
-        json_decref(value);
-        finding->ranks_printed = finding->ranks.count ? finding->ranks.count : 1;
-        printed[finding->severity]++;
+        if (!finding->folded_into && printed[finding->severity] < FINDINGS_PRINTED_MAX)
+            print_cause(merge, finding);
+        else if (finding->folded_into && finding->folded_into->ranks_printed &&
+                 !finding->is_mentioned)
+            print_consequence(merge, finding);
     }
 }
 
@@ -87,8 +121,9 @@ void console_print_rest(struct merge *merge)
     console_print_findings(merge, SIZE_MAX);
     if (wants_annotations())
         format_annotations(stderr, merge);
-    size_t unprinted = merge->kept[SEVERITY_ERROR] + merge->kept[SEVERITY_WARNING] -
-                       printed[SEVERITY_ERROR] - printed[SEVERITY_WARNING];
+    size_t unprinted = 0;
+    MERGE_EACH_SHOWN (finding, merge)
+        unprinted += !finding->ranks_printed;
     if (unprinted)
         complain("note: %zu more finding%s would follow; --json and --html have them", unprinted,
                  plural(unprinted));

@@ -109,6 +109,7 @@ static int run_and_report(char **command, const char *folder, bool spans_hosts)
     log_folder_mark(folder, why_cut_short(&child, *command));
     if (!merge_read(&merge, folder))
         merge_gap(&merge, "the log folder %s was removed during the run", folder);
+    merge.has_command_failed = child.status != 0;
     merge_finish(&merge);
     /* First, since a CI system that has asked us to end may not wait long. */
     bool is_written = report_files_write(&merge);

@@ -5,11 +5,11 @@
 #include "report/frames.h"
 #include "report/identity.h"
 #include "report/log.h"
+#include "report/printing.h"
 #include "report/rank.h"
 #include "report/repeats.h"
 #include "report/signal_safe.h"
 #include "report/suppress.h"
-#include "report/text.h"
 #include "symbols/symbols.h"
 
 #include <errno.h>
@@ -19,7 +19,8 @@ struct finding {
     enum severity severity;
     struct repeat_counter *counter;
     uint64_t count;
-    json_t *ranks;
+    bool may_be_refused;
+    json_t *ranks, *background;
     json_t *body;
 };
 
@@ -41,7 +42,8 @@ static void report_without_memory(enum rule rule, enum severity severity, const 
 }
 
 static struct finding *finding_create(uint64_t key, enum rule rule, enum severity severity,
-                                      const char *call, const struct stack *stack)
+                                      const char *call, const struct stack *stack,
+                                      bool may_be_refused)
 {
     symbols_prepare_thread();
     rank_claim_log();
@@ -52,19 +54,21 @@ static struct finding *finding_create(uint64_t key, enum rule rule, enum severit
     suppress_finding(body);
     struct finding *finding = malloc(sizeof *finding);
     struct repeat_counter *counter = NULL;
-    if (!body || !finding || !repeats_add(key, finding_cause(body), &counter))
+    bool is_first = false;
+    if (!body || !finding || !(counter = repeats_add(key, finding_cause(body), &is_first)))
         report_without_memory(rule, severity, call, stack);
-    if (!counter) {
+    may_be_refused = may_be_refused && counter && refusals_await(counter, rule);
+    if (!is_first) {
         free(finding);
         json_decref(body);
         return NULL;
     }
-    *finding = (struct finding){severity, counter, .count = 1, .body = body};
+    *finding = (struct finding){severity, counter, .count = 1, may_be_refused, .body = body};
     return finding;
 }
 
-struct finding *finding_begin_as(enum rule rule, enum severity severity, const char *call,
-                                 const struct stack *stack)
+static struct finding *begin(enum rule rule, enum severity severity, const char *call,
+                             const struct stack *stack, bool may_be_refused)
 {
     if (severity == SEVERITY_ERROR && rule != RULE_WRONG_RESULT)
         program_errors++;
@@ -73,10 +77,26 @@ struct finding *finding_begin_as(enum rule rule, enum severity severity, const c
     int saved_errno = errno;
     call = call ? call : "";
     uint64_t key = hash_text(hash_number(rule * 2 + severity, (uintptr_t)stack), call);
+    struct repeat_counter *counter = repeats_count(key, may_be_refused);
+    if (counter && may_be_refused)
+        refusals_await(counter, rule);
     struct finding *finding =
-        repeats_count(key) ? NULL : finding_create(key, rule, severity, call, stack);
+        counter ? NULL : finding_create(key, rule, severity, call, stack, may_be_refused);
     errno = saved_errno;
     return finding;
+}
+
+struct finding *finding_begin_in_call(enum rule rule, enum severity severity, const char *call,
+                                      const struct stack *stack)
+{
+    return begin(rule, severity, call, stack, refusals_may_excuse(rule));
+}
+
+/* A message that is too long makes the call that completes its receive fail, now or later. */
+struct finding *finding_begin_as(enum rule rule, enum severity severity, const char *call,
+                                 const struct stack *stack)
+{
+    return begin(rule, severity, call, stack, rule == RULE_TRUNCATION && refusals_may_excuse(rule));
 }
 
 struct finding *finding_begin(enum rule rule, const char *call, const struct stack *stack)
@@ -118,13 +138,47 @@ static int rank_meant(int rank)
     return rank == THIS_RANK ? rank_number() : rank;
 }
 
+static json_t *labelled_stack(const char *label, int rank, const struct stack *stack)
+{
+    return json_pack("{so si so}", "label", json_text(label), "rank", rank_meant(rank), "stack",
+                     frames_of_stack(stack));
+}
+
 void finding_related(struct finding *finding, const char *label, int rank,
                      const struct stack *stack)
 {
     if (stack)
-        json_append_to(finding->body, "related",
-                       json_pack("{so si so}", "label", json_text(label), "rank", rank_meant(rank),
-                                 "stack", frames_of_stack(stack)));
+        json_append_to(finding->body, "related", labelled_stack(label, rank, stack));
+}
+
+void finding_background(struct finding *finding, const char *label, const struct stack *stack)
+{
+    if (!stack)
+        return;
+    finding->background = finding->background ?: json_array();
+    json_array_append_new(finding->background, labelled_stack(label, THIS_RANK, stack));
+}
+
+void finding_clue(struct finding *finding, enum clue_role role, const char *kind,
+                  const struct stack *stack)
+{
+    json_t *frames = frames_of_stack(stack);
+    clues_add(finding->body, role, kind, frames);
+    json_decref(frames);
+}
+
+/* Unless the check has shown that place already. */
+static void append_background(struct finding *finding)
+{
+    JSON_EACH (extra, finding->background) {
+        bool is_shown = false;
+        JSON_EACH (related, json_object_get(finding->body, "related"))
+            is_shown |=
+                json_equal(json_object_get(related, "stack"), json_object_get(extra, "stack"));
+        if (!is_shown)
+            json_append_to(finding->body, "related", json_incref(extra));
+    }
+    json_decref(finding->background);
 }
 
 void finding_add_rank(struct finding *finding, int rank)
@@ -156,9 +210,30 @@ bool finding_is_suppressed(const struct finding *finding)
     return json_object_get(finding->body, "suppressed");
 }
 
+/* Takes the reference. */
+static void show(json_t *record)
+{
+    bool is_error = strcmp(json_get_text(record, "severity"), "error") == 0;
+    enum severity severity = is_error ? SEVERITY_ERROR : SEVERITY_WARNING;
+    if (rank_record_finding(severity))
+        printing_show(record, severity);
+    json_decref(record);
+    if (options.halt_on_error && is_error)
+        rank_end_job();
+}
+
+void finding_settle_call(enum call_outcome outcome)
+{
+    int saved_errno = errno;
+    for (json_t *record; options.expect_errors && (record = refusals_settle(outcome));)
+        show(record);
+    errno = saved_errno;
+}
+
 void finding_emit(struct finding *finding)
 {
     int saved_errno = errno;
+    append_background(finding);
     if (!finding->ranks)
         finding_add_rank(finding, THIS_RANK);
     /* The members are in the order that the merger expects, so that it need not parse the rest of
@@ -171,14 +246,13 @@ void finding_emit(struct finding *finding)
     rank_log_calls();
     repeats_start_logging(finding->counter, id);
 
-    bool is_shown = !json_object_get(record, "suppressed");
-    if (is_shown && rank_record_finding(finding->severity))
-        text_print_finding(record);
-    bool halts = is_shown && options.halt_on_error && finding->severity == SEVERITY_ERROR;
-    json_decref(record);
+    bool is_shown = !json_object_get(record, "suppressed") &&
+                    !(finding->may_be_refused && refusals_hold_back(finding->counter, record));
     json_decref(finding->body);
     free(finding);
-    if (halts)
-        rank_end_job();
+    if (is_shown)
+        show(record);
+    else
+        json_decref(record);
     errno = saved_errno;
 }

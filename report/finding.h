@@ -9,6 +9,8 @@
 #pragma once
 
 #include "base/macros.h"
+#include "report/clues.h"
+#include "report/refusals.h"
 #include "report/rule.h"
 #include "symbols/stack.h"
 
@@ -23,6 +25,12 @@ struct finding *finding_begin(enum rule rule, const char *call, const struct sta
 struct finding *finding_begin_as(enum rule rule, enum severity severity, const char *call,
                                  const struct stack *stack);
 
+/* For a fault of the thread's call in progress. If refusals_may_excuse it, the finding is logged at
+ * once, but is shown only if finding_settle_call says that the call was not refused. */
+struct finding *finding_begin_in_call(enum rule rule, enum severity severity, const char *call,
+                                      const struct stack *stack);
+void finding_settle_call(enum call_outcome outcome);
+
 /* The headline. The ranks are added when it is shown. */
 void finding_message(struct finding *finding, const char *format, ...) PRINTF_LIKE(2);
 /* Adds a line under the headline. */
@@ -32,6 +40,11 @@ void finding_help(struct finding *finding, const char *format, ...) PRINTF_LIKE(
 /* Adds a labelled stack, such as "allocated here". A NULL stack adds nothing. */
 void finding_related(struct finding *finding, const char *label, int rank,
                      const struct stack *stack);
+/* The same for a stack of less interest, which is shown after the others. */
+void finding_background(struct finding *finding, const char *label, const struct stack *stack);
+/* Ties it to other findings in a way that its stacks do not show. `stack` may be NULL. */
+void finding_clue(struct finding *finding, enum clue_role role, const char *kind,
+                  const struct stack *stack);
 /* Adds a rank that is involved. Without any, the finding is this rank's. */
 void finding_add_rank(struct finding *finding, int rank);
 /* Adds an edge to a deadlock's wait-for graph. */

@@ -30,13 +30,13 @@ static void log_growth(struct repeat_counter *counter)
 }
 
 /* The log stays within an eighth of the true count: about 150 records for a billion repeats. */
-bool repeats_count(uint64_t key)
+struct repeat_counter *repeats_count(uint64_t key, bool is_exact)
 {
     struct repeat_counter *counter;
     lock_acquire(&counters_lock);
     HASH_FIND(hh, counters, &key, sizeof key, counter);
     counter = counter ? counter->of_cause : NULL;
-    if (counter && ++counter->count > counter->logged + counter->logged / 8)
+    if (counter && ++counter->count > counter->logged + (is_exact ? 0 : counter->logged / 8))
         log_growth(counter);
     lock_release(&counters_lock);
     return counter;
@@ -53,11 +53,11 @@ static struct repeat_counter *find_or_add(uint64_t key)
     return counter;
 }
 
-bool repeats_add(uint64_t key, uint64_t cause, struct repeat_counter **first)
+struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, bool *is_first)
 {
     lock_acquire(&counters_lock);
     struct repeat_counter *of_key = find_or_add(key), *counter = of_key ? find_or_add(cause) : NULL;
-    *first = counter && !counter->count++ ? counter : NULL;
+    *is_first = counter && !counter->count++;
     if (counter) {
         of_key->of_cause = counter;
         log_growth(counter);
@@ -72,6 +72,16 @@ void repeats_start_logging(struct repeat_counter *counter, uint64_t id)
     counter->id = id;
     counter->logged = 1;
     lock_release(&counters_lock);
+}
+
+void repeats_log_refusal(struct repeat_counter *counter)
+{
+    lock_acquire(&counters_lock);
+    log_growth(counter);
+    uint64_t id = counter->id;
+    lock_release(&counters_lock);
+    if (id) /* or else another thread is still describing the first occurrence */
+        log_write_plain("{\"type\":\"refused\",\"id\":\"%s\"}", json_hash(id).text);
 }
 
 void repeats_flush(void)

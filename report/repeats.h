@@ -7,16 +7,20 @@
 
 struct repeat_counter;
 
-/* Counts one more occurrence, if `key` is known. A key stands for a rule, call and stack, so that a
- * repeat is recognised without symbols. */
-bool repeats_count(uint64_t key);
+/* Counts one more occurrence if `key` is known, and else returns NULL. A key stands for a rule,
+ * call and stack, so that a repeat is recognised without symbols. Unless `is_exact`, the log may
+ * lag behind. */
+struct repeat_counter *repeats_count(uint64_t key, bool is_exact);
 
-/* Counts an occurrence of a new key, whose finding has this cause. Sets `first` to the counter if
- * the cause is new too, and else to NULL. False if memory has run out. */
-bool repeats_add(uint64_t key, uint64_t cause, struct repeat_counter **first);
+/* Counts an occurrence of a new key, whose finding has this cause. Sets `is_first` if the cause is
+ * new too. NULL if memory has run out. */
+struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, bool *is_first);
 
 /* The finding is in the log under `id`, so its repeats may follow. */
 void repeats_start_logging(struct repeat_counter *counter, uint64_t id);
+
+/* Logs that the library has refused the call of one occurrence, after logging the exact count. */
+void repeats_log_refusal(struct repeat_counter *counter);
 
 /* Logs all counts that have grown. */
 void repeats_flush(void);

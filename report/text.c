@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RANGES_SHOWN = 12, TESTS_SHOWN = 10, POSITION_FRAMES_SHOWN = 6 };
+enum { RANGES_SHOWN = 12, TESTS_SHOWN = 10, CONSEQUENCES_SHOWN = 20, POSITION_FRAMES_SHOWN = 6 };
 
 #define RED "\033[1;31m"
 #define YELLOW "\033[1;33m"
@@ -103,6 +103,8 @@ void text_write_location(FILE *out, const json_t *frame)
 static void write_stack(FILE *out, const json_t *holder)
 {
     JSON_EACH (frame, json_object_get(holder, "stack")) {
+        if (json_is_true(json_object_get(frame, "interpreter")))
+            continue;
         fprintf(out, "    #%zu ", frame_index);
         text_fill_plain(out, frame, *json_get_text(frame, "function") ? "{function}  " : "");
         text_write_location(out, frame);
@@ -136,13 +138,68 @@ void text_write_tests(FILE *out, const json_t *finding)
         fprintf(out, "    and %zu more, which --json and --html list\n", count - TESTS_SHOWN);
 }
 
-static void write_colored(FILE *out, const json_t *finding)
+const char *text_stack_label(const json_t *finding)
+{
+    const char *rule = json_get_text(finding, "rule");
+    if (text_starts_with(json_get_text(finding, "message"), "the program ") &&
+        strcmp(rule, "buffer-in-use") == 0)
+        return "accessed here";
+    if (!*json_get_text(finding, "call"))
+        return text_matches(rule, "freed-in-use|allocator-mismatch") ? "released here"
+                                                                     : "the program is here";
+    return text_matches(rule, "deadlock|stall")      ? "blocked in {call}"
+           : strcmp(rule, "potential-deadlock") == 0 ? "would wait in {call}"
+                                                     : "{call} called here";
+}
+
+static void write_kind(FILE *out, const json_t *finding)
 {
     bool is_warning = strcmp(json_get_text(finding, "severity"), "warning") == 0;
-    fprintf(out, "mpiguard: %s", is_warning ? YELLOW "warning" : RED "error");
-    text_fill_plain(out, finding, "[{rule}]" NORMAL ": " BOLD "{message}" NORMAL " ({ranks})\n");
+    fputs(is_warning ? YELLOW "warning" : RED "error", out);
+    text_fill_plain(out, finding, "[{rule}]" NORMAL);
+}
+
+/* With the caller, by which consequences at one line differ. */
+static void write_in_brief(FILE *out, const json_t *finding)
+{
+    write_kind(out, finding);
+    JSON_EACH (frame, json_object_get(finding, "stack")) {
+        if (frame_index == 2)
+            break;
+        fputs(frame_index ? " < " : " at ", out);
+        text_fill_plain(out, frame, text_short_location(frame));
+    }
+}
+
+static void write_consequences(FILE *out, const json_t *finding)
+{
+    const json_t *consequences = json_object_get(finding, "consequences");
+    size_t count = json_array_size(consequences);
+    if (count)
+        fprintf(out, "  " CYAN "%zu more finding%s the same cause:" NORMAL "\n", count,
+                count == 1 ? " has" : "s have");
+    for (size_t i = 0; i < count && i < CONSEQUENCES_SHOWN; i++) {
+        fputs("    ", out);
+        write_in_brief(out, json_array_get(consequences, i));
+        text_fill_plain(out, json_array_get(consequences, i), ": {message} ({ranks})\n");
+    }
+    if (count > CONSEQUENCES_SHOWN)
+        fprintf(out, "    and %zu more, which --json and --html list\n",
+                count - CONSEQUENCES_SHOWN);
+}
+
+static void write_colored(FILE *out, const json_t *finding)
+{
+    fputs("mpiguard: ", out);
+    write_kind(out, finding);
+    text_fill_plain(out, finding, ": " BOLD "{message}" NORMAL " ({ranks})\n");
     JSON_EACH (detail, json_object_get(finding, "details"))
         text_fill_plain(out, detail, "  {}\n");
+    if (json_array_size(json_object_get(finding, "stack"))) {
+        fputs("  " CYAN, out);
+        text_fill_plain(out, finding, text_stack_label(finding));
+        fputs(":" NORMAL "\n", out);
+    }
     write_stack(out, finding);
     JSON_EACH (related, json_object_get(finding, "related")) {
         text_fill_plain(out, related,
@@ -154,15 +211,25 @@ static void write_colored(FILE *out, const json_t *finding)
     text_write_tests(out, finding);
     text_fill_plain(out, finding,
                     "  " CYAN "help:" NORMAL " {help}; see `mpiguard explain {rule}`\n");
+    write_consequences(out, finding);
 }
 
-/* Takes the colours out again. Any escape character is ours, since text_write_plain drops others.
- */
+/* Any escape character is ours, since text_write_plain drops others. Accepts NULL. */
+static char *remove_color(char *text)
+{
+    char *end = text;
+    for (char *rest = text; rest; strsep(&rest, "m")) {
+        const char *piece = strsep(&rest, "\033");
+        size_t length = strlen(piece);
+        end = (char *)memmove(end, piece, length + 1) + length;
+    }
+    return text;
+}
+
 void text_write_finding(FILE *out, const json_t *finding)
 {
-    char *text = text_render(write_colored, finding);
-    for (char *rest = text; rest; strsep(&rest, "m"))
-        fputs(strsep(&rest, "\033"), out);
+    char *text = remove_color(text_render(write_colored, finding));
+    fputs(text ?: "", out);
     free(text);
 }
 
@@ -176,12 +243,33 @@ static bool wants_color(void)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
+static void print(text_writer *write, const json_t *value)
+{
+    char *text = text_render(write, value);
+    if (text)
+        file_write_all(STDERR_FILENO, text, strlen(wants_color() ? text : remove_color(text)));
+    free(text);
+}
+
 void text_print_finding(const json_t *finding)
 {
-    char *text = text_render(wants_color() ? write_colored : text_write_finding, finding);
-    if (text)
-        file_write_all(STDERR_FILENO, text, strlen(text));
-    free(text);
+    print(write_colored, finding);
+}
+
+static void write_late_consequence(FILE *out, const json_t *pair)
+{
+    fputs("mpiguard: ", out);
+    write_in_brief(out, json_array_get(pair, 0));
+    text_fill_plain(out, json_array_get(pair, 0), ": {message} ({ranks}); same cause as ");
+    write_in_brief(out, json_array_get(pair, 1));
+    fputc('\n', out);
+}
+
+void text_print_consequence(const json_t *finding, const json_t *cause)
+{
+    json_t *pair = json_pack("[OO]", finding, cause);
+    print(write_late_consequence, pair);
+    json_decref(pair);
 }
 
 void text_write_summary(FILE *out, const json_t *finding)
@@ -197,10 +285,11 @@ void text_write_position(FILE *out, const json_t *record)
 {
     text_fill_plain(out, record, "{signal} found {ranks}");
     text_fill_plain(out, record, *json_get_text(record, "call") ? " in {call}" : " outside MPI");
+    int shown = 0;
     JSON_EACH (frame, json_object_get(record, "stack")) {
-        if (frame_index == POSITION_FRAMES_SHOWN)
-            break;
-        fputs(frame_index ? " < " : ", at ", out);
+        if (shown == POSITION_FRAMES_SHOWN || json_is_true(json_object_get(frame, "interpreter")))
+            continue;
+        fputs(shown++ ? " < " : ", at ", out);
         text_fill_plain(out, frame, *json_get_text(frame, "function") ? "{function} (" : "? (");
         text_fill_plain(out, frame, text_short_location(frame));
         fputc(')', out);

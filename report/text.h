@@ -33,5 +33,11 @@ const char *text_short_location(const json_t *frame);
 /* To standard error, in one write, so that ranks do not interleave. */
 void text_print_finding(const json_t *finding);
 
+/* The same in one line, for a finding whose cause has been printed. */
+void text_print_consequence(const json_t *finding, const json_t *cause);
+
+/* A template, to be filled from the finding, for the label of its first stack. */
+const char *text_stack_label(const json_t *finding);
+
 /* False if the rank of a related stack goes without saying. */
 bool text_related_needs_rank(const json_t *finding, const json_t *related);

@@ -26,6 +26,7 @@ struct call {
     bool is_untimely;     /* MPI is not running, so nothing else is checked or recorded */
     bool is_misdescribed; /* its error may lie in a count, datatype, rank or operation */
     bool is_failure_judged; /* mpi-error has nothing more to say about it */
+    bool awaits_outcome;    /* --expect-errors excuses its findings if the library refuses it */
     int result;
 
     MPI_Request *request_handle; /* where a nonblocking or persistent call puts its request */

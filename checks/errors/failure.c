@@ -94,21 +94,25 @@ void failure_report_fatal(struct call *call, int code)
 {
     if (!is_explained(call, code))
         report(call, SEVERITY_ERROR, specific_code(call, code), "the error is fatal");
+    finding_settle_call(CALL_IS_LAST);
 }
 
 void failure_report_unattributed(const struct stack *stack, int code)
 {
     emit(finding_begin(RULE_MPI_ERROR, NULL, stack), "an MPI call", code, "the error is fatal");
+    finding_settle_call(CALL_IS_LAST);
 }
 
 void failure_report_survivable(struct call *call, int code)
 {
     unsigned flags = call->function->flags;
-    if (call->is_failure_judged || flags & FUNCTION_RAISES_ERROR || is_explained(call, code) ||
-        flags & FUNCTION_EXTERNAL)
-        return;
+    bool is_news = !call->is_failure_judged && !(flags & FUNCTION_RAISES_ERROR) &&
+                   !is_explained(call, code) && !(flags & FUNCTION_EXTERNAL);
     code = specific_code(call, code);
-    if (!has_class_among(code, expected_classes))
+    if (is_news && !has_class_among(code, expected_classes))
         report(call, has_class_among(code, misuse_classes) ? SEVERITY_ERROR : SEVERITY_WARNING,
                code, "the error is left to the program");
+    bool is_truncated =
+        failure_class(code) == MPI_ERR_TRUNCATE || failure_class(code) == MPI_ERR_IN_STATUS;
+    finding_settle_call(is_truncated ? CALL_TRUNCATED : CALL_REFUSED);
 }

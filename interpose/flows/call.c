@@ -57,6 +57,10 @@ void call_check_buffers(struct call *call, struct call *described)
 
 COLD void call_handle_failure(struct call *call)
 {
+    if (call_succeeded(call)) {
+        finding_settle_call(CALL_NOT_REFUSED);
+        return;
+    }
     fatal_end_job_if_put_off(call);
     failure_report_survivable(call, call->result);
     callbacks_run_put_off_handler(call);

@@ -70,12 +70,14 @@ static void add_rank(struct merged_finding *finding, int64_t rank)
         exit_if_null(NULL);
 }
 
-static void keep_record(struct merged_finding *finding, const json_t *record)
+static void keep_record(struct merged_finding *finding, const struct rank_log *log,
+                        const json_t *record)
 {
     free(finding->record);
     finding->record = exit_if_null(json_dumps(record, JSON_COMPACT));
     finding->fingerprint = finding_fingerprint(record);
     finding->record_rank = first_rank(record);
+    merge_keep_clues(finding, log, record);
 }
 
 /* With that many findings the verdict is certain, so further ones need not be understood. */
@@ -124,7 +126,7 @@ static struct merged_finding *finding_for(struct merge *merge, const struct rank
     if (is_suppressed) {
         merge->suppressed++;
     } else {
-        keep_record(finding, record);
+        keep_record(finding, log, record);
         finding->joined_to = earlier_at_site(merge, log, record, cause);
         (finding->joined_to ? merge->joined : merge->kept)[severity]++;
     }
@@ -208,12 +210,20 @@ bool merge_add_finding(struct merge *merge, struct rank_log *log, json_t *record
     if (!known)
         known = id_add(merge, json_get_text(record, "id"), finding_for(merge, log, record));
     if (replaces_record(first_rank(record), known->finding))
-        keep_record(known->finding, record);
+        keep_record(known->finding, log, record);
     struct merged_finding *finding =
         add_occurrences(known->finding, log, json_get_integer(record, "count"));
     JSON_EACH (rank, json_object_get(record, "ranks"))
         add_rank(finding, json_integer_value(rank));
     return true;
+}
+
+bool merge_add_refusal(struct merge *merge, const json_t *record)
+{
+    const struct known_id *known = id_find(merge, json_get_text(record, "id"));
+    if (known && known->finding)
+        (known->finding->joined_to ?: known->finding)->expected++;
+    return known;
 }
 
 bool merge_add_repeat(struct merge *merge, const struct rank_log *log, const json_t *record)

@@ -68,6 +68,11 @@ void merge_write_totals(FILE *out, const struct merge *merge)
         fputs("no findings", out);
     fprintf(out, " in %zu job%s (%llu rank%s, %llu MPI call%s)", jobs, plural(jobs), ranks,
             plural(ranks), calls, plural(calls));
+    if (merge->folded)
+        fprintf(out, "; %zu more follow%s from %s", merge->folded, merge->folded == 1 ? "s" : "",
+                errors + warnings == 1 ? "it" : "them");
+    if (merge->expected)
+        fprintf(out, "; %zu expected", merge->expected);
     if (merge->suppressed)
         fprintf(out, "; %zu suppressed", merge->suppressed);
     if (!merge_is_complete(merge))

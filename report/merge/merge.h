@@ -6,6 +6,7 @@
 #include "base/int_set.h"
 #include "base/json.h"
 #include "base/options.h"
+#include "report/causes.h"
 #include "report/marker.h"
 #include "report/rule.h"
 
@@ -47,7 +48,15 @@ struct merged_finding {
     int64_t count;
     struct int_set ranks, logs;
     struct int_set jobs;  /* set by merge_finish */
-    size_t ranks_printed; /* 0 until it has been printed */
+    size_t ranks_printed; /* 0 until it has been printed in full */
+    bool is_mentioned;    /* it has been printed as a consequence */
+    /* Occurrences that --expect-errors excuses. If that is all of them, it is not listed. */
+    int64_t expected;
+
+    struct cause_node node;
+    uint64_t sequence; /* among the findings of the rank of its record */
+    /* Set by merge_fold. A cause is the head of the list of its consequences. */
+    struct merged_finding *folded_into, *next_consequence;
     UT_hash_handle hh;
 };
 
@@ -58,6 +67,8 @@ struct merge {
     json_t *sites; /* the first cause at each site, and which commands have reached it */
     size_t kept[2], joined[2], omitted[2]; /* findings, by severity */
     size_t suppressed;
+    size_t folded, expected;        /* set by merge_finish, which takes them out of `kept` */
+    bool has_command_failed;        /* so its calls of MPI_Abort were not expected */
     json_t *remarks, *remarks_seen; /* sentences: what was skipped or not checked */
     json_t *gaps;                   /* those of the remarks that make the report incomplete */
     json_t *markers;                /* has the path of each as a key */
@@ -79,7 +90,11 @@ bool merge_read(struct merge *merge, const char *path);
 /* After the last read: groups logs into jobs, and sorts the findings. */
 void merge_finish(struct merge *merge);
 
-/* A new value, as in the JSON report. "jobs" is empty before merge_finish. */
+/* Finds the cause of each finding anew, among those read so far. merge_finish calls it too. */
+void merge_fold(struct merge *merge);
+
+/* A new value, as in the JSON report, with its consequences. "jobs" is empty before merge_finish.
+ */
 json_t *merge_finding_json(const struct merge *merge, struct merged_finding *finding);
 
 static inline size_t merge_count(const struct merge *merge, enum severity severity)
@@ -108,16 +123,29 @@ void merge_write_totals(FILE *out, const struct merge *merge);
 /* Its test, if that is known, or else its command. */
 const char *merge_job_name(const json_t *job);
 
-#define MERGE_EACH_SHOWN(finding, merge)                                                           \
+/* Causes and consequences; and only the causes. */
+#define MERGE_EACH_LISTED(finding, merge)                                                          \
     for (struct merged_finding * (finding) = (merge)->findings; (finding);                         \
          (finding) = (finding)->hh.next)                                                           \
-        if ((finding)->record && !(finding)->joined_to)
+        if ((finding)->record && !(finding)->joined_to && !merge_is_expected(finding))
+#define MERGE_EACH_SHOWN(finding, merge)                                                           \
+    MERGE_EACH_LISTED(finding, merge)                                                              \
+    if (!(finding)->folded_into)
+
+static inline bool merge_is_expected(const struct merged_finding *finding)
+{
+    finding = finding->joined_to ?: finding;
+    return finding->expected >= finding->count;
+}
 
 /* For the files of this folder. The first returns false if the whole line must be parsed, and the
  * next two if the record is damaged. */
 bool merge_add_by_head(struct merge *merge, struct rank_log *log, const char *line, size_t size);
 bool merge_add_finding(struct merge *merge, struct rank_log *log, json_t *record);
 bool merge_add_repeat(struct merge *merge, const struct rank_log *log, const json_t *record);
+bool merge_add_refusal(struct merge *merge, const json_t *record);
+void merge_keep_clues(struct merged_finding *finding, const struct rank_log *log,
+                      const json_t *record);
 void merge_add_note(struct merge *merge, struct rank_log *log, const json_t *record);
 void merge_find_gaps(struct merge *merge);
 void merge_settle_findings(struct merge *merge);

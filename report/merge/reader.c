@@ -62,6 +62,8 @@ static bool add_record(struct merge *merge, struct rank_log *log, json_t *record
         return merge_add_finding(merge, log, record);
     if (strcmp(type, "repeat") == 0)
         return merge_add_repeat(merge, log, record);
+    if (strcmp(type, "refused") == 0)
+        return merge_add_refusal(merge, record);
     if (strcmp(type, "process") == 0 || strcmp(type, "identity") == 0) {
         if (!log->process)
             log->process = json_object();

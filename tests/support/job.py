@@ -31,6 +31,12 @@ class Job:
 
     @property
     def findings(self):
+        """Every finding, whether or not it is folded into its cause."""
+        return [finding for cause in self.causes
+                for finding in (cause, *cause.get("consequences", ()))]
+
+    @property
+    def causes(self):
         assert self.report is not None, "no JSON report was written"
         return self.report["findings"]
 

@@ -29,7 +29,7 @@ def _fits(directive, finding, path):
         return False
     severity = "warning" if finding["rule"] in WARNING_RULES else "error"
     # Frames may quote the source line, and with it the expectation itself.
-    prose = [finding[key] for key in finding if key not in ("stack", "related")]
+    prose = [finding[key] for key in finding if key not in ("stack", "related", "consequences")]
     prose += [related["label"] for related in finding.get("related", ())]
     for condition in conditions:
         if condition.startswith('"'):
@@ -37,6 +37,9 @@ def _fits(directive, finding, path):
                 return False
         elif condition in ("warning", "error"):
             severity = condition
+        elif condition in ("cause", "consequence"):
+            if finding["is_folded"] != (condition == "consequence"):
+                return False
         else:
             field, wanted = condition.split("=")
             actual = finding.get(field)
@@ -66,7 +69,7 @@ def _pair_up(expectations, findings, path):
 def _describe(finding):
     places = [f"{Path(frame['file']).name}:{frame.get('line')}"
               for frame in finding.get("stack") or () if frame.get("file")]
-    return (f"{finding['severity']}[{finding['rule']}] at {' < '.join(places) or 'no line'}: "
+    return (f"{'folded ' * finding['is_folded']}{finding['severity']}[{finding['rule']}] at {' < '.join(places) or 'no line'}: "
             f"{finding['message']}")
 
 
@@ -92,7 +95,9 @@ def faults(run, job):
     if job.report is None:
         yield "no JSON report was written"
         return
-    yield from _finding_faults(run, job.findings)
+    yield from _finding_faults(run, [
+        {**finding, "is_folded": not any(finding is cause for cause in job.causes)}
+        for finding in job.findings])
 
     status = str(ERROR_STATUS if any(f["severity"] == "error" for f in job.findings) else 0)
     if not run.is_twin:

@@ -1,0 +1,78 @@
+/* Puts each finding that follows from another beneath it. */
+#include "report/merge/merge.h"
+
+#include "base/names.h"
+
+#include <stddef.h>
+
+/* Leaks are found all at once and in no order, so they go by their lines. */
+static uint64_t sequence_of(const json_t *record, const struct rank_log *log)
+{
+    if (!text_matches(json_get_text(record, "rule"), "pending-request|handle-leak"))
+        return log->lines;
+    uint64_t lines = 0;
+    for (size_t i = 0; i < 3; i++)
+        lines = lines << 20 |
+                json_get_integer(json_array_get(json_object_get(record, "stack"), i), "line");
+    return lines;
+}
+
+void merge_keep_clues(struct merged_finding *finding, const struct rank_log *log,
+                      const json_t *record)
+{
+    VECTOR_FREE(&finding->node.clues);
+    finding->node = (struct cause_node){.rule = rule_find(json_get_text(record, "rule")),
+                                        .severity = finding->severity,
+                                        .jobs = &finding->jobs};
+    finding->sequence = sequence_of(record, log);
+    if (!json_is_true(json_object_get(record, "third_party")))
+        finding->node.clues = clues_of(record);
+}
+
+static struct merged_finding *finding_of(struct cause_node *node)
+{
+    return (struct merged_finding *)((char *)node - offsetof(struct merged_finding, node));
+}
+
+/* Not by the time, so that the same finding stands for its cause in every run. */
+static int compare_precedence(const void *left, const void *right)
+{
+    const struct merged_finding *a = *(struct merged_finding *const *)left,
+                                *b = *(struct merged_finding *const *)right;
+    if (a->severity != b->severity)
+        return (int)b->severity - (int)a->severity;
+    if (a->record_rank != b->record_rank)
+        return a->record_rank < b->record_rank ? -1 : 1;
+    if (a->sequence != b->sequence)
+        return a->sequence < b->sequence ? -1 : 1;
+    return (a->cause > b->cause) - (a->cause < b->cause);
+}
+
+void merge_fold(struct merge *merge)
+{
+    VECTOR(struct merged_finding *) sorted = {0};
+    MERGE_EACH_LISTED(finding, merge)
+    {
+        finding->folded_into = finding->next_consequence = NULL;
+        if (!VECTOR_PUSH(&sorted, finding))
+            exit_if_null(NULL);
+    }
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof(struct merged_finding *), compare_precedence);
+    struct cause_index index = {0};
+    VECTOR_EACH (finding, &sorted)
+        causes_add(&index, &(*finding)->node);
+    VECTOR_EACH (finding, &sorted)
+        causes_link(&index, &(*finding)->node);
+    for (size_t i = sorted.count; i-- > 0;) {
+        struct merged_finding *finding = sorted.items[i];
+        struct merged_finding *root = finding_of(causes_root(&finding->node));
+        if (root == finding)
+            continue;
+        finding->folded_into = root;
+        finding->next_consequence = root->next_consequence;
+        root->next_consequence = finding;
+    }
+    causes_clear(&index);
+    VECTOR_FREE(&sorted);
+}
