@@ -18,6 +18,7 @@ enum option_flag {
     OPTION_FOR_REPORT = 2, /* `mpiguard report` takes it */
     OPTION_REPEATS = 4,    /* values add up */
     OPTION_INTERNAL = 8,
+    OPTION_MAY_BE_ENDLESS = 16, /* its seconds may be left out, which means "forever" */
 };
 
 struct option_row {

@@ -85,6 +85,10 @@ static bool store(const char *label, const struct option_row *row, const char *v
                complain("%s takes a number from 0 to 255, not '%s'", label, value);
     }
     case OPTION_SECONDS: {
+        if (row->flags & OPTION_MAY_BE_ENDLESS && name_equals(value, "forever")) {
+            *(double *)row->field = INFINITY;
+            return true;
+        }
         /* The checked program may have chosen a locale with a decimal comma. */
         locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
         double seconds = *(double *)row->field = strtod_l(value, &end, plain);
@@ -122,6 +126,8 @@ bool options_set(const char *prefix, const char *name, const char *value)
              *prefix ? "" : " in MPIGUARD_OPTIONS");
     if (row->kind == OPTION_SWITCH && (!value || !*value))
         value = "yes";
+    if (row->flags & OPTION_MAY_BE_ENDLESS && !value)
+        value = "forever";
     if (!value || !*value)
         return complain("%s needs a value: %s%s=%s", label, prefix, row->name, row->argument);
 
@@ -193,6 +199,9 @@ bool options_read_environment(void)
             is_valid = options_set("", name, value);
     }
     free(text);
+    /* No rank can tell for how long a debugger holds another. */
+    if (options.wait_for_debugger > 0)
+        options.stall_timeout = INFINITY;
     return is_valid;
 }
 

@@ -49,7 +49,8 @@ static bool take_option(char ***next, enum command_line_kind kind)
     char *copy = text_format("%s", word + strspn(word, "-")), *value = copy;
     const char *name = strsep(&value, "=");
     const struct option_row *row = option_find(name);
-    if (row && row->kind != OPTION_SWITCH && !value && **next && ***next != '-')
+    if (row && row->kind != OPTION_SWITCH && !value && **next && ***next != '-' &&
+        (!(row->flags & OPTION_MAY_BE_ENDLESS) || !(**next)[strspn(**next, "0123456789.")]))
         value = *(*next)++;
     bool is_valid = row && kind == COMMAND_LINE_REPORT && !(row->flags & OPTION_FOR_REPORT)
                         ? complain("--%s applies to a run, not to `mpiguard report`", row->name)
@@ -75,6 +76,9 @@ void command_line_parse(char **argv, enum command_line_kind kind)
         }
     }
     *argv = NULL;
+    if (is_valid && options.halt_on_stall && options.wait_for_debugger > 0)
+        is_valid = complain("--halt-on-stall cannot be combined with --wait-for-debugger, under "
+                            "which no stall is reported");
     if (!is_valid || !rules_configure() || !suppress_configure())
         exit(STATUS_UNCHECKED);
 }

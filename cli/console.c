@@ -1,7 +1,8 @@
 #include "cli/console.h"
 
 #include "base/names.h"
-#include "report/formats/formats.h"
+#include "cli/github.h"
+#include "report/text.h"
 
 #include <stdlib.h>
 
@@ -104,13 +105,6 @@ void console_print_gaps(const struct merge *merge, size_t first)
     end_list("incomplete", count);
 }
 
-static bool wants_annotations(void)
-{
-    const char *is_there = getenv("GITHUB_ACTIONS");
-    return options.annotations == WHEN_AUTO ? is_there && strcmp(is_there, "true") == 0
-                                            : options.annotations == WHEN_ALWAYS;
-}
-
 void console_print_rest(struct merge *merge)
 {
     setlinebuf(stderr);
@@ -119,8 +113,7 @@ void console_print_rest(struct merge *merge)
             write_update(stderr, merge, finding);
     }
     console_print_findings(merge, SIZE_MAX);
-    if (wants_annotations())
-        format_annotations(stderr, merge);
+    github_report(merge);
     size_t unprinted = 0;
     MERGE_EACH_SHOWN (finding, merge)
         unprinted += !finding->ranks_printed;

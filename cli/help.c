@@ -42,7 +42,8 @@ static void print_help(const struct option_row *row)
     if (only && !(row->flags & only->option_flags) &&
         !text_matches(row->name, only->option_names ?: ""))
         return;
-    int column = printf("  --%s%s%s", row->name, row->argument ? "=" : "", row->argument ?: "");
+    int column = printf(row->flags & OPTION_MAY_BE_ENDLESS ? "  --%s[%s%s]" : "  --%s%s%s",
+                        row->name, row->argument ? "=" : "", row->argument ?: "");
     print_beside(column, text_format(row->default_text ? "%s (default: %s)" : "%s", row->help,
                                      row->default_text));
 }

@@ -21,6 +21,11 @@ void log_folder_find_outer(void)
     outer_folder = options.collector == COLLECTOR_NONE ? NULL : options.log_dir;
 }
 
+bool log_folder_has_outer(void)
+{
+    return outer_folder;
+}
+
 char *log_folder_create(const char *parent)
 {
     const char *temporary = getenv("TMPDIR");

@@ -2,6 +2,8 @@
  * which the logs move at the end, so that the logs of other runs there stay out of this report. */
 #pragma once
 
+#include <stdbool.h>
+
 /* Prints the cause and returns NULL on failure. A NULL `parent` is the temporary folder. */
 char *log_folder_create(const char *parent);
 
@@ -12,6 +14,7 @@ void log_folder_close(const char *folder, const char *kept_in);
 /* Learns whether an mpiguard runs around this one. It comes after the options of the environment
  * are read, and before those of the command line. */
 void log_folder_find_outer(void);
+bool log_folder_has_outer(void);
 
 /* Leaves a marker that says, to whoever reads these logs, that the run in `folder` is incomplete. A
  * NULL `reason` removes it. */

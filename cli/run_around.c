@@ -10,6 +10,7 @@
 #include "cli/outcome.h"
 #include "cli/relay.h"
 #include "cli/report_files.h"
+#include "cli/stopped_ranks.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -52,6 +53,7 @@ static void follow_logs(struct child *child, struct merge *merge, const char *fo
         size_t known = HASH_COUNT(merge->findings);
         merge_read(merge, folder);
         console_print_findings(merge, known);
+        stopped_ranks_announce(merge);
         pause = POLL_SECONDS + 20 * (processor_seconds() - start); /* for thousands of logs */
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/hashing.h"
 #include "base/options.h"
+#include "report/debugger.h"
 #include "report/frames.h"
 #include "report/identity.h"
 #include "report/log.h"
@@ -217,6 +218,9 @@ static void show(json_t *record)
     enum severity severity = is_error ? SEVERITY_ERROR : SEVERITY_WARNING;
     if (rank_record_finding(severity))
         printing_show(record, severity);
+    if ((is_error || severity_fails_run(severity)) &&
+        !json_is_true(json_object_get(record, "third_party")))
+        debugger_wait();
     json_decref(record);
     if (options.halt_on_error && is_error)
         rank_end_job();

@@ -9,7 +9,7 @@ jobs:
       contents: read
       security-events: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Install mpiguard
         env:
           MPIGUARD_URL: ${{ vars.MPIGUARD_URL }}
@@ -21,12 +21,12 @@ jobs:
       - name: Build
         run: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
       - name: Test
-        run: mpiguard --sarif=mpiguard.sarif --html=mpiguard.html ctest --test-dir build
-      - uses: github/codeql-action/upload-sarif@v3
+        run: mpiguard --own=. --sarif=mpiguard.sarif --html=mpiguard.html ctest --test-dir build
+      - uses: github/codeql-action/upload-sarif@v4
         if: always()
         with:
           sarif_file: mpiguard.sarif
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: mpiguard

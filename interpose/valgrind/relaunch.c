@@ -155,7 +155,7 @@ static void hide_secrets_in_log(int argc, char **argv)
 
 static void run_under_memcheck(int argc, char **argv)
 {
-    enum { OTHER_WORDS = 6 };
+    enum { OTHER_WORDS = 7 };
     const char **words =
         calloc(argc + LENGTH_OF(required_options) + LENGTH_OF(default_options) + OTHER_WORDS,
                sizeof *words);
@@ -168,6 +168,8 @@ static void run_under_memcheck(int argc, char **argv)
         for (size_t i = 0; i < LENGTH_OF(default_options); i++)
             if (!user_has_set(default_options[i]))
                 words[count++] = default_options[i];
+        if (options.wait_for_debugger > 0)
+            words[count++] = "--vgdb=yes";
         words[count] = options.library_errors ? "--keep-debuginfo=yes" : suppressions_option();
         count += words[count] != NULL;
         if ((words[count] = log_option())) {

@@ -3,11 +3,13 @@
 
 #include "base/names.h"
 #include "config.h"
+#include "report/formats/repository.h"
+#include "report/frames.h"
 #include "symbols/source.h"
 
 #include <stdlib.h>
 
-enum { CONTEXT_LINES = 3 };
+enum { CONTEXT_LINES = 3, OPEN_FINDINGS_MAX = 10 };
 
 static const char page_style[] =
 #include "page.css.inc"
@@ -46,7 +48,7 @@ static void write_side(FILE *out, const json_t *finding, const json_t *related)
     const json_t *stack = json_object_get(related ? related : finding, "stack");
     if (!related && !json_array_size(stack))
         return;
-    const char *heading = *json_get_text(finding, "call") ? "{call}" : "here";
+    const char *heading = text_stack_label(finding);
     if (related)
         heading = text_related_needs_rank(finding, related)
                       ? "{label} <span class=\"faint\">rank {rank}</span>"
@@ -54,23 +56,24 @@ static void write_side(FILE *out, const json_t *finding, const json_t *related)
     fputs("<section class=\"side\"><h3>", out);
     markup_fill(out, related ?: finding, heading);
     fputs("</h3>", out);
-    write_excerpt(out, json_array_get(stack, 0));
-    fputs("<ol start=\"0\">", out);
+    JSON_EACH (frame, stack)
+        write_excerpt(out, frame);
+    fputs("<ol>", out);
+    const json_t *best = repository_best_frame(stack);
     JSON_EACH (frame, stack) {
-        markup_fill(out, frame,
-                    "<li><code>{function}</code> <span class=\"faint\" title=\"{path}\">");
+        if (frame_is_hidden(frame))
+            continue;
+        fprintf(out, "<li value=\"%zu\"%s>", frame_index, frame == best ? " class=\"best\"" : "");
+        markup_fill(out, frame, "<code>{function}</code> <span class=\"faint\" title=\"{path}\">");
         markup_fill(out, frame, text_short_location(frame));
         fputs("</span>", out);
     }
     fputs("</ol></section>\n", out);
 }
 
-static void write_finding(FILE *out, const json_t *finding)
+static void write_body(FILE *out, const json_t *finding)
 {
-    markup_fill(out, finding,
-                "<article id=\"{fingerprint}\" data-severity=\"{severity}\" data-rule=\"{rule}\">"
-                "<h2><a class=\"badge\" href=\"#{fingerprint}\">{severity} &middot; {rule}</a> "
-                "{message}</h2>\n<p class=\"faint\">{ranks} &middot; {count} time");
+    markup_fill(out, finding, "<p class=\"faint\">{ranks} &middot; {count} time");
     fprintf(out, "%s</p>", plural(json_get_integer(finding, "count")));
     JSON_EACH (detail, json_object_get(finding, "details"))
         markup_fill(out, detail, "<p>{}</p>");
@@ -86,9 +89,73 @@ static void write_finding(FILE *out, const json_t *finding)
     write_side(out, finding, NULL);
     JSON_EACH (related, json_object_get(finding, "related"))
         write_side(out, finding, related);
+    fputs("</div>", out);
+    if (*json_get_text(finding, "help"))
+        markup_fill(out, finding,
+                    "<p><b>Help:</b> {help}; see <code>mpiguard explain {rule}</code></p>");
+}
+
+static void write_place(FILE *out, const json_t *finding)
+{
+    char *text =
+        exit_if_null(text_render(repository_write_location, repository_finding_frame(finding)));
+    fputs(" <code class=\"faint\">", out);
+    markup_write(out, text);
+    fputs("</code>", out);
+    free(text);
+}
+
+static void write_consequences(FILE *out, const json_t *consequences)
+{
+    if (json_array_size(consequences))
+        fputs("<h3>This led to</h3>", out);
+    JSON_EACH (consequence, consequences) {
+        markup_fill(out, consequence,
+                    "<details class=\"consequence\"><summary><b>{rule}</b> {message}");
+        write_place(out, consequence);
+        fputs("</summary>", out);
+        write_body(out, consequence);
+        fputs("</details>\n", out);
+    }
+}
+
+/* All of them, as in "0-3,7", for the filter. */
+static void write_rank_ranges(FILE *out, const json_t *ranks)
+{
+    JSON_EACH (rank, ranks) {
+        json_int_t number = json_integer_value(rank);
+        const json_t *next = json_array_get(ranks, rank_index + 1);
+        if (!rank_index || json_integer_value(json_array_get(ranks, rank_index - 1)) != number - 1)
+            fprintf(out, "%s%lld", rank_index ? "," : "", number);
+        else if (json_integer_value(next) != number + 1)
+            fprintf(out, "-%lld", number);
+    }
+}
+
+static void write_finding(FILE *out, const json_t *finding, bool is_open)
+{
+    bool is_third_party = format_is_third_party(finding);
     markup_fill(out, finding,
-                "</div><p><b>Help:</b> {help}; see "
-                "<code>mpiguard explain {rule}</code></p></article>\n");
+                "<article id=\"{fingerprint}\" data-severity=\"{severity}\" data-rule=\"{rule}\"");
+    fprintf(out, " data-owner=\"%s\" data-file=\"", is_third_party ? "third party" : "own");
+    markup_write(out, overview_file_of(finding));
+    fputs("\" data-ranks=\"", out);
+    write_rank_ranges(out, json_object_get(finding, "ranks"));
+    fprintf(out, "\"><details%s><summary><h2>", is_open ? " open" : "");
+    markup_fill(
+        out, finding,
+        "<a class=\"badge\" href=\"#{fingerprint}\">{severity} &middot; {rule}</a> {message}"
+        "</h2>");
+    write_place(out, finding);
+    const json_t *consequences = json_object_get(finding, "consequences");
+    if (json_array_size(consequences))
+        fprintf(out, " <span class=\"tag\">%zu consequence%s</span>", json_array_size(consequences),
+                plural(json_array_size(consequences)));
+    fputs(is_third_party ? " <span class=\"tag\">third party</span></summary>\n" : "</summary>\n",
+          out);
+    write_body(out, finding);
+    write_consequences(out, consequences);
+    fputs("</details></article>\n", out);
 }
 
 /* A value that is no string is shown as JSON. */
@@ -144,24 +211,35 @@ static void write_header(FILE *out, const struct merge *merge)
         markup_fill(out, gap, "<p class=\"gap\"><b>Incomplete:</b> {}</p>");
     JSON_EACH (remark, merge->remarks)
         markup_fill(out, remark, merge_is_gap(merge, remark) ? "" : "<p class=\"note\">{}</p>");
-    fputs("</header>\n<form id=\"filters\" hidden>"
-          "<select id=\"severity\" aria-label=\"Severity\"><option value=\"\">all severities"
-          "</select> <select id=\"rule\" aria-label=\"Rule\"><option value=\"\">all rules</select> "
-          "<input id=\"search\" type=\"search\" aria-label=\"Search\" "
-          "placeholder=\"file, function, call or test\"> <output id=\"shown\"></output></form>\n",
-          out);
+    fputs("</header>\n", out);
 }
+
+static const char filters[] =
+    "<form id=\"filters\" hidden>"
+    "<select id=\"owner\" aria-label=\"Owner\"><option value=\"\">all owners</select>"
+    "<select id=\"severity\" aria-label=\"Severity\"><option value=\"\">all severities</select>"
+    "<select id=\"rule\" aria-label=\"Rule\"><option value=\"\">all rules</select>"
+    "<select id=\"file\" aria-label=\"File\"><option value=\"\">all files</select>"
+    "<input id=\"rank\" type=\"number\" min=\"0\" aria-label=\"Rank\" placeholder=\"rank\">"
+    "<input id=\"search\" type=\"search\" aria-label=\"Search\" "
+    "placeholder=\"file, function, call or test\">"
+    "<button id=\"clear\" type=\"button\">Clear</button><output id=\"shown\"></output></form>\n";
 
 void format_html(FILE *out, const struct merge *merge)
 {
     write_header(out, merge);
-    fputs("<main>\n", out);
-    MERGE_EACH_SHOWN (finding, merge) {
-        json_t *value = merge_finding_json(merge, finding);
-        write_finding(out, value);
-        json_decref(value);
+    format_overview(out, merge);
+    fprintf(out, "%s<main>\n", filters);
+    size_t written = 0;
+    for (int third_party = 0; third_party < 2; third_party++) {
+        MERGE_EACH_SHOWN (finding, merge) {
+            json_t *value = merge_finding_json(merge, finding);
+            if (format_is_third_party(value) == third_party)
+                write_finding(out, value, written++ < OPEN_FINDINGS_MAX && !third_party);
+            json_decref(value);
+        }
     }
-    fputs("</main>\n<footer>", out);
+    fputs("</main>\n<button id=\"more\" type=\"button\" hidden></button><footer>", out);
     write_jobs(out, merge);
     fprintf(out,
             "<p class=\"faint\">" PACKAGE_STRING "</p></footer>\n<script>\n%s</script>\n</html>\n",

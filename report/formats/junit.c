@@ -3,6 +3,11 @@
 
 #include <stdlib.h>
 
+static bool is_failure(const struct merged_finding *finding, const json_t *value)
+{
+    return severity_fails_run(finding->severity) && !format_is_third_party(value);
+}
+
 static void write_finding(FILE *out, const json_t *finding, bool fails)
 {
     const json_t *frame = json_array_get(json_object_get(finding, "stack"), 0);
@@ -11,6 +16,8 @@ static void write_finding(FILE *out, const json_t *finding, bool fails)
     markup_fill(out, frame, *json_get_text(frame, "function") ? " in {function}" : "");
     /* The name holds no line number, since CI systems follow a test by its name. */
     markup_fill(out, finding, " [{fingerprint}]\">");
+    if (format_is_third_party(finding))
+        markup_fill(out, finding, "<skipped message=\"in third-party code: {message}\"/>");
     markup_fill(out, finding,
                 fails ? "<failure type=\"{rule}\" message=\"{message}\">" : "<system-out>");
     char *text = exit_if_null(text_render(text_write_finding, finding));
@@ -33,7 +40,7 @@ static bool is_complete(const json_t *job)
     return json_is_true(json_object_get(job, "complete"));
 }
 
-static void write_counts(FILE *out, const char *element, const struct merge *merge)
+static void write_counts(FILE *out, const struct merge *merge)
 {
     size_t errors = !merge_is_complete(merge);
     size_t tests = errors;
@@ -41,23 +48,27 @@ static void write_counts(FILE *out, const char *element, const struct merge *mer
         tests += !json_get_integer(job, "findings");
         errors += !json_get_integer(job, "findings") && !is_complete(job);
     }
-    size_t failures = 0;
-    for (enum severity severity = SEVERITY_WARNING; severity <= SEVERITY_ERROR; severity++) {
-        tests += merge->kept[severity];
-        failures += severity_fails_run(severity) ? merge->kept[severity] : 0;
+    size_t failures = 0, skipped = 0;
+    MERGE_EACH_SHOWN (finding, merge) {
+        json_t *value = merge_finding_json(merge, finding);
+        tests++;
+        failures += is_failure(finding, value);
+        skipped += format_is_third_party(value);
+        json_decref(value);
     }
-    fprintf(out, "<%s name=\"mpiguard\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n", element,
-            tests, failures, errors);
+    char *counts = text_format("name=\"mpiguard\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",
+                               tests, failures, errors);
+    fprintf(out, "<testsuites %s>\n<testsuite %s skipped=\"%zu\">\n", counts, counts, skipped);
+    free(counts);
 }
 
 void format_junit(FILE *out, const struct merge *merge)
 {
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-    write_counts(out, "testsuites", merge);
-    write_counts(out, "testsuite", merge);
+    write_counts(out, merge);
     MERGE_EACH_SHOWN (finding, merge) {
         json_t *value = merge_finding_json(merge, finding);
-        write_finding(out, value, severity_fails_run(finding->severity));
+        write_finding(out, value, is_failure(finding, value));
         json_decref(value);
     }
     JSON_EACH (job, merge->jobs) {

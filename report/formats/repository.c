@@ -2,12 +2,22 @@
 
 #include "base/files.h"
 #include "base/macros.h"
+#include "base/names.h"
 #include "base/options.h"
+#include "report/frames.h"
+#include "report/text.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* Other people's code that often lies within a checkout. */
+#define INSTALLED_PACKAGES "*/@(site-packages|dist-packages|_deps)/*"
+
+/* How well a frame serves to point at. */
+enum merit { MERIT_NONE, MERIT_LINE, MERIT_RELATIVE, MERIT_REPOSITORY, MERIT_OWN };
 
 /* `root` has room for a path. */
 static const char *work_tree_around(const char *path, char *root)
@@ -63,26 +73,77 @@ const char *repository_path(const json_t *frame)
     return json_string_value(json_object_get(known, path));
 }
 
+void repository_write_uri(FILE *out, const char *path)
+{
+    for (const unsigned char *byte = (const void *)path; *byte; byte++)
+        fprintf(out, isalnum(*byte) || strchr("/-._~", *byte) ? "%c" : "%%%02X", *byte);
+}
+
+/* A distribution's libraries have relative paths too, which lead to nothing here. */
+static bool is_in_checkout(const char *relative)
+{
+    char current[PATH_MAX], around[PATH_MAX];
+    const char *roots[] = {
+        options.source_root, getenv("GITHUB_WORKSPACE"), getenv("CI_PROJECT_DIR"),
+        getcwd(current, sizeof current) ? work_tree_around(current, around) : NULL, "."};
+    bool exists = false;
+    for (size_t i = 0; !exists && i < LENGTH_OF(roots); i++) {
+        char *path = roots[i] ? text_format("%s/%s", roots[i], relative) : NULL;
+        exists = path && access(path, F_OK) == 0;
+        free(path);
+    }
+    return exists;
+}
+
+static enum merit merit_of_file(const json_t *frame)
+{
+    const char *path = json_get_text(frame, "path");
+    if (!repository_path(frame) || *path == '<' || text_matches(path, INSTALLED_PACKAGES))
+        return MERIT_LINE;
+    return *path == '/' || is_in_checkout(path) ? MERIT_REPOSITORY : MERIT_RELATIVE;
+}
+
+static enum merit merit_of(const json_t *frame)
+{
+    static json_t *known;
+    if (json_get_integer(frame, "line") <= 0 || frame_is_hidden(frame))
+        return MERIT_NONE;
+    if (!known)
+        known = json_object();
+    const char *path = json_get_text(frame, "path");
+    if (!json_object_get(known, path))
+        json_add_integer(known, path, merit_of_file(frame));
+    return json_get_integer(known, path);
+}
+
+bool repository_has_frame(const json_t *frame)
+{
+    return merit_of(frame) >= MERIT_REPOSITORY;
+}
+
+void repository_write_location(FILE *out, const json_t *frame)
+{
+    bool is_within = repository_has_frame(frame) && repository_path(frame);
+    text_write_plain(out, is_within ? repository_path(frame) : "");
+    text_fill_plain(out, frame, is_within ? ":{line}" : text_short_location(frame));
+}
+
 const json_t *repository_best_frame(const json_t *stack)
 {
-    const json_t *with_line = NULL;
-    JSON_EACH (frame, stack) {
-        if (json_get_integer(frame, "line") <= 0)
-            continue;
-        if (repository_path(frame))
-            return frame;
-        if (!with_line)
-            with_line = frame;
-    }
-    return with_line ? with_line : json_array_get(stack, 0);
+    const json_t *best = json_array_get(stack, 0);
+    JSON_EACH (frame, stack)
+        if (merit_of(frame) > merit_of(best))
+            best = frame;
+    return best;
 }
 
 const json_t *repository_finding_frame(const json_t *finding)
 {
-    const json_t *frame = repository_best_frame(json_object_get(finding, "stack"));
+    const json_t *best = repository_best_frame(json_object_get(finding, "stack"));
     JSON_EACH (related, json_object_get(finding, "related")) {
-        if (!frame)
-            frame = repository_best_frame(json_object_get(related, "stack"));
+        const json_t *frame = repository_best_frame(json_object_get(related, "stack"));
+        if (!best || (repository_has_frame(frame) && !repository_has_frame(best)))
+            best = frame;
     }
-    return frame;
+    return best;
 }

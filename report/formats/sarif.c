@@ -3,17 +3,18 @@
 
 #include "config.h"
 #include "report/formats/repository.h"
+#include "report/frames.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 static json_t *uri_of(const char *scheme, const char *path)
 {
-    char *uri = exit_if_null(malloc(strlen(scheme) + 3 * strlen(path) + 1));
-    char *end = stpcpy(uri, scheme);
-    for (const unsigned char *byte = (const void *)path; *byte; byte++)
-        end += snprintf(end, sizeof "%00",
-                        isalnum(*byte) || strchr("/-._~", *byte) ? "%c" : "%%%02X", *byte);
+    char *uri = NULL;
+    size_t size;
+    FILE *out = exit_if_null(open_memstream(&uri, &size));
+    fputs(scheme, out);
+    repository_write_uri(out, path);
+    fclose(out);
     json_t *value = json_string(uri);
     free(uri);
     return value;
@@ -58,9 +59,10 @@ static void add_stack(json_t *result, const char *label, const json_t *frames)
 {
     json_t *stack = json_pack("{so s[]}", "message", message_of(label), "frames");
     JSON_EACH (frame, frames)
-        json_append_to(stack, "frames",
-                       json_pack("{so ss}", "location", location_of(frame), "module",
-                                 json_get_text(frame, "object")));
+        if (!frame_is_hidden(frame))
+            json_append_to(stack, "frames",
+                           json_pack("{so ss}", "location", location_of(frame), "module",
+                                     json_get_text(frame, "object")));
     /* The schema wants the stacks of a result to differ. */
     bool is_wanted = json_array_size(frames);
     JSON_EACH (earlier, json_object_get(result, "stacks"))
@@ -70,22 +72,31 @@ static void add_stack(json_t *result, const char *label, const json_t *frames)
     json_decref(stack);
 }
 
+static void add_location(json_t *result, const char *label, const json_t *stack)
+{
+    json_t *location = location_of(repository_best_frame(stack));
+    size_t earlier = json_array_size(json_object_get(result, "relatedLocations"));
+    json_object_set_new(location, "id", json_integer((json_int_t)earlier + 1));
+    json_object_set_new(location, "message", message_of(label));
+    json_append_to(result, "relatedLocations", location);
+    add_stack(result, label, stack);
+}
+
 static void add_related(json_t *result, const json_t *finding)
 {
-    JSON_EACH (related, json_object_get(finding, "related")) {
-        const json_t *stack = json_object_get(related, "stack");
-        const char *label = json_get_text(related, "label");
-        json_t *location = location_of(repository_best_frame(stack));
-        json_object_set_new(location, "id", json_integer((json_int_t)related_index + 1));
-        json_object_set_new(location, "message", message_of(label));
-        json_append_to(result, "relatedLocations", location);
-        add_stack(result, label, stack);
+    JSON_EACH (related, json_object_get(finding, "related"))
+        add_location(result, json_get_text(related, "label"), json_object_get(related, "stack"));
+    JSON_EACH (consequence, json_object_get(finding, "consequences")) {
+        char *label = text_format("led to %s: %s", json_get_text(consequence, "rule"),
+                                  json_get_text(consequence, "message"));
+        add_location(result, label, json_object_get(consequence, "stack"));
+        free(label);
     }
 }
 
 static json_t *result_of(const json_t *finding)
 {
-    char *summary = exit_if_null(text_render(text_write_summary, finding));
+    char *summary = exit_if_null(text_render(format_write_message, finding));
     json_t *result = exit_if_null(
         json_pack("{sO sO so sO s{sO} s{sO sO sO}}", "ruleId", json_object_get(finding, "rule"),
                   "level", json_object_get(finding, "severity"), "message", message_of(summary),
@@ -102,6 +113,10 @@ static json_t *result_of(const json_t *finding)
         json_append_to(result, "locations", location_of(frame));
     add_stack(result, "found here", json_object_get(finding, "stack"));
     add_related(result, finding);
+    if (format_is_third_party(finding)) { /* at the level that fails no check of a pull request */
+        json_set_text(result, "level", "note");
+        json_object_set_new(json_object_get(result, "properties"), "third_party", json_true());
+    }
     return result;
 }
 
