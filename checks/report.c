@@ -1,5 +1,10 @@
 #include "checks/report.h"
 
+#include "checks/background.h"
+#include "state/descriptors.h"
+#include "state/lifecycle.h"
+#include "state/transport/group.h"
+
 #include <stdio.h>
 
 /* Whether such an error may lie in a count, datatype, rank or operation. */
@@ -9,6 +14,45 @@ static bool questions_description(enum rule rule)
            rule != RULE_BUFFER_OVERLAP && rule != RULE_BUFFER_IN_USE && rule != RULE_THREAD_LEVEL;
 }
 
+static bool may_lie_in_datatype(enum rule rule)
+{
+    return rule == RULE_BUFFER_OVERFLOW || rule == RULE_BUFFER_TYPE || rule == RULE_BUFFER_ALIAS ||
+           rule == RULE_BUFFER_OVERLAP || rule == RULE_INVALID_BUFFER ||
+           rule == RULE_UNINIT_PAYLOAD || rule == RULE_INVALID_REDUCTION ||
+           rule == RULE_RMA_BOUNDS || rule == RULE_TYPE_MISMATCH;
+}
+
+/* Its peer may now wait for ever. */
+static void explain_lost_transfer(struct finding *finding, const struct call *call, int peer,
+                                  int tag)
+{
+    const struct communicator *comm = call->communicator;
+    bool is_rank = comm && comm->peers && peer >= 0 && peer < comm->peer_count;
+    bool is_tag = tag >= 0 && tag <= lifecycle.tag_upper_bound;
+    finding_clue(finding, CLUE_EXPLAINS,
+                 phrase_of(CLUE_LOST_TRANSFER, lifecycle.world_rank,
+                           is_rank ? peer_group_target(comm->peers, peer) : CLUE_ANY,
+                           is_tag ? tag : CLUE_ANY)
+                     .text,
+                 NULL);
+}
+
+static void add_context(struct finding *finding, const struct call *call, enum rule rule)
+{
+    if (may_lie_in_datatype(rule))
+        background_add_datatypes(finding, call);
+    const struct transfer *transfer = (const struct transfer *)call;
+    if (call->function->descriptor != DESCRIPTOR_TRANSFER ||
+        !(rule == RULE_INVALID_ARGUMENT || rule == RULE_INVALID_HANDLE ||
+          rule == RULE_FREED_HANDLE || rule == RULE_UNCOMMITTED_DATATYPE ||
+          rule == RULE_INVALID_BUFFER || rule == RULE_MPI_ERROR))
+        return;
+    if (transfer->send_mode != SEND_NONE)
+        explain_lost_transfer(finding, call, transfer->destination, transfer->send_tag);
+    if (transfer->receive_mode == RECEIVE_POSTED)
+        explain_lost_transfer(finding, call, transfer->source, transfer->receive_tag);
+}
+
 struct finding *call_finding_as(struct call *call, enum rule rule, enum severity severity)
 {
     call->has_error |= severity == SEVERITY_ERROR;
@@ -16,7 +60,11 @@ struct finding *call_finding_as(struct call *call, enum rule rule, enum severity
     if (!rule_enabled(rule))
         return NULL;
     call->awaits_outcome |= refusals_may_excuse(rule);
-    return finding_begin_in_call(rule, severity, call->function->name, call_stack(call));
+    struct finding *finding =
+        finding_begin_in_call(rule, severity, call->function->name, call_stack(call));
+    if (finding)
+        add_context(finding, call, rule);
+    return finding;
 }
 
 struct finding *call_finding(struct call *call, enum rule rule)
@@ -27,6 +75,8 @@ struct finding *call_finding(struct call *call, enum rule rule)
 void finding_object_history(struct finding *finding, const struct object *object)
 {
     finding_related(finding, "created here", THIS_RANK, object->created_at);
+    if (object->kind == OBJECT_COMM)
+        background_add_communicator(finding, (const struct communicator *)object);
     if (object->copies > 0)
         return;
     bool was_completed = object->kind == OBJECT_REQUEST &&

@@ -12,7 +12,9 @@ enum extent {
     SAME_SITE,       /* the line, and the function that calls its own: one routine, many fields */
     SAME_CALL,       /* the top three frames */
     SAME_ALLOCATION, /* every instruction */
-    LAST_CALL,       /* the line of the newest call of a history, queries aside */
+    SAME_PASS, /* lines close to each other, in a function other than main, with the same callers */
+    SAME_ARRAY, /* the function, and the array in which the source line stores its request */
+    LAST_CALL,  /* the line of the newest call of a history, or of those before waits and queries */
 };
 
 /* All but `kind` and `detail` are patterns. A row without a kind ties only findings of one rule. */
@@ -33,7 +35,8 @@ struct clue_row {
 #define MISMATCH "truncation|type-mismatch|collective-mismatch"
 #define TOO_EARLY "buffer-overlap|buffer-in-use|freed-in-use|request-misuse"
 #define HANG "deadlock|stall"
-#define QUERIES "MPI_@(Abort|Error_*|Comm_rank|Comm_size|Wtime|Initialized|Finalized|Get_proc*)*"
+#define QUERIES                                                                                    \
+    "MPI_@(Abort|Error_*|Comm_rank|Comm_size|Wtime|Initialized|Finalized|Get_*|Wait|Test)*"
 
 static const struct clue_row rows[] = {
     /* An operation is never completed, so all that touches its buffer comes too early. */
@@ -71,6 +74,11 @@ static const struct clue_row rows[] = {
     {"pending-request", CLUE_EXPLAINS, .kind = "failure", SAME_CALL, "finalized here"},
     {"mpi-error|crash", CLUE_FOLLOWS, .kind = "failure", SAME_CALL},
 
+    /* MPI has delivered to or from memory that is not the program's, and the rank dies at once. */
+    {"buffer-overflow|invalid-buffer", CLUE_EXPLAINS, .kind = "delivery", SAME_LINE,
+     .says = "MPI_!(*[Ss]end) @(reads|writes|may write) *"},
+    {"crash", CLUE_FOLLOWS, .kind = "delivery", LAST_CALL, "*last MPI calls*"},
+
     /* MPI was given heap memory that is not the program's, and the heap is then found damaged. */
     {"buffer-overflow", CLUE_EXPLAINS, .kind = "damage", NO_STACK,
      .says = "MPI_* write* past the end*"},
@@ -97,6 +105,10 @@ static const struct clue_row rows[] = {
     {"buffer-overflow", CLUE_SHARES, .extent = SAME_ALLOCATION, "allocated here",
      .detail = ": runs "},
     {"buffer-overflow", CLUE_SHARES, .extent = NO_STACK, .says = "*end of `*", .detail = ": runs "},
+
+    /* The requests of one exchange lack one wait. */
+    {"pending-request", CLUE_SHARES, .kind = "array", SAME_ARRAY},
+    {"pending-request", CLUE_SHARES, .kind = "pass", SAME_PASS},
 
     /* One wrong line is reached by several callers. */
     {"buffer-type", CLUE_SHARES, .extent = SAME_LINE, .has_headline = true},
@@ -136,10 +148,8 @@ static const char *function_at(const json_t *stack, size_t index)
 
 static uint64_t hash_stack(uint64_t hash, const json_t *stack, enum extent extent)
 {
-    size_t first = 0, depth = extent == SAME_CALL ? 3 : extent == SAME_ALLOCATION ? SIZE_MAX : 1;
-    while (extent == LAST_CALL && matches(function_at(stack, first), QUERIES))
-        first++;
-    for (size_t i = first; i < json_array_size(stack) && i - first < depth; i++) {
+    size_t depth = extent == SAME_CALL ? 3 : extent == SAME_ALLOCATION ? SIZE_MAX : 1;
+    for (size_t i = 0; i < json_array_size(stack) && i < depth; i++) {
         hash = hash_line(hash, json_array_get(stack, i));
         if (extent == SAME_ALLOCATION)
             hash = hash_text(hash, json_get_text(json_array_get(stack, i), "offset"));
@@ -176,12 +186,72 @@ static void add(clue_list *clues, uint64_t key, enum clue_role role)
     (void)VECTOR_PUSH(clues, (struct clue){key, role});
 }
 
+static void add_of_history(clue_list *clues, uint64_t key, const json_t *calls)
+{
+    JSON_EACH (call, calls) {
+        add(clues, hash_line(key, call), CLUE_FOLLOWS);
+        if (!matches(json_get_text(call, "function"), QUERIES))
+            break;
+    }
+}
+
+static void add_of_pass(clue_list *clues, uint64_t key, const json_t *stack)
+{
+    enum { NEAR_LINES = 8 };
+    json_int_t line = json_get_integer(json_array_get(stack, 0), "line");
+    if (!line || json_array_size(stack) < 2 || matches(function_at(stack, 0), "<module>"))
+        return;
+    key = hash_text(key, function_at(stack, 0));
+    for (size_t i = 1; i < 3; i++)
+        key = hash_line(key, json_array_get(stack, i));
+    add(clues, hash_number(key, line / NEAR_LINES), CLUE_SHARES);
+    add(clues, hash_number(key, line / NEAR_LINES + 1), CLUE_SHARES);
+}
+
+/* The request is the last argument in C, as in `&requests[n++]`, and the last but one in Fortran.
+ * Returns the length of the array's name, or 0 if the argument is no element of one. */
+static size_t find_request_array(const char *source, bool is_fortran, const char **name)
+{
+    const char *at = strcasestr(source, "MPI_"), *arguments[2] = {"", ""};
+    int depth = 0;
+    for (at = strchr(at ?: "", '(') ?: ""; *at; at++) {
+        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+        if (depth == 0)
+            break;
+        if (depth == 1 && *at == ',') {
+            arguments[1] = arguments[0];
+            arguments[0] = at + 1;
+        }
+    }
+    *name = arguments[is_fortran] + strspn(arguments[is_fortran], " \t\n&");
+    size_t length = strcspn(*name, " \t\n[(+,)");
+    char next = (*name)[length + strspn(*name + length, " ")];
+    return *at && next && strchr("[(+", next) ? length : 0;
+}
+
+static void add_of_array(clue_list *clues, uint64_t key, const json_t *stack)
+{
+    const json_t *frame = json_array_get(stack, 0);
+    const char *name, *file = json_get_text(frame, "file");
+    size_t length =
+        find_request_array(json_get_text(frame, "source"), matches(file, "*.[fF]*"), &name);
+    key = hash_text(hash_text(key, file), function_at(stack, 0));
+    if (length)
+        add(clues, XXH64(name, length, key), CLUE_SHARES);
+}
+
 static void add_of_stack(clue_list *clues, const struct clue_row *row, uint64_t key,
                          const json_t *finding, const json_t *holder)
 {
     const json_t *stack = json_object_get(holder, "stack");
-    if (json_array_size(stack) &&
-        (row->extent != SAME_ALLOCATION || tells_buffers_apart(stack, finding)))
+    if (row->extent == LAST_CALL)
+        add_of_history(clues, key, stack);
+    else if (row->extent == SAME_PASS)
+        add_of_pass(clues, key, stack);
+    else if (row->extent == SAME_ARRAY)
+        add_of_array(clues, key, stack);
+    else if (json_array_size(stack) &&
+             (row->extent != SAME_ALLOCATION || tells_buffers_apart(stack, finding)))
         add(clues, hash_stack(key, stack, row->extent), row->role);
 }
 

@@ -25,8 +25,8 @@ void bsend_check_attach(struct general *general)
 {
     bsend_check_other_buffer(general);
     if (!general->call.is_unsound && attached_bytes > 0 && !lifecycle.has_used_sessions)
-        invalid_argument(&general->call,
-                         "a buffer is attached already, and a process can have only one");
+        invalid_use(&general->call, "call MPI_Buffer_detach first",
+                    "a buffer is attached already, and a process can have only one");
 }
 
 void bsend_record_buffer(struct general *general)
@@ -67,12 +67,16 @@ bool bsend_check_room(struct call *call, const struct transfer *transfer)
     /* A later standard may have other calls that attach a buffer. */
     bool is_proven = bytes > room && bytes > 0 && loaded_library.standard <= LATEST_KNOWN_STANDARD;
     if (room == NOT_ATTACHED && is_proven)
-        return invalid_argument(
-            call, "the message has %" PRId64 " bytes, but no buffer is attached", bytes);
+        return invalid_use(
+            call,
+            "attach a buffer with room for all messages under way, and MPI_BSEND_OVERHEAD for each",
+            "the message has %" PRId64 " bytes, but no buffer is attached", bytes);
     if (is_proven)
-        return invalid_argument(
-            call, "the message has %" PRId64 " bytes, but the attached buffer has only %" PRId64,
-            bytes, room);
+        return invalid_use(
+            call,
+            "attach a buffer with room for all messages under way, and MPI_BSEND_OVERHEAD for each",
+            "the message has %" PRId64 " bytes, but the attached buffer has only %" PRId64, bytes,
+            room);
     nonportable_argument(call,
                          "the message may need %" PRId64
                          " bytes and %d more (MPI_BSEND_OVERHEAD), and "
@@ -98,10 +102,11 @@ bool bsend_explain(struct call *call)
     if (call->function->descriptor != DESCRIPTOR_TRANSFER || !is_buffered_send(transfer) ||
         has_other_buffers || attached_bytes == NOT_ATTACHED)
         return false;
-    invalid_argument(call,
-                     "the message has %" PRId64
-                     " bytes, but earlier ones leave no room for it in the "
-                     "attached buffer of %" PRId64,
-                     message_bytes(transfer), attached_bytes);
+    invalid_use(
+        call,
+        "attach a buffer with room for all messages under way, and MPI_BSEND_OVERHEAD for each",
+        "the message has %" PRId64 " bytes, but earlier ones leave no room for it in the "
+        "attached buffer of %" PRId64,
+        message_bytes(transfer), attached_bytes);
     return true;
 }

@@ -13,7 +13,10 @@ static inline bool check_communicator(struct collective *collective)
     case COLLECTIVE_NEIGHBOR_ALLGATHER:
     case COLLECTIVE_NEIGHBOR_ALLTOALL:
         return comm->topology != MPI_UNDEFINED ||
-               invalid_argument(call, "comm has no topology, and so no neighbours");
+               invalid_use(
+                   call,
+                   "pass the communicator that MPI_Cart_create or a graph constructor has returned",
+                   "comm has no topology, and so no neighbours");
     case COLLECTIVE_SCAN:
     case COLLECTIVE_EXSCAN:
         return !comm->is_inter ||
@@ -96,8 +99,9 @@ static NOINLINE bool check_in_place(struct collective *collective, bool is_send)
      */
     bool mimics_root = collective->kind == (is_send ? COLLECTIVE_GATHER : COLLECTIVE_SCATTER);
     return !reason || (!has_items(buffer) && !mimics_root) ||
-           invalid_argument(&collective->call, "%s is MPI_IN_PLACE, %s",
-                            call_buffer_name(&collective->call, buffer), reason);
+           invalid_use(&collective->call, "pass a real buffer on this rank",
+                       "%s is MPI_IN_PLACE, %s", call_buffer_name(&collective->call, buffer),
+                       reason);
 }
 
 void arguments_check_collective(struct collective *collective)

@@ -107,7 +107,9 @@ void datatypes_check_contents(struct general *general)
     if (!envelope_read(type, &needed))
         return;
     if (needed.combiner == MPI_COMBINER_NAMED)
-        invalid_argument(&general->call, "datatype is predefined, and so has no contents");
+        invalid_use(&general->call,
+                    "ask MPI_Type_get_envelope first, and stop at MPI_COMBINER_NAMED",
+                    "datatype is predefined, and so has no contents");
     else if (check_room(general, ARG_max_integers, ARG_array_of_integers, needed.integers) &&
              check_room(general, ARG_max_addresses, ARG_array_of_addresses, needed.addresses) &&
              check_room(general, ARG_max_large_counts, ARG_array_of_large_counts,

@@ -32,9 +32,9 @@ static bool check_length(struct general *general, enum argument id, size_t limit
         nonportable_argument(&general->call,
                              "%s has %zu characters (%s), leaving no room for its end",
                              argument_names[id], length, limit_name);
-    return length <= limit ||
-           invalid_argument(&general->call, "%s has %zu characters, but may have at most %zu (%s)",
-                            argument_names[id], length, limit, limit_name);
+    return length <= limit || invalid_use(&general->call, "shorten the text",
+                                          "%s has %zu characters, but may have at most %zu (%s)",
+                                          argument_names[id], length, limit, limit_name);
 }
 
 static bool check_key(struct general *general)

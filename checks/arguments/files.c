@@ -12,16 +12,17 @@ enum {
 bool files_check_direction(struct call *call, const struct file *file, bool writes)
 {
     return !(file->access_mode & (writes ? MPI_MODE_RDONLY : MPI_MODE_WRONLY)) ||
-           invalid_argument(call, "fh was opened with %s",
-                            writes ? "MPI_MODE_RDONLY, and cannot be written"
-                                   : "MPI_MODE_WRONLY, and cannot be read");
+           invalid_use(call, "open the file with MPI_MODE_RDWR", "fh was opened with %s",
+                       writes ? "MPI_MODE_RDONLY, and cannot be written"
+                              : "MPI_MODE_WRONLY, and cannot be read");
 }
 
 bool files_check_not_sequential(struct call *call, const struct file *file)
 {
     return !(file->access_mode & MPI_MODE_SEQUENTIAL) ||
-           invalid_argument(call,
-                            "fh was opened with MPI_MODE_SEQUENTIAL, which rules out this call");
+           invalid_use(call,
+                       "use the shared file pointer, or open the file without MPI_MODE_SEQUENTIAL",
+                       "fh was opened with MPI_MODE_SEQUENTIAL, which rules out this call");
 }
 
 static const char *mode_requirement(unsigned mode)
@@ -94,20 +95,23 @@ static bool check_layout(struct general *general, enum argument id, const struct
 {
     struct call *call = &general->call;
     if (type->size > 0 && type->true_lower_bound < 0)
-        return invalid_argument(call,
-                                "%s has data at displacement %" PRId64 ", but none may be below 0",
-                                argument_names[id], type->true_lower_bound);
+        return invalid_use(
+            call, "shift the datatype so that it starts at 0, and put the offset into disp",
+            "%s has data at displacement %" PRId64 ", but none may be below 0", argument_names[id],
+            type->true_lower_bound);
     struct order_walk walk = {.may_overlap = general->file->access_mode & MPI_MODE_RDONLY,
                               .misplaced = -1};
     if (type->size > 0 && !type->is_ordered)
         region_walk_basics((struct region){NULL, 1, type}, WALK_EVERYTHING, follows_in_order,
                            &walk);
     return walk.misplaced < 0 ||
-           invalid_argument(call, "%s has displacement %" PRId64 " after %" PRId64 ", but %s",
-                            argument_names[id], walk.misplaced, walk.last_start,
-                            walk.misplaced < walk.last_start
-                                ? "displacements must not decrease"
-                                : "elements must not overlap in a file that may be written");
+           invalid_use(
+               call, "sort the blocks of the datatype by their displacements, and keep them apart",
+               "%s has displacement %" PRId64 " after %" PRId64 ", but %s", argument_names[id],
+               walk.misplaced, walk.last_start,
+               walk.misplaced < walk.last_start
+                   ? "displacements must not decrease"
+                   : "elements must not overlap in a file that may be written");
 }
 
 static bool check_displacement(struct general *general)
@@ -130,10 +134,10 @@ void files_check_view(struct general *general)
     if (check_displacement(general) && etype && filetype &&
         check_layout(general, ARG_etype, etype) && check_layout(general, ARG_filetype, filetype) &&
         etype->size > 0 && filetype->size % etype->size != 0)
-        invalid_argument(&general->call,
-                         "filetype has %" PRId64
-                         " bytes, but must be made of whole etypes, of %" PRId64 " bytes each",
-                         filetype->size, etype->size);
+        invalid_use(&general->call, "build the filetype from the etype",
+                    "filetype has %" PRId64 " bytes, but must be made of whole etypes, of %" PRId64
+                    " bytes each",
+                    filetype->size, etype->size);
     if (!general->call.has_error)
         requests_check_file_is_idle(general);
 }

@@ -30,7 +30,8 @@ static bool check_within(struct call *call, MPI_Group group, MPI_Group whole, co
     VECTOR_FREE(&ranks);
     PMPI_Group_free(&whole);
     return outsider < 0 ||
-           invalid_argument(call, "rank %d of group is not a member of the %s", outsider, noun);
+           invalid_use(call, "build the group from that of the same communicator or window",
+                       "rank %d of group is not a member of the %s", outsider, noun);
 }
 
 void groups_check_subset(struct general *general)
@@ -99,10 +100,10 @@ static bool select_rank(struct selection *selection, int index, int64_t rank)
 {
     int earlier = selection->taken_by[rank] - 1;
     selection->taken_by[rank] = index + 1;
-    return earlier < 0 || invalid_argument(selection->call,
-                                           "%s[%d] and %s[%d] both name rank %" PRId64
-                                           ", but ranks must be distinct",
-                                           selection->name, earlier, selection->name, index, rank);
+    return earlier < 0 ||
+           invalid_use(selection->call, "list each rank once",
+                       "%s[%d] and %s[%d] both name rank %" PRId64 ", but ranks must be distinct",
+                       selection->name, earlier, selection->name, index, rank);
 }
 
 static bool select_range(struct selection *selection, int index, const int range[3])
@@ -114,9 +115,10 @@ static bool select_range(struct selection *selection, int index, const int range
                              "a stride that leads from %d to %d", range[0], range[1]);
     for (int64_t rank = first; stride > 0 ? rank <= last : rank >= last; rank += stride) {
         if (rank < 0 || rank >= selection->size)
-            return invalid_argument(selection->call,
-                                    "%s includes %" PRId64 ", but the group has %d ranks",
-                                    name.text, rank, selection->size);
+            return invalid_use(selection->call,
+                               "end each range at the last rank of the group; its end is included",
+                               "%s includes %" PRId64 ", but the group has %d ranks", name.text,
+                               rank, selection->size);
         if (!select_rank(selection, index, rank))
             return false;
     }

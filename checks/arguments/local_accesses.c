@@ -63,10 +63,10 @@ static void check_against_file(struct local_access *access)
     if (files_check_direction(call, file, access->kind == LOCAL_FILE_WRITE) &&
         (access->uses_shared_pointer || files_check_not_sequential(call, file)) &&
         file->etype_size > 1 && bytes % file->etype_size != 0)
-        invalid_argument(call,
-                         "the data has %" PRId64 " bytes, but must be a whole number of the view's "
-                         "etypes, of %" PRId64 " bytes each",
-                         bytes, file->etype_size);
+        invalid_use(call, "access whole etypes, or set a view with a smaller one",
+                    "the data has %" PRId64 " bytes, but must be a whole number of the view's "
+                    "etypes, of %" PRId64 " bytes each",
+                    bytes, file->etype_size);
 }
 
 void arguments_check_local_access(struct local_access *access)

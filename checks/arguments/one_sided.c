@@ -60,8 +60,10 @@ void arguments_check_window_sync(struct window_sync *sync)
 void windows_check_dynamic(struct general *general)
 {
     if (general->window->flavor != MPI_WIN_FLAVOR_DYNAMIC)
-        general->call.is_unsound =
-            !invalid_argument(&general->call, "win was not made by MPI_Win_create_dynamic");
+        general->call.is_unsound = !invalid_use(
+            &general->call,
+            "make the window with MPI_Win_create_dynamic, or give it its memory when it is made",
+            "win was not made by MPI_Win_create_dynamic");
 }
 
 void windows_check_shared_query(struct general *general)

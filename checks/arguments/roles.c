@@ -36,8 +36,8 @@ static bool check_parameter(struct general *general, const struct parameter *par
     int64_t length = has_length ? general->arguments[parameter->length_index].integer : 1;
     if (argument.pointer == MPI_STATUS_IGNORE && parameter->id == ARG_status &&
         parameter->pointee_size == sizeof(MPI_Status))
-        return invalid_argument(call,
-                                "status is MPI_STATUS_IGNORE, but this call needs a real one");
+        return invalid_use(call, "pass a status here, and to the call that fills it",
+                           "status is MPI_STATUS_IGNORE, but this call needs a real one");
     if (!argument.pointer)
         return length <= 0 || roles & ROLE_OPTIONAL || invalid_null(call, parameter->name);
     struct integers values = {argument.pointer, parameter->pointee_size};
@@ -66,17 +66,23 @@ static bool check_communicator(struct call *call)
         const struct parameter *parameter = call->function->parameters;
         while (parameter->kind != OBJECT_COMM)
             parameter++;
-        return invalid_argument(call, "%s is an %scommunicator, but must be an %scommunicator",
-                                parameter->name, comm->is_inter ? "inter" : "intra",
-                                comm->is_inter ? "intra" : "inter");
+        return invalid_use(call,
+                           "check which communicator is passed; MPI_Intercomm_merge joins the two "
+                           "groups of an intercommunicator",
+                           "%s is an %scommunicator, but must be an %scommunicator",
+                           parameter->name, comm->is_inter ? "inter" : "intra",
+                           comm->is_inter ? "intra" : "inter");
     }
     int wanted = flags & FUNCTION_ON_CART         ? MPI_CART
                  : flags & FUNCTION_ON_GRAPH      ? MPI_GRAPH
                  : flags & FUNCTION_ON_DIST_GRAPH ? MPI_DIST_GRAPH
                                                   : comm->topology;
     return comm->topology == wanted ||
-           invalid_argument(call, "comm has %s, but must have %s", topology_noun(comm->topology),
-                            topology_noun(wanted));
+           invalid_use(call,
+                       "pass the communicator that the constructor of the topology has returned, "
+                       "and not its parent",
+                       "comm has %s, but must have %s", topology_noun(comm->topology),
+                       topology_noun(wanted));
 }
 
 void arguments_check_general(struct general *general)

@@ -33,9 +33,10 @@ void topologies_check_grid(struct general *general)
     int64_t nodes =
         product_of(general_pointer(general, ARG_dims), general_integer(general, ARG_ndims));
     if (nodes > call->communicator->size)
-        call->is_unsound = !invalid_argument(
-            call, "dims make a grid of %" PRId64 " ranks, but the communicator has only %d", nodes,
-            call->communicator->size);
+        call->is_unsound =
+            !invalid_use(call, "run with that many ranks, or let MPI_Dims_create choose the grid",
+                         "dims make a grid of %" PRId64 " ranks, but the communicator has only %d",
+                         nodes, call->communicator->size);
 }
 
 /* A Cartesian rank has two neighbours in each dimension. 0 if memory ran out for them. */

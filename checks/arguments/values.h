@@ -39,6 +39,7 @@ static inline struct value general_element(const struct general *general, enum a
 
 /* These report an invalid-argument, and return false. */
 COLD bool invalid_argument(struct call *call, const char *format, ...) PRINTF_LIKE(2);
+COLD bool invalid_use(struct call *call, const char *help, const char *format, ...) PRINTF_LIKE(3);
 /* "NAME is NUMBER, but must be ..." */
 COLD bool invalid_value(struct call *call, struct value value, const char *must_be, ...)
     PRINTF_LIKE(3);
@@ -95,8 +96,8 @@ static inline bool check_status_pointer(struct call *call, MPI_Status *const *st
     if (!ignored || LIKELY(*status))
         return true;
     const char *name = call_parameter_name(call, status);
-    return !name ||
-           invalid_argument(call, "%s is a null pointer, which is not MPI_STATUS_IGNORE", name);
+    return !name || invalid_use(call, "pass MPI_STATUS_IGNORE, or the address of a status",
+                                "%s is a null pointer, which is not MPI_STATUS_IGNORE", name);
 }
 
 /* A buffer of one block, in a call that has no use for MPI_IN_PLACE. */
@@ -105,8 +106,9 @@ static inline bool check_plain_buffer(struct call *call, struct buffer *buffer)
     return buffer->access == ACCESS_NONE ||
            (CHECK_COUNT(call, FIELD_VALUE(buffer->count)) &&
             (LIKELY(buffer->address != MPI_IN_PLACE) || buffer->count == 0 ||
-             invalid_argument(call, "%s is MPI_IN_PLACE, which this call does not take",
-                              call_buffer_name(call, buffer))));
+             invalid_use(call, "pass a real buffer; only collectives work in place",
+                         "%s is MPI_IN_PLACE, which this call does not take",
+                         call_buffer_name(call, buffer))));
 }
 
 /* An array of a general call, through which `length` elements are read or written. */

@@ -1,4 +1,5 @@
 /* The stages that follow a mismatch, and the finding. */
+#include "checks/background.h"
 #include "checks/collectives/comparison.h"
 #include "checks/collectives/rank_classes.h"
 #include "report/rank.h"
@@ -109,6 +110,16 @@ static void report(const struct comparison *comparison, const struct rank_class 
                                            [MISMATCH_ARGUMENTS] = "arguments",
                                            [MISMATCH_BYTES] = "amount of data",
                                            [MISMATCH_TYPES] = "type of data"};
+    static const char *const advice[] = {
+        [MISMATCH_CALL] = "make the same collective calls, in the same order, on every rank; look "
+                          "for a branch, a loop bound or an early return that depends on the rank",
+        [MISMATCH_ROOT] = "pass the same root on every rank, as a rank of this communicator",
+        [MISMATCH_OPERATION] = "pass the same operation on every rank",
+        [MISMATCH_ARGUMENTS] =
+            "pass the same value on every rank, by broadcasting it first if need be",
+        [MISMATCH_BYTES] = "receive exactly as much as is sent; exchange the counts first if only "
+                           "the sender knows them",
+        [MISMATCH_TYPES] = "describe the same sequence of basic types on both sides"};
     const struct peer_group *group = comparison->exchange.group;
     const struct class_summary *summary = rank_classes_summary(&comparison->exchange.value);
     struct finding *finding =
@@ -137,6 +148,8 @@ static void report(const struct comparison *comparison, const struct rank_class 
         finding_detail(finding, "%d more ranks did something else again", summary->unlisted_size);
     for (int member = 0; member < group->size; member++)
         finding_add_rank(finding, peer_group_world_rank(group, member));
+    background_add_groups(finding, group->name);
+    finding_help(finding, "%s", advice[comparison->mismatch]);
     finding_emit(finding);
 }
 

@@ -60,6 +60,38 @@ static int specific_code(const struct call *call, int code)
     return code;
 }
 
+struct phrase failure_text(int code)
+{
+    char text[MPI_MAX_ERROR_STRING + 1] = "";
+    int length;
+    PMPI_Error_string(code, text, &length);
+    const char *end = strstr(text, ", error stack:") ?: strchrnul(text, '\n');
+    return phrase_of("%.*s", (int)(end - text), text);
+}
+
+static const char *advice_for(int code)
+{
+    switch (failure_class(code)) {
+    case MPI_ERR_TRUNCATE:
+        return "receive at least as much as is sent: compare the counts and datatypes of all ranks";
+    case MPI_ERR_NO_MEM:
+    case MPI_ERR_NO_SPACE:
+    case MPI_ERR_QUOTA:
+        return "check the size that is asked for, and look for leaks";
+    case MPI_ERR_NO_SUCH_FILE:
+    case MPI_ERR_BAD_FILE:
+    case MPI_ERR_ACCESS:
+        return "check the file's name and permissions on every host; MPI_MODE_CREATE makes a new "
+               "file";
+    case MPI_ERR_RMA_SYNC:
+        return "check that each epoch is opened and closed once, by matching calls";
+    default:
+        return has_class_among(code, misuse_classes)
+                   ? "correct the argument that the library's message names"
+                   : "start from the library's message; `mpiguard doctor` tests the installation";
+    }
+}
+
 /* MPICH follows its first line with one for each function that the error passed through. */
 static void emit(struct finding *finding, const char *function, int code, const char *outcome)
 {
@@ -68,10 +100,9 @@ static void emit(struct finding *finding, const char *function, int code, const 
     char text[MPI_MAX_ERROR_STRING + 1] = "", *rest = text;
     int length;
     PMPI_Error_string(code, text, &length);
-    char *headline = strsep(&rest, "\n"), *stack_title = strstr(headline, ", error stack:");
-    if (stack_title)
-        *stack_title = '\0';
-    finding_message(finding, "%s fails: %s", function, headline);
+    strsep(&rest, "\n");
+    finding_message(finding, "%s fails: %s", function, failure_text(code).text);
+    finding_help(finding, "%s", advice_for(code));
     for (const char *line; (line = strsep(&rest, "\n"));)
         finding_detail(finding, "%s", line);
     finding_detail(finding, "%s", outcome);

@@ -12,9 +12,14 @@ void handles_check_committed(struct call *call, const struct object *type,
         return;
     struct phrase detail =
         phrase_of("%s: made by %s", handle_name(call, source).text, type->creator->name);
-    call_report(call, RULE_UNCOMMITTED_DATATYPE,
-                &(struct finding_parts){.object = type, .detail = detail.text},
-                "is given a datatype that was not committed");
+    call_report(
+        call, RULE_UNCOMMITTED_DATATYPE,
+        &(struct finding_parts){
+            .object = type,
+            .detail = detail.text,
+            .help =
+                "call MPI_Type_commit on this datatype, after making it and before its first use"},
+        "is given a datatype that was not committed");
 }
 
 /* With no items to describe, a datatype is not judged. */

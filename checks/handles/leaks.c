@@ -1,9 +1,11 @@
 #include "checks/handles/leaks.h"
 
 #include "checks/report.h"
+#include "state/bindings.h"
 #include "state/lifecycle.h"
 #include "state/objects/registry.h"
-#include "state/objects/request.h"
+#include "state/objects/request_neighbors.h"
+#include "symbols/python.h"
 
 /* No library runs out below these. MPICH has 2^18 requests, and Open MPI has no limit. */
 enum { FEWEST_CONTEXTS_TO_EXHAUST = 1000, FEWEST_REQUESTS_TO_EXHAUST = 250000 };
@@ -67,6 +69,37 @@ static site_list list_sites(bool (*is_wanted)(const struct object *), bool will_
     return sites;
 }
 
+/* A binding passes a variable of its own, which says nothing about the program's. */
+static bool is_from_binding(const struct request *request)
+{
+    const struct stack *stack = request->started_at;
+    return !stack->depth || bindings_contain(stack->frames[0]) || python_is_present;
+}
+
+static void explain_lost_handle(struct finding *finding, const struct site *site)
+{
+    const struct request *request = as_request(site->first);
+    if (site->count > 1)
+        finding_help(finding, "complete each request before its variable is used for the next one");
+    if (is_from_binding(request)) {
+        /* Which of the requests with one value is left is then a guess. */
+        if (request->is_shared)
+            finding_clue(finding, CLUE_SHARES, "shared handle", NULL);
+        return;
+    }
+    struct request_neighbors neighbors = request_neighbors_find(request);
+    finding_related(finding, "another request is stored in the same variable here", THIS_RANK,
+                    neighbors.overwritten_at);
+    finding_related(finding, "the request before it in memory is completed here", THIS_RANK,
+                    neighbors.previous_completed_at);
+    if (neighbors.overwritten_at)
+        finding_help(finding, "give each request a variable of its own, or complete it before the "
+                              "variable is used again");
+    else if (neighbors.previous_completed_at)
+        finding_help(finding, "raise the count of the call that completes the request before it, "
+                              "or add a wait for this one");
+}
+
 static struct finding *begin_pending(const struct site *site)
 {
     const struct request *request = as_request(site->first);
@@ -82,6 +115,14 @@ static struct finding *begin_pending(const struct site *site)
                    request && request->cancel_requested
                        ? "; a request that was cancelled must still be completed"
                        : "");
+    if (!request)
+        finding_help(finding, "receive the message with MPI_Mrecv or MPI_Imrecv");
+    else if (request->cancel_requested)
+        finding_help(finding, "call MPI_Wait or MPI_Request_free after MPI_Cancel");
+    else if (request->is_persistent)
+        finding_help(finding, "follow each start with a wait, or a test that succeeds");
+    else
+        explain_lost_handle(finding, site);
     if (request && request->is_persistent)
         finding_related(finding, "created here", THIS_RANK, site->first->created_at);
     finding_related(finding, "finalized here", THIS_RANK, lifecycle.finalized_at);

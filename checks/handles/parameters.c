@@ -9,7 +9,9 @@ static void check_may_be_freed(struct call *call, const struct object *object)
     if (!object->name || object->kind == OBJECT_ERRHANDLER || object->kind == OBJECT_GROUP)
         return;
     call->is_unsound = true;
-    call_report(call, RULE_INVALID_HANDLE, &(struct finding_parts){0},
+    call_report(call, RULE_INVALID_HANDLE,
+                &(struct finding_parts){.help = "free only what the program has made; compare the "
+                                                "handle first if it may be either"},
                 "is given %s, which is predefined and cannot be freed", object->name);
 }
 
@@ -26,7 +28,8 @@ static bool check_subject(struct call *call, const struct object *object)
 static void check_keyval(struct call *call, const struct object *keyval, unsigned roles)
 {
     if (check_subject(call, keyval) && keyval->name && !(roles & ROLE_INPUT))
-        call_report(call, RULE_INVALID_HANDLE, &(struct finding_parts){0},
+        call_report(call, RULE_INVALID_HANDLE,
+                    &(struct finding_parts){.help = "make a keyval of your own for this attribute"},
                     "is given %s, which is predefined and can only be read", keyval->name);
 }
 

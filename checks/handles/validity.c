@@ -1,6 +1,7 @@
 /* Handles that are null, garbage, of the wrong kind, or freed. */
 #include "checks/handles/handles.h"
 
+#include "checks/errors/failure.h"
 #include "checks/lifecycle/lifecycle.h"
 #include "report/rank.h"
 #include "state/abi/abi.h"
@@ -8,6 +9,7 @@
 #include "state/lifecycle.h"
 #include "state/memory/scan.h"
 #include "state/objects/describe.h"
+#include "state/objects/null_handles.h"
 #include "state/objects/quarantined.h"
 #include "state/objects/registry.h"
 
@@ -43,21 +45,79 @@ static struct phrase explain_garbage(const struct call *call, enum object_kind k
                      sizeof(MPI_Comm) == sizeof(int) ? (unsigned)value : value);
 }
 
+static void show_failed_maker(struct finding *finding, const struct null_source *maker)
+{
+    const char *name = maker->function->name;
+    finding_detail(finding, "the handle may come from %s%s%s, which failed: %s", name,
+                   *maker->cause ? " of " : "", maker->cause, failure_text(maker->error).text);
+    finding_related(finding, phrase_of("%s failed here", name).text, THIS_RANK, maker->stack);
+    finding_help(finding, "check the error code of %s before you use its handle", name);
+}
+
+/* A handle is passed by value, so only the last calls that gave a null one can be named. */
+static void explain_null(struct finding *finding, enum object_kind kind)
+{
+    struct null_sources sources = null_handles_sources(kind);
+    const struct null_source *maker = &sources.maker;
+    const char *null_name = kind_rows[kind].null_name;
+    finding_help(finding, "make the %s first, or skip the call while the handle is %s",
+                 kind_rows[kind].noun, null_name);
+    if (maker->function && maker->error != MPI_SUCCESS) {
+        show_failed_maker(finding, maker);
+    } else if (maker->function) {
+        finding_detail(finding, "%s returned %s%s%s", maker->function->name, null_name,
+                       *maker->cause ? ", since " : "", maker->cause);
+        finding_related(finding, phrase_of("%s returned it here", maker->function->name).text,
+                        THIS_RANK, maker->stack);
+        finding_help(finding, "skip the call on the ranks that get %s", null_name);
+    }
+    if (!sources.freer)
+        return;
+    finding_detail(finding, "the handle may%s be the one that %s set to %s",
+                   maker->function ? " also" : "", sources.freer->name, null_name);
+    finding_related(finding, "a handle was last freed here", THIS_RANK, sources.freed_at);
+    if (!maker->function)
+        finding_help(finding, "free the %s after its last use, and only once",
+                     kind_rows[kind].noun);
+}
+
+/* A call that fails may leave its result as it was. */
+static void explain_unmade(struct finding *finding, enum object_kind kind)
+{
+    struct null_source maker = null_handles_sources(kind).maker;
+    finding_help(finding, "set the variable from a call that makes %s, before this one",
+                 one_of(kind).text);
+    if (maker.function && maker.error != MPI_SUCCESS)
+        show_failed_maker(finding, &maker);
+}
+
 static void report_invalid(struct call *call, enum object_kind kind, handle_value value,
                            struct handle_source source)
 {
     bool is_null = value == kind_rows[kind].null;
     const struct object *other = is_null ? NULL : find_as_other_kind(kind, value);
-    struct phrase name = handle_name(call, source), garbage = explain_garbage(call, kind, value);
-    const char *why = other ? other->name : is_null ? NULL : garbage.text;
-    call_report(
-        call, RULE_INVALID_HANDLE,
-        &(struct finding_parts){.object = other,
-                                .detail = why ? phrase_of("%s: %s", name.text, why).text : NULL},
-        "needs %s, but %s is %s", one_of(kind).text, name.text,
-        is_null ? kind_rows[kind].null_name
-        : other ? one_of(other->kind).text
-                : "not one");
+    struct finding *finding = call_finding(call, RULE_INVALID_HANDLE);
+    if (!finding)
+        return;
+    struct phrase name = handle_name(call, source);
+    finding_message(finding, "%s needs %s, but %s is %s", call->function->name, one_of(kind).text,
+                    name.text,
+                    is_null ? kind_rows[kind].null_name
+                    : other ? one_of(other->kind).text
+                            : "not one");
+    if (is_null) {
+        explain_null(finding, kind);
+    } else if (other) {
+        if (other->name)
+            finding_detail(finding, "%s: %s", name.text, other->name);
+        finding_object_history(finding, other);
+        finding_help(finding, "check the order of the arguments, and pass %s as %s",
+                     one_of(kind).text, name.text);
+    } else {
+        finding_detail(finding, "%s: %s", name.text, explain_garbage(call, kind, value).text);
+        explain_unmade(finding, kind);
+    }
+    finding_emit(finding);
 }
 
 static void report_freed(struct call *call, const struct object *object,
@@ -69,8 +129,14 @@ static void report_freed(struct call *call, const struct object *object,
     struct phrase detail =
         phrase_of("%s: made by %s, and ended by %s", handle_name(call, source).text,
                   object->creator ? object->creator->name : "the library", object->destroyer->name);
+    const char *help =
+        object->kind == OBJECT_REQUEST || object->kind == OBJECT_MESSAGE
+            ? "use the variable that the earlier call set to the null handle, and not a copy of it"
+        : call->function == object->destroyer
+            ? "free the object once: copies of a handle all name the same one"
+            : NULL;
     call_report(call, RULE_FREED_HANDLE,
-                &(struct finding_parts){.object = object, .detail = detail.text},
+                &(struct finding_parts){.object = object, .detail = detail.text, .help = help},
                 "is given %s that no longer exists", one_of(object->kind).text);
 }
 

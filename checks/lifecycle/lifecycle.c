@@ -1,9 +1,27 @@
 #include "checks/lifecycle/lifecycle.h"
 
+#include "base/names.h"
+#include "base/options.h"
 #include "checks/report.h"
+#include "report/frames.h"
+#include "report/log.h"
 #include "state/bindings.h"
 #include "state/lifecycle.h"
+#include "state/objects/null_handles.h"
 #include "state/objects/registry.h"
+#include "state/thread.h"
+#include "symbols/exceptions.h"
+#include "symbols/python.h"
+
+static const char *advice_for_late(const char *name)
+{
+    if (strcmp(name, "MPI_Finalize") == 0)
+        return "finalize once; a library or a destructor can ask MPI_Finalized";
+    if (text_matches(name, "*_free*|*_close"))
+        return "free it before MPI_Finalize; a destructor or an exit handler must ask "
+               "MPI_Finalized first";
+    return "move MPI_Finalize after this call, or skip the call if MPI_Finalized says so";
+}
 
 static COLD void report_untimely(struct call *call)
 {
@@ -21,8 +39,21 @@ static COLD void report_untimely(struct call *call)
         finding_message(finding, "%s is called after MPI_Finalize", name);
     else
         finding_message(finding, "%s is called after the last MPI_Session_finalize", name);
+    if (is_late)
+        finding_help(finding, "%s", advice_for_late(name));
     finding_related(finding, "finalized here", THIS_RANK, lifecycle.finalized_at);
     finding_emit(finding);
+}
+
+/* Another rank may report what follows from it, so the merger adds this to those findings. */
+static void note_exception(const struct call *call)
+{
+    char text[160];
+    if (!exceptions_describe(call->return_address, text, sizeof text))
+        return;
+    log_write(json_pack("{ss so}", "type", "identity", "finalized_when", json_text(text)));
+    if (!log_is_collected())
+        complain("note: rank %d calls MPI_Finalize %s", lifecycle.world_rank, text);
 }
 
 void lifecycle_check_idle_call(struct call *call)
@@ -42,12 +73,16 @@ void lifecycle_check_world_is_running(struct call *call)
 {
     if (lifecycle.phase == WORLD_NOT_STARTED || lifecycle.phase == WORLD_FINALIZED)
         report_untimely(call);
+    else if (call_is(call, FN_Finalize))
+        note_exception(call);
 }
 
 void lifecycle_check_init(struct call *call)
 {
-    if (lifecycle.phase == WORLD_NOT_STARTED)
+    if (lifecycle.phase == WORLD_NOT_STARTED) {
+        exceptions_watch(call->return_address);
         return;
+    }
     call->is_untimely = call->is_unsound = true;
     struct finding *finding = call_finding(call, RULE_DOUBLE_INIT);
     if (!finding)
@@ -56,19 +91,38 @@ void lifecycle_check_init(struct call *call)
                     lifecycle.phase == WORLD_FINALIZED ? "finalized and cannot be started again"
                                                        : "already initialized");
     finding_related(finding, "started here", THIS_RANK, lifecycle.started_at);
-    if (lifecycle.phase == WORLD_FINALIZED)
+    if (lifecycle.phase == WORLD_FINALIZED) {
         finding_related(finding, "finalized here", THIS_RANK, lifecycle.finalized_at);
+        finding_help(finding, "finalize once, when no part of the process needs MPI any more");
+    }
     finding_emit(finding);
 }
 
-static void report_unfinished(const struct function *starter, const struct stack *started_at,
-                              const char *finisher, int status)
+static NOINLINE void report_unfinished(const struct function *starter,
+                                       const struct stack *started_at, const char *finisher,
+                                       int status)
 {
     struct finding *finding = finding_begin(RULE_MISSING_FINALIZE, starter->name, started_at);
     if (!finding)
         return;
     finding_message(finding, "the process exits without %s", finisher);
-    finding_detail(finding, "its exit status is %d; %s was called here:", status, starter->name);
+    finding_detail(finding, "its exit status is %d", status);
+    if (this_thread && this_thread->call_count) {
+        struct past_call last = thread_last_call(this_thread);
+        finding_detail(finding, "its last MPI call was %s", last.function->name);
+    }
+    finding_related(finding, "one of its last MPI calls failed here", THIS_RANK,
+                    null_handles_recent_failure());
+    const struct stack *exit =
+        stack_capture(__builtin_return_address(0), __builtin_frame_address(0));
+    json_t *frames = frames_of_stack(exit);
+    if (json_array_size(frames) && !python_is_present) /* else main has returned */
+        finding_related(finding, "exits here", THIS_RANK, exit);
+    json_decref(frames);
+    finding_help(finding,
+                 status ? "a rank that fails should call MPI_Abort, or else %s, before it exits"
+                        : "call %s on every path to the exit, early returns included",
+                 finisher);
     finding_emit(finding);
 }
 

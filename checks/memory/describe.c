@@ -1,6 +1,7 @@
 #include "checks/memory/describe.h"
 
 #include "base/names.h"
+#include "checks/memory/blame.h"
 #include "checks/report.h"
 #include "state/datatype/signature.h"
 #include "state/memory/scan.h"
@@ -76,6 +77,19 @@ static const char *what_is_unusable(const struct validation *result)
     return result->low < PAGE_BYTES_MIN ? "a null pointer" : "memory that is not mapped";
 }
 
+static const char *advice_for_unusable(const struct validation *result)
+{
+    if (result->fault == FAULT_READ_ONLY)
+        return "receive into writable memory, and not into a constant or a string literal";
+    if (result->storage.kind == STORAGE_FREED)
+        return "free the memory after its last use by MPI, or pass the pointer that replaced it";
+    if (result->storage.kind == STORAGE_RETURNED)
+        return "use memory that outlives the function, such as a heap block";
+    return result->low < PAGE_BYTES_MIN
+               ? "allocate the buffer on this rank too, or pass a count of 0"
+               : "pass the address of the data, and check that the pointer has been set";
+}
+
 static void describe_data(struct finding *finding, const char *parameter,
                           const struct buffer *buffer)
 {
@@ -131,12 +145,14 @@ void describe_fault(struct call *call, const char *parameter, const struct buffe
                         : buffer->access & ACCESS_WRITE ? "to"
                                                         : "from",
                         what_is_unusable(result));
+        finding_help(finding, "%s", advice_for_unusable(result));
         if (paint_is_pointer(heap->paint, (uintptr_t)buffer->address))
             finding_detail(finding, "%s: the pointer was never written, and holds mpiguard's paint",
                            parameter);
         if (storage->kind != STORAGE_UNMAPPED && storage->kind != STORAGE_RETURNED)
             finding_detail(finding, "%s: in %s", parameter, describe_storage(storage, text));
     }
+    blame_argument(finding, call, buffer, result);
     describe_history(finding, storage);
     finding_emit(finding);
 }

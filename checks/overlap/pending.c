@@ -84,6 +84,9 @@ static void describe(struct finding *finding, const struct call *call, const str
              pending->function->name);
     finding_shared_byte(finding, other, -1, pending->region, conflict->address);
     finding_related(finding, "pending operation started here", THIS_RANK, pending->stack);
+    if (pending->stack == call->stack)
+        finding_help(finding, "this same call is still pending from an earlier pass: complete it "
+                              "before the next, or give each pass its own part of the buffer");
 }
 
 static COLD void report(struct call *call, const struct use *use, const struct conflict *conflict,

@@ -8,9 +8,13 @@
 static void report(struct call *call, enum rule rule, const struct file *file, const char *when)
 {
     const struct function *begin = file->split_function;
-    call_report(call, rule,
-                &(struct finding_parts){.started_at = begin ? file->split_started_at : NULL},
-                "is called %s%s", when, begin ? begin->name : "");
+    call_report(
+        call, rule,
+        &(struct finding_parts){
+            .started_at = begin ? file->split_started_at : NULL,
+            .help =
+                "follow each begin with its own end, before any other collective call on the file"},
+        "is called %s%s", when, begin ? begin->name : "");
 }
 
 void split_collective_check_access(struct local_access *access)

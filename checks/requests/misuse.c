@@ -3,6 +3,10 @@
 #include "checks/handles/handles.h"
 #include "generated/steps.h"
 
+struct misuse {
+    const char *what, *help; /* NULL if there is none */
+};
+
 static struct handle_source source_of(const struct completion *completion, int index)
 {
     if (completion->handles == &completion->handle_by_value)
@@ -12,7 +16,7 @@ static struct handle_source source_of(const struct completion *completion, int i
 }
 
 static COLD void report(struct completion *completion, int index, const struct request *request,
-                        const char *misuse)
+                        struct misuse misuse)
 {
     struct call *call = &completion->call;
     struct finding_parts parts = request_history(request);
@@ -20,7 +24,8 @@ static COLD void report(struct completion *completion, int index, const struct r
         phrase_of("%s: made by %s", handle_name(call, source_of(completion, index)).text,
                   request->object.creator->name);
     parts.detail = detail.text;
-    call_report(call, RULE_REQUEST_MISUSE, &parts, "is given %s", misuse);
+    parts.help = misuse.help;
+    call_report(call, RULE_REQUEST_MISUSE, &parts, "is given %s", misuse.what);
 }
 
 /* The operations that must run to their end: NULL, or how to name this one. */
@@ -37,17 +42,23 @@ static const char *unstoppable_kind(const struct request *request)
     return NULL;
 }
 
-static const char *misuse_of(enum completion_kind kind, const struct request *request)
+static struct misuse misuse_of(enum completion_kind kind, const struct request *request)
 {
-    if (kind == COMPLETION_START) {
-        if (!request->is_persistent)
-            return "a request that is not persistent";
-        return request->is_active ? "a request that is still active" : NULL;
-    }
-    if (!request->is_active)
-        return kind == COMPLETION_CANCEL ? "a persistent request that is not active" : NULL;
+    if (kind == COMPLETION_START && !request->is_persistent)
+        return (struct misuse){
+            "a request that is not persistent",
+            "leave out the start, or make the request with a call such as MPI_Send_init"};
+    if (kind == COMPLETION_START && request->is_active)
+        return (struct misuse){"a request that is still active",
+                               "complete the request before you start it again"};
+    if (kind == COMPLETION_CANCEL && !request->is_active)
+        return (struct misuse){"a persistent request that is not active",
+                               "cancel it only between its start and its completion"};
     /* A shared value may stand for another operation than the one that we guess. */
-    return request->is_known_complete || request->is_shared ? NULL : unstoppable_kind(request);
+    if (!request->is_active || request->is_known_complete || request->is_shared)
+        return (struct misuse){0};
+    return (struct misuse){unstoppable_kind(request),
+                           "complete the request with a wait or a test instead"};
 }
 
 /* Legal, and the standard advises against it: nothing will ever tell that the data has arrived. */
@@ -79,7 +90,8 @@ void requests_check(struct completion *completion, struct claims claims)
     if (UNLIKELY(repeated >= 0 && kind != COMPLETION_GET_STATUS)) {
         handle_value value = HANDLE_VALUE(completion->handles[repeated]);
         report(completion, repeated, (struct request *)object_find(OBJECT_REQUEST, value),
-               "the same request twice");
+               (struct misuse){"the same request twice",
+                               "store each request in an element of its own"});
     }
     if (LIKELY(claims.are_ordinary) && !acts_on_each)
         return;
@@ -87,8 +99,8 @@ void requests_check(struct completion *completion, struct claims claims)
         struct request *request = completion->requests[index];
         MPI_Request handle = completion->handles[index];
         if (LIKELY(request && request->object.copies > 0)) {
-            const char *misuse = acts_on_each ? misuse_of(kind, request) : NULL;
-            if (UNLIKELY(misuse))
+            struct misuse misuse = acts_on_each ? misuse_of(kind, request) : (struct misuse){0};
+            if (UNLIKELY(misuse.what))
                 report(completion, index, request, misuse);
             else if (kind == COMPLETION_FREE)
                 check_freed_receive(completion, request);
@@ -122,6 +134,7 @@ void requests_check_grequest_complete(struct general *general)
         return;
     }
     struct finding_parts parts = request_history(request);
+    parts.help = "call it once for each request from MPI_Grequest_start, and for no other";
     call_report(call, RULE_REQUEST_MISUSE, &parts, "is given a request that %s",
                 is_generalized ? "is complete already" : "is not a generalized request");
 }

@@ -36,6 +36,10 @@ static struct request *check_request(struct general *general, bool is_send)
     if (is_right_kind && (request->is_active || !is_send))
         return request;
     struct finding_parts parts = request_history(request);
+    parts.help =
+        is_right_kind
+            ? "call MPI_Start before you mark partitions ready"
+            : "MPI_Pready is for a partitioned send, and MPI_Parrived for a partitioned receive";
     call_report(&general->call, RULE_REQUEST_MISUSE, &parts, "is given a request that %s",
                 is_right_kind ? "was not started"
                 : is_send     ? "is not from MPI_Psend_init"
@@ -54,6 +58,7 @@ static bool check_range(struct call *call, const struct request *request, const 
         finding_message(finding, "%s: %s is %lld, but must be from 0 to %d", call->function->name,
                         name, (long long)partition, count - 1);
         finding_object_history(finding, &request->object);
+        finding_help(finding, "partitions are numbered from 0, in Fortran too");
         finding_emit(finding);
     }
     return false;
@@ -67,6 +72,7 @@ static void mark_ready(struct call *call, struct request *request, int64_t parti
         return;
     }
     struct finding_parts parts = request_history(request);
+    parts.help = "mark each partition once after each start";
     call_report(call, RULE_REQUEST_MISUSE, &parts, "marks partition %lld, which is ready already",
                 (long long)partition);
 }
@@ -76,8 +82,8 @@ static void check_list(struct general *general, struct request *request)
     const int *partitions = general_pointer(general, ARG_array_of_partitions);
     int64_t length = partitions ? general_integer(general, ARG_length) : 0;
     for (int64_t index = 0; index < length; index++) {
-        if (check_range(&general->call, request, "an element of array_of_partitions",
-                        partitions[index]))
+        if (check_range(&general->call, request,
+                        phrase_of_element("array_of_partitions", index).text, partitions[index]))
             mark_ready(&general->call, request, partitions[index]);
     }
 }

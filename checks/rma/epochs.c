@@ -1,10 +1,13 @@
 #include "checks/report.h"
 #include "checks/rma/checks.h"
 
+enum { UNFINISHED_SITES_MAX = 16 };
+
 /* An epoch that a call has no business in. */
 struct open_epoch {
     const char *opener, *closer;
     const struct stack *opened_at; /* NULL if there is none */
+    const struct rma_window *rma;
 };
 
 static struct open_epoch open_lock_on(const struct rma_window *rma, int rank)
@@ -12,8 +15,8 @@ static struct open_epoch open_lock_on(const struct rma_window *rma, int rank)
     const struct access_record *lock = rma_window_lock(rma, rank);
     const struct stack *stack = lock ? lock->stack : NULL;
     return rank == ALL_TARGETS
-               ? (struct open_epoch){"MPI_Win_lock_all", "MPI_Win_unlock_all", stack}
-               : (struct open_epoch){"MPI_Win_lock", "MPI_Win_unlock", stack};
+               ? (struct open_epoch){"MPI_Win_lock_all", "MPI_Win_unlock_all", stack, rma}
+               : (struct open_epoch){"MPI_Win_lock", "MPI_Win_unlock", stack, rma};
 }
 
 /* The lock that covers `rank`; for ALL_TARGETS, any lock. */
@@ -30,17 +33,34 @@ static struct open_epoch open_lock(const struct rma_window *rma, int rank)
 
 static struct open_epoch open_start(const struct rma_window *rma)
 {
-    return (struct open_epoch){"MPI_Win_start", "MPI_Win_complete", rma->access.opened_at};
+    return (struct open_epoch){"MPI_Win_start", "MPI_Win_complete", rma->access.opened_at, rma};
 }
 
 static struct open_epoch open_post(const struct rma_window *rma)
 {
-    return (struct open_epoch){"MPI_Win_post", "MPI_Win_wait", rma->exposure.opened_at};
+    return (struct open_epoch){"MPI_Win_post", "MPI_Win_wait", rma->exposure.opened_at, rma};
 }
 
 static struct open_epoch open_access(const struct rma_window *rma)
 {
     return rma->access.opened_at ? open_start(rma) : open_lock(rma, ALL_TARGETS);
+}
+
+/* The accesses of an epoch that was left open race with later ones, and keep their buffers. */
+static void explain_unfinished(struct finding *finding, const struct rma_window *rma)
+{
+    const struct stack *seen[UNFINISHED_SITES_MAX];
+    size_t count = 0;
+    for (const struct rma_target *target = rma->known_targets; target; target = target->next) {
+        VECTOR_EACH (record, &target->pending) {
+            size_t index = 0;
+            while (index < count && seen[index] != record->stack)
+                index++;
+            if (index == count && count < LENGTH_OF(seen))
+                finding_clue(finding, CLUE_EXPLAINS, CLUE_UNFINISHED,
+                             seen[count++] = record->stack);
+        }
+    }
 }
 
 /* Returns true, as do the forbid_ functions if they find something. */
@@ -52,6 +72,7 @@ static COLD bool report_open(struct call *call, struct open_epoch open, const ch
     finding_message(finding, "%s %s", call->function->name, headline);
     finding_related(finding, "epoch opened here", THIS_RANK, open.opened_at);
     finding_help(finding, "call %s first", open.closer);
+    explain_unfinished(finding, open.rma);
     finding_emit(finding);
     return true;
 }
@@ -81,6 +102,7 @@ static COLD void report_fence_work(struct call *call, const struct rma_window *r
     finding_related(finding, "access issued here", THIS_RANK, rma->fence_work_at);
     finding_related(finding, "epoch opened here", THIS_RANK, rma->fence_at);
     finding_help(finding, "complete them with MPI_Win_fence first");
+    explain_unfinished(finding, rma);
     finding_emit(finding);
 }
 
@@ -107,6 +129,7 @@ static void describe_state(struct finding *finding, const struct rma_window *rma
         finding_related(finding, "epoch closed here", THIS_RANK, rma->closed_at);
     } else {
         finding_detail(finding, "no access epoch has been opened on this window");
+        finding_related(finding, "window created here", THIS_RANK, rma->window->object.created_at);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "interpose/errors/errors.h"
 #include "interpose/signals/signals.h"
 #include "report/rank.h"
+#include "state/objects/null_handles.h"
 
 /* The stack grows down: a call that is still in progress lies above the frame of any that it makes.
  * One that does not was left by a C++ exception or a longjmp. */
@@ -63,5 +64,6 @@ COLD void call_handle_failure(struct call *call)
     }
     fatal_end_job_if_put_off(call);
     failure_report_survivable(call, call->result);
+    null_handles_note_failure(call);
     callbacks_run_put_off_handler(call);
 }

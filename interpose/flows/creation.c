@@ -5,6 +5,7 @@
 #include "state/datatype/envelope.h"
 #include "state/lifecycle.h"
 #include "state/objects/describe.h"
+#include "state/objects/null_handles.h"
 #include "state/objects/registry.h"
 #include "state/objects/type.h"
 
@@ -84,11 +85,15 @@ void creation_record(struct general *general)
         const struct parameter *parameter = &function->parameters[index];
         if (function->flags & FUNCTION_UNTABLED)
             allow_for_unknown_creation(parameter, general->arguments[index].pointer);
+        if (parameter->roles & ROLE_FREE)
+            null_handles_note_free(&general->call, parameter->kind);
         if (!(parameter->roles & ROLE_NEW))
             continue;
         handle_value value = kind_load(parameter->kind, general->arguments[index].pointer, 0);
         if (value != kind_rows[parameter->kind].null)
             record_one(general, parameter->kind, value);
+        else
+            null_handles_note_result(general, parameter->kind);
     }
 }
 

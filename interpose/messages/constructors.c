@@ -180,8 +180,9 @@ static void add_group(struct general *general)
                                                     : "file";
     if (object->kind == OBJECT_COMM)
         group->handle = (MPI_Comm)object->value;
-    (void)snprintf(group->name, sizeof group->name, "%s #%04x (from %s)", noun,
-                   (unsigned)(group->id & 0xffff), general->call.function->name);
+    (void)snprintf(group->name, sizeof group->name, "%s #%04x of %d rank%s (from %s)", noun,
+                   (unsigned)(group->id & 0xffff), group->size, group->size == 1 ? "" : "s",
+                   general->call.function->name);
 }
 
 void matching_before_general(struct general *general)

@@ -107,6 +107,7 @@ json_t *merge_finding_json(const struct merge *merge, struct merged_finding *fin
     for (size_t i = 0; i < LENGTH_OF(arrays); i++)
         if (json_is_array(json_object_get(record, arrays[i])))
             json_object_set(value, arrays[i], json_object_get(record, arrays[i]));
+    merge_add_exceptions(merge, finding, value);
     if (json_array_size(merge->jobs) > 1)
         JSON_EACH (job, json_object_get(value, "jobs"))
             json_append_to(

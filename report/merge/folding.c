@@ -1,4 +1,4 @@
-/* Puts each finding that follows from another beneath it. */
+/* Finds the cause of a finding: another one, beneath which it is put, or an exception. */
 #include "report/merge/merge.h"
 
 #include "base/names.h"
@@ -24,6 +24,7 @@ void merge_keep_clues(struct merged_finding *finding, const struct rank_log *log
     finding->node = (struct cause_node){.rule = rule_find(json_get_text(record, "rule")),
                                         .severity = finding->severity,
                                         .jobs = &finding->jobs};
+    finding->record_log = log;
     finding->sequence = sequence_of(record, log);
     if (!json_is_true(json_object_get(record, "third_party")))
         finding->node.clues = clues_of(record);
@@ -48,8 +49,48 @@ static int compare_precedence(const void *left, const void *right)
     return (a->cause > b->cause) - (a->cause < b->cause);
 }
 
+static void find_unwinding_ranks(struct merge *merge)
+{
+    size_t count = 0;
+    for (const struct rank_log *log = merge->logs; log; log = log->hh.next)
+        if (count < LENGTH_OF(merge->unwinding) && *json_get_text(log->process, "finalized_when"))
+            merge->unwinding[count++] = log;
+}
+
+static bool is_about_finalize(const struct merged_finding *finding)
+{
+    enum rule rule = finding->node.rule;
+    return rule == RULE_PENDING_REQUEST || rule == RULE_UNRECEIVED_MESSAGE ||
+           rule == RULE_USE_AFTER_FINALIZE ||
+           ((rule == RULE_DEADLOCK || rule == RULE_STALL || rule == RULE_COLLECTIVE_MISMATCH) &&
+            strstr(finding->record, "MPI_Finalize"));
+}
+
+void merge_add_exceptions(const struct merge *merge, const struct merged_finding *finding,
+                          json_t *value)
+{
+    for (size_t i = 0; i < LENGTH_OF(merge->unwinding) && merge->unwinding[i]; i++) {
+        const json_t *process = merge->unwinding[i]->process,
+                     *rank = json_object_get(process, "rank");
+        bool is_involved = merge->unwinding[i] == finding->record_log;
+        JSON_EACH (member, json_object_get(value, "ranks"))
+            is_involved |= json_equal(member, rank);
+        if (!is_involved || !is_about_finalize(finding) ||
+            strcmp(json_get_text(process, "job"),
+                   json_get_text(finding->record_log->process, "job")) != 0)
+            continue;
+        json_append_to(value, "details",
+                       json_sprintf("rank %lld called MPI_Finalize %s", json_integer_value(rank),
+                                    json_get_text(process, "finalized_when")));
+        json_set_text(value, "help",
+                      "start from that exception; a rank that fails alone should call MPI_Abort, "
+                      "and not MPI_Finalize");
+    }
+}
+
 void merge_fold(struct merge *merge)
 {
+    find_unwinding_ranks(merge);
     VECTOR(struct merged_finding *) sorted = {0};
     MERGE_EACH_LISTED(finding, merge)
     {

@@ -43,6 +43,7 @@ struct merged_finding {
     /* As text, which takes a tenth of the memory of its JSON value. NULL if it is suppressed. */
     char *record;
     int record_rank;
+    const struct rank_log *record_log;
     enum severity severity;
     struct merged_finding *joined_to; /* the same fault, as another job reached it */
     int64_t count;
@@ -67,6 +68,8 @@ struct merge {
     json_t *sites; /* the first cause at each site, and which commands have reached it */
     size_t kept[2], joined[2], omitted[2]; /* findings, by severity */
     size_t suppressed;
+    /* Some of the ranks that called MPI_Finalize because of an exception. Set by merge_fold. */
+    const struct rank_log *unwinding[8];
     size_t folded, expected;        /* set by merge_finish, which takes them out of `kept` */
     bool has_command_failed;        /* so its calls of MPI_Abort were not expected */
     json_t *remarks, *remarks_seen; /* sentences: what was skipped or not checked */
@@ -146,6 +149,8 @@ bool merge_add_repeat(struct merge *merge, const struct rank_log *log, const jso
 bool merge_add_refusal(struct merge *merge, const json_t *record);
 void merge_keep_clues(struct merged_finding *finding, const struct rank_log *log,
                       const json_t *record);
+void merge_add_exceptions(const struct merge *merge, const struct merged_finding *finding,
+                          json_t *value);
 void merge_add_note(struct merge *merge, struct rank_log *log, const json_t *record);
 void merge_find_gaps(struct merge *merge);
 void merge_settle_findings(struct merge *merge);

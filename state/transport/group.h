@@ -21,7 +21,7 @@ struct peer_group {
     uint64_t id; /* a copy has its own value of this field and of those below */
     unsigned references;
     MPI_Comm handle;           /* of a live communicator, else MPI_COMM_NULL */
-    char name[64];             /* for findings */
+    char name[96];             /* for findings */
     uint64_t collective_count; /* entered so far */
     uint64_t met_at; /* 1 + the position in the history after its latest blocking collective */
     uint64_t weight_sums[2];  /* see checks/collectives/blocks.h */

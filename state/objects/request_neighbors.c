@@ -1,0 +1,68 @@
+#include "state/objects/request_neighbors.h"
+
+#include "state/objects/table.h"
+#include "symbols/symbols.h"
+
+#include <string.h>
+
+enum { CANDIDATES_MAX = 8, NAME_SIZE = 128 };
+
+struct search {
+    const struct request *lost;
+    struct candidate {
+        const struct stack *started_at, *completed_at; /* the second only for the element before */
+    } candidates[CANDIDATES_MAX];
+    unsigned count;
+};
+
+/* A stack address means the same variable only under the same callers. */
+static bool has_same_callers(const struct stack *a, const struct stack *b)
+{
+    return a && b && a->depth && a->depth == b->depth &&
+           memcmp(a->frames + 1, b->frames + 1, (a->depth - 1) * sizeof *a->frames) == 0;
+}
+
+static void consider(struct search *search, const struct request *other)
+{
+    const struct request *lost = search->lost;
+    const struct function *ender = other->object.copies ? NULL : other->object.destroyer;
+    bool is_previous = (uintptr_t)other->home + sizeof(MPI_Request) == (uintptr_t)lost->home &&
+                       ender && (ender->id == FN_Waitall || ender->id == FN_Testall);
+    bool is_same = other->home == lost->home && other->started_at != lost->started_at;
+    if ((is_previous || is_same) && search->count < CANDIDATES_MAX &&
+        has_same_callers(lost->started_at, other->started_at))
+        search->candidates[search->count++] =
+            (struct candidate){other->started_at, is_previous ? other->object.freed_at : NULL};
+}
+
+static void visit(struct object *object, void *search)
+{
+    if (object->kind == OBJECT_REQUEST)
+        consider(search, (const struct request *)object);
+}
+
+static bool is_in_same_function(const struct stack *a, const struct stack *b)
+{
+    char a_name[NAME_SIZE], b_name[NAME_SIZE];
+    return symbols_function_name(a->frames[0], a_name, sizeof a_name) &&
+           symbols_function_name(b->frames[0], b_name, sizeof b_name) &&
+           strcmp(a_name, b_name) == 0;
+}
+
+struct request_neighbors request_neighbors_find(const struct request *request)
+{
+    struct search search = {.lost = request};
+    lock_acquire(&table_lock);
+    table_visit(visit, &search);
+    lock_release(&table_lock);
+    struct request_neighbors found = {0};
+    for (struct candidate *other = search.candidates; search.count--; other++) {
+        if (!is_in_same_function(request->started_at, other->started_at))
+            continue;
+        if (other->completed_at)
+            found.previous_completed_at = other->completed_at;
+        else
+            found.overwritten_at = other->started_at;
+    }
+    return found;
+}
