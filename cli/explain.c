@@ -1,4 +1,4 @@
-/* `mpiguard explain`: lists the rules, or prints their pages of the manual. */
+/* `mpiguard explain`: lists the rules, or prints their pages of the manual, or that on hangs. */
 #include "base/files.h"
 #include "base/names.h"
 #include "base/options.h"
@@ -22,11 +22,12 @@ static void list_rules(void)
 static bool print_page(const char *typed)
 {
     enum rule rule = rule_find(typed);
-    if (rule == RULE_COUNT)
+    bool is_hang = name_index(typed, (const char *const[]){"hang", "hangs", NULL}) >= 0;
+    if (rule == RULE_COUNT && !is_hang)
         return complain("unknown rule '%s'; did you mean '%s'? `mpiguard explain` lists them all",
                         typed, name_nearest(typed, rule_names));
     char name[64];
-    snprintf(name, sizeof name, "rules/%s.md", rule_table[rule].name);
+    snprintf(name, sizeof name, "rules/%s.md", is_hang ? "hangs" : rule_table[rule].name);
     char *path = install_data_path(name), *page = file_read(path, &(size_t){0});
     bool is_printed =
         page ? fputs(page, stdout) >= 0 : complain("cannot read %s: %s", path, strerror(errno));

@@ -4,6 +4,7 @@
 #include "cli/run.h"
 
 #include "base/files.h"
+#include "base/names.h"
 #include "cli/child.h"
 #include "cli/console.h"
 #include "cli/log_folder.h"
@@ -108,6 +109,14 @@ static int start_watchdog(const struct rank_run *run)
     return ends[1];
 }
 
+/* For a rank that was killed alone, as for want of memory, and could not say where it was. */
+static void print_position(const struct merge *merge)
+{
+    JSON_EACH (remark, merge->remarks)
+        if (text_matches(json_string_value(remark), "* found rank *|the last calls *"))
+            complain("note: %s", json_string_value(remark));
+}
+
 int run_inside(char **command)
 {
     static struct rank_run run;
@@ -131,6 +140,8 @@ int run_inside(char **command)
     size_t printed_by_rank = json_array_size(own.gaps);
     merge_finish(&own);
     /* When a launcher ends a job, all of its ranks would say the same. */
+    if (child.fatal_signal == SIGKILL)
+        print_position(&own);
     if (!child.interruption)
         console_print_gaps(&own, printed_by_rank);
     if (is_started)

@@ -13,10 +13,19 @@ const struct subcommand subcommands[] = {
      "66 if a finding reaches --fail-on; else 125 if the logs show a gap\n"
      "or hold no job, or a report could not be written; else 0.",
      .option_flags = OPTION_FOR_REPORT},
+    {"status", status_main, "[OPTION...] [DIR]", "say where each rank of a running job is",
+     "Asks the ranks of a running job where they are, without disturbing them. Ranks\n"
+     "in the same place form a group, and the odd one out comes first. DIR is the\n"
+     "job's --log-dir. Without it, your jobs on this host are shown.\n\n"
+     "  mpiguard status\n"
+     "  mpiguard status logs --json=status.json\n\n"
+     "`mpiguard explain hang` says how to read it.",
+     "125 if there is no such job; else 0.", .option_names = "json"},
     {"explain", explain_main, "[RULE...]", "describe a rule, or list them all",
      "Prints a rule's page of the manual: what it flags, a wrong and a right example,\n"
      "and its limits. Without a rule, it lists them all with their severities.\n\n"
-     "  mpiguard explain uninit-payload",
+     "  mpiguard explain uninit-payload\n"
+     "  mpiguard explain hang             what to do about a job that hangs",
      .status = "125 if there is no such rule; else 0."},
     {"cc", compile_main, "COMPILER ARGUMENT...", "compile so that loads and stores are checked",
      "Runs gcc, gfortran or clang, or an MPI wrapper of one, with flags that let\n"

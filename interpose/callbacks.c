@@ -8,6 +8,7 @@
 #include "interpose/valgrind/valgrind.h"
 #include "report/rank.h"
 #include "state/memory/heap.h"
+#include "state/recorder.h"
 #include "state/thread.h"
 #include "state/transport/wait.h"
 
@@ -39,6 +40,8 @@ static long run_as_program(PARAMETERS, callback_function *callback)
     struct call *call = thread->current, *suspended = thread->suspended;
     if (call)
         threads_before_callback(call);
+    uint64_t open_call = thread->flight->open_call;
+    recorder_set_open_call(thread, 0);
     POKE(thread->current, NULL);
     thread->suspended = call;
     POKE(thread->is_inside_mpi, false);
@@ -52,6 +55,7 @@ static long run_as_program(PARAMETERS, callback_function *callback)
     POKE(thread->is_inside_mpi, true);
     thread->suspended = suspended;
     POKE(thread->current, call);
+    recorder_set_open_call(thread, open_call);
     return result;
 }
 

@@ -29,7 +29,7 @@ static json_t *without_secrets(const char *text, size_t size)
     return json_text(hidden);
 }
 
-static json_t *command_line(void)
+json_t *log_command_line(void)
 {
     /* More than is kept, since what follows a secret may be what marks it as one. */
     static char text[8 * LOG_TEXT_BYTES_MAX];
@@ -42,7 +42,7 @@ static json_t *process_record(const char *host)
     json_t *record = json_pack(
         "{ss si ss ss si si so so si}", "type", "process", "log", LOG_VERSION, "mpiguard",
         PACKAGE_VERSION, "job", launcher_job_key().text, "rank", launcher_rank(), "ranks",
-        launcher_size(), "command", command_line(), "host", json_text(host), "pid", (int)owner);
+        launcher_size(), "command", log_command_line(), "host", json_text(host), "pid", (int)owner);
     char directory[PATH_MAX];
     json_set_text(record, "directory", getcwd(directory, sizeof directory));
     const char *test = getenv("PYTEST_CURRENT_TEST");
@@ -86,6 +86,11 @@ bool log_open(void)
     }
     log_write(process_record(host));
     return !has_failed;
+}
+
+const char *log_file_path(void)
+{
+    return *log_path && !has_failed && log_belongs_to_this_process() ? log_path : NULL;
 }
 
 bool log_belongs_to_this_process(void)

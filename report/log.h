@@ -22,6 +22,11 @@ enum { LOG_VERSION = 1, LOG_TEXT_BYTES_MAX = 1024 };
 /* Makes the log, if the options ask for one. Prints the cause and returns false if it cannot. */
 bool log_open(void);
 
+/* NULL if this process has no log, or it has failed. */
+const char *log_file_path(void);
+/* A new string, without secrets. */
+json_t *log_command_line(void);
+
 /* False in a forked child, until it opens a log of its own. */
 bool log_belongs_to_this_process(void);
 

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/options.h"
+#include "report/flight/file.h"
 #include "report/launcher.h"
 #include "report/log.h"
 #include "report/repeats.h"
@@ -33,6 +34,7 @@ void rank_start(const struct rank_hooks *hooks)
     rank.number = launcher_rank();
     if (!options_read_environment() || !rules_configure() || !suppress_configure() || !log_open())
         _exit(STATUS_UNCHECKED);
+    exit_if_null(flight_create());
     rank.is_started = true;
     rank.command_path = path_beside(place_of_frame((const char *)rank_start + 1).path,
                                     BINDIR_FROM_BACKENDDIR "/mpiguard");
@@ -201,6 +203,7 @@ void rank_leave(int status)
         return;
     rank_log_calls();
     log_write_plain(END_RECORD, status);
+    flight_remove();
 }
 
 int rank_finish(int status)
@@ -209,6 +212,8 @@ int rank_finish(int status)
         return status;
     rank_flush();
     log_write_plain(END_RECORD, status);
+    if (!rank.is_using_mpi)
+        flight_remove();
     if ((status & UCHAR_MAX) != 0)
         return status;
     if (rank.fails_run)

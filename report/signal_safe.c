@@ -82,7 +82,7 @@ static void put_history(const struct signal_safe_call *calls, unsigned length)
     open_related("the thread's last MPI calls, newest first");
     put(",\"all_places\":[");
     for (unsigned first = 0, end; first < length; first = end) {
-        for (end = first + 1; end < length && calls[end].name == calls[first].name &&
+        for (end = first + 1; end < length && strcmp(calls[end].name, calls[first].name) == 0 &&
                               calls[end].return_address == calls[first].return_address;)
             end++;
         put_place(calls[first].return_address);
@@ -185,20 +185,21 @@ void signal_safe_emit(const struct signal_safe_finding *finding)
     errno = saved_errno;
 }
 
-void signal_safe_note_position(const char *signal, const char *call, const struct stack *stack,
-                               bool is_final)
+void signal_safe_note_signal(const char *signal, const char *call, const struct stack *stack,
+                             bool is_final)
 {
     if (!record_acquire())
         return;
     record_length = 0;
-    put("{\"type\":\"position\",\"ranks\":[%d]%s", rank_number(),
-        is_final ? ",\"final\":true" : "");
-    put_string(",\"signal\":", signal);
-    put_string(",\"call\":", call);
-    put_places("places", stack);
+    put("{\"type\":\"signal\",\"signal\":\"%s\"%s}", signal, is_final ? ",\"final\":true" : "");
     log_record();
-    if (is_final && !log_is_collected())
+    if (is_final && !log_is_collected()) {
+        record_length = 0;
+        put("{\"type\":\"position\",\"ranks\":[%d],\"signal\":\"%s\"", rank_number(), signal);
+        put_string(",\"call\":", call);
+        put_places("places", stack);
         show_through_command();
+    }
     lock_release(&record_lock);
 }
 

@@ -34,9 +34,9 @@ struct signal_safe_finding {
  * and does not notice a repeat. */
 void signal_safe_emit(const struct signal_safe_finding *finding);
 
-/* These two log no finding, but where a signal from outside has found this rank, and that the rank
- * ends the job by itself. `call` and `stack` may be NULL. A position that is not final counts only
- * if the rank never gets to exit. */
-void signal_safe_note_position(const char *signal, const char *call, const struct stack *stack,
-                               bool is_final);
+/* These two log no finding, but that a signal has come from outside, and that the rank ends the job
+ * by itself. A signal that is not final counts only if the rank never gets to exit. A rank that
+ * shows its own findings prints `call` and `stack`, which may be NULL. */
+void signal_safe_note_signal(const char *signal, const char *call, const struct stack *stack,
+                             bool is_final);
 void signal_safe_note_death(void);

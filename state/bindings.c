@@ -40,6 +40,11 @@ void bindings_locate(void)
     dl_iterate_phdr(note_if_binding, NULL);
 }
 
+bool bindings_are_loaded(void)
+{
+    return range_count > 0;
+}
+
 bool bindings_contain(const void *code)
 {
     for (unsigned index = 0; index < range_count; index++) {

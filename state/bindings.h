@@ -6,6 +6,7 @@
 /* Notes where the bindings are loaded. */
 void bindings_locate(void);
 
+bool bindings_are_loaded(void);
 bool bindings_contain(const void *code);
 
 /* The function that the program called, which may differ from the one that the binding called. */

@@ -1,10 +1,13 @@
 #include "state/thread.h"
 
 #include "base/lock.h"
+#include "report/flight/calls.h"
+#include "report/flight/file.h"
 #include "state/lifecycle.h"
 #include "symbols/symbols.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 _Thread_local struct thread *this_thread;
 atomic_uint thread_count;
@@ -19,6 +22,7 @@ static void note_end(void *record)
 {
     struct thread *thread = record;
     this_thread = NULL;
+    thread->flight->id = 0;
     thread->has_ended = true;
 }
 
@@ -36,17 +40,24 @@ static struct thread *find_reusable(void)
     return thread;
 }
 
+static struct thread *add_record(void)
+{
+    struct thread *thread = calloc(1, sizeof *thread);
+    if (!thread || !(thread->flight = flight_add_thread())) {
+        free(thread);
+        return NULL;
+    }
+    thread->next = first;
+    return first = thread;
+}
+
 struct thread *thread_register(void)
 {
     symbols_prepare_thread();
     stack_prepare_thread();
     pthread_once(&end_key_once, make_end_key);
     lock_acquire(&list_lock);
-    struct thread *thread = find_reusable();
-    if (!thread && (thread = calloc(1, sizeof *thread))) {
-        thread->next = first;
-        first = thread;
-    }
+    struct thread *thread = find_reusable() ?: add_record();
     if (thread) {
         thread->current = NULL;
         thread->suspended = NULL;
@@ -54,6 +65,7 @@ struct thread *thread_register(void)
         thread->has_ended = false;
         thread->number = ++thread_count;
         thread->id = pthread_self();
+        *thread->flight = (struct flight_thread){.id = gettid(), .number = (int)thread->number};
     }
     lock_release(&list_lock);
     pthread_setspecific(end_key, thread);
@@ -72,4 +84,12 @@ uint64_t thread_total_calls(void)
     for (const struct thread *thread = first; thread; thread = thread->next)
         total += atomic_load_explicit(&thread->call_count, memory_order_relaxed);
     return total;
+}
+
+struct past_call thread_last_call(const struct thread *thread)
+{
+    struct flight_call calls[FLIGHT_CALLS];
+    return flight_list_calls(thread->flight, thread->call_count, calls)
+               ? (struct past_call){calls[0].function, calls[0].site}
+               : (struct past_call){0};
 }

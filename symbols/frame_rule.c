@@ -282,3 +282,9 @@ struct frame_rule frame_rule_at(struct frame_rule_reader *reader, const void *ta
     machine->fde = NULL;
     return (struct frame_rule){.shape = FRAME_ODD};
 }
+
+uintptr_t frame_rule_function_at(const void *table, uintptr_t pc)
+{
+    uintptr_t start;
+    return find_fde(table, pc, &start) ? start : 0;
+}

@@ -22,3 +22,6 @@ struct frame_rule {
 /* `table` is the .eh_frame_hdr of the loaded object that holds the instruction at `pc`. The reader
  * starts as zeros, and must be zeroed again when an object is unloaded. */
 struct frame_rule frame_rule_at(struct frame_rule_reader *reader, const void *table, uintptr_t pc);
+
+/* Where the function starts that has a rule at `pc`. */
+uintptr_t frame_rule_function_at(const void *table, uintptr_t pc);

@@ -108,19 +108,22 @@ const void *python_frame_at(const char *file, const char *function, int line)
     return place_as_frame((struct place){file, function, line > 0 ? line : 0, 0});
 }
 
-/* As UTF-8, in which Python's stand-ins for the undecodable bytes of a path are those bytes. */
+char *python_encode_letter(char *end, uint32_t letter)
+{
+    bool is_byte = letter < 0x80 || (letter >= 0xdc80 && letter <= 0xdcff);
+    int more = is_byte ? 0 : 1 + (letter >= 0x800) + (letter >= 0x10000);
+    *end++ = (char)(is_byte ? letter : 0xff80U >> more | letter >> 6 * more);
+    while (more--)
+        *end++ = (char)(0x80 | (letter >> 6 * more & 0x3f));
+    return end;
+}
+
 static const char *encode(const void *string, char *text, size_t capacity)
 {
     char *end = text;
     ssize_t length = api.PyUnicode_GetLength(string);
-    for (ssize_t i = 0; i < length && end + 4 < text + capacity; i++) {
-        uint32_t letter = api.PyUnicode_ReadChar(string, i);
-        bool is_byte = letter < 0x80 || (letter >= 0xdc80 && letter <= 0xdcff);
-        int more = is_byte ? 0 : 1 + (letter >= 0x800) + (letter >= 0x10000);
-        *end++ = (char)(is_byte ? letter : 0xff80U >> more | letter >> 6 * more);
-        while (more--)
-            *end++ = (char)(0x80 | (letter >> 6 * more & 0x3f));
-    }
+    for (ssize_t i = 0; i < length && end + 4 < text + capacity; i++)
+        end = python_encode_letter(end, api.PyUnicode_ReadChar(string, i));
     *end = '\0';
     return text;
 }

@@ -120,6 +120,18 @@ static inline struct frame_rule rule_for(struct unwinder *unwinder, uintptr_t re
     return learn_rule(unwinder, set, return_address);
 }
 
+struct frame_rule unwind_rule_at(uintptr_t pc, uintptr_t *function)
+{
+    struct unwinder *unwinder = thread_unwinder;
+    if (!unwinder)
+        return (struct frame_rule){.shape = FRAME_OUTERMOST};
+    forget_if_unloaded(unwinder);
+    const void *table = function ? table_for(unwinder, pc - 1) : NULL;
+    if (function)
+        *function = table ? frame_rule_function_at(table, pc - 1) : 0;
+    return rule_for(unwinder, pc);
+}
+
 /* The program may have overwritten any saved register, so no address is read without this test. */
 static inline bool is_slot(uintptr_t address, uintptr_t low, uintptr_t high)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/intervals.h"
+#include "symbols/frame_rule.h"
 
 /* A function's frame while it makes a call. */
 struct unwound_frame {
@@ -20,6 +21,10 @@ typedef bool frame_visitor(const struct unwound_frame *frame, void *context);
 /* Takes a few nanoseconds a frame, and no system call. False if it came to a frame that only the
  * library can leave, or if the thread is not prepared or not on its own stack. */
 bool unwind_by_rules(frame_visitor *visit, void *context);
+
+/* The rule of the frame that goes on at `pc`, for a prepared thread that unwinds another. Unless it
+ * is NULL, `function` gets the start of that frame's code. */
+struct frame_rule unwind_rule_at(uintptr_t pc, uintptr_t *function);
 
 /* libunwind makes system calls for each frame. */
 void unwind_by_library(frame_visitor *visit, void *context);

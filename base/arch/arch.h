@@ -6,6 +6,9 @@
 #define ARCH_MACROS "base/arch/x86_64.inc"
 #define ARCH_OLDEST_LIBC "GLIBC_2.2.5"
 #define ARCH_REGISTER_COUNT 16
+#define ARCH_FRAME_REGISTER 5
+/* perf_event_open's mask of the frame pointer, stack pointer and program counter. */
+#define ARCH_PERF_FP_SP_PC 0x1c0
 #endif
 
 #ifndef __ASSEMBLER__
@@ -26,6 +29,11 @@ struct arch_registers arch_registers_of(const ucontext_t *context);
 
 /* Where the current instruction leads if it calls or jumps through memory; else 0. */
 uintptr_t arch_indirect_target(const struct arch_registers *registers);
+
+/* The function that is called just before this address, which may be any number. 0 if no call is.
+ */
+enum { ARCH_INDIRECT_CALL = 1 };
+uintptr_t arch_target_of_call_before(uintptr_t address);
 
 /* Changes the context of a function's first instruction to that after its return. */
 void arch_undo_call(ucontext_t *context);

@@ -58,6 +58,40 @@ uintptr_t arch_indirect_target(const struct arch_registers *registers)
     return target;
 }
 
+static int32_t offset_at(const unsigned char *bytes)
+{
+    int32_t offset;
+    memcpy(&offset, bytes, sizeof offset);
+    return offset;
+}
+
+/* A stub of the linker's is "jmp *slot(%rip)", perhaps after endbr64 and a prefix. */
+static uintptr_t behind_stub(uintptr_t target)
+{
+    unsigned char bytes[16], *code = bytes;
+    read_safely(target, bytes, sizeof bytes);
+    code += memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+    code += *code == 0xf2;
+    if (code[0] == 0xff && code[1] == 0x25)
+        read_safely(target + (code + 6 - bytes) + offset_at(code + 2), &target, sizeof target);
+    return target;
+}
+
+uintptr_t arch_target_of_call_before(uintptr_t address)
+{
+    enum { LONGEST_CALL = 7 };
+    unsigned char bytes[LONGEST_CALL], *end = bytes + sizeof bytes;
+    if (address < 1 << 16 || address >> 47)
+        return 0;
+    read_safely(address - sizeof bytes, bytes, sizeof bytes);
+    if (end[-5] == 0xe8)
+        return behind_stub(address + offset_at(end - 4));
+    for (int length = 2; length <= LONGEST_CALL; length++)
+        if (end[-length] == 0xff && (end[1 - length] >> 3 & 7) == 2)
+            return ARCH_INDIRECT_CALL;
+    return 0;
+}
+
 void arch_undo_call(ucontext_t *context)
 {
     greg_t *saved = context->uc_mcontext.gregs;

@@ -3,6 +3,7 @@
 #include "checks/crash/safe_steps.h"
 #include "checks/handles/leaks.h"
 #include "checks/valgrind/memcheck.h"
+#include "report/debugger.h"
 #include "report/finding.h"
 #include "report/signal_safe.h"
 #include "state/lifecycle.h"
@@ -67,7 +68,8 @@ static void find_call(void)
         backtrace_find(&crash.trace, suspended->return_address) < crash.trace.depth)
         crash.call = suspended;
     for (const struct call *call = crash.call; call; call = call->outer)
-        crash.is_explained |= call->has_error || completes_call_with_error(call);
+        crash.is_explained |=
+            (call->has_error && !call->awaits_outcome) || completes_call_with_error(call);
 }
 
 static void find_owner(void)
@@ -154,7 +156,7 @@ static void analyse(void *argument)
     safe_step(find_call, STEP_SECONDS);
     safe_step(find_owner, STEP_SECONDS);
     if (crash.end == END_REQUESTED) {
-        safe_step(crash_log_position, STEP_SECONDS);
+        safe_step(crash_log_signal, STEP_SECONDS);
         return;
     }
     is_logged = true;
@@ -164,15 +166,17 @@ static void analyse(void *argument)
             safe_step(find_script, STEP_SECONDS);
     }
     if (is_terminated() && !crash.is_explained) {
-        safe_step(crash_log_position, SLOW_STEP_SECONDS);
+        safe_step(crash_log_signal, SLOW_STEP_SECONDS);
         if (lifecycle.world_size != 1)
             nanosleep(&(struct timespec){.tv_nsec = LINGER_MILLISECONDS * 1000000L}, NULL);
         return;
     }
     if (crash.end == END_BY_EXIT && !crash.snapshot.info && is_library_giving_up())
         safe_step(look_for_leak, SLOW_STEP_SECONDS);
-    if (!is_terminated() && is_crash())
+    if (!is_terminated() && is_crash()) {
         safe_step(crash_log_finding, SLOW_STEP_SECONDS);
+        debugger_wait();
+    }
     if (!signals.has_seen_termination)
         safe_step(signal_safe_note_death, STEP_SECONDS);
 }

@@ -21,6 +21,6 @@ struct crash_analysis {
 /* There is one, since safe_steps_run admits one thread at a time. */
 extern struct crash_analysis crash;
 
-/* Steps that put it into words and log it, as a finding or as the rank's position. */
+/* Steps that put it into words and log it, as a finding or as a signal from outside. */
 void crash_log_finding(void);
-void crash_log_position(void);
+void crash_log_signal(void);

@@ -2,10 +2,13 @@
 #include "base/arch/arch.h"
 #include "base/files.h"
 #include "checks/crash/analysis.h"
+#include "report/flight/calls.h"
 #include "report/signal_safe.h"
 #include "state/bindings.h"
 #include "state/memory/scan.h"
+#include "state/recorder.h"
 #include "symbols/place.h"
+#include "symbols/python.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -28,7 +31,8 @@ struct crash_analysis crash;
 /* The finding, and the room for its texts. A process writes at most one. */
 static char message[256], details[SIGNAL_SAFE_DETAILS_MAX][512];
 static unsigned detail_count;
-static struct signal_safe_call history[THREAD_HISTORY_LENGTH];
+static struct signal_safe_call history[FLIGHT_CALLS];
+static struct flight_text history_texts[FLIGHT_CALLS];
 static struct signal_safe_finding finding = {.rule = RULE_CRASH, .message = message};
 
 /* What the kernel says of a fault. */
@@ -236,17 +240,19 @@ static void add_stacks(void)
 static void add_history(void)
 {
     const struct thread *thread = this_thread;
-    uint64_t count = crash.snapshot.call_count;
     if (!thread) {
         add_detail("this thread has made no MPI call");
         return;
     }
-    /* A handler's calls have overwritten the oldest. */
-    for (; count > 0 && thread->call_count - count < THREAD_HISTORY_LENGTH; count--) {
-        const struct past_call *past = &thread->history[(count - 1) % THREAD_HISTORY_LENGTH];
-        bool has_place = crash.can_name_code && !bindings_contain(past->return_address);
-        history[finding.history_length++] = (struct signal_safe_call){
-            past->function->name, has_place ? past->return_address : NULL};
+    static struct flight_call calls[FLIGHT_CALLS];
+    finding.history_length = flight_list_calls(thread->flight, crash.snapshot.call_count, calls);
+    for (unsigned i = 0; i < finding.history_length; i++) {
+        history_texts[i] =
+            flight_describe_call(&flight->header, calls[i].function->name, &calls[i]);
+        bool has_place = crash.can_name_code && !bindings_contain(calls[i].site) &&
+                         !python_is_caller(calls[i].site);
+        history[i] =
+            (struct signal_safe_call){history_texts[i].text, has_place ? calls[i].site : NULL};
     }
     finding.history = history;
 }
@@ -290,20 +296,36 @@ void crash_log_finding(void)
     signal_safe_emit(&finding);
 }
 
-void crash_log_position(void)
+/* The stack that the signal has interrupted is fresher than any that the watcher has. */
+static void store_own_stack(const struct stack *stack)
 {
-    const char *name = signal_rows[crash.snapshot.info->si_signo].name;
-    const struct stack *stack = crash.script ? crash.script : program_stack(0);
+    struct flight_call call;
+    struct flight_sample sample = {.moment = flight_moment_of(this_thread->flight, &call)};
+    if (sample.moment.call == FLIGHT_POLLING || !sample.moment.call != !crash.snapshot.call)
+        return;
+    recorder_fill_sample(&sample, stack);
+    flight_store_sample(this_thread->flight, &sample);
+}
+
+void crash_log_signal(void)
+{
+    unsigned first = crash.blamed_frame < crash.trace.depth ? crash.blamed_frame : 0;
+    const struct stack *stack = crash.script ? crash.script : program_stack(first);
+    if (stack && this_thread)
+        store_own_stack(stack);
+    if (this_thread && crash.end == END_REQUESTED) /* the program's handler may call MPI_Abort */
+        flight_add_note(
+            (struct flight_note){NOTE_SIGNALLED, .data_size = sizeof(struct flight_thread)},
+            this_thread->flight);
     const struct function *function = crash.snapshot.call ? crash.call->function : NULL;
-    /* The signal goes to any thread, and one that waits in MPI says more. Its call may end at any
-     * time, but its history stays readable. */
+    /* The signal goes to any thread, and one that waits in MPI says more. */
     for (const struct thread *other = thread_first(); other && !function; other = other->next) {
-        if (other == this_thread || other->has_ended || !other->current || !other->call_count)
+        if (other == this_thread || other->has_ended || !other->current)
             continue;
         struct past_call last = thread_last_call(other);
         function = last.function;
         stack = crash.can_name_code ? stack_intern(&last.return_address, 1) : NULL;
     }
-    signal_safe_note_position(name, function ? function->name : NULL, stack,
-                              crash.end != END_REQUESTED);
+    signal_safe_note_signal(signal_rows[crash.snapshot.info->si_signo].name,
+                            function ? function->name : NULL, stack, crash.end != END_REQUESTED);
 }

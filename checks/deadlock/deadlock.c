@@ -19,7 +19,6 @@ void deadlock_start(void)
     channel_listen(TOPIC_JOINT_RESULT, joint_rounds_on_result);
     channel_listen(TOPIC_QUESTION, wait_state_on_question);
     channel_listen(TOPIC_ANSWER, proof_on_answer);
-    stall_start_watchdog();
     wakeups_end_ignoring();
     is_running = true;
 }

@@ -4,11 +4,9 @@
 #include "report/rank.h"
 #include "state/thread.h"
 
-#include <semaphore.h>
-#include <signal.h>
 #include <unistd.h>
 
-enum { MAX_EDGES_SHOWN = 3, PERIOD_NANOSECONDS = 500000000 };
+enum { MAX_EDGES_SHOWN = 3 };
 
 /* A thread gets the first chance to report itself, since only it knows what it waits for. */
 static const double WATCHDOG_DELAY = 1;
@@ -29,9 +27,6 @@ struct seen_call {
 };
 
 static struct call_id self_reported, explained;
-static pthread_t watchdog;
-static bool is_watching;
-static sem_t stop_request;
 
 static void set_to_this_call(struct call_id *call_id)
 {
@@ -117,7 +112,8 @@ static void look_at(const struct thread *thread, struct seen_call *seen, double 
         *seen = (struct seen_call){.call_count = count, .since = now};
         return;
     }
-    if (is_that_call(&explained, thread, count) && now - seen->since > EXPLAINED_TIMEOUT) {
+    if (is_that_call(&explained, thread, count) &&
+        now - seen->since > EXPLAINED_TIMEOUT + options.wait_for_debugger) {
         rank_flush();
         _exit(options.error_exitcode);
     }
@@ -128,50 +124,12 @@ static void look_at(const struct thread *thread, struct seen_call *seen, double 
     }
 }
 
-static bool is_told_to_stop(void)
+void stall_watch(double now)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    long nanoseconds = until.tv_nsec + PERIOD_NANOSECONDS;
-    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-    return sem_timedwait(&stop_request, &until) == 0;
-}
-
-static void *watch(void *unused)
-{
-    VECTOR(struct seen_call) threads_seen = {0}; /* by thread number */
-    while (!is_told_to_stop()) {
-        double now = peers_clock();
-        for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
-            while (threads_seen.count <= (size_t)thread->number)
-                PEERS_PUSH(&threads_seen, (struct seen_call){.since = now});
-            look_at(thread, &threads_seen.items[thread->number], now);
-        }
+    static VECTOR(struct seen_call) threads_seen; /* by thread number */
+    for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
+        while (threads_seen.count <= (size_t)thread->number)
+            PEERS_PUSH(&threads_seen, (struct seen_call){.since = now});
+        look_at(thread, &threads_seen.items[thread->number], now);
     }
-    VECTOR_FREE(&threads_seen);
-    return unused;
-}
-
-void stall_start_watchdog(void)
-{
-    sigset_t all, kept;
-    sigfillset(&all);
-    sem_init(&stop_request, 0, 0);
-    pthread_sigmask(SIG_SETMASK, &all, &kept); /* the program's signals are not for this thread */
-    is_watching = pthread_create(&watchdog, NULL, watch, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &kept, NULL);
-    if (is_watching)
-        pthread_setname_np(watchdog, "mpiguard");
-    else
-        rank_note_unchecked(RULES(RULE_STALL), "stalls inside the library",
-                            "no thread could be started");
-}
-
-void stall_stop_watchdog(void)
-{
-    if (!is_watching)
-        return;
-    sem_post(&stop_request);
-    pthread_join(watchdog, NULL);
-    is_watching = false;
 }

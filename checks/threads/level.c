@@ -211,7 +211,7 @@ static bool is_in_unsafe_call(const struct thread *thread)
         return false;
     nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     const struct function *function = thread_last_call(thread).function;
-    return thread->current && thread->call_count == call_count &&
+    return function && thread->current && thread->call_count == call_count &&
            !is_always_thread_safe(function) && !(function->flags & FUNCTION_NO_ERROR_CODE);
 }
 

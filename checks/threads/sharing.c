@@ -4,6 +4,7 @@
 
 #include "checks/report.h"
 #include "state/objects/request_array.h"
+#include "state/recorder.h"
 
 static _Thread_local struct completion *marking_completion;
 
@@ -26,6 +27,7 @@ static COLD void report_shared(struct call *call, const struct thread *other,
 void threads_enter_collective(struct call *call)
 {
     struct communicator *comm = call->communicator;
+    recorder_count_collective(comm);
     const struct thread *other = thread_mark(&comm->thread_in_collective, call->thread);
     /* With one rank, the order of the two collectives cannot differ between ranks. */
     if (UNLIKELY(other) && level_allows_overlap() && (comm->size > 1 || comm->is_inter))

@@ -8,6 +8,7 @@
 #include "interpose/valgrind/valgrind.h"
 #include "state/bindings.h"
 #include "state/lifecycle.h"
+#include "state/recorder.h"
 #include "state/thread.h"
 
 bool call_is_nested_slowly(const void *frame);
@@ -28,14 +29,14 @@ static inline bool conversion_is_unchecked(const void *caller)
 void call_find_outer(struct call *call);
 
 /* False if MPI is not running, and the call has nothing more to be checked. */
-static ALWAYS_INLINE bool call_begin(struct call *call)
+static ALWAYS_INLINE bool call_begin_as(struct call *call, bool is_query)
 {
     struct thread *thread = call->thread = this_thread;
     if (UNLIKELY(thread->suspended))
         call_find_outer(call);
     POKE(thread->is_inside_mpi, true);
     POKE(thread->current, call);
-    thread_note_call(thread, call);
+    recorder_note_call(thread, call, is_query);
 
     if (UNLIKELY(lifecycle.is_under_valgrind))
         valgrind_enter_mpi(call);
@@ -44,6 +45,11 @@ static ALWAYS_INLINE bool call_begin(struct call *call)
     if (UNLIKELY(!threads_exempt(thread)))
         threads_enter(call);
     return !call->is_untimely;
+}
+
+static ALWAYS_INLINE bool call_begin(struct call *call)
+{
+    return call_begin_as(call, false);
 }
 
 /* The checks that need only the call's buffers. `described` differs from `call` in MPI_Start. */
@@ -66,11 +72,12 @@ void call_handle_failure(struct call *call);
 
 static ALWAYS_INLINE void call_end(struct call *call)
 {
-    if (UNLIKELY(!call_succeeded(call)) && !call->is_untimely)
+    if (UNLIKELY(call->result | call->awaits_outcome) && !call->is_untimely)
         call_handle_failure(call);
     threads_leave(call);
     if (UNLIKELY(lifecycle.is_under_valgrind))
         valgrind_leave_mpi(call);
+    recorder_set_open_call(call->thread, 0);
     POKE(call->thread->current, NULL);
     POKE(call->thread->is_inside_mpi, false);
 }

@@ -38,7 +38,7 @@ static NOINLINE void check(struct general *general)
 
 void general_begin(struct general *general)
 {
-    if (call_begin(&general->call))
+    if (call_begin_as(&general->call, general->call.function->flags & FUNCTION_CONVERSION))
         check(general);
 }
 
@@ -54,6 +54,8 @@ static void record(struct general *general)
     if (level_is_full())
         matching_after_general(general);
     rma_after_general(general);
+    if (call_succeeded(call))
+        recorder_after_general(general);
     if (call_succeeded(call) && !call->is_unsound) {
         memory_after_general(general);
         const struct object *made = call->request_handle ? NULL : general->created;
@@ -88,7 +90,7 @@ static inline bool is_surely_good(const struct parameter *parameter, union word 
 void query_begin(struct general *general)
 {
     struct call *call = &general->call;
-    if (!call_begin(call))
+    if (!call_begin_as(call, true))
         return;
     const struct function *function = call->function;
     for (unsigned index = 0; index < function->parameter_count; index++) {

@@ -2,6 +2,7 @@
 #include "checks/crash/crash.h"
 #include "checks/handles/leaks.h"
 #include "checks/verify/verify.h"
+#include "checks/watch/watcher.h"
 #include "generated/steps.h"
 #include "interpose/errors/errors.h"
 #include "interpose/flows/call.h"
@@ -14,6 +15,7 @@
 
 void shutdown_prepare_abort(struct general *general)
 {
+    finding_settle_call(CALL_IS_LAST);
     lifecycle.is_aborting = true;
     call_stack(&general->call);
     crash_check_exit(END_BY_MPI_ABORT, (int)general_integer(general, ARG_errorcode));
@@ -90,6 +92,7 @@ static void record_end_of_use(void)
         rank_flush();
         return;
     }
+    watcher_stop();
     rank_note_finalized();
     errors_forget_handlers();
 }
@@ -121,6 +124,7 @@ void shutdown_record_session(struct general *general)
 
 int shutdown_at_exit(int status)
 {
+    finding_settle_call(CALL_IS_LAST);
     /* The library itself ends the process after MPI_Abort or a fatal error. */
     if (!lifecycle.is_aborting && !(this_thread && this_thread->current)) {
         lifecycle_check_exit(status);

@@ -1,5 +1,6 @@
 /* The steps of the calls that start MPI, named in the tables. */
 #include "checks/verify/verify.h"
+#include "checks/watch/watcher.h"
 #include "generated/steps.h"
 #include "interpose/errors/errors.h"
 #include "interpose/flows/call.h"
@@ -18,6 +19,7 @@ void startup_prepare_init(struct general *general)
     if (call->is_untimely)
         return;
     lifecycle.phase = WORLD_STARTING;
+    recorder_start();
     if (level_is_full())
         matching_before_init();
     lifecycle.init_function = call->function;
@@ -38,9 +40,12 @@ void startup_record_init(struct general *general)
     lifecycle.tag_upper_bound = is_set ? *tag_upper_bound : MINIMUM_TAG_UPPER_BOUND;
     rank_identify(lifecycle.world_rank, lifecycle.world_size, loaded_library.version_text);
     predefined_add_world();
+    recorder_start();
+    recorder_add_world();
     lifecycle.phase = WORLD_RUNNING;
 
     signals_watch();
+    watcher_start();
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_WORLD), false);
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF), false);
     if (options.verify)
@@ -66,11 +71,13 @@ void startup_record_session(struct general *general)
     threads_record_session(general);
     lifecycle.has_used_sessions = true;
     lifecycle.open_sessions++;
+    watcher_start();
     if (!is_first_start)
         return;
     /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */
     lifecycle.tag_upper_bound = INT32_MAX;
     identify_from_session(*(MPI_Session *)general_pointer(general, ARG_session));
+    recorder_start();
     signals_watch();
 }
 

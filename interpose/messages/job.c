@@ -94,5 +94,4 @@ void matching_stop(struct call *call)
     drain(call);
     channel_close();
     handshake_end();
-    stall_stop_watchdog();
 }

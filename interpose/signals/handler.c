@@ -2,6 +2,7 @@
 #include "checks/crash/crash.h"
 #include "checks/crash/safe_steps.h"
 #include "interpose/signals/signals.h"
+#include "report/flight/file.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -72,6 +73,8 @@ static void pass_on(const struct disposition *disposition, const struct passed_s
 
 void signals_handle(int number, siginfo_t *info, void *context)
 {
+    if (number == SIGBUS && signal_is_from_kernel(info) && flight_take_fault(info->si_addr))
+        return;
     if (safe_steps_take_signal(info))
         return;
     if (time_limit_has_sent(info)) {

@@ -104,6 +104,8 @@ static void judge_job(struct merge *merge, json_t *job, struct job_state *state)
             killed, state->ended_itself ? "the job aborted" : "killed, or timed out");
         state->has_gap |= !state->ended_itself;
     }
+    if (killed && !state->ended_itself)
+        json_object_set_new(job, "positions", json_array()); /* for positions.c to fill */
     /* When a job dies early, some ranks have not got to their first call. */
     if (checked < ranks && !state->ended_itself && !merge->is_of_one_rank) {
         bool is_gap = state->needs_all_ranks && !merge->has_distant_ranks;

@@ -76,7 +76,7 @@ static bool add_record(struct merge *merge, struct rank_log *log, json_t *record
             log->calls = json_get_integer(record, "calls");
     } else if (strcmp(type, "note") == 0) {
         merge_add_note(merge, log, record);
-    } else if (strcmp(type, "position") == 0) {
+    } else if (strcmp(type, "signal") == 0 || strcmp(type, "position") == 0) {
         json_decref(log->position);
         log->position = json_incref(record);
     } else if (strcmp(type, "death") == 0) {

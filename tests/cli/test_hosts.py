@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.paths import MPIGUARD, PRELOAD
+from support.running_job import PROGRAMS, RunningJob
 
 NEAR, FAR = "10.0.0.1", "10.0.0.2"
 HEADLINE = "error[invalid-reduction]"
@@ -84,3 +85,13 @@ def test_without_shared_files(mpi, faults, cluster, run, hosts, scenarios, statu
     job = run([*command, "-wdir", "/", faults, *scenarios], env=ENVIRONMENT)
     assert (job.status, job.stderr.count(HEADLINE)) == (status, len(scenarios))
     assert "log folder" in job.stderr or "not counted here" in job.stderr
+
+
+def test_status_reaches_a_remote_rank(mpi, cluster, tmp_path):
+    command = cluster.command(mpi, ["--log-dir=logs"], f"{NEAR},{FAR}", shares_files=True)
+    program = mpi.compile(PROGRAMS / "stuck.c", flags=["-pthread"])
+    with RunningJob([*command, program, "poll"], tmp_path, ENVIRONMENT) as job:
+        status = job.status_when_stuck("MPI_Test")
+        assert status["processes"][1]["host"] == "far"
+        assert status["groups"][0]["stack"][0]["function"] == "sleep_until_released"
+        assert job.release()[0] == 0

@@ -19,10 +19,13 @@ def related_functions(finding, label):
     return [frame.get("function") for frame in stack]
 
 
-def test_the_last_32_calls_are_listed(mpi, victim, guard):
+def test_queries_do_not_flood_the_last_calls(mpi, victim, guard):
     (finding,) = guard([*mpi.launch(1), victim, "many-calls", "segv"]).findings
     calls = related_functions(finding, "last MPI calls")
-    assert calls == ["MPI_Barrier", *["MPI_Comm_rank", "MPI_Wtime"] * 16][:32]
+    repeats = [call for call in calls if call.endswith("(200 times)")]
+    assert repeats[0] == "MPI_Iprobe from any rank with tag 5 (200 times)" and len(repeats) == 3
+    assert [call for call in calls if call not in repeats and call != "MPI_Comm_rank"] == [
+        "MPI_Barrier", "MPI_Sendrecv to 0 with tag 3 and from 0 with any tag", "MPI_Init_thread"]
 
 
 def test_a_bare_rank_prints_the_finding_and_dies_of_its_signal(mpi, victim, run):

@@ -64,9 +64,13 @@ int main(int argc, char **argv)
         signal(SIGSEGV, abort_job);
         MPI_Get_processor_name(name, (int *)"read-only");
     }
-    for (int round = 0; scenario("many-calls") && round < 20; round++) {
+    if (scenario("many-calls"))
+        MPI_Sendrecv(NULL, 0, MPI_INT, 0, 3, NULL, 0, MPI_INT, 0, MPI_ANY_TAG, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+    for (int round = 0, has_come; scenario("many-calls") && round < 200; round++) {
         MPI_Wtime();
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        MPI_Iprobe(MPI_ANY_SOURCE, 5, MPI_COMM_WORLD, &has_come, MPI_STATUS_IGNORE);
     }
     MPI_Barrier(MPI_COMM_WORLD);
     if (scenario("loader-lock")) {

@@ -63,19 +63,19 @@ def job_environment(extra=None):
     return {name: str(value) for name, value in environment.items() if value is not None}
 
 
-def _family(pid):
+def family(pid):
     """Launchers give ranks their own process groups, so a group's id does not reach them."""
     members = [pid]
     for listing in Path(f"/proc/{pid}/task").glob("*/children"):
         with contextlib.suppress(OSError):
             for child in listing.read_text().split():
-                members += _family(int(child))
+                members += family(int(child))
     return members
 
 
 def end_process(process):
     """Ends a subprocess.Popen and everything it started, politely first."""
-    members = _family(process.pid)
+    members = family(process.pid)
     process.terminate()
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(5)

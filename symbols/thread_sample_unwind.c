@@ -1,0 +1,122 @@
+/* Unwinds another thread's stack, which may change or vanish meanwhile. */
+#include "symbols/thread_sample.h"
+
+#include "base/arch/arch.h"
+#include "base/macros.h"
+#include "symbols/unwind.h"
+
+#include <link.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { WORD = sizeof(uintptr_t), WINDOW_BYTES = 4096, SEARCH_BYTES = 8 << 20, GUESSES_MAX = 256 };
+
+struct unwinding {
+    const struct thread_state *state;
+    struct thread_sample *sample;
+    uintptr_t window_start;
+    char window[WINDOW_BYTES];
+};
+
+struct registers {
+    uintptr_t pc, sp, fp;
+};
+
+static bool read_word(struct unwinding *unwinding, uintptr_t address, uintptr_t *word)
+{
+    const struct thread_state *state = unwinding->state;
+    uintptr_t start = address & -(uintptr_t)WINDOW_BYTES;
+    if (address % WORD || address < state->sp)
+        return false;
+    if (address - state->sp + WORD <= state->copied)
+        return memcpy(word, state->stack + (address - state->sp), WORD);
+    if (start != unwinding->window_start &&
+        process_vm_readv(getpid(), &(struct iovec){unwinding->window, WINDOW_BYTES}, 1,
+                         &(struct iovec){(void *)start, WINDOW_BYTES}, 1, 0) != WINDOW_BYTES)
+        return false;
+    unwinding->window_start = start;
+    return memcpy(word, unwinding->window + (address - start), WORD);
+}
+
+/* Leaves a frame by its rule. A frame pointer saved below the stack has been restored already. */
+static bool step(struct unwinding *unwinding, struct frame_rule rule, struct registers *at)
+{
+    bool is_realigned = rule.shape == FRAME_REALIGNED;
+    if (rule.shape == FRAME_ODD || rule.shape == FRAME_OUTERMOST ||
+        (rule.shape != FRAME_FROM_SP && at->fp < at->sp))
+        return false;
+    uintptr_t end = (rule.shape == FRAME_FROM_SP ? at->sp : at->fp) + rule.cfa_offset;
+    if ((is_realigned && !read_word(unwinding, end, &end)) || end <= at->sp)
+        return false;
+    struct registers caller = {.sp = end, .fp = at->fp};
+    if (is_realigned || rule.fp_offset)
+        read_word(unwinding, is_realigned ? at->fp : end + rule.fp_offset, &caller.fp);
+    if (!read_word(unwinding, end - WORD, &caller.pc))
+        return false;
+    *at = caller;
+    return true;
+}
+
+static bool leads_to_outermost_frame(struct unwinding *unwinding, struct registers at)
+{
+    for (unsigned depth = 0; depth < SAMPLE_DEPTH_MAX; depth++) {
+        struct frame_rule rule = unwind_rule_at(at.pc, NULL);
+        if (!step(unwinding, rule, &at))
+            return rule.shape == FRAME_OUTERMOST;
+    }
+    return true;
+}
+
+/* The kernel does not tell a blocked thread's frame pointer, and some code has no rules. The stack
+ * is then searched for the return address of a call to this function. Failing that, of a call
+ * through a pointer or of any call, from which the rules lead to the stack's end. */
+static bool search(struct unwinding *unwinding, uintptr_t function, struct registers *at)
+{
+    struct registers guess = {0}, caller = {.sp = at->sp};
+    bool is_guess_indirect = false;
+    for (unsigned guesses = 0;
+         caller.sp - at->sp < SEARCH_BYTES && read_word(unwinding, caller.sp, &caller.pc);) {
+        caller.sp += WORD;
+        uintptr_t target = arch_target_of_call_before(caller.pc);
+        bool is_exact = function && target == function, is_indirect = target == ARCH_INDIRECT_CALL;
+        if (!is_exact && (!target || is_guess_indirect || (guess.pc && !is_indirect) ||
+                          guesses++ >= GUESSES_MAX))
+            continue;
+        caller.fp = at->fp;
+        if (function)
+            read_word(unwinding, caller.sp - 2 * (uintptr_t)WORD, &caller.fp);
+        if (!leads_to_outermost_frame(unwinding, caller))
+            continue;
+        guess = caller;
+        is_guess_indirect = is_indirect;
+        if (is_exact || !function)
+            break;
+    }
+    *at = guess;
+    return guess.pc;
+}
+
+static int walk(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)object, (void)size;
+    struct unwinding *unwinding = context;
+    struct thread_sample *sample = unwinding->sample;
+    struct registers at = {unwinding->state->pc + 1, unwinding->state->sp, unwinding->state->fp};
+    for (sample->depth = 0; at.pc && sample->depth < SAMPLE_DEPTH_MAX;) {
+        sample->frames[sample->depth++] = (const void *)at.pc;
+        uintptr_t function;
+        struct frame_rule rule = unwind_rule_at(at.pc, &function);
+        if (rule.shape == FRAME_OUTERMOST ||
+            (!step(unwinding, rule, &at) &&
+             !search(unwinding, rule.shape == FRAME_ODD ? 0 : function, &at)))
+            break;
+    }
+    return 1;
+}
+
+/* In a callback of the loader's, so that no object is unloaded while its rules are read. */
+void thread_sample_unwind(const struct thread_state *state, struct thread_sample *sample)
+{
+    dl_iterate_phdr(walk, &(struct unwinding){state, sample, .window_start = 1});
+}
