@@ -135,6 +135,15 @@ const char *symbol_name_at(Dwfl_Module *module, Dwarf_Addr address)
     return name_of(module, best);
 }
 
+Dwarf_Addr symbol_address(Dwfl_Module *module, const char *name)
+{
+    struct symbol_list *list = &table_of(module)->others;
+    VECTOR_EACH (symbol, &list->symbols)
+        if (strcmp(name_of(module, symbol), name) == 0)
+            return symbol->low;
+    return 0;
+}
+
 static bool is_larger(const struct symbol *a, const struct symbol *b)
 {
     uintptr_t size_a = a->high - a->low, size_b = b->high - b->low;

@@ -9,7 +9,9 @@
 #include "symbols/fortran_lines.h"
 #include "symbols/source.h"
 #include "symbols/source_match.h"
+#include "symbols/statement_lines.h"
 #include "symbols/symbol_table.h"
+#include "symbols/tail_calls.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -87,13 +89,19 @@ static void frame_set_position(json_t *frame, const char *folder, struct positio
     free(path);
 }
 
-static void frame_set_source(json_t *frame)
+static void frame_set_source(json_t *frame, bool is_fortran)
 {
     long line = (long)json_get_integer(frame, "line");
-    json_t *lines = line ? source_lines(json_get_text(frame, "path"), line, line) : NULL;
-    if (json_array_size(lines))
-        json_object_set(frame, "source", json_array_get(lines, 0));
-    json_decref(lines);
+    const char *path = json_get_text(frame, "path");
+    const struct source_file *file = line ? source_open(path) : NULL;
+    if (!source_line(file, line))
+        return;
+    json_object_set_new(frame, "source", json_text(source_line(file, line)));
+    struct line_range range = statement_lines(file, line, is_fortran);
+    if (range.first != range.last)
+        json_object_set_new(frame, "statement",
+                            json_pack("{sI so}", "line", (json_int_t)range.first, "source",
+                                      source_lines(path, range.first, range.last)));
 }
 
 static struct position position_at(Dwarf_Die *unit, Dwarf_Addr address)
@@ -159,7 +167,7 @@ static json_t *machine_frames(Dwfl_Module *module, struct place place)
                                 json_integer(fortran_line_recover(&call, position.line)));
         }
         if (has_source)
-            frame_set_source(frame);
+            frame_set_source(frame, unit && debug_info_is_fortran(unit));
         json_set_text(frame, "object", path_name(place.path));
         json_set_text(frame, "object_path", object_path);
         json_object_set_new(frame, "offset", json_sprintf("0x%" PRIx64, place.offset - 1));
@@ -177,7 +185,7 @@ static json_t *script_frames(struct place place)
     json_set_text(frame, "function", place.function);
     frame_set_position(frame, NULL, (struct position){place.path, (int)place.offset});
     pthread_mutex_lock(&symbols_mutex);
-    frame_set_source(frame);
+    frame_set_source(frame, false);
     pthread_mutex_unlock(&symbols_mutex);
     json_set_text(frame, "object", "python");
     return json_pack("[o]", frame);
@@ -255,6 +263,34 @@ json_t *symbols_at(struct place place)
         return frames;
     read_place((struct reading){place, read_frames, &place, false});
     return known_frames(place);
+}
+
+struct tail_reading {
+    struct place place;
+    const char *call;
+    json_t *frames;
+};
+
+static void read_tail_calls(Dwfl_Module *module, Dwarf_Addr address, void *context)
+{
+    struct tail_reading *reading = context;
+    if (!module)
+        return;
+    struct tail_calls jumps = tail_calls_from(module, address + 1, reading->call);
+    while (jumps.count) {
+        reading->place.offset = jumps.returns[--jumps.count];
+        json_t *frames = machine_frames(module, reading->place);
+        json_array_extend(reading->frames, frames);
+        json_decref(frames);
+    }
+}
+
+json_t *symbols_tail_calls(struct place place, const char *call)
+{
+    struct tail_reading reading = {place, call, json_array()};
+    if (!place.function)
+        read_place((struct reading){place, read_tail_calls, &reading, false});
+    return reading.frames;
 }
 
 static void read_linker_name(Dwfl_Module *module, Dwarf_Addr address, void *name)

@@ -9,8 +9,12 @@
 
 /* A new array of the frames at one place: the inlined ones, innermost first, and then the function
  * that holds them. Each has "object" and "offset", and what is known of "function", "symbol",
- * "file", "path", "line" and "source". */
+ * "file", "path", "line", "source" and "statement". */
 json_t *symbols_at(struct place place);
+
+/* A new array of the frames, innermost first, that tail calls have taken out between this place and
+ * the MPI function `call`, which may be NULL for any. */
+json_t *symbols_tail_calls(struct place place, const char *call);
 
 /* The symbol that holds a place in machine code, or NULL. It reads no debug information. */
 const char *symbols_linker_name(struct place place);

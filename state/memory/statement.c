@@ -1,29 +1,10 @@
 #include "state/memory/call_source.h"
 
-#include "symbols/source.h"
 #include "symbols/source_match.h"
+#include "symbols/statement_lines.h"
 
 #include <ctype.h>
 #include <string.h>
-
-enum { LINES_MAX = 12 };
-
-static const char *line_text(const json_t *lines, long index)
-{
-    const char *text = index >= 0 ? json_string_value(json_array_get(lines, index)) : NULL;
-    return text ? text : "";
-}
-
-static bool continues_in_next(const json_t *lines, long index)
-{
-    const char *text = line_text(lines, index), *next = line_text(lines, index + 1);
-    size_t length = strcspn(text, "!");
-    while (length && isspace((unsigned char)text[length - 1]))
-        length--;
-    bool is_fixed_form = strspn(next, " ") == 5 && next[5] && strchr("&$+*.>123456789", next[5]) &&
-                         !isdigit((unsigned char)next[6]);
-    return (length && text[length - 1] == '&') || is_fixed_form;
-}
 
 static void append(struct statement *statement, const char *text, size_t length)
 {
@@ -34,14 +15,13 @@ static void append(struct statement *statement, const char *text, size_t length)
     memcpy(statement->text + used + length, "\n", 2);
 }
 
-/* The line of a call may be any of its statement's. */
-static void read_fortran(struct statement *statement, const json_t *lines, long index)
+static void read_fortran(struct statement *statement, const struct source_file *file,
+                         struct line_range range)
 {
-    while (index > 0 && continues_in_next(lines, index - 1))
-        index--;
-    for (bool is_first = true; is_first || continues_in_next(lines, index - 1); is_first = false) {
-        const char *text = line_text(lines, index++);
-        if (!is_first && strspn(text, " ") == 5 && text[5] && !isalpha((unsigned char)text[5]))
+    for (long line = range.first; line <= range.last; line++) {
+        const char *text = source_line(file, line);
+        if (line != range.first && strspn(text, " ") == 5 && text[5] &&
+            !isalpha((unsigned char)text[5]))
             text += 6;
         append(statement, text, strcspn(text, "!"));
     }
@@ -60,13 +40,12 @@ static void blank_comments(char *text)
     }
 }
 
-/* A call is on the first line of its statement. */
-static void read_c(struct statement *statement, const json_t *lines, long index)
+static void read_c(struct statement *statement, const struct source_file *file,
+                   struct line_range range)
 {
-    for (; index < (long)json_array_size(lines) && !strchr(statement->text, ';'); index++) {
-        append(statement, line_text(lines, index), strlen(line_text(lines, index)));
-        blank_comments(statement->text);
-    }
+    for (long line = range.first; line <= range.last; line++)
+        append(statement, source_line(file, line), strlen(source_line(file, line)));
+    blank_comments(statement->text);
 }
 
 void statement_read(struct statement *statement, const struct code_site *site, const char *path,
@@ -79,10 +58,10 @@ void statement_read(struct statement *statement, const struct code_site *site, c
     if (match == SOURCE_DIFFERS)
         return;
     statement->is_proven = match == SOURCE_MATCHES;
-    long first = line > LINES_MAX ? line - LINES_MAX : 1;
-    json_t *lines = source_lines(path, first, line + LINES_MAX);
-    (is_fortran ? read_fortran : read_c)(statement, lines, line - first);
-    json_decref(lines);
+    const struct source_file *file = source_open(path);
+    if (source_line(file, line))
+        (is_fortran ? read_fortran : read_c)(statement, file,
+                                             statement_lines(file, line, is_fortran));
 }
 
 static bool is_in_name(char letter)
