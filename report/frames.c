@@ -23,6 +23,12 @@ static bool has(const json_t *frame, const char *key, const char *patterns)
     return *text && text_matches(text, patterns);
 }
 
+static void drop_source(json_t *frame)
+{
+    json_object_del(frame, "source");
+    json_object_del(frame, "statement");
+}
+
 static bool is_own_object(const char *path)
 {
     if (fnmatch("libmpiguard*.so*", path_name(path), 0) == 0)
@@ -80,7 +86,7 @@ static json_t *collect(const struct place *all_places, unsigned count, bool with
             if (has_main || (!json_array_size(frames) && has(frame, "function", CXX_BINDINGS)))
                 continue;
             if (json_array_size(frames))
-                json_object_del(frame, "source");
+                drop_source(frame);
             json_array_append(frames, frame);
             has_main = !places[i].function && (has(frame, "function", MAIN_FUNCTIONS) ||
                                                has(frame, "symbol", MAIN_FUNCTIONS));
@@ -104,7 +110,7 @@ static void add_script(json_t *frames, const struct place *places, unsigned coun
     for (unsigned i = 0; i < count; i++) {
         json_t *found = symbols_at(places[i]), *frame = json_array_get(found, 0);
         if (i)
-            json_object_del(frame, "source");
+            drop_source(frame);
         json_array_insert(frames, at + i, frame);
         json_decref(found);
     }
@@ -135,6 +141,26 @@ json_t *frames_of_stack(const struct stack *stack)
     return count ? frames_of_places(places, count) : json_array();
 }
 
+json_t *frames_of_call(const struct stack *stack, const char *call)
+{
+    json_t *frames = frames_of_stack(stack), *first = json_array_get(frames, 0);
+    uint64_t address = strtoull(json_get_text(first, "offset"), NULL, 0);
+    for (unsigned i = 0; address && i < stack->depth; i++) {
+        struct place place = place_of_frame(stack->frames[i]);
+        if (place.offset - 1 != address)
+            continue;
+        json_t *skipped = symbols_tail_calls(place, call);
+        JSON_EACH (frame, skipped) {
+            if (frame_index)
+                drop_source(frame);
+            json_append_to(first, "tail_calls", json_incref(frame));
+        }
+        json_decref(skipped);
+        break;
+    }
+    return frames;
+}
+
 /* A place that names an MPI call is shown as that call, at the line that made it. */
 static json_t *frames_of_any_place(const json_t *place)
 {
@@ -145,7 +171,7 @@ static json_t *frames_of_any_place(const json_t *place)
         path && offset ? symbols_at((struct place){path, NULL, offset, build}) : json_pack("[{}]");
     free(path);
     JSON_EACH (frame, frames)
-        json_object_del(frame, "source");
+        drop_source(frame);
     const char *call = json_get_text(place, "call");
     json_int_t times = json_get_integer(place, "times");
     if (*call) {

@@ -9,6 +9,10 @@
 /* `stack` may be NULL. Only the first frame, and the first of Python, has its "source" line. */
 json_t *frames_of_stack(const struct stack *stack);
 
+/* The same for the stack of an MPI call, whose name may be NULL. Wrappers that have left no frame
+ * become "tail_calls" of the first one: in the stack they would change its fingerprint. */
+json_t *frames_of_call(const struct stack *stack, const char *call);
+
 /* Gives a record from signal_safe_emit, which has only "places", its stacks. */
 void finding_resolve_places(json_t *finding);
 

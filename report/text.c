@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { RANGES_SHOWN = 12, TESTS_SHOWN = 10, CONSEQUENCES_SHOWN = 20, POSITION_FRAMES_SHOWN = 6 };
@@ -100,20 +101,45 @@ void text_write_location(FILE *out, const json_t *frame)
     text_fill_plain(out, frame, is_here ? ":{line}" : text_short_location(frame));
 }
 
+/* The lines of a statement keep their indentation, less that of the first. */
+static void write_source(FILE *out, const json_t *frame)
+{
+    const json_t *statement = json_object_get(frame, "statement");
+    json_t *lines = statement ? json_incref(json_object_get(statement, "source"))
+                              : json_pack("[s]", json_get_text(frame, "source"));
+    size_t margin = SIZE_MAX;
+    JSON_EACH (line, lines) {
+        const char *text = json_string_value(line) ?: "";
+        margin = MIN(margin, strspn(text, " \t"));
+        if (!*text)
+            continue;
+        fprintf(out, FAINT "%9lld |" NORMAL "   ",
+                json_get_integer(statement ?: frame, "line") + (json_int_t)line_index);
+        text_write_plain(out, text + margin);
+        fputc('\n', out);
+    }
+    json_decref(lines);
+}
+
+static void write_frame(FILE *out, const json_t *frame, const char *end)
+{
+    text_fill_plain(out, frame, *json_get_text(frame, "function") ? "{function}  " : "");
+    text_write_location(out, frame);
+    fputs(end, out);
+    write_source(out, frame);
+}
+
 static void write_stack(FILE *out, const json_t *holder)
 {
     JSON_EACH (frame, json_object_get(holder, "stack")) {
         if (json_is_true(json_object_get(frame, "interpreter")))
             continue;
-        fprintf(out, "    #%zu ", frame_index);
-        text_fill_plain(out, frame, *json_get_text(frame, "function") ? "{function}  " : "");
-        text_write_location(out, frame);
-        const char *source = json_get_text(frame, "source");
-        if (*source) {
-            fprintf(out, "\n" FAINT "%9lld |" NORMAL "   ", json_get_integer(frame, "line"));
-            text_write_plain(out, source + strspn(source, " \t"));
+        JSON_EACH (wrapper, json_object_get(frame, "tail_calls")) {
+            fputs("       ", out);
+            write_frame(out, wrapper, "  (tail call)\n");
         }
-        fputc('\n', out);
+        fprintf(out, "    #%zu ", frame_index);
+        write_frame(out, frame, "\n");
     }
 }
 
