@@ -50,8 +50,8 @@ static struct finding *finding_create(uint64_t key, enum rule rule, enum severit
     rank_claim_log();
     json_t *body = json_pack("{ss ss ss so so s[] s[] ss}", "severity", severity_name(severity),
                              "rule", rule_table[rule].name, "message", rule_table[rule].summary,
-                             "call", json_text(call), "stack", frames_of_stack(stack), "related",
-                             "details", "help", rule_table[rule].help);
+                             "call", json_text(call), "stack", frames_of_call(stack, call),
+                             "related", "details", "help", rule_table[rule].help);
     suppress_finding(body);
     struct finding *finding = malloc(sizeof *finding);
     struct repeat_counter *counter = NULL;
@@ -142,7 +142,7 @@ static int rank_meant(int rank)
 static json_t *labelled_stack(const char *label, int rank, const struct stack *stack)
 {
     return json_pack("{so si so}", "label", json_text(label), "rank", rank_meant(rank), "stack",
-                     frames_of_stack(stack));
+                     frames_of_call(stack, NULL));
 }
 
 void finding_related(struct finding *finding, const char *label, int rank,
