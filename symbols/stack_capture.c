@@ -34,6 +34,7 @@
 enum {
     SET_BITS = 10,
     WAYS = 4,
+    LATEST_BITS = 8,
     OWN_FRAMES_MAX = 40,    /* between here and the return address that is asked for */
     UNTHROTTLED_WALKS = 64, /* of one stack; after these, only every 1024th miss walks it */
 };
@@ -61,6 +62,8 @@ struct cache {
     bool is_busy; /* the unwinder or a signal handler may come back here */
     bool is_under_valgrind;
     unsigned next_victim;
+    /* By call site, the entry that was found last. Each is compared in full, so any may be here. */
+    const struct cache_entry *latest[1 << LATEST_BITS];
     /* More of each key's hash, so that a search touches only the entry that it wants. 0 if free. */
     uint16_t tags[1 << SET_BITS][WAYS];
     struct cache_entry entries[WAYS][1 << SET_BITS];
@@ -114,13 +117,13 @@ changed_slot(const struct cache_entry *entry)
 {
     const char *frame = entry->key.frame;
     const struct stack *stack = entry->stack;
-    for (unsigned i = 1; i < stack->depth; i++) {
+    for (size_t i = 1, depth = stack->depth; i < depth; i++) {
         struct frame_slots slots = entry->slots[i];
         const void *const *slot = (const void *)(frame + slots.return_address);
         if (slots.frame_pointer != NO_FRAME_POINTER &&
             *(const void *const *)(frame + slots.frame_pointer) != slot - 1)
             return (const void *)(frame + slots.frame_pointer);
-        if (*slot != stack->frames[i])
+        if (UNLIKELY(*slot != stack->frames[i]))
             return slot;
     }
     return NULL;
@@ -138,14 +141,22 @@ static inline const struct cache_entry *entry_for(struct cache *cache, struct ca
     return NULL;
 }
 
+static inline const struct cache_entry **latest_at(struct cache *cache, const void *return_address)
+{
+    return &cache->latest[hash_slot((uintptr_t)return_address, LATEST_BITS)];
+}
+
 /* On a miss, the key is left as that of the entry which the stack should get. */
 __attribute__((no_sanitize_address)) static inline const struct stack *
 cache_find(struct cache *cache, struct cache_key *key)
 {
     for (const struct cache_entry *entry; (entry = entry_for(cache, *key));) {
         const void *const *slot = changed_slot(entry);
-        if (LIKELY(!slot))
+        if (LIKELY(!slot)) {
+            if (!cache->is_under_valgrind)
+                *latest_at(cache, key->return_address) = entry;
             return entry->stack;
+        }
         key->branch = hash_pair(key->branch ^ (uintptr_t)slot, (uintptr_t)*slot);
     }
     return NULL;
@@ -254,8 +265,7 @@ static __attribute__((noinline)) const struct stack *capture_slowly(const void *
     return stack;
 }
 
-static ALWAYS_INLINE const struct stack *capture_native(const void *return_address,
-                                                        const void *frame)
+static NOINLINE const struct stack *capture_by_search(const void *return_address, const void *frame)
 {
     struct cache *cache = thread_cache;
     if (LIKELY(cache && !cache->is_busy && !cache->is_under_valgrind)) {
@@ -265,6 +275,18 @@ static ALWAYS_INLINE const struct stack *capture_native(const void *return_addre
             return stack;
     }
     return capture_slowly(return_address, frame);
+}
+
+static ALWAYS_INLINE const struct stack *capture_native(const void *return_address,
+                                                        const void *frame)
+{
+    struct cache *cache = thread_cache;
+    const struct cache_entry *entry =
+        LIKELY(cache && !cache->is_busy) ? *latest_at(cache, return_address) : NULL;
+    if (LIKELY(entry && entry->key.return_address == return_address && entry->key.frame == frame &&
+               !changed_slot(entry)))
+        return entry->stack;
+    return capture_by_search(return_address, frame);
 }
 
 static NOINLINE const struct stack *capture_python(const void *return_address, const void *frame)

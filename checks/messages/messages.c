@@ -1,5 +1,6 @@
 #include "checks/messages/messages.h"
 
+#include "checks/background.h"
 #include "state/datatype/signature.h"
 #include "state/lifecycle.h"
 #include "state/messages/posted.h"
@@ -39,6 +40,8 @@ static void emit_with_sender(struct finding *finding, const struct posted_receiv
     if (arrival)
         finding_related(finding, "sent here", arrival->sender,
                         stack_dictionary_read(&arrival->site->stack));
+    background_add_datatype(finding, receive->type);
+    background_add_groups(finding, receive->group->name);
     finding_emit(finding);
 }
 
@@ -111,6 +114,7 @@ COLD static void report_ready_send(const struct posted_receive *receive)
     finding_detail(finding, "%s",
                    messages_envelope(receive->group, "the message", receive->tag).text);
     finding_related(finding, "receive posted later, here", lifecycle.world_rank, receive->stack);
+    background_add_groups(finding, receive->group->name);
     finding_emit(finding);
 }
 
@@ -137,16 +141,23 @@ void messages_check_offered(void)
     }
 }
 
-static void on_send_record(int sender, const void *bytes, size_t size)
+static void on_records(int sender, const void *bytes, size_t size)
 {
-    pairing_add_arrival(sender, bytes, size);
+    pairing_add_arrivals(sender, bytes, size);
+    messages_check_paired();
+}
+
+static void on_loaded_record(int sender, const void *bytes, size_t size)
+{
+    pairing_add_loaded_arrival(sender, bytes, size);
     messages_check_paired();
 }
 
 void messages_listen(void)
 {
     pairing_listen();
-    channel_listen(TOPIC_SEND, on_send_record);
+    channel_listen(TOPIC_SEND, on_records);
+    channel_listen(TOPIC_SEND_WITH_PIGGYBACKS, on_loaded_record);
 }
 
 COLD void messages_check_truncated(struct posted_receive *receive)
@@ -168,6 +179,8 @@ COLD static void report_unreceived(const struct arrival *arrival, const struct p
                     arrival->site->function->name, lifecycle.world_rank);
     finding_detail(finding, "%s, %s", sent,
                    messages_envelope(group, "sent", arrival->record.tag).text);
+    if (group)
+        background_add_groups(finding, group->name);
     finding_emit(finding);
 }
 

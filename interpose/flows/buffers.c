@@ -6,8 +6,8 @@
 #include "state/lifecycle.h"
 #include "state/rma/records/loops.h"
 
-/* A step of every small message: its parts, which lie in several files, are all inlined. */
-#define HOT_STEP __attribute__((flatten))
+/* A step of every small message: it and its parts, which lie in several files, are all inlined. */
+#define HOT_STEP ALWAYS_INLINE __attribute__((flatten))
 
 /* An in-place operation owns its buffer once, for reading and writing. */
 static enum access access_while_pending(const struct call *call, const struct buffer *buffer)
@@ -78,16 +78,16 @@ static NOINLINE void check_beginning_in_full(struct pending_buffer *pending)
     check_beginning(pending);
 }
 
-HOT_STEP void buffers_begin_pending_one(struct call *call, const struct buffer *buffer,
+HOT_STEP void buffers_begin_pending_one(struct call *call, struct region region, enum access access,
                                         struct pending_buffer **owner)
 {
     struct pending_buffer *pending = NULL;
     if (UNLIKELY(lifecycle.is_under_valgrind ||
-                 !(pending = pending_buffer_try_add(owner, call, buffer))))
+                 !(pending = pending_buffer_try_add(owner, call, region, access))))
         buffers_begin_pending(call, owner);
     else if (UNLIKELY(!pending->is_simple || loads_stores_are_watched))
         check_beginning_in_full(pending);
-    else
+    else if (access == ACCESS_READ)
         overlap_pending_begins(pending);
 }
 

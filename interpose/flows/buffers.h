@@ -13,7 +13,7 @@ void buffers_begin_pending(struct call *call, struct pending_buffer **owner);
  * reports nothing: if it is false, call_check_buffers must judge. The second is not for a call that
  * is suspect. */
 bool buffers_accept_one(struct call *call, const struct buffer *buffer);
-void buffers_begin_pending_one(struct call *call, const struct buffer *buffer,
+void buffers_begin_pending_one(struct call *call, struct region region, enum access access,
                                struct pending_buffer **owner);
 
 /* The operation is complete, and wrote the first `received_bytes` of its receive buffer.

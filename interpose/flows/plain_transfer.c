@@ -38,17 +38,19 @@ static ALWAYS_INLINE void begin(struct transfer *transfer, enum access access, b
         call_check_buffers(call, call);
     call_forward(call);
     if (level_is_full())
-        matching_before_transfer(transfer);
+        matching_before_plain(transfer, access, is_blocking);
 }
 
 static ALWAYS_INLINE void launch(struct transfer *transfer, enum access access)
 {
     struct call *call = &transfer->call;
+    const struct buffer *buffer = transfer_plain_buffer(transfer, access);
     if (UNLIKELY(call_is_suspect(call)))
         request_launch_active(call, call->request);
     else if (request_begin_pending(call, call->request))
-        buffers_begin_pending_one(call, transfer_plain_buffer(transfer, access),
-                                  &call->request->pending_buffers);
+        buffers_begin_pending_one(call,
+                                  (struct region){buffer->address, buffer->count, buffer->type},
+                                  access, &call->request->pending_buffers);
 }
 
 static ALWAYS_INLINE void end(struct transfer *transfer, enum access access, bool is_blocking)
@@ -63,7 +65,7 @@ static ALWAYS_INLINE void end(struct transfer *transfer, enum access access, boo
         call->request = access == ACCESS_READ ? request_create_plain_send(transfer)
                                               : request_create_plain_receive(transfer);
     if (level_is_full())
-        matching_after_transfer(transfer);
+        matching_after_plain(transfer, access, is_blocking);
     if (!is_blocking) {
         if (LIKELY(call->request))
             launch(transfer, access);

@@ -61,10 +61,10 @@ static bool returns_at_once(const struct transfer *transfer)
            (!match->send_number || transfer->send_mode == SEND_BUFFERED || is_eager(transfer));
 }
 
-bool blocking_can_post_late(const struct transfer *transfer)
+ALWAYS_INLINE bool blocking_can_post_late(const struct transfer *transfer)
 {
     static struct seen_set sends;
-    if (transfer->send_mode != SEND_STANDARD || transfer->receive_mode || piggybacks_enabled ||
+    if (transfer->send_mode != SEND_STANDARD || peers_allow_threads || piggybacks_enabled ||
         transfer->call.is_unsound || !is_eager(transfer))
         return false;
     uint64_t data = transfer->send.type->serial << 32 | (uint32_t)transfer->send.count;
@@ -157,12 +157,14 @@ static inline bool test_quietly(MPI_Request *request, MPI_Status *status, int *e
     return is_complete || *error != MPI_SUCCESS;
 }
 
-static inline bool transfer_is_over(struct wait *wait)
+static ALWAYS_INLINE bool transfer_is_over(struct wait *wait)
 {
     struct requests *ours = wait->subject;
     MPI_Status *status = ((const struct transfer *)wait->call)->status;
+    /* If the wait ends here and all is well, the after step is soon enough to resolve it. */
     if (!ours->is_received &&
-        (ours->is_received = test_quietly(&ours->receive, status, &ours->receive_error)))
+        (ours->is_received = test_quietly(&ours->receive, status, &ours->receive_error)) &&
+        (!ours->is_sent || ours->receive_error != MPI_SUCCESS || peers_allow_threads))
         match_resolve(wait->call->match, status, ours->receive_error);
     if (!ours->is_sent)
         ours->is_sent = test_quietly(&ours->send, MPI_STATUS_IGNORE, &ours->send_error);

@@ -170,27 +170,27 @@ static NOINLINE void finish(struct call *call, struct request *request, const MP
 }
 
 /* Most requests were seen to complete while the call waited in our code. */
-static bool release_if_finished(struct request *request)
+static ALWAYS_INLINE bool release_if_finished(struct request *request)
 {
     struct match *match = request->match;
     peers_lock();
     bool is_finished = match->is_complete && match->has_steps && !match->comparison &&
                        !request->is_persistent && !match_needs_more(match);
     if (is_finished) {
-        match_end(match);
-        pool_give(&match_pool, match);
+        match_recycle(match);
         request->match = NULL;
     }
     peers_unlock();
     return is_finished;
 }
 
-void matching_request_completed(struct call *call, struct request *request,
-                                const MPI_Status *status)
+ALWAYS_INLINE void matching_request_completed(struct call *call, struct request *request,
+                                              const MPI_Status *status)
 {
     if (UNLIKELY(!channel_is_open() || !request->call))
         return;
-    if (request->is_shared && request->match && request->match->send_number)
+    if (request->is_shared &&
+        (request->match ? request->match->send_number : request->is_plain && request->sends))
         return; /* the program may wait for it only later; see shared_sends.c */
     if (!request->match || call->result != MPI_SUCCESS || !release_if_finished(request))
         finish(call, request, status);

@@ -42,8 +42,8 @@ void match_list_wait_edges(const struct match *match, const struct call *origin,
                        messages_envelope(group, "to receive its message", transfer->send_tag).text);
 }
 
-void match_add_send_step(const struct match *match, struct transfer *transfer,
-                         bool depends_on_timing)
+ALWAYS_INLINE void match_add_send_step(const struct match *match, struct transfer *transfer,
+                                       bool depends_on_timing)
 {
     bool is_synchronous = transfer->send_mode == SEND_SYNCHRONOUS;
     if (!is_synchronous && (transfer->send_mode != SEND_STANDARD || depends_on_timing))

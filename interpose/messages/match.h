@@ -18,7 +18,6 @@ struct match {
     uint64_t key;         /* of a collective; for a persistent one, of its latest start */
     int receiver;         /* its world rank, with a send_number */
     bool is_complete;     /* as the library has shown us */
-    bool is_posted_late;  /* after the real call */
     bool is_starting, may_be_cancelled;
     bool has_steps;  /* in the history */
     bool holds_lock; /* across the real call */
@@ -52,15 +51,21 @@ static inline void match_reset(struct match *match)
     *match = (struct match){.key = match->key};
 }
 
-/* Ends it too, and empties the slot, which may be empty. Takes the lock itself. */
+/* Ends it too, and frees it. */
+static ALWAYS_INLINE void match_recycle(struct match *match)
+{
+    match_end(match);
+    pool_give(&match_pool, match);
+}
+
+/* The same for a slot, which may be empty and is so afterwards. Takes the lock itself. */
 static ALWAYS_INLINE void match_destroy(struct match **slot)
 {
     struct match *match = *slot;
     if (!match)
         return;
     peers_lock();
-    match_end(match);
-    pool_give(&match_pool, match);
+    match_recycle(match);
     peers_unlock();
     *slot = NULL;
 }
@@ -129,18 +134,19 @@ static inline void match_return_lock(struct match *match)
     }
 }
 
+/* Gets the lock, whether or not the before step kept it. The caller releases it. */
+static inline void match_take_over_lock(struct match *match)
+{
+    if (!match->holds_lock)
+        peers_lock();
+    match->holds_lock = false;
+}
+
 /* transfer.c has the steps of every point-to-point operation, however it is started and completed.
  * Post it just before the library starts it, and keep the lock until that has, or has refused. */
+void transfer_post(struct match *match, struct transfer *transfer);
 void transfer_post_receive(struct match *match, struct transfer *transfer);
 void transfer_post_send(struct match *match, struct transfer *transfer);
-
-static ALWAYS_INLINE void transfer_post(struct match *match, struct transfer *transfer)
-{
-    if (transfer->receive_mode == RECEIVE_POSTED)
-        transfer_post_receive(match, transfer);
-    if (transfer->send_mode != SEND_NONE)
-        transfer_post_send(match, transfer);
-}
 
 static inline void transfer_set_handle(struct match *match, MPI_Request handle)
 {
@@ -160,8 +166,8 @@ bool transfer_names_a_source(const struct peer_group *group, const struct transf
 /* blocking.c. With a fresh call.match, either makes a blocking send or receive itself, or leaves it
  * to be forwarded. Releases the lock, unless it sets match->holds_lock. */
 void blocking_run(struct transfer *transfer);
-/* Whether a blocking call is a small send that repeats an earlier one. It then gets its record only
- * after the real call, so that the message is not delayed. */
+/* Whether a plain send is a small one that repeats an earlier one. It then gets its record only
+ * after the real call, so that the message is not delayed. Needs no lock. */
 bool blocking_can_post_late(const struct transfer *transfer);
 /* Waits until the transfer's source and tag find a message. With `message`, takes it too. Call it
  * without the lock; it returns the library's result with the lock held. */

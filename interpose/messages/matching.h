@@ -18,6 +18,9 @@ void matching_after_collective(struct call *call);
 
 void matching_before_transfer(struct transfer *transfer);
 void matching_after_transfer(struct transfer *transfer);
+/* The same two for a plain transfer. The second is for one that has succeeded. */
+void matching_before_plain(struct transfer *transfer, enum access access, bool is_blocking);
+void matching_after_plain(struct transfer *transfer, enum access access, bool is_blocking);
 void matching_before_general(struct general *general);
 void matching_after_general(struct general *general);
 void matching_before_window_sync(struct window_sync *sync);

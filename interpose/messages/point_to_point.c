@@ -98,15 +98,13 @@ void matching_before_transfer(struct transfer *transfer)
     }
     peers_lock();
     struct match *match = call->match = match_create();
-    if (!call_is_blocking(call)) {
-        match->holds_lock = true;
-        if (call->function->flags & FUNCTION_NONBLOCKING)
-            transfer_post(match, transfer);
-    } else if (blocking_can_post_late(transfer)) {
-        match->holds_lock = match->is_posted_late = true;
-    } else {
+    if (call_is_blocking(call)) {
         blocking_run(transfer); /* unlocks */
+        return;
     }
+    match->holds_lock = true;
+    if (call->function->flags & FUNCTION_NONBLOCKING)
+        transfer_post(match, transfer);
 }
 
 /* For a call that failed, or is partitioned. */
@@ -127,9 +125,7 @@ static void after_request_made(struct transfer *transfer)
 {
     struct call *call = &transfer->call;
     struct match *match = call->match;
-    if (UNLIKELY(!match->holds_lock))
-        peers_lock();
-    match->holds_lock = false;
+    match_take_over_lock(match);
     if (UNLIKELY(call->result != MPI_SUCCESS || transfer->is_partitioned))
         after_unusual_request(transfer);
     else
@@ -141,23 +137,10 @@ static void after_request_made(struct transfer *transfer)
     }
 }
 
-static NOINLINE void after_blocking(struct transfer *transfer)
+static void after_blocking(struct transfer *transfer)
 {
     struct call *call = &transfer->call;
     struct match *match = call->match;
-    if (LIKELY(match && call->result == MPI_SUCCESS)) {
-        if (!match->holds_lock)
-            peers_lock();
-        match->holds_lock = false;
-        if (match->is_posted_late)
-            transfer_post_send(match, transfer);
-        match_resolve(match, transfer->status, MPI_SUCCESS);
-        match_add_steps(match, call, false);
-        bool needs_more = match_needs_more(match);
-        peers_unlock();
-        if (LIKELY(!needs_more))
-            return;
-    }
     match_return_lock(match);
     if (call->result != MPI_SUCCESS && call->is_unsound && match &&
         transfer->receive_mode == RECEIVE_POSTED) {
@@ -168,7 +151,7 @@ static NOINLINE void after_blocking(struct transfer *transfer)
     transfer_finish(call, match, transfer, transfer->status, call->result, false);
 }
 
-void matching_after_transfer(struct transfer *transfer)
+NOINLINE void matching_after_transfer(struct transfer *transfer)
 {
     struct call *call = &transfer->call;
     if (UNLIKELY(!channel_is_open()))

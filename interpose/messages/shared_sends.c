@@ -22,22 +22,37 @@ static bool is_only_one_stored_at(const struct request *request, const MPI_Reque
     return request->home == handle && other == request;
 }
 
-void shared_sends_add_steps(const struct completion *completion)
+/* The step is all that a plain send's match was kept for. */
+static inline void add_steps(struct request *request)
+{
+    struct match *match = request->match;
+    if (UNLIKELY(!request->is_plain || !request->sends)) {
+        match_add_steps(match, request->call, false);
+        return;
+    }
+    if (LIKELY(!match->has_steps && !match->may_be_cancelled))
+        match_add_send_step(match, (struct transfer *)request->call, false);
+    pool_give(&match_pool, match);
+    request->match = NULL;
+}
+
+NOINLINE void shared_sends_add_steps(const struct completion *completion)
 {
     if (peers_have_seen_threads())
         return;
-    const struct request *judged = NULL;
+    handle_value judged = HANDLE_VALUE(MPI_REQUEST_NULL);
     bool are_all_meant = false;
-    for (int i = 0; i < completion->count; i++) {
-        struct request *request = completion->requests[i];
+    struct request *const *requests = completion->requests;
+    for (int i = 0, count = completion->count; i < count; i++) {
+        struct request *request = requests[i];
         if (!request || !request->is_shared || !request->is_active || !request->match ||
             !(request->match->send_number || request->match->receive))
             continue;
-        if (!judged || judged->object.value != request->object.value) {
-            judged = request;
+        if (UNLIKELY(judged != request->object.value)) {
+            judged = request->object.value;
             are_all_meant = is_whole_ring_claimed(request);
         }
-        if (are_all_meant || is_only_one_stored_at(request, &completion->handles[i]))
-            match_add_steps(request->match, request->call, false);
+        if (LIKELY(are_all_meant) || is_only_one_stored_at(request, &completion->handles[i]))
+            add_steps(request);
     }
 }

@@ -13,7 +13,8 @@ bool transfer_names_a_source(const struct peer_group *group, const struct transf
 }
 
 /* A ready send is known to be early if its record is here before the receive is posted. */
-static bool should_poll_before_posting(const struct peer_group *group, struct transfer *transfer)
+static ALWAYS_INLINE bool should_poll_before_posting(const struct peer_group *group,
+                                                     struct transfer *transfer)
 {
     static struct seen_set stacks;
     return seen_set_add(&stacks, call_stack(&transfer->call)->hash) ||
@@ -27,7 +28,7 @@ static bool has_no_status(const struct transfer *transfer)
     return transfer->send_mode != SEND_NONE && !call_is_blocking(&transfer->call);
 }
 
-NOINLINE void transfer_post_receive(struct match *match, struct transfer *transfer)
+ALWAYS_INLINE void transfer_post_receive(struct match *match, struct transfer *transfer)
 {
     struct peer_group *group = transfer->call.communicator->peers;
     if (UNLIKELY(!transfer_names_a_source(group, transfer)))
@@ -38,7 +39,7 @@ NOINLINE void transfer_post_receive(struct match *match, struct transfer *transf
         receive->has_no_status = true;
 }
 
-NOINLINE void transfer_post_send(struct match *match, struct transfer *transfer)
+ALWAYS_INLINE void transfer_post_send(struct match *match, struct transfer *transfer)
 {
     struct peer_group *group = transfer->call.communicator->peers;
     if (UNLIKELY(!is_rank(group, transfer->destination) || transfer->send_tag < 0))
@@ -46,6 +47,14 @@ NOINLINE void transfer_post_send(struct match *match, struct transfer *transfer)
     match->receiver = peer_group_target(group, transfer->destination);
     match->send_number = pairing_record_send(group, peer_of(match->receiver), transfer);
     wait_serve_in_passing(false);
+}
+
+NOINLINE void transfer_post(struct match *match, struct transfer *transfer)
+{
+    if (transfer->receive_mode == RECEIVE_POSTED)
+        transfer_post_receive(match, transfer);
+    if (transfer->send_mode != SEND_NONE)
+        transfer_post_send(match, transfer);
 }
 
 static void withdraw_send(struct match *match)

@@ -2,6 +2,7 @@
  * offsets in another rank's window. */
 #pragma once
 
+#include "base/macros.h"
 #include "state/datatype/datatype.h"
 
 /* The bytes of data, without holes. Saturates at INT64_MAX. */
@@ -50,10 +51,14 @@ static inline bool region_is_run(struct region region)
 static inline bool region_dense_span(struct region region, uintptr_t *low, uintptr_t *high)
 {
     int64_t first, bytes, end;
-    if (!region.type->is_dense || __builtin_mul_overflow(region.count, region.type->size, &bytes) ||
-        bytes <= 0 ||
-        __builtin_add_overflow((intptr_t)region.address, region.type->true_lower_bound, &first) ||
-        first < 0 || __builtin_add_overflow(first, bytes, &end))
+    if (UNLIKELY(!region.type->is_dense ||
+                 __builtin_mul_overflow(region.count, region.type->size, &bytes) ||
+                 __builtin_add_overflow((intptr_t)region.address, region.type->true_lower_bound,
+                                        &first)))
+        return false;
+    /* The sum of two positive numbers wraps to a negative one. */
+    end = (int64_t)((uint64_t)first + (uint64_t)bytes);
+    if (UNLIKELY(bytes <= 0 || (first | end) < 0))
         return false;
     *low = (uintptr_t)first;
     *high = (uintptr_t)end;

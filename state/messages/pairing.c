@@ -27,33 +27,59 @@ static NOINLINE void send_with_piggybacks(const struct peer *peer, const struct 
     byte_buffer_append(&message, record, sizeof *record);
     if (!record->is_partitioned)
         piggybacks_load(call, &message);
-    channel_send(peer->rank, TOPIC_SEND, message.bytes, message.size);
+    channel_send(peer->rank, TOPIC_SEND_WITH_PIGGYBACKS, message.bytes, message.size);
 }
 
-uint64_t pairing_record_send(struct peer_group *group, struct peer *peer, struct transfer *transfer)
+static NOINLINE void record_in_full(struct peer *peer, struct transfer *transfer, uint64_t context,
+                                    int64_t bytes, uint16_t site, bool is_news)
 {
-    struct call *call = &transfer->call;
-    const struct datatype *type = call->is_unsound ? NULL : transfer->send.type;
-    int64_t bytes = type
-                        ? region_bytes((struct region){.count = transfer->send.count, .type = type})
-                        : BYTES_UNKNOWN;
-    bool is_urgent = transfer->send_mode == SEND_READY;
-    uint16_t site =
-        sender_site_announce(peer, call, call->is_misdescribed ? NULL : type, bytes, &is_urgent);
     struct send_record loaded;
     struct send_record *record =
         UNLIKELY(piggybacks_enabled) ? &loaded : channel_queue_to(peer, TOPIC_SEND, sizeof *record);
-    record->context = pairing_context(group, transfer->is_partitioned);
-    record->bytes = bytes;
-    record->mark = history_mark();
-    record->tag = transfer->send_tag;
-    record->site = site;
-    record->mode = (uint8_t)transfer->send_mode;
-    record->is_partitioned = transfer->is_partitioned;
+    *record = (struct send_record){context,
+                                   bytes,
+                                   history_mark(),
+                                   transfer->send_tag,
+                                   site,
+                                   (uint8_t)transfer->send_mode,
+                                   transfer->is_partitioned};
     if (UNLIKELY(record == &loaded))
-        send_with_piggybacks(peer, record, call);
-    else if (UNLIKELY(is_urgent))
-        channel_flush(peer->rank);
+        send_with_piggybacks(peer, record, &transfer->call);
+    else if (UNLIKELY(is_news || transfer->send_mode == SEND_READY))
+        channel_flush_to(peer);
+}
+
+/* The site tells the function, and so the mode. */
+static inline bool record_as_repeat(struct peer *peer, int tag, uint64_t context, int64_t bytes,
+                                    uint16_t site)
+{
+    const struct send_record *first =
+        channel_growable(peer, TOPIC_SEND, sizeof(struct send_repeat));
+    if (!first || first->site != site || first->context != context || first->bytes != bytes ||
+        UNLIKELY(piggybacks_enabled))
+        return false;
+    uint64_t distance = history.recorded - first->mark.position;
+    if (UNLIKELY(distance > INT32_MAX))
+        return false;
+    struct send_repeat *repeat = channel_grow(peer, TOPIC_SEND, sizeof *repeat);
+    *repeat = (struct send_repeat){tag, 2 * (uint32_t)distance + history_mark().is_simulated};
+    return true;
+}
+
+ALWAYS_INLINE uint64_t pairing_record_send(struct peer_group *group, struct peer *peer,
+                                           struct transfer *transfer)
+{
+    struct call *call = &transfer->call;
+    const struct datatype *type = UNLIKELY(call->is_unsound) ? NULL : transfer->send.type;
+    int64_t bytes = LIKELY(type)
+                        ? region_bytes((struct region){.count = transfer->send.count, .type = type})
+                        : BYTES_UNKNOWN;
+    bool is_news = false;
+    uint16_t site =
+        sender_site_announce(peer, call, call->is_misdescribed ? NULL : type, bytes, &is_news);
+    uint64_t context = pairing_context(group, transfer->is_partitioned);
+    if (!record_as_repeat(peer, transfer->send_tag, context, bytes, site))
+        record_in_full(peer, transfer, context, bytes, site, is_news);
     return ++peer->messages.sent_count;
 }
 
@@ -92,7 +118,7 @@ static inline void unlist_arrival(struct arrival *arrival, struct envelope *enve
     DL_DELETE2(envelope->arrivals, arrival, prev_alike, next_alike);
 }
 
-struct posted_receive *pairing_new_receive(void)
+ALWAYS_INLINE struct posted_receive *pairing_new_receive(void)
 {
     return peers_take(&receive_pool, sizeof(struct posted_receive));
 }
@@ -127,8 +153,8 @@ static void complete_step(struct step *step, const struct arrival *arrival)
     step->peer_position = arrival->record.mark.position;
 }
 
-struct step *pairing_add_step(struct posted_receive *receive, struct call *origin,
-                              bool depends_on_timing)
+ALWAYS_INLINE struct step *pairing_add_step(struct posted_receive *receive, struct call *origin,
+                                            bool depends_on_timing)
 {
     struct step *step = history_add(
         origin, receive->state == RECEIVE_DROPPED ? STEP_NOTHING : STEP_UNPAIRED_RECEIVE,
@@ -206,7 +232,7 @@ struct arrival *pairing_find_arrival(uint64_t context, int source, int tag)
     return arrival;
 }
 
-void pairing_add_receive(struct posted_receive *receive, struct envelope *envelope)
+ALWAYS_INLINE void pairing_add_receive(struct posted_receive *receive, struct envelope *envelope)
 {
     struct arrival *arrival = envelope->arrivals;
     if (UNLIKELY(receive->group->has_lost_track || peers_memory_is_short)) {
@@ -239,37 +265,70 @@ static inline bool is_untracked(const struct send_record *record)
     return peers_memory_is_short || (group && group->has_lost_track);
 }
 
-void pairing_add_arrival(int sender, const void *bytes, size_t size)
+static ALWAYS_INLINE struct arrival *new_arrival(struct peer *peer,
+                                                 const struct send_record *record)
 {
-    const struct send_record *record = bytes;
-    struct peer *peer = peer_of(sender);
     struct arrival *arrival = peers_take(&arrival_pool, sizeof *arrival);
     postings_add(&peer->messages.postings, arrival, history.simulated);
     arrival->record = *record;
-    arrival->sender = sender;
+    arrival->sender = peer->rank;
     arrival->number = peer->messages.postings.count;
     arrival->stamp = ++pairing_last_stamp;
     arrival->site = peer->messages.sites.items[record->site];
     arrival->site->references++;
-    /* A record from the pool has no piggyback data left. */
-    if (UNLIKELY(size > sizeof *record))
-        piggybacks_expand(sender, record + 1, size - sizeof *record, &arrival->piggyback_data);
-    if (UNLIKELY(is_untracked(record))) {
+    return arrival;
+}
+
+static ALWAYS_INLINE void file_arrival(struct peer *peer, struct arrival *arrival, int tag,
+                                       struct history_mark mark)
+{
+    if (UNLIKELY(is_untracked(&arrival->record))) {
         discard_arrival(arrival);
         return;
     }
-    if (UNLIKELY(record->mode == SEND_READY))
-        peer->messages.sends_ready = pairing_has_seen_ready_send = true;
-    history_note_mark(peer, record->mark);
-
-    envelopes_trim();
-    struct envelope *envelope = envelope_of(record->context, sender, record->tag);
+    history_note_mark(peer, mark);
+    struct envelope *envelope = envelope_of(arrival->record.context, peer->rank, tag);
     if (envelope->unpaired) {
         pair(take_unpaired(peer, envelope), arrival);
     } else {
         DL_APPEND(peer->messages.arrivals, arrival);
         DL_APPEND2(envelope->arrivals, arrival, prev_alike, next_alike);
     }
+}
+
+static void add_first_arrival(struct peer *peer, struct arrival *arrival)
+{
+    if (UNLIKELY(arrival->record.mode == SEND_READY))
+        peer->messages.sends_ready = pairing_has_seen_ready_send = true;
+    envelopes_trim();
+    file_arrival(peer, arrival, arrival->record.tag, arrival->record.mark);
+}
+
+void pairing_add_arrivals(int sender, const void *bytes, size_t size)
+{
+    const struct send_record *first = bytes;
+    const struct send_repeat *repeat = (const void *)(first + 1);
+    const struct send_repeat *end = (const void *)((const char *)bytes + size);
+    struct peer *peer = peer_of(sender);
+    add_first_arrival(peer, new_arrival(peer, first));
+    for (; repeat < end; repeat++) {
+        struct arrival *arrival = new_arrival(peer, first);
+        struct history_mark mark = {first->mark.position + repeat->mark / 2, repeat->mark % 2};
+        arrival->record.tag = repeat->tag;
+        arrival->record.mark = mark;
+        file_arrival(peer, arrival, repeat->tag, mark);
+    }
+}
+
+/* A record from the pool has no piggyback data left. */
+void pairing_add_loaded_arrival(int sender, const void *bytes, size_t size)
+{
+    const struct send_record *record = bytes;
+    struct peer *peer = peer_of(sender);
+    struct arrival *arrival = new_arrival(peer, record);
+    if (size > sizeof *record)
+        piggybacks_expand(sender, record + 1, size - sizeof *record, &arrival->piggyback_data);
+    add_first_arrival(peer, arrival);
 }
 
 static void withdraw(struct arrival *arrival, struct envelope *envelope)

@@ -23,6 +23,13 @@ struct send_record {
     uint8_t is_partitioned;
 };
 
+/* Stands for a later message that differs from a send_record only in these. Any number of them
+ * may follow that record. */
+struct send_repeat {
+    int32_t tag;
+    uint32_t mark; /* twice the distance from the record's position, plus is_simulated */
+};
+
 /* A record at the receiver. The message itself may come earlier or later. */
 struct arrival {
     struct arrival *prev, *next;             /* among its sender's, until it is paired */
@@ -69,8 +76,9 @@ struct posted_receive {
 };
 
 void pairing_listen(void);
-/* For each message on TOPIC_SEND. */
-void pairing_add_arrival(int sender, const void *bytes, size_t size);
+/* For each message on TOPIC_SEND, and on TOPIC_SEND_WITH_PIGGYBACKS. */
+void pairing_add_arrivals(int sender, const void *bytes, size_t size);
+void pairing_add_loaded_arrival(int sender, const void *bytes, size_t size);
 
 /* Receives that are both paired and described, oldest first. Use the next function. */
 extern struct posted_receive *pairing_offered;

@@ -35,7 +35,7 @@ static ALWAYS_INLINE void describe(struct posted_receive *receive, struct transf
     datatype_retain(type);
 }
 
-struct posted_receive *posted_add(struct peer_group *group, struct transfer *transfer)
+ALWAYS_INLINE struct posted_receive *posted_add(struct peer_group *group, struct transfer *transfer)
 {
     int source = transfer->source, tag = transfer->receive_tag;
     bool is_wildcard = source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG, was_probed = false;
@@ -302,7 +302,7 @@ static NOINLINE bool resolve_if_complete(struct posted_receive *receive)
     return true;
 }
 
-bool posted_poll(uint64_t context, int source, int tag, const struct posted_receive *end)
+NOINLINE bool posted_poll(uint64_t context, int source, int tag, const struct posted_receive *end)
 {
     for (struct posted_receive *first; (first = posted_may_take(context, source, tag));) {
         if (end && first->stamp > end->stamp)

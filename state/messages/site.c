@@ -10,6 +10,10 @@ struct announced_site {
     uint64_t key;
     int64_t most_bytes;
     uint16_t number;
+    /* What the key was last made from. */
+    const struct stack *stack;
+    const struct function *function;
+    uint64_t type_serial;
     UT_hash_handle hh;
 };
 
@@ -44,9 +48,14 @@ static void send_description(int rank, struct call *call, const struct datatype 
     byte_buffer_free(&message);
 }
 
-NOINLINE static struct announced_site *find_or_announce(struct peer *peer, struct call *call,
-                                                        const struct datatype *type, uint64_t key)
+static struct announced_site *find_or_announce(struct peer *peer, struct call *call,
+                                               const struct datatype *type)
 {
+    /* A type of one basic type has the same signature at any size, which the record gives. */
+    uint64_t signature =
+        !type ? 0 : type->signature_hash + (type->basic ? 1 : (uint64_t)type->size);
+    uint64_t key = hash_pair(call_stack(call)->hash + call->function->id,
+                             signature + ((uint64_t)peer->rank << 32));
     struct announced_site *site;
     HASH_FIND_BYHASHVALUE(hh, announced, &key, sizeof key, (unsigned)key, site);
     if (LIKELY(site))
@@ -63,17 +72,30 @@ NOINLINE static struct announced_site *find_or_announce(struct peer *peer, struc
     return site;
 }
 
-uint16_t sender_site_announce(struct peer *peer, struct call *call, const struct datatype *type,
-                              int64_t bytes, bool *is_news)
+static inline uint64_t serial_of(const struct datatype *type)
 {
-    /* A type of one basic type has the same signature at any size, which the record gives. */
-    uint64_t signature =
-        !type ? 0 : type->signature_hash + (type->basic ? 1 : (uint64_t)type->size);
-    uint64_t key = hash_pair(call_stack(call)->hash + call->function->id,
-                             signature + ((uint64_t)peer->rank << 32));
+    return LIKELY(type) ? type->serial : UINT64_MAX;
+}
+
+static NOINLINE struct announced_site *change_site(struct peer *peer, struct call *call,
+                                                   const struct datatype *type)
+{
+    struct announced_site *site = find_or_announce(peer, call, type);
+    site->stack = call->stack;
+    site->function = call->function;
+    site->type_serial = serial_of(type);
+    return peer->messages.latest_site = site;
+}
+
+ALWAYS_INLINE uint16_t sender_site_announce(struct peer *peer, struct call *call,
+                                            const struct datatype *type, int64_t bytes,
+                                            bool *is_news)
+{
+    const struct stack *stack = call_stack(call);
     struct announced_site *site = peer->messages.latest_site;
-    if (!site || site->key != key)
-        site = peer->messages.latest_site = find_or_announce(peer, call, type, key);
+    if (!site || site->stack != stack || site->function != call->function ||
+        site->type_serial != serial_of(type))
+        site = change_site(peer, call, type);
     if (UNLIKELY(bytes > site->most_bytes)) {
         site->most_bytes = bytes;
         *is_news = true;

@@ -109,6 +109,9 @@ static ALWAYS_INLINE struct request *create_plain(struct transfer *transfer, enu
         request->is_plain = true;
         request->sends = access == ACCESS_READ;
         request->only_receives = access == ACCESS_WRITE;
+        request->peer = access == ACCESS_READ ? transfer->destination : transfer->source;
+        request->tag = access == ACCESS_READ ? transfer->send_tag : transfer->receive_tag;
+        request->comm = transfer->comm;
         if (needs_descriptor)
             request_descriptor_copy_plain(request, transfer, access);
         if (request->is_shared && PEEK(thread_count) == 1)
@@ -120,12 +123,12 @@ static ALWAYS_INLINE struct request *create_plain(struct transfer *transfer, enu
     return request;
 }
 
-struct request *request_create_plain_send(struct transfer *transfer)
+ALWAYS_INLINE struct request *request_create_plain_send(struct transfer *transfer)
 {
     return create_plain(transfer, ACCESS_READ);
 }
 
-struct request *request_create_plain_receive(struct transfer *transfer)
+ALWAYS_INLINE struct request *request_create_plain_receive(struct transfer *transfer)
 {
     return create_plain(transfer, ACCESS_WRITE);
 }

@@ -13,6 +13,7 @@ struct request {
     bool sends;             /* it is point-to-point, and may receive too */
     bool only_receives;     /* it is point-to-point */
     bool is_plain;          /* made by a plain transfer */
+    bool has_references;    /* of a plain one: to a communicator or datatype of the program's */
 
     /* The libraries give one value to all operations that were complete at once. Which of them the
      * program means by that value is then a guess, and all of them are done when one is. */
@@ -41,6 +42,8 @@ struct request {
 
     /* From here on, a recycled record starts as its last request left it. */
     uint8_t plain_access; /* if `descriptor` is of a plain transfer: its buffer's enum access */
+    int peer, tag;        /* these three are as a plain transfer was given them */
+    MPI_Comm comm;
     struct request *next_ended;
     union request_descriptor {
         struct call call;

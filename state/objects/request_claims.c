@@ -168,7 +168,8 @@ static ALWAYS_INLINE void unclaim_each(const struct completion *completion,
     bool may_end = completion->kind != COMPLETION_GET_STATUS;
     const MPI_Request *handles = completion->handles;
     struct request *const *requests = completion->requests;
-    for (int index = 0, count = completion->count; index < count; index++) {
+    /* Backwards, so that a ring's entry in the table changes last, and only once. */
+    for (int index = completion->count; index-- > 0;) {
         struct request *request = requests[index];
         if (!request)
             continue;

@@ -18,6 +18,9 @@ static ALWAYS_INLINE void request_descriptor_copy_plain(struct request *request,
                                                         struct transfer *transfer,
                                                         enum access access)
 {
+    const struct buffer *original = transfer_plain_buffer(transfer, access);
+    struct object *communicator = &transfer->call.communicator->object;
+    request->has_references = communicator->origin != ORIGIN_PREDEFINED || !original->type->name;
     if (UNLIKELY(request->plain_access != access)) {
         request_descriptor_copy(request, &transfer->call);
         request->plain_access = access;
@@ -25,15 +28,20 @@ static ALWAYS_INLINE void request_descriptor_copy_plain(struct request *request,
     }
     struct transfer *copy = &request->descriptor->transfer;
     struct buffer *buffer = transfer_plain_buffer(copy, access);
-    const struct buffer *original = transfer_plain_buffer(transfer, access);
-    memcpy(copy, transfer, offsetof(struct transfer, send));
+    /* A wide load of `result`, which was just stored, would have to wait until the message's stores
+     * before it have reached the other core. */
+    size_t rest = offsetof(struct transfer, call.request_handle);
+    memcpy(copy, transfer, offsetof(struct transfer, call.result));
+    memcpy((char *)copy + rest, (char *)transfer + rest, offsetof(struct transfer, send) - rest);
     memcpy(buffer, original, offsetof(struct buffer, access));
     copy->call.outer = NULL;
     copy->call.buffers[0] = buffer;
     copy->call.request = request;
     request->call = &copy->call;
-    table_pin(&transfer->call.communicator->object);
-    datatype_retain(original->type);
+    if (request->has_references) {
+        table_pin(communicator);
+        datatype_retain(original->type);
+    }
 }
 
 /* Needs the table's lock held. Does nothing and returns false, unless the transfer is plain and its
@@ -42,7 +50,7 @@ static ALWAYS_INLINE bool request_descriptor_release_plain(struct request *reque
 {
     if (UNLIKELY(!request->is_plain))
         return false;
-    if (!request->call)
+    if (!request->has_references)
         return true;
     struct transfer *copy = &request->descriptor->transfer;
     struct object *communicator = &copy->call.communicator->object;

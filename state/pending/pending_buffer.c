@@ -130,11 +130,11 @@ struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pe
     return *owner = pending;
 }
 
-static ALWAYS_INLINE struct pending_buffer *try_add(const struct call *call,
-                                                    const struct buffer *buffer, enum access access)
+struct pending_buffer *pending_buffer_try_add(struct pending_buffer **owner,
+                                              const struct call *call, struct region region,
+                                              enum access access)
 {
     uintptr_t low, high;
-    struct region region = {buffer->address, buffer->count, buffer->type};
     if (UNLIKELY(!region.type->name || !region_dense_span(region, &low, &high) ||
                  !index_enter_if_favoured()))
         return NULL;
@@ -154,17 +154,7 @@ static ALWAYS_INLINE struct pending_buffer *try_add(const struct call *call,
         pending_list_add(&pending_indexes[usage].unsorted, pending);
     }
     index_leave_as_favoured();
-    return pending;
-}
-
-struct pending_buffer *pending_buffer_try_add(struct pending_buffer **owner,
-                                              const struct call *call, const struct buffer *buffer)
-{
-    if (UNLIKELY(*owner || !call->stack))
-        return NULL;
-    if (buffer->access == ACCESS_READ)
-        return *owner = try_add(call, buffer, ACCESS_READ);
-    return *owner = buffer->access == ACCESS_WRITE ? try_add(call, buffer, ACCESS_WRITE) : NULL;
+    return *owner = pending;
 }
 
 bool pending_buffer_grow(struct pending_buffer *pending, int64_t count)

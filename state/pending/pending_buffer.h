@@ -97,10 +97,12 @@ static inline void pending_list_remove(struct pending_buffer *pending)
 struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pending_kind kind,
                                           struct call *call, const char *parameter,
                                           struct region region, enum access access);
-/* The same for a plain buffer of a send or receive, if that takes only a few steps: its type is
- * predefined and dense, and this thread has had the index to itself. Else NULL. */
+/* The same for the one buffer of a send or receive whose stack is known, if that takes only a few
+ * steps: its type is predefined and dense, and this thread has had the index to itself. Else NULL.
+ * `*owner` is empty. */
 struct pending_buffer *pending_buffer_try_add(struct pending_buffer **owner,
-                                              const struct call *call, const struct buffer *buffer);
+                                              const struct call *call, struct region region,
+                                              enum access access);
 /* Gives a buffer without a checksum more items. False if its start would move, or its end overflow.
  */
 bool pending_buffer_grow(struct pending_buffer *pending, int64_t count);

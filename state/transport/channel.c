@@ -110,6 +110,7 @@ static NOINLINE void send_in_pieces(int rank, struct byte_buffer *bytes)
 void channel_flush_to(struct peer *peer)
 {
     struct byte_buffer *outbox = &peer->channel.outbox;
+    peer->channel.latest = NULL;
     if (outbox->size == 0 || is_silent) {
         outbox->size = 0;
         return;
@@ -136,7 +137,9 @@ NOINLINE void *channel_queue(int rank, enum topic topic, size_t size)
         peer->channel.needs_confirmation = true;
         channel_activity++;
     }
-    return chunk_add(&peer->channel.outbox, topic, size);
+    void *room = chunk_add(&peer->channel.outbox, topic, size);
+    peer->channel.latest = (struct chunk *)room - 1;
+    return room;
 }
 
 void channel_flush(int rank)

@@ -16,6 +16,7 @@ enum topic {
     TOPIC_EXCHANGE,
     TOPIC_SEND_SITE,
     TOPIC_SEND,
+    TOPIC_SEND_WITH_PIGGYBACKS,
     TOPIC_SEND_WITHDRAWN,
     TOPIC_RMA,
     TOPIC_VERIFY,
@@ -91,9 +92,31 @@ static ALWAYS_INLINE void *channel_queue_to(struct peer *peer, enum topic topic,
     if (UNLIKELY(end > CHANNEL_BATCH_BYTES || end > outbox->capacity || size % 8 != 0 ||
                  !peer->channel.is_listed || !peer->channel.needs_confirmation))
         return channel_queue(peer->rank, topic, size);
-    struct chunk *chunk = (struct chunk *)(outbox->bytes + outbox->size);
+    struct chunk *chunk = peer->channel.latest = (struct chunk *)(outbox->bytes + outbox->size);
     *chunk = (struct chunk){(uint32_t)size, topic};
     outbox->size = end;
     channel_activity += topic < TOPIC_FLUSH_REQUEST;
     return chunk->bytes;
+}
+
+/* The last message for `peer`, if it has that topic, has not left, and can grow by `size` bytes. */
+static inline const void *channel_growable(const struct peer *peer, enum topic topic, size_t size)
+{
+    const struct byte_buffer *outbox = &peer->channel.outbox;
+    const struct chunk *latest = peer->channel.latest;
+    return latest && latest->tag == topic && outbox->size + size <= CHANNEL_BATCH_BYTES &&
+                   outbox->size + size <= outbox->capacity
+               ? latest->bytes
+               : NULL;
+}
+
+/* Room for those bytes. Their number and the message's size are multiples of 8. */
+static inline void *channel_grow(struct peer *peer, enum topic topic, size_t size)
+{
+    struct byte_buffer *outbox = &peer->channel.outbox;
+    void *room = outbox->bytes + outbox->size;
+    outbox->size += size;
+    peer->channel.latest->size += (uint32_t)size;
+    channel_activity += topic < TOPIC_FLUSH_REQUEST;
+    return room;
 }

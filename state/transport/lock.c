@@ -4,15 +4,21 @@
 #include "state/thread.h"
 
 bool peers_allow_threads;
+void (*peers_put_off)(void);
 
 /* It spins rather than sleeps on a futex, where a thread would look parked to deadlock proofs. */
 static struct lock lock;
 static _Thread_local unsigned depth;
 
-NOINLINE void peers_lock_for_threads(void)
+NOINLINE void peers_lock_slowly(void)
 {
-    if (depth++ == 0)
+    void (*work)(void) = peers_put_off;
+    if (work) {
+        peers_put_off = NULL;
+        work();
+    } else if (depth++ == 0) {
         lock_acquire(&lock);
+    }
 }
 
 NOINLINE void peers_unlock_for_threads(void)

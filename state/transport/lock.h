@@ -8,7 +8,11 @@
 /* Whether the library lets several threads into MPI at once. */
 extern bool peers_allow_threads;
 
-void peers_lock_for_threads(void);
+/* What a call has left undone so as to return sooner, or NULL. The next peers_lock does it, so
+ * nobody sees the state without it. Only for a rank that does not allow threads. */
+extern void (*peers_put_off)(void);
+
+void peers_lock_slowly(void);
 void peers_unlock_for_threads(void);
 
 /* One recursive lock guards everything in state/transport/, and is held while any callback runs, so
@@ -17,8 +21,8 @@ void peers_unlock_for_threads(void);
  * costs nothing below MPI_THREAD_MULTIPLE. Never wait with it held. */
 static inline void peers_lock(void)
 {
-    if (UNLIKELY(peers_allow_threads))
-        peers_lock_for_threads();
+    if (UNLIKELY(peers_allow_threads || peers_put_off))
+        peers_lock_slowly();
 }
 
 static inline void peers_unlock(void)

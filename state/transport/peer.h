@@ -13,6 +13,7 @@ struct peer {
     struct {
         struct byte_buffer outbox;
         struct byte_buffer incomplete; /* the start of a message that spans several batches */
+        struct chunk *latest;          /* the last message in the outbox, or NULL */
         bool is_listed;                /* among those with something in the outbox */
         struct peer *next_listed;
         bool was_sent_to, needs_confirmation, is_confirming;

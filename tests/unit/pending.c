@@ -40,9 +40,8 @@ static struct pending_buffer *add(uintptr_t low, uintptr_t bytes, enum access ac
 {
     struct pending_buffer *owner = NULL;
     struct region region = {(char *)low, (int64_t)bytes, &byte};
-    struct buffer buffer = {region.address, region.count, .access = access, .type = &byte};
     struct pending_buffer *pending =
-        bytes % 2 ? pending_buffer_try_add(&owner, &call, &buffer) : NULL;
+        bytes % 2 ? pending_buffer_try_add(&owner, &call, region, access) : NULL;
     if (!pending)
         pending = pending_buffer_add(&owner, PENDING_OPERATION, &call, "buf", region, access);
     assert_ptr_equal(pending, owner);
