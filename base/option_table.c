@@ -3,8 +3,11 @@
 #include "base/names.h"
 #include "base/options.h"
 
-struct options options = {
-    .level = LEVEL_FULL, .error_exitcode = 66, .stall_timeout = 300, .doctor_seconds = 50};
+struct options options = {.level = LEVEL_FULL,
+                          .known_issues = true,
+                          .error_exitcode = 66,
+                          .stall_timeout = 300,
+                          .doctor_seconds = 50};
 
 enum { RANKS = OPTION_FOR_RANKS, REPORT = OPTION_FOR_REPORT, BOTH = RANKS | REPORT };
 
@@ -30,16 +33,26 @@ const struct option_row option_table[] = {
     {"expect-errors", OPTION_SWITCH, BOTH, &options.expect_errors, NULL, NULL,
      "only count a wrong call that the library refuses, and MPI_Abort in a command that passes"},
     {"stall-timeout", OPTION_SECONDS, RANKS, &options.stall_timeout, "SECONDS", "300",
-     "report a call that blocks for longer than this"},
+     "report a rank that is blocked, or polls in vain, for longer than this"},
+    {"halt-on-stall", OPTION_SWITCH, RANKS, &options.halt_on_stall, NULL, NULL,
+     "make a stall an error, and end the job with its report"},
     {"wait-for-debugger", OPTION_SECONDS, RANKS | OPTION_MAY_BE_ENDLESS, &options.wait_for_debugger,
      "SECONDS", NULL,
      "stop a rank at its first error, and say how to attach; without SECONDS, for as long as it "
      "takes"},
     {"log-dir", OPTION_PATH, RANKS, &options.log_dir, "DIR", NULL, "keep the per-rank logs there"},
+    {"own", OPTION_LIST, BOTH | OPTION_REPEATS, &options.own, "PATH", NULL,
+     "your code: a folder, a file or a pattern, or !PATH for a part that is not; findings wholly "
+     "within other code do not fail the run; may be repeated"},
+    {"known-issues", OPTION_SWITCH, BOTH, &options.known_issues, NULL, "yes",
+     "list the known faults of common libraries, without failing; =no treats them like any "
+     "finding"},
     {"suppressions", OPTION_PATH, BOTH | OPTION_REPEATS, &options.suppressions, "FILE", NULL,
      "count the findings that this file lists, but neither show them nor fail; may be repeated"},
     {"gen-suppressions", OPTION_PATH, REPORT, &options.gen_suppressions, "FILE", NULL,
      "write suppressions that silence this run's findings"},
+    {"update-suppressions", OPTION_PATH, BOTH, &options.update_suppressions, "FILE", NULL,
+     "use this baseline, then add this run's new findings to it and remove its unused entries"},
     {"json", OPTION_PATH, REPORT, &options.json, "FILE", NULL, "write the merged report as JSON"},
     {"sarif", OPTION_PATH, REPORT, &options.sarif, "FILE", NULL, "write it as SARIF 2.1.0"},
     {"junit", OPTION_PATH, REPORT, &options.junit, "FILE", NULL, "write it as JUnit XML"},

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "cli/github.h"
+#include "report/suppress.h"
 #include "report/text.h"
 
 #include <stdlib.h>
@@ -48,7 +49,8 @@ void console_print_findings(struct merge *merge, size_t limit)
         merge_fold(merge);
     for (struct merged_finding *finding = merge->findings; finding && limit--;
          finding = finding->hh.next) {
-        if (!finding->record || finding->joined_to || finding->ranks_printed ||
+        if (!finding->record || finding->joined_to || finding->is_third_party ||
+            finding->ranks_printed ||
             (is_final ? merge_is_expected(finding) : may_be_expected(finding)))
             continue;
         if (!finding->folded_into && printed[finding->severity] < FINDINGS_PRINTED_MAX)
@@ -105,6 +107,23 @@ void console_print_gaps(const struct merge *merge, size_t first)
     end_list("incomplete", count);
 }
 
+/* A known issue gets one line, however many findings it has. */
+static void print_third_party(const struct merge *merge)
+{
+    json_t *issues = json_object();
+    size_t count = 0;
+    MERGE_EACH_SHOWN (finding, merge) {
+        json_t *value = finding->is_third_party ? merge_finding_json(merge, finding) : NULL;
+        const char *issue = json_get_text(value, "known_issue");
+        if (*issue ? !json_object_get(issues, issue) : value && count++ < LINES_LISTED_MAX)
+            suppress_print_third_party(value);
+        json_object_set_new(issues, issue, json_true());
+        json_decref(value);
+    }
+    end_list("third party", count);
+    json_decref(issues);
+}
+
 void console_print_rest(struct merge *merge)
 {
     setlinebuf(stderr);
@@ -116,10 +135,11 @@ void console_print_rest(struct merge *merge)
     github_report(merge);
     size_t unprinted = 0;
     MERGE_EACH_SHOWN (finding, merge)
-        unprinted += !finding->ranks_printed;
+        unprinted += !finding->ranks_printed && !finding->is_third_party;
     if (unprinted)
         complain("note: %zu more finding%s would follow; --json and --html have them", unprinted,
                  plural(unprinted));
+    print_third_party(merge);
     size_t notes = 0;
     JSON_EACH (remark, merge->remarks) {
         if (!merge_is_gap(merge, remark))
@@ -129,9 +149,11 @@ void console_print_rest(struct merge *merge)
     console_print_gaps(merge, 0);
     if (!json_array_size(merge->jobs))
         return;
+    size_t unused = 0;
     JSON_EACH (entry, merge->unused_suppressions)
-        print_item("note", entry_index, entry, "{file}:{line}: unused suppression '{name}'\n");
-    end_list("note", json_array_size(merge->unused_suppressions));
+        if (strcmp(json_get_text(entry, "file"), options.update_suppressions ?: "") != 0)
+            print_item("note", unused++, entry, "{file}:{line}: unused suppression '{name}'\n");
+    end_list("note", unused);
     fputs("mpiguard: ", stderr);
     merge_write_totals(stderr, merge);
     fputc('\n', stderr);

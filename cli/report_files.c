@@ -18,12 +18,18 @@ static const struct report_file {
     {"junit", "a JUnit report", &options.junit, format_junit, {"<testsuites name=\"mpiguard\""}},
     {"html", "an HTML report", &options.html, format_html, {"<title>mpiguard report</title>"}},
     {"gen-suppressions", "a suppression file", &options.gen_suppressions, format_baseline, {0}},
+    {"update-suppressions",
+     "a suppression file",
+     &options.update_suppressions,
+     format_updated_baseline,
+     {0}},
 };
 
-static const struct report_file *const baseline = &report_files[LENGTH_OF(report_files) - 1];
+static const struct report_file *const updated = &report_files[LENGTH_OF(report_files) - 1],
+                                       *const baseline = &report_files[LENGTH_OF(report_files) - 2];
 
 #define EACH_ASKED_FOR(file)                                                                       \
-    for (const struct report_file *(file) = report_files; (file) <= baseline; (file)++)            \
+    for (const struct report_file *(file) = report_files; (file) <= updated; (file)++)             \
         if (*(file)->path)
 
 enum content { CONTENT_NONE, CONTENT_SAME_KIND, CONTENT_OTHER };
@@ -70,7 +76,8 @@ static bool may_write(const struct report_file *file)
 {
     if (!output_file_prepare(*file->path))
         return complain("cannot write %s: %s", *file->path, strerror(errno));
-    return content_of(file) != CONTENT_OTHER ||
+    /* The file to update has been read as suppressions, and keeps what else it has. */
+    return file == updated || content_of(file) != CONTENT_OTHER ||
            complain("--%s will not overwrite %s, which is not %s of mpiguard's; name another file, "
                     "as in --%s=FILE",
                     file->option, *file->path, file->kind, file->option);
@@ -114,7 +121,7 @@ void report_files_invalidate(const char *reason)
     merge_start(&merge);
     merge_gap(&merge, "%s", reason);
     EACH_ASKED_FOR (file) {
-        if (file != baseline && content_of(file) == CONTENT_SAME_KIND)
+        if (file < baseline && content_of(file) == CONTENT_SAME_KIND)
             write_file(file, &merge);
     }
 }
@@ -123,14 +130,35 @@ bool report_files_write(const struct merge *merge)
 {
     bool is_written = true;
     EACH_ASKED_FOR (file) {
-        if (file != baseline && !write_file(file, merge))
+        if (file < baseline && !write_file(file, merge))
             is_written = false;
     }
     return is_written;
 }
 
+static bool update_baseline(const struct merge *merge, bool has_command_failed)
+{
+    if (has_command_failed || !merge->has_run_to_end) {
+        complain("%s is not updated, since %s; --gen-suppressions with a new file gives this run's "
+                 "entries",
+                 *updated->path,
+                 has_command_failed         ? "the command failed"
+                 : merge_is_complete(merge) ? "a job did not run to its end"
+                                            : "the run was not fully checked");
+        return true;
+    }
+    if (!write_file(updated, merge))
+        return false;
+    size_t added = json_object_size(merge->baseline);
+    complain("%s: %zu %s added, %zu removed", *updated->path, added,
+             added == 1 ? "entry" : "entries", baseline_count_dropped());
+    return true;
+}
+
 bool report_files_write_baseline(const struct merge *merge, bool has_command_failed)
 {
+    if (*updated->path && !update_baseline(merge, has_command_failed))
+        return false;
     if (!*baseline->path)
         return true;
     if ((has_command_failed || !merge_is_complete(merge)) &&

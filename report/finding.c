@@ -56,7 +56,8 @@ static struct finding *finding_create(uint64_t key, enum rule rule, enum severit
     struct finding *finding = malloc(sizeof *finding);
     struct repeat_counter *counter = NULL;
     bool is_first = false;
-    if (!body || !finding || !(counter = repeats_add(key, finding_cause(body), &is_first)))
+    if (!body || !finding ||
+        !(counter = repeats_add(key, finding_cause(body), finding_id(body), &is_first)))
         report_without_memory(rule, severity, call, stack);
     may_be_refused = may_be_refused && counter && refusals_await(counter, rule);
     if (!is_first) {
@@ -182,6 +183,11 @@ static void append_background(struct finding *finding)
     json_decref(finding->background);
 }
 
+void finding_evidence(struct finding *finding, const char *key, json_t *value)
+{
+    json_object_set_new(finding->body, key, value);
+}
+
 void finding_add_rank(struct finding *finding, int rank)
 {
     rank = rank_meant(rank);
@@ -216,13 +222,13 @@ static void show(json_t *record)
 {
     bool is_error = strcmp(json_get_text(record, "severity"), "error") == 0;
     enum severity severity = is_error ? SEVERITY_ERROR : SEVERITY_WARNING;
-    if (rank_record_finding(severity))
+    bool is_own = !finding_is_third_party(record);
+    if (is_own ? rank_record_finding(severity) : !log_is_collected())
         printing_show(record, severity);
-    if ((is_error || severity_fails_run(severity)) &&
-        !json_is_true(json_object_get(record, "third_party")))
+    if (is_own && (is_error || severity_fails_run(severity)))
         debugger_wait();
     json_decref(record);
-    if (options.halt_on_error && is_error)
+    if (options.halt_on_error && is_own && is_error)
         rank_end_job();
 }
 
@@ -238,6 +244,8 @@ void finding_emit(struct finding *finding)
 {
     int saved_errno = errno;
     append_background(finding);
+    suppress_judge(finding->body);
+    repeats_add_path(finding_cause(finding->body));
     if (!finding->ranks)
         finding_add_rank(finding, THIS_RANK);
     /* The members are in the order that the merger expects, so that it need not parse the rest of

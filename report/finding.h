@@ -15,6 +15,7 @@
 #include "symbols/stack.h"
 
 struct finding;
+struct json_t;
 
 enum { THIS_RANK = -1 };
 
@@ -45,6 +46,8 @@ void finding_background(struct finding *finding, const char *label, const struct
 /* Ties it to other findings in a way that its stacks do not show. `stack` may be NULL. */
 void finding_clue(struct finding *finding, enum clue_role role, const char *kind,
                   const struct stack *stack);
+/* Adds a member that only the log has, for report/blame.c. Takes the reference. */
+void finding_evidence(struct finding *finding, const char *key, struct json_t *value);
 /* Adds a rank that is involved. Without any, the finding is this rank's. */
 void finding_add_rank(struct finding *finding, int rank);
 /* Adds an edge to a deadlock's wait-for graph. */

@@ -1,7 +1,11 @@
 #include "report/printing.h"
 
+#include "base/hashing.h"
 #include "base/lock.h"
 #include "report/causes.h"
+#include "report/identity.h"
+#include "report/repeats.h"
+#include "report/suppress.h"
 #include "report/text.h"
 
 struct printed_finding {
@@ -14,8 +18,16 @@ static struct cause_index printed;
 
 void printing_show(json_t *record, enum severity severity)
 {
-    struct printed_finding *finding =
-        json_is_true(json_object_get(record, "third_party")) ? NULL : malloc(sizeof *finding);
+    /* A cause is printed once, by whatever paths it is reached, and so is a known issue. */
+    const char *issue = json_get_text(record, "known_issue");
+    if (!repeats_add_path(
+            hash_text(*issue ? 0 : finding_cause(record), *issue ? issue : "printed")))
+        return;
+    if (finding_is_third_party(record)) {
+        suppress_print_third_party(record);
+        return;
+    }
+    struct printed_finding *finding = malloc(sizeof *finding);
     const struct printed_finding *cause = NULL;
     if (finding) {
         *finding = (struct printed_finding){

@@ -4,11 +4,16 @@
 #include "base/lock.h"
 #include "report/log.h"
 
-/* There is one for each cause, and one for each key, which only points to that of its cause. */
+/* A baseline must know each path of calls to a fault, and the fault may be the user's on one path
+ * and a library's on another. So the log has a record for each, up to this many for one cause. */
+enum { PATHS_MAX = 64 };
+
+/* There is one for each record, one for each cause, and one for each key, which only points to that
+ * of its record. */
 struct repeat_counter {
     uint64_t key;
     struct repeat_counter *of_cause;
-    uint64_t id, count;
+    uint64_t id, count, paths;
     uint64_t logged; /* 0 until the finding itself is in the log */
     UT_hash_handle hh;
 };
@@ -53,10 +58,12 @@ static struct repeat_counter *find_or_add(uint64_t key)
     return counter;
 }
 
-struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, bool *is_first)
+struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, uint64_t path, bool *is_first)
 {
     lock_acquire(&counters_lock);
     struct repeat_counter *of_key = find_or_add(key), *counter = of_key ? find_or_add(cause) : NULL;
+    if (counter && counter->paths < PATHS_MAX)
+        counter = find_or_add(path);
     *is_first = counter && !counter->count++;
     if (counter) {
         of_key->of_cause = counter;
@@ -64,6 +71,15 @@ struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, bool *is_first)
     }
     lock_release(&counters_lock);
     return counter;
+}
+
+bool repeats_add_path(uint64_t cause)
+{
+    lock_acquire(&counters_lock);
+    struct repeat_counter *counter = find_or_add(cause);
+    bool is_first = !counter || !counter->paths++;
+    lock_release(&counters_lock);
+    return is_first;
 }
 
 void repeats_start_logging(struct repeat_counter *counter, uint64_t id)

@@ -12,9 +12,12 @@ struct repeat_counter;
  * lag behind. */
 struct repeat_counter *repeats_count(uint64_t key, bool is_exact);
 
-/* Counts an occurrence of a new key, whose finding has this cause. Sets `is_first` if the cause is
- * new too. NULL if memory has run out. */
-struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, bool *is_first);
+/* Counts an occurrence of a new key, whose finding has this cause and this path of calls. Sets
+ * `is_first` if it needs a record of its own. NULL if memory has run out. */
+struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, uint64_t path, bool *is_first);
+
+/* Counts a record for this cause, and returns whether it is the first. */
+bool repeats_add_path(uint64_t cause);
 
 /* The finding is in the log under `id`, so its repeats may follow. */
 void repeats_start_logging(struct repeat_counter *counter, uint64_t id);

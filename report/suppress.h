@@ -1,12 +1,32 @@
-/* The suppression files of the options, applied to findings. */
+/* What keeps a finding from failing the run: the suppression files, the bundled known issues, and
+ * --own. */
 #pragma once
 
 #include "suppressions/suppression.h"
 
-/* Prints the cause and returns false if a file is wrong. */
+/* Prints the cause and returns false if a file or a path is wrong. */
 bool suppress_configure(void);
 
 /* If an entry matches the finding, puts its name into the member "suppressed". */
 void suppress_finding(json_t *finding);
 
+/* The same for a finding that is complete. If it is not suppressed and is somebody else's fault, it
+ * gets "third_party", and perhaps "known_issue". An earlier verdict of --own stands unless this
+ * process has that option too. */
+void suppress_judge(json_t *finding);
+
+static inline bool finding_is_third_party(const json_t *finding)
+{
+    return json_is_true(json_object_get(finding, "third_party"));
+}
+
+/* Prints the one line that a third-party finding gets. */
+void suppress_print_third_party(const json_t *finding);
+
 const struct suppression *suppress_entries(void);
+
+/* Whether the entry has matched nothing, although one of its rules was switched on. */
+bool suppress_is_unused(const struct suppression *entry);
+
+/* The file of --update-suppressions as it was read; "" if there was none. */
+const char *suppress_text_to_update(void);

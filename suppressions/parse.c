@@ -3,12 +3,15 @@
 #include "base/names.h"
 #include "base/options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <utlist.h>
 
-static const char *const keys[] = {"fun", "src", "obj", "call", "severity", NULL};
+enum { KEY_FUN, KEY_SRC, KEY_OBJ, KEY_OFFSET, KEY_TEXT }; /* those for a frame come first */
+static const char *const keys[] = {"fun",  "src",      "obj",     "offset",  "text",
+                                   "call", "severity", "message", "related", NULL};
 static const char *const valgrind_tools[] = {"Memcheck", "Helgrind",    "drd", "Addrcheck",
                                              "DHAT",     "exp-sgcheck", NULL};
 
@@ -18,6 +21,8 @@ struct parser {
     char *rest;          /* of the text; NULL at its end */
     bool ends_in_binary; /* a zero byte has cut the text short */
     long number;
+    char *line;    /* the last one read, from its first byte */
+    char *comment; /* the last line that was passed over as one */
     bool has_failed;
 };
 
@@ -41,13 +46,21 @@ static void blank_out(char *text, const char *unwanted)
         memset(text, ' ', strlen(unwanted));
 }
 
+/* A '#' that follows no space is part of a name, as in "{lambda()#1}". */
+static bool starts_comment(const char *line, const char *mark, bool is_name)
+{
+    if (mark == line + strspn(line, " \t"))
+        return true;
+    return strchr(" \t", mark[-1]) && !(is_name && isdigit((unsigned char)mark[1]));
+}
+
 /* The next line that is neither blank nor a comment, trimmed; NULL at the end or on failure. */
-static char *next_line(struct parser *parser)
+static char *next_line(struct parser *parser, bool is_name)
 {
     while (!parser->has_failed && parser->rest) {
         size_t length = strcspn(parser->rest, "\r\n");
         bool is_crlf = text_starts_with(parser->rest + length, "\r\n");
-        char *line = strsep(&parser->rest, "\r\n");
+        char *line = parser->line = strsep(&parser->rest, "\r\n");
         if (is_crlf)
             parser->rest++;
         parser->number++;
@@ -57,10 +70,13 @@ static char *next_line(struct parser *parser)
             refuse(parser, "the file is UTF-16 or binary; save it as UTF-8");
         blank_out(line, "\xef\xbb\xbf"); /* a byte order mark */
         blank_out(line, "\xc2\xa0");     /* a no-break space, as in text copied from a web page */
-        /* A '#' that follows no space is part of a name, as in "{lambda()#1}". */
         char *mark = strchrnul(line, '#');
-        while (*mark && mark > line && !strchr(" \t", mark[-1]))
+        while (*mark && !starts_comment(line, mark, is_name))
             mark = strchrnul(mark + 1, '#');
+        if (*mark && mark == line + strspn(line, " \t")) {
+            parser->comment = name_trim(mark);
+            continue;
+        }
         *mark = '\0';
         if (!parser->has_failed && *(line = name_trim(line)))
             return line;
@@ -68,21 +84,13 @@ static char *next_line(struct parser *parser)
     return NULL;
 }
 
-/* Only '*' and '?' are wild, as in valgrind: a bracket belongs to a name such as operator[]. */
 static bool set_pattern(struct parser *parser, char **field, const char *key, const char *text)
 {
     if (!*text)
         return refuse(parser, "'%s:' needs a pattern, such as %s:*", key, key);
     if (*field)
         return refuse(parser, "'%s:' is given twice", key);
-    char *end = *field = exit_if_null(malloc(2 * strlen(text) + 1));
-    for (; *text; *end++ = *text++) {
-        if (*text == '\\' && text[1])
-            *end++ = *text++;
-        else if (*text == '[' || *text == '\\')
-            *end++ = '\\';
-    }
-    *end = '\0';
+    *field = exit_if_null(strdup(text));
     return true;
 }
 
@@ -104,8 +112,11 @@ static bool set_source(struct parser *parser, struct frame_pattern *frame, char 
 static char *split_conditions(char *line)
 {
     for (char *gap = line; (gap = strpbrk(gap, " \t")); gap++) {
-        bool is_key = strncasecmp(gap + 1, "src:", 4) == 0 || strncasecmp(gap + 1, "obj:", 4) == 0;
-        if (is_key && gap[strlen(" src:")] != ':') {
+        char key[sizeof "offset"];
+        int length = (int)strcspn(gap + 1, ":");
+        bool fits = snprintf(key, sizeof key, "%.*s", length, gap + 1) < (int)sizeof key;
+        int index = fits ? name_index(key, keys) : -1;
+        if (index > KEY_FUN && index <= KEY_TEXT && gap[1 + length] && gap[2 + length] != ':') {
             *gap = '\0';
             return gap + 1;
         }
@@ -119,10 +130,13 @@ static bool parse_frame(struct parser *parser, struct frame_pattern *frame, cons
     for (;;) {
         char *further = split_conditions(value);
         value = name_trim(value);
-        bool is_valid = name_equals(key, "src") ? set_source(parser, frame, value)
-                        : name_equals(key, "obj")
-                            ? set_pattern(parser, &frame->object, key, value)
-                            : set_pattern(parser, &frame->function, key, value);
+        char **fields[] = {[KEY_FUN] = &frame->function,
+                           [KEY_OBJ] = &frame->object,
+                           [KEY_OFFSET] = &frame->offset,
+                           [KEY_TEXT] = &frame->text_hash};
+        int index = name_index(key, keys);
+        bool is_valid = index == KEY_SRC ? set_source(parser, frame, value)
+                                         : set_pattern(parser, fields[index], key, value);
         if (!is_valid || !further)
             return is_valid;
         key = strsep(&further, ":");
@@ -141,6 +155,10 @@ static bool parse_condition(struct parser *parser, struct suppression *entry, ch
                       name_nearest(key, keys));
     if (name_equals(key, "call"))
         return set_pattern(parser, &entry->call, key, name_trim(line));
+    if (name_equals(key, "message"))
+        return set_pattern(parser, &entry->message, key, name_trim(line));
+    if (name_equals(key, "related"))
+        return set_pattern(parser, &entry->related, key, name_trim(line));
     if (name_equals(key, "severity")) {
         line = name_trim(line);
         if (!name_equals(line, "warning") && !name_equals(line, "error"))
@@ -150,6 +168,7 @@ static bool parse_condition(struct parser *parser, struct suppression *entry, ch
     if (entry->frame_count == SUPPRESSION_FRAMES_MAX)
         return refuse(parser, "an entry takes at most %d frames", SUPPRESSION_FRAMES_MAX);
     struct frame_pattern *frame = &entry->frames[entry->frame_count++];
+    entry->own_frame_count += !entry->related;
     frame->is_ellipsis = is_ellipsis;
     return is_ellipsis || parse_frame(parser, frame, key, line);
 }
@@ -196,23 +215,73 @@ static bool parse_kind(struct parser *parser, struct suppression *entry, char *l
     return parse_rules(parser, entry, rules);
 }
 
+static bool is_kind(const char *line)
+{
+    char tool[16];
+    size_t length = strcspn(line, ",:");
+    snprintf(tool, sizeof tool, "%.*s", (int)length, line);
+    const char *name = name_trim(tool);
+    return line[length] && (name_equals(name, "mpiguard") || name_index(name, valgrind_tools) >= 0);
+}
+
+/* Returns the line after the kind. A name such as "#123" looks like a comment, and is one unless
+ * the entry would then have no name. */
+static char *parse_head(struct parser *parser, struct suppression *entry)
+{
+    parser->comment = NULL;
+    char *name = next_line(parser, true), *comment = parser->comment;
+    char *line = text_matches(name, "{|}") ? name : next_line(parser, false);
+    if (!line || strcmp(line, "{") == 0)
+        return NULL;
+    if (comment && is_kind(name) && !is_kind(line)) {
+        entry->name = exit_if_null(strdup(comment));
+        name[strcspn(name, "#")] = '\0';
+        parse_kind(parser, entry, name);
+        return line;
+    }
+    if (strcmp(line, "}") == 0) {
+        refuse(parser, "an entry needs a name, then mpiguard:RULE");
+        return NULL;
+    }
+    entry->name = exit_if_null(strdup(name));
+    parse_kind(parser, entry, line);
+    return next_line(parser, false);
+}
+
 static bool parse_entry(struct parser *parser, struct suppression *entry)
 {
-    unsigned index = 0;
-    for (char *line; (line = next_line(parser)); index++) {
+    for (char *line = parse_head(parser, entry); line && strcmp(line, "{") != 0;
+         line = next_line(parser, false)) {
         if (strcmp(line, "}") == 0)
-            return index >= 2 || refuse(parser, "an entry needs a name, then mpiguard:RULE");
-        if (strcmp(line, "{") == 0)
-            break;
-        if (index == 0)
-            entry->name = exit_if_null(strdup(line));
-        else if (index == 1)
-            parse_kind(parser, entry, line);
-        else if (entry->rules)
+            return !parser->has_failed;
+        if (entry->rules)
             parse_condition(parser, entry, line);
     }
     parser->number = entry->line;
     return refuse(parser, "this entry has no closing '}'");
+}
+
+bool suppressions_parse(struct suppression **list, char *text, size_t size, const char *path,
+                        const char *const *rule_names)
+{
+    struct parser parser = {.path = path,
+                            .rule_names = rule_names,
+                            .rest = size ? text : NULL,
+                            .ends_in_binary = size && strlen(text) < size};
+    for (const char *line; (line = next_line(&parser, false));) {
+        if (strcmp(line, "{") != 0)
+            refuse(&parser, "expected '{' alone on a line to start an entry, not '%.80s'", line);
+        struct suppression *entry = exit_if_null(malloc(sizeof *entry));
+        *entry =
+            (struct suppression){.file = path, .line = parser.number, .start = parser.line - text};
+        bool is_ours = parse_entry(&parser, entry) && entry->rules;
+        entry->end = parser.rest ? (size_t)(parser.rest - text) : size;
+        if (is_ours)
+            DL_APPEND(*list, entry);
+        else
+            suppressions_free(entry);
+    }
+    return !parser.has_failed;
 }
 
 bool suppressions_read(struct suppression **list, const char *path, const char *const *rule_names)
@@ -220,27 +289,13 @@ bool suppressions_read(struct suppression **list, const char *path, const char *
     FILE *file = fopen(path, "re");
     char *text = NULL;
     ssize_t size = file ? getdelim(&text, &(size_t){0}, '\0', file) : -1;
-    struct parser parser = {.path = path,
-                            .rule_names = rule_names,
-                            .rest = size > 0 ? text : NULL,
-                            .ends_in_binary = size > 0 && !text[size - 1],
-                            .has_failed = !file || ferror(file) || (size < 0 && !feof(file))};
-    if (parser.has_failed)
-        complain("cannot read the suppressions in %s: %s", path, strerror(errno));
+    bool is_valid = file && !ferror(file) && (size >= 0 || feof(file))
+                        ? suppressions_parse(list, text, size > 0 ? size : 0, path, rule_names)
+                        : complain("cannot read the suppressions in %s: %s", path, strerror(errno));
     if (file)
         fclose(file);
-    for (const char *line; (line = next_line(&parser));) {
-        if (strcmp(line, "{") != 0)
-            refuse(&parser, "expected '{' alone on a line to start an entry, not '%.80s'", line);
-        struct suppression *entry = exit_if_null(malloc(sizeof *entry));
-        *entry = (struct suppression){.file = path, .line = parser.number};
-        if (parse_entry(&parser, entry) && entry->rules)
-            DL_APPEND(*list, entry);
-        else
-            suppressions_free(entry);
-    }
     free(text);
-    return !parser.has_failed;
+    return is_valid;
 }
 
 void suppressions_free(struct suppression *list)
@@ -252,11 +307,15 @@ void suppressions_free(struct suppression *list)
             free(entry->frames[i].function);
             free(entry->frames[i].source);
             free(entry->frames[i].object);
+            free(entry->frames[i].offset);
+            free(entry->frames[i].text_hash);
         }
         free(entry->name);
         free(entry->rules);
         free(entry->call);
         free(entry->severity);
+        free(entry->message);
+        free(entry->related);
         free(entry);
     }
 }

@@ -8,10 +8,11 @@
 
 enum { SUPPRESSION_FRAMES_MAX = 24, SUPPRESSION_LINE_BYTES_MAX = 16384 };
 
-/* Patterns are in fnmatch's form, and NULL matches anything. */
+/* A pattern has '*', '?' and backslashes; NULL matches anything. */
 struct frame_pattern {
     bool is_ellipsis; /* any number of frames */
     char *function, *source, *object;
+    char *offset, *text_hash;
     long line; /* 0 for any */
 };
 
@@ -19,10 +20,12 @@ struct suppression {
     char *name;
     const char *file;
     long line;
-    char *rules; /* patterns, with '|' between them */
-    char *call, *severity;
+    size_t start, end; /* the bytes of its lines in the file */
+    char *rules;       /* patterns, with '|' between them */
+    char *call, *severity, *message;
+    char *related; /* the label of the stack that the frames from `own_frame_count` on are for */
     struct frame_pattern frames[SUPPRESSION_FRAMES_MAX];
-    unsigned frame_count;
+    unsigned frame_count, own_frame_count;
     _Atomic bool is_used;
     struct suppression *next, *prev;
 };
@@ -30,6 +33,9 @@ struct suppression {
 /* Appends a file's entries to `list`. `rule_names` ends with NULL; `path` must last. On a wrong
  * line it prints the file, the line and the cause, and returns false. */
 bool suppressions_read(struct suppression **list, const char *path, const char *const *rule_names);
+/* The same for a text, which it changes. */
+bool suppressions_parse(struct suppression **list, char *text, size_t size, const char *path,
+                        const char *const *rule_names);
 void suppressions_free(struct suppression *list);
 
 /* The first entry that matches, which is marked as used; or NULL. */

@@ -89,6 +89,17 @@ static void frame_set_position(json_t *frame, const char *folder, struct positio
     free(path);
 }
 
+/* Stands for the statement in a baseline, wherever it moves and however it is spaced. */
+static json_t *text_hash(const struct source_file *file, struct line_range range)
+{
+    uint64_t hash = 0;
+    for (long line = range.first; line <= range.last; line++)
+        for (const char *letter = source_line(file, line) ?: ""; *letter; letter++)
+            if (!strchr(" \t\r", *letter))
+                hash = hash * 131 + (unsigned char)*letter;
+    return json_sprintf("%08" PRIx32, (uint32_t)hash_number(hash, 0));
+}
+
 static void frame_set_source(json_t *frame, bool is_fortran)
 {
     long line = (long)json_get_integer(frame, "line");
@@ -98,6 +109,7 @@ static void frame_set_source(json_t *frame, bool is_fortran)
         return;
     json_object_set_new(frame, "source", json_text(source_line(file, line)));
     struct line_range range = statement_lines(file, line, is_fortran);
+    json_object_set_new(frame, "text_hash", text_hash(file, range));
     if (range.first != range.last)
         json_object_set_new(frame, "statement",
                             json_pack("{sI so}", "line", (json_int_t)range.first, "source",

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "checks/memory/blame.h"
+#include "checks/memory/owner.h"
 #include "checks/report.h"
 #include "state/datatype/signature.h"
 #include "state/memory/scan.h"
@@ -64,6 +65,7 @@ void describe_history(struct finding *finding, const struct storage *storage)
                     site_stack(storage->freed_at));
     finding_related(finding, is_mapping ? "mapped here" : "allocated here", THIS_RANK,
                     site_stack(storage->allocated_at));
+    owner_note(finding, storage);
 }
 
 static const char *what_is_unusable(const struct validation *result)

@@ -3,6 +3,7 @@
 
 #include "checks/memory/describe.h"
 #include "checks/memory/evidence.h"
+#include "checks/memory/owner.h"
 #include "checks/report.h"
 #include "state/descriptors.h"
 #include "state/lifecycle.h"
@@ -42,6 +43,7 @@ static void describe_element(struct finding *finding, const struct evidence *evi
             finding,
             "a whole page is untouched there; the unwritten part may start up to a page away");
     describe_history(finding, &storage);
+    owner_note_unwritten(finding, evidence->call, evidence->first.address, region_bytes(region));
     if (!lifecycle.is_under_valgrind)
         return;
     struct origin origin = definedness_origin((const void *)evidence->first.address);

@@ -2,6 +2,7 @@
 #include "checks/overlap/overlap.h"
 
 #include "base/hashing.h"
+#include "checks/memory/owner.h"
 #include "checks/report.h"
 #include "state/datatype/builder.h"
 #include "state/datatype/intersection.h"
@@ -28,6 +29,7 @@ static COLD void report_pair(struct call *call, const struct call *described,
     else if (described->function->descriptor != DESCRIPTOR_COLLECTIVE ||
              ((const struct collective *)described)->kind == COLLECTIVE_REDUCE_LOCAL)
         finding_help(finding, "use separate buffers");
+    owner_note_at(finding, call, address);
     finding_emit(finding);
 }
 
@@ -48,6 +50,7 @@ static COLD void report_twice_written(struct call *call, const struct call *desc
         finding_help(finding, "check the datatype's strides, displacements and extent; only "
                               "data that is read may overlap");
     }
+    owner_note_at(finding, call, address);
     finding_emit(finding);
 }
 

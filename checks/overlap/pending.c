@@ -1,6 +1,7 @@
 /* buffer-overlap: a call's buffer meets one that MPI still owns, and one of the two is written. */
 #include "checks/overlap/overlap.h"
 
+#include "checks/memory/owner.h"
 #include "checks/report.h"
 #include "state/datatype/intersection.h"
 #include "state/descriptors.h"
@@ -96,6 +97,7 @@ static COLD void report(struct call *call, const struct use *use, const struct c
     if (finding) {
         finding_shared_byte(finding, parameter, block, use->region, conflict->address);
         describe(finding, call, use, conflict);
+        owner_note_at(finding, call, conflict->address);
         finding_emit(finding);
     }
     datatype_release(conflict->pending.region.type);

@@ -13,6 +13,10 @@ format_writer format_html;
 format_writer format_annotations; /* GitHub's workflow commands */
 format_writer format_summary;     /* GitHub's job summary; it adds to what `out` holds */
 format_writer format_baseline;    /* suppressions */
+format_writer format_updated_baseline;
+
+/* The number of entries that format_updated_baseline leaves out. */
+size_t baseline_count_dropped(void);
 
 /* Writes the object `head`, and takes its reference, with one more member: an array of what
  * `convert` makes of each finding. Only one finding is in memory at a time. */

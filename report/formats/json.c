@@ -32,6 +32,7 @@ void format_json(FILE *out, const struct merge *merge)
         (json_int_t)merge->suppressed, "omitted", (json_int_t)merge_omitted(merge), "gaps",
         merge->gaps, "notes", merge->remarks, "unused_suppressions", merge->unused_suppressions,
         "jobs", merge->jobs);
+    json_add_integer(head, "third_party", (json_int_t)merge->third_party);
     json_add_integer(head, "folded", (json_int_t)merge->folded);
     json_add_integer(head, "expected", (json_int_t)merge->expected);
     format_object_with_findings(out, merge, head, "findings", NULL);

@@ -17,7 +17,7 @@ static bool ends_job(const struct merged_finding *finding)
 /* Whatever else was found on any rank came before the end of the job, and may be its cause. */
 static int compare_for_reading(const struct merged_finding *a, const struct merged_finding *b)
 {
-    return compare_severities(a, b) ?: ends_job(a) - ends_job(b);
+    return a->is_third_party - b->is_third_party ?: compare_severities(a, b) ?: ends_job(a) - ends_job(b);
 }
 
 static bool is_abort(const struct merged_finding *finding)
@@ -37,7 +37,8 @@ static void settle_expected(struct merge *merge)
         if (options.expect_errors && !merge->has_command_failed && is_abort(finding))
             finding->expected = finding->count;
         merge->expected += finding->expected;
-        merge->kept[finding->severity] -= merge_is_expected(finding);
+        *(finding->is_third_party ? &merge->third_party : &merge->kept[finding->severity]) -=
+            merge_is_expected(finding);
     }
 }
 
@@ -107,6 +108,9 @@ json_t *merge_finding_json(const struct merge *merge, struct merged_finding *fin
     for (size_t i = 0; i < LENGTH_OF(arrays); i++)
         if (json_is_array(json_object_get(record, arrays[i])))
             json_object_set(value, arrays[i], json_object_get(record, arrays[i]));
+    if (finding->is_third_party)
+        json_object_set_new(value, "third_party", json_true());
+    json_object_set(value, "known_issue", json_object_get(record, "known_issue"));
     merge_add_exceptions(merge, finding, value);
     if (json_array_size(merge->jobs) > 1)
         JSON_EACH (job, json_object_get(value, "jobs"))

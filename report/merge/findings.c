@@ -117,18 +117,27 @@ static struct merged_finding *finding_for(struct merge *merge, const struct rank
         return finding;
     enum severity severity = severity_named(json_get_text(record, "severity"));
     bool is_suppressed = json_object_get(record, "suppressed");
-    if (!is_suppressed && is_full(merge, severity)) {
+    bool is_third_party = finding_is_third_party(record);
+    if (is_third_party && merge->third_party >= MERGE_FINDINGS_MAX) {
+        merge->third_party++;
+        return NULL;
+    }
+    if (!is_suppressed && !is_third_party && is_full(merge, severity)) {
         merge->omitted[severity]++;
         return NULL;
     }
     finding = exit_if_null(malloc(sizeof *finding));
-    *finding = (struct merged_finding){.cause = cause, .severity = severity};
+    *finding = (struct merged_finding){
+        .cause = cause, .severity = severity, .is_third_party = is_third_party};
     if (is_suppressed) {
         merge->suppressed++;
     } else {
         keep_record(finding, log, record);
         finding->joined_to = earlier_at_site(merge, log, record, cause);
-        (finding->joined_to ? merge->joined : merge->kept)[severity]++;
+        if (is_third_party)
+            merge->third_party += !finding->joined_to;
+        else
+            (finding->joined_to ? merge->joined : merge->kept)[severity]++;
     }
     HASH_ADD(hh, merge->findings, cause, sizeof cause, finding);
     return finding;
@@ -205,7 +214,8 @@ bool merge_add_finding(struct merge *merge, struct rank_log *log, json_t *record
         return false;
     note_finding_in(log, json_get_text(record, "severity"));
     finding_resolve_places(record);
-    suppress_finding(record);
+    suppress_judge(record);
+    merge_note_for_baseline(merge, record);
     struct known_id *known = id_find(merge, json_get_text(record, "id"));
     if (!known)
         known = id_add(merge, json_get_text(record, "id"), finding_for(merge, log, record));

@@ -30,6 +30,16 @@ static void remark_on_log(struct merge *merge, const struct rank_log *log)
                      path_name(log->path), log->unknown_lines, plural(log->unknown_lines));
 }
 
+/* A job that was aborted may be complete as a check, but has not reached all of its code. */
+static bool has_run_to_end(const struct merge *merge)
+{
+    for (const struct rank_log *log = merge->logs; log; log = log->hh.next)
+        if (log->has_aborted || log->has_died || !log->has_ended ||
+            strcmp(json_get_text(log->process, "phase"), LOG_PHASE_RUNNING) == 0)
+            return false;
+    return merge_is_complete(merge) && !merge->has_command_failed && !merge->has_distant_ranks;
+}
+
 void merge_finish(struct merge *merge)
 {
     merge_group_jobs(merge);
@@ -43,8 +53,9 @@ void merge_finish(struct merge *merge)
     for (const struct rank_log *log = merge->logs; log; log = log->hh.next)
         remark_on_log(merge, log);
     merge_remark_on_positions(merge);
+    merge->has_run_to_end = has_run_to_end(merge);
     for (const struct suppression *entry = suppress_entries(); entry; entry = entry->next)
-        if (!entry->is_used)
+        if (merge->has_run_to_end && suppress_is_unused(entry))
             json_array_append_new(merge->unused_suppressions,
                                   json_pack("{so so sI}", "name", json_text(entry->name), "file",
                                             json_text(entry->file), "line",
@@ -65,7 +76,7 @@ void merge_write_totals(FILE *out, const struct merge *merge)
         fprintf(out, "%zu error%s and %zu warning%s", errors, plural(errors), warnings,
                 plural(warnings));
     else
-        fputs("no findings", out);
+        fputs(merge->third_party ? "no findings of your own" : "no findings", out);
     fprintf(out, " in %zu job%s (%llu rank%s, %llu MPI call%s)", jobs, plural(jobs), ranks,
             plural(ranks), calls, plural(calls));
     if (merge->folded)
@@ -73,6 +84,8 @@ void merge_write_totals(FILE *out, const struct merge *merge)
                 errors + warnings == 1 ? "it" : "them");
     if (merge->expected)
         fprintf(out, "; %zu expected", merge->expected);
+    if (merge->third_party)
+        fprintf(out, "; %zu in third-party code", merge->third_party);
     if (merge->suppressed)
         fprintf(out, "; %zu suppressed", merge->suppressed);
     if (!merge_is_complete(merge))

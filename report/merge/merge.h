@@ -45,6 +45,7 @@ struct merged_finding {
     int record_rank;
     const struct rank_log *record_log;
     enum severity severity;
+    bool is_third_party;
     struct merged_finding *joined_to; /* the same fault, as another job reached it */
     int64_t count;
     struct int_set ranks, logs;
@@ -67,7 +68,8 @@ struct merge {
     struct known_id *ids;
     json_t *sites; /* the first cause at each site, and which commands have reached it */
     size_t kept[2], joined[2], omitted[2]; /* findings, by severity */
-    size_t suppressed;
+    size_t suppressed, third_party;        /* these are in no other count */
+    json_t *baseline; /* has each new entry for a baseline as a key; NULL if there is none */
     /* Some of the ranks that called MPI_Finalize because of an exception. Set by merge_fold. */
     const struct rank_log *unwinding[8];
     size_t folded, expected;        /* set by merge_finish, which takes them out of `kept` */
@@ -81,7 +83,8 @@ struct merge {
 
     /* Set by merge_finish. */
     json_t *jobs;
-    int *job_of_log; /* by the log's index */
+    int *job_of_log;     /* by the log's index */
+    bool has_run_to_end; /* so that a suppression that has matched nothing is not needed */
     json_t *unused_suppressions;
 };
 
@@ -151,6 +154,7 @@ void merge_keep_clues(struct merged_finding *finding, const struct rank_log *log
                       const json_t *record);
 void merge_add_exceptions(const struct merge *merge, const struct merged_finding *finding,
                           json_t *value);
+void merge_note_for_baseline(struct merge *merge, const json_t *record);
 void merge_add_note(struct merge *merge, struct rank_log *log, const json_t *record);
 void merge_find_gaps(struct merge *merge);
 void merge_settle_findings(struct merge *merge);

@@ -41,11 +41,15 @@ def test_its_report_follows_the_schema_and_may_be_replaced(report, tmp_path):
     assert (job.status, job.findings) == (0, []) and set(RELEASED) <= set(job.report)
 
 
-def test_its_baseline_hides_its_findings_and_is_written_alike(report, tmp_path):
+def test_its_baseline_hides_its_findings_and_so_does_a_new_one(report, tmp_path):
     job = report(f"--suppressions={SAMPLES}/known.supp")
     assert (job.status, job.report["suppressed"], job.report["unused_suppressions"]) == (0, 6, [])
     report("--gen-suppressions=new.supp")
-    assert (tmp_path / "new.supp").read_text() == (SAMPLES / "known.supp").read_text()
+    old, new = ([line.split()[0] for line in path.read_text().splitlines() if "mpiguard:" in line]
+                for path in (SAMPLES / "known.supp", tmp_path / "new.supp"))
+    assert set(new) == set(old)
+    job = report("--suppressions=new.supp")
+    assert (job.status, job.report["suppressed"], job.report["unused_suppressions"]) == (0, 6, [])
 
 
 def test_a_run_of_today_gives_the_same_fingerprints(mpi, guard):

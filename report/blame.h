@@ -1,0 +1,12 @@
+/* Decides from a finding's stacks whether the user's code can have caused it. */
+#pragma once
+
+#include "base/json.h"
+
+#include <stdbool.h>
+
+/* False if in doubt. docs/ownership.md gives the reasoning. */
+bool blame_is_third_party(const json_t *finding);
+
+/* Once the finding is judged. The verdict stays the same, and the log stays small. */
+void blame_drop_needless_evidence(json_t *finding);
