@@ -50,6 +50,7 @@ class Application:
     results: str  # matches each numerical result, and no timing
     output_file: str = ""
     settings: dict[str, str] = field(default_factory=dict)
+    bug_argument: str = ""  # plants a bug in the input, if that is a program
 
     @property
     def environment(self) -> dict[str, str]:
@@ -65,7 +66,7 @@ APPLICATIONS = {
         "nwchem.openmpi ammonia.nw", r"Total \w+ energy[ =]+(-\d+\.\d{7})"),
     "petsc4py": Application(
         "petsc4py", "python3-petsc4py", copy_input(INPUTS / "diffusion.py"),
-        "/usr/bin/python3 diffusion.py", r"result .*"),
+        "/usr/bin/python3 diffusion.py", r"result .*", bug_argument="bug"),
     "openfoam": Application("OpenFOAM", "openfoam", prepare_cavity,
                             "icoFoam -parallel", r"Solving for .*|Courant Number .*",
                             settings=OPENFOAM_ENVIRONMENT),

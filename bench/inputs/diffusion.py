@@ -1,5 +1,6 @@
 """petsc4py: steady diffusion in a cube, solved with several preconditioners."""
 import itertools
+import sys
 
 from petsc4py import PETSc
 
@@ -17,6 +18,8 @@ matrix.assemble()
 
 heat, temperature = grid.createGlobalVector(), grid.createGlobalVector()
 heat.set(1)
+if sys.argv[1:] == ["bug"] and PETSc.COMM_WORLD.rank == 0:
+    heat.dot(temperature)  # which is collective
 for name in ("bjacobi", "gamg", "hypre", "mumps", "superlu_dist"):
     solver = PETSc.KSP().create()
     solver.setOperators(matrix)
