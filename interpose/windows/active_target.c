@@ -28,7 +28,13 @@ static void write_epoch(struct record_writer *writer, struct rma_target *target)
     rma_history_truncate(target, left);
 }
 
-/* `kind` is SYNC_POST or SYNC_COMPLETE, here and in the next function. */
+/* `kind` is SYNC_POST or SYNC_COMPLETE, here and in the next two functions. The keys of the
+ * window's collectives are made from their counts, and so from small numbers. */
+static uint64_t key_of(const struct rma_window *rma, enum sync_kind kind)
+{
+    return hash_pair(rma->id, ~(uint64_t)kind);
+}
+
 static void send_to_group(struct rma_window *rma, enum sync_kind kind, const rank_list *ranks)
 {
     struct byte_buffer message = {0};
@@ -43,7 +49,7 @@ static void send_to_group(struct rma_window *rma, enum sync_kind kind, const ran
         else if (rma->targets[rank])
             write_epoch(&writer, rma->targets[rank]);
         lock_release(&order_lock);
-        mailbox_send(writer.world_rank, hash_pair(rma->id, kind), message.bytes, message.size);
+        mailbox_send(writer.world_rank, key_of(rma, kind), message.bytes, message.size);
     }
     byte_buffer_free(&message);
 }
@@ -58,7 +64,7 @@ static void await_group(struct call *call, struct rma_window *rma, enum sync_kin
     epoch->has_heard = true;
     VECTOR_EACH (rank, &epoch->ranks) {
         struct byte_buffer message =
-            mailbox_await(call, rma_window_world_rank(rma, *rank), hash_pair(rma->id, kind),
+            mailbox_await(call, rma_window_world_rank(rma, *rank), key_of(rma, kind),
                           kind == SYNC_POST ? "to call MPI_Win_post" : "to call MPI_Win_complete");
         lock_acquire(&order_lock);
         clock_join(clock, order_find_clock(message.bytes, message.size));

@@ -190,6 +190,7 @@ static void forget(struct rma_window *rma)
     step_begin();
     accesses_complete(NULL, rma, ALL_TARGETS, COMPLETE_AT_TARGET, order_event(&order_process));
     pending_forget_window(rma);
+    recent_targets_forget(rma);
     origin_buffers_forget();
     rma_history_clear(rma);
     locks_forget(rma);
