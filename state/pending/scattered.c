@@ -43,6 +43,8 @@ NOINLINE void scattered_add(struct scattered *set, struct pending_buffer *pendin
 /* Most often all end together, and the map can then be dropped whole. */
 void scattered_remove(struct scattered *set, struct pending_buffer *pending)
 {
+    if (set->grown == pending)
+        set->grown = NULL;
     intervals_remove(&set->tree, &pending->node);
     set->hash -= hash_of(pending->region);
     if (pending->list_link) {
@@ -57,19 +59,31 @@ void scattered_remove(struct scattered *set, struct pending_buffer *pending)
         set->cost_of_pairs = 0;
 }
 
-void scattered_grow(struct scattered *set, struct pending_buffer *pending, int64_t count,
-                    uintptr_t high)
+NOINLINE void scattered_settle(struct scattered *set)
 {
+    struct pending_buffer *pending = set->grown;
+    if (!pending)
+        return;
+    set->grown = NULL;
     if (!pending->list_link) { /* it must leave the map */
         scattered_remove(set, pending);
         scattered_add(set, pending);
     }
-    set->hash -= hash_of(pending->region);
-    set->unmapped_cost -= byte_map_cost(pending->region);
-    pending->region.count = count;
-    set->hash += hash_of(pending->region);
-    set->unmapped_cost += byte_map_cost(pending->region);
-    intervals_extend(&pending->node, high);
+    struct region old = pending->region, new = {old.address, set->grown_count, old.type};
+    set->hash += hash_of(new) - hash_of(old);
+    set->unmapped_cost += byte_map_cost(new) - byte_map_cost(old);
+    pending->region.count = new.count;
+    intervals_extend(&pending->node, set->grown_high);
+}
+
+void scattered_grow(struct scattered *set, struct pending_buffer *pending, int64_t count,
+                    uintptr_t high)
+{
+    if (set->grown != pending)
+        scattered_settle(set);
+    set->grown = pending;
+    set->grown_count = count;
+    set->grown_high = high;
 }
 
 /* Afterwards the map has every byte of the set. It may have those of ended buffers too. */
@@ -123,6 +137,7 @@ static bool meets_in_pairs(const struct scattered *set, struct region region, ui
 
 bool scattered_meets(struct scattered *set, struct region region, uintptr_t low, uintptr_t high)
 {
+    scattered_settle(set);
     uint64_t key = hash_pair(set->hash, hash_of(region));
     if (!intervals_first(&set->tree, low, high) || known_disjoint_has(key))
         return false;

@@ -84,6 +84,7 @@ static bool find_usage(struct pending_search *search)
             search->is_locked = true;
         }
         sort_runs(index);
+        scattered_settle(&index->scattered);
         search->run = intervals_first(&index->runs, search->low, search->high);
         search->scattered = intervals_first(&index->scattered.tree, search->low, search->high);
     }

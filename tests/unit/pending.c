@@ -196,18 +196,20 @@ static void combs_that_grew_are_met_at_each_tooth(void **state)
     builder_add(&builder, 0, 1, 1, &byte);
     const struct datatype *tooth = builder_finish(&builder, 0, COMBS);
     struct pending_buffer *combs[COMBS] = {0};
+    int added[COMBS] = {0};
     for (int i = 0; i < COMBS; i++)
         pending_buffer_add(&combs[i], PENDING_OPERATION, &call, "buf",
                            (struct region){(char *)(uintptr_t)(FIELD_START + i), 1, tooth},
                            ACCESS_WRITE);
     for (int step = 0; step < 1500; step++) {
-        struct pending_buffer *grown = combs[below(COMBS)];
-        assert_true(pending_buffer_grow(grown, grown->region.count + 1));
+        int grown = below(COMBS);
+        for (int left = 1 + (below(8) == 0); left > 0; left--)
+            assert_true(pending_buffer_grow(combs[grown], 1 + ++added[grown]));
         for (int look = 0; look < 8; look++) {
             int offset = below(COMBS * TEETH);
             struct region probe = {(char *)(uintptr_t)(FIELD_START + offset), 1, &byte};
             assert_int_equal(pending_may_meet(USAGES_ALL, probe),
-                             offset / COMBS < combs[offset % COMBS]->region.count);
+                             offset / COMBS <= added[offset % COMBS]);
         }
     }
     for (int i = 0; i < COMBS; i++)
