@@ -57,21 +57,25 @@ static void block_enter(const struct block *block)
         tracking.heap.has_missed_blocks = true;
 }
 
+static NOINLINE void *add_block(void *pointer, size_t size, size_t written, enum block_kind kind,
+                                struct caller caller)
+{
+    struct block block = block_new(pointer, size, kind, caller);
+    if (tracking.heap.is_painting && !block.is_library)
+        paint_block(&block, written, size);
+    block_enter(&block);
+    return pointer;
+}
+
 void *tracking_add(void *pointer, size_t size, size_t written, enum block_kind kind,
                    struct caller caller)
 {
     if (!pointer)
         return NULL;
     mark *leaf = shadow_leaf((uintptr_t)pointer);
-    if (leaf && size < SMALL_LIMIT && tracking_is_inside_mpi()) {
-        shadow_add_small(leaf, (uintptr_t)pointer, size, kind, true,
-                         (heap_site)caller.return_address);
-        return pointer;
-    }
-    struct block block = block_new(pointer, size, kind, caller);
-    if (tracking.heap.is_painting && !block.is_library)
-        paint_block(&block, written, size);
-    block_enter(&block);
+    if (!leaf || size >= SMALL_LIMIT || !tracking_is_inside_mpi())
+        return add_block(pointer, size, written, kind, caller);
+    shadow_add_small(leaf, (uintptr_t)pointer, size, kind, true, (heap_site)caller.return_address);
     return pointer;
 }
 
