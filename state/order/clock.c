@@ -31,7 +31,7 @@ void clock_free(struct clock *clock)
     pool_give(&pools[clock->size_class], clock);
 }
 
-static inline void store(struct clock **clock, const struct clock_run *runs, size_t count)
+static ALWAYS_INLINE void store(struct clock **clock, const struct clock_run *runs, size_t count)
 {
     uint16_t size_class = 0;
     while ((size_t)SMALLEST_RUNS << size_class < count)
@@ -120,8 +120,8 @@ static inline size_t append_run(size_t count, actor_id first, clock_level level)
     return count;
 }
 
-/* The join with one range of actors, which is what most events and collectives come down to. */
-static bool raise_range(struct clock **clock, actor_id first, actor_id end, clock_level level)
+static NOINLINE bool raise_among_runs(struct clock **clock, actor_id first, actor_id end,
+                                      clock_level level)
 {
     struct clock_runs own = clock_runs(*clock);
     size_t i = 0, count = 0;
@@ -146,11 +146,43 @@ static bool raise_range(struct clock **clock, actor_id first, actor_id end, cloc
     return true;
 }
 
+/* Whether the clock knows only of actors in the range, and less than `level` of each. */
+static inline bool is_superseded(struct clock_runs own, actor_id first, actor_id end,
+                                 clock_level level)
+{
+    if (own.count == 0)
+        return level > 0;
+    const struct clock_run *last = &own.items[own.count - 1];
+    if (own.items[0].first < first || last->first > end || last->level != 0)
+        return false;
+    for (const struct clock_run *run = own.items; run < last; run++)
+        if (run->level >= level)
+            return false;
+    return true;
+}
+
+/* The join with one range of actors, which is what most events and collectives come down to. */
+static bool raise_range(struct clock **clock, actor_id first, actor_id end, clock_level level)
+{
+    if (!is_superseded(clock_runs(*clock), first, end, level))
+        return raise_among_runs(clock, first, end, level);
+    store(clock, (const struct clock_run[]){{first, level}, {end, 0}}, 2);
+    return true;
+}
+
+static NOINLINE bool join_runs(struct clock **clock, struct clock_runs other)
+{
+    if (clock_runs(*clock).count > 0)
+        return combine(clock, other, greater);
+    store(clock, other.items, other.count);
+    return true;
+}
+
 bool clock_join(struct clock **clock, struct clock_runs other)
 {
     if (other.count == 2 && other.items[1].level == 0)
         return raise_range(clock, other.items[0].first, other.items[1].first, other.items[0].level);
-    return other.count > 0 && combine(clock, other, greater);
+    return other.count > 0 && join_runs(clock, other);
 }
 
 bool clock_add(struct clock **clock, struct stamp stamp)
