@@ -7,7 +7,7 @@
 
 #include <utlist.h>
 
-enum { MAX_SPARE = 16, KNOWN_DIGESTS = 128 };
+enum { MAX_SPARE = 16, KNOWN_DIGEST_BITS = 7 };
 
 enum digest_flag {
     DIGEST_UNJUDGED = 1 << 0,
@@ -18,6 +18,7 @@ enum digest_flag {
     DIGEST_ROOT_IS_PRESENT = 1 << 5,
     DIGEST_BALANCES_ARGUMENTS = 1 << 6, /* and not data */
     DIGEST_INCOMPLETE = 1 << 7,         /* a member could not wait */
+    DIGEST_SENT_AHEAD = 1 << 8,         /* so it may lack DIGEST_FAULTED */
 };
 
 /* The piggybacks' data follows it. It is kept small, since each cache line adds to the latency. */
@@ -30,11 +31,12 @@ struct digest {
 
 /* All that the digest of a collective depends on, if it has one count for all members. */
 struct uniform_call {
+    const void *return_address;
     const struct function *function;
     const char *operation;
     uint64_t group, send_type, receive_type;
     int64_t send_count, receive_count;
-    int32_t root, in_place;
+    int64_t root_and_in_place;
 };
 
 struct known_digest {
@@ -44,6 +46,9 @@ struct known_digest {
 
 static struct comparison *under_way;
 static struct pool pool;
+static struct known_digest known_digests[1 << KNOWN_DIGEST_BITS];
+/* Between comparison_send_ahead and comparison_start; else its flags are 0. */
+static struct digest sent_ahead;
 
 static uint64_t merge_hashes(uint64_t ours, uint64_t theirs)
 {
@@ -51,14 +56,21 @@ static uint64_t merge_hashes(uint64_t ours, uint64_t theirs)
                                                                   : DIFFERING_HASHES;
 }
 
-static void merge_digests(struct byte_buffer *into, const void *bytes, size_t size)
+static NOINLINE void merge_arguments(struct digest *sum, const struct digest *other)
 {
-    struct digest *sum = (struct digest *)into->bytes;
-    const struct digest *other = bytes;
     sum->call = merge_hashes(sum->call, other->call);
     sum->root = (int32_t)merge_hashes((uint64_t)sum->root, (uint64_t)other->root);
     sum->operation = merge_hashes(sum->operation, other->operation);
     sum->arguments = merge_hashes(sum->arguments, other->arguments);
+}
+
+static void merge_digests(struct byte_buffer *into, const void *bytes, size_t size)
+{
+    struct digest *sum = (struct digest *)into->bytes;
+    const struct digest *other = bytes;
+    if (UNLIKELY(sum->call != other->call || sum->root != other->root ||
+                 sum->operation != other->operation || sum->arguments != other->arguments))
+        merge_arguments(sum, other);
     sum->balance.of_bytes += other->balance.of_bytes;
     sum->balance.of_types += other->balance.of_types;
     sum->flags |= other->flags;
@@ -146,35 +158,53 @@ static NOINLINE struct digest read_digest(struct comparison *comparison, const s
 static bool is_uniform(const struct call *call)
 {
     const struct collective *collective = (const struct collective *)call;
-    return call->function->descriptor == DESCRIPTOR_COLLECTIVE && !call->is_misdescribed &&
-           !call->is_unsound && !collective->send.counts.width && !collective->receive.counts.width;
+    if (call->is_misdescribed || call->is_unsound)
+        return false;
+    return call->function->descriptor == DESCRIPTOR_COLLECTIVE
+               ? !collective->send.counts.width && !collective->receive.counts.width
+               : call_is(call, FN_Win_fence);
+}
+
+static ALWAYS_INLINE struct uniform_call uniform_call_of(const struct call *call,
+                                                         const struct peer_group *group)
+{
+    struct uniform_call uniform = {call->return_address, call->function, .group = group->id};
+    if (call->function->descriptor != DESCRIPTOR_COLLECTIVE)
+        return uniform;
+    const struct collective *collective = (const struct collective *)call;
+    const struct buffer *send = &collective->send, *receive = &collective->receive;
+    uniform.operation = collective->operation ? collective->operation->name : NULL;
+    uniform.send_type = send->type ? send->type->serial + 1 : 0;
+    uniform.receive_type = receive->type ? receive->type->serial + 1 : 0;
+    uniform.send_count = send->count;
+    uniform.receive_count = receive->count;
+    uniform.root_and_in_place = (int64_t)collective->root * 4 + collective->passed_in_place_send +
+                                2 * collective->passed_in_place_receive;
+    return uniform;
+}
+
+/* In a layered program, one call site serves many operations, counts and communicators. */
+static inline struct known_digest *slot_of(const struct uniform_call *uniform)
+{
+    uint64_t key = (uintptr_t)uniform->return_address + (uintptr_t)uniform->operation +
+                   uniform->group + ((uint64_t)uniform->send_count << 16) +
+                   (uniform->send_type << 32) + ((uint64_t)uniform->root_and_in_place << 46);
+    return &known_digests[hash_slot(key, KNOWN_DIGEST_BITS)];
 }
 
 static inline bool are_alike(const struct uniform_call *a, const struct uniform_call *b)
 {
-    return a->function == b->function && a->operation == b->operation && a->group == b->group &&
-           a->send_type == b->send_type && a->receive_type == b->receive_type &&
-           a->send_count == b->send_count && a->receive_count == b->receive_count &&
-           a->root == b->root && a->in_place == b->in_place;
+    return a->return_address == b->return_address && a->function == b->function &&
+           a->operation == b->operation && a->group == b->group && a->send_type == b->send_type &&
+           a->receive_type == b->receive_type && a->send_count == b->send_count &&
+           a->receive_count == b->receive_count && a->root_and_in_place == b->root_and_in_place;
 }
 
 /* Only for a blocking call, which can still be read if a mismatch needs more than its digest. */
 static const struct digest *recall_digest(struct comparison *comparison, const struct call *call)
 {
-    static struct known_digest known_digests[KNOWN_DIGESTS];
-    const struct collective *collective = (const struct collective *)call;
-    const struct buffer *send = &collective->send, *receive = &collective->receive;
-    struct known_digest *known = &known_digests[comparison->stack->hash % KNOWN_DIGESTS];
-    struct uniform_call uniform = {
-        .function = call->function,
-        .operation = collective->operation ? collective->operation->name : NULL,
-        .group = comparison->exchange.group->id,
-        .send_type = send->type ? send->type->serial + 1 : 0,
-        .receive_type = receive->type ? receive->type->serial + 1 : 0,
-        .send_count = send->count,
-        .receive_count = receive->count,
-        .root = collective->root,
-        .in_place = collective->passed_in_place_send + 2 * collective->passed_in_place_receive};
+    struct uniform_call uniform = uniform_call_of(call, comparison->exchange.group);
+    struct known_digest *known = slot_of(&uniform);
     if (LIKELY(are_alike(&known->call, &uniform)))
         comparison->unread_call = call;
     else
@@ -182,25 +212,51 @@ static const struct digest *recall_digest(struct comparison *comparison, const s
     return &known->digest;
 }
 
-static void take_digest(struct comparison *comparison, const struct byte_buffer *value)
+void comparison_send_ahead(const struct call *call, const struct peer_group *group, uint64_t key)
 {
-    const struct digest *digest = (const struct digest *)value->bytes;
-    comparison->has_all_piggyback_data = !(digest->flags & DIGEST_INCOMPLETE);
-    if (LIKELY(comparison->has_all_piggyback_data))
-        byte_buffer_append(&comparison->piggyback_data, digest + 1, value->size - sizeof *digest);
-    comparison->mismatch = find_mismatch(digest);
-    if (UNLIKELY(comparison->mismatch != MISMATCH_NONE) && comparison->unread_call) {
-        read_digest(comparison, comparison->unread_call);
-        comparison->unread_call = NULL;
+    struct uniform_call uniform = uniform_call_of(call, group);
+    const struct known_digest *known = slot_of(&uniform);
+    if (UNLIKELY(!are_alike(&known->call, &uniform)))
+        return;
+    sent_ahead = known->digest;
+    sent_ahead.flags |= DIGEST_SENT_AHEAD;
+    if (!exchange_send_ahead(group, key, &sent_ahead, sizeof sent_ahead))
+        sent_ahead.flags = 0;
+}
+
+/* Sets up the exchange for the next stage; false if there is none. */
+static COLD bool follow_mismatch(struct comparison *comparison)
+{
+    struct exchange *exchange = &comparison->exchange;
+    const struct call *call = comparison->unread_call;
+    comparison->unread_call = NULL;
+    /* A member's own finding may explain the mismatch. All are then blocked in the same call. */
+    if (comparison->stage == STAGE_DIGEST && comparison->mismatch != MISMATCH_CALL &&
+        ((const struct digest *)exchange->value.bytes)->flags & DIGEST_SENT_AHEAD) {
+        blocks_clear(&comparison->blocks);
+        exchange->value.size = sizeof(struct digest);
+        *(struct digest *)exchange->value.bytes = read_digest(comparison, exchange->blocked_call);
+        comparison->stage = STAGE_REREAD;
+        return true;
     }
+    if (call)
+        read_digest(comparison, call);
+    return mismatch_advance(comparison);
 }
 
 static void on_exchange_done(struct exchange *exchange)
 {
     struct comparison *comparison = CONTAINER_OF(exchange, struct comparison, exchange);
-    if (LIKELY(comparison->stage == STAGE_DIGEST))
-        take_digest(comparison, &exchange->value);
-    if (UNLIKELY(comparison->mismatch != MISMATCH_NONE) && mismatch_advance(comparison)) {
+    const struct digest *digest = (const struct digest *)exchange->value.bytes;
+    if (LIKELY(comparison->stage == STAGE_DIGEST)) {
+        comparison->has_all_piggyback_data = !(digest->flags & DIGEST_INCOMPLETE);
+        if (LIKELY(comparison->has_all_piggyback_data))
+            byte_buffer_append(&comparison->piggyback_data, digest + 1,
+                               exchange->value.size - sizeof *digest);
+    }
+    if (LIKELY(comparison->stage <= STAGE_REREAD))
+        comparison->mismatch = find_mismatch(digest);
+    if (UNLIKELY(comparison->mismatch != MISMATCH_NONE) && follow_mismatch(comparison)) {
         exchange->key = hash_pair(exchange->key, 0);
         exchange->blocked_call = NULL;
         exchange->commuting_size = 0;
@@ -236,9 +292,17 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
     exchange->blocked_call = options & COMPARISON_BLOCKS ? call : NULL;
     exchange->sends_all_at_once = options & COMPARISON_CANNOT_WAIT;
 
-    *(struct digest *)byte_buffer_extend(&exchange->value, sizeof(struct digest)) =
-        (options & COMPARISON_BLOCKS) && is_uniform(call) ? *recall_digest(comparison, call)
-                                                          : read_digest(comparison, call);
+    struct digest *digest = byte_buffer_extend(&exchange->value, sizeof *digest);
+    exchange->has_sent_ahead = sent_ahead.flags != 0;
+    if (exchange->has_sent_ahead) {
+        *digest = sent_ahead;
+        sent_ahead.flags = 0;
+        comparison->unread_call = call;
+    } else if ((options & COMPARISON_BLOCKS) && is_uniform(call)) {
+        *digest = *recall_digest(comparison, call);
+    } else {
+        *digest = read_digest(comparison, call);
+    }
     if (piggybacks_enabled && (options & COMPARISON_HAS_PIGGYBACKS))
         piggybacks_load(call, &exchange->value);
     if (!(options & (COMPARISON_BLOCKS | COMPARISON_OPTIONAL)))

@@ -19,6 +19,7 @@ enum comparison_option {
 /* After a mismatch, all members go through the later stages together, an exchange at a time. */
 enum comparison_stage {
     STAGE_DIGEST,
+    STAGE_REREAD,   /* the digests again, if one left before its call had been checked */
     STAGE_BISECT,   /* for a pair that disagrees on the data; repeats */
     STAGE_DESCRIBE, /* sorts the members into classes; then one of them reports */
     STAGE_CLOSE,    /* the others wait until it has */
@@ -45,6 +46,10 @@ struct comparison {
 /* The caller owns the result until comparison_disown. */
 struct comparison *comparison_start(struct call *call, struct peer_group *group, uint64_t key,
                                     unsigned options);
+/* For a blocking collective that is about to be compared under that key, and has one count for all
+ * members. If its call site has had the same digest before, that leaves at once. Not if several
+ * threads may be in MPI, or if a piggyback is enabled. */
+void comparison_send_ahead(const struct call *call, const struct peer_group *group, uint64_t key);
 void comparison_disown(struct comparison *comparison);
 
 /* NULL stands for all in the background that are not optional. See struct wait for the limit. */

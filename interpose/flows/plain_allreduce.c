@@ -1,11 +1,13 @@
-/* The first half of the flow of collective.c, cut down to an MPI_Allreduce whose arguments are
+/* The flow of collective.c, cut down to an MPI_Allreduce whose arguments are
  * surely good. Solvers make several in each iteration, of a few bytes each. */
 #include "checks/reductions/reductions.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
+#include "interpose/messages/collective.h"
 #include "interpose/messages/matching.h"
 #include "state/objects/type.h"
+#include "state/transport/piggyback.h"
 
 static inline void list_buffer(struct call *call, int index, struct buffer *buffer,
                                const struct datatype *type, enum access access)
@@ -64,6 +66,8 @@ void plain_allreduce_begin(struct collective *collective)
     }
     if (UNLIKELY(!call_begin(call)))
         return;
+    if (level_is_full())
+        matching_announce_allreduce(call);
     threads_enter_collective(call);
     if (UNLIKELY(!accepts_buffers(collective)))
         call_check_buffers(call, call);
@@ -73,5 +77,12 @@ void plain_allreduce_begin(struct collective *collective)
 
 void plain_allreduce_end(struct collective *collective)
 {
-    collective_end(collective);
+    struct call *call = &collective->call;
+    if (UNLIKELY(!call->communicator || call->is_untimely || call->match || piggybacks_enabled ||
+                 lifecycle.is_under_valgrind || options.verify)) {
+        collective_end(collective);
+        return;
+    }
+    threads_leave_collective(call);
+    call_end(call);
 }

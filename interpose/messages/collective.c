@@ -1,4 +1,6 @@
 /* The steps that every collective call goes through. */
+#include "interpose/messages/collective.h"
+
 #include "checks/collectives/comparison.h"
 #include "checks/deadlock/deadlock.h"
 #include "interpose/messages/match.h"
@@ -34,6 +36,27 @@ static unsigned options_of(const struct call *call)
     return COMPARISON_HAS_PIGGYBACKS | (call_is_blocking(call) ? COMPARISON_BLOCKS : 0);
 }
 
+static uint64_t next_key(const struct peer_group *group)
+{
+    return hash_pair(group->id, group->collective_count + 1);
+}
+
+/* No member can leave an allreduce before this one has entered it, so none gets far ahead of a
+ * finding that this one is yet to make. */
+void matching_announce_allreduce(struct call *call)
+{
+    const struct peer_group *group = call_peers(call);
+    if (group && channel_is_open() && !piggybacks_enabled && !peers_allow_threads)
+        comparison_send_ahead(call, group, next_key(group));
+}
+
+/* Whether a blocking call leaves nothing for matching_after_collective. */
+static bool is_settled(const struct call *call, const struct comparison *comparison)
+{
+    return call->function->descriptor == DESCRIPTOR_COLLECTIVE && !piggybacks_enabled &&
+           comparison->mismatch == MISMATCH_NONE && comparison->piggyback_data.size == 0;
+}
+
 void matching_before_collective(struct call *call, struct peer_group *group)
 {
     call_stack(call);
@@ -42,15 +65,26 @@ void matching_before_collective(struct call *call, struct peer_group *group)
     unsigned options = options_of(call);
     peers_lock();
     wait_serve_in_passing(false);
-    struct match *match = call->match = match_create();
-    match->key = hash_pair(group->id, ++group->collective_count);
-    struct comparison *comparison = match->comparison =
-        comparison_start(call, group, match->key, options);
+    uint64_t key = next_key(group);
+    group->collective_count++;
+    struct comparison *comparison = comparison_start(call, group, key, options);
+    if (options & COMPARISON_BLOCKS) {
+        peers_unlock();
+        comparison_await(call, comparison, 0);
+        peers_lock();
+        if (LIKELY(is_settled(call, comparison))) {
+            comparison_disown(comparison);
+            peers_unlock();
+            return;
+        }
+    }
+    call->match = match_create();
+    call->match->key = key;
+    call->match->comparison = comparison;
     peers_unlock();
     if (!(options & COMPARISON_BLOCKS))
         return;
 
-    comparison_await(call, comparison, 0);
     if (UNLIKELY(comparison->mismatch != MISMATCH_NONE))
         call->has_error = true;
     if (UNLIKELY(may_hang(comparison)))
@@ -85,7 +119,7 @@ void collective_finish(struct call *call, struct match *match, struct call *orig
 void matching_after_collective(struct call *call)
 {
     struct match *match = call->match;
-    if (!channel_is_open())
+    if ((!match && !piggybacks_enabled) || !channel_is_open())
         return;
     if (call_is_blocking(call)) {
         collective_finish(call, match, call, call->result);

@@ -7,7 +7,7 @@
 
 #include <utlist.h>
 
-enum { BUCKET_COUNT = 256, STEP_FOLD = 0, NOBODY = -1 };
+enum { BUCKET_COUNT = 256, STEP_FOLD = 0 };
 
 struct part {
     uint64_t key;
@@ -24,37 +24,66 @@ static int core_size(const struct peer_group *group)
 }
 
 /* After STEP_FOLD, a step is the distance to the partner. */
-static int partner(const struct exchange *exchange)
+static int first_step(const struct peer_group *group, int core)
 {
-    const struct peer_group *group = exchange->group;
-    int member = group->self ^ (exchange->step == STEP_FOLD ? core_size(group) : exchange->step);
-    return member < group->size ? member : NOBODY;
+    return (group->self ^ core) < group->size ? STEP_FOLD : 1;
+}
+
+static int partner_in(const struct peer_group *group, int core, int step)
+{
+    return group->self ^ (step == STEP_FOLD ? core : step);
 }
 
 /* A member that is past the group's last collective knows that all have reached it. If this rank
  * has had no step since, the others need none for it, and a run of collectives takes no steps. */
-static struct history_mark mark_for(const struct exchange *exchange)
+static struct history_mark mark_for(const struct peer_group *group)
 {
     struct history_mark mark = history_mark();
-    if (!mark.is_simulated && exchange->group->met_at == history.recorded + 1)
+    if (!mark.is_simulated && group->met_at == history.recorded + 1)
         mark.position = 0;
     return mark;
 }
 
-static void send_value(const struct exchange *exchange, int member)
+static ALWAYS_INLINE void send_part(const struct peer_group *group, int member, uint64_t key,
+                                    const void *value, size_t size)
 {
-    struct peer *peer = peer_of(peer_group_world_rank(exchange->group, member));
-    struct part *part = channel_queue_to(peer, TOPIC_EXCHANGE, sizeof *part + exchange->value.size);
-    *part = (struct part){exchange->key, mark_for(exchange)};
-    if (exchange->value.size)
-        memcpy(part->bytes, exchange->value.bytes, exchange->value.size);
+    struct peer *peer = peer_of(peer_group_world_rank(group, member));
+    struct part *part = channel_queue_to(peer, TOPIC_EXCHANGE, sizeof *part + size);
+    *part = (struct part){key, mark_for(group)};
+    if (size)
+        memcpy(part->bytes, value, size);
     channel_flush_to(peer);
 }
 
-/* Both partners merge in the same order, so that all members end with the same bytes. */
-static void absorb(struct exchange *exchange, const struct part *part, size_t size)
+static NOINLINE void send_value(const struct exchange *exchange, int member)
+{
+    send_part(exchange->group, member, exchange->key, exchange->value.bytes, exchange->value.size);
+}
+
+bool exchange_send_ahead(const struct peer_group *group, uint64_t key, const void *value,
+                         size_t size)
+{
+    int core = core_size(group), step = first_step(group, core);
+    if (step >= core || (step == STEP_FOLD && group->self < core))
+        return false;
+    send_part(group, partner_in(group, core, step), key, value, size);
+    return true;
+}
+
+static NOINLINE void merge_behind(struct exchange *exchange, exchange_merge *merge,
+                                  const void *bytes, size_t size)
 {
     static struct byte_buffer theirs;
+    theirs.size = 0;
+    byte_buffer_append(&theirs, bytes, size);
+    if (exchange->step != STEP_FOLD)
+        merge(&theirs, exchange->value.bytes, exchange->value.size);
+    byte_buffer_swap(&theirs, &exchange->value);
+}
+
+/* Both partners merge in the same order, so that all members end with the same bytes. */
+static ALWAYS_INLINE void absorb(struct exchange *exchange, const struct part *part, size_t size)
+{
     const struct peer_group *group = exchange->group;
     exchange_merge *merge = exchange->merge ? exchange->merge : byte_buffer_append;
     size -= sizeof *part;
@@ -62,40 +91,44 @@ static void absorb(struct exchange *exchange, const struct part *part, size_t si
         history_add_collective(exchange->blocked_call, exchange->awaited, part->mark);
 
     bool commutes = size == exchange->commuting_size && size == exchange->value.size && size > 0;
-    if (partner(exchange) > group->self || (commutes && exchange->step != STEP_FOLD)) {
+    if (exchange->partner > group->self || (commutes && exchange->step != STEP_FOLD))
         merge(&exchange->value, part->bytes, size);
-    } else {
-        theirs.size = 0;
-        byte_buffer_append(&theirs, part->bytes, size);
-        if (exchange->step != STEP_FOLD)
-            merge(&theirs, exchange->value.bytes, exchange->value.size);
-        byte_buffer_swap(&theirs, &exchange->value);
-    }
+    else
+        merge_behind(exchange, merge, part->bytes, size);
     if (group->self >= core_size(group))
         exchange->step = core_size(group);
     else
         exchange->step = exchange->step == STEP_FOLD ? 1 : 2 * exchange->step;
 }
 
-static void advance(struct exchange *exchange)
+/* Takes steps until it has to wait. True if none is left. */
+static NOINLINE bool take_steps(struct exchange *exchange, int core)
 {
     const struct peer_group *group = exchange->group;
-    int core = core_size(group);
-    if (exchange->step == STEP_FOLD && partner(exchange) == NOBODY)
-        exchange->step = 1;
     while (exchange->step < core) {
-        int member = partner(exchange);
-        if (!exchange->sends_all_at_once && (exchange->step != STEP_FOLD || group->self >= core))
-            send_value(exchange, member);
-        exchange->awaited = peer_group_world_rank(group, member);
+        exchange->partner = partner_in(group, core, exchange->step);
+        if (!exchange->has_sent_ahead && !exchange->sends_all_at_once &&
+            (exchange->step != STEP_FOLD || group->self >= core))
+            send_value(exchange, exchange->partner);
+        exchange->has_sent_ahead = false;
+        exchange->awaited = peer_group_world_rank(group, exchange->partner);
         struct byte_buffer early;
         if (!mailbox_take(exchange->awaited, exchange->key, &early)) {
             DL_APPEND(buckets[exchange->key % BUCKET_COUNT], exchange);
-            return;
+            return false;
         }
         absorb(exchange, (const struct part *)early.bytes, early.size);
         byte_buffer_free(&early);
     }
+    return true;
+}
+
+static ALWAYS_INLINE void advance(struct exchange *exchange)
+{
+    const struct peer_group *group = exchange->group;
+    int core = core_size(group);
+    if (exchange->step < core && !take_steps(exchange, core))
+        return;
     if (!exchange->sends_all_at_once && group->self < group->size - core)
         send_value(exchange, group->self + core);
     if (exchange->blocked_call && history_counts_collective(exchange->blocked_call))
@@ -134,7 +167,7 @@ static void send_to_all_partners(const struct exchange *exchange)
 void exchange_start(struct exchange *exchange)
 {
     exchange->is_done = false;
-    exchange->step = STEP_FOLD;
+    exchange->step = first_step(exchange->group, core_size(exchange->group));
     if (UNLIKELY(exchange->sends_all_at_once))
         send_to_all_partners(exchange);
     advance(exchange);

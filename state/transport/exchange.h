@@ -23,14 +23,19 @@ struct exchange {
     /* For a member that cannot poll for a while: nobody then waits for it to pass parts on. Every
      * member still gets its part, but may get that more than once, and may miss others. */
     bool sends_all_at_once;
+    bool has_sent_ahead; /* by exchange_send_ahead, with the same value */
 
     bool is_done;
-    int step;
-    int awaited; /* the world rank whose part comes next */
+    int step, partner; /* the member whose part comes next */
+    int awaited;       /* its world rank */
     struct exchange *prev, *next;
 };
 
 /* Hold peers_lock. The struct must stay until it is done. */
 void exchange_start(struct exchange *exchange);
+/* Sends the first message of an exchange that is to be started soon. False if this member has to
+ * receive first. */
+bool exchange_send_ahead(const struct peer_group *group, uint64_t key, const void *value,
+                         size_t size);
 
 channel_handler exchange_on_part;
