@@ -11,18 +11,36 @@
 
 #include <string.h>
 
-struct byte_watch byte_watch_begin(const struct call *call, const struct buffer *buffer)
+/* A read of a page that was never touched costs a fault of its own, on top of that of the get. So
+ * a sweep through memory enters each page by a write, which changes nothing. */
+static inline void enter_page(uintptr_t address)
 {
-    struct byte_watch watch = {0};
+    enum { SMALLEST_PAGE = 4096 };
+    static _Thread_local uintptr_t last_page;
+    uintptr_t page = address / SMALLEST_PAGE;
+    if (UNLIKELY(page == last_page + 1))
+        __atomic_fetch_or((char *)address, 0, __ATOMIC_RELAXED);
+    last_page = page;
+}
+
+void byte_watch_begin(struct byte_watch *watch, const struct call *call,
+                      const struct buffer *buffer)
+{
+    watch->length = 0;
+    watch->changed = 0;
     struct region region = {buffer->address, buffer->count, buffer->type};
     uintptr_t low, high;
     /* Under valgrind the store itself is seen, and reading the buffer would be an error. */
     if (call_is_suspect(call) || lifecycle.is_under_valgrind || !rule_enabled(RULE_BUFFER_IN_USE) ||
         !region.type || !region_is_run(region) || !region_span(region, &low, &high))
-        return watch;
-    watch.length = high - low < WATCHED_BYTES ? (uint8_t)(high - low) : WATCHED_BYTES;
-    memcpy(watch.seen, (const void *)low, watch.length);
-    return watch;
+        return;
+    watch->length = high - low < WATCHED_BYTES ? (uint8_t)(high - low) : WATCHED_BYTES;
+    enter_page(low);
+    /* With a constant size, the copy is one move. */
+    if (LIKELY(watch->length == sizeof(uint64_t)))
+        memcpy(watch->seen, (const void *)low, sizeof(uint64_t));
+    else
+        memcpy(watch->seen, (const void *)low, watch->length);
 }
 
 /* Looks at the watched bytes again. True if one has now changed twice. */

@@ -25,7 +25,8 @@ bool overlap_is_plainly_unchanged(const struct pending_buffer *pending);
 void overlap_pending_ends(struct call *call, struct pending_buffer *pending);
 
 /* Before an MPI_Get: the first bytes of its buffer. Empty if they cannot be watched. */
-struct byte_watch byte_watch_begin(const struct call *call, const struct buffer *buffer);
+void byte_watch_begin(struct byte_watch *watch, const struct call *call,
+                      const struct buffer *buffer);
 /* Each time that the library may have delivered to a watched buffer, or is about to. */
 void overlap_check_watched(struct call *call, struct pending_buffer *pending);
 

@@ -8,8 +8,9 @@
 
 /* rma-epoch, as far as one rank can tell. */
 void epochs_check_access(struct rma_access *access, const struct rma_window *rma);
-/* The first is for the four kinds of flush, and the second for all other calls. */
+/* For the four kinds of flush, for a fence, and for all other calls. */
 void epochs_check_flush(struct window_sync *sync, const struct rma_window *rma);
+void epochs_check_fence(struct window_sync *sync, const struct rma_window *rma);
 void epochs_check_sync(struct window_sync *sync, const struct rma_window *rma);
 /* For MPI_Win_free, and for MPI_Finalize with a window that was not freed. */
 void epochs_check_end(struct call *call, const struct rma_window *rma);

@@ -207,10 +207,12 @@ static void check_nostore(struct window_sync *sync, const struct rma_window *rma
                      "written here", rma->stored_at);
 }
 
-static void check_fence(struct window_sync *sync, const struct rma_window *rma)
+void epochs_check_fence(struct window_sync *sync, const struct rma_window *rma)
 {
     struct call *call = &sync->call;
-    if (forbid(call, open_access(rma)) || forbid(call, open_post(rma)))
+    bool has_other_epoch = rma->access.opened_at || rma->lock_count > 0 || rma->exposure.opened_at;
+    if (UNLIKELY(has_other_epoch) &&
+        (forbid(call, open_access(rma)) || forbid(call, open_post(rma))))
         return;
     if (sync->assertion & MPI_MODE_NOPRECEDE && rma->fence_work_at)
         report_false(call, "MPI_MODE_NOPRECEDE", "it has to complete accesses of this rank",
@@ -265,9 +267,6 @@ void epochs_check_sync(struct window_sync *sync, const struct rma_window *rma)
     struct call *call = &sync->call;
     int rank = sync->has_rank ? sync->rank : ALL_TARGETS;
     switch (sync->kind) {
-    case SYNC_FENCE:
-        check_fence(sync, rma);
-        break;
     case SYNC_POST:
         check_post(sync, rma);
         break;

@@ -22,6 +22,15 @@ void plain_allreduce_begin(struct collective *collective);
 void plain_allreduce_end(struct collective *collective);
 void rma_access_begin(struct rma_access *access);
 void rma_access_end(struct rma_access *access);
+void plain_put_begin(struct rma_access *access);
+void plain_put_end(struct rma_access *access);
+void plain_get_begin(struct rma_access *access);
+void plain_get_end(struct rma_access *access);
+void flush_begin(struct window_sync *sync);
+void flush_end(struct window_sync *sync);
+void fence_begin(struct window_sync *sync);
+void fence_end(struct window_sync *sync);
+/* Every other synchronisation of a window. */
 void window_sync_begin(struct window_sync *sync);
 void window_sync_end(struct window_sync *sync);
 void completion_begin(struct completion *completion);

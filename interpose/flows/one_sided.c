@@ -54,7 +54,7 @@ static void resolve(struct rma_access *access)
     }
 }
 
-static NOINLINE void check_access(struct rma_access *access)
+static void check_access(struct rma_access *access)
 {
     struct call *call = &access->call;
     resolve(access);
@@ -69,48 +69,18 @@ static NOINLINE void check_access(struct rma_access *access)
     call_check_buffers(call, call);
 }
 
-/* The same, cut down to a put or get of one run of bytes whose arguments are surely good. For any
- * other call it does nothing, and returns false. */
-static inline bool check_plain_access(struct rma_access *access)
-{
-    struct call *call = &access->call;
-    struct buffer *origin = &access->origin, *target = &access->target;
-    if (access->kind >= RMA_ACCUMULATE || !call_is_blocking(call) || call->has_error ||
-        origin->type_handle != target->type_handle || origin->count != target->count ||
-        origin->count <= 0 || origin->address == MPI_IN_PLACE)
-        return false;
-    struct window *window =
-        (struct window *)object_find_live(OBJECT_WIN, HANDLE_VALUE(access->win));
-    const struct datatype *type = type_model_if_ready(target->type_handle);
-    if (!window || !type || !type->is_dense || access->target_rank < 0 ||
-        access->target_rank >= window->size)
-        return false;
-    access->window = window;
-    origin->type = target->type = type;
-    origin->block_count = target->block_count = 1;
-    origin->access = access->kind == RMA_GET ? ACCESS_WRITE : ACCESS_READ;
-    target->access = access->kind == RMA_GET ? ACCESS_READ : ACCESS_WRITE;
-    origin->is_plain = true;
-    call->buffers[0] = origin;
-    call->buffer_count = 1;
-    if (UNLIKELY(!buffers_accept_one(call, origin)))
-        call_check_buffers(call, call);
-    return true;
-}
-
-void rma_access_begin(struct rma_access *access)
+NOINLINE void rma_access_begin(struct rma_access *access)
 {
     struct call *call = &access->call;
     if (!call_begin(call))
         return;
-    if (!check_plain_access(access))
-        check_access(access);
+    check_access(access);
     call_forward(call);
     if (LIKELY(access->window))
         rma_before_access(access);
 }
 
-void rma_access_end(struct rma_access *access)
+NOINLINE void rma_access_end(struct rma_access *access)
 {
     struct call *call = &access->call;
     if (LIKELY(!call->is_untimely)) {
@@ -134,39 +104,82 @@ static NOINLINE void check_sync(struct window_sync *sync)
         arguments_check_window_sync(sync);
 }
 
-/* False unless it is a flush whose arguments are surely good. */
-static inline bool resolve_plain_flush(struct window_sync *sync)
+/* For a flush or a fence. False unless its arguments are surely good. */
+static inline bool resolve_plain_sync(struct window_sync *sync)
 {
-    if (!sync_is_flush(sync))
-        return false;
     sync->window = (struct window *)object_find_live(OBJECT_WIN, HANDLE_VALUE(sync->win));
-    return sync->window &&
-           (!sync->has_rank || (sync->rank >= 0 && sync->rank < sync->window->size));
+    return sync->window && sync->assertion == 0 &&
+           (unsigned)sync->rank < (unsigned)sync->window->size;
 }
 
-void window_sync_begin(struct window_sync *sync)
+typedef void sync_step(struct window_sync *sync);
+
+static ALWAYS_INLINE void begin_sync(struct window_sync *sync, bool may_be_plain, sync_step *step)
 {
     struct call *call = &sync->call;
     if (!call_begin(call))
         return;
-    if (!resolve_plain_flush(sync))
+    if (UNLIKELY(!may_be_plain || !resolve_plain_sync(sync)))
         check_sync(sync);
     call_forward(call);
     if (UNLIKELY(!sync->window))
         return;
-    rma_before_sync(sync);
+    step(sync);
     if (UNLIKELY(options.verify))
         verify_before_sync(sync);
     if (level_is_full())
         matching_before_window_sync(sync);
 }
 
-void window_sync_end(struct window_sync *sync)
+static ALWAYS_INLINE void end_sync(struct window_sync *sync, sync_step *step)
 {
     if (LIKELY(sync->window)) {
-        rma_after_sync(sync);
+        if (call_succeeded(&sync->call))
+            step(sync);
         if (UNLIKELY(options.verify))
             verify_after_sync(sync);
     }
     call_end(&sync->call);
+}
+
+static NOINLINE void check_flush(struct window_sync *sync)
+{
+    begin_sync(sync, true, rma_before_flush);
+}
+
+ALWAYS_INLINE void flush_begin(struct window_sync *sync)
+{
+    const struct recent_target *recent = recent_target_find(sync->win, sync->rank);
+    if (UNLIKELY(!sync->has_rank || !recent || !rma_flush_is_plain(recent))) {
+        check_flush(sync);
+    } else if (LIKELY(call_begin(&sync->call))) {
+        sync->window = recent->rma->window;
+        if (level_is_full())
+            matching_before_window_sync(sync);
+    }
+}
+
+ALWAYS_INLINE void flush_end(struct window_sync *sync)
+{
+    end_sync(sync, rma_after_flush);
+}
+
+void fence_begin(struct window_sync *sync)
+{
+    begin_sync(sync, true, rma_before_fence);
+}
+
+void fence_end(struct window_sync *sync)
+{
+    end_sync(sync, rma_after_fence);
+}
+
+void window_sync_begin(struct window_sync *sync)
+{
+    begin_sync(sync, false, rma_before_sync);
+}
+
+void window_sync_end(struct window_sync *sync)
+{
+    end_sync(sync, rma_after_sync);
 }

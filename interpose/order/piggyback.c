@@ -58,6 +58,7 @@ static void unload(struct call *call, const MPI_Status *status, const void *byte
 
 static const struct piggyback piggyback = {.load = load,
                                            .merge = merge,
+                                           .merge_in_place = rma_merge_in_place,
                                            .expand = expand,
                                            .preview = rma_preview_summary,
                                            .unload = unload,

@@ -1,4 +1,4 @@
-/* The steps around each one-sided access and each synchronisation call. */
+/* The steps around each synchronisation call. */
 #include "checks/rma/checks.h"
 #include "checks/rma/races/exchange.h"
 #include "interpose/windows/order_steps.h"
@@ -8,57 +8,6 @@
 #include "state/rma/order/unseen.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/remote_locks.h"
-
-/* The access that this thread is in. */
-static _Thread_local struct {
-    uint64_t issued;
-    struct target_range range;
-} begun;
-
-/* NULL if we do not follow the window, or the rank is MPI_PROC_NULL or no rank at all. */
-static struct rma_window *window_with_rank(const struct window *window, int rank)
-{
-    return window && rank >= 0 && rank < window->size ? window->rma : NULL;
-}
-
-void rma_before_access(struct rma_access *access)
-{
-    struct rma_window *rma = window_with_rank(access->window, access->target_rank);
-    if (!rma)
-        return;
-    struct call *call = &access->call;
-    bool is_sound = !call->is_unsound && access->target.type;
-    begun.range.is_known = false;
-    if (LIKELY(is_sound))
-        target_range_find(&begun.range, access, rma);
-    step_begin();
-    epochs_check_access(access, rma);
-    begun.issued = order_event(&order_process);
-    /* Another rank may act on a flag as soon as the real call has begun. */
-    if (rma->group && begun.range.is_known && access->target.access & ACCESS_WRITE &&
-        epoch_is_passive(rma_window_epoch(rma, access->target_rank)))
-        sync_objects_write_starts(rma, access->target_rank, begun.range.low, begun.range.high,
-                                  access->kind != RMA_PUT);
-    step_end();
-    if (access->kind == RMA_GET)
-        origin_buffers_prepare_get(access);
-    if (!is_sound)
-        return;
-    signatures_check_access(access);
-    if (UNLIKELY(!begun.range.is_inside) && !call->has_error)
-        bounds_check_access(access, rma);
-    origin_buffers_check_overlap(access);
-}
-
-void rma_after_access(struct rma_access *access)
-{
-    struct rma_window *rma = window_with_rank(access->window, access->target_rank);
-    if (!rma || access->call.result != MPI_SUCCESS || access->call.is_unsound)
-        return;
-    lock_acquire(&order_lock);
-    accesses_record(access, rma, &begun.range, begun.issued);
-    lock_release(&order_lock);
-}
 
 static struct rma_window *window_of_sync(const struct window_sync *sync)
 {
@@ -70,30 +19,48 @@ static int rank_of_sync(const struct window_sync *sync)
     return sync->has_rank ? sync->rank : ALL_TARGETS;
 }
 
-static bool closes_access_epoch(enum sync_kind kind)
+void rma_before_flush(struct window_sync *sync)
 {
-    return kind == SYNC_FENCE || kind == SYNC_COMPLETE || kind == SYNC_UNLOCK ||
-           kind == SYNC_UNLOCK_ALL;
-}
-
-static void before_flush(struct window_sync *sync, struct rma_window *rma)
-{
+    struct rma_window *rma = window_of_sync(sync);
+    if (UNLIKELY(!rma))
+        return;
     step_begin();
     epochs_check_flush(sync, rma);
     origin_buffers_check_gets(&sync->call, rma, rank_of_sync(sync));
     step_end();
 }
 
-static NOINLINE void before_other_sync(struct window_sync *sync, struct rma_window *rma)
+ALWAYS_INLINE bool rma_flush_is_plain(const struct recent_target *recent)
 {
+    return epoch_is_passive(recent_target_epoch(recent)) && !loads_stores_are_watched &&
+           !(pending_usages() & USAGE_BIT(USAGE_RMA_WRITTEN));
+}
+
+void rma_before_fence(struct window_sync *sync)
+{
+    struct rma_window *rma = sync->window->rma;
+    if (UNLIKELY(!rma))
+        return;
+    step_begin();
+    epochs_check_fence(sync, rma);
+    origin_buffers_check_gets(&sync->call, rma, ALL_TARGETS);
+    step_end();
+}
+
+void rma_before_sync(struct window_sync *sync)
+{
+    struct rma_window *rma = window_of_sync(sync);
+    if (!rma)
+        return;
     enum sync_kind kind = sync->kind;
+    bool unlocks = kind == SYNC_UNLOCK || kind == SYNC_UNLOCK_ALL;
     lock_acquire(&order_lock);
     rma->has_synced_memory |= kind == SYNC_MEMORY;
     loads_stores_collect();
     epochs_check_sync(sync, rma);
-    if (closes_access_epoch(kind))
+    if (unlocks || kind == SYNC_COMPLETE)
         origin_buffers_check_gets(&sync->call, rma, rank_of_sync(sync));
-    if (kind == SYNC_UNLOCK || kind == SYNC_UNLOCK_ALL)
+    if (unlocks)
         locks_release(rma, rank_of_sync(sync));
     lock_release(&order_lock);
 
@@ -105,15 +72,6 @@ static NOINLINE void before_other_sync(struct window_sync *sync, struct rma_wind
         locks_await(sync, rma, rank_of_sync(sync));
 }
 
-void rma_before_sync(struct window_sync *sync)
-{
-    struct rma_window *rma = window_of_sync(sync);
-    if (rma && sync_is_flush(sync))
-        before_flush(sync, rma);
-    else if (rma)
-        before_other_sync(sync, rma);
-}
-
 /* For the message about an access that comes too late. */
 static void note_closed(struct call *call, struct rma_window *rma)
 {
@@ -122,8 +80,11 @@ static void note_closed(struct call *call, struct rma_window *rma)
     rma->stored_at = NULL;
 }
 
-static void after_fence(struct window_sync *sync, struct rma_window *rma)
+void rma_after_fence(struct window_sync *sync)
 {
+    struct rma_window *rma = sync->window->rma;
+    if (UNLIKELY(!rma))
+        return;
     lock_acquire(&order_lock);
     /* The other ranks know this rank's time as of its entering the fence. */
     accesses_complete(&sync->call, rma, ALL_TARGETS, COMPLETE_AT_TARGET,
@@ -150,13 +111,34 @@ static void after_fence(struct window_sync *sync, struct rma_window *rma)
     }
 }
 
-static void after_flush(struct window_sync *sync, struct rma_window *rma)
+/* Takes order_lock, and returns the time at which the flush ends. */
+static inline uint64_t enter_flush(const struct window_sync *sync)
 {
     lock_acquire(&order_lock);
     uint64_t now = order_event(&order_process);
     unseen_note_idle_call(sync->call.return_address, now);
+    return now;
+}
+
+static NOINLINE void after_any_flush(struct window_sync *sync)
+{
+    struct rma_window *rma = window_of_sync(sync);
+    if (UNLIKELY(!rma))
+        return;
+    bool is_local = sync->kind == SYNC_FLUSH_LOCAL || sync->kind == SYNC_FLUSH_LOCAL_ALL;
     accesses_complete(&sync->call, rma, rank_of_sync(sync),
-                      sync_is_local_flush(sync) ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET, now);
+                      is_local ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET, enter_flush(sync));
+    lock_release(&order_lock);
+}
+
+ALWAYS_INLINE HOT_STEP void rma_after_flush(struct window_sync *sync)
+{
+    const struct recent_target *recent = recent_target_find(sync->win, sync->rank);
+    if (UNLIKELY(!recent || sync->kind != SYNC_FLUSH)) {
+        after_any_flush(sync);
+        return;
+    }
+    accesses_complete_at(&sync->call, recent->target, enter_flush(sync));
     lock_release(&order_lock);
 }
 
@@ -194,12 +176,11 @@ static COLD void count_null_lock(const struct window_sync *sync, struct rma_wind
     lock_release(&order_lock);
 }
 
-static NOINLINE void after_other_sync(struct window_sync *sync, struct rma_window *rma)
+void rma_after_sync(struct window_sync *sync)
 {
+    struct rma_window *rma = window_of_sync(sync);
     if (UNLIKELY(!rma)) {
         count_null_lock(sync, sync->window->rma);
-    } else if (sync->kind == SYNC_FENCE) {
-        after_fence(sync, rma);
     } else if (sync->kind == SYNC_POST) {
         active_target_posted(sync, rma);
     } else if (sync->kind == SYNC_START) {
@@ -214,17 +195,6 @@ static NOINLINE void after_other_sync(struct window_sync *sync, struct rma_windo
     } else if (sync->kind == SYNC_WAIT || (sync->flag && *sync->flag)) {
         active_target_waited(sync, rma);
     }
-}
-
-void rma_after_sync(struct window_sync *sync)
-{
-    if (UNLIKELY(sync->call.result != MPI_SUCCESS))
-        return;
-    struct rma_window *rma = window_of_sync(sync);
-    if (rma && sync_is_flush(sync))
-        after_flush(sync, rma);
-    else
-        after_other_sync(sync, rma);
 }
 
 void rma_after_collective(struct collective *collective)

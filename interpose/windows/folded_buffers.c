@@ -6,6 +6,7 @@
 #include "state/datatype/builder.h"
 #include "state/datatype/payload.h"
 
+#include <endian.h>
 #include <string.h>
 
 enum { FEWEST_MEMBERS = 4, CONTINUED_SITES = 4 };
@@ -93,7 +94,7 @@ static void free_folded(struct folded_buffers *folded)
     free(folded);
 }
 
-void folded_buffers_end(struct call *call, struct origin_buffers *buffers)
+NOINLINE void folded_buffers_end(struct call *call, struct origin_buffers *buffers)
 {
     if (call)
         folded_buffers_check(call, buffers->folded);
@@ -220,6 +221,19 @@ static struct folded_buffers *add_member(struct origin_buffers *buffers,
     return add_folded(buffers, &model, folded->entry, all);
 }
 
+/* Copies a word, and returns a bit for each of its bytes that differs from `before`. */
+static unsigned char look_at_word(unsigned char *seen, const char *now, const char *before)
+{
+    const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+    uint64_t word, old_word;
+    memcpy(&word, now, sizeof word);
+    memcpy(&old_word, before, sizeof word);
+    memcpy(seen, &word, sizeof word);
+    uint64_t difference = le64toh(word ^ old_word);
+    uint64_t top_bits = (((difference & low_bits) + low_bits) | difference) & ~low_bits;
+    return (unsigned char)(top_bits * 0x0002040810204081 >> 56);
+}
+
 bool folded_buffers_continue(struct origin_buffers *buffers, struct rma_access *get,
                              const struct byte_watch *before)
 {
@@ -234,14 +248,14 @@ bool folded_buffers_continue(struct origin_buffers *buffers, struct rma_access *
     size_t member = folded->member_count - 1;
     const char *now = (const char *)(folded->entry->low + member * folded->stride);
     unsigned char *seen = seen_of(folded, member), *mask = mask_of(folded, member);
-    for (size_t i = 0; i < before->length; mask++) {
-        unsigned changed = 0;
-        for (unsigned bit = 1; bit < 256 && i < before->length; bit *= 2, i++) {
-            char byte = now[i];
-            changed |= byte != before->seen[i] ? bit : 0;
-            seen[i] = (unsigned char)byte;
-        }
-        *mask = (unsigned char)changed;
+    size_t at = 0, length = before->length;
+    for (; at + 8 <= length; at += 8)
+        *mask++ = look_at_word(seen + at, now + at, before->seen + at);
+    if (at < length)
+        *mask = 0;
+    for (; at < length; at++) {
+        seen[at] = (unsigned char)now[at];
+        *mask |= (seen[at] != (unsigned char)before->seen[at]) << at % 8;
     }
     return true;
 }

@@ -11,13 +11,15 @@
 #include "state/rma/attachments.h"
 #include "state/rma/order/sync_objects.h"
 #include "state/rma/order/unseen.h"
+#include "state/rma/recent_targets.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/remote_locks.h"
 #include "state/transport/channel.h"
 
 #include <sys/param.h>
 
-enum exchange_purpose { KEY_PROPERTIES = 16, KEY_SHAPES, KEY_FREE, KEY_FINALIZE };
+/* Negative, since the keys of collectives are made from their counts. */
+enum exchange_purpose { KEY_PROPERTIES = -64, KEY_SHAPES, KEY_FREE, KEY_FINALIZE };
 
 /* Those of the call that this thread is in. */
 static _Thread_local struct window_hints given_hints;

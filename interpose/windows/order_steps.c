@@ -78,6 +78,18 @@ void rma_merge_summaries(struct byte_buffer *into, const struct byte_buffer *fir
         sync_summary_merge(merged, theirs);
 }
 
+bool rma_merge_in_place(void *into, const void *other, size_t size)
+{
+    struct chunk *ours = into;
+    const struct chunk *theirs = other;
+    size_t length = chunk_length(sizeof(struct sync_summary));
+    if (size <= length || ours->tag != TAG_SUMMARY || theirs->tag != TAG_SUMMARY ||
+        !order_merge_in_place((char *)into + length, (const char *)other + length, size - length))
+        return false;
+    sync_summary_merge((void *)ours->bytes, (const void *)theirs->bytes);
+    return true;
+}
+
 void rma_preview_summary(struct call *call, const void *bytes, size_t size)
 {
     const struct sync_summary *summary = rma_follows_order ? find_summary(bytes, size) : NULL;

@@ -21,6 +21,8 @@ void rma_after_clock_arrived(struct call *call, const MPI_Status *status, bool t
 /* The rest is for any rank. Appends what two sets of a collective's members have told, if any. */
 void rma_merge_summaries(struct byte_buffer *into, const struct byte_buffer *first,
                          const void *second, size_t second_size);
+/* For struct piggyback: the usual case of a fence or barrier of the whole job. */
+bool rma_merge_in_place(void *into, const void *other, size_t size);
 /* Before the real call, and without order_lock. */
 void rma_preview_summary(struct call *call, const void *bytes, size_t size);
 /* For MPI_Pready, and for the arrival of a partition. Without order_lock. */

@@ -19,7 +19,7 @@ static _Thread_local struct byte_watch watch_before_get;
 
 void origin_buffers_prepare_get(const struct rma_access *access)
 {
-    watch_before_get = byte_watch_begin(&access->call, &access->origin);
+    byte_watch_begin(&watch_before_get, &access->call, &access->origin);
 }
 
 /* Many calls may read one buffer, such as a constant 1 that is accumulated. One entry will do. */
@@ -72,13 +72,14 @@ static NOINLINE void begin_fetch(struct rma_access *access, struct origin_buffer
     }
 }
 
-void origin_buffers_begin(struct rma_access *access, struct origin_buffers *buffers)
+void origin_buffers_begin(struct rma_access *access, enum rma_kind kind,
+                          struct origin_buffers *buffers)
 {
     static uint64_t last_round;
     bool is_first = !buffers->pending_buffers;
     if (is_first)
         buffers->round = ++last_round;
-    if (access->kind != RMA_PUT && access->kind != RMA_ACCUMULATE) {
+    if (kind != RMA_PUT && kind != RMA_ACCUMULATE) {
         begin_fetch(access, buffers);
     } else if (!is_first &&
                (!access->origin.type || is_pending_already(&access->origin, buffers))) {

@@ -3,7 +3,16 @@
 
 #include "checks/rma/loads_stores.h"
 #include "state/pending/pending_buffer.h"
-#include "state/rma/target_range.h"
+#include "state/rma/rma_window.h"
+
+/* A step of every small access: its parts, which lie in several files, are all inlined. */
+#define HOT_STEP __attribute__((flatten))
+
+/* NULL if we do not follow the window, or the rank is MPI_PROC_NULL or no rank at all. */
+static inline struct rma_window *window_with_rank(const struct window *window, int rank)
+{
+    return window && (unsigned)rank < (unsigned)window->size ? window->rma : NULL;
+}
 
 /* Takes order_lock for a step that gives or takes order, or changes an epoch. */
 static inline void step_begin(void)
@@ -17,20 +26,20 @@ static inline void step_end(void)
     lock_release(&order_lock);
 }
 
-/* Accesses, from the return of the real call to their completion. These need order_lock. `call` is
- * NULL if the completion will never be known, and `now` is the time at which they are done. */
+/* These need order_lock. `call` is NULL if the completion will never be known, and `now` is the
+ * time at which the accesses are done. */
 enum completeness { COMPLETE_LOCALLY, COMPLETE_AT_TARGET };
-void accesses_record(struct rma_access *access, struct rma_window *rma,
-                     const struct target_range *range, uint64_t issued);
 void accesses_complete(struct call *call, struct rma_window *rma, int rank,
                        enum completeness completeness, uint64_t now);
+void accesses_complete_at(struct call *call, struct rma_target *target, uint64_t now);
 
 /* Origin and result buffers belong to MPI until local completion. This notes what the buffer of an
  * MPI_Get holds before the real call. */
 void origin_buffers_prepare_get(const struct rma_access *access);
 /* These need order_lock. It stays held while buffers are judged at their completion, so that no
  * other thread's flush can return first and let the program change them. */
-void origin_buffers_begin(struct rma_access *access, struct origin_buffers *buffers);
+void origin_buffers_begin(struct rma_access *access, enum rma_kind kind,
+                          struct origin_buffers *buffers);
 /* Before a call that will complete the gets to a rank. */
 void origin_buffers_check_gets(struct call *call, struct rma_window *rma, int rank);
 void origin_buffers_end(struct call *call, struct origin_buffers *buffers);

@@ -204,6 +204,23 @@ void order_merge(struct byte_buffer *into, const void *first, size_t first_size,
     write_and_release(into, TAG_CLOCK, known);
 }
 
+static struct clock_runs only_blocked(const struct chunk *chunk, size_t size)
+{
+    bool is_alone = size == chunk_length(2 * sizeof(struct clock_run)) && chunk->tag == TAG_BLOCKED;
+    return clock_read(is_alone ? chunk : NULL);
+}
+
+bool order_merge_in_place(void *into, const void *other, size_t size)
+{
+    struct clock_runs a = only_blocked(into, size), b = only_blocked(other, size);
+    if (!is_exact_range(a) || !is_exact_range(b) || a.items[1].first != b.items[0].first)
+        return false;
+    struct clock_run *runs = (struct clock_run *)((struct chunk *)into + 1);
+    runs[0].level = MAX(runs[0].level, b.items[0].level);
+    runs[1].first = b.items[1].first;
+    return true;
+}
+
 void order_read(struct actor *actor, const void *bytes, size_t size, bool is_ordered)
 {
     /* The others take all of this actor's events up to the common time as past. */

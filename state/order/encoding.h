@@ -32,6 +32,9 @@ void order_write_blocked_with_all(struct byte_buffer *into, const struct actor *
 /* Appends the merged parts of two sets of a collective's members. */
 void order_merge(struct byte_buffer *into, const void *first, size_t first_size, const void *second,
                  size_t second_size);
+/* The same for two parts of one size, if both come from order_write_blocked_with_all and are of
+ * neighbouring ranks. Else it changes nothing, and returns false. Needs no lock. */
+bool order_merge_in_place(void *into, const void *other, size_t size);
 
 /* At the end of a receive or collective. `is_ordered` is false for a member that does not come
  * after the others, such as the root of a broadcast. */

@@ -16,7 +16,7 @@ struct rma_target *rma_active_targets;
 
 static struct rma_window *windows_by_id;
 
-void rma_note_out_of_memory(void)
+COLD void rma_note_out_of_memory(void)
 {
     rank_note_unchecked(RULES(RULE_RMA_EPOCH, RULE_RMA_BOUNDS, RULE_RMA_RACE), "one-sided checks",
                         "memory ran out");
@@ -148,7 +148,7 @@ struct rma_window *rma_window_find(uint64_t id)
     return rma;
 }
 
-struct rma_target *rma_target_new(struct rma_window *rma, int rank)
+NOINLINE struct rma_target *rma_target_new(struct rma_window *rma, int rank)
 {
     struct rma_target *target = malloc(sizeof *target);
     if (!target) {

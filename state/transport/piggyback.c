@@ -136,7 +136,8 @@ static void append_merged(struct byte_buffer *into, const struct chunk *first,
         chunk_append(into, first->tag, data.bytes, data.size);
 }
 
-void piggybacks_merge(struct byte_buffer *into, size_t offset, const void *bytes, size_t size)
+static NOINLINE void merge_chunks(struct byte_buffer *into, size_t offset, const void *bytes,
+                                  size_t size)
 {
     static struct byte_buffer merged;
     /* Both have their chunks in the order of the kinds. */
@@ -156,6 +157,18 @@ void piggybacks_merge(struct byte_buffer *into, size_t offset, const void *bytes
     }
     into->size = offset;
     byte_buffer_append(into, merged.bytes, merged.size);
+}
+
+void piggybacks_merge(struct byte_buffer *into, size_t offset, const void *bytes, size_t size)
+{
+    struct chunk *ours = (struct chunk *)(into->bytes + offset);
+    const struct chunk *theirs = bytes;
+    bool are_alike = into->size - offset == size && chunk_length(theirs->size) == size &&
+                     ours->size == theirs->size && ours->tag == theirs->tag;
+    const struct piggyback *piggyback = are_alike ? registrations[ours->tag].piggyback : NULL;
+    if (!piggyback || !piggyback->merge_in_place ||
+        !piggyback->merge_in_place(ours->bytes, theirs->bytes, ours->size))
+        merge_chunks(into, offset, bytes, size);
 }
 
 void piggybacks_preview(struct call *call, const struct byte_buffer *data)

@@ -13,6 +13,8 @@ struct piggyback {
     void (*load)(struct call *call, struct byte_buffer *data);
     /* For collectives: combines the members' non-empty data. NULL concatenates them. */
     exchange_merge *merge;
+    /* May be NULL. Tried first for data of one size. False if it has changed nothing. */
+    bool (*merge_in_place)(void *into, const void *other, size_t size);
     /* When the receive or collective has completed, in the call that tells the program so. `status`
      * is NULL for a collective. `size` is 0 if nothing was loaded. `bytes` is NULL if the data is
      * lost, as on a communicator without peers: then assume whatever gives no finding. */
@@ -56,7 +58,7 @@ bool piggybacks_expected_from(int world_rank);
 void piggybacks_load(struct call *call, struct byte_buffer *into);
 /* For the data in each send record that arrives. Appends what is to be unloaded. */
 void piggybacks_expand(int sender, const void *bytes, size_t size, struct byte_buffer *into);
-/* Merges into the chunks that fill `into` from `offset` on. */
+/* Merges one or more chunks into those that fill `into` from `offset` on. */
 void piggybacks_merge(struct byte_buffer *into, size_t offset, const void *bytes, size_t size);
 void piggybacks_preview(struct call *call, const struct byte_buffer *data);
 /* `data` is NULL if it is lost. */

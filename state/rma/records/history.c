@@ -6,8 +6,12 @@
 
 enum { RECENT_BITS = 15 };
 
-/* Where in its target's history a record with this hash was last put. Only a guess. */
-static uint16_t recent[1 << RECENT_BITS];
+/* Where in its target's history a record with this hash was last put. Only a guess. More bits of
+ * the hash spare most new records a look at the history, which is seldom in the processor's cache.
+ */
+static struct guess {
+    uint16_t index, hash;
+} recent[1 << RECENT_BITS];
 
 static size_t total_bytes;
 static bool has_marked_kept;
@@ -80,10 +84,10 @@ void rma_history_note_dropped(void)
                     "with no fence or barrier among the window's ranks");
 }
 
-static uint16_t *recent_entry(const struct rma_target *target, const struct access_record *record)
+static uint32_t hash_of(const struct rma_target *target, const struct access_record *record)
 {
     uint64_t site = hash_mix((uintptr_t)target) ^ (uintptr_t)record->stack;
-    return &recent[hash_slot(site + (uint64_t)record->low, RECENT_BITS)];
+    return (uint32_t)hash_slot(site + (uint64_t)record->low, RECENT_BITS + 16);
 }
 
 /* With nothing learnt in between, whatever races with either also races with one access that lasts
@@ -100,7 +104,7 @@ static bool absorb(struct access_record *known, const struct access_record *reco
 }
 
 static NOINLINE void append(struct rma_target *target, const struct access_record *record,
-                            uint16_t *guess)
+                            uint32_t hash)
 {
     rma_target_activate(target);
     if (epoch_is_passive(record->epoch))
@@ -112,7 +116,7 @@ static NOINLINE void append(struct rma_target *target, const struct access_recor
         drop_recent();
 
     record_list *history = &target->history;
-    *guess = (uint16_t)history->count;
+    recent[hash >> 16] = (struct guess){(uint16_t)history->count, (uint16_t)hash};
     if (!VECTOR_PUSH(history, *record)) {
         record_release(record);
         rma_note_out_of_memory();
@@ -130,10 +134,15 @@ static NOINLINE void append(struct rma_target *target, const struct access_recor
 
 void rma_history_add(struct rma_target *target, const struct access_record *record)
 {
-    uint16_t *guess = recent_entry(target, record);
-    if (!record->clock ||
-        (*guess < target->history.count && absorb(&target->history.items[*guess], record)))
+    if (!record->clock) {
+        record_release(record);
+        return;
+    }
+    uint32_t hash = hash_of(target, record);
+    struct guess guess = recent[hash >> 16];
+    if (guess.hash == (uint16_t)hash && guess.index < target->history.count &&
+        absorb(&target->history.items[guess.index], record))
         record_release(record);
     else
-        append(target, record, guess);
+        append(target, record, hash);
 }

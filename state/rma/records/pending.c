@@ -2,6 +2,8 @@
 
 #include "state/rma/order/sync_objects.h"
 
+#include <sys/param.h>
+
 enum { REPEAT_DEPTH = 4 };
 
 /* Element-by-element loops become one record. */
@@ -28,15 +30,20 @@ static bool is_repeat(const struct access_record *known, const struct access_rec
     return is_harmless && records_are_alike(known, record);
 }
 
-static NOINLINE bool join(struct rma_target *target, const struct access_record *record)
+static NOINLINE bool join_known(struct access_record *known, const struct access_record *record)
 {
-    record_list *pending = &target->pending;
-    for (uint32_t depth = 1;
-         depth <= REPEAT_DEPTH && depth + target->first_joinable <= pending->count; depth++) {
-        struct access_record *known = &pending->items[pending->count - depth];
-        if ((known->low == record->low || known->high == record->low) &&
-            known->clock == record->clock &&
-            (is_repeat(known, record) || (depth == 1 && extend(known, record))))
+    return known->clock == record->clock &&
+           (is_repeat(known, record) || (known + 1 == record && extend(known, record)));
+}
+
+/* `record` lies just behind the target's pending ones. */
+static inline bool join(struct rma_target *target, struct access_record *record)
+{
+    size_t joinable = target->pending.count - target->first_joinable;
+    const struct access_record *last = record - MIN(joinable, REPEAT_DEPTH);
+    for (struct access_record *known = record; known > last;) {
+        known--;
+        if ((known->low == record->low || known->high == record->low) && join_known(known, record))
             return true;
     }
     return false;
@@ -44,7 +51,7 @@ static NOINLINE bool join(struct rma_target *target, const struct access_record 
 
 void pending_add_next(struct rma_target *target, bool may_join)
 {
-    const struct access_record *record = &target->pending.items[target->pending.count];
+    struct access_record *record = &target->pending.items[target->pending.count];
     if (target->pending.count > 0) {
         if (may_join && join(target, record)) {
             record_release(record);
