@@ -65,6 +65,7 @@ static bool write_job_report(const struct rank_run *run)
         file_write_all(run->merges, "+", 1);
         static struct merge merge;
         merge_start(&merge);
+        merge.has_command_failed = true; /* if a rank has aborted: no suite is around it */
         merge_read(&merge, run->job_folder);
         merge_finish(&merge);
         is_written = report_files_write(&merge);
@@ -136,6 +137,7 @@ int run_inside(char **command)
     static struct merge own;
     merge_start(&own);
     own.is_of_one_rank = true;
+    own.has_command_failed = child.status != 0;
     merge_read(&own, run.own_folder);
     size_t printed_by_rank = json_array_size(own.gaps);
     merge_finish(&own);

@@ -15,6 +15,7 @@ struct site {
     const struct object *first;
     const struct stack *stack;
     uint64_t count;
+    bool has_shared; /* a request whose handle other requests have too */
 };
 
 static const struct request *as_request(const struct object *object)
@@ -60,9 +61,11 @@ static site_list list_sites(bool (*is_wanted)(const struct object *), bool will_
         qsort(objects.items, count, sizeof(struct object *), compare_sites);
     VECTOR_EACH (object, &objects) {
         bool is_first = object == objects.items || compare_sites(object - 1, object) != 0;
-        if (is_first && !VECTOR_PUSH(&sites, (struct site){*object, stack_of(*object), 0}))
+        if (is_first && !VECTOR_PUSH(&sites, (struct site){*object, stack_of(*object), .count = 0}))
             break;
         sites.items[sites.count - 1].count += (*object)->copies;
+        sites.items[sites.count - 1].has_shared |=
+            as_request(*object) && as_request(*object)->is_shared;
         (*object)->is_leak_reported = will_report;
     }
     VECTOR_FREE(&objects);
@@ -82,9 +85,11 @@ static void explain_lost_handle(struct finding *finding, const struct site *site
     if (site->count > 1)
         finding_help(finding, "complete each request before its variable is used for the next one");
     if (is_from_binding(request)) {
-        /* Which of the requests with one value is left is then a guess. */
-        if (request->is_shared)
-            finding_clue(finding, CLUE_SHARES, "shared handle", NULL);
+        if (!site->has_shared)
+            return;
+        finding_detail(finding, "the library gives one handle to all operations that are complete "
+                                "at once, so the lost one may be from another line");
+        finding_clue(finding, CLUE_SHARES, "shared handle", NULL);
         return;
     }
     struct request_neighbors neighbors = request_neighbors_find(request);

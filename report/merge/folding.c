@@ -5,12 +5,13 @@
 
 #include <stddef.h>
 
-/* Leaks are found all at once and in no order, so they go by their lines. */
+/* Leaks are found all at once and in no order, so they go by their lines. Receives come first,
+ * since a send may share its handle with others, and its line is then a guess. */
 static uint64_t sequence_of(const json_t *record, const struct rank_log *log)
 {
     if (!text_matches(json_get_text(record, "rule"), "pending-request|handle-leak"))
         return log->lines;
-    uint64_t lines = 0;
+    uint64_t lines = strstr(json_get_text(record, "call"), "send") != NULL;
     for (size_t i = 0; i < 3; i++)
         lines = lines << 20 |
                 json_get_integer(json_array_get(json_object_get(record, "stack"), i), "line");
