@@ -41,6 +41,9 @@ static void add_context(struct finding *finding, const struct call *call, enum r
 {
     if (may_lie_in_datatype(rule))
         background_add_datatypes(finding, call);
+    const struct general *general = (const struct general *)call;
+    if (call->function->descriptor == DESCRIPTOR_GENERAL && general->freed)
+        finding_clue(finding, CLUE_EXPLAINS, CLUE_UNFREED, general->freed->created_at);
     const struct transfer *transfer = (const struct transfer *)call;
     if (call->function->descriptor != DESCRIPTOR_TRANSFER ||
         !(rule == RULE_INVALID_ARGUMENT || rule == RULE_INVALID_HANDLE ||

@@ -65,6 +65,7 @@ static const struct clue_row rows[] = {
     {HANG, CLUE_FOLLOWS, .kind = "refusal", SAME_CALL},
     {HANG, CLUE_FOLLOWS, .kind = "refusal", SAME_CALL, "blocked in*"},
     {"invalid-handle|missing-finalize", CLUE_FOLLOWS, .kind = "refusal", SAME_CALL, "*failed here"},
+    {"handle-leak", CLUE_FOLLOWS, .kind = CLUE_UNFREED, SAME_CALL},
     {REFUSED "|" MISMATCH, CLUE_EXPLAINS, .kind = "last call", SAME_LINE},
     {"crash", CLUE_FOLLOWS, .kind = "last call", LAST_CALL, "*last MPI calls*",
      "*calls MPI_Abort*"},

@@ -98,9 +98,19 @@ void lifecycle_check_init(struct call *call)
     finding_emit(finding);
 }
 
-static NOINLINE void report_unfinished(const struct function *starter,
-                                       const struct stack *started_at, const char *finisher,
-                                       int status)
+/* The stack has none of the program's frames if main has returned. */
+static NOINLINE void show_exit(struct finding *finding)
+{
+    const struct stack *stack =
+        stack_capture(__builtin_return_address(0), __builtin_frame_address(0));
+    json_t *frames = frames_of_stack(stack);
+    if (json_array_size(frames))
+        finding_related(finding, "exits here", THIS_RANK, stack);
+    json_decref(frames);
+}
+
+static void report_unfinished(const struct function *starter, const struct stack *started_at,
+                              const char *finisher, int status)
 {
     struct finding *finding = finding_begin(RULE_MISSING_FINALIZE, starter->name, started_at);
     if (!finding)
@@ -113,12 +123,8 @@ static NOINLINE void report_unfinished(const struct function *starter,
     }
     finding_related(finding, "one of its last MPI calls failed here", THIS_RANK,
                     null_handles_recent_failure());
-    const struct stack *exit =
-        stack_capture(__builtin_return_address(0), __builtin_frame_address(0));
-    json_t *frames = frames_of_stack(exit);
-    if (json_array_size(frames) && !python_is_present) /* else main has returned */
-        finding_related(finding, "exits here", THIS_RANK, exit);
-    json_decref(frames);
+    if (!python_is_present)
+        show_exit(finding);
     finding_help(finding,
                  status ? "a rank that fails should call MPI_Abort, or else %s, before it exits"
                         : "call %s on every path to the exit, early returns included",

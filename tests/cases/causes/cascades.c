@@ -48,10 +48,12 @@ static void leave_out_fence(void)
 {
     MPI_Win win;
     int *memory = calloc(2, sizeof *memory);
+    // MPICH refuses to free it.
+    // expect[fence]@mpich: handle-leak consequence
     MPI_Win_create(memory, 2 * sizeof *memory, sizeof *memory, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     MPI_Win_fence(0, win);
     for (int step = 0; step < 2; step++) {
-        // expect[fence]: rma-race consequence
+        // expect[fence]@openmpi: rma-race consequence
         MPI_Put(&cells[0], 1, MPI_INT, 1 - rank, 0, 1, MPI_INT, win);
         // expect[fence]: buffer-overlap consequence
         MPI_Get(&cells[1], 1, MPI_INT, 1 - rank, 1, 1, MPI_INT, win);
@@ -109,6 +111,6 @@ int main(int argc, char **argv)
             MPI_Finalize();
         MPI_Wait(&request, MPI_STATUS_IGNORE); // expect[finalize]: use-after-finalize cause
     }
-    MPI_Finalize();
+    MPI_Finalize(); // expect[fence]@mpich: rma-epoch consequence
     return 0;
 }
