@@ -121,8 +121,9 @@ static void report_unfinished(const struct function *starter, const struct stack
         struct past_call last = thread_last_call(this_thread);
         finding_detail(finding, "its last MPI call was %s", last.function->name);
     }
-    finding_related(finding, "one of its last MPI calls failed here", THIS_RANK,
-                    null_handles_recent_failure());
+    if (status)
+        finding_related(finding, "one of its last MPI calls failed here", THIS_RANK,
+                        null_handles_recent_failure());
     if (!python_is_present)
         show_exit(finding);
     finding_help(finding,
