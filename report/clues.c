@@ -3,122 +3,11 @@
 #include "base/hashing.h"
 #include "base/json.h"
 #include "base/names.h"
+#include "report/clue_table.h"
 #include "report/rule.h"
 
-/* How much of a stack must be equal. */
-enum extent {
-    NO_STACK,
-    SAME_LINE,
-    SAME_SITE,       /* the line, and the function that calls its own: one routine, many fields */
-    SAME_CALL,       /* the top three frames */
-    SAME_ALLOCATION, /* every instruction */
-    SAME_PASS, /* lines close to each other, in a function other than main, with the same callers */
-    SAME_ARRAY, /* the function, and the array in which the source line stores its request */
-    LAST_CALL,  /* the line of the newest call of a history, or of those before waits and queries */
-};
-
-/* All but `kind` and `detail` are patterns. A row without a kind ties only findings of one rule. */
-struct clue_row {
-    const char *rules;
-    enum clue_role role;
-    const char *kind;
-    enum extent extent;
-    const char *label;  /* of the related stacks that it reads; NULL for the finding's own */
-    const char *says;   /* the headline or a detail must match this */
-    const char *detail; /* the key includes a detail from these words on */
-    bool has_headline;  /* the key includes the headline */
-};
-
-#define BAD_ARGUMENT "invalid-@(argument|handle|reduction)|freed-handle|uncommitted-datatype"
-#define BAD_DATA BAD_ARGUMENT "|buffer-overflow|buffer-type"
-#define REFUSED BAD_ARGUMENT "|invalid-buffer|request-misuse|rma-epoch|mpi-error"
-#define MISMATCH "truncation|type-mismatch|collective-mismatch"
-#define TOO_EARLY "buffer-overlap|buffer-in-use|freed-in-use|request-misuse"
-#define HANG "deadlock|stall"
 #define QUERIES                                                                                    \
     "MPI_@(Abort|Error_*|Comm_rank|Comm_size|Wtime|Initialized|Finalized|Get_*|Wait|Test)*"
-
-static const struct clue_row rows[] = {
-    /* An operation is never completed, so all that touches its buffer comes too early. */
-    {"pending-request", CLUE_EXPLAINS, .kind = "operation", SAME_SITE},
-    {TOO_EARLY, CLUE_FOLLOWS, .kind = "operation", SAME_SITE, "*started here"},
-    {"freed-in-use", CLUE_FOLLOWS, .kind = "operation", SAME_SITE},
-    {TOO_EARLY, CLUE_FOLLOWS, .kind = CLUE_UNFINISHED, SAME_CALL, "*started here"},
-    {"rma-race", CLUE_FOLLOWS, .kind = CLUE_UNFINISHED, SAME_CALL, "conflicting*"},
-    {TOO_EARLY, CLUE_SHARES, .kind = "pending", SAME_SITE, "*started here"},
-    {"unreceived-message", CLUE_EXPLAINS, .kind = "near miss", SAME_CALL, "*"},
-    {"pending-request", CLUE_FOLLOWS, .kind = "near miss", SAME_CALL},
-
-    /* MPI_Finalize comes before the calls that would have cleaned up. */
-    {"use-after-finalize", CLUE_EXPLAINS, .kind = "wait", SAME_CALL, "finalized here",
-     "MPI_@(Wait|Test|Request_free)*"},
-    {"pending-request", CLUE_FOLLOWS, .kind = "wait", SAME_CALL, "finalized here"},
-    {"use-after-finalize", CLUE_EXPLAINS, .kind = "receive", NO_STACK,
-     .says = "MPI_*@([Rr]ecv|robe) *"},
-    {"unreceived-message", CLUE_FOLLOWS, .kind = "receive", NO_STACK},
-    {"use-after-finalize", CLUE_SHARES, .extent = SAME_CALL, "finalized here"},
-    {"use-before-init", CLUE_SHARES, .extent = NO_STACK},
-    {"thread-level", CLUE_SHARES, .extent = SAME_CALL, "started here"},
-
-    /* One call is wrong, and so its peer disagrees, waits in vain, or fails. */
-    {BAD_DATA, CLUE_EXPLAINS, .kind = "data", SAME_CALL},
-    {MISMATCH, CLUE_FOLLOWS, .kind = "data", SAME_CALL},
-    {MISMATCH, CLUE_FOLLOWS, .kind = "data", SAME_CALL, "sent here|rank*"},
-    {REFUSED, CLUE_EXPLAINS, .kind = "refusal", SAME_CALL},
-    {HANG, CLUE_FOLLOWS, .kind = "refusal", SAME_CALL},
-    {HANG, CLUE_FOLLOWS, .kind = "refusal", SAME_CALL, "blocked in*"},
-    {"invalid-handle|missing-finalize", CLUE_FOLLOWS, .kind = "refusal", SAME_CALL, "*failed here"},
-    {"handle-leak", CLUE_FOLLOWS, .kind = CLUE_UNFREED, SAME_CALL},
-    {REFUSED "|" MISMATCH, CLUE_EXPLAINS, .kind = "last call", SAME_LINE},
-    {"crash", CLUE_FOLLOWS, .kind = "last call", LAST_CALL, "*last MPI calls*",
-     "*calls MPI_Abort*"},
-    {BAD_DATA "|" MISMATCH "|invalid-buffer|request-misuse|buffer-alias|rma-@(epoch|bounds)",
-     CLUE_EXPLAINS, .kind = "failure", SAME_CALL},
-    {"collective-mismatch", CLUE_EXPLAINS, .kind = "failure", SAME_CALL, "rank*"},
-    {"pending-request", CLUE_EXPLAINS, .kind = "failure", SAME_CALL, "finalized here"},
-    {"mpi-error|crash", CLUE_FOLLOWS, .kind = "failure", SAME_CALL},
-
-    /* MPI has delivered to or from memory that is not the program's, and the rank dies at once. */
-    {"buffer-overflow|invalid-buffer", CLUE_EXPLAINS, .kind = "delivery", SAME_LINE,
-     .says = "MPI_!(*[Ss]end) @(reads|writes|may write) *"},
-    {"crash", CLUE_FOLLOWS, .kind = "delivery", LAST_CALL, "*last MPI calls*"},
-
-    /* MPI was given heap memory that is not the program's, and the heap is then found damaged. */
-    {"buffer-overflow", CLUE_EXPLAINS, .kind = "damage", NO_STACK,
-     .says = "MPI_* write* past the end*"},
-    {"freed-in-use|invalid-buffer", CLUE_EXPLAINS, .kind = "damage", NO_STACK,
-     .says = "* releases *|* writes to freed memory"},
-    {"crash", CLUE_FOLLOWS, .kind = "damage", NO_STACK,
-     .says = "@(free|malloc|realloc|munmap_chunk)[(]*|*corrupted*|double free*"},
-
-    /* One object is used again and again in the same wrong state. */
-    {"freed-in-use", CLUE_EXPLAINS, .kind = "release", SAME_CALL},
-    {"invalid-buffer|memcheck", CLUE_FOLLOWS, .kind = "release", SAME_CALL,
-     "@(freed|unmapped) here"},
-    {"invalid-buffer|memcheck", CLUE_SHARES, .kind = "freed", SAME_CALL, "@(freed|unmapped) here"},
-    {"freed-handle", CLUE_SHARES, .extent = SAME_CALL, "@(freed|completed|received) here"},
-    {"uncommitted-datatype", CLUE_SHARES, .extent = SAME_CALL, "*created here"},
-    {"invalid-handle", CLUE_SHARES, .extent = SAME_CALL, "*@(failed|returned it) here"},
-    {"rma-epoch", CLUE_SHARES, .extent = SAME_CALL, "epoch * here|window created here"},
-    {"rma-race", CLUE_SHARES, .extent = SAME_CALL},
-    {"rma-race", CLUE_SHARES, .extent = SAME_CALL, "conflicting*"},
-    {"uninit-payload", CLUE_EXPLAINS, .kind = "unwritten", SAME_CALL},
-    {"uninit-payload", CLUE_FOLLOWS, .kind = "unwritten", SAME_CALL, "*sent here"},
-    {"uninit-payload", CLUE_SHARES, .extent = SAME_ALLOCATION, "allocated here"},
-    {"uninit-payload", CLUE_SHARES, .extent = NO_STACK, .detail = ", in `"},
-    {"buffer-overflow", CLUE_SHARES, .extent = SAME_ALLOCATION, "allocated here",
-     .detail = ": runs "},
-    {"buffer-overflow", CLUE_SHARES, .extent = NO_STACK, .says = "*end of `*", .detail = ": runs "},
-
-    /* The requests of one exchange lack one wait. */
-    {"pending-request", CLUE_SHARES, .kind = "array", SAME_ARRAY},
-    {"pending-request", CLUE_SHARES, .kind = "pass", SAME_PASS},
-
-    /* One wrong line is reached by several callers. */
-    {"buffer-type", CLUE_SHARES, .extent = SAME_LINE, .has_headline = true},
-    {"pending-request|handle-leak|potential-deadlock|unreceived-message|" MISMATCH, CLUE_SHARES,
-     .extent = SAME_SITE, .has_headline = true},
-};
 
 /* Patterns are slow on long texts, and those that the rows look for are short. */
 static bool matches(const char *text, const char *patterns)
@@ -130,11 +19,11 @@ static bool matches(const char *text, const char *patterns)
 static uint64_t rows_of(enum rule rule)
 {
     static _Atomic uint64_t known[RULE_COUNT];
-    _Static_assert(LENGTH_OF(rows) < 64, "the last bit says that the others are known");
     uint64_t bits = known[rule];
-    for (size_t i = 0; !(bits >> 63) && i < LENGTH_OF(rows); i++)
-        bits |= (uint64_t)matches(rule_table[rule].name, rows[i].rules) << i;
-    return known[rule] = bits | 1ull << 63;
+    for (size_t i = 0; !(bits >> 63) && i < clue_row_count; i++)
+        bits |= (uint64_t)matches(rule_table[rule].name, clue_table[i].rules) << i;
+    known[rule] = bits | 1ull << 63; /* which says that the others are known */
+    return bits;
 }
 
 static uint64_t hash_line(uint64_t hash, const json_t *frame)
@@ -311,9 +200,9 @@ clue_list clues_of(const json_t *finding)
 {
     clue_list clues = {0};
     enum rule rule = rule_find(json_get_text(finding, "rule"));
-    for (size_t i = 0; rule != RULE_COUNT && i < LENGTH_OF(rows); i++)
+    for (size_t i = 0; rule != RULE_COUNT && i < clue_row_count; i++)
         if (rows_of(rule) >> i & 1)
-            add_of_row(&clues, &rows[i], finding);
+            add_of_row(&clues, &clue_table[i], finding);
     JSON_EACH (clue, json_object_get(finding, "clues"))
         add(&clues, strtoull(json_get_text(clue, "key"), NULL, 16),
             (enum clue_role)json_get_integer(clue, "role"));

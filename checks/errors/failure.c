@@ -1,6 +1,7 @@
 #include "checks/errors/failure.h"
 
 #include "checks/arguments/arguments.h"
+#include "checks/errors/error_text.h"
 #include "checks/handles/leaks.h"
 #include "checks/report.h"
 
@@ -60,15 +61,6 @@ static int specific_code(const struct call *call, int code)
     return code;
 }
 
-struct phrase failure_text(int code)
-{
-    char text[MPI_MAX_ERROR_STRING + 1] = "";
-    int length;
-    PMPI_Error_string(code, text, &length);
-    const char *end = strstr(text, ", error stack:") ?: strchrnul(text, '\n');
-    return phrase_of("%.*s", (int)(end - text), text);
-}
-
 static const char *advice_for(int code)
 {
     switch (failure_class(code)) {
@@ -101,7 +93,7 @@ static void emit(struct finding *finding, const char *function, int code, const 
     int length;
     PMPI_Error_string(code, text, &length);
     strsep(&rest, "\n");
-    finding_message(finding, "%s fails: %s", function, failure_text(code).text);
+    finding_message(finding, "%s fails: %s", function, error_text(code).text);
     finding_help(finding, "%s", advice_for(code));
     for (const char *line; (line = strsep(&rest, "\n"));)
         finding_detail(finding, "%s", line);

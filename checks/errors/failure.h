@@ -1,7 +1,7 @@
 /* mpi-error: a call that the library fails, and that no other rule explains. */
 #pragma once
 
-#include "checks/report.h"
+#include "state/call.h"
 
 /* For an error that ends the job, and one that goes to the program. */
 void failure_report_fatal(struct call *call, int code);
@@ -10,5 +10,3 @@ void failure_report_survivable(struct call *call, int code);
 void failure_report_unattributed(const struct stack *stack, int code);
 
 int failure_class(int code);
-/* The first line of the library's message. */
-struct phrase failure_text(int code);

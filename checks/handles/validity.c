@@ -1,7 +1,7 @@
 /* Handles that are null, garbage, of the wrong kind, or freed. */
 #include "checks/handles/handles.h"
 
-#include "checks/errors/failure.h"
+#include "checks/errors/error_text.h"
 #include "checks/lifecycle/lifecycle.h"
 #include "report/rank.h"
 #include "state/abi/abi.h"
@@ -49,7 +49,7 @@ static void show_failed_maker(struct finding *finding, const struct null_source 
 {
     const char *name = maker->function->name;
     finding_detail(finding, "the handle may come from %s%s%s, which failed: %s", name,
-                   *maker->cause ? " of " : "", maker->cause, failure_text(maker->error).text);
+                   *maker->cause ? " of " : "", maker->cause, error_text(maker->error).text);
     finding_related(finding, phrase_of("%s failed here", name).text, THIS_RANK, maker->stack);
     finding_help(finding, "check the error code of %s before you use its handle", name);
 }

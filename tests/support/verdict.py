@@ -69,8 +69,8 @@ def _pair_up(expectations, findings, path):
 def _describe(finding):
     places = [f"{Path(frame['file']).name}:{frame.get('line')}"
               for frame in finding.get("stack") or () if frame.get("file")]
-    return (f"{'folded ' * finding['is_folded']}{finding['severity']}[{finding['rule']}] at {' < '.join(places) or 'no line'}: "
-            f"{finding['message']}")
+    return (f"{'folded ' * finding['is_folded']}{finding['severity']}[{finding['rule']}] "
+            f"at {' < '.join(places) or 'no line'}: {finding['message']}")
 
 
 def _finding_faults(run, findings):
