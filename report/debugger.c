@@ -18,6 +18,8 @@
 #include <unistd.h>
 #include <valgrind/valgrind.h>
 
+enum { PAUSE_MICROSECONDS = 100000 };
+
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 #define TRACER_FIELD "\nTracerPid:\t"
 
@@ -134,14 +136,21 @@ static void hold_rank(void)
 
 void debugger_wait(void)
 {
-    static atomic_bool has_waited;
+    static _Atomic pid_t waiting_thread; /* -1 once the wait is over */
     if (options.wait_for_debugger <= 0)
         return;
     int saved_errno = errno;
     /* Debuggers stop at any signal, and unlike SIGTRAP this one is harmless under strace. */
-    if (is_traced())
+    if (is_traced()) {
         raise(SIGCONT);
-    else if (!atomic_exchange(&has_waited, true))
+    } else if (atomic_compare_exchange_strong(&waiting_thread, &(pid_t){0}, gettid())) {
         hold_rank();
+        waiting_thread = -1;
+    }
+    /* Another thread's error could end the job under the first. A forked child has no such thread.
+     */
+    for (pid_t other;
+         (other = waiting_thread) > 0 && other != gettid() && tgkill(getpid(), other, 0) == 0;)
+        usleep(PAUSE_MICROSECONDS);
     errno = saved_errno;
 }

@@ -104,11 +104,17 @@ void arch_undo_call(ucontext_t *context)
 __attribute__((naked, noinline)) void
 arch_call_on_stack(UNUSED void *argument, UNUSED void (*function)(void *), UNUSED void *stack_top)
 {
-    __asm__("push %rbp\n"
+    /* A debugger follows a backtrace from one stack to another only through a signal frame. */
+    __asm__(".cfi_signal_frame\n"
+            "push %rbp\n"
+            ".cfi_def_cfa_offset 16\n"
+            ".cfi_offset %rbp, -16\n"
             "mov %rsp, %rbp\n"
+            ".cfi_def_cfa_register %rbp\n"
             "mov %rdx, %rsp\n"
             "call *%rsi\n"
             "leave\n"
+            ".cfi_def_cfa %rsp, 8\n"
             "ret\n");
 }
 
