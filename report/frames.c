@@ -41,6 +41,11 @@ static bool is_own_object(const char *path)
            memmem(path, folder - path, "/lib", strlen("/lib"));
 }
 
+bool frame_is_of_package(const json_t *frame)
+{
+    return has(frame, "path", "*/@(site-packages|dist-packages|_deps)/*");
+}
+
 enum owner { OWNER_PROGRAM, OWNER_START_UP, OWNER_MPI, OWNER_CHECKER };
 
 static enum owner owner_of(const char *path)
@@ -107,10 +112,13 @@ static void add_script(json_t *frames, const struct place *places, unsigned coun
             at = frame_index + 1;
         }
     }
+    bool has_source = false;
     for (unsigned i = 0; i < count; i++) {
         json_t *found = symbols_at(places[i]), *frame = json_array_get(found, 0);
-        if (i)
+        if (has_source || frame_is_of_package(frame))
             drop_source(frame);
+        else
+            has_source = true;
         json_array_insert(frames, at + i, frame);
         json_decref(found);
     }

@@ -6,7 +6,8 @@
 
 #include <stdbool.h>
 
-/* `stack` may be NULL. Only the first frame, and the first of Python, has its "source" line. */
+/* `stack` may be NULL. Only the first frame, and the first of a script outside of packages, has its
+ * "source" line. */
 json_t *frames_of_stack(const struct stack *stack);
 
 /* The same for the stack of an MPI call, whose name may be NULL. Wrappers that have left no frame
@@ -15,6 +16,9 @@ json_t *frames_of_call(const struct stack *stack, const char *call);
 
 /* Gives a record from signal_safe_emit, which has only "places", its stacks. */
 void finding_resolve_places(json_t *finding);
+
+/* Whether its file is where pip or CMake puts other people's code, even within a checkout. */
+bool frame_is_of_package(const json_t *frame);
 
 /* Whether it is one of the interpreter's own, in a stack that has the script's frames as well. */
 static inline bool frame_is_hidden(const json_t *frame)

@@ -81,7 +81,7 @@ static void list_candidates(const struct merge *merge, candidate_list lists[AS_C
     json_t *seen = json_object();
     MERGE_EACH_SHOWN (finding, merge) {
         json_t *value = merge_finding_json(merge, finding);
-        enum annotation_level level = format_is_third_party(value)          ? AS_NOTICE
+        enum annotation_level level = finding_is_third_party(value)         ? AS_NOTICE
                                       : finding->severity == SEVERITY_ERROR ? AS_ERROR
                                                                             : AS_WARNING;
         const json_t *frame = repository_finding_frame(value);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/merge/merge.h"
+#include "report/suppress.h"
 #include "report/text.h"
 
 typedef void format_writer(FILE *out, const struct merge *merge);
@@ -22,11 +23,6 @@ size_t baseline_count_dropped(void);
  * `convert` makes of each finding. Only one finding is in memory at a time. */
 void format_object_with_findings(FILE *out, const struct merge *merge, json_t *head,
                                  const char *key, json_t *(*convert)(const json_t *finding));
-
-static inline bool format_is_third_party(const json_t *finding)
-{
-    return json_is_true(json_object_get(finding, "third_party"));
-}
 
 /* For SARIF and annotations: text_write_summary, whose fault it is, and what has followed. */
 text_writer format_write_message;

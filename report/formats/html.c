@@ -20,26 +20,44 @@ static const char page_script[] =
 
 static void write_excerpt(FILE *out, const json_t *frame)
 {
-    json_t *logged = json_object_get(frame, "source");
-    long line = (long)json_get_integer(frame, "line");
-    if (!json_is_string(logged) || line <= 0 || line > INT32_MAX)
+    json_t *text = json_object_get(frame, "source");
+    const json_t *statement = json_object_get(frame, "statement");
+    long line = (long)json_get_integer(statement ?: frame, "line");
+    json_t *logged =
+        statement ? json_incref(json_object_get(statement, "source")) : json_pack("[O]", text);
+    long count = (long)json_array_size(logged);
+    if (!json_is_string(text) || !count || line <= 0 || line > INT32_MAX) {
+        json_decref(logged);
         return;
+    }
     long first = line > CONTEXT_LINES ? line - CONTEXT_LINES : 1;
-    json_t *lines = source_lines(json_get_text(frame, "path"), first, line + CONTEXT_LINES);
-    if (!json_equal(json_array_get(lines, line - first), logged)) {
+    json_t *lines =
+        source_lines(json_get_text(frame, "path"), first, line + count - 1 + CONTEXT_LINES);
+    if (!json_equal(json_array_get(lines, line - first), json_array_get(logged, 0))) {
         /* The file is elsewhere, or has changed since the run. */
         json_array_clear(lines);
-        json_array_append(lines, logged);
+        json_array_extend(lines, logged);
         first = line;
     }
     fputs("<pre class=\"source\">", out);
-    JSON_EACH (text, lines) {
-        long number = first + (long)text_index;
-        fprintf(out, "<span%s><i>%ld</i>", number == line ? " class=\"here\"" : "", number);
-        markup_fill(out, text, "{}\n</span>");
+    JSON_EACH (shown, lines) {
+        long number = first + (long)shown_index;
+        fprintf(out, "<span%s><i>%ld</i>",
+                number >= line && number < line + count ? " class=\"here\"" : "", number);
+        markup_fill(out, shown, "{}\n</span>");
     }
     fputs("</pre>", out);
     json_decref(lines);
+    json_decref(logged);
+}
+
+/* The rest of a list item. */
+static void write_frame(FILE *out, const json_t *frame, const char *remark)
+{
+    markup_fill(out, frame, "<code>{function}</code> <span class=\"faint\" title=\"{path}\">");
+    markup_fill(out, frame, text_short_location(frame));
+    fprintf(out, "%s</span>", remark);
+    write_excerpt(out, frame);
 }
 
 /* `related` is NULL for the finding's own stack. */
@@ -55,18 +73,17 @@ static void write_side(FILE *out, const json_t *finding, const json_t *related)
                       : "{label}";
     fputs("<section class=\"side\"><h3>", out);
     markup_fill(out, related ?: finding, heading);
-    fputs("</h3>", out);
-    JSON_EACH (frame, stack)
-        write_excerpt(out, frame);
-    fputs("<ol>", out);
+    fputs("</h3><ol>", out);
     const json_t *best = repository_best_frame(stack);
     JSON_EACH (frame, stack) {
         if (frame_is_hidden(frame))
             continue;
+        JSON_EACH (wrapper, json_object_get(frame, "tail_calls")) {
+            fputs("<li class=\"tail\">", out);
+            write_frame(out, wrapper, " (tail call)");
+        }
         fprintf(out, "<li value=\"%zu\"%s>", frame_index, frame == best ? " class=\"best\"" : "");
-        markup_fill(out, frame, "<code>{function}</code> <span class=\"faint\" title=\"{path}\">");
-        markup_fill(out, frame, text_short_location(frame));
-        fputs("</span>", out);
+        write_frame(out, frame, "");
     }
     fputs("</ol></section>\n", out);
 }
@@ -75,6 +92,8 @@ static void write_body(FILE *out, const json_t *finding)
 {
     markup_fill(out, finding, "<p class=\"faint\">{ranks} &middot; {count} time");
     fprintf(out, "%s</p>", plural(json_get_integer(finding, "count")));
+    if (json_object_get(finding, "known_issue"))
+        markup_fill(out, finding, "<p><b>Known issue:</b> {known_issue}</p>");
     JSON_EACH (detail, json_object_get(finding, "details"))
         markup_fill(out, detail, "<p>{}</p>");
     size_t jobs = json_array_size(json_object_get(finding, "tests"));
@@ -134,7 +153,7 @@ static void write_rank_ranges(FILE *out, const json_t *ranks)
 
 static void write_finding(FILE *out, const json_t *finding, bool is_open)
 {
-    bool is_third_party = format_is_third_party(finding);
+    bool is_third_party = finding_is_third_party(finding);
     markup_fill(out, finding,
                 "<article id=\"{fingerprint}\" data-severity=\"{severity}\" data-rule=\"{rule}\"");
     fprintf(out, " data-owner=\"%s\" data-file=\"", is_third_party ? "third party" : "own");
@@ -234,7 +253,7 @@ void format_html(FILE *out, const struct merge *merge)
     for (int third_party = 0; third_party < 2; third_party++) {
         MERGE_EACH_SHOWN (finding, merge) {
             json_t *value = merge_finding_json(merge, finding);
-            if (format_is_third_party(value) == third_party)
+            if (finding_is_third_party(value) == third_party)
                 write_finding(out, value, written++ < OPEN_FINDINGS_MAX && !third_party);
             json_decref(value);
         }

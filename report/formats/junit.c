@@ -5,7 +5,7 @@
 
 static bool is_failure(const struct merged_finding *finding, const json_t *value)
 {
-    return severity_fails_run(finding->severity) && !format_is_third_party(value);
+    return severity_fails_run(finding->severity) && !finding_is_third_party(value);
 }
 
 static void write_finding(FILE *out, const json_t *finding, bool fails)
@@ -16,7 +16,7 @@ static void write_finding(FILE *out, const json_t *finding, bool fails)
     markup_fill(out, frame, *json_get_text(frame, "function") ? " in {function}" : "");
     /* The name holds no line number, since CI systems follow a test by its name. */
     markup_fill(out, finding, " [{fingerprint}]\">");
-    if (format_is_third_party(finding))
+    if (finding_is_third_party(finding))
         markup_fill(out, finding, "<skipped message=\"in third-party code: {message}\"/>");
     markup_fill(out, finding,
                 fails ? "<failure type=\"{rule}\" message=\"{message}\">" : "<system-out>");
@@ -53,7 +53,7 @@ static void write_counts(FILE *out, const struct merge *merge)
         json_t *value = merge_finding_json(merge, finding);
         tests++;
         failures += is_failure(finding, value);
-        skipped += format_is_third_party(value);
+        skipped += finding_is_third_party(value);
         json_decref(value);
     }
     char *counts = text_format("name=\"mpiguard\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",

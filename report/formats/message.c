@@ -16,8 +16,10 @@ static void write_line(FILE *out, const json_t *holder, const char *template, co
 void format_write_message(FILE *out, const json_t *finding)
 {
     text_write_summary(out, finding);
-    if (format_is_third_party(finding))
+    if (finding_is_third_party(finding))
         fputs("\nthis lies in third-party code, and does not fail the run", out);
+    text_fill_plain(out, finding,
+                    json_object_get(finding, "known_issue") ? "\nknown issue: {known_issue}" : "");
     const json_t *top = json_array_get(json_object_get(finding, "stack"), 0);
     if (top && (top != repository_finding_frame(finding) || !repository_has_frame(top)))
         write_line(out, top,

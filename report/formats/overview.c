@@ -136,7 +136,7 @@ void format_overview(FILE *out, const struct merge *merge)
     size_t totals[COLUMN_COUNT] = {0}, consequences = 0;
     MERGE_EACH_SHOWN (finding, merge) {
         json_t *value = merge_finding_json(merge, finding);
-        enum column column = format_is_third_party(value)          ? COLUMN_THIRD_PARTY
+        enum column column = finding_is_third_party(value)         ? COLUMN_THIRD_PARTY
                              : finding->severity == SEVERITY_ERROR ? COLUMN_ERRORS
                                                                    : COLUMN_WARNINGS;
         totals[column]++;

@@ -2,9 +2,9 @@
 
 #include "base/files.h"
 #include "base/macros.h"
-#include "base/names.h"
 #include "base/options.h"
 #include "report/frames.h"
+#include "report/own_code.h"
 #include "report/text.h"
 
 #include <ctype.h>
@@ -13,11 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Other people's code that often lies within a checkout. */
-#define INSTALLED_PACKAGES "*/@(site-packages|dist-packages|_deps)/*"
-
 /* How well a frame serves to point at. */
-enum merit { MERIT_NONE, MERIT_LINE, MERIT_RELATIVE, MERIT_REPOSITORY, MERIT_OWN };
+enum merit { MERIT_NONE, MERIT_LINE, MERIT_UNSURE, MERIT_REPOSITORY, MERIT_OWN };
 
 /* `root` has room for a path. */
 static const char *work_tree_around(const char *path, char *root)
@@ -98,9 +95,11 @@ static bool is_in_checkout(const char *relative)
 static enum merit merit_of_file(const json_t *frame)
 {
     const char *path = json_get_text(frame, "path");
-    if (!repository_path(frame) || *path == '<' || text_matches(path, INSTALLED_PACKAGES))
+    if (own_code_has(frame))
+        return frame_is_of_package(frame) ? MERIT_UNSURE : MERIT_OWN;
+    if (!repository_path(frame) || *path == '<' || frame_is_of_package(frame))
         return MERIT_LINE;
-    return *path == '/' || is_in_checkout(path) ? MERIT_REPOSITORY : MERIT_RELATIVE;
+    return *path == '/' || is_in_checkout(path) ? MERIT_REPOSITORY : MERIT_UNSURE;
 }
 
 static enum merit merit_of(const json_t *frame)

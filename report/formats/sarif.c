@@ -113,7 +113,7 @@ static json_t *result_of(const json_t *finding)
         json_append_to(result, "locations", location_of(frame));
     add_stack(result, "found here", json_object_get(finding, "stack"));
     add_related(result, finding);
-    if (format_is_third_party(finding)) { /* at the level that fails no check of a pull request */
+    if (finding_is_third_party(finding)) { /* at the level that fails no check of a pull request */
         json_set_text(result, "level", "note");
         json_object_set_new(json_object_get(result, "properties"), "third_party", json_true());
     }

@@ -57,7 +57,7 @@ static void write_finding(FILE *out, const json_t *finding)
         fputs(" at ", out);
         write_place(out, frame);
     }
-    fputs(format_is_third_party(finding) ? " (third party)" : "", out);
+    fputs(finding_is_third_party(finding) ? " (third party)" : "", out);
     text_fill(out, escape, finding, ": <code>{message}</code></summary><pre>");
     write_rendered(out, text_write_finding, finding);
     fputs("</pre></details>\n", out);
@@ -95,7 +95,7 @@ void format_summary(FILE *out, const struct merge *merge)
     for (int third_party = 0; third_party < 2; third_party++) {
         MERGE_EACH_SHOWN (finding, merge) {
             json_t *value = merge_finding_json(merge, finding);
-            if (format_is_third_party(value) == third_party)
+            if (finding_is_third_party(value) == third_party)
                 left_out +=
                     findings++ >= FINDINGS_MAX || !write_if_it_fits(out, write_finding, value);
             json_decref(value);
