@@ -13,6 +13,27 @@ extern bool recorder_sees_bindings;
 
 const void *recorder_site_behind_binding(struct call *call);
 
+/* What a flow knows of its call when it is compiled, so that the recorder need not find it out. */
+enum call_shape { CALL_ANY, CALL_QUERY, CALL_SEND, CALL_RECEIVE };
+
+static ALWAYS_INLINE unsigned recorder_read_send(const struct transfer *transfer,
+                                                 struct flight_call *entry)
+{
+    entry->communicator = HANDLE_VALUE(transfer->comm);
+    entry->peer = transfer->destination;
+    entry->tag = transfer->send_tag;
+    return FLIGHT_ON_COMMUNICATOR | FLIGHT_SENDS;
+}
+
+static ALWAYS_INLINE unsigned recorder_read_receive(const struct transfer *transfer,
+                                                    struct flight_call *entry)
+{
+    entry->communicator = HANDLE_VALUE(transfer->comm);
+    entry->source = transfer->source;
+    entry->receive_tag = transfer->receive_tag;
+    return FLIGHT_ON_COMMUNICATOR | FLIGHT_RECEIVES;
+}
+
 /* Tells the arguments that say with whom the call communicates. Returns the enum flight_form. */
 static ALWAYS_INLINE unsigned recorder_read_arguments(const struct call *call,
                                                       struct flight_call *entry)
@@ -20,16 +41,10 @@ static ALWAYS_INLINE unsigned recorder_read_arguments(const struct call *call,
     enum descriptor descriptor = call->function->descriptor;
     if (descriptor == DESCRIPTOR_TRANSFER) {
         const struct transfer *transfer = (const struct transfer *)call;
-        entry->communicator = HANDLE_VALUE(transfer->comm);
-        entry->peer = transfer->destination;
-        entry->tag = transfer->send_tag;
-        entry->source = transfer->source;
-        entry->receive_tag = transfer->receive_tag;
-        if (transfer->receive_mode == RECEIVE_NONE)
-            return FLIGHT_ON_COMMUNICATOR | FLIGHT_SENDS;
         if (UNLIKELY(transfer->receive_mode == RECEIVE_MATCHED))
             return 0;
-        return FLIGHT_ON_COMMUNICATOR | FLIGHT_RECEIVES | (transfer->send_mode ? FLIGHT_SENDS : 0);
+        return (transfer->send_mode ? recorder_read_send(transfer, entry) : 0) |
+               (transfer->receive_mode ? recorder_read_receive(transfer, entry) : 0);
     }
     if (descriptor == DESCRIPTOR_COMPLETION) {
         entry->peer = ((const struct completion *)call)->count;
@@ -92,14 +107,16 @@ static inline void recorder_note_repeat(struct flight_thread *slot, struct call 
 
 /* At the start of every checked call. It counts the call too. */
 static ALWAYS_INLINE void recorder_note_call(struct thread *thread, struct call *call,
-                                             bool is_query)
+                                             enum call_shape shape)
 {
+    const struct transfer *transfer = (const struct transfer *)call;
+    bool is_query = shape == CALL_QUERY;
     struct flight_thread *slot = thread->flight;
     uint64_t number = PEEK(thread->call_count) + 1;
     const void *site = !is_query && UNLIKELY(recorder_sees_bindings)
                            ? recorder_site_behind_binding(call)
                            : call->return_address;
-    if (is_query || recorder_is_poll(call)) {
+    if (is_query || (shape == CALL_ANY && recorder_is_poll(call))) {
         recorder_note_repeat(slot, call, site, number, is_query ? FLIGHT_QUERY : FLIGHT_POLL);
     } else {
         uint64_t position = slot->position;
@@ -107,7 +124,9 @@ static ALWAYS_INLINE void recorder_note_call(struct thread *thread, struct call 
         entry->number = number;
         entry->function = call->function;
         entry->site = site;
-        entry->form = recorder_read_arguments(call, entry);
+        entry->form = shape == CALL_SEND      ? recorder_read_send(transfer, entry)
+                      : shape == CALL_RECEIVE ? recorder_read_receive(transfer, entry)
+                                              : recorder_read_arguments(call, entry);
         __atomic_store_n(&slot->position, position + 1, __ATOMIC_RELEASE);
     }
     __atomic_store_n(&slot->open_call, number, __ATOMIC_RELEASE);

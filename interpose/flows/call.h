@@ -29,14 +29,14 @@ static inline bool conversion_is_unchecked(const void *caller)
 void call_find_outer(struct call *call);
 
 /* False if MPI is not running, and the call has nothing more to be checked. */
-static ALWAYS_INLINE bool call_begin_as(struct call *call, bool is_query)
+static ALWAYS_INLINE bool call_begin_as(struct call *call, enum call_shape shape)
 {
     struct thread *thread = call->thread = this_thread;
     if (UNLIKELY(thread->suspended))
         call_find_outer(call);
     POKE(thread->is_inside_mpi, true);
     POKE(thread->current, call);
-    recorder_note_call(thread, call, is_query);
+    recorder_note_call(thread, call, shape);
 
     if (UNLIKELY(lifecycle.is_under_valgrind))
         valgrind_enter_mpi(call);
@@ -49,7 +49,7 @@ static ALWAYS_INLINE bool call_begin_as(struct call *call, bool is_query)
 
 static ALWAYS_INLINE bool call_begin(struct call *call)
 {
-    return call_begin_as(call, false);
+    return call_begin_as(call, CALL_ANY);
 }
 
 /* The checks that need only the call's buffers. `described` differs from `call` in MPI_Start. */

@@ -38,7 +38,8 @@ static NOINLINE void check(struct general *general)
 
 void general_begin(struct general *general)
 {
-    if (call_begin_as(&general->call, general->call.function->flags & FUNCTION_CONVERSION))
+    if (call_begin_as(&general->call,
+                      general->call.function->flags & FUNCTION_CONVERSION ? CALL_QUERY : CALL_ANY))
         check(general);
 }
 
@@ -90,7 +91,7 @@ static inline bool is_surely_good(const struct parameter *parameter, union word 
 void query_begin(struct general *general)
 {
     struct call *call = &general->call;
-    if (!call_begin_as(call, true))
+    if (!call_begin_as(call, CALL_QUERY))
         return;
     const struct function *function = call->function;
     for (unsigned index = 0; index < function->parameter_count; index++) {

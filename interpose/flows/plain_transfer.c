@@ -12,7 +12,7 @@
 static ALWAYS_INLINE void begin(struct transfer *transfer, enum access access, bool is_blocking)
 {
     struct call *call = &transfer->call;
-    if (UNLIKELY(!call_begin(call)))
+    if (UNLIKELY(!call_begin_as(call, access == ACCESS_READ ? CALL_SEND : CALL_RECEIVE)))
         return;
     struct buffer *buffer = transfer_plain_buffer(transfer, access);
     struct communicator *communicator =

@@ -1,6 +1,7 @@
 #include "state/messages/pairing.h"
 
 #include "report/rank.h"
+#include "state/datatype/signature.h"
 #include "state/transport/channel.h"
 #include "state/transport/piggyback.h"
 
@@ -146,11 +147,11 @@ void pairing_offer(struct posted_receive *receive)
     offer(receive);
 }
 
-static void complete_step(struct step *step, const struct arrival *arrival)
+static inline void complete_step(struct step *step, uint64_t message, struct history_mark mark)
 {
     step->kind = STEP_RECEIVE;
-    step->message = arrival->number;
-    step->peer_position = arrival->record.mark.position;
+    step->message = message;
+    step->peer_position = mark.position;
 }
 
 ALWAYS_INLINE struct step *pairing_add_step(struct posted_receive *receive, struct call *origin,
@@ -167,7 +168,7 @@ ALWAYS_INLINE struct step *pairing_add_step(struct posted_receive *receive, stru
     receive->has_step = true;
     receive->step_position = history.recorded - 1;
     if (receive->arrival) {
-        complete_step(step, receive->arrival);
+        complete_step(step, receive->arrival->number, receive->arrival->record.mark);
         set_posting(receive->arrival, receive->posted_at);
     }
     return step;
@@ -202,7 +203,7 @@ static ALWAYS_INLINE void pair(struct posted_receive *receive, struct arrival *a
     receive->arrival = arrival;
     bool has_step = has_live_step(receive);
     if (has_step)
-        complete_step(history_step(receive->step_position), arrival);
+        complete_step(history_step(receive->step_position), arrival->number, arrival->record.mark);
     set_posting(arrival, has_step ? receive->posted_at : 0);
     if (LIKELY(receive->is_described))
         offer(receive);
@@ -279,16 +280,12 @@ static ALWAYS_INLINE struct arrival *new_arrival(struct peer *peer,
     return arrival;
 }
 
-static ALWAYS_INLINE void file_arrival(struct peer *peer, struct arrival *arrival, int tag,
-                                       struct history_mark mark)
+static ALWAYS_INLINE void file_arrival(struct peer *peer, struct arrival *arrival,
+                                       struct envelope *envelope)
 {
     if (UNLIKELY(is_untracked(&arrival->record))) {
         discard_arrival(arrival);
-        return;
-    }
-    history_note_mark(peer, mark);
-    struct envelope *envelope = envelope_of(arrival->record.context, peer->rank, tag);
-    if (envelope->unpaired) {
+    } else if (envelope->unpaired) {
         pair(take_unpaired(peer, envelope), arrival);
     } else {
         DL_APPEND(peer->messages.arrivals, arrival);
@@ -301,7 +298,33 @@ static void add_first_arrival(struct peer *peer, struct arrival *arrival)
     if (UNLIKELY(arrival->record.mode == SEND_READY))
         peer->messages.sends_ready = pairing_has_seen_ready_send = true;
     envelopes_trim();
-    file_arrival(peer, arrival, arrival->record.tag, arrival->record.mark);
+    history_note_mark(peer, arrival->record.mark);
+    file_arrival(peer, arrival,
+                 envelope_of(arrival->record.context, peer->rank, arrival->record.tag));
+}
+
+/* Whether the program is done with the receive, and the message fits it. A repeat is never a ready
+ * send, so there is then nothing to judge. */
+static inline bool needs_only_its_step(const struct posted_receive *receive,
+                                       const struct datatype *sent_type, int64_t bytes)
+{
+    return receive && receive->references == 1 && receive->bytes == bytes &&
+           bytes <= receive->capacity && receive->type && sent_type && !peers_memory_is_short &&
+           signature_fits((struct signature){sent_type->signature_hash, bytes}, receive->type);
+}
+
+/* In a loop most records come after their receives, and need no arrival. */
+static inline void pair_in_passing(struct peer *peer, struct envelope *envelope,
+                                   struct history_mark mark)
+{
+    struct postings *postings = &peer->messages.postings;
+    struct posted_receive *receive = take_unpaired(peer, envelope);
+    bool has_step = has_live_step(receive);
+    postings_add(postings, NULL, history.simulated);
+    postings_set(postings, postings->count, has_step ? receive->posted_at : 0, history.simulated);
+    if (has_step)
+        complete_step(history_step(receive->step_position), postings->count, mark);
+    pairing_free_receive(receive);
 }
 
 void pairing_add_arrivals(int sender, const void *bytes, size_t size)
@@ -310,13 +333,20 @@ void pairing_add_arrivals(int sender, const void *bytes, size_t size)
     const struct send_repeat *repeat = (const void *)(first + 1);
     const struct send_repeat *end = (const void *)((const char *)bytes + size);
     struct peer *peer = peer_of(sender);
+    const struct datatype *type = peer->messages.sites.items[first->site]->type;
     add_first_arrival(peer, new_arrival(peer, first));
     for (; repeat < end; repeat++) {
-        struct arrival *arrival = new_arrival(peer, first);
         struct history_mark mark = {first->mark.position + repeat->mark / 2, repeat->mark % 2};
+        struct envelope *envelope = envelope_of(first->context, sender, repeat->tag);
+        history_note_mark(peer, mark);
+        if (needs_only_its_step(envelope->unpaired, type, first->bytes)) {
+            pair_in_passing(peer, envelope, mark);
+            continue;
+        }
+        struct arrival *arrival = new_arrival(peer, first);
         arrival->record.tag = repeat->tag;
         arrival->record.mark = mark;
-        file_arrival(peer, arrival, repeat->tag, mark);
+        file_arrival(peer, arrival, envelope);
     }
 }
 
