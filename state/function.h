@@ -65,6 +65,12 @@ struct parameter {
     bool is_array;
     bool is_callback;
     int8_t length_index; /* the parameter that gives an array's length, or -1 */
+
+    /* The memory that a pointer other than a buffer needs. */
+    bool is_in_fortran;      /* a status or an array of handles, which a binding may copy */
+    uint8_t item_size;       /* unlike pointee_size, also of a row or a pointer */
+    uint16_t length;         /* if it is always the same; 1 for a string that is read; else 0 */
+    const char *length_name; /* of the constant that gives `length`, or NULL */
 };
 
 struct function {
@@ -76,6 +82,7 @@ struct function {
     enum descriptor descriptor;
     unsigned flags;
     unsigned parameter_count;
+    unsigned fortran_count; /* of its Fortran form, with ierror; 0 if that is not wrapped */
     const struct parameter *parameters;
 };
 

@@ -49,7 +49,7 @@ static NOINLINE bool check_arrays(struct call *call, const struct buffer *buffer
 {
     if (buffer->block_count == 0)
         return true;
-    if (!CHECK_POINTER(call, buffer->counts.values))
+    if (!CHECK_POINTER(call, buffer->counts.values) || !pointers_check_blocks(call, buffer))
         return false;
     for (int block = 0; block < buffer->block_count; block++) {
         int64_t count = integers_at(buffer->counts, block);

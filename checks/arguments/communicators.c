@@ -101,9 +101,9 @@ void communicators_check_spawn_multiple(struct general *general)
     const char *const *commands = general_pointer(general, ARG_array_of_commands);
     const MPI_Info *infos = general_pointer(general, ARG_array_of_info);
     bool is_good = is_root(general) && CHECK_RANGE(call, count, 1, INT64_MAX) &&
-                   check_array_pointer(general, ARG_array_of_commands, 1) &&
-                   check_array_pointer(general, ARG_array_of_maxprocs, 1) &&
-                   check_array_pointer(general, ARG_array_of_info, 1);
+                   check_array_pointer(general, ARG_array_of_commands, count.number) &&
+                   check_array_pointer(general, ARG_array_of_maxprocs, count.number) &&
+                   check_array_pointer(general, ARG_array_of_info, count.number);
     for (int index = 0; is_good && index < count.number; index++)
         is_good = (commands[index] ||
                    invalid_argument(call, "array_of_commands[%d] is a null pointer", index)) &&

@@ -18,6 +18,10 @@ static bool check_value(struct call *call, unsigned roles, struct value value, i
         return CHECK_RANK(call, value, ranks, OR_NOTHING);
     if (roles & ROLE_TAG)
         return CHECK_TAG(call, value, false);
+    if (UNLIKELY(value.number >= PAINT_SPARE) &&
+        number_is_unwritten(call, phrase_of_element(value.name, value.index).text, value.number,
+                            NUMBER_MAY_BE_MEANT))
+        return false;
     return CHECK_RANGE(call, value, roles & ROLE_POSITIVE ? 1 : 0, INT64_MAX);
 }
 

@@ -1,7 +1,6 @@
 #include "checks/arguments/values.h"
 
 #include "checks/background.h"
-#include "state/memory/scan.h"
 #include "state/thread.h"
 
 #include <stdio.h>
@@ -48,12 +47,15 @@ static struct phrase describe(const struct call *call, struct value value)
     return phrase_of("%s is %" PRId64, name_of(call, value).text, value.number);
 }
 
+static bool is_unwritten(struct call *call, struct value value)
+{
+    return number_is_unwritten(call, name_of(call, value).text, value.number, NUMBER_IS_WRONG);
+}
+
 /* `usual` may be NULL. It gives way to what the number itself shows. */
 static struct phrase advise(const struct call *call, struct value value, const char *usual)
 {
     struct phrase name = name_of(call, value);
-    if (heap->is_painting && paint_matches(heap->paint, (uint32_t)value.number))
-        return phrase_of("%s comes from memory that was never written: set it first", name.text);
     if (value.number < INT32_MIN / 4 && value.number >= INT32_MIN)
         return phrase_of("%s looks like %" PRIu32 " after an overflow of int; check how it is "
                          "computed, and that it is set",
@@ -79,6 +81,8 @@ static const char *advice_for_rank(const struct call *call, int64_t rank, int si
 
 bool invalid_value(struct call *call, struct value value, const char *must_be, ...)
 {
+    if (is_unwritten(call, value))
+        return false;
     va_list arguments;
     va_start(arguments, must_be);
     invalid_use(call, advise(call, value, NULL).text, "%s, but must be %s",
@@ -113,6 +117,8 @@ bool invalid_rank(struct call *call, struct value value, int size, unsigned cons
                           : value.number == MPI_ROOT       ? " (MPI_ROOT)"
                           : value.number == MPI_UNDEFINED  ? " (MPI_UNDEFINED)"
                                                            : "";
+    if (is_unwritten(call, value))
+        return false;
     if (size == 0)
         return invalid_use(call, "skip the call for an empty group", "%s%s, but the group is empty",
                            describe(call, value).text, meaning);
@@ -131,6 +137,11 @@ bool check_large_tag(struct call *call, struct value value, bool may_be_any)
             ? "give the message a tag of its own; only a receive or a probe takes MPI_ANY_TAG"
         : value.number < 0 ? NULL
                            : "keep tags below the MPI_TAG_UB attribute, as by taking a remainder";
+    if (value.number > lifecycle.tag_upper_bound
+            ? is_unwritten(call, value)
+            : value.number >= HUGE_TAG &&
+                  tag_is_unwritten(call, name_of(call, value).text, value.number))
+        return false;
     if (value.number < 0 || value.number > lifecycle.tag_upper_bound)
         return invalid_use(
             call, advise(call, value, usual).text, "%s%s, but must be from 0 to %d (MPI_TAG_UB)%s",

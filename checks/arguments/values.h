@@ -2,6 +2,8 @@
  * that a chain of them stops at a call's first bad argument. */
 #pragma once
 
+#include "checks/memory/pointers.h"
+#include "checks/memory/unwritten_values.h"
 #include "checks/report.h"
 #include "state/descriptors.h"
 #include "state/lifecycle.h"
@@ -81,7 +83,8 @@ static inline bool rank_is_allowed(int64_t rank, int size, unsigned constants)
 static inline bool tag_is_surely_good(int64_t tag, bool may_be_any)
 {
     return (uint64_t)tag <= PORTABLE_TAG_UPPER_BOUND || (may_be_any && tag == MPI_ANY_TAG) ||
-           (tag > 0 && tag <= lifecycle.tag_upper_bound && !rule_enabled(RULE_NONPORTABLE));
+           (tag > 0 && tag <= lifecycle.tag_upper_bound && !rule_enabled(RULE_NONPORTABLE) &&
+            (tag < HUGE_TAG || PEEK(program_uses_huge_tags)));
 }
 
 static inline bool check_request_pointer(struct call *call)
@@ -114,6 +117,7 @@ static inline bool check_plain_buffer(struct call *call, struct buffer *buffer)
 /* An array of a general call, through which `length` elements are read or written. */
 static inline bool check_array_pointer(struct general *general, enum argument id, int64_t length)
 {
-    return length <= 0 || general_pointer(general, id) ||
-           invalid_null(&general->call, argument_names[id]);
+    if (length > 0 && !general_pointer(general, id))
+        return invalid_null(&general->call, argument_names[id]);
+    return pointers_check_array(&general->call, general_argument(general, id), length);
 }

@@ -2,8 +2,9 @@
  * buffers that passed it, by address and by call site. */
 #include "checks/memory/memory.h"
 
+#include "checks/memory/culprit.h"
 #include "checks/memory/describe.h"
-#include "checks/memory/evidence.h"
+#include "checks/memory/unwritten_values.h"
 #include "report/rank.h"
 
 static inline uint64_t site_of(const struct call *call, const struct call *described,
@@ -40,7 +41,7 @@ static inline bool applies(const struct valid_buffer *valid, struct call *call, 
 
 static inline bool object_holds(const struct valid_buffer *valid, uintptr_t low, uintptr_t high)
 {
-    return valid->object_low <= low && high <= valid->object_high;
+    return valid->object_low <= low && high <= valid->object_high && !(low & valid->alignment_mask);
 }
 
 /* The entry for this very region, or NULL. */
@@ -95,9 +96,11 @@ struct generation {
     uint64_t of_heap, of_mappings;
 };
 
-/* NULL unless the buffer is one region, and has data. */
+/* NULL unless the buffer is one region, and has data. `is_typical` is false if other parts of its
+ * object need a validation of their own. */
 static struct valid_buffer *cache_add(struct call *call, uint64_t site, const struct buffer *buffer,
-                                      const struct validation *result, struct generation generation)
+                                      const struct validation *result, struct generation generation,
+                                      bool is_typical)
 {
     uintptr_t low, high;
     if (buffer_region_count(buffer) != 1)
@@ -106,10 +109,11 @@ static struct valid_buffer *cache_add(struct call *call, uint64_t site, const st
     if (region.count <= 0 || !region_span(region, &low, &high))
         return NULL;
     const struct storage *storage = &result->storage;
-    bool covers_object = result->is_in_one_storage && is_uniform(storage);
+    bool covers_object = is_typical && result->is_in_one_storage && is_uniform(storage);
     /* The release of a heap block does not affect a variable. */
     bool is_variable =
         result->is_in_one_storage && (storage->owner || storage->kind == STORAGE_GLOBAL);
+    unsigned mask = alignment_mask(region.type->basic);
     struct valid_buffer *at_site = cached_by_site(site);
     *at_site = (struct valid_buffer){
         .site = site,
@@ -120,6 +124,7 @@ static struct valid_buffer *cache_add(struct call *call, uint64_t site, const st
         .access = buffer->access | ACCESS_READ,
         .object_has_fresh_pages = result->has_fresh_pages,
         .is_scanned = result->is_scanned,
+        .alignment_mask = low & mask ? 0 : mask,
         .object_low = covers_object ? storage->low : 0,
         .object_high = covers_object ? storage->high : 0,
     };
@@ -152,8 +157,8 @@ static inline bool is_written(const struct call *call, uintptr_t low, uintptr_t 
     return true;
 }
 
-static void scan_payload(struct call *call, const struct call *described,
-                         const struct buffer *buffer, struct valid_buffer *valid)
+static void scan_payload(struct call *call, struct call *described, const struct buffer *buffer,
+                         struct valid_buffer *valid)
 {
     if (valid->is_scanned && is_read_now(call, described, buffer) &&
         !(valid->is_run && !valid->has_fresh_pages && is_written(call, valid->low, valid->high)))
@@ -174,7 +179,8 @@ static bool check_new_buffer(struct call *call, struct call *described, const st
         rank_note_limit(RULES_ALL, "heap blocks",
                         "the program uses its allocator's own functions, such as mallocx");
     if (result.fault != FAULT_NONE) {
-        if (!call->has_error && !described->has_error)
+        if (!call->has_error && !described->has_error &&
+            !count_is_unwritten(call, described, buffer))
             describe_fault(call, call_buffer_name(described, buffer), buffer, &result);
         return false;
     }
@@ -184,9 +190,13 @@ static bool check_new_buffer(struct call *call, struct call *described, const st
         describe_conflict(call, call_buffer_name(described, buffer), buffer, &result.conflict);
     if (type_conflict_is_error(&result.conflict))
         return true;
+    if (!result.conflict.mismatch && !call->has_error && rule_enabled(RULE_BUFFER_TYPE) &&
+        !types_check_untyped(call, described, buffer, &result))
+        return true;
 
+    bool is_typical = !culprit_note_receive(call, described, buffer, &result);
     struct valid_buffer *valid =
-        cache_add(call, site_of(call, described, buffer), buffer, &result, generation);
+        cache_add(call, site_of(call, described, buffer), buffer, &result, generation, is_typical);
     if (valid)
         scan_payload(call, described, buffer, valid);
     else if (result.is_scanned && is_read_now(call, described, buffer))

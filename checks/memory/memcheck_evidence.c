@@ -63,3 +63,29 @@ void evidence_from_memcheck(struct evidence *evidence)
     evidence->is_whole =
         first->is_found && evidence_walk(evidence, seek, &(struct search){evidence, true});
 }
+
+struct visit {
+    unwritten_visitor *visit;
+    void *context;
+    const struct run *run;
+};
+
+static bool visit_range(char *address, size_t size, enum definedness definedness, void *context)
+{
+    const struct visit *visit = context;
+    if (definedness == BYTES_UNDEFINED &&
+        !is_padding(visit->run->basic, address - visit->run->address))
+        visit->visit(visit->run, (uintptr_t)address, (uintptr_t)address + size, visit->context);
+    return true;
+}
+
+static bool visit_run(const struct run *run, void *context)
+{
+    ((struct visit *)context)->run = run;
+    return definedness_walk(run->address, run->bytes, visit_range, context);
+}
+
+void evidence_visit_undefined(struct evidence *evidence, unwritten_visitor *visit, void *context)
+{
+    evidence_walk(evidence, visit_run, &(struct visit){visit, context, NULL});
+}

@@ -1,23 +1,34 @@
 /* Real data can equal a word of paint by chance. Both words side by side are proof. One alone is
- * accepted only if the rest of the payload holds nothing like it, and the call site has not had
- * many tries: for uniformly random integers, that is wrong for about one site in a million. */
+ * accepted only if the rest of the payload holds nothing like it, or holds it again and again, and
+ * the call site has not had many tries: for uniformly random integers, that is wrong for about one
+ * site in a million. */
 #include "checks/memory/evidence.h"
 
 #include "state/memory/mappings.h"
+#include "state/memory/receives.h"
 #include "state/memory/scan.h"
 
 #include <sys/param.h>
 
-enum { WORD = sizeof(uint32_t), INTEGER_TRIES = 512, REAL_TRIES = 16384 };
+enum {
+    WORD = sizeof(uint32_t),
+    INTEGER_TRIES = 512,
+    REAL_TRIES = 16384,
+    FEW_TRIES = 4,
+    DENSE_SHARE = 64
+};
 
 struct search {
     struct evidence *evidence;
     struct paint paint;
     struct position lone; /* the first lone word */
     bool is_lone_real;
+    bool is_at_word; /* the evidence is a word of paint, and not a fresh page */
     bool has_fresh_page;
-    bool is_lone_certain; /* nothing in the payload looks like paint by chance */
-    void (*visit)(uintptr_t low, uintptr_t high, void *context);
+    bool is_lone_certain;     /* nothing in the payload looks like paint by chance */
+    int64_t words, own_words; /* in the payload, and those that are the allocator's paint */
+    bool has_lookalike;
+    unwritten_visitor *visit;
     void *context;
 };
 
@@ -70,6 +81,11 @@ static bool is_clean(struct evidence *evidence)
             return false;
     }
     return true;
+}
+
+bool evidence_has_paint(const struct buffer *buffer)
+{
+    return !is_clean(&(struct evidence){.buffer = buffer});
 }
 
 static uintptr_t page_of(uintptr_t address)
@@ -127,7 +143,7 @@ static uintptr_t start_of_unwritten(const struct run *run, uintptr_t fresh)
 static bool is_pair(struct paint paint, uintptr_t address)
 {
     uint32_t first = scan_word(address), second = scan_word(address + WORD);
-    return first != second && paint_matches(paint, first) && paint_matches(paint, second);
+    return (first ^ second) == PAINT_SECOND && paint_matches(paint, first);
 }
 
 enum weight { WEIGHT_NONE, WEIGHT_LONE, WEIGHT_PROOF };
@@ -137,6 +153,8 @@ static enum weight weight_of(const struct search *search, const struct run *run,
 {
     uintptr_t low = (uintptr_t)run->address, high = low + run->bytes;
     size_t size = scalar_size(run->basic), offset = (word - low) % size;
+    if (!receives_allow_word(scan_word(word)))
+        return WEIGHT_NONE;
     if (scalar_is_real(run->basic) && size > WORD) {
         if (offset == 0 && is_pair(search->paint, word))
             return WEIGHT_PROOF;
@@ -157,6 +175,7 @@ static bool seek_proof(const struct run *run, void *context)
         enum weight weight = weight_of(search, run, word);
         if (weight == WEIGHT_NONE || (weight == WEIGHT_LONE && search->lone.is_found))
             continue;
+        search->is_at_word = true;
         if (weight == WEIGHT_PROOF) {
             search->evidence->first = position_of(search->evidence, run, word);
             return false;
@@ -174,19 +193,31 @@ static bool seek_proof(const struct run *run, void *context)
 
 /* A lookalike is a word in the range that paint is chosen from. A quarter of all random integers
  * are, but hardly any number that a program computes with. */
-static bool has_no_lookalike(const struct run *run, void *context)
+static bool count_lookalikes(const struct run *run, void *context)
 {
-    const struct search *search = context;
+    struct search *search = context;
     bool is_real = scalar_is_real(run->basic);
     size_t step = is_real && scalar_size(run->basic) > WORD ? scalar_size(run->basic) : WORD;
-    uintptr_t word = ((uintptr_t)run->address + step - 1) & ~(uintptr_t)(WORD - 1);
-    for (; word + WORD <= (uintptr_t)run->address + run->bytes; word += step) {
+    uintptr_t low = (uintptr_t)run->address;
+    uintptr_t high = first_fresh_byte(search->evidence, low, low + run->bytes);
+    for (uintptr_t word = (low + step - 1) & ~(uintptr_t)(WORD - 1); word + WORD <= high;
+         word += step) {
         uint32_t value = scan_word(word);
-        if ((is_real ? value >> 24 == 0x7f : value >> 30 == 1) &&
-            !paint_matches(search->paint, value))
-            return false;
+        search->words++;
+        search->own_words += (value & ~PAINT_SECOND) == search->paint.words[0];
+        search->has_lookalike |= (is_real ? value >> 24 == 0x7f : value >> 30 == 1) &&
+                                 !paint_matches(search->paint, value);
     }
     return true;
+}
+
+/* A member that is missing from each struct recurs too often for chance. */
+static bool lone_words_are_certain(struct search *search)
+{
+    evidence_walk(search->evidence, count_lookalikes, search);
+    return !search->has_lookalike ||
+           (search->own_words * DENSE_SHARE >= search->words &&
+            (search->own_words > 1 || search->evidence->earlier_scans < FEW_TRIES));
 }
 
 static bool is_all_unwritten(const struct run *run, void *context)
@@ -216,37 +247,66 @@ void evidence_from_paint(struct evidence *evidence)
     if (!evidence->first.is_found &&
         (!search.lone.is_found ||
          evidence->earlier_scans > (search.is_lone_real ? REAL_TRIES : INTEGER_TRIES) ||
-         !evidence_walk(evidence, has_no_lookalike, &search)))
+         !lone_words_are_certain(&search)))
         return;
     if (search.lone.is_found)
         evidence->first = search.lone;
+    if (search.is_at_word)
+        evidence->word = scan_word(evidence->first.address);
     evidence->is_whole = evidence_walk(evidence, is_all_unwritten, &search);
 }
 
-/* It reads the whole of a word that the run only ends in, and visits the run's part of it. */
-static bool visit_paint(const struct run *run, void *context)
+/* Visits the paint in [low, high) of the run. It reads the whole of a word that the range only ends
+ * in, and visits the range's part of it. */
+static void visit_paint(struct search *search, const struct run *run, uintptr_t low, uintptr_t high)
+{
+    uintptr_t end = roundup(high, WORD);
+    for (uintptr_t at = low & -(uintptr_t)WORD, word;
+         (word = scan_for_paint(search->paint, at, end));) {
+        for (at = word; at + WORD < end && is_pair(search->paint, at);)
+            at += WORD;
+        bool is_paint = at > word || (search->is_lone_certain && word >= low &&
+                                      weight_of(search, run, word) != WEIGHT_NONE);
+        at += WORD;
+        if (is_paint)
+            search->visit(run, MAX(word, low), MIN(at, high), search->context);
+    }
+}
+
+/* The page after untouched ones was mapped for the allocator, or for other data. */
+static uintptr_t end_of_unwritten(const struct run *run, uintptr_t touched)
+{
+    uintptr_t high = (uintptr_t)run->address + run->bytes;
+    return high - touched <= PAGE_BYTES_MIN && is_zero_or_paint(heap->paint, touched, high)
+               ? high
+               : touched;
+}
+
+static bool visit_unwritten(const struct run *run, void *context)
 {
     struct search *search = context;
     uintptr_t low = (uintptr_t)run->address, high = low + run->bytes;
-    uintptr_t end = (high + WORD - 1) & -(uintptr_t)WORD, pair_end = 0;
-    for (uintptr_t at = low & -(uintptr_t)WORD, word;
-         (word = scan_for_paint(search->paint, at, end)); at = word + WORD) {
-        if (word + WORD < end && is_pair(search->paint, word))
-            pair_end = word + 2 * (size_t)WORD;
-        bool is_paint = word < pair_end || (search->is_lone_certain && word >= low &&
-                                            weight_of(search, run, word) != WEIGHT_NONE);
-        if (is_paint)
-            search->visit(MAX(word, low), MIN(word + WORD, high), search->context);
+    while (low < high) {
+        uintptr_t fresh = first_fresh_byte(search->evidence, low, high);
+        uintptr_t start = fresh < high ? MAX(start_of_unwritten(run, fresh), low) : high;
+        if (low < start)
+            visit_paint(search, run, low, start);
+        if (fresh == high)
+            break;
+        low = end_of_unwritten(run, fresh_pages_end(&search->evidence->pages, fresh, high));
+        search->visit(run, start, low, search->context);
     }
     return true;
 }
 
-void evidence_visit_paint(const struct buffer *buffer,
-                          void (*visit)(uintptr_t low, uintptr_t high, void *context),
-                          void *context)
+void evidence_visit_unwritten(struct evidence *evidence, unwritten_visitor *visit, void *context)
 {
-    struct evidence evidence = {.buffer = buffer};
-    struct search search = {&evidence, heap->paint, .visit = visit, .context = context};
-    search.is_lone_certain = evidence_walk(&evidence, has_no_lookalike, &search);
-    evidence_walk(&evidence, visit_paint, &search);
+    struct search search = {evidence, heap->paint, .visit = visit, .context = context};
+    search.is_lone_certain = lone_words_are_certain(&search);
+    evidence_walk(evidence, visit_unwritten, &search);
+}
+
+void evidence_visit_paint(const struct buffer *buffer, unwritten_visitor *visit, void *context)
+{
+    evidence_visit_unwritten(&(struct evidence){.buffer = buffer}, visit, context);
 }

@@ -210,6 +210,8 @@ static void validate_bounds(struct call *call, const struct buffer *buffer, bool
         result->has_fresh_pages = storage->has_fresh_pages;
         result->is_in_one_storage = true;
         result->storage = *storage;
+        result->low = span.low;
+        result->high = span.high;
         if (storage->variable.type)
             types_compare_with_variables(call, span.lowest, storage, &result->conflict);
         else if (is_argument && storage->kind != STORAGE_LOCAL && storage->kind != STORAGE_GLOBAL)

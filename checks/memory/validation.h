@@ -60,10 +60,15 @@ struct validation {
 
     enum fault_kind fault;
     struct storage storage; /* that holds all of it, or that is at fault */
-    uintptr_t low, high;    /* the data that is at fault */
+    uintptr_t low, high;    /* the data that is at fault, or all if it is in one storage */
 
     struct type_conflict conflict; /* counts only if there is no fault */
 };
+
+/* In untyped_storage.c, for a buffer without a fault or a conflict. False if it reports an error.
+ */
+bool types_check_untyped(struct call *call, struct call *described, const struct buffer *buffer,
+                         const struct validation *result);
 
 /* An error that it finds is confirmed without caches. `described` is the call that was given the
  * buffer, which may be an earlier one; NULL if a conflict of types is of no interest. */

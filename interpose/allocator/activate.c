@@ -31,7 +31,10 @@ static bool find(uintptr_t address, struct block *block)
 
 static bool find_freed(uintptr_t address, struct block *block)
 {
-    return tracking_is_active() && blocks_find_freed(address, block);
+    if (!tracking_is_active() || !blocks_find_freed(address, block))
+        return false;
+    block->is_quarantined = quarantine_holds(block, address);
+    return true;
 }
 
 static void watch(const struct block *block, size_t bytes)

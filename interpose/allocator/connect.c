@@ -88,5 +88,6 @@ void allocator_connect(struct allocator_link *link)
         rank_note_limit(
             RULES_ALL, "heap blocks",
             "the program has a malloc of its own, linked in or preloaded before mpiguard");
+    numpy_connect();
     link->connect(&client, &this_thread, offsetof(struct thread, is_inside_mpi));
 }

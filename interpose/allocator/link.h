@@ -32,3 +32,6 @@ struct allocator_link *allocator_activate(void);
 /* In the back end: sets `allocator` and `heap`, once the options are read. */
 void allocator_connect(struct allocator_link *link);
 extern const struct allocator_link *allocator;
+
+/* Part of that, in numpy.c. It does nothing unless mpi4py is loaded. */
+void numpy_connect(void);

@@ -10,6 +10,7 @@
 #include "state/memory/sites.h"
 
 #include <sys/mman.h>
+#include <sys/param.h>
 
 /* What MPI_Init and the set-up calls after it have overwritten. */
 enum { REPAINT_BYTES = 64 << 10, REPAINTS_MAX = 32 };
@@ -17,30 +18,48 @@ enum { REPAINT_BYTES = 64 << 10, REPAINTS_MAX = 32 };
 static struct lock lock; /* guards the lists of pending buffers that are kept here and in windows */
 static struct pending_buffer *bsend_buffers;
 
-static void zero_if_writable(uintptr_t low, uintptr_t high, void *context)
+struct repainting {
+    const struct repaint *repaint;
+    struct mapping mapping;
+};
+
+static bool is_writable(uintptr_t address, struct mapping *mapping)
 {
-    struct mapping *mapping = context;
-    if ((low < mapping->low || low >= mapping->high) &&
-        mappings_find(low, mapping) != MAPPING_FOUND)
+    if ((address < mapping->low || address >= mapping->high) &&
+        mappings_find(address, mapping) != MAPPING_FOUND)
         *mapping = (struct mapping){0};
-    if (mapping->protection & PROT_WRITE)
-        memset((void *)low, 0, high - low);
+    return mapping->protection & PROT_WRITE;
 }
 
-static inline void zero_reported_paint(void)
+static void repaint_range(const struct run *run, uintptr_t low, uintptr_t high, void *context)
+{
+    (void)run;
+    struct repainting *repainting = context;
+    uint32_t word = repainting->repaint->word;
+    if (repainting->repaint->buffer.access != ACCESS_WRITE &&
+        !is_writable(low, &repainting->mapping))
+        return;
+    if (!word)
+        memset((void *)low, 0, high - low);
+    for (low = roundup(low, sizeof word); word && low + sizeof word <= high; low += sizeof word)
+        *(uint32_t *)low = word | (*(uint32_t *)low & PAINT_SECOND);
+}
+
+static inline void repaint_buffers(void)
 {
     struct thread_cache *cache = memory_thread_cache;
-    if (LIKELY(!cache || !cache->painted.count))
+    if (LIKELY(!cache || !cache->repaints.count))
         return;
-    VECTOR_EACH (buffer, &cache->painted)
-        evidence_visit_paint(buffer, zero_if_writable, &(struct mapping){0});
-    VECTOR_FREE(&cache->painted);
+    VECTOR_EACH (repaint, &cache->repaints)
+        evidence_visit_paint(&repaint->buffer, repaint_range,
+                             &(struct repainting){.repaint = repaint});
+    VECTOR_FREE(&cache->repaints);
 }
 
 void memory_before_buffers(struct call *call, struct call *described)
 {
     memory_judge_buffers(call, described);
-    zero_reported_paint();
+    repaint_buffers();
 }
 
 static NOINLINE void paint_below(struct paint paint)
@@ -158,7 +177,7 @@ static void end_window(struct general *general, struct window *window)
 void memory_before_general(struct general *general)
 {
     struct call *call = &general->call;
-    zero_reported_paint(); /* of the partitions that it marks ready */
+    repaint_buffers(); /* of the partitions that it marks ready */
     /* A window may be over constants, if other ranks only read it. */
     if (call_is(call, FN_Win_create) || call_is(call, FN_Win_attach))
         memory_judge_given(call, argument_names[ARG_base], given_region(general, ARG_base),

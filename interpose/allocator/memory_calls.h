@@ -5,7 +5,7 @@
 #include "state/memory/scan.h"
 
 /* Runs memory_judge_buffers. Then zeroes the paint that was reported, so that no receiver computes
- * with NaNs. */
+ * with NaNs, and marks that of spare capacity and of receive buffers. */
 void memory_before_buffers(struct call *call, struct call *described);
 
 /* Around every general call; the second only if it succeeded. They follow MPI_Alloc_mem, the memory

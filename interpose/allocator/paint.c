@@ -31,7 +31,8 @@ struct paint paint_choose(void)
     clock_gettime(CLOCK_REALTIME, &now);
     uint32_t seed = hash_mix((uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec) >> 32;
     /* Far from the default NaN and from INT_MAX, both of which programs use. */
-    struct paint paint = {{0x7ff90000 + seed % 0x30000, 0x7ffc0000 + (seed >> 12) % 0x30000}};
+    uint32_t word = (0x7ff90000 + seed % 0x20000) & ~PAINT_FREE_BITS;
+    struct paint paint = {{word, word | PAINT_SECOND}};
     memcpy(&paint_pair, paint.words, sizeof paint_pair);
     page_bytes = getpagesize();
     arch_examine_processor();

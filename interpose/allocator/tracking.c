@@ -109,8 +109,10 @@ bool tracking_remove(void *pointer, enum release_kind kind, struct caller caller
                      struct block *block)
 {
     bool is_known = blocks_get((uintptr_t)pointer, block);
-    if (!is_known)
+    if (!is_known) {
         *block = (struct block){0};
+        quarantine_evict(pointer);
+    }
     if (!is_known || block->is_watched) {
         struct release release = {.kind = kind,
                                   .start = (uintptr_t)pointer,
@@ -136,7 +138,7 @@ bool tracking_release(void *pointer, enum release_kind kind, struct caller calle
     if (!tracking_remove(pointer, kind, caller, &block))
         return false;
     tracking_mark_freed(block.start, block.size);
-    return true;
+    return !block.start || !quarantine_take(&block, caller.return_address);
 }
 
 void tracking_stop(void)

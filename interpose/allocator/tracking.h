@@ -3,6 +3,7 @@
 
 #include "interpose/allocator/link.h"
 #include "interpose/allocator/paint.h"
+#include "interpose/allocator/quarantine.h"
 #include "interpose/allocator/shadow.h"
 
 /* Marks a function that exports.S jumps to. */
@@ -90,7 +91,7 @@ bool tracking_allows(const struct release *release);
  * size is 0 and its start is 0 if it was not known. */
 bool tracking_remove(void *pointer, enum release_kind kind, struct caller caller,
                      struct block *block);
-/* The same, for a block whose contents are of no more use. */
+/* The same, for a block whose contents are of no more use. The quarantine may keep it too. */
 bool tracking_release(void *pointer, enum release_kind kind, struct caller caller);
 
 /* Past what an allocator writes at the start of a freed block, if there is room. */
@@ -116,7 +117,8 @@ static inline bool tracking_release_small(void *pointer, const void *return_addr
         return false;
     mark *place = shadow_mark(leaf, start);
     uint8_t value = PEEK(*place);
-    if (UNLIKELY(!value || value & MARK_WATCHED)) /* unknown, large or watched */
+    /* A block without a mark is unknown or large. */
+    if (UNLIKELY(!value || value & MARK_WATCHED || quarantine_has_budget(return_address)))
         return false;
     POKE(*place, 0);
     shadow_note_freed(start, (heap_site)return_address);

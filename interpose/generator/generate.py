@@ -8,6 +8,7 @@ usage: generate.py wrappers|functions TABLES HEADER
 import sys
 from pathlib import Path
 
+from fortran import symbols_of, write_checks
 from metadata import argument_names, write_ids, write_metadata
 from newer import all_prototypes, missing_prototypes
 from prototypes import read_prototypes
@@ -20,6 +21,9 @@ def write_entries(tables: Path, headers: list[Path]) -> list[str]:
     names = {prototype.name for header in headers for prototype in all_prototypes(tables, header)}
     symbols = [prefix + name for name in sorted(names) for prefix in ("", "P")]
     symbols += [symbol for symbol, _ in read_fortran_names(tables)]
+    rows = read_rows(tables)
+    symbols += sorted({symbol for header in headers for p in all_prototypes(tables, header)
+                       for symbol in symbols_of(p, fit_row(p, rows))} - set(symbols))
     return [f"ENTRY {symbol}" for symbol in symbols]
 
 
@@ -37,7 +41,7 @@ def generate(product: str, tables: Path, headers: list[Path]) -> list[str]:
                 *write_metadata(functions, argument_names(rows))]
     missing = missing_prototypes(tables, read_prototypes(headers[0]))
     return ['#include "interpose/wrapper.h"', *write_declarations(missing),
-            *write_wrappers(functions), *write_steps(rows),
+            *write_wrappers(functions), *write_steps(rows), *write_checks(functions),
             *write_fortran_wrappers(read_fortran_names(tables), [p.name for p, _ in functions])]
 
 

@@ -1,7 +1,8 @@
 """Writes what the checks read of each function: functions[], and the ids in ids.h."""
 
+from fortran import argument_count, is_copied
 from prototypes import Parameter, Prototype
-from table import Argument, Row, stem
+from table import Argument, Row, fixed_length, length_index, stem
 
 SUBJECTS = {"Comm": "COMM", "Attr": "COMM", "Keyval": "COMM", "Errhandler": "COMM",
             "Type": "DATATYPE", "Win": "WIN", "File": "FILE", "Session": "SESSION"}
@@ -28,11 +29,19 @@ def write_ids(rows: dict[str, Row]) -> list[str]:
             *(f"ARG_{name}," for name in argument_names(rows)), "};"]
 
 
+def item_size(parameter: Parameter) -> str:
+    if not parameter.depth or parameter.is_callback or (parameter.base, parameter.depth) == ("void", 1):
+        return "0"
+    row_length = parameter.dimensions.partition("]")[2]
+    is_pointer = parameter.depth > 1 and not row_length
+    return "sizeof(void *)" if is_pointer else f"sizeof({parameter.base}{row_length})"
+
+
 def describe_parameter(row: Row, index: int, parameter: Parameter, argument: Argument) -> str:
     member = f"arguments[{index}]" if row.descriptor == "general" else argument.fields[0]
     kind = "KEYVAL" if "keyval" in argument.roles else HANDLE_TYPES.get(parameter.base, "NONE")
     roles = [f"ROLE_{role.upper()}" for role in argument.roles if role != "keyval"]
-    names = [other.name for other in row.arguments]
+    length = fixed_length(row, parameter, argument)
     is_sized = parameter.depth == 1 and parameter.base != "void" and not parameter.is_callback
     has_id = row.descriptor == "general" and "untabled" not in row.flags
     fields = {
@@ -46,7 +55,11 @@ def describe_parameter(row: Row, index: int, parameter: Parameter, argument: Arg
         "is_const": int("const" in parameter.type.split()),
         "is_array": int(bool(parameter.dimensions or argument.length)),
         "is_callback": int(parameter.is_callback),
-        "length_index": names.index(argument.length) if argument.length else -1,
+        "length_index": length_index(row, argument),
+        "is_in_fortran": int(is_copied(parameter, argument)),
+        "item_size": item_size(parameter),
+        "length": length or "0",
+        "length_name": f'"{length}"' if length.startswith("MPI_") else "NULL",
     }
     return "{" + ", ".join(f".{name} = {value}" for name, value in fields.items()) + "}"
 
@@ -63,6 +76,7 @@ def describe_function(prototype: Prototype, row: Row) -> str:
         "descriptor": f"DESCRIPTOR_{row.descriptor.upper()}",
         "flags": " | ".join(f"FUNCTION_{flag.upper()}" for flag in row.flags) or "0",
         "parameter_count": str(len(parameters)),
+        "fortran_count": str(argument_count(prototype, row)),
     }
     if "is_split_begin" in row.settings:
         fields["split_end"] = function_id(row_name.replace("_begin", "_end"))

@@ -77,6 +77,24 @@ def find_row(prototype: Prototype, rows: dict[str, Row]) -> Row | None:
     return rows.get(name) or rows.get(name.partition("_")[2]) or rows.get(stem(name))
 
 
+def fixed_length(row: Row, parameter: Parameter, argument: Argument) -> str:
+    """How many items a pointer needs, unless that differs from call to call."""
+    if argument.length:
+        return argument.length if argument.length.startswith("MPI_") else ""
+    is_text = parameter.base == "char" and "const" in parameter.type.split()
+    is_one = parameter.base != "char" and not parameter.dimensions
+    is_own = "." not in argument.fields[0].removeprefix("call.") and "ignored" not in argument.roles
+    is_known = (parameter.depth == 1 and parameter.base != "void" and not parameter.is_callback
+                and is_own and "untabled" not in row.flags)
+    return "1" if is_known and (is_text or is_one) else ""
+
+
+def length_index(row: Row, argument: Argument) -> int:
+    names = [other.name for other in row.arguments]
+    is_variable = argument.length and not argument.length.startswith("MPI_")
+    return names.index(argument.length) if is_variable else -1
+
+
 def makes_request(prototype: Prototype) -> bool:
     last = prototype.parameters[-1:] or [Parameter("", "", "")]
     return last[0].type.replace(" ", "") == "MPI_Request*"

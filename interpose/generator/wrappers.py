@@ -2,7 +2,7 @@
 
 from metadata import HANDLE_TYPES, function_id
 from prototypes import Parameter, Prototype
-from table import Row
+from table import Row, fixed_length, length_index
 
 STEPS = ("check", "prepare", "record")
 INTEGER_ARRAYS = ("counts", "displacements", "position")
@@ -55,6 +55,21 @@ def forwarded(prototype: Prototype, row: Row, names: list[str]) -> str:
     return ", ".join(values)
 
 
+def check_pointers(prototype: Prototype, row: Row) -> str:
+    """A call that programs make often tests first whether its pointers are known to be good."""
+    tests = []
+    for index, (parameter, argument) in enumerate(zip(prototype.parameters, row.arguments)):
+        start = f"caller, frame, {index}, a{index}"
+        if fixed_length(row, parameter, argument):
+            tests.append("false" if parameter.base == "char" else
+                         f"pointer_to_one_is_known({start}, sizeof *a{index})")
+        elif argument.length:
+            tests.append(f"pointer_is_known({start}, "
+                         f"(int64_t)sizeof *a{index} * a{length_index(row, argument)})")
+    condition = "" if flow_of(row) == "general" else f"if (UNLIKELY(!({' && '.join(tests)}))) "
+    return f"{condition}pointers_check(&described.call);" if tests else ""
+
+
 def flow_of(row: Row) -> str:
     """The commonest calls have shorter flows of their own."""
     modes = row.settings.get("send_mode"), row.settings.get("receive_mode")
@@ -88,6 +103,7 @@ def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
              f"    struct {row.descriptor} described;",
              "    clear_unrolled(&described, sizeof described);",
              f"    {fill_descriptor(number, prototype, row)}",
+             f"    {check_pointers(prototype, row)}",
              f"    {flow}_begin(&described);",
              f"    {action}",
              f"    {flow}_end(&described);",

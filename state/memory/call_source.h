@@ -1,8 +1,9 @@
-/* What debug information and the source say of the statement that makes a call. Except for
- * pointee_of, these functions need libdw to be locked. */
+/* What debug information and the source say of the statement that makes a call. pointee_of,
+ * allocated_type and fortran_call_at lock libdw; the other functions need it to be locked. */
 #pragma once
 
 #include "state/call.h"
+#include "state/memory/heap.h"
 #include "state/memory/source_type.h"
 
 #include <elfutils/libdwfl.h>
@@ -49,9 +50,10 @@ unsigned statement_split(struct statement *statement, const char *function,
 /* The type that a buffer argument points to, according to the calling statement. Heap memory has no
  * declared type, so this is all that is known of it. */
 struct pointee {
-    const struct source_type *type; /* NULL if unknown */
-    char *expression;               /* the argument; NULL if it cannot be told apart */
-    struct statement *statement;    /* NULL if the source cannot be read */
+    const struct source_type *type;      /* NULL if unknown */
+    const struct source_type *cast_from; /* the same, if the argument is cast to bytes */
+    char *expression;                    /* the argument; NULL if it cannot be told apart */
+    struct statement *statement;         /* NULL if the source cannot be read */
     /* An optimiser may merge the calls of several statements, and name any one of them. So there
      * the statement counts only for calls with this datatype argument. Otherwise NULL. */
     char *only_for_datatype;
@@ -64,6 +66,21 @@ static inline bool pointee_is_proven(const struct pointee *pointee)
 
 /* Never NULL. The answer is never freed. */
 const struct pointee *pointee_of(struct call *call, const struct buffer *buffer);
+
+/* What the pointer points to that an allocation's result is assigned to, in C and C++; or NULL. */
+const struct source_type *allocated_type(heap_site site);
+
+#define ARGUMENTS_UNKNOWN (~0U)
+
+struct fortran_call {
+    unsigned argument_count; /* in the source, or ARGUMENTS_UNKNOWN */
+    bool is_from_other_language;
+    char last_argument[32]; /* its start */
+};
+
+/* For a call of `function` by the linker's name `symbol`. The answer is not remembered. */
+struct fortran_call fortran_call_at(const void *return_address, const char *function,
+                                    const char *symbol);
 
 /* What `text` points to, if it is a variable with subscripts and members, or in C its address, a
  * sum that starts with it, or a vector's data(). NULL for anything else, such as a cast. The text

@@ -21,6 +21,7 @@ struct block {
     enum block_kind kind;
     bool is_library;       /* allocated inside an MPI call */
     bool is_watched;       /* its release is told to the back end */
+    bool is_quarantined;   /* freed, but not yet given back to the allocator */
     bool has_fresh_pages;  /* pages that were left unpainted, and count as unwritten until mapped */
     size_t unwritten_from; /* the offset where those may start */
     heap_site allocated_at; /* 0 if forgotten */
@@ -61,6 +62,16 @@ struct map_event {
  * quiet NaN as a float, and so is the pair as a double. They differ from process to process. */
 struct paint {
     uint32_t words[2];
+};
+
+enum {
+    PAINT_SECOND = 1 << 18, /* the one bit in which the two words differ */
+    PAINT_TINT_SHIFT = 8,   /* see receives.h */
+    PAINT_TINTS = 16,
+    PAINT_FREE_BITS = PAINT_SECOND | (PAINT_TINTS - 1) << PAINT_TINT_SHIFT,
+    /* The paint of spare capacity that has been sent. Every process knows it. It is the smallest.
+     */
+    PAINT_SPARE = 0x7ff8a05d,
 };
 
 enum allocator_kind {

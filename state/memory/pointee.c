@@ -2,6 +2,7 @@
 
 #include "base/hash_mix.h"
 #include "base/hashing.h"
+#include "base/names.h"
 #include "state/bindings.h"
 #include "state/memory/thread_cache.h"
 #include "symbols/site_memo.h"
@@ -52,8 +53,13 @@ static void read_argument(struct pointee_query *query)
     pointee->expression = strdup(arguments[query->key.parameter - first]);
     if (site->is_optimised && type)
         pointee->only_for_datatype = strdup(arguments[type - first]);
-    if (pointee->expression && (!site->is_optimised || pointee->only_for_datatype))
-        pointee->type = expression_pointee(&query->site, query->line, pointee->expression);
+    const char *text = pointee->expression;
+    if (!text || (site->is_optimised && !pointee->only_for_datatype))
+        return;
+    if (text_starts_with(text, "(char*)") || text_starts_with(text, "(void*)"))
+        pointee->cast_from = expression_pointee(&query->site, query->line, strchr(text, ')') + 1);
+    else
+        pointee->type = expression_pointee(&query->site, query->line, text);
 }
 
 static void find_known(Dwfl_Module *module, Dwarf_Addr address, void *context)

@@ -8,7 +8,7 @@ typedef int32_t __attribute__((may_alias)) any_word;
 
 /* Paint is close to the largest signed word, so a chunk whose maximum is smaller has none.
  * The compiler makes one vector instruction of that for each load. */
-static ALWAYS_INLINE uintptr_t skip_chunks(int32_t least, uintptr_t low, uintptr_t high)
+static ALWAYS_INLINE uintptr_t skip_chunks(uintptr_t low, uintptr_t high)
 {
     for (; low + CHUNK_BYTES <= high; low += CHUNK_BYTES) {
         const any_word *words = __builtin_assume_aligned((const void *)low, LINE_BYTES);
@@ -16,7 +16,7 @@ static ALWAYS_INLINE uintptr_t skip_chunks(int32_t least, uintptr_t low, uintptr
 #pragma GCC unroll 16
         for (size_t i = 0; i < CHUNK_WORDS; i++)
             largest = words[i] > largest ? words[i] : largest;
-        if (largest >= least)
+        if (largest >= PAINT_SPARE)
             break;
     }
     return low;
@@ -26,8 +26,10 @@ static ALWAYS_INLINE bool line_has_paint(struct paint paint, uintptr_t low, size
 {
     const any_word *words = (const any_word *)low;
     int32_t found = 0;
-    for (size_t i = 0; i < bytes / sizeof *words; i++)
-        found |= -((uint32_t)words[i] == paint.words[0]) | -((uint32_t)words[i] == paint.words[1]);
+    for (size_t i = 0; i < bytes / sizeof *words; i++) {
+        uint32_t word = words[i] & ~PAINT_FREE_BITS;
+        found |= -(word == paint.words[0]) | -(word == PAINT_SPARE);
+    }
     return found;
 }
 
@@ -48,9 +50,8 @@ static ALWAYS_INLINE uintptr_t scan(struct paint paint, uintptr_t low, uintptr_t
                    : 0;
     if (line_has_paint(paint, low, LINE_BYTES))
         return first_painted_word(paint, low);
-    int32_t least = (int32_t)(paint.words[0] < paint.words[1] ? paint.words[0] : paint.words[1]);
     uintptr_t at = (low + LINE_BYTES) & -(uintptr_t)LINE_BYTES;
-    while ((at = skip_chunks(least, at, high)) + CHUNK_BYTES <= high) {
+    while ((at = skip_chunks(at, high)) + CHUNK_BYTES <= high) {
         if (line_has_paint(paint, at, CHUNK_BYTES))
             return first_painted_word(paint, at);
         at += CHUNK_BYTES;

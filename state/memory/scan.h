@@ -18,7 +18,24 @@ static inline uint32_t scan_word(uintptr_t address)
 /* Either word counts anywhere, since a copy need not keep its alignment. */
 static inline bool paint_matches(struct paint paint, uint32_t word)
 {
-    return word == paint.words[0] || word == paint.words[1];
+    word &= ~PAINT_FREE_BITS;
+    return word == paint.words[0] || word == PAINT_SPARE;
+}
+
+/* These two are for a word that matches, or 0. */
+static inline bool paint_is_spare(uint32_t word)
+{
+    return (word & ~PAINT_FREE_BITS) == PAINT_SPARE;
+}
+
+static inline unsigned paint_tint(uint32_t word)
+{
+    return (word >> PAINT_TINT_SHIFT) % PAINT_TINTS;
+}
+
+static inline uint32_t paint_tinted(struct paint paint, unsigned tint)
+{
+    return paint.words[0] | tint << PAINT_TINT_SHIFT;
 }
 
 /* Whether this is a pointer that was read from paint, perhaps with an offset added since. */

@@ -118,8 +118,8 @@ static const struct source_type *read_struct(Dwarf_Die *type, size_t size, unsig
         const struct source_type *part =
             is_placed_member(&child) ? type_of_part(&child, depth) : NULL;
         if (part)
-            declared->members[declared->member_count++] =
-                (struct member){number_of(&child, DW_AT_data_member_location, 0), part};
+            declared->members[declared->member_count++] = (struct member){
+                number_of(&child, DW_AT_data_member_location, 0), part, dwarf_diename(&child)};
     }
     return declared;
 }
@@ -133,7 +133,9 @@ static const struct source_type *read_type(Dwarf_Die *type, unsigned depth)
     case DW_TAG_enumeration_type:
         return scalar_new(TYPE_INTEGER, SIGN_EITHER, size, "an enumeration");
     case DW_TAG_pointer_type:
-        return scalar_new(TYPE_INTEGER, SIGN_EITHER, size, "a pointer");
+        return type_new(
+            &(struct source_type){TYPE_INTEGER, SIGN_EITHER, size, "a pointer", .is_pointer = true},
+            0);
     case DW_TAG_array_type: {
         /* An array of char is raw storage, and __m128i holds integers of any width. */
         const struct source_type *element = type_of_part(type, depth);

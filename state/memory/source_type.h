@@ -14,23 +14,32 @@ struct source_type {
     enum source_kind kind;
     enum signedness signedness;
     size_t size;
-    const char *name;                  /* of a scalar */
+    const char *name; /* of a scalar */
+    bool is_pointer;
     const struct source_type *element; /* of an array */
     size_t member_count;
     struct member {
         size_t offset;
         const struct source_type *type;
+        const char *name; /* NULL for a base class */
     } members[];
 };
 
 /* NULL for a type that may hold anything, such as an array of char or a union. */
 const struct source_type *source_type_of(Dwarf_Die *type);
 
-/* Whether it has one kind of scalar throughout, or is NULL. */
-static inline bool type_is_uniform(const struct source_type *type)
+/* Without any dimensions. Accepts NULL. */
+static inline const struct source_type *type_element(const struct source_type *type)
 {
     while (type && type->kind == TYPE_ARRAY)
         type = type->element;
+    return type;
+}
+
+/* Whether it has one kind of scalar throughout, or is NULL. */
+static inline bool type_is_uniform(const struct source_type *type)
+{
+    type = type_element(type);
     return !type || type->kind != TYPE_STRUCT;
 }
 

@@ -136,6 +136,8 @@ static bool is_still_free(uintptr_t address, const struct block *block,
     unsigned char bits;
     if (lifecycle.is_under_valgrind)
         return !definedness_read((const void *)address, 1, &bits);
+    if (block->is_quarantined)
+        return true;
     if (heap->has_missed_blocks)
         return false;
     if (is_unmapped_now(address))

@@ -15,6 +15,8 @@ enum {
     SCAN_SITE_BITS = 10,
     UNWRITTEN_SITE_COUNT = 16,
     POINTEE_BITS = 8,
+    POINTER_BITS = 8,
+    SPARE_SITE_BITS = 8,
 };
 
 /* A buffer that passed validation with one datatype. That holds until its counter changes. */
@@ -26,6 +28,7 @@ struct valid_buffer {
     const struct stack *stack; /* if it is on the stack, whose layout depends on the callers */
     uint8_t access;
     bool is_scanned;
+    uint8_t alignment_mask; /* the bits that were 0 in its address, and must be in any other */
 
     /* The region that was validated. */
     bool is_run;
@@ -36,6 +39,21 @@ struct valid_buffer {
     /* Where any other region would be valid too; may be empty. */
     uintptr_t object_low, object_high;
     bool object_has_fresh_pages;
+};
+
+/* Where a pointer that is not a buffer may point, at one call site, until the counter changes. */
+struct valid_pointer {
+    uint64_t key;
+    uintptr_t low, high;
+    const _Atomic uint64_t *counter;
+    uint64_t counted;
+    unsigned validations;
+};
+
+/* Paint in a buffer that is to become another word and its second, or zeros. */
+struct repaint {
+    struct buffer buffer;
+    uint32_t word;
 };
 
 struct known_frame {
@@ -56,7 +74,10 @@ struct thread_cache {
     struct valid_buffer valid_by_site[1 << BY_SITE_BITS];
     uint16_t scans_at_site[1 << SCAN_SITE_BITS];            /* saturating */
     const struct stack *unwritten_at[UNWRITTEN_SITE_COUNT]; /* recent errors */
-    VECTOR(struct buffer) painted; /* this call's buffers in which paint was reported */
+    uint8_t spares_at_site[1 << SPARE_SITE_BITS];           /* payloads whose gaps did not matter */
+    bool has_spares;
+    VECTOR(struct repaint) repaints; /* of this call's buffers */
+    struct valid_pointer pointers[1 << POINTER_BITS];
 
     uint64_t recent_changes;
     unsigned recent_count, recent_next;

@@ -51,6 +51,7 @@ static void moves(void)
     free(values);
 
     char *name = allocate(64, 16);
+    memset(name + 48, 1, 16);
     // expect: uninit-payload warning "partly written" "element 16 of 64"
     MPI_Bcast(name, 64, MPI_CHAR, 0, MPI_COMM_WORLD);
     free(name);
@@ -58,6 +59,7 @@ static void moves(void)
     double *row = allocate(4 * sizeof *row, 4 * sizeof *row), copy[8];
     row = realloc(row, 8 * sizeof *row); // related: allocated here
     memset(row + 4, 0, fixed() ? 4 * sizeof *row : 0);
+    row[7] = 1;
     // expect: uninit-payload warning "element 4 of 8"
     MPI_Sendrecv(row, 8, MPI_DOUBLE, 1 - rank, 0, copy, 8, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);

@@ -21,10 +21,12 @@ static void reduce_padding(void)
     MPI_Type_contiguous(sizeof(struct padded), MPI_BYTE, &bytes);
     MPI_Type_commit(&bytes);
     MPI_Op_create(keep_largest, 1, &op);
-    struct padded *item = fixed() ? calloc(1, sizeof *item) : malloc(sizeof *item), best;
-    item->key = 1;
+    struct padded *item = malloc(sizeof *item), best;
+    if (fixed())
+        item->key = 1;
     item->value = 1;
-    MPI_Allreduce(item, &best, 1, bytes, op, MPI_COMM_WORLD); // expect: uninit-payload warning
+    // expect: uninit-payload warning "the member `key`"
+    MPI_Allreduce(item, &best, 1, bytes, op, MPI_COMM_WORLD);
     free(item);
     MPI_Op_free(&op);
     MPI_Type_free(&bytes);

@@ -1,0 +1,54 @@
+/* A freed block is not given out again at once, and an offset must not split elements. */
+// ranks: 1
+// flags: -O0 | -O2
+#include "case.h"
+
+#include <malloc.h>
+
+static void use_after_reuse(size_t size)
+{
+    char *volatile old = calloc(1, size); // related: allocated here
+    free(old);                            // related: freed here
+    char *volatile new = calloc(1, size);
+    // expect: invalid-buffer "freed memory" count=4
+    MPI_Bcast(fixed() ? new : old, 16, MPI_CHAR, 0, MPI_COMM_SELF);
+    free(new);
+}
+
+static void kept_memory_is_bounded(void)
+{
+    struct mallinfo2 before = mallinfo2();
+    for (size_t i = 0; i < 2000; i++) {
+        void *volatile block = malloc(i * i);
+        free(block);
+    }
+    struct mallinfo2 after = mallinfo2();
+    REQUIRE(after.uordblks + after.hblkhd < before.uordblks + before.hblkhd + (12 << 20));
+}
+
+static void offsets(void)
+{
+    double *field = calloc(64, sizeof *field);
+    for (volatile size_t row = 0; row < 2; row++) {
+        char *start = (char *)field + row * 3 * (fixed() ? sizeof *field : 1);
+        // expect: buffer-type warning "across two elements of an array of double" "byte 3"
+        MPI_Bcast(start, 3, MPI_DOUBLE, 0, MPI_COMM_SELF);
+    }
+    /* Packed records may put a double anywhere. */
+    char *packed = calloc(64, 1);
+    MPI_Bcast(packed + sizeof(int), 3, MPI_DOUBLE, 0, MPI_COMM_SELF);
+    MPI_Bcast((char *)field + sizeof(int), 3, MPI_INT, 0, MPI_COMM_SELF);
+    free(packed);
+    free(field);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    for (volatile size_t size = 100; size < 64 << 20; size *= 70)
+        use_after_reuse(size);
+    kept_memory_is_bounded();
+    offsets();
+    MPI_Finalize();
+    return 0;
+}
