@@ -39,6 +39,14 @@ def timed(name: str, iterations: int, modes: list[str] = LEVELS,
                     "ns")
 
 
+def message_floor(name: str, iterations: int) -> Workload:
+    """Every job is bare: the program itself adds what any checker must do at each level."""
+    return Workload(
+        f"floor-{name}", LEVELS,
+        lambda bench, mode: bench.micro(BARE, "message_floor", f"{name}-{mode}",
+                                        iterations).nanoseconds, "ns")
+
+
 def sized(name: str, program: str, workload: str, iterations: int) -> Workload:
     return Workload(
         name, LEVELS,
@@ -153,6 +161,8 @@ WORKLOADS = [
     timed("ping-pong-8", 500_000),
     timed("ping-pong-1m", 2000),
     timed("exchange-64", 20_000),
+    message_floor("ping-pong-8", 500_000),
+    message_floor("exchange-64", 20_000),
     timed("allreduce-8", 500_000),
     timed("allreduce-1m", 1000, [*LEVELS, "verify"]),
     timed("put-fence", 300_000),
