@@ -94,10 +94,10 @@ RULE(DEADLOCK, "deadlock", ERROR, ON,
      "Ranks wait for each other for ever",
      "reorder the calls, or use MPI_Sendrecv or nonblocking calls")
 RULE(POTENTIAL_DEADLOCK, "potential-deadlock", ERROR, ON,
-     "A deadlock is avoided only because the library buffers a send",
+     "A deadlock is avoided only because the library buffers a send, or does not wait",
      "post the receive first, or use MPI_Sendrecv or MPI_Isend")
 RULE(STALL, "stall", WARNING, ON,
-     "A call blocks past the stall time-out",
+     "A rank is blocked, or polls in vain, past the stall time-out",
      "look at what the other ranks do, or raise --stall-timeout")
 RULE(WRONG_RESULT, "wrong-result", ERROR, ON,
      "The MPI library gives a wrong answer to a correct call",

@@ -214,6 +214,20 @@ static void write_consequences(FILE *out, const json_t *finding)
                 count - CONSEQUENCES_SHOWN);
 }
 
+/* The stacks of a stall's culprits come before the finding's own. */
+static void write_related(FILE *out, const json_t *finding, bool of_culprits)
+{
+    JSON_EACH (related, json_object_get(finding, "related")) {
+        if (text_starts_with(json_get_text(related, "label"), "the stack of rank") != of_culprits)
+            continue;
+        text_fill_plain(out, related,
+                        text_related_needs_rank(finding, related)
+                            ? "  " CYAN "{label} (rank {rank}):" NORMAL "\n"
+                            : "  " CYAN "{label}:" NORMAL "\n");
+        write_stack(out, related);
+    }
+}
+
 static void write_colored(FILE *out, const json_t *finding)
 {
     fputs("mpiguard: ", out);
@@ -221,19 +235,14 @@ static void write_colored(FILE *out, const json_t *finding)
     text_fill_plain(out, finding, ": " BOLD "{message}" NORMAL " ({ranks})\n");
     JSON_EACH (detail, json_object_get(finding, "details"))
         text_fill_plain(out, detail, "  {}\n");
+    write_related(out, finding, true);
     if (json_array_size(json_object_get(finding, "stack"))) {
         fputs("  " CYAN, out);
         text_fill_plain(out, finding, text_stack_label(finding));
         fputs(":" NORMAL "\n", out);
     }
     write_stack(out, finding);
-    JSON_EACH (related, json_object_get(finding, "related")) {
-        text_fill_plain(out, related,
-                        text_related_needs_rank(finding, related)
-                            ? "  " CYAN "{label} (rank {rank}):" NORMAL "\n"
-                            : "  " CYAN "{label}:" NORMAL "\n");
-        write_stack(out, related);
-    }
+    write_related(out, finding, false);
     text_write_tests(out, finding);
     text_fill_plain(out, finding,
                     "  " CYAN "help:" NORMAL " {help}; see `mpiguard explain {rule}`\n");

@@ -1,6 +1,7 @@
 #include "checks/deadlock/deadlock.h"
 
 #include "checks/deadlock/proof.h"
+#include "checks/deadlock/waiting_for.h"
 #include "checks/deadlock/zero_buffer/simulation.h"
 
 static bool is_running;
@@ -28,13 +29,13 @@ void deadlock_advance(struct wait *wait, double now)
     if (!is_running)
         return;
     const struct step *stuck_step = simulation_advance(now);
-    if (stuck_step && stuck_step->kind == STEP_SEND)
+    if (stuck_step && step_did_not_wait(stuck_step->kind))
         cycle_watch(stuck_step, now);
     joint_rounds_advance(now);
     wait_state_answer(wait, now);
     if (wait) {
+        waiting_for_serve();
         proof_advance(now);
-        stall_check(wait, now);
     }
 }
 

@@ -17,9 +17,7 @@ extern bool deadlock_is_finalizing;
 /* Before the channel stops sending. */
 void deadlock_stop(void);
 
-/* stall.c: a thread that waits in our code reports its own stall, in the last of these. For one
- * that is inside the library, a watchdog thread does, which never calls MPI. */
+/* stall.c: for the watcher thread, at each tick. */
 void stall_watch(double now);
-void stall_check(struct wait *wait, double now);
 /* A finding has explained why this thread's call may hang. If it does, the job is ended soon. */
 void stall_end_job_if_stuck(void);

@@ -28,6 +28,15 @@ void graph_free(struct graph *graph)
     *graph = (struct graph){0};
 }
 
+const struct blocked_call *node_call(const struct node *node, uint32_t alternative)
+{
+    const struct blocked_call *found = NULL;
+    STATE_EACH (struct blocked_call, call, node, STATE_CALL)
+        if (call->first_alternative <= alternative)
+            found = call;
+    return found;
+}
+
 bool edge_next_rank(struct edge_cursor *cursor)
 {
     if (cursor->run == cursor->edge->run_count)
@@ -48,10 +57,14 @@ bool graph_is_stuck(const struct graph *graph, int rank)
 /* If not, a receive has taken the message, and the send is about to complete. */
 static bool is_unreceived(const struct node *receiver, int sender, uint64_t number)
 {
-    STATE_EACH (struct message_run, run, receiver, STATE_UNRECEIVED)
+    bool is_listed = false, are_others_unreceived = false;
+    STATE_EACH (struct message_run, run, receiver, STATE_UNRECEIVED) {
         if (run->sender == sender && number >= run->first && number <= run->last)
             return true;
-    return false;
+        is_listed |= run->sender == sender;
+        are_others_unreceived |= run->sender == OTHER_SENDERS;
+    }
+    return are_others_unreceived && !is_listed;
 }
 
 static bool are_all_senders_stuck(struct graph *graph, const struct wait_edge *edge)
@@ -104,7 +117,7 @@ unsigned graph_reduce(struct graph *graph)
         last = node;
         /* A message that is still on its way may end the wait of its receiver. */
         STATE_EACH (int, rank, node, STATE_UNCONFIRMED)
-            if (graph_is_stuck(graph, *rank))
+            if (graph_is_stuck(graph, *rank) && !graph_find(graph, *rank)->is_in_library)
                 release(graph, graph_find(graph, *rank));
     }
     /* Releases spread against the order of discovery. */

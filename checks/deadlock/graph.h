@@ -8,17 +8,35 @@ enum wait_state_tag {
     STATE_EDGE = WAIT_EDGE_TAG, /* struct wait_edge, in the order of alternatives */
     STATE_UNCONFIRMED,          /* int: a rank that may have yet to handle a message of ours */
     STATE_UNRECEIVED,           /* struct message_run: messages that no receive has taken */
-    STATE_CALL,                 /* struct blocked_call; only if a description was asked for */
-    STATE_NEAR_MISS,            /* the text that describes an unreceived message; likewise */
+    STATE_SENT_TO,              /* int: a rank that it has sent messages to */
+    /* The rest are there only if a description was asked for. */
+    STATE_CALL,      /* struct blocked_call */
+    STATE_OPERATION, /* struct operation */
+    STATE_LOCK,      /* struct window_lock */
+    STATE_SUMMARY,   /* struct wait_summary; only in an answer through the log folder */
+    STATE_NOTHING,
 };
+
+/* As a sender: each rank that has no run of its own. */
+enum { OTHER_SENDERS = -1 };
 
 struct message_run {
     int64_t sender;
     uint64_t first, last;
 };
 
+enum wait_manner {
+    MANNER_WAITING, /* in our code */
+    MANNER_POLLING,
+    MANNER_IN_LIBRARY,
+};
+
 struct blocked_call {
-    uint64_t first_alternative;
+    uint32_t first_alternative;
+    uint16_t manner;
+    uint16_t is_collective;
+    uint64_t thread; /* its number */
+    double seconds;
     struct chunk stack; /* tagged by the index of the function */
 };
 
@@ -28,7 +46,8 @@ struct node {
     bool is_visited;
     bool is_unasked; /* since it has yet to answer an earlier question */
     bool is_to_be_described;
-    uint64_t activity; /* as it answered */
+    bool is_in_library; /* so it handles no message of ours, and none can end its wait */
+    uint64_t activity;  /* as it answered */
     struct byte_buffer state;
     UT_hash_handle hh;
 };
@@ -38,6 +57,9 @@ struct node {
     for (const type *item = NULL; (item = chunk_next_tagged(&(node)->state, tag, item));)
 #define EDGE_EACH(edge, node) STATE_EACH (struct wait_edge, edge, node, STATE_EDGE)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The call that an alternative belongs to. NULL if the node is not described, or does not wait. */
+const struct blocked_call *node_call(const struct node *node, uint32_t alternative);
 
 /* Starts as {.edge = edge}. Each edge_next_rank that returns true sets `rank` to the next. */
 struct edge_cursor {

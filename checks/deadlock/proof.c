@@ -1,6 +1,6 @@
 #include "checks/deadlock/proof.h"
 
-#include "report/rule.h"
+#include "report/rank.h"
 #include "state/lifecycle.h"
 #include "state/transport/peer.h"
 #include "state/transport/ranks.h"
@@ -31,7 +31,7 @@ static struct {
     bool has_new_answers;
     unsigned awaited_count;
     VECTOR(struct senders) wildcards;
-    struct graph graph;
+    struct graph graph, witnesses;
 } attempt;
 
 /* Questions would pile up at a rank that computes for long, so a new one is sent only once it
@@ -40,7 +40,7 @@ static void send_question(struct node *node)
 {
     struct peer *peer = peer_of(node->rank);
     struct question question = {attempt.serial, attempt.phase == PHASE_CONFIRMING,
-                                node->is_to_be_described};
+                                .wants_description = node->is_to_be_described};
     node->is_unasked = peer->owes_answer;
     peer->owes_answer = true;
     if (!node->is_unasked)
@@ -94,8 +94,10 @@ static void enter(enum phase phase, double due)
     VECTOR_FREE(&attempt.wildcards);
     for (struct node *node = attempt.graph.nodes; node; node = node->hh.next)
         node->is_unasked = false;
-    if (phase == PHASE_IDLE)
+    if (phase == PHASE_IDLE) {
         graph_free(&attempt.graph);
+        graph_free(&attempt.witnesses);
+    }
 }
 
 static void give_up(double now)
@@ -107,6 +109,12 @@ static void give_up(double now)
 void proof_on_answer(int sender, const void *bytes, size_t size)
 {
     const struct answer *answer = bytes;
+    if (answer->kind == ANSWER_WITNESS) {
+        struct node *witness = graph_find(&attempt.witnesses, sender);
+        if (witness && !witness->state.size)
+            byte_buffer_append(&witness->state, answer + 1, size - sizeof *answer);
+        return;
+    }
     struct node *node = graph_find(&attempt.graph, sender);
     peer_of(sender)->owes_answer = false;
     if (node && node->is_unasked)
@@ -133,6 +141,37 @@ void proof_on_answer(int sender, const void *bytes, size_t size)
         else
             discover(edge->runs->first);
     }
+}
+
+/* A message that went to the wrong rank may lie outside the knot. The answers have the pause to
+ * come in, and the proof does not depend on them. */
+static void ask_witnesses(void)
+{
+    node_list knot = {0};
+    graph_find_knot(&attempt.graph, &knot);
+    for (size_t i = 0; i < knot.count && i < DEADLOCK_MAX_RANKS_SHOWN; i++) {
+        STATE_EACH (int, rank, knot.items[i], STATE_SENT_TO) {
+            if (graph_find(&attempt.witnesses, *rank))
+                continue;
+            graph_add(&attempt.witnesses, *rank);
+            struct question question = {.is_for_witness = true};
+            channel_send(*rank, TOPIC_QUESTION, &question, sizeof question);
+        }
+    }
+    VECTOR_FREE(&knot);
+}
+
+static _Noreturn void report(void)
+{
+    for (const struct node *witness = attempt.witnesses.nodes; witness;
+         witness = witness->hh.next) {
+        struct node *node =
+            graph_find(&attempt.graph, witness->rank) ?: graph_add(&attempt.graph, witness->rank);
+        if (!node_call(node, 0))
+            byte_buffer_append(&node->state, witness->state.bytes, witness->state.size);
+    }
+    deadlock_report(&attempt.graph);
+    rank_end_job();
 }
 
 static void confirm(double now)
@@ -176,7 +215,8 @@ void proof_advance(double now)
         give_up(now);
     } else if (attempt.phase == PHASE_EXPLORING) {
         enter(PHASE_PAUSED, now + PAUSE);
+        ask_witnesses();
     } else {
-        deadlock_report(&attempt.graph);
+        report();
     }
 }

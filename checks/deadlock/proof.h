@@ -13,13 +13,15 @@ enum { DEADLOCK_MAX_RANKS_SHOWN = 16 };
 struct question {
     uint64_t serial;
     uint32_t is_final; /* the asker will report, if the answers are as before */
-    uint32_t wants_description;
+    uint16_t wants_description;
+    uint16_t is_for_witness; /* only for its unreceived messages, of which one may be a near miss */
 };
 
 enum answer_kind {
     ANSWER_RUNNING,
     ANSWER_GIVE_WAY, /* another rank's attempt at a proof has precedence */
     ANSWER_BLOCKED,  /* the chunks of a wait state follow */
+    ANSWER_WITNESS,  /* likewise */
 };
 
 struct answer {
@@ -41,8 +43,18 @@ void proof_advance(double now);
 channel_handler wait_state_on_question;
 void wait_state_answer(const struct wait *wait, double now);
 
-/* The graph must be reduced, with some ranks left. Ends the job. */
-_Noreturn void deadlock_report(struct graph *graph);
+/* Appends this rank's wait state, and returns whether it can do nothing until another rank does.
+ * Unless it is to be described, the state is whole only then. A thread must be waiting. */
+bool wait_state_write(struct wait_edges *edges, bool is_described, uint64_t *activity);
+/* Two of its parts. The first needs no lock. */
+void wait_state_add_call(struct wait_edges *edges, const struct call *call, enum wait_manner manner,
+                         double seconds);
+void wait_state_add_unreceived(struct byte_buffer *state);
+/* Appends another thread's wait state, as further alternatives. Needs no lock. */
+void wait_state_append(struct wait_edges *edges, const struct byte_buffer *state);
+
+/* The graph must be reduced, with some ranks left. The caller ends the job. Needs no lock. */
+void deadlock_report(struct graph *graph);
 
 /* wakeups.c knows what can end a wait from inside the process. Threads and signal handlers that
  * appear between the first two calls are the library's or ours, and do not count. */
@@ -53,3 +65,5 @@ bool wakeups_timer_is_due(double seconds);
 /* Whether each thread that does not wait in our code sleeps until another of this process wakes
  * it, as in pthread_join. Adds a number to `*activity` that changes if any of them runs. */
 bool wakeups_threads_are_parked(uint64_t *activity);
+/* Whether the program has just one thread. Needs no lock. */
+bool wakeups_has_one_thread(void);

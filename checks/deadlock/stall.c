@@ -1,135 +1,150 @@
+/* What the watcher thread does about calls that last: it reports a stall, ends the job if it
+ * should, and tries a proof of deadlock for a call that is inside the library. */
+#include "base/files.h"
 #include "base/options.h"
 #include "checks/deadlock/deadlock.h"
-#include "report/finding.h"
+#include "checks/deadlock/polling.h"
+#include "checks/deadlock/proof.h"
+#include "checks/deadlock/survey.h"
+#include "checks/deadlock/waiting_for.h"
+#include "checks/watch/watcher.h"
 #include "report/rank.h"
 #include "state/thread.h"
 
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_EDGES_SHOWN = 3 };
-
-/* A thread gets the first chance to report itself, since only it knows what it waits for. */
-static const double WATCHDOG_DELAY = 1;
 /* For how long a call may last once a finding has shown that it may hang. */
 static const double EXPLAINED_TIMEOUT = 3;
+/* Later attempts come at twice the time. The pause is for messages that are under way. */
+static const double FIRST_PROOF = 1.5;
+enum { PROOF_PAUSE_MICROSECONDS = 500000 };
+/* A thread that tests less often than this in one time-out does so now and then, and does not poll.
+ */
+static const double FEWEST_POLLS = 20;
+static const double END_CHECK_INTERVAL = 1;
 
-/* One call of one thread. */
-struct call_id {
+static struct {
     _Atomic(const struct thread *) thread;
     _Atomic uint64_t call_count;
-};
-
-/* What the watchdog last saw of a thread. */
-struct seen_call {
-    uint64_t call_count;
-    double since;
-    bool is_reported;
-};
-
-static struct call_id self_reported, explained;
-
-static void set_to_this_call(struct call_id *call_id)
-{
-    call_id->thread = this_thread;
-    call_id->call_count = this_thread->call_count;
-}
-
-static bool is_that_call(const struct call_id *call_id, const struct thread *thread, uint64_t count)
-{
-    return call_id->thread == thread && call_id->call_count == count;
-}
-
-static struct finding *begin(const struct function *function, const struct stack *stack)
-{
-    struct finding *finding = finding_begin(RULE_STALL, function->name, stack);
-    if (finding)
-        finding_message(finding, "%s has been blocked for more than %g s", function->name,
-                        options.stall_timeout);
-    return finding;
-}
-
-static void show_edges(struct finding *finding, struct wait *wait)
-{
-    struct wait_edges edges = {0};
-    const struct wait_edge *edge = NULL;
-    if (wait->list_wait_edges)
-        wait->list_wait_edges(wait, &edges);
-    for (int i = 0;
-         i < MAX_EDGES_SHOWN && (edge = chunk_next_tagged(&edges.chunks, WAIT_EDGE_TAG, edge));
-         i++) {
-        if (edge->kind == WAIT_FOR_ANY_SENDER)
-            finding_detail(finding, "it waits for any rank %s", edge->text);
-        else if (edge->kind == WAIT_FOR_COLLECTIVE)
-            finding_detail(finding, "it waits for the other members %s", edge->text);
-        else
-            finding_detail(finding, "it waits for rank %d %s", edge->runs->first, edge->text);
-    }
-    byte_buffer_free(&edges.chunks);
-}
-
-void stall_check(struct wait *wait, double now)
-{
-    if (LIKELY(now - wait->started_at < options.stall_timeout) || wait->is_stalled || !wait->call ||
-        options.stall_timeout <= 0)
-        return;
-    wait->is_stalled = true;
-    set_to_this_call(&self_reported);
-    struct finding *finding = begin(wait->call->function, call_stack(wait->call));
-    if (!finding)
-        return;
-    show_edges(finding, wait);
-    finding_emit(finding);
-    rank_flush();
-}
+} explained;
 
 void stall_end_job_if_stuck(void)
 {
-    set_to_this_call(&explained);
+    explained.thread = this_thread;
+    explained.call_count = this_thread->call_count;
 }
 
-/* The call lives on its thread's stack, so what is read counts only if it is still running. */
-static void report_from_outside(const struct thread *thread, const struct call *call,
-                                uint64_t count)
+static bool find_end_mark(char path[PATH_MAX])
 {
-    const struct function *function = __atomic_load_n(&call->function, __ATOMIC_ACQUIRE);
-    const struct stack *stack = __atomic_load_n(&call->stack, __ATOMIC_ACQUIRE);
-    const void *return_address = __atomic_load_n(&call->return_address, __ATOMIC_ACQUIRE);
-    if (thread->current != call || thread->call_count != count)
+    const char *prefix = watcher_job_prefix();
+    return prefix && snprintf(path, PATH_MAX, "%s.halt", prefix) < PATH_MAX;
+}
+
+/* This thread may not call MPI_Abort, and the rank may be stuck inside the library. Most launchers
+ * end a job when a rank exits so. For the others, it leaves a mark that the other watchers see. */
+static _Noreturn void end_job(void)
+{
+    char path[PATH_MAX];
+    rank_note_abort();
+    if (options.halt_on_stall && find_end_mark(path))
+        file_write(path, O_CREAT | O_APPEND, "\n", 1);
+    _exit(options.error_exitcode);
+}
+
+/* An earlier job with the same name may have left a mark, so only a longer one counts. */
+static void end_if_marked(double now)
+{
+    static double checked_at;
+    static off_t first_size = -1;
+    char path[PATH_MAX];
+    struct stat status;
+    if (now - checked_at < END_CHECK_INTERVAL || !find_end_mark(path))
         return;
-    struct finding *finding = begin(function, stack ? stack : stack_intern(&return_address, 1));
-    if (!finding)
+    checked_at = now;
+    off_t size = stat(path, &status) == 0 ? status.st_size : 0;
+    if (first_size < 0)
+        first_size = size;
+    if (size > first_size) {
+        rank_note_abort();
+        _exit(options.error_exitcode);
+    }
+}
+
+/* As in proof.c, the ranks must be stuck twice, and have done nothing in between. */
+static void try_proof(double seconds)
+{
+    static unsigned round;
+    if (!survey_is_chosen("proof", &round, seconds / 4 + 0.25 * round))
         return;
-    finding_detail(finding, "it is inside the library, where what it waits for cannot be seen");
-    finding_emit(finding);
+    struct survey first = survey_take();
+    if (graph_reduce(&first.graph) > 0) {
+        usleep(PROOF_PAUSE_MICROSECONDS);
+        struct survey second = survey_take();
+        for (struct node *node = second.graph.nodes; node; node = node->hh.next)
+            node->is_stuck &= graph_is_stuck(&first.graph, node->rank) &&
+                              graph_find(&first.graph, node->rank)->activity == node->activity;
+        if (graph_reduce(&second.graph) > 0) {
+            options.halt_on_error = false; /* that would call MPI */
+            deadlock_report(&second.graph);
+            end_job();
+        }
+        survey_free(&second);
+    }
+    survey_free(&first);
+}
+
+/* A report that another rank has begun during this wait has taken it in. */
+static void report_stall(double seconds)
+{
+    static unsigned round;
+    if (!survey_is_chosen("stall", &round, seconds))
+        return;
+    struct survey survey = survey_take();
+    bool halts_on_error = options.halt_on_error;
+    if (options.halt_on_stall)
+        options.halt_on_error = false;
+    if (stall_report(&survey) && options.halt_on_stall)
+        end_job();
+    options.halt_on_error = halts_on_error;
+    survey_free(&survey);
     rank_flush();
 }
 
-static void look_at(const struct thread *thread, struct seen_call *seen, double now)
+static void look_at(struct watched_call *watched)
 {
-    const struct call *call = thread->current;
-    uint64_t count = thread->call_count;
-    if (!call || thread->has_ended || count != seen->call_count || !thread->is_inside_mpi) {
-        *seen = (struct seen_call){.call_count = count, .since = now};
-        return;
-    }
-    if (is_that_call(&explained, thread, count) &&
-        now - seen->since > EXPLAINED_TIMEOUT + options.wait_for_debugger) {
+    double timeout = rule_enabled(RULE_STALL) ? options.stall_timeout : 0;
+    struct polling polling = polling_of(watched->thread);
+    if (explained.thread == watched->thread && explained.call_count == watched->call_count &&
+        watched->seconds > EXPLAINED_TIMEOUT) {
         rank_flush();
         _exit(options.error_exitcode);
     }
-    if (options.stall_timeout > 0 && now - seen->since > options.stall_timeout + WATCHDOG_DELAY &&
-        !seen->is_reported && !is_that_call(&self_reported, thread, count)) {
-        seen->is_reported = true;
-        report_from_outside(thread, call, count);
+    if (watched->seconds > FIRST_PROOF && watched->seconds > watched->next_proof &&
+        options.level == LEVEL_FULL && rule_enabled(RULE_DEADLOCK)) {
+        watched->next_proof = 2 * watched->seconds;
+        if (waiting_for_is_provable(watched))
+            try_proof(watched->seconds);
+    }
+    if (timeout > 0 && watched->seconds > timeout && !watched->is_reported) {
+        watched->is_reported = true;
+        report_stall(watched->seconds);
+    } else if (timeout > 0 && polling.seconds > timeout &&
+               polling.since != watched->reported_spell &&
+               polling.polls_per_second * timeout >= FEWEST_POLLS) {
+        watched->reported_spell = polling.since;
+        report_stall(polling.seconds);
     }
 }
 
 void stall_watch(double now)
 {
-    static VECTOR(struct seen_call) threads_seen; /* by thread number */
-    for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
-        while (threads_seen.count <= (size_t)thread->number)
-            PEERS_PUSH(&threads_seen, (struct seen_call){.since = now});
-        look_at(thread, &threads_seen.items[thread->number], now);
-    }
+    polling_tick();
+    watched_calls *calls = waiting_for_watch(now);
+    VECTOR_EACH (watched, calls)
+        look_at(watched);
+    if (options.halt_on_stall)
+        end_if_marked(now);
 }

@@ -219,3 +219,14 @@ bool wakeups_threads_are_parked(uint64_t *activity)
     VECTOR_FREE(&ids);
     return are_parked;
 }
+
+bool wakeups_has_one_thread(void)
+{
+    thread_ids ids = {0};
+    int count = 0;
+    list_threads(&ids);
+    VECTOR_EACH (id, &ids)
+        count += !contains(&ignored_threads, *id);
+    VECTOR_FREE(&ids);
+    return count == 1;
+}

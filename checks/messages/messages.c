@@ -1,6 +1,7 @@
 #include "checks/messages/messages.h"
 
 #include "checks/background.h"
+#include "checks/deadlock/causes.h"
 #include "state/datatype/signature.h"
 #include "state/lifecycle.h"
 #include "state/messages/posted.h"
@@ -179,6 +180,7 @@ COLD static void report_unreceived(const struct arrival *arrival, const struct p
                     arrival->site->function->name, lifecycle.world_rank);
     finding_detail(finding, "%s, %s", sent,
                    messages_envelope(group, "sent", arrival->record.tag).text);
+    near_miss_show_for(finding, arrival);
     if (group)
         background_add_groups(finding, group->name);
     finding_emit(finding);

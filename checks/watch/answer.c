@@ -1,6 +1,7 @@
 #include "checks/watch/answer.h"
 
 #include "base/files.h"
+#include "checks/deadlock/waiting_for.h"
 #include "checks/watch/stacks.h"
 #include "report/flight/file.h"
 #include "report/flight/questions.h"
@@ -69,7 +70,7 @@ void answer_if_asked(void)
         bool is_whole = put_recorder(out, path);
         VECTOR_EACH (sample, &others)
             put_note(out, NOTE_SAMPLE, sample, sizeof *sample);
-        put_waiting(out, NULL);
+        put_waiting(out, waiting_for_describe());
         if (fclose(out) == 0 && is_whole)
             rename(draft.path, question_file(path, ANSWER_SUFFIX).path);
     }

@@ -7,7 +7,7 @@
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
-#include "interpose/messages/matching.h"
+#include "interpose/messages/waiting.h"
 #include "state/objects/registry.h"
 #include "state/objects/request_array.h"
 
@@ -152,11 +152,22 @@ static inline void finish(struct completion *completion, int index, MPI_Status *
         request->is_active = false;
 }
 
+static bool may_have_found_send(const struct completion *completion)
+{
+    if (completion->scope == SCOPE_SOME && *completion->done_count <= 0)
+        return false;
+    const struct request *first = completion->requests[0];
+    return completion->count > 1 ||
+           (first && first->is_active && (first->sends || first->is_shared));
+}
+
 static void finish_those_reported(struct completion *completion)
 {
     MPI_Status *statuses = completion->statuses;
     if (completion->flag && !*completion->flag)
         return;
+    if (completion->kind != COMPLETION_WAIT && thread_count == 1 && may_have_found_send(completion))
+        history_note_tested_send();
     if (completion->scope == SCOPE_SOME) {
         int done_count = *completion->done_count == MPI_UNDEFINED ? 0 : *completion->done_count;
         for (int done = 0; done < done_count; done++)
@@ -248,6 +259,12 @@ static bool has_ended_any(const struct completion *completion)
              (completion->flag ? *completion->flag : *completion->done_count) != 0));
 }
 
+static bool has_found_nothing(const struct completion *completion)
+{
+    return reports_statuses(completion) && call_succeeded(&completion->call) &&
+           (completion->flag ? *completion->flag : *completion->done_count) == 0;
+}
+
 /* The failure is yet to be explained, by requests that may have left the remembered array. */
 static COLD void release_keeping_list(struct completion *completion)
 {
@@ -267,6 +284,8 @@ void completion_end(struct completion *completion)
         threads_leave_completion(completion);
         if (has_ended_any(completion))
             call_stack(call);
+        else if (has_found_nothing(completion))
+            waiting_note_failed_test(completion);
         if (UNLIKELY(completion->array && !call_succeeded(call)))
             release_keeping_list(completion);
         else

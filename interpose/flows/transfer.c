@@ -1,4 +1,5 @@
 #include "checks/arguments/arguments.h"
+#include "checks/deadlock/polling.h"
 #include "checks/handles/handles.h"
 #include "checks/verify/verify.h"
 #include "interpose/allocator/memory_calls.h"
@@ -117,6 +118,8 @@ void transfer_end(struct transfer *transfer)
     if (call_succeeded(call)) {
         arguments_record_transfer(transfer);
         memory_unpaint_status(transfer->status);
+        if (transfer->flag && !*transfer->flag)
+            polling_note(&(struct wait){.call = call});
     }
     request_launch(call);
     /* A receive that fails, as by truncation, may have used up the message all the same. */

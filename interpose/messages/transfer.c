@@ -1,3 +1,4 @@
+#include "checks/deadlock/buffered.h"
 #include "interpose/messages/match.h"
 #include "state/messages/seen_set.h"
 
@@ -46,6 +47,8 @@ ALWAYS_INLINE void transfer_post_send(struct match *match, struct transfer *tran
         return;
     match->receiver = peer_group_target(group, transfer->destination);
     match->send_number = pairing_record_send(group, peer_of(match->receiver), transfer);
+    if (UNLIKELY(transfer->send_mode == SEND_BUFFERED))
+        buffered_note_send(transfer, match->receiver, match->send_number);
     wait_serve_in_passing(false);
 }
 

@@ -2,7 +2,10 @@
  */
 #include "interpose/messages/waiting.h"
 
+#include "checks/deadlock/polling.h"
 #include "state/lifecycle.h"
+
+#include <sys/param.h>
 
 /* Each peek at an incomplete request drives the library's progress engine once. */
 enum { MAX_PEEKED_ALTERNATIVES = 4 };
@@ -16,33 +19,49 @@ struct progress {
     bool has_truncation;
 };
 
-static bool can_peek_at_all(const struct completion *completion)
+enum way {
+    WAY_BY_PEEKS,
+    WAY_BY_TESTS,   /* the requests of files and windows advance only in a test or a wait */
+    WAY_ONE_BY_ONE, /* MPICH 5 fails an MPI_Testall of a persistent collective */
+    WAY_IN_LIBRARY,
+};
+
+/* A generalized request runs the program's callbacks, which may send. A partitioned one may be
+ * complete at the sender long before it is here, so neither has a place in a proof. */
+static enum way way_of(const struct request *request, const struct match *match)
 {
-    for (int i = 0; library_has(QUIRK_PEEK_COMPLETES_PERSISTENT) && i < completion->count; i++)
-        if (match_at(completion, i) && !can_peek_at(completion->requests[i]))
-            return false;
-    return true;
+    enum descriptor descriptor =
+        request && request->call ? request->call->function->descriptor : DESCRIPTOR_GENERAL;
+    if (descriptor == DESCRIPTOR_LOCAL_ACCESS || descriptor == DESCRIPTOR_RMA_ACCESS)
+        return WAY_BY_TESTS;
+    if (!match || match->is_opaque)
+        return WAY_IN_LIBRARY;
+    return can_peek_at(request)   ? WAY_BY_PEEKS
+           : is_transfer(request) ? WAY_BY_TESTS
+                                  : WAY_ONE_BY_ONE;
 }
 
-/* Some requests, such as those of files, advance only while the library itself waits for them. */
-static bool can_be_watched(const struct completion *completion)
+static enum way choose_way(const struct completion *completion)
 {
-    bool has_any = false, wants_all = waits_for_all(completion);
+    bool has_match = false, wants_all = waits_for_all(completion);
+    enum way way = WAY_BY_PEEKS;
     for (int i = 0; i < completion->count; i++) {
         const struct request *request = completion->requests[i];
-        if (LIKELY(wants_all && request && request->is_plain && request->match))
+        if (LIKELY(wants_all && request && request->is_plain && request->match)) {
+            has_match = true;
             continue;
+        }
         if (!request ? completion->handles[i] == MPI_REQUEST_NULL : !request->is_active)
             continue;
         if (request && (request->is_done || request->is_shared) && wants_all)
             continue;
         const struct match *match = match_at(completion, i);
-        /* MPICH 5 fails an MPI_Testall of a persistent collective. */
-        if (!match || match->is_opaque || (!can_peek_at(request) && !is_transfer(request)))
-            return false;
-        has_any = true;
+        way = MAX(way, way_of(request, match));
+        has_match |= match != NULL;
     }
-    return (has_any || wants_all) && (!lifecycle.has_tool_below || can_peek_at_all(completion));
+    if (way == WAY_BY_PEEKS)
+        return has_match || wants_all ? way : WAY_IN_LIBRARY;
+    return has_match && !lifecycle.has_tool_below ? way : WAY_IN_LIBRARY;
 }
 
 static ALWAYS_INLINE bool peek_at(const struct completion *completion, int index,
@@ -101,6 +120,8 @@ static bool test_completes(struct wait *wait)
     struct completion *completion = (struct completion *)wait->call;
     struct call *call = &completion->call;
     int is_over = 0;
+    if (UNLIKELY(call->is_answered))
+        return true; /* by a failure in test_alone */
     if (completion->scope == SCOPE_ONE) {
         call->result = PMPI_Test(completion->handles, &is_over, completion->statuses);
     } else if (completion->scope == SCOPE_ALL) {
@@ -127,11 +148,51 @@ static bool sparse_test_completes(struct wait *wait)
     return false;
 }
 
-/* A test of several requests does not say which are complete. For a receive, the pairing does. */
-static bool may_be_complete_unseen(const struct completion *completion, int index)
+/* Completes one request of an MPI_Waitall, if it can. If that fails, so does the wait. */
+static bool test_alone(struct completion *completion, int index, int done_count)
 {
-    return !can_peek_at(completion->requests[index]) && waits_for_all(completion) &&
-           completion->count > 1 && !match_at(completion, index)->receive;
+    struct match *match = match_at(completion, index);
+    MPI_Status *status = &completion->statuses[index];
+    int is_complete = 0, result = PMPI_Test(&completion->handles[index], &is_complete, status);
+    if (!is_complete && result == MPI_SUCCESS)
+        return false;
+    if (match && !match->is_complete) {
+        match->is_complete = true;
+        match_resolve(match, status, result);
+    }
+    if (result == MPI_SUCCESS)
+        return true;
+    for (int i = 0; i < completion->count; i++)
+        completion->statuses[i].MPI_ERROR = i == index       ? result
+                                            : i < done_count ? MPI_SUCCESS
+                                                             : MPI_ERR_PENDING;
+    completion->call.result = MPI_ERR_IN_STATUS;
+    return completion->call.is_answered = true;
+}
+
+static bool each_test_completes(struct wait *wait)
+{
+    struct completion *completion = (struct completion *)wait->call;
+    struct progress *progress = wait->subject;
+    for (; progress->next < completion->count && !wait->call->is_answered; progress->next++)
+        if (!test_alone(completion, progress->next, progress->next))
+            return false;
+    return wait->call->is_answered = true;
+}
+
+/* A test of several requests does not say which are complete. For a receive, the pairing does. A
+ * persistent send or collective has nothing in its status, so a wait can complete it early. */
+static bool may_be_complete(struct wait *wait, int index)
+{
+    struct completion *completion = (struct completion *)wait->call;
+    struct match *match = match_at(completion, index);
+    if (match->is_complete || peek_at(completion, index, match))
+        return true;
+    if (can_peek_at(completion->requests[index]) || completion->scope != SCOPE_ALL ||
+        match->receive || completion->kind != COMPLETION_WAIT)
+        return false;
+    return match->may_be_cancelled || completion->call.is_answered ||
+           test_alone(completion, index, ((const struct progress *)wait->subject)->next);
 }
 
 static void list_wait_edges(struct wait *wait, struct wait_edges *edges)
@@ -139,15 +200,22 @@ static void list_wait_edges(struct wait *wait, struct wait_edges *edges)
     const struct completion *completion = (struct completion *)wait->call;
     bool is_first = true;
     for (int i = 0; i < completion->count; i++) {
+        const struct request *request = completion->requests[i];
         struct match *match = match_at(completion, i);
-        if (!match)
+        if (!request || !request->is_active)
             continue;
         if (!is_first && !waits_for_all(completion))
             wait_edges_add_alternative(edges);
         is_first = false;
-        if (!peek_at(completion, i, match) && !may_be_complete_unseen(completion, i))
-            match_list_wait_edges(match, completion->requests[i]->call, edges);
+        if (match && !(match->is_opaque && is_transfer(request)) && !may_be_complete(wait, i))
+            match_list_wait_edges(match, request->call, edges);
     }
+}
+
+void waiting_note_failed_test(struct completion *completion)
+{
+    polling_note(&(struct wait){&completion->call,
+                                .list_wait_edges = channel_is_open() ? list_wait_edges : NULL});
 }
 
 void completion_set_handles_usable(const struct completion *completion, bool are_usable)
@@ -170,20 +238,20 @@ static void check_truncations(struct completion *completion)
 }
 
 /* Returns whether every receive is resolved. */
-static bool wait_here(struct completion *completion)
+static bool wait_here(struct completion *completion, enum way way)
 {
     struct progress progress = {0};
     struct wait wait = {&completion->call, NULL, list_wait_edges, .subject = &progress};
     bool has_many_alternatives =
         !waits_for_all(completion) && completion->count > MAX_PEEKED_ALTERNATIVES;
-    bool peeks =
-        (!has_many_alternatives || lifecycle.has_tool_below) && can_peek_at_all(completion);
+    bool peeks = way == WAY_BY_PEEKS && (!has_many_alternatives || lifecycle.has_tool_below);
     if (peeks) {
         wait.is_over = waits_for_all(completion) ? all_are_complete : any_is_complete;
     } else if (is_sparse(completion)) {
         wait.is_over = sparse_test_completes;
     } else {
-        wait.is_over = test_completes;
+        wait.is_over = way == WAY_ONE_BY_ONE && completion->scope == SCOPE_ALL ? each_test_completes
+                                                                               : test_completes;
         completion_set_handles_usable(completion, false);
     }
     peers_unlock();
@@ -218,8 +286,9 @@ bool waiting_run(struct completion *completion)
     if (is_sparse(completion) && !call->is_unsound && !lifecycle.has_tool_below &&
         completes_soon(completion))
         return false;
-    if (!call->is_unsound && can_be_watched(completion))
-        return wait_here(completion);
+    enum way way = call->is_unsound ? WAY_IN_LIBRARY : choose_way(completion);
+    if (way != WAY_IN_LIBRARY)
+        return wait_here(completion, way);
     channel_flush_all();
     return false;
 }

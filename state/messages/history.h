@@ -16,7 +16,13 @@ enum step_kind {
     STEP_UNPAIRED_RECEIVE, /* becomes a STEP_RECEIVE once the sender's record is there */
     STEP_RECEIVE,          /* of `message`: until the peer has reached `peer_position` */
     STEP_COLLECTIVE,       /* until the peer has reached `peer_position` */
+    STEP_FREE,             /* the same, but the real run did not wait; unpaired at first too */
 };
+
+static inline bool step_did_not_wait(enum step_kind kind)
+{
+    return kind == STEP_SEND || kind == STEP_FREE;
+}
 
 static inline bool step_is_send(enum step_kind kind)
 {
@@ -41,6 +47,7 @@ struct history {
     uint64_t uncertain_until; /* before it, the simulation may be in a state that no run reaches */
     uint64_t last_new_site;   /* the position after such a step */
     uint64_t last_timing_dependent; /* likewise */
+    uint64_t tested_until;          /* the steps before it follow a successful test of a send */
     uint64_t capacity;              /* a power of 2, which grows with the lag */
     struct step *steps;
     const struct stack *recent_stacks[HISTORY_RECENT_STACKS]; /* that have had a step, by hash */
@@ -88,10 +95,19 @@ static ALWAYS_INLINE struct step *history_add(struct call *call, enum step_kind 
     step->stack = stack;
     step->peer = peer;
     step->kind = (uint8_t)kind;
-    step->depends_on_timing = step->is_wildcard = step->is_new_site = false;
+    step->depends_on_timing = history.recorded <= history.tested_until;
+    step->is_wildcard = step->is_new_site = false;
     if (UNLIKELY(history.recent_stacks[stack->hash % HISTORY_RECENT_STACKS] != stack))
         step->is_new_site = history_note_stack(stack);
     return step;
+}
+
+/* Without buffering that test might have failed, and the program have done something else first.
+ * Only while one thread calls MPI. */
+static inline void history_note_tested_send(void)
+{
+    enum { STEPS_IN_DOUBT = 32 };
+    history.tested_until = history.recorded + STEPS_IN_DOUBT;
 }
 
 /* For the newest step. */

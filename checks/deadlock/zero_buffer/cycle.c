@@ -95,7 +95,7 @@ void cycle_watch(const struct step *step, double now)
 static void show_hop(struct finding *finding, const struct hop *hop, bool is_primary)
 {
     const char *function = functions[hop->stack.tag].name;
-    if (hop->kind == STEP_COLLECTIVE)
+    if (hop->kind == STEP_COLLECTIVE || hop->kind == STEP_FREE)
         finding_detail(finding, "rank %d would wait in %s for rank %d", hop->rank, function,
                        hop->peer);
     else
@@ -109,14 +109,45 @@ static void show_hop(struct finding *finding, const struct hop *hop, bool is_pri
                         stack_dictionary_read(&hop->stack));
 }
 
-/* Any send of the cycle could be reported. The lowest rank's is chosen, so that runs agree. */
+static void write_headline(struct finding *finding, const struct hop *hop)
+{
+    const struct function *function = &functions[hop->stack.tag];
+    if (hop->kind == STEP_FREE) {
+        finding_message(finding,
+                        "rank %d calls %s at another point than rank %d, and gets through only "
+                        "because the library does not wait there",
+                        hop->rank, function->name, hop->peer);
+        finding_help(finding, "free a communicator at the same point on all its members, and not "
+                              "when a garbage collector runs");
+    } else if (function->descriptor == DESCRIPTOR_GENERAL) {
+        finding_message(finding,
+                        "%s returns only because the library has another buffer for the message to "
+                        "rank %d",
+                        function->name, hop->peer);
+        finding_help(finding, "post the receives before %s", function->name);
+    } else {
+        finding_message(finding,
+                        "%s to rank %d completes only because the library buffers the message",
+                        function->name, hop->peer);
+    }
+}
+
+/* Any send or free of the cycle could be reported. A free is the likelier fault. Else the lowest
+ * rank's is chosen, so that runs agree. */
+static bool is_better_place(const struct hop *hop, const struct hop *other)
+{
+    if (hop->kind != other->kind)
+        return hop->kind == STEP_FREE;
+    return hop->rank < other->rank;
+}
+
 COLD static void report(const struct token *token, size_t size)
 {
     const struct hop *hops[MAX_HOPS_SHOWN];
     unsigned count = 0, first = 0;
     CHUNK_EACH (chunk, token + 1, size - sizeof *token) {
         hops[count] = (const void *)chunk->bytes;
-        if (hops[count]->kind == STEP_SEND && hops[count]->rank < hops[first]->rank)
+        if (is_better_place(hops[count], hops[first]))
             first = count;
         count++;
     }
@@ -127,8 +158,7 @@ COLD static void report(const struct token *token, size_t size)
                                             stack_dictionary_read(&hops[first]->stack));
     if (!finding)
         return;
-    finding_message(finding, "%s to rank %d completes only because the library buffers the message",
-                    function, hops[first]->peer);
+    write_headline(finding, hops[first]);
     for (unsigned i = 0; i < count; i++)
         show_hop(finding, hops[(first + i) % count], i == 0);
     if (token->length > count)
@@ -161,7 +191,8 @@ void cycle_on_token(int sender, const void *bytes, size_t size)
     if (token->initiator == lifecycle.world_rank) {
         if (token->position == history.simulated)
             on_return(token, size, step);
-    } else if (step->kind == STEP_SEND && peers_precedes(lifecycle.world_rank, token->initiator)) {
+    } else if (step_did_not_wait(step->kind) &&
+               peers_precedes(lifecycle.world_rank, token->initiator)) {
         watch.due = 0; /* only one token goes all the way round */
     } else {
         pass_on(token, size, step);

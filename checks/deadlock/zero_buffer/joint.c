@@ -81,7 +81,7 @@ static NOINLINE void break_if_uncertain(struct joint *joint, struct participant 
     bool is_uncertain = false;
     do {
         is_uncertain |= member->entry->is_uncertain;
-        sender = member->entry->kind == STEP_SEND ? member : sender;
+        sender = step_did_not_wait(member->entry->kind) ? member : sender;
         member = member->awaited;
     } while (member != first);
     if (sender && is_uncertain)

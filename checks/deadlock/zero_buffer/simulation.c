@@ -32,7 +32,7 @@ bool simulation_counts_as_buffered(const struct step *step)
 {
     VECTOR_EACH (stack, &buffered_sites)
         if (*stack == step->stack)
-            return step->kind == STEP_SEND;
+            return step_did_not_wait(step->kind);
     return false;
 }
 
@@ -54,6 +54,7 @@ const struct step *simulation_stuck_step(void)
     /* Threads interleave by chance, so their history is not an order that the program dictates. */
     if (peers_have_seen_threads())
         give_up_for_threads();
+    frees_advance(simulation_is_finishing);
     for (; history.simulated < history.recorded; history.simulated++) {
         const struct step *step = history_step(history.simulated);
         if (!simulation_can_pass(step))
@@ -175,7 +176,7 @@ static bool blocks_too_many(const struct step *step)
         position = history.simulated;
         recorded_then = history.recorded;
     }
-    return step->kind == STEP_SEND && history_lag() > history_limit() / 4 * 3 &&
+    return step_did_not_wait(step->kind) && history_lag() > history_limit() / 4 * 3 &&
            history.recorded - recorded_then > history_limit() / 32;
 }
 

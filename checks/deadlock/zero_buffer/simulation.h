@@ -35,10 +35,10 @@ static ALWAYS_INLINE bool simulation_can_pass(const struct step *step)
     if (step->kind == STEP_NOTHING || step->kind == STEP_UNPAIRED_RECEIVE)
         return step->kind == STEP_NOTHING || simulation_is_finishing;
     const struct peer *peer = peer_of(step->peer);
-    if (!step_is_send(step->kind))
-        return peer->simulation.position >= step->peer_position;
-    return step->message < peer->simulation.received_below ||
-           step->message == peer->simulation.received_too ||
+    bool is_met = step_is_send(step->kind) ? step->message < peer->simulation.received_below ||
+                                                 step->message == peer->simulation.received_too
+                                           : peer->simulation.position >= step->peer_position;
+    return is_met ||
            (UNLIKELY(simulation_has_buffered_sites) && simulation_counts_as_buffered(step));
 }
 
@@ -49,10 +49,14 @@ uint64_t simulation_posting_for(const struct arrival *arrival);
 /* Trims the peer's postings. Of its messages below the result, those that are paired have had
  * their receives posted in the simulation. */
 uint64_t simulation_lowest_paired_ahead(struct peer *peer);
-/* From now on, standard sends from that call site count as buffered. */
+/* From now on, standard sends from that call site count as buffered, and frees do not wait. */
 void simulation_buffer_sends_from(const struct stack *stack);
 
-/* cycle.c: while the simulation is stuck at a send, looks for a cycle of waits, and reports it. */
+/* frees.c: MPI_Comm_free waits for all members in the simulation, though not in the real run. */
+void frees_advance(bool is_finishing);
+
+/* cycle.c: while the simulation is stuck at a send or a free, looks for a cycle of waits, and
+ * reports it. */
 channel_handler cycle_on_token;
 void cycle_watch(const struct step *step, double now);
 

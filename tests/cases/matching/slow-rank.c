@@ -18,7 +18,7 @@ static void send_through_buffer(int destination)
     int size;
     MPI_Buffer_attach(room, sizeof room);
     MPI_Bsend(bulk, LARGE, MPI_CHAR, destination, 9, MPI_COMM_WORLD);
-    MPI_Buffer_detach(&address, &size); // expect[stall]: stall "inside the library" ranks=1
+    MPI_Buffer_detach(&address, &size); // related[stall]: blocked in MPI_Buffer_detach
 }
 
 int main(int argc, char **argv)
@@ -30,7 +30,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(world, &rank);
 
     if (rank == 2) {
-        usleep(scenario("stall") ? 3600000 : 2200000);
+        usleep(scenario("stall") ? 4500000 : 2200000); // related[stall]: the stack of rank 2
         MPI_Send(data, 1, MPI_INT, 0, 0, world);
         MPI_Recv(bulk, LARGE, MPI_CHAR, 1, 9, world, MPI_STATUS_IGNORE);
     } else if (rank == 1) {
@@ -43,7 +43,7 @@ int main(int argc, char **argv)
     } else {
         MPI_Irecv(&data[0], 1, MPI_INT, 1, 0, world, &requests[0]);
         MPI_Irecv(&data[1], 1, MPI_INT, 2, 0, world, &requests[1]);
-        // expect[stall]: stall "more than 1 s" "it waits for rank 2 to send" ranks=0
+        // expect[stall]: stall "more than 1 s" "for rank 2 to send" "inside the library" ranks=0,1,2
         MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
         MPI_Send(&rank, 1, MPI_INT, 1, 0, world);
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);

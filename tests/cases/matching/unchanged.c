@@ -43,18 +43,6 @@ static void exchanges(void)
         require_status(&status, previous, 8, 3);
 }
 
-/* As a garbage collector does. */
-static void frees_in_any_order(void)
-{
-    MPI_Comm copies[3];
-    for (int i = 0; i < 3; i++)
-        MPI_Comm_dup(world, &copies[i]);
-    for (int i = 0; i < 3; i++) {
-        MPI_Comm_free(&copies[(i + rank) % 3]);
-        MPI_Barrier(world);
-    }
-}
-
 static void other_constructors(void)
 {
     MPI_Group all, pair;
@@ -116,7 +104,6 @@ int main(int argc, char **argv)
     previous = (rank + 2) % 3;
     nothing_to_probe();
     exchanges();
-    frees_in_any_order();
     other_constructors();
     constructors_beside_idup();
     nothing_to_probe();

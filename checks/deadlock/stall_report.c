@@ -1,0 +1,324 @@
+/* The one finding for a stalled job. It follows the waits to the ranks that do not wait. */
+#include "base/options.h"
+#include "checks/collectives/text.h"
+#include "checks/deadlock/causes.h"
+#include "checks/deadlock/survey.h"
+#include "report/flight/reader.h"
+#include "state/lifecycle.h"
+#include "state/transport/stack_dictionary.h"
+
+enum {
+    MAX_CULPRITS_SHOWN = 8,
+    MAX_GROUPS_SHOWN = 6,
+    MAX_EDGES_SHOWN = 3,
+    MAX_THREADS_SHOWN = 2,
+    MAX_RANGES_SHOWN = 6,
+};
+
+/* Ranks that wait in the same call at the same place, in rising order. */
+struct group {
+    const struct blocked_call *call;
+    node_list nodes;
+};
+
+struct stall {
+    struct survey *survey;
+    struct graph *graph;
+    node_list waiters, culprits;
+    const struct node *first_waiter; /* for the first culprit */
+    VECTOR(struct group) groups;
+};
+
+static const struct blocked_call *longest_call(const struct node *node)
+{
+    const struct blocked_call *longest = NULL;
+    STATE_EACH (struct blocked_call, call, node, STATE_CALL)
+        if (!longest || call->seconds > longest->seconds)
+            longest = call;
+    return longest;
+}
+
+static double seconds_waited(const struct node *node)
+{
+    return longest_call(node) ? longest_call(node)->seconds : 0;
+}
+
+/* A rank that is in a call only for the moment is running. */
+static bool is_waiting(const struct node *node)
+{
+    return seconds_waited(node) > (options.stall_timeout < 4 ? options.stall_timeout / 4 : 1);
+}
+
+static void reach(struct stall *stall, const struct node *waiter, int rank)
+{
+    struct node *node = graph_find(stall->graph, rank) ?: graph_add(stall->graph, rank);
+    if (!node->is_visited) {
+        node_list *list = is_waiting(node) ? &stall->waiters : &stall->culprits;
+        PEERS_PUSH(list, node);
+    }
+    node->is_visited = true;
+    if (stall->culprits.count && node == stall->culprits.items[0] &&
+        (!stall->first_waiter || (longest_call(stall->first_waiter)->is_collective &&
+                                  !longest_call(waiter)->is_collective)))
+        stall->first_waiter = waiter;
+}
+
+static void follow_waits(struct stall *stall)
+{
+    const struct node *without_edges = NULL;
+    uint64_t last_senders = 0;
+    for (struct node *node = stall->graph->nodes; node; node = node->hh.next)
+        if (seconds_waited(node) > options.stall_timeout / 2)
+            reach(stall, NULL, node->rank);
+    for (size_t i = 0; i < stall->waiters.count; i++) {
+        const struct node *node = stall->waiters.items[i];
+        if (!without_edges && !chunk_next_tagged(&node->state, STATE_EDGE, NULL))
+            without_edges = node;
+        EDGE_EACH (edge, node) {
+            if (edge->kind == WAIT_FOR_ANY_SENDER && edge->value == last_senders)
+                continue;
+            last_senders = edge->kind == WAIT_FOR_ANY_SENDER ? edge->value : last_senders;
+            for (struct edge_cursor at = {.edge = edge}; edge_next_rank(&at);)
+                reach(stall, node, at.rank);
+        }
+    }
+    /* Where a call does not tell whom it waits for, any rank that is running may be the one. */
+    if (without_edges && !stall->culprits.count)
+        JSON_EACH (answer, stall->survey->answers)
+            reach(stall, without_edges, (int)json_get_integer(answer, "rank"));
+}
+
+static int compare_ranks(const void *first, const void *second)
+{
+    return (*(struct node *const *)first)->rank - (*(struct node *const *)second)->rank;
+}
+
+/* The likeliest cause comes first. A collective waits for everyone, and so tells least; a loop that
+ * polls is what keeps a cycle from being a deadlock; and the odd one out is a small group. */
+static int compare_groups(const void *first, const void *second)
+{
+    const struct group *a = first, *b = second;
+    return (a->call->is_collective - b->call->is_collective)
+               ?: (b->call->manner == MANNER_POLLING) - (a->call->manner == MANNER_POLLING)
+               ?: (int)a->nodes.count - (int)b->nodes.count
+               ?: compare_ranks(a->nodes.items, b->nodes.items);
+}
+
+static void make_groups(struct stall *stall)
+{
+    qsort(stall->waiters.items, stall->waiters.count, sizeof(struct node *), compare_ranks);
+    VECTOR_EACH (node, &stall->waiters) {
+        const struct blocked_call *call = longest_call(*node);
+        struct group *found = NULL;
+        VECTOR_EACH (group, &stall->groups)
+            if (group->call->stack.size == call->stack.size &&
+                memcmp(&group->call->stack, &call->stack, chunk_length(call->stack.size)) == 0)
+                found = group;
+        if (!found) {
+            PEERS_PUSH(&stall->groups, (struct group){.call = call});
+            found = &stall->groups.items[stall->groups.count - 1];
+        }
+        PEERS_PUSH(&found->nodes, *node);
+    }
+    qsort(stall->groups.items, stall->groups.count, sizeof(struct group), compare_groups);
+}
+
+/* "rank 3" or "ranks 0-2, 5". The nodes are in rising order. */
+static struct phrase name_ranks(struct node *const *nodes, size_t count)
+{
+    struct phrase text = phrase_of(count == 1 ? "rank " : "ranks ");
+    for (size_t i = 0, ranges = 0; i < count; i++, ranges++) {
+        size_t first = i;
+        if (ranges == MAX_RANGES_SHOWN) {
+            TEXT_APPEND(text.text, " and %zu more", count - i);
+            break;
+        }
+        while (i + 1 < count && nodes[i + 1]->rank == nodes[i]->rank + 1)
+            i++;
+        TEXT_APPEND(text.text, "%s%d", ranges ? ", " : "", nodes[first]->rank);
+        if (i > first)
+            TEXT_APPEND(text.text, "-%d", nodes[i]->rank);
+    }
+    return text;
+}
+
+static struct phrase name_process(const json_t *answer)
+{
+    return phrase_of("host %s, pid %lld", json_get_text(answer, "host"),
+                     json_get_integer(answer, "pid"));
+}
+
+static bool is_outside(const json_t *thread)
+{
+    return strcmp(json_get_text(thread, "state"), "outside") == 0;
+}
+
+/* "is outside MPI, computing, at solve.c:12" */
+static struct phrase describe_culprit(const json_t *answer, unsigned depth)
+{
+    const json_t *thread = json_array_get(json_object_get(answer, "threads"), 0);
+    struct phrase place = phrase_of_frames(json_object_get(thread, "stack"), depth);
+    const char *activity = json_get_text(thread, "activity");
+    const char *last_call = json_get_text(thread, "text");
+    bool has_stack = json_array_size(json_object_get(thread, "stack"));
+    const char *condition = json_get_text(answer, "condition");
+    if (!answer)
+        return phrase_of("cannot be asked, since it shares no log folder with rank %d",
+                         lifecycle.world_rank);
+    if (!json_is_true(json_object_get(answer, "answered")))
+        return phrase_of("%s%s%s%s", *condition ? "is " : "does not answer", condition,
+                         has_stack    ? " at "
+                         : *last_call ? " after "
+                                      : "",
+                         has_stack ? place.text : last_call);
+    if (!is_outside(thread))
+        return phrase_of("is busy with other MPI calls, now %s at %s",
+                         json_get_text(thread, "call"), place.text);
+    return phrase_of("is outside MPI%s%s at %s", *activity ? ", " : "", activity, place.text);
+}
+
+/* Of a rank that waits, a thread that is at work may be the one to look at. */
+static void show_other_threads(struct finding *finding, const json_t *answer, size_t first)
+{
+    int shown = 0;
+    JSON_EACH (thread, json_object_get(answer, "threads")) {
+        const char *activity = json_get_text(thread, "activity");
+        if (thread_index >= first && is_outside(thread) &&
+            (json_get_integer(thread, "number") || strcmp(activity, "computing") == 0) &&
+            shown++ < MAX_THREADS_SHOWN)
+            finding_related(
+                finding,
+                phrase_of("another thread, outside MPI%s%s", *activity ? ", " : "", activity).text,
+                (int)json_get_integer(answer, "rank"), flight_stack_of(thread));
+    }
+}
+
+static void show_culprits(struct finding *finding, const struct stall *stall)
+{
+    const node_list *culprits = &stall->culprits;
+    const struct stack *last_stack = NULL;
+    size_t shown = culprits->count < MAX_CULPRITS_SHOWN ? culprits->count : MAX_CULPRITS_SHOWN;
+    for (size_t i = 0; i < shown; i++) {
+        int rank = culprits->items[i]->rank;
+        const json_t *answer = survey_answer(stall->survey, rank);
+        const struct stack *stack =
+            flight_stack_of(json_array_get(json_object_get(answer, "threads"), 0));
+        struct phrase who = answer ? phrase_of("rank %d (%s)", rank, name_process(answer).text)
+                                   : phrase_of("rank %d", rank);
+        finding_detail(finding, "%s %s", who.text, describe_culprit(answer, 4).text);
+        if (stack && stack->depth && stack != last_stack) {
+            finding_related(finding, phrase_of("the stack of %s", who.text).text, rank, stack);
+            show_other_threads(finding, answer, 1);
+        }
+        last_stack = stack;
+    }
+    if (shown == culprits->count)
+        return;
+    qsort(culprits->items + shown, culprits->count - shown, sizeof(struct node *), compare_ranks);
+    finding_detail(finding, "the waits also lead to %s; `mpiguard status` shows all",
+                   name_ranks(culprits->items + shown, culprits->count - shown).text);
+}
+
+static struct phrase describe_wait(const struct blocked_call *call, unsigned depth)
+{
+    return phrase_of("%s %s at %s", call->manner == MANNER_POLLING ? "polling with" : "blocked in",
+                     functions[call->stack.tag].name,
+                     phrase_of_stack(stack_dictionary_read(&call->stack), depth).text);
+}
+
+static void show_group(struct finding *finding, const struct stall *stall,
+                       const struct group *group, const struct blocked_call *primary)
+{
+    const struct node *node = group->nodes.items[0];
+    const json_t *answer = survey_answer(stall->survey, node->rank);
+    struct phrase ranks = name_ranks(group->nodes.items, group->nodes.count);
+    bool is_alone = group->nodes.count == 1;
+    finding_detail(finding, "%s%s %s %s%s", ranks.text,
+                   is_alone ? phrase_of(" (%s)", name_process(answer).text).text : "",
+                   is_alone ? "is" : "are", describe_wait(group->call, 2).text,
+                   group->call->manner == MANNER_IN_LIBRARY ? ", inside the library" : "");
+    int count = 0;
+    EDGE_EACH (edge, node)
+        if (*edge->text && node_call(node, edge->alternative) && count++ < MAX_EDGES_SHOWN)
+            causes_show_edge(finding, stall->graph, node, edge);
+    causes_show_operations(finding, node);
+    if (stack_dictionary_read(&group->call->stack) != stack_dictionary_read(&primary->stack))
+        finding_related(finding,
+                        phrase_of("blocked in %s%s", functions[group->call->stack.tag].name,
+                                  is_alone ? "" : ", as others are")
+                            .text,
+                        node->rank, stack_dictionary_read(&group->call->stack));
+    if (!stall->culprits.count)
+        show_other_threads(finding, answer, 0);
+}
+
+static void show_cause(struct finding *finding, const struct stall *stall,
+                       const struct near_miss *miss)
+{
+    const struct group *lead = stall->groups.items;
+    if (stall->culprits.count) {
+        int rank = stall->culprits.items[0]->rank;
+        finding_message(finding, "rank %d %s, and has kept %s waiting for more than %g s", rank,
+                        describe_culprit(survey_answer(stall->survey, rank), 1).text,
+                        name_ranks(stall->waiters.items, stall->waiters.count).text,
+                        options.stall_timeout);
+        finding_help(finding,
+                     "look at what rank %d does; if it is only slow, raise --stall-timeout", rank);
+        show_culprits(finding, stall);
+    }
+    if (miss->difference)
+        near_miss_show(finding, miss, !stall->culprits.count);
+    if (stall->culprits.count)
+        return;
+    causes_show_gone_on(finding, stall->graph, &stall->waiters, !miss->difference);
+    (miss->difference ? finding_detail
+                      : finding_message)(finding, "%s %s been %s for more than %g s",
+                                         name_ranks(lead->nodes.items, lead->nodes.count).text,
+                                         lead->nodes.count == 1 ? "has" : "have",
+                                         describe_wait(lead->call, 1).text, options.stall_timeout);
+}
+
+/* The finding's own stack is that of a call that waits. A culprit's differs from run to run, and
+ * could not be suppressed. */
+static bool report(struct stall *stall)
+{
+    struct near_miss miss = near_miss_find(stall->graph);
+    const struct blocked_call *primary = stall->first_waiter ? longest_call(stall->first_waiter)
+                                         : miss.difference
+                                             ? longest_call(graph_find(stall->graph, miss.receiver))
+                                             : stall->groups.items->call;
+    struct finding *finding = finding_begin_as(
+        RULE_STALL, options.halt_on_stall ? SEVERITY_ERROR : SEVERITY_WARNING,
+        functions[primary->stack.tag].name, stack_dictionary_read(&primary->stack));
+    if (!finding)
+        return false;
+    show_cause(finding, stall, &miss);
+    for (size_t i = 0; i < stall->groups.count && i < MAX_GROUPS_SHOWN; i++)
+        show_group(finding, stall, &stall->groups.items[i], primary);
+    if (stall->groups.count > MAX_GROUPS_SHOWN)
+        finding_detail(finding, "other ranks wait at %zu more places",
+                       stall->groups.count - MAX_GROUPS_SHOWN);
+    for (const struct node *node = stall->graph->nodes; node; node = node->hh.next)
+        if (node->is_visited)
+            finding_add_rank(finding, node->rank);
+    bool is_shown = !finding_is_suppressed(finding);
+    finding_emit(finding);
+    return is_shown;
+}
+
+COLD bool stall_report(struct survey *survey)
+{
+    struct stall stall = {survey, .graph = &survey->graph};
+    follow_waits(&stall);
+    bool is_shown = false;
+    if (stall.waiters.count) { /* else the wait has ended meanwhile */
+        make_groups(&stall);
+        is_shown = report(&stall);
+    }
+    VECTOR_EACH (group, &stall.groups)
+        VECTOR_FREE(&group->nodes);
+    VECTOR_FREE(&stall.groups);
+    VECTOR_FREE(&stall.waiters);
+    VECTOR_FREE(&stall.culprits);
+    return is_shown;
+}
