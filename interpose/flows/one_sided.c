@@ -1,4 +1,5 @@
 #include "checks/arguments/arguments.h"
+#include "checks/deadlock/polling.h"
 #include "checks/handles/handles.h"
 #include "checks/reductions/reductions.h"
 #include "checks/verify/verify.h"
@@ -181,5 +182,7 @@ void window_sync_begin(struct window_sync *sync)
 
 void window_sync_end(struct window_sync *sync)
 {
+    if (sync->flag && sync->window && call_succeeded(&sync->call) && !*sync->flag)
+        polling_note(&(struct wait){.call = &sync->call});
     end_sync(sync, rma_after_sync);
 }
