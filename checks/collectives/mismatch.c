@@ -1,6 +1,7 @@
 /* The stages that follow a mismatch, and the finding. */
 #include "checks/background.h"
 #include "checks/collectives/comparison.h"
+#include "checks/collectives/paths.h"
 #include "checks/collectives/rank_classes.h"
 #include "report/rank.h"
 #include "state/transport/stack_dictionary.h"
@@ -78,6 +79,7 @@ static void begin_description(struct comparison *comparison)
         summary->expected = blocks_describe(blocks, false, comparison->senders.first);
         class->is_preferred = blocks->is_varying;
     }
+    paths_attach(exchange);
     rank_flush(); /* the member that reports may end the job */
     exchange->merge = rank_classes_merge;
     comparison->stage = STAGE_DESCRIBE;
@@ -146,6 +148,7 @@ static void report(const struct comparison *comparison, const struct rank_class 
     }
     if (summary->unlisted_size)
         finding_detail(finding, "%d more ranks did something else again", summary->unlisted_size);
+    paths_describe(finding, &comparison->exchange, culprit);
     for (int member = 0; member < group->size; member++)
         finding_add_rank(finding, peer_group_world_rank(group, member));
     background_add_groups(finding, group->name);

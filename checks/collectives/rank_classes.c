@@ -9,9 +9,20 @@ struct rank_class *rank_classes_begin(struct byte_buffer *classes, int rank,
     chunk_append(classes, SUMMARY_TAG, &(struct class_summary){.class_count = 1},
                  sizeof(struct class_summary));
     struct rank_class *class = chunk_add(classes, CLASS_TAG, sizeof *class + stack->size);
-    *class = (struct rank_class){1, 1, {{rank, rank}}, .stack = *stack};
+    *class = (struct rank_class){1, 1, {{rank, rank}}, .history_rank = rank, .stack = *stack};
     memcpy(class->stack.bytes, stack->bytes, stack->size);
     return class;
+}
+
+void rank_classes_add_history(struct byte_buffer *classes, const struct byte_buffer *history)
+{
+    struct rank_class *class = (struct rank_class *)chunk_next_tagged(classes, CLASS_TAG, NULL);
+    struct chunk *whole = (struct chunk *)class - 1;
+    class->history_size = history->size;
+    whole->size =
+        (uint32_t)((const char *)rank_class_history(class) - whole->bytes + history->size);
+    if (history->size)
+        byte_buffer_append(classes, history->bytes, history->size);
 }
 
 bool rank_class_is_like(const struct rank_class *a, const struct rank_class *b)
@@ -76,7 +87,7 @@ void rank_classes_merge(struct byte_buffer *into, const void *bytes, size_t size
             join(class, other);
         } else if (rank_classes_summary(into)->class_count < MAX_CLASSES) {
             rank_classes_summary(into)->class_count++;
-            chunk_append(into, CLASS_TAG, other, sizeof *other + other->stack.size);
+            chunk_copy(into, (const struct chunk *)other - 1);
         } else {
             rank_classes_summary(into)->unlisted_size += other->size;
         }

@@ -24,7 +24,9 @@ struct rank_class {
     } spans[MAX_CLASS_SPANS]; /* the lowest ranks; there may be more */
     struct phrase arguments;  /* what follows the function's name */
     uint64_t is_preferred;    /* as the place of the finding */
-    struct chunk stack;       /* tagged by the index of the function */
+    int history_rank;         /* the member whose earlier collective calls follow `stack` */
+    uint32_t history_size;
+    struct chunk stack; /* tagged by the index of the function */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `class` is declared */
@@ -41,6 +43,14 @@ static inline struct class_summary *rank_classes_summary(const struct byte_buffe
 /* Replaces the buffer's contents with a class of one rank, and returns that class. */
 struct rank_class *rank_classes_begin(struct byte_buffer *classes, int rank,
                                       const struct chunk *stack);
+/* Gives that class a run of chunks, which may move it. */
+void rank_classes_add_history(struct byte_buffer *classes, const struct byte_buffer *history);
+
+static inline const void *rank_class_history(const struct rank_class *class)
+{
+    return (const char *)&class->stack + chunk_length(class->stack.size);
+}
+
 /* An exchange_merge. */
 void rank_classes_merge(struct byte_buffer *into, const void *bytes, size_t size);
 

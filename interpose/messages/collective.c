@@ -68,6 +68,7 @@ void matching_before_collective(struct call *call, struct peer_group *group)
     uint64_t key = next_key(group);
     group->collective_count++;
     struct comparison *comparison = comparison_start(call, group, key, options);
+    peer_group_note_collective(group, call->function, call->stack);
     if (options & COMPARISON_BLOCKS) {
         peers_unlock();
         comparison_await(call, comparison, 0);

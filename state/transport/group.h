@@ -10,6 +10,8 @@
 #include "base/macros.h"
 #include "state/mpi_api.h"
 
+enum { GROUP_RECENT_COLLECTIVES = 16 };
+
 /* Members are numbered as the ranks are. In an intercommunicator, one side follows the other. */
 struct peer_group {
     int size, self;
@@ -29,9 +31,22 @@ struct peer_group {
     bool has_refused_receive; /* so a message may stay unreceived, which is no second finding */
     unsigned deferred_count;  /* of receives that wait for an earlier one to be resolved */
     UT_hash_handle hh;
+    struct recent_collective {
+        const struct function *function;
+        const struct stack *stack;
+    } recent[GROUP_RECENT_COLLECTIVES]; /* by their numbers, in a ring */
 };
 
 extern struct peer_group *peer_groups; /* linked by hh.next; hold peers_lock */
+
+/* For the collective call that was counted last. */
+static inline void peer_group_note_collective(struct peer_group *group,
+                                              const struct function *function,
+                                              const struct stack *stack)
+{
+    group->recent[group->collective_count % GROUP_RECENT_COLLECTIVES] =
+        (struct recent_collective){function, stack};
+}
 
 /* The members in the order of their world ranks. Only if `world_ranks` is set. */
 static inline const int *peer_group_sorted(const struct peer_group *group)
