@@ -31,7 +31,9 @@ _mpiguard() {
     ((first < COMP_CWORD)) && command=${COMP_WORDS[first]}
 
     if [[ $command == explain ]]; then
-        _mpiguard_offer -W "$(_mpiguard_rules)" -- "$typed"
+        _mpiguard_offer -W "hang $(_mpiguard_rules)" -- "$typed"
+    elif [[ $command == status ]]; then
+        compopt -o default 2>/dev/null
     elif [[ $command && $command != report ]]; then
         [[ $command == cc ]] && ((first++))
         declare -F _command_offset >/dev/null && _command_offset "$first"
@@ -46,7 +48,7 @@ _mpiguard() {
     elif [[ $command == report || $typed == */* ]]; then
         compopt -o default 2>/dev/null
     else
-        _mpiguard_offer -c -W "report explain doctor cc" -- "$typed"
+        _mpiguard_offer -c -W "report status explain doctor cc" -- "$typed"
     fi
     return 0
 }

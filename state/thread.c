@@ -7,6 +7,7 @@
 #include "symbols/symbols.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 _Thread_local struct thread *this_thread;
@@ -65,7 +66,9 @@ struct thread *thread_register(void)
         thread->has_ended = false;
         thread->number = ++thread_count;
         thread->id = pthread_self();
-        *thread->flight = (struct flight_thread){.id = gettid(), .number = (int)thread->number};
+        memset(thread->flight, 0, sizeof *thread->flight);
+        thread->flight->number = (int)thread->number;
+        thread->flight->id = gettid();
     }
     lock_release(&list_lock);
     pthread_setspecific(end_key, thread);

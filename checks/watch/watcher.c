@@ -64,6 +64,11 @@ static void after_fork(void)
         pthread_mutex_unlock(&work_mutex);
 }
 
+static void after_fork_in_child(void)
+{
+    pthread_mutex_init(&work_mutex, NULL);
+}
+
 __attribute__((no_sanitize("thread"))) static void look_at(const struct thread *thread,
                                                            struct seen_thread *seen, double now)
 {
@@ -143,7 +148,7 @@ void watcher_start(void)
     }
     static bool has_fork_handlers;
     if (!has_fork_handlers)
-        has_fork_handlers = pthread_atfork(before_fork, after_fork, after_fork) == 0;
+        has_fork_handlers = pthread_atfork(before_fork, after_fork, after_fork_in_child) == 0;
     watched_process = getpid();
     pthread_setname_np(watcher, "mpiguard");
 }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/hash_mix.h"
 #include "base/hashing.h"
+#include "base/vector.h"
 #include "report/flight/questions.h"
 #include "report/launcher.h"
 #include "report/log.h"
@@ -137,15 +138,20 @@ struct flight_thread *flight_add_thread(void)
     return map_memory(NULL, sizeof(struct flight_thread));
 }
 
-void flight_add_note(struct flight_note note, const void *data)
+static void append(const struct iovec *parts, int count, size_t size)
 {
-    int file = is_attached ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    int file = is_attached && size ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
     if (file < 0)
         return;
-    if (lseek(file, 0, SEEK_END) + sizeof note + note.data_size < FILE_BYTES_MAX)
-        (void)!writev(file, (struct iovec[]){{&note, sizeof note}, {(void *)data, note.data_size}},
-                      2);
+    if (lseek(file, 0, SEEK_END) + size < FILE_BYTES_MAX)
+        (void)!writev(file, parts, count);
     close(file);
+}
+
+void flight_add_note(struct flight_note note, const void *data)
+{
+    append((struct iovec[]){{&note, sizeof note}, {(void *)data, note.data_size}}, 2,
+           sizeof note + note.data_size);
 }
 
 /* True the first time for each key, while there is room. */
@@ -162,58 +168,85 @@ static bool is_new(uint64_t key)
     return false;
 }
 
-static void note_place(struct flight_note note, struct place place)
+struct place_note {
+    struct flight_note note;
+    char data[PATH_MAX];
+};
+
+/* Completes the note for the frame at its address. Returns its size, or 0 if it does not fit. */
+static size_t describe_place(struct place_note *whole)
 {
-    char folder[PATH_MAX] = "", data[2 * PATH_MAX];
+    struct place place = place_of_frame((const void *)whole->note.address);
     bool is_relative =
         place.function ? !strchr("/<", *place.path) : *place.path != '/' && strchr(place.path, '/');
-    is_relative = is_relative && getcwd(folder, sizeof folder);
-    size_t length = snprintf(data, sizeof data, "%s%s%s%c%s", is_relative ? folder : "",
-                             is_relative ? "/" : "", place.path, 0, place.function ?: "");
+    size_t length =
+        is_relative && getcwd(whole->data, sizeof whole->data) ? strlen(whole->data) : 0;
+    length += snprintf(whole->data + length, sizeof whole->data - length, "%s%s%c%s",
+                       length ? "/" : "", place.path, 0, place.function ?: "");
     struct stat status;
-    note.data_size = length + 1;
-    note.offset = place.offset;
-    note.build = place.build;
+    whole->note.data_size = length + 1;
+    whole->note.offset = place.offset;
+    whole->note.build = place.build;
     if (!place.build && !place.function && stat(place.path, &status) == 0)
-        note.build = flight_file_stamp(&status);
-    if (length < sizeof data)
-        flight_add_note(note, data);
+        whole->note.build = flight_file_stamp(&status);
+    return length < sizeof whole->data ? sizeof whole->note + length + 1 : 0;
 }
 
-static int note_object(struct dl_phdr_info *object, size_t size, void *is_first)
+/* They are appended at once, since each write may be a request to a file server. */
+struct object_notes {
+    char *items;
+    size_t count, capacity;
+    bool has_news;
+};
+
+static int note_object(struct dl_phdr_info *object, size_t size, void *context)
 {
-    (void)size;
-    if (*(bool *)is_first && objects_loaded == object->dlpi_adds)
-        return 1;
-    *(bool *)is_first = false;
+    static struct place_note whole;
+    struct object_notes *notes = context;
+    notes->has_news |= objects_loaded != object->dlpi_adds;
     objects_loaded = object->dlpi_adds;
     for (const ElfW(Phdr) *segment = object->dlpi_phdr;
-         segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+         notes->has_news && segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
         /* Frames are return addresses, which lie one past their code. */
         uintptr_t first = object->dlpi_addr + segment->p_vaddr + 1;
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
-            is_new(hash_text(hash_number(first, segment->p_memsz), object->dlpi_name)))
-            note_place(
-                (struct flight_note){NOTE_OBJECT, .address = first, .size = segment->p_memsz},
-                place_of_frame((const void *)first));
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
+            !is_new(hash_text(hash_number(first, segment->p_memsz), object->dlpi_name)))
+            continue;
+        whole.note = (struct flight_note){NOTE_OBJECT, .address = first, .size = segment->p_memsz};
+        size = describe_place(&whole);
+        if (size && VECTOR_RESERVE(notes, notes->count + size)) {
+            memcpy(notes->items + notes->count, &whole, size);
+            notes->count += size;
+        }
     }
-    return 0;
+    return !notes->has_news;
 }
 
 void flight_note_objects(void)
 {
-    if (is_attached)
-        dl_iterate_phdr(note_object, &(bool){true});
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    struct object_notes notes = {0};
+    if (!is_attached || pthread_mutex_trylock(&mutex) != 0)
+        return;
+    dl_iterate_phdr(note_object, &notes);
+    append(&(struct iovec){notes.items, notes.count}, 1, notes.count);
+    pthread_mutex_unlock(&mutex);
+    VECTOR_FREE(&notes);
+}
+
+static NOINLINE void note_script_line(const void *frame)
+{
+    int saved_errno = errno;
+    struct place_note whole = {{NOTE_SCRIPT_LINE, .address = (uintptr_t)frame, .size = 1}, ""};
+    if (describe_place(&whole))
+        flight_add_note(whole.note, whole.data);
+    errno = saved_errno;
 }
 
 void flight_note_frame(const void *frame)
 {
-    if ((intptr_t)frame >= 0 || !is_attached || !is_new((uintptr_t)frame))
-        return;
-    int saved_errno = errno;
-    note_place((struct flight_note){NOTE_SCRIPT_LINE, .address = (uintptr_t)frame, .size = 1},
-               place_of_frame(frame));
-    errno = saved_errno;
+    if ((intptr_t)frame < 0 && is_attached && is_new((uintptr_t)frame))
+        note_script_line(frame);
 }
 
 void flight_store_sample(struct flight_thread *thread, const struct flight_sample *sample)

@@ -24,7 +24,7 @@ struct flight_thread *flight_add_thread(void);
 /* Appends a note. `data` has `note.data_size` bytes. Async-signal-safe. */
 void flight_add_note(struct flight_note note, const void *data);
 
-/* Notes the objects that have been loaded since the last time. One thread at a time. */
+/* Notes the objects that have been loaded since the last time. */
 void flight_note_objects(void);
 
 /* A frame that is a line of a script means nothing to a reader without this. Async-signal-safe. */

@@ -27,14 +27,12 @@ struct question_file question_file(const char *recorder, const char *suffix)
     return file;
 }
 
-/* NFS remembers that a name was missing, until its folder is opened again. */
+/* NFS remembers that a name was missing, until it sees that the folder has changed. */
 static void refresh_folder(const char *recorder)
 {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s.", (int)(path_name(recorder) - recorder), recorder);
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor >= 0)
-        close(descriptor);
+    statx(AT_FDCWD, folder, AT_STATX_FORCE_SYNC, STATX_MTIME, &(struct statx){0});
 }
 
 bool question_take(const char *recorder)
