@@ -96,8 +96,9 @@ static void sleep_until_released(const char *release_file, off_t releases)
         if (sigaction(ending[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&awaited, ending[i]);
     }
-    for (double left = options.wait_for_debugger;
-         left > 0 && count_releases(release_file) == releases; left--) {
+    for (int waited = 0;
+         waited < options.wait_for_debugger && count_releases(release_file) == releases; waited++) {
+        double left = options.wait_for_debugger - waited;
         struct timespec pause = {left >= 1, left >= 1 ? 0 : (long)(left * 1e9)};
         int number = sigtimedwait(&awaited, NULL, &pause);
         if (number > 0) {

@@ -105,7 +105,9 @@ static void write_table(FILE *out, const char *filter, struct row *table, bool h
 
 const char *overview_file_of(const json_t *finding)
 {
-    const json_t *frame = repository_finding_frame(finding);
+    const json_t *frame = json_array_get(json_object_get(finding, "stack"), 0);
+    if (!frame || !finding_is_third_party(finding))
+        frame = repository_finding_frame(finding);
     if (!json_get_integer(frame, "line"))
         return *json_get_text(frame, "object") ? json_get_text(frame, "object") : "(no place)";
     return repository_path(frame) ?: json_get_text(frame, "path");
