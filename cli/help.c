@@ -12,6 +12,14 @@ enum { TEXT_COLUMN = 30, LINE_WIDTH = 80 };
 
 typedef void option_printer(const struct option_row *row);
 
+static const struct subcommand *listed, *described;
+
+void help_choose(const struct subcommand *table, const struct subcommand *running)
+{
+    listed = table;
+    described = running;
+}
+
 static void print_options(option_printer *print)
 {
     for (const struct option_row *row = option_table; row->name; row++)
@@ -38,7 +46,7 @@ static void print_beside(int column, char *whole)
 
 static void print_help(const struct option_row *row)
 {
-    const struct subcommand *only = subcommand_running;
+    const struct subcommand *only = described;
     if (only && !(row->flags & only->option_flags) &&
         !text_matches(row->name, only->option_names ?: ""))
         return;
@@ -57,8 +65,8 @@ static void print_subcommand(const struct subcommand *row)
 
 void help_print(void)
 {
-    if (subcommand_running && subcommand_running->summary) {
-        print_subcommand(subcommand_running);
+    if (described && described->summary) {
+        print_subcommand(described);
         return;
     }
     puts("Usage: mpiguard [OPTION...] [--] COMMAND [ARGUMENT...]\n"
@@ -67,7 +75,7 @@ void help_print(void)
          "  mpiguard ctest              around anything that starts jobs\n"
          "  srun -n 512 mpiguard ./app  inside a launcher\n\n"
          "Subcommands, each with a --help of its own:");
-    for (const struct subcommand *row = subcommands; row->name; row++)
+    for (const struct subcommand *row = listed; row->name; row++)
         if (row->summary)
             print_beside(printf("  %s %s", row->name, row->arguments),
                          text_format("%s", row->summary));

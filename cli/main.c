@@ -32,11 +32,12 @@ static bool can_run(const char *program)
 int main(int argc, char **argv)
 {
     char **words = argv + 1;
-    subcommand_running = subcommand_find(*words);
-    if (subcommand_running) {
-        if (subcommand_running->summary && words[1])
+    const struct subcommand *chosen = subcommand_find(*words);
+    help_choose(subcommands, chosen);
+    if (chosen) {
+        if (chosen->summary && words[1])
             command_line_answer_query(words[1]);
-        return subcommand_running->main(argc - 2, words + 1);
+        return chosen->main(argc - 2, words + 1);
     }
     command_line_parse(words, COMMAND_LINE_RUN);
     if (!report_files_check() || !can_run(*words))

@@ -50,8 +50,6 @@ const struct subcommand subcommands[] = {
     {0},
 };
 
-const struct subcommand *subcommand_running;
-
 const struct subcommand *subcommand_find(const char *name)
 {
     for (const struct subcommand *row = subcommands; name && row->name; row++)

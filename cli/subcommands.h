@@ -23,11 +23,11 @@ struct subcommand {
 
 /* Ends with a row without a name. */
 extern const struct subcommand subcommands[];
-/* The one that was asked for, or NULL. */
-extern const struct subcommand *subcommand_running;
 
 /* NULL if there is none, or if `name` is. */
 const struct subcommand *subcommand_find(const char *name);
 
-/* Describes the running subcommand, or else all of mpiguard, on standard output. */
+/* Says what help_print describes, on standard output: `running` if that is not NULL, and else all
+ * of mpiguard. */
+void help_choose(const struct subcommand *table, const struct subcommand *running);
 void help_print(void);
