@@ -118,7 +118,7 @@ static void look_at(struct watched_call *watched)
     double timeout = rule_enabled(RULE_STALL) ? options.stall_timeout : 0;
     struct polling polling = polling_of(watched->thread);
     if (explained.thread == watched->thread && explained.call_count == watched->call_count &&
-        watched->seconds > EXPLAINED_TIMEOUT) {
+        watched->seconds > EXPLAINED_TIMEOUT + options.wait_for_debugger) {
         rank_flush();
         _exit(options.error_exitcode);
     }
