@@ -4,6 +4,7 @@
 #include "report/blame.h"
 
 #include "base/names.h"
+#include "report/function_text.h"
 #include "report/own_code.h"
 #include "report/rule.h"
 
@@ -11,7 +12,7 @@
 
 /* Labels of related stacks: those that only give the setting, and those that say where an object
  * comes from, which may well be an earlier call. All others are steps of the fault itself. */
-#define SETTING_LABELS "*communicator*|finalized here"
+#define SETTING_LABELS "*communicator*|finalized here|*request @(is stored|before it)*"
 #define ORIGIN_LABELS "*@(created|allocated|committed) here|mapped here"
 
 /* What must be shown before a finding of a rule is a library's. */
@@ -22,6 +23,7 @@ enum evidence {
     OWN_MEMORY = 4,    /* on its own variable, or on memory that it allocated in that call */
     OWN_CONSTANTS = 8, /* with datatypes and operations that its own lines spell out */
     FROM_ORIGIN = 16,  /* making the object counts as one of the two steps */
+    OWN_TEXT = 32,     /* its function's source shows the whole fault; this does for TWO_STEPS */
 };
 
 static unsigned evidence_needed(enum rule rule)
@@ -35,8 +37,11 @@ static unsigned evidence_needed(enum rule rule)
     case RULE_RMA_EPOCH:
     case RULE_RMA_RACE:
     case RULE_READY_SEND:
-    case RULE_POTENTIAL_DEADLOCK:
         return SAME_CALL | TWO_STEPS;
+    case RULE_POTENTIAL_DEADLOCK:
+        return SAME_CALL | TWO_STEPS | OWN_TEXT;
+    case RULE_PENDING_REQUEST:
+        return SAME_CALL | OWN_TEXT;
     case RULE_ALLOCATOR_MISMATCH:
     case RULE_UNCOMMITTED_DATATYPE:
         return SAME_CALL | TWO_STEPS | FROM_ORIGIN;
@@ -250,12 +255,16 @@ static bool is_within_library(const json_t *finding, const json_t *stacks)
         const char *label = json_get_text(related, "label");
         if (text_matches(label, SETTING_LABELS))
             continue;
-        bool is_origin = text_matches(label, ORIGIN_LABELS);
+        bool is_origin = text_matches(label, ORIGIN_LABELS) &&
+                         !(needed & OWN_MEMORY && strcmp(label, "allocated here") == 0);
         if (is_origin ? !is_done_by_library(other, stacks) : !is_same_call(stack, other, stacks))
             return false;
         if (!is_origin || (needed & FROM_ORIGIN && is_same_call(stack, other, stacks)))
             has_two_steps |= !is_same_path(stack, 0, other, 0);
     }
+    if (needed & OWN_TEXT)
+        return (needed & TWO_STEPS && has_two_steps) ||
+               json_is_true(json_object_get(finding, "fault_in_text"));
     return (!(needed & TWO_STEPS) || has_two_steps) &&
            (!(needed & OWN_CONSTANTS) || spells_out_constants(finding, stacks)) &&
            (!(needed & OWN_MEMORY) ||
@@ -273,6 +282,12 @@ bool blame_is_third_party(const json_t *finding)
                           (has_no_own_code(stacks) || is_within_library(finding, stacks));
     json_decref(stacks);
     return is_third_party;
+}
+
+void blame_gather_evidence(json_t *finding)
+{
+    if (function_text_has_fault(finding))
+        json_object_set_new(finding, "fault_in_text", json_true());
 }
 
 void blame_drop_needless_evidence(json_t *finding)

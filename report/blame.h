@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* In the rank, which sees the sources that a reader of its log may not. */
+void blame_gather_evidence(json_t *finding);
+
 /* False if in doubt. docs/ownership.md gives the reasoning. */
 bool blame_is_third_party(const json_t *finding);
 

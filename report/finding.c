@@ -2,6 +2,7 @@
 
 #include "base/hashing.h"
 #include "base/options.h"
+#include "report/blame.h"
 #include "report/debugger.h"
 #include "report/frames.h"
 #include "report/identity.h"
@@ -244,6 +245,7 @@ void finding_emit(struct finding *finding)
 {
     int saved_errno = errno;
     append_background(finding);
+    blame_gather_evidence(finding->body);
     suppress_judge(finding->body);
     repeats_add_path(finding_cause(finding->body));
     if (!finding->ranks)

@@ -4,6 +4,7 @@
 #include "checks/overlap/overlap.h"
 
 #include "base/options.h"
+#include "checks/memory/owner.h"
 #include "report/finding.h"
 #include "state/datatype/payload.h"
 #include "state/datatype/signature.h"
@@ -109,6 +110,7 @@ static COLD void report_change(struct call *call, struct pending_buffer *pending
     finding_related(finding, "pending operation started here", THIS_RANK, pending->stack);
     finding_help(finding, "leave the buffer alone until the operation completes; --valgrind shows "
                           "the line that wrote it");
+    owner_note_at(finding, call, pending->low);
     finding_emit(finding);
 }
 

@@ -12,7 +12,12 @@ static void BI_TreeComb(double *buffer, bool receives)
 {
     if (receives)
         BI_Arecv(buffer);
-    MPI_Send(buffer, 1, MPI_DOUBLE, 0, 1, MPI_COMM_SELF);
+    double part;
+    MPI_Request of_part;
+    MPI_Irecv(&part, 1, MPI_DOUBLE, 0, 2, MPI_COMM_SELF, &of_part);
+    MPI_Send(buffer, 1, MPI_DOUBLE, 0, 2, MPI_COMM_SELF);
+    MPI_Wait(&of_part, MPI_STATUS_IGNORE);
+    MPI_Send(&part, 1, MPI_DOUBLE, 0, 1, MPI_COMM_SELF);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 

@@ -10,10 +10,12 @@ from support.paths import MPIGUARD, PRELOAD
 
 HERE = Path(__file__).resolve().parent
 OWN = f"--own={HERE}/app"
-LIBRARY_RULES = ["buffer-overlap", "freed-in-use", "handle-leak", "uninit-payload"]
+LIBRARY_RULES = ["buffer-in-use", "buffer-overlap", "freed-in-use", "handle-leak",
+                 "uninit-payload"]
 USER_FAULTS = ["user_unwritten", "user_unwritten_vector", "user_unwritten_packed",
                "user_unwritten_packed_local", "user_overlap",
-               "user_deletes_early", "user_types", "user_handle", "user_count"]
+               "user_deletes_early", "user_request", "user_order", "user_types", "user_handle",
+               "user_count"]
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +45,8 @@ def scenario_of(finding):
 
 @pytest.mark.parametrize("kind", ["shared", "stripped", "static"])
 def test_a_librarys_faults_pass_and_the_users_through_it_fail(mpi, guard, build, kind):
-    scenarios = ["library_faults", "library_inline"] + ["library_types"] * (kind != "stripped")
+    scenarios = ["library_faults", "library_inline"]
+    scenarios += ["library_types", "library_request", "library_order"] * (kind != "stripped")
     scenarios += ["library_static"] * (kind != "static")
     command = [*mpi.launch(2), build(mpi, kind), *scenarios]
     job = guard(command, [OWN, "--halt-on-error", "--fail-on=warning"])

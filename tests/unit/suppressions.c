@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 
+#include <fnmatch.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -70,6 +71,9 @@ static void test_each_kind_of_condition(void **state)
         {false, "mpiguard:*\nobj:/usr/*"},
         {true, "mpiguard:*\n...\nfun:main src:main.cpp obj:app"},
         {false, "mpiguard:*\n...\nfun:main src:solve.cpp"},
+        {true, "mpiguard:*\nfun:Grid* text:0badf00d"}, /* the frame's text is unknown */
+        {false, "mpiguard:*\nobj:libgrid* offset:0x10"},
+        {false, "mpiguard:*\nrelated:*"},
     };
     json_t *race =
         race_in("MPI_Put", json_pack("[ooo]",
@@ -120,11 +124,30 @@ static void test_ellipses_match_as_defined(void **state)
     }
 }
 
+static void test_wildcards_match_as_in_the_shell(void **state)
+{
+    (void)state;
+    unsigned seed = 2;
+    for (int round = 0; round < 3000; round++) {
+        char name[7] = "", pattern[7] = "", body[32];
+        for (int i = 0, length = rand_r(&seed) % 7; i < length; i++)
+            name[i] = "ab*"[rand_r(&seed) % 3];
+        for (int i = 0, length = 1 + rand_r(&seed) % 6; i < length; i++)
+            pattern[i] = "ab*?\\"[rand_r(&seed) % (i + 1 < length ? 5 : 4)];
+        snprintf(body, sizeof body, "mpiguard:*\nfun:%s", pattern);
+        json_t *finding = race_in("", json_pack("[o]", frame_of(name, "", "", "", 0)));
+        if (entry_matches(body, finding) != (fnmatch(pattern, name, 0) == 0))
+            fail_msg("'%s' against '%s'", pattern, name);
+        json_decref(finding);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_each_kind_of_condition),
         cmocka_unit_test(test_ellipses_match_as_defined),
+        cmocka_unit_test(test_wildcards_match_as_in_the_shell),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

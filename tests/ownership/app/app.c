@@ -10,6 +10,7 @@ static void library_faults(void)
     solver_sends_unwritten();
     solver_overlaps();
     solver_leaks();
+    solver_changes_pending();
 }
 
 static void library_static(void)
@@ -25,6 +26,27 @@ static void library_inline(void)
 static void library_types(void)
 {
     solver_mixes_types();
+}
+
+static void library_request(void)
+{
+    solver_loses_request();
+}
+
+static void library_order(void)
+{
+    solver_sends_first();
+}
+
+static void user_request(void)
+{
+    solver_start();
+}
+
+static void user_order(void)
+{
+    solver_send();
+    solver_receive();
 }
 
 static void user_unwritten(void)
@@ -110,6 +132,10 @@ int main(int argc, char **argv)
         RUN(library_static);
         RUN(library_inline);
         RUN(library_types);
+        RUN(library_request);
+        RUN(library_order);
+        RUN(user_request);
+        RUN(user_order);
         RUN(user_unwritten);
         RUN(user_unwritten_vector);
         RUN(user_unwritten_packed);

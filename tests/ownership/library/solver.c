@@ -114,3 +114,42 @@ void solver_leaks(void)
     MPI_Comm copy;
     MPI_Comm_dup(MPI_COMM_WORLD, &copy);
 }
+
+void solver_changes_pending(void)
+{
+    double value;
+    solver_begin(&value);
+    value = 2;
+    solver_end();
+}
+
+void solver_loses_request(void)
+{
+    MPI_Request request;
+    MPI_Irecv(NULL, 0, MPI_INT, 0, 5, MPI_COMM_SELF, &request);
+    MPI_Send(NULL, 0, MPI_INT, 0, 5, MPI_COMM_SELF);
+}
+
+MPI_Request solver_start(void)
+{
+    MPI_Request request;
+    MPI_Irecv(NULL, 0, MPI_INT, 0, 6, MPI_COMM_SELF, &request);
+    MPI_Send(NULL, 0, MPI_INT, 0, 6, MPI_COMM_SELF);
+    return request;
+}
+
+void solver_sends_first(void)
+{
+    MPI_Send(NULL, 0, MPI_INT, 1 - own_rank(), 7, MPI_COMM_WORLD);
+    MPI_Recv(NULL, 0, MPI_INT, 1 - own_rank(), 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+void solver_send(void)
+{
+    MPI_Send(NULL, 0, MPI_INT, 1 - own_rank(), 8, MPI_COMM_WORLD);
+}
+
+void solver_receive(void)
+{
+    MPI_Recv(NULL, 0, MPI_INT, 1 - own_rank(), 8, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}

@@ -11,6 +11,9 @@ void solver_overlaps(void);
 void solver_overlaps_static(void);
 void solver_mixes_types(void);
 void solver_leaks(void);
+void solver_changes_pending(void);
+void solver_loses_request(void);
+void solver_sends_first(void);
 
 double *solver_new(int count);
 void solver_delete(double *data);
@@ -20,6 +23,9 @@ void solver_receive_two(double *first, double *second);
 void solver_begin(double *data);
 void solver_end(void);
 void solver_pass(MPI_Datatype sent, MPI_Datatype received);
+MPI_Request solver_start(void);
+void solver_send(void);
+void solver_receive(void);
 void solver_barrier(MPI_Comm comm);
 
 static inline void solver_inline_frees_early(void)
