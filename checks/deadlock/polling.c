@@ -289,6 +289,7 @@ struct polling polling_of(const struct thread *thread)
 
 void polling_ask(void)
 {
+    tick++; /* there has been none while the watcher asked other ranks */
     asked++;
 }
 
@@ -297,7 +298,7 @@ bool polling_is_described(void)
     bool is_described = true;
     lock_acquire(&lock);
     for (const struct poller *poller = pollers; poller; poller = poller->next)
-        is_described &= !judge(poller).seconds || poller->described == asked;
+        is_described &= !poller->since || poller->described == asked;
     lock_release(&lock);
     return is_described;
 }

@@ -24,7 +24,7 @@ struct group {
 struct stall {
     struct survey *survey;
     struct graph *graph;
-    node_list waiters, culprits;
+    node_list waiters, culprits, out_of_reach;
     const struct node *first_waiter; /* for the first culprit */
     VECTOR(struct group) groups;
 };
@@ -53,7 +53,9 @@ static void reach(struct stall *stall, const struct node *waiter, int rank)
 {
     struct node *node = graph_find(stall->graph, rank) ?: graph_add(stall->graph, rank);
     if (!node->is_visited) {
-        node_list *list = is_waiting(node) ? &stall->waiters : &stall->culprits;
+        node_list *list = is_waiting(node)                     ? &stall->waiters
+                          : survey_answer(stall->survey, rank) ? &stall->culprits
+                                                               : &stall->out_of_reach;
         PEERS_PUSH(list, node);
     }
     node->is_visited = true;
@@ -162,9 +164,6 @@ static struct phrase describe_culprit(const json_t *answer, unsigned depth)
     const char *last_call = json_get_text(thread, "text");
     bool has_stack = json_array_size(json_object_get(thread, "stack"));
     const char *condition = json_get_text(answer, "condition");
-    if (!answer)
-        return phrase_of("cannot be asked, since it shares no log folder with rank %d",
-                         lifecycle.world_rank);
     if (!json_is_true(json_object_get(answer, "answered")))
         return phrase_of("%s%s%s%s", *condition ? "is " : "does not answer", condition,
                          has_stack    ? " at "
@@ -203,8 +202,7 @@ static void show_culprits(struct finding *finding, const struct stall *stall)
         const json_t *answer = survey_answer(stall->survey, rank);
         const struct stack *stack =
             flight_stack_of(json_array_get(json_object_get(answer, "threads"), 0));
-        struct phrase who = answer ? phrase_of("rank %d (%s)", rank, name_process(answer).text)
-                                   : phrase_of("rank %d", rank);
+        struct phrase who = phrase_of("rank %d (%s)", rank, name_process(answer).text);
         finding_detail(finding, "%s %s", who.text, describe_culprit(answer, 4).text);
         if (stack && stack->depth && stack != last_stack) {
             finding_related(finding, phrase_of("the stack of %s", who.text).text, rank, stack);
@@ -278,6 +276,19 @@ static void show_cause(struct finding *finding, const struct stall *stall,
                                          describe_wait(lead->call, 1).text, options.stall_timeout);
 }
 
+static void show_out_of_reach(struct finding *finding, const struct stall *stall)
+{
+    const node_list *ranks = &stall->out_of_reach;
+    if (!ranks->count)
+        return;
+    qsort(ranks->items, ranks->count, sizeof(struct node *), compare_ranks);
+    finding_detail(finding, "the waits lead on to %s, with which rank %d shares no log folder",
+                   name_ranks(ranks->items, ranks->count).text, lifecycle.world_rank);
+    if (!stall->culprits.count)
+        finding_help(finding, "look for a rank that reports nothing, or give all ranks one "
+                              "--log-dir to have it named");
+}
+
 /* The finding's own stack is that of a call that waits. A culprit's differs from run to run, and
  * could not be suppressed. */
 static bool report(struct stall *stall)
@@ -293,13 +304,14 @@ static bool report(struct stall *stall)
     if (!finding)
         return false;
     show_cause(finding, stall, &miss);
+    show_out_of_reach(finding, stall);
     for (size_t i = 0; i < stall->groups.count && i < MAX_GROUPS_SHOWN; i++)
         show_group(finding, stall, &stall->groups.items[i], primary);
     if (stall->groups.count > MAX_GROUPS_SHOWN)
         finding_detail(finding, "other ranks wait at %zu more places",
                        stall->groups.count - MAX_GROUPS_SHOWN);
     for (const struct node *node = stall->graph->nodes; node; node = node->hh.next)
-        if (node->is_visited)
+        if (node->is_visited && survey_answer(stall->survey, node->rank))
             finding_add_rank(finding, node->rank);
     bool is_shown = !finding_is_suppressed(finding);
     finding_emit(finding);
@@ -320,5 +332,6 @@ COLD bool stall_report(struct survey *survey)
     VECTOR_FREE(&stall.groups);
     VECTOR_FREE(&stall.waiters);
     VECTOR_FREE(&stall.culprits);
+    VECTOR_FREE(&stall.out_of_reach);
     return is_shown;
 }

@@ -4,18 +4,30 @@
 #include "checks/deadlock/hints.h"
 #include "checks/deadlock/waiting_for.h"
 #include "checks/watch/watcher.h"
+#include "state/lifecycle.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 static const double ANSWER_TIME = 3;
+
+static json_t *answer_without_folder(void)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    return json_pack("{si so si sb so}", "rank", lifecycle.world_rank, "host", json_text(host),
+                     "pid", getpid(), "answered", true, "waiting", waiting_for_describe());
+}
 
 struct survey survey_take(void)
 {
     struct survey survey = {.answers = watcher_survey(ANSWER_TIME)};
+    if (!json_array_size(survey.answers))
+        json_array_append_new(survey.answers, answer_without_folder());
     JSON_EACH (answer, survey.answers) {
         int rank = (int)json_get_integer(answer, "rank");
         if (json_is_true(json_object_get(answer, "answered")) && !graph_find(&survey.graph, rank))

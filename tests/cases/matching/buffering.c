@@ -89,6 +89,22 @@ static void overtaking(void)
     }
 }
 
+/* Correct: without buffering the test would fail, and the receives would come before the wait. */
+static void wait_after_test(void)
+{
+    MPI_Request first, second;
+    int is_sent = 0, is_received = 0;
+    MPI_Isend(&out, 1, MPI_INT, next, 7, world, &first);
+    MPI_Isend(&out, 1, MPI_INT, next, 8, world, &second);
+    while (!is_sent || !is_received) {
+        if (!is_sent && MPI_Test(&second, &is_sent, MPI_STATUS_IGNORE) == MPI_SUCCESS && is_sent)
+            MPI_Wait(&first, MPI_STATUS_IGNORE);
+        for (int tag = 7; tag <= 8 && !is_received; tag++)
+            MPI_Recv(in, 1, MPI_INT, previous, tag, world, MPI_STATUS_IGNORE);
+        is_received = 1;
+    }
+}
+
 /* Correct, and longer than the history. */
 static void ping_pong(void)
 {
@@ -109,6 +125,7 @@ int main(int argc, char **argv)
     across_empty_broadcast();
     buffered();
     overtaking();
+    wait_after_test();
     MPI_Finalize();
     (void)fputs("went on\n", stderr);
     return 0;
