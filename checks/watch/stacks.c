@@ -66,14 +66,20 @@ static bool is_in(const void *frame, const char *objects)
     return text_matches(path_name(place_of_frame(frame).path), objects);
 }
 
-/* The frames of libc only repeat what the activity says. Those of the script take the place of the
- * interpreter's. */
+static bool is_programs(const void *frame)
+{
+    return code_owner_of(frame) == CODE_OF_PROGRAM &&
+           !is_in(frame, "lib@(gomp|omp|iomp|nvomp|event|*openblas)*");
+}
+
+/* The frames of libc and of thread pools only repeat what the activity says. Those of the script
+ * take the place of the interpreter's. */
 static void take_program_frames(struct flight_sample *sample, const struct thread_sample *taken,
                                 const struct thread *script_of)
 {
     const void *script[PYTHON_DEPTH_MAX];
     unsigned script_depth = script_of ? python_threads_read(script_of->id, script) : 0, first = 0;
-    while (first < taken->depth && code_owner_of(taken->frames[first]) != CODE_OF_PROGRAM)
+    while (first < taken->depth && !is_programs(taken->frames[first]))
         first++;
     first = first < taken->depth ? first : 0;
     while (first < taken->depth && sample->depth < STACK_MAX_DEPTH - script_depth &&
@@ -138,11 +144,9 @@ static bool works_for_program(const struct thread_sample *taken)
 {
     bool has_own_frame = false;
     for (unsigned index = 0; index < taken->depth; index++) {
-        enum code_owner owner = code_owner_of(taken->frames[index]);
-        if (owner == CODE_OF_MPI)
+        if (code_owner_of(taken->frames[index]) == CODE_OF_MPI)
             return false;
-        has_own_frame |= owner == CODE_OF_PROGRAM &&
-                         !is_in(taken->frames[index], "lib@(gomp|omp|iomp|nvomp|event|*openblas)*");
+        has_own_frame |= is_programs(taken->frames[index]);
     }
     return has_own_frame;
 }

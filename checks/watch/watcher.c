@@ -173,7 +173,7 @@ static json_t *recorders_of_job(void)
     for (const char *letter = own; letter < path_name(own); *end++ = *letter++)
         if (strchr("*?[\\", *letter))
             *end++ = '\\';
-    strcpy(end, options.collector == COLLECTOR_READS ? "../mpiguard-*/*" FLIGHT_SUFFIX
+    stpcpy(end, options.collector == COLLECTOR_READS ? "../mpiguard-*/*" FLIGHT_SUFFIX
                                                      : "*" FLIGHT_SUFFIX);
     glob_t found = {0};
     json_t *paths = json_array();

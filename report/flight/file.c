@@ -95,13 +95,14 @@ bool flight_attach(void)
         return false;
     struct flight_header *header = &flight->header;
     header->pid = getpid();
-    strcpy(header->job, launcher_job_key().text);
+    snprintf(header->job, sizeof header->job, "%s", launcher_job_key().text);
     gethostname(header->host, sizeof header->host - 1);
     snprintf(path, sizeof path, "%.*s" FLIGHT_SUFFIX, (int)(strlen(log) - strlen(LOG_SUFFIX)), log);
     if (objects_loaded) /* by a parent, into its own file */
         memset((void *)noted, 0, sizeof noted);
     objects_loaded = 0;
-    return is_attached = map_file();
+    is_attached = map_file();
+    return is_attached;
 }
 
 const char *flight_path(void)

@@ -1,9 +1,11 @@
 """Rank 1 keeps rank 0 waiting for ever."""
+import itertools
+
 from mpi4py import MPI
 
 
 def idle():
-    while True: pass  # idles
+    any(False for _ in itertools.count())  # idles
 
 
 world = MPI.COMM_WORLD

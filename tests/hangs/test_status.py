@@ -37,22 +37,24 @@ def test_the_odd_rank_comes_first_and_is_not_disturbed(mpi, stuck, tmp_path, lev
         split, broadcast = lines_in_c("splits", "broadcasts")
         assert odd["last_calls"][0] == f"MPI_Bcast with root 0 at stuck.c:{broadcast}"
         assert status["behind"] == [
-            f"rank 1 is behind on the communicator of 3 ranks from MPI_Comm_split at stuck.c:{split}"
-            ", with 1 collective call begun against 2 on ranks 0, 2"]
+            f"rank 1 is behind on the communicator of 3 ranks from MPI_Comm_split "
+            f"at stuck.c:{split}, with 1 collective call begun against 2 on ranks 0, 2"]
         assert job.text.index("rank 1: outside MPI") < job.text.index("ranks 0, 2: in MPI_Barrier")
         assert "blocked in clock_nanosleep" in job.text
         assert job.release()[0] == 0
     assert {path.suffix for path in (tmp_path / "logs").iterdir()} == {".jsonl"}
 
 
-@pytest.mark.parametrize("flags, arguments", [([], []), (["-O2"], ["no-perf"])], ids=["perf", "timer"])
+@pytest.mark.parametrize("flags, arguments", [([], []), (["-O2"], ["no-perf"])],
+                         ids=["perf", "timer"])
 def test_a_rank_that_computes_and_one_that_polls(any_mpi, tmp_path, flags, arguments):
     program = any_mpi.compile(PROGRAMS / "stuck.c", flags=["-pthread", *flags])
     command = [*GUARD, *any_mpi.launch(2), program, "compute", "poll", *arguments]
     with RunningJob(command, tmp_path) as job:
         polling, computing = job.status_when_stuck("MPI_Test")["processes"]
         main, sleeper = computing["threads"]
-        assert (main["activity"], lines(main)) == ("computing", lines_in_c("computes", "calls the loop"))
+        assert main["activity"] == "computing"
+        assert lines(main) == lines_in_c("computes", "calls the loop")
         assert lines(sleeper)[0] == line_of("stuck.c", "sleeps")
         (thread,) = polling["threads"]
         assert (thread["state"], lines(thread)[0]) == ("polling", line_of("stuck.c", "polls"))
@@ -96,7 +98,8 @@ def test_without_a_folder_it_finds_the_jobs_of_this_host(any_mpi, run):
         pytest.skip("cannot hide this machine's other jobs")
     program = any_mpi.compile(PROGRAMS / "stuck.c", flags=["-pthread"])
     script = ('"$0" status; echo "status $?"; "$0" "$@" &'
-              ' until "$0" status | grep "rank 1: outside MPI"; do sleep 0.5; done; touch go; wait $!')
+              ' until "$0" status | grep "rank 1: outside MPI"; do sleep 0.5; done;'
+              ' touch go; wait $!')
     job = run([*alone, "sh", "-c", script, MPIGUARD, *any_mpi.launch(2), program, "poll"])
     assert job.status == 0 and "status 125" in job.stdout and "you have no job" in job.stderr
 
@@ -135,7 +138,8 @@ def test_thousands_of_ranks_fit_a_screen(any_mpi, tmp_path, run):
         (tmp_path / f"many/{rank}.flight").write_bytes(record)
     status = run([MPIGUARD, "status", "many", "--json", "many.json"])
     assert status.status == 0 and len(status.stdout.splitlines()) < 50
-    assert status.stdout.index("rank 1234: no answer") < status.stdout.index("\nranks 0-1233, 1235-1999")
+    text = status.stdout
+    assert text.index("rank 1234: no answer") < text.index("\nranks 0-1233, 1235-1999")
     assert len(json.loads((tmp_path / "many.json").read_text())["jobs"][0]["processes"]) == 2000
 
 

@@ -28,7 +28,8 @@ class RunningJob:
         self.pids = {}
         self.text = ""
         self.scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        environment = job_environment({"OMPI_MCA_orte_tmpdir_base": self.scratch.name, **(env or {})})
+        environment = job_environment(
+            {"OMPI_MCA_orte_tmpdir_base": self.scratch.name, **(env or {})})
         with open(folder / "stderr", "w") as stderr:
             self.process = subprocess.Popen(
                 [str(word) for word in command], cwd=folder, env=environment, stderr=stderr,
