@@ -46,8 +46,11 @@ static uint64_t next_key(const struct peer_group *group)
 void matching_announce_allreduce(struct call *call)
 {
     const struct peer_group *group = call_peers(call);
-    if (group && channel_is_open() && !piggybacks_enabled && !peers_allow_threads)
-        comparison_send_ahead(call, group, next_key(group));
+    if (!group || !channel_is_open() || piggybacks_enabled || peers_allow_threads)
+        return;
+    peers_lock(); /* the history must have the step of a receive that was put off */
+    comparison_send_ahead(call, group, next_key(group));
+    peers_unlock();
 }
 
 /* Whether a blocking call leaves nothing for matching_after_collective. */
