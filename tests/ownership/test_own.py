@@ -25,11 +25,11 @@ def build(tmp_path_factory):
         folder = tmp_path_factory.mktemp(kind)
         library = HERE / "library/solver.c"
         if kind in ("shared", "stripped"):
-            subprocess.run([compiler, "-s" if kind == "stripped" else "-g", "-shared", "-fPIC", library,
-                            "-o", folder / "libsolver.so"], check=True)
+            subprocess.run([compiler, "-s" if kind == "stripped" else "-g", "-shared", "-fPIC",
+                            library, "-o", folder / "libsolver.so"], check=True)
             library = folder / "libsolver.so"
-        subprocess.run([compiler, "-g0" if kind == "no-lines" else "-g", HERE / "app/app.c", library,
-                        f"-I{HERE}/library", "-o", folder / "app"], check=True)
+        subprocess.run([compiler, "-g0" if kind == "no-lines" else "-g", HERE / "app/app.c",
+                        library, f"-I{HERE}/library", "-o", folder / "app"], check=True)
         return folder / "app"
     return lambda mpi, kind="shared": build_with(mpi.tool("mpicc"), kind)
 
@@ -81,15 +81,17 @@ def test_ranks_that_report_for_themselves_agree(any_mpi, run, build, way):
 
 def test_each_way_to_name_the_code(any_mpi, guard, run, build, tmp_path):
     program = build(any_mpi)
-    job = guard([*any_mpi.launch(1), program, "library_inline", "library_static"], ["--log-dir=logs"])
+    job = guard([*any_mpi.launch(1), program, "library_inline", "library_static"],
+                ["--log-dir=logs"])
     assert job.status == 66 and not any(map(is_third_party, job.findings))
     (tmp_path / "link").symlink_to(HERE / "app")
     (tmp_path / "empty").mkdir()
     for expected, names in [
-            (0, ["link"]), (0, ["./link/"]), (0, ["link/app.c"]), (0, ["app.c"]), (0, ["*/app/*.c"]),
-            (0, ["*/ownership/app"]), (0, [HERE, f"!{HERE}/library"]), (0, ["empty", "link"]),
-            (66, [HERE]), (66, ["link", "libsolver.so*"]), (66, ["link", "*.h"]), (66, [program]),
-            (66, ["empty"]), (66, ["*/ap/*"]), (66, ["ap.c"]), (125, ["lnk"]), (125, ["link", "a/b"])]:
+            (0, ["link"]), (0, ["./link/"]), (0, ["link/app.c"]), (0, ["app.c"]),
+            (0, ["*/app/*.c"]), (0, ["*/ownership/app"]), (0, [HERE, f"!{HERE}/library"]),
+            (0, ["empty", "link"]), (66, [HERE]), (66, ["link", "libsolver.so*"]),
+            (66, ["link", "*.h"]), (66, [program]), (66, ["empty"]), (66, ["*/ap/*"]),
+            (66, ["ap.c"]), (125, ["lnk"]), (125, ["link", "a/b"])]:
         job = run([MPIGUARD, "report", "logs", *(f"--own={name}" for name in names)])
         assert job.status == expected, names
     assert "--own=a/b: No such file" in job.stderr

@@ -1,5 +1,5 @@
 /* Each argument names a function to run. Those that start with "user" are the program's faults. */
-#include "solver.h"
+#include "../library/solver.h"
 
 #include <stdio.h>
 #include <string.h>
