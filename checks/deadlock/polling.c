@@ -3,8 +3,6 @@
 #include "checks/deadlock/hints.h"
 #include "checks/deadlock/operations.h"
 #include "checks/deadlock/proof.h"
-#include "checks/wait.h"
-#include "generated/steps.h"
 #include "report/flight/layout.h"
 #include "state/lifecycle.h"
 #include "state/objects/request.h"
@@ -144,6 +142,22 @@ static bool has_worked(struct poller *poller)
            seconds_between(before.ru_stime, now->ru_stime) > idle + polls * KERNEL_TIME_PER_CALL;
 }
 
+static void drop_draft(struct poller *poller)
+{
+    byte_buffer_free(&poller->draft.chunks);
+    poller->draft = (struct wait_edges){0};
+    poller->draft_count = 0;
+    poller->is_drafting = false;
+}
+
+static void end_spell(struct poller *poller)
+{
+    poller->since = 0;
+    poller->polls_since = 0;
+    byte_buffer_free(&poller->state);
+    drop_draft(poller);
+}
+
 static NOINLINE void close_window(struct poller *poller, const struct call *call)
 {
     bool gets_on = has_worked(poller) || poller->has_communicated;
@@ -153,17 +167,12 @@ static NOINLINE void close_window(struct poller *poller, const struct call *call
         gets_on = signature != poller->signature || complete > poller->most_complete;
         poller->signature = signature;
         poller->most_complete = gets_on ? complete : poller->most_complete;
-        if (channel_is_open()) {
-            peers_lock();
-            wait_serve_now();
-            peers_unlock();
-        }
         getrusage(RUSAGE_THREAD, &poller->usage); /* that was our work */
     }
     double now = peers_clock();
     lock_acquire(&lock);
     if (gets_on)
-        poller->since = (double)(poller->polls_since = poller->state.size = 0);
+        end_spell(poller);
     else if (!poller->since)
         poller->since = poller->seen_at;
     poller->polls_since += gets_on ? 0 : poller->polls;
@@ -171,10 +180,6 @@ static NOINLINE void close_window(struct poller *poller, const struct call *call
     /* A loop that sleeps for long could not describe itself in time when it is asked. */
     poller->is_drafting = !gets_on && (poller->is_drafting || !poller->state.size);
     lock_release(&lock);
-    if (gets_on)
-        poller->draft = (struct wait_edges){
-            .chunks = {poller->draft.chunks.bytes, 0, poller->draft.chunks.capacity}};
-    poller->draft_count *= !gets_on;
     poller->tick = PEEK(tick);
     poller->polls = poller->requests = 0;
     poller->has_communicated = false;
@@ -188,10 +193,7 @@ static void publish(struct poller *poller)
     byte_buffer_swap(&poller->state, &poller->draft.chunks);
     poller->described = poller->asked;
     lock_release(&lock);
-    byte_buffer_free(&poller->draft.chunks);
-    poller->draft = (struct wait_edges){0};
-    poller->draft_count = 0;
-    poller->is_drafting = false;
+    drop_draft(poller);
 }
 
 /* Whether the loop has come round to a poll that is in the draft. If not, lists it. */
@@ -236,18 +238,19 @@ static NOINLINE void draft(struct poller *poller, struct wait *wait)
     timeradd(&poller->usage.ru_utime, &after.ru_utime, &poller->usage.ru_utime);
 }
 
-void polling_note(struct wait *wait)
+bool polling_note(struct wait *wait)
 {
     const struct call *call = wait->call;
     struct poller *poller = LIKELY(own && own->thread == call->thread) ? own : enrol(call->thread);
     if (UNLIKELY(!poller))
-        return;
+        return false;
     poller->polls++;
     if (call->function->descriptor == DESCRIPTOR_COMPLETION)
         poller->requests += ((const struct completion *)call)->count;
     if (poller->position != call->thread->flight->position)
         read_other_calls(poller, call->thread->flight);
-    if (UNLIKELY(poller->tick != PEEK(tick)))
+    bool has_ticked = poller->tick != PEEK(tick);
+    if (UNLIKELY(has_ticked))
         close_window(poller, call);
     if (UNLIKELY(poller->asked != PEEK(asked))) {
         poller->asked = PEEK(asked);
@@ -255,12 +258,7 @@ void polling_note(struct wait *wait)
     }
     if (UNLIKELY(poller->is_drafting))
         draft(poller, wait);
-}
-
-void polling_record_partition(struct general *general)
-{
-    if (!general->call.is_unsound && !*(const int *)general_pointer(general, ARG_flag))
-        polling_note(&(struct wait){.call = &general->call});
+    return has_ticked;
 }
 
 void polling_tick(void)

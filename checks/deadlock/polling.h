@@ -5,8 +5,9 @@
 
 #include "state/transport/wait.h"
 
-/* After a test or probe has found nothing. Of `wait`, only the call and list_wait_edges count. */
-void polling_note(struct wait *wait);
+/* After a test or probe has found nothing. Of `wait`, only the call and list_wait_edges count.
+ * Returns true once for each tick. */
+bool polling_note(struct wait *wait);
 
 /* The rest is for the watcher thread. Each tick has the threads that poll look at their progress.
  */

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/options.h"
-#include "checks/deadlock/deadlock.h"
 #include "checks/watch/answer.h"
 #include "checks/watch/stacks.h"
 #include "report/flight/calls.h"
@@ -10,6 +9,7 @@
 #include "report/flight/questions.h"
 #include "report/flight/reader.h"
 #include "report/rank.h"
+#include "state/transport/wait.h"
 #include "symbols/python.h"
 #include "symbols/python_threads.h"
 #include "symbols/symbols.h"
@@ -36,6 +36,7 @@ struct seen_thread {
 atomic_int watcher_thread_id;
 
 static pthread_t watcher;
+static void (*on_tick)(double now);
 static pid_t watched_process;
 static sem_t stop_request;
 static VECTOR(struct seen_thread) seen_threads; /* by their place in the list, from its end */
@@ -123,12 +124,12 @@ static void *watch(void *unused)
     stack_prepare_thread();
     for (struct timespec until; until = time_in(PERIOD), sem_timedwait(&stop_request, &until);) {
         keep_recorder();
-        stall_watch(peers_clock());
+        on_tick(peers_clock());
     }
     return unused;
 }
 
-void watcher_start(void)
+void watcher_start(void (*tick)(double now))
 {
     if (watched_process == getpid())
         return;
@@ -137,6 +138,7 @@ void watcher_start(void)
     sigset_t blocked, kept;
     sigfillset(&blocked);        /* the program's signals are not for this thread */
     sigdelset(&blocked, SIGBUS); /* but it stores to the recorder's file too */
+    on_tick = tick;
     sem_init(&stop_request, 0, 0);
     pthread_sigmask(SIG_SETMASK, &blocked, &kept);
     bool is_started = pthread_create(&watcher, NULL, watch, NULL) == 0;

@@ -4,8 +4,8 @@
 
 #include "base/json.h"
 
-/* Once MPI has started, and when it has ended. */
-void watcher_start(void);
+/* Once MPI has started, and when it has ended. The thread calls `tick` in each round. */
+void watcher_start(void (*tick)(double now));
 void watcher_stop(void);
 
 /* The kernel's id of the thread; 0 until it runs. */

@@ -285,7 +285,7 @@ void completion_end(struct completion *completion)
         if (has_ended_any(completion))
             call_stack(call);
         else if (has_found_nothing(completion))
-            waiting_note_failed_test(completion);
+            waiting_note_poll(call);
         if (UNLIKELY(completion->array && !call_succeeded(call)))
             release_keeping_list(completion);
         else

@@ -1,5 +1,4 @@
 #include "checks/arguments/arguments.h"
-#include "checks/deadlock/polling.h"
 #include "checks/handles/handles.h"
 #include "checks/reductions/reductions.h"
 #include "checks/verify/verify.h"
@@ -8,6 +7,7 @@
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
+#include "interpose/messages/waiting.h"
 #include "interpose/windows/windows.h"
 
 static void assign_buffers(struct rma_access *access)
@@ -183,6 +183,6 @@ void window_sync_begin(struct window_sync *sync)
 void window_sync_end(struct window_sync *sync)
 {
     if (sync->flag && sync->window && call_succeeded(&sync->call) && !*sync->flag)
-        polling_note(&(struct wait){.call = &sync->call});
+        waiting_note_poll(&sync->call);
     end_sync(sync, rma_after_sync);
 }

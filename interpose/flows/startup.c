@@ -1,4 +1,5 @@
 /* The steps of the calls that start MPI, named in the tables. */
+#include "checks/deadlock/deadlock.h"
 #include "checks/verify/verify.h"
 #include "checks/watch/watcher.h"
 #include "generated/steps.h"
@@ -45,7 +46,7 @@ void startup_record_init(struct general *general)
     lifecycle.phase = WORLD_RUNNING;
 
     signals_watch();
-    watcher_start();
+    watcher_start(stall_watch);
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_WORLD), false);
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF), false);
     if (options.verify)
@@ -71,7 +72,7 @@ void startup_record_session(struct general *general)
     threads_record_session(general);
     lifecycle.has_used_sessions = true;
     lifecycle.open_sessions++;
-    watcher_start();
+    watcher_start(stall_watch);
     if (!is_first_start)
         return;
     /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */

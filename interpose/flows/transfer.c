@@ -1,5 +1,4 @@
 #include "checks/arguments/arguments.h"
-#include "checks/deadlock/polling.h"
 #include "checks/handles/handles.h"
 #include "checks/verify/verify.h"
 #include "interpose/allocator/memory_calls.h"
@@ -8,6 +7,7 @@
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
+#include "interpose/messages/waiting.h"
 #include "state/abi/abi.h"
 #include "state/objects/registry.h"
 
@@ -119,7 +119,7 @@ void transfer_end(struct transfer *transfer)
         arguments_record_transfer(transfer);
         memory_unpaint_status(transfer->status);
         if (transfer->flag && !*transfer->flag)
-            polling_note(&(struct wait){.call = call});
+            waiting_note_poll(call);
     }
     request_launch(call);
     /* A receive that fails, as by truncation, may have used up the message all the same. */

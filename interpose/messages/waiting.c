@@ -3,6 +3,7 @@
 #include "interpose/messages/waiting.h"
 
 #include "checks/deadlock/polling.h"
+#include "generated/steps.h"
 #include "state/lifecycle.h"
 
 #include <sys/param.h>
@@ -212,10 +213,22 @@ static void list_wait_edges(struct wait *wait, struct wait_edges *edges)
     }
 }
 
-void waiting_note_failed_test(struct completion *completion)
+/* A loop that sleeps may make too few calls to serve the other ranks in passing. */
+void waiting_note_poll(struct call *call)
 {
-    polling_note(&(struct wait){&completion->call,
-                                .list_wait_edges = channel_is_open() ? list_wait_edges : NULL});
+    bool has_edges = channel_is_open() && call->function->descriptor == DESCRIPTOR_COMPLETION;
+    if (polling_note(&(struct wait){call, .list_wait_edges = has_edges ? list_wait_edges : NULL}) &&
+        channel_is_open()) {
+        peers_lock();
+        wait_serve_now();
+        peers_unlock();
+    }
+}
+
+void waiting_record_partition(struct general *general)
+{
+    if (!general->call.is_unsound && !*(const int *)general_pointer(general, ARG_flag))
+        waiting_note_poll(&general->call);
 }
 
 void completion_set_handles_usable(const struct completion *completion, bool are_usable)

@@ -45,5 +45,5 @@ void completion_set_handles_usable(const struct completion *completion, bool are
 /* Before the real call of a wait, with peers_lock. Returns whether every receive is resolved. */
 bool waiting_run(struct completion *completion);
 
-/* At both levels, after a test that has found nothing complete. */
-void waiting_note_failed_test(struct completion *completion);
+/* At both levels, after any test or probe that has found nothing. */
+void waiting_note_poll(struct call *call);

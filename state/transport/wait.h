@@ -18,7 +18,6 @@ struct wait {
     double time_limit; /* in seconds; 0 for none */
 
     double started_at;
-    bool is_stalled;
     int thread_id;
     struct wait *prev, *next;
 };
