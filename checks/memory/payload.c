@@ -142,9 +142,15 @@ static void report(const struct payload *payload, enum severity severity)
     finding_emit(finding);
 }
 
-static uint8_t *spares_at(struct call *call)
+static struct spare_site *spare_site_of(struct call *call)
 {
-    return &memory_thread_cache->spares_at_site[hash_slot(call_stack(call)->hash, SPARE_SITE_BITS)];
+    return &memory_thread_cache->spare_sites[hash_slot(call_stack(call)->hash, SPARE_SITE_BITS)];
+}
+
+static unsigned spares_sent_by(struct call *call)
+{
+    const struct spare_site *site = spare_site_of(call);
+    return site->stack == call_stack(call) ? site->count : 0;
 }
 
 static void repaint(const struct buffer *buffer, uint32_t word)
@@ -158,7 +164,8 @@ static void pass_as_spare(const struct payload *payload)
 {
     const struct buffer *buffer = payload->evidence.buffer;
     memory_thread_cache->has_spares = true;
-    *spares_at(payload->evidence.call) += *spares_at(payload->evidence.call) < SPARES_PER_SITE;
+    struct call *call = payload->evidence.call;
+    *spare_site_of(call) = (struct spare_site){call_stack(call), spares_sent_by(call) + 1};
     if (payload->element.basic->size > 1 && !buffer_may_be_pending(buffer, USAGES_ALL) &&
         payload->described->function->descriptor != DESCRIPTOR_LOCAL_ACCESS)
         repaint(buffer, PAINT_SPARE);
@@ -210,7 +217,7 @@ bool payload_check(struct call *call, struct call *described, const struct buffe
     if (call->has_error || !rule_enabled(RULE_UNINIT_PAYLOAD))
         return false;
     if (UNLIKELY(memory_thread_cache->has_spares) && !buffer_is_operand(described, buffer) &&
-        *spares_at(call) == SPARES_PER_SITE)
+        spares_sent_by(call) >= SPARES_PER_SITE)
         return false;
     uint16_t *scans = scans_at_site(call);
     struct evidence evidence = {call, buffer, has_fresh_pages, .earlier_scans = *scans};

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "checks/memory/describe.h"
+#include "checks/memory/unwritten_values.h"
 #include "checks/report.h"
 #include "state/bindings.h"
 #include "state/descriptors.h"
@@ -9,6 +10,7 @@
 #include "state/thread.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 /* Validation makes the release of a block slower, and outdates what is cached of other buffers. */
 enum { FULL_VALIDATIONS = 16 };
@@ -51,6 +53,10 @@ static COLD void report_overflow(struct call *call, struct pointer_argument argu
                                  const struct storage *storage)
 {
     const struct parameter *parameter = argument.parameter;
+    if (parameter->length_index >= 0 &&
+        number_is_unwritten(call, call->function->parameters[parameter->length_index].name,
+                            argument.length, NUMBER_IS_WRONG))
+        return;
     bool is_doubtful = may_stay_short(call, parameter);
     struct finding *finding = call_finding_as(call, RULE_BUFFER_OVERFLOW,
                                               is_doubtful ? SEVERITY_WARNING : SEVERITY_ERROR);
@@ -116,6 +122,10 @@ static bool validate(struct call *call, struct pointer_argument argument,
         if (result.is_in_one_storage && !storage->may_hold_blocks) {
             valid->low = storage->low;
             valid->high = storage->high;
+        } else if (result.is_in_one_storage) {
+            /* A pool, such as Python's. Heap blocks may come and go in its other pages. */
+            valid->low &= -(uintptr_t)PAGE_BYTES_MIN;
+            valid->high = roundup(valid->high, PAGE_BYTES_MIN);
         }
     } else if (result.fault == FAULT_OVERFLOW) {
         report_overflow(call, argument, storage);

@@ -31,10 +31,8 @@ static bool find(uintptr_t address, struct block *block)
 
 static bool find_freed(uintptr_t address, struct block *block)
 {
-    if (!tracking_is_active() || !blocks_find_freed(address, block))
-        return false;
-    block->is_quarantined = quarantine_holds(block, address);
-    return true;
+    return tracking_is_active() &&
+           (quarantine_find(address, block) || blocks_find_freed(address, block));
 }
 
 static void watch(const struct block *block, size_t bytes)

@@ -242,6 +242,17 @@ static heap_site freed_site_of(uintptr_t start)
     return PEEK(freed->inverted_start) == ~start ? PEEK(freed->site) : 0;
 }
 
+bool blocks_get_freed(uintptr_t start, size_t least, size_t limit, struct block *block)
+{
+    bool is_found = least < SMALL_LIMIT && read_detail(start, block) && block->start == start;
+    for (unsigned level = 0; !is_found && least >= SMALL_LIMIT && level < LEVEL_COUNT; level++)
+        is_found = read_record(record_at(start, level), true, block) && block->start == start &&
+                   least <= block->size && block->size < limit;
+    if (is_found)
+        block->freed_at = freed_site_of(start);
+    return is_found;
+}
+
 bool blocks_find_freed(uintptr_t address, struct block *block)
 {
     struct block small;

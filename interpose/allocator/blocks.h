@@ -12,6 +12,8 @@ void blocks_forget_fresh_pages(const struct block *block);
 
 /* The live block that starts here. */
 bool blocks_get(uintptr_t start, struct block *block);
+/* The freed block that started here, and had a size from `least` and below `limit`. */
+bool blocks_get_freed(uintptr_t start, size_t least, size_t limit, struct block *block);
 /* As in struct heap. */
 bool blocks_find(uintptr_t address, struct block *block);
 bool blocks_find_freed(uintptr_t address, struct block *block);

@@ -1,7 +1,8 @@
 #include "interpose/allocator/quarantine.h"
 
+#include "interpose/allocator/blocks.h"
 #include "interpose/allocator/next.h"
-#include "interpose/allocator/tracking.h"
+#include "interpose/allocator/shadow.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -26,22 +27,20 @@ static _Atomic uintptr_t slots[296];
 static atomic_uint turns[LENGTH_OF(rings)];
 _Atomic uint16_t quarantine_spent[1 << QUARANTINE_SITE_BITS];
 
-/* Sanitizers and valgrind have a quarantine of their own, and other tools would see a leak. */
-static bool may_keep(const struct block *block)
+/* The start of a large block inside the heap would keep the rest from being reused at its size. */
+static bool is_cheap_to_keep(const struct block *block)
 {
-    return tracking.heap.allocator == ALLOCATOR_GLIBC && !block->is_library &&
-           !tracking_is_inside_mpi() &&
-           (block->size <= WHOLE_BYTES_MAX || ((const size_t *)block->start)[-1] & GLIBC_IS_MAPPED);
+    return block->size <= WHOLE_BYTES_MAX || ((const size_t *)block->start)[-1] & GLIBC_IS_MAPPED;
 }
 
-bool quarantine_take(const struct block *block, const void *return_address)
+bool quarantine_take(const struct block *block, const void *return_address, bool may_keep)
 {
     if (!quarantine_has_budget(return_address))
         return false;
     _Atomic uint16_t *spent = quarantine_spent_at(return_address);
     size_t cost = (block->is_watched ? WATCHED_COST : COST) + block->size / BYTES_PER_COST;
     POKE(*spent, MIN(PEEK(*spent) + cost, UINT16_MAX));
-    if (!may_keep(block))
+    if (!may_keep || !is_cheap_to_keep(block))
         return false;
     int saved_errno = errno;
     void *kept = (void *)block->start;
@@ -58,26 +57,27 @@ bool quarantine_take(const struct block *block, const void *return_address)
     return true;
 }
 
-static _Atomic uintptr_t *slot_of(uintptr_t start)
-{
-    for (size_t i = 0; i < LENGTH_OF(slots); i++)
-        if (PEEK(slots[i]) == ~start)
-            return &slots[i];
-    return NULL;
-}
-
 void quarantine_evict(const void *pointer)
 {
-    uintptr_t expected = ~(uintptr_t)pointer;
-    /* The table of recent frees spares most blocks the search. */
-    bool was_freed = PEEK(shadow_freed_site((uintptr_t)pointer)->inverted_start);
-    _Atomic uintptr_t *slot = was_freed ? slot_of((uintptr_t)pointer) : NULL;
-    if (slot && atomic_compare_exchange_strong(slot, &expected, 0))
-        next.free((void *)pointer);
+    for (size_t i = 0; i < LENGTH_OF(slots); i++) {
+        uintptr_t expected = ~(uintptr_t)pointer;
+        if (PEEK(slots[i]) == expected && atomic_compare_exchange_strong(&slots[i], &expected, 0))
+            next.free((void *)pointer);
+    }
 }
 
-bool quarantine_holds(const struct block *block, uintptr_t address)
+bool quarantine_find(uintptr_t address, struct block *block)
 {
-    return (block->size <= WHOLE_BYTES_MAX || address - block->start < SMALL_LIMIT) &&
-           slot_of(block->start);
+    size_t least = 0;
+    for (const struct ring *ring = rings; ring < rings + LENGTH_OF(rings);
+         least = ring++->size_limit) {
+        for (unsigned i = ring->first; i < ring->first + ring->count; i++) {
+            uintptr_t start = ~PEEK(slots[i]), offset = address - start;
+            if (start <= address && offset < MIN(ring->size_limit, WHOLE_BYTES_MAX) &&
+                blocks_get_freed(start, least, ring->size_limit, block) &&
+                offset < (block->size <= WHOLE_BYTES_MAX ? block->size : SMALL_LIMIT))
+                return block->is_quarantined = true;
+        }
+    }
+    return false;
 }

@@ -21,9 +21,10 @@ static inline bool quarantine_has_budget(const void *return_address)
     return PEEK(*quarantine_spent_at(return_address)) != UINT16_MAX;
 }
 
-/* For a block that has left the table. False if the caller is to free it. */
-bool quarantine_take(const struct block *block, const void *return_address);
+/* For a block that has left the table. False if the caller is to free it. The budget is spent even
+ * without `may_keep`, which is only for blocks of glibc's allocator. */
+bool quarantine_take(const struct block *block, const void *return_address, bool may_keep);
 /* Frees the block now if it is here. The allocator then sees a second free for what it is. */
 void quarantine_evict(const void *pointer);
-/* Whether this address of a freed block is being kept. */
-bool quarantine_holds(const struct block *block, uintptr_t address);
+/* The block that is being kept at this address. */
+bool quarantine_find(uintptr_t address, struct block *block);

@@ -138,7 +138,10 @@ bool tracking_release(void *pointer, enum release_kind kind, struct caller calle
     if (!tracking_remove(pointer, kind, caller, &block))
         return false;
     tracking_mark_freed(block.start, block.size);
-    return !block.start || !quarantine_take(&block, caller.return_address);
+    /* Sanitizers and valgrind have a quarantine of their own, and other tools would see a leak. */
+    bool may_keep = tracking.heap.allocator == ALLOCATOR_GLIBC && !block.is_library &&
+                    !tracking_is_inside_mpi();
+    return !block.start || !quarantine_take(&block, caller.return_address, may_keep);
 }
 
 void tracking_stop(void)

@@ -56,6 +56,12 @@ struct repaint {
     uint32_t word;
 };
 
+/* A call that has sent unwritten data which did not matter. */
+struct spare_site {
+    const struct stack *stack;
+    unsigned count;
+};
+
 struct known_frame {
     const struct stack *stack;
     const void *call_frame;
@@ -74,7 +80,7 @@ struct thread_cache {
     struct valid_buffer valid_by_site[1 << BY_SITE_BITS];
     uint16_t scans_at_site[1 << SCAN_SITE_BITS];            /* saturating */
     const struct stack *unwritten_at[UNWRITTEN_SITE_COUNT]; /* recent errors */
-    uint8_t spares_at_site[1 << SPARE_SITE_BITS];           /* payloads whose gaps did not matter */
+    struct spare_site spare_sites[1 << SPARE_SITE_BITS];
     bool has_spares;
     VECTOR(struct repaint) repaints; /* of this call's buffers */
     struct valid_pointer pointers[1 << POINTER_BITS];

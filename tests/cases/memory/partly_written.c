@@ -1,6 +1,7 @@
 /* A gap in a payload is reported if it is missing data, and not if it is padding or spare room. */
 // ranks: 1
 // flags: -O0 | -O2
+// compiler: gcc | clang
 #include "case.h"
 
 #include <stddef.h>

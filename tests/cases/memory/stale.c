@@ -1,6 +1,7 @@
 /* A freed block is not given out again at once, and an offset must not split elements. */
 // ranks: 1
 // flags: -O0 | -O2
+// compiler: gcc | clang
 #include "case.h"
 
 #include <malloc.h>
