@@ -15,6 +15,21 @@
 /* Validation makes the release of a block slower, and outdates what is cached of other buffers. */
 enum { FULL_VALIDATIONS = 16 };
 
+_Thread_local struct recent_object pointers_recent_object;
+
+NOINLINE bool pointer_to_one_is_cached(const void *caller, const void *frame, unsigned index,
+                                       const void *pointer, size_t bytes)
+{
+    uint64_t changes = PEEK(heap->changes);
+    if (!pointer_is_known(caller, frame, index, pointer, (int64_t)bytes))
+        return false;
+    const struct valid_pointer *valid = pointer_entry(pointer_key(caller, frame, index, pointer));
+    if (valid->high != UINTPTR_MAX)
+        pointers_recent_object =
+            (struct recent_object){-valid->low, valid->high - valid->low, changes};
+    return true;
+}
+
 static unsigned index_of(const struct call *call, const struct parameter *parameter)
 {
     return parameter - call->function->parameters;

@@ -35,13 +35,27 @@ static ALWAYS_INLINE bool pointer_is_known(const void *caller, const void *frame
            valid->counted == PEEK(*valid->counter);
 }
 
+/* The object in which this thread last had one item: a loop goes through an array of requests. */
+extern _Thread_local struct recent_object {
+    uintptr_t minus_low; /* so that a leak checker sees no pointer */
+    size_t size;
+    uint64_t changes;
+} pointers_recent_object;
+
+bool pointer_to_one_is_cached(const void *caller, const void *frame, unsigned index,
+                              const void *pointer, size_t bytes);
+
 /* For one item. On the stack, the compiler has seen to its size. */
 static ALWAYS_INLINE bool pointer_to_one_is_known(const void *caller, const void *frame,
                                                   unsigned index, const void *pointer, size_t bytes)
 {
     enum { NEAR_STACK_BYTES = 1 << 20 };
-    return LIKELY((uintptr_t)pointer - (uintptr_t)frame < NEAR_STACK_BYTES) ||
-           pointer_is_known(caller, frame, index, pointer, (int64_t)bytes);
+    const struct recent_object *recent = &pointers_recent_object;
+    uintptr_t address = (uintptr_t)pointer, offset = address + recent->minus_low;
+    return address - (uintptr_t)frame < NEAR_STACK_BYTES || address < PAGE_BYTES_MIN ||
+           LIKELY(offset < recent->size && offset + bytes <= recent->size &&
+                  recent->changes == PEEK(heap->changes)) ||
+           pointer_to_one_is_cached(caller, frame, index, pointer, bytes);
 }
 
 /* The wrappers call this before the call's flow, unless all its pointers are known. */
