@@ -183,7 +183,7 @@ void near_miss_show_for(struct finding *finding, const struct arrival *arrival)
     OPERATION_EACH(receive, &node)
     {
         pair.receive = receive;
-        if (receive->kind == OPERATION_RECEIVE && count_differences(&pair) == 1 &&
+        if (pair.message && receive->kind == OPERATION_RECEIVE && count_differences(&pair) == 1 &&
             pair.difference > best.difference)
             best = pair;
     }

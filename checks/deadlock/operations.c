@@ -91,7 +91,9 @@ static void add_call(struct byte_buffer *state, const struct call *call, const s
     }
 }
 
-static void add_request(struct byte_buffer *state, const struct request *request, bool is_awaited)
+/* Its thread may be completing it meanwhile, but the record stays readable. */
+__attribute__((no_sanitize("thread"))) static void
+add_request(struct byte_buffer *state, const struct request *request, bool is_awaited)
 {
     if (!request || !request->object.copies || !request->is_active || request->is_done ||
         request->is_shared || !request->object.creator)

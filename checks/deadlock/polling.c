@@ -85,7 +85,8 @@ static void read_other_calls(struct poller *poller, const struct flight_thread *
     poller->position = flight->position;
 }
 
-static void count_if_pending(struct object *object, void *count)
+__attribute__((no_sanitize("thread"))) static void count_if_pending(struct object *object,
+                                                                    void *count)
 {
     const struct request *request = (const struct request *)object;
     *(uint64_t *)count += object->kind == OBJECT_REQUEST && object->copies && request->is_active &&
@@ -268,9 +269,9 @@ void polling_tick(void)
 
 static struct polling judge(const struct poller *poller)
 {
-    double seconds = poller && poller->since ? poller->seen_at - poller->since : 0;
-    if (seconds <= 0 || !poller->state.size || poller->thread->has_ended)
+    if (!poller || !poller->since || !poller->state.size || poller->thread->has_ended)
         return (struct polling){0};
+    double seconds = poller->seen_at - poller->since;
     double rate = (double)poller->polls_since / seconds;
     if (peers_clock() - poller->seen_at > SHORTEST_SILENCE + 2 / rate)
         return (struct polling){0};

@@ -103,12 +103,8 @@ static void report_stall(double seconds)
     if (!survey_is_chosen("stall", &round, seconds))
         return;
     struct survey survey = survey_take();
-    bool halts_on_error = options.halt_on_error;
-    if (options.halt_on_stall)
-        options.halt_on_error = false;
     if (stall_report(&survey) && options.halt_on_stall)
         end_job();
-    options.halt_on_error = halts_on_error;
     survey_free(&survey);
     rank_flush();
 }

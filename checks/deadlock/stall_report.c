@@ -59,7 +59,7 @@ static void reach(struct stall *stall, const struct node *waiter, int rank)
         PEERS_PUSH(list, node);
     }
     node->is_visited = true;
-    if (stall->culprits.count && node == stall->culprits.items[0] &&
+    if (waiter && stall->culprits.count && node == stall->culprits.items[0] &&
         (!stall->first_waiter || (longest_call(stall->first_waiter)->is_collective &&
                                   !longest_call(waiter)->is_collective)))
         stall->first_waiter = waiter;
@@ -164,16 +164,15 @@ static struct phrase describe_culprit(const json_t *answer, unsigned depth)
     const char *last_call = json_get_text(thread, "text");
     bool has_stack = json_array_size(json_object_get(thread, "stack"));
     const char *condition = json_get_text(answer, "condition");
+    place = has_stack    ? phrase_of(" at %s", place.text)
+            : *last_call ? phrase_of(" after %s", last_call)
+                         : phrase_of("%s", "");
     if (!json_is_true(json_object_get(answer, "answered")))
-        return phrase_of("%s%s%s%s", *condition ? "is " : "does not answer", condition,
-                         has_stack    ? " at "
-                         : *last_call ? " after "
-                                      : "",
-                         has_stack ? place.text : last_call);
+        return phrase_of("%s%s%s", *condition ? "is " : "does not answer", condition, place.text);
     if (!is_outside(thread))
-        return phrase_of("is busy with other MPI calls, now %s at %s",
-                         json_get_text(thread, "call"), place.text);
-    return phrase_of("is outside MPI%s%s at %s", *activity ? ", " : "", activity, place.text);
+        return phrase_of("is busy with other MPI calls, now %s%s", json_get_text(thread, "call"),
+                         has_stack ? place.text : "");
+    return phrase_of("is outside MPI%s%s%s", *activity ? ", " : "", activity, place.text);
 }
 
 /* Of a rank that waits, a thread that is at work may be the one to look at. */
@@ -314,6 +313,8 @@ static bool report(struct stall *stall)
         if (node->is_visited && survey_answer(stall->survey, node->rank))
             finding_add_rank(finding, node->rank);
     bool is_shown = !finding_is_suppressed(finding);
+    if (is_shown && options.halt_on_stall)
+        options.halt_on_error = false; /* that would call MPI; the caller ends the job */
     finding_emit(finding);
     return is_shown;
 }

@@ -34,8 +34,10 @@ static const char *const required_options[] = {
 
 /* VALGRIND_OPTS overrides these. */
 static const char *const default_options[] = {
-    "--track-origins=yes",           "--leak-check=full",     "--num-callers=40",
-    "--child-silent-after-fork=yes", "--read-inline-info=no", "--vgdb=no",
+    "--track-origins=yes",   "--leak-check=full",
+    "--num-callers=40",      "--child-silent-after-fork=yes",
+    "--read-inline-info=no", "--vgdb=no",
+    "--fair-sched=try", /* or a rank that polls would starve our watcher thread */
 };
 
 static bool is_relaunched(void)
