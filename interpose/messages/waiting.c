@@ -31,8 +31,9 @@ enum way {
  * complete at the sender long before it is here, so neither has a place in a proof. */
 static enum way way_of(const struct request *request, const struct match *match)
 {
-    enum descriptor descriptor =
-        request && request->call ? request->call->function->descriptor : DESCRIPTOR_GENERAL;
+    if (!request || !request->call)
+        return WAY_IN_LIBRARY;
+    enum descriptor descriptor = request->call->function->descriptor;
     if (descriptor == DESCRIPTOR_LOCAL_ACCESS || descriptor == DESCRIPTOR_RMA_ACCESS)
         return WAY_BY_TESTS;
     if (!match || match->is_opaque)
