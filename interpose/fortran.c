@@ -33,7 +33,7 @@ void *fortran_wrap(const char *symbol, void *next)
 static void call_with_ierror(const struct fortran_check *check, void **words)
 {
     typedef void *word;
-    int ierror;
+    static _Thread_local int ierror;
     unsigned place = check->function->fortran_count - 1;
     memmove(words + place + 1, words + place, (check->word_count - place - 1) * sizeof *words);
     words[place] = &ierror;

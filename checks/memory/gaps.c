@@ -83,7 +83,7 @@ static void judge_in_records(struct census *census, const struct gap *gap, bool 
     if (!member)
         return;
     if (!gaps->member_gaps) {
-        strcpy(gaps->member, name);
+        memcpy(gaps->member, name, strlen(name) + 1);
         gaps->first = gap->start;
         gaps->first.packed_offset += (int64_t)(member - low);
         gaps->first.address = member;

@@ -30,7 +30,8 @@ def write_ids(rows: dict[str, Row]) -> list[str]:
 
 
 def item_size(parameter: Parameter) -> str:
-    if not parameter.depth or parameter.is_callback or (parameter.base, parameter.depth) == ("void", 1):
+    is_untyped = parameter.base == "void" and parameter.depth == 1
+    if not parameter.depth or parameter.is_callback or is_untyped:
         return "0"
     row_length = parameter.dimensions.partition("]")[2]
     is_pointer = parameter.depth > 1 and not row_length

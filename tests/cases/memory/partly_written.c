@@ -42,7 +42,7 @@ static struct particle *particles(int filled, int has_id, int has_mass)
         if (has_mass)
             each->mass = 4;
         each->neighbour_count = each->neighbours[0] = 1;
-        strcpy(each->name, "ion");
+        memcpy(each->name, "ion", sizeof "ion");
     }
     return all;
 }
@@ -82,7 +82,7 @@ static void spare_room(void)
     send(written_but(19, 1, 20), 64, MPI_DOUBLE);
 
     char *text = malloc(256);
-    strcpy(text, "input.dat");
+    memcpy(text, "input.dat", sizeof "input.dat");
     send(text, 256, MPI_CHAR);
 
     /* Of this block, nothing tells the layout. */
