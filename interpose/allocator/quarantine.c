@@ -13,7 +13,15 @@ enum {
     COST = 256,
     WATCHED_COST = 16,
     BYTES_PER_COST = 1024,
-    GLIBC_IS_MAPPED = 2, /* a bit of the word before the block */
+};
+
+/* glibc keeps a word before each block: the distance to the next, and these bits. */
+enum {
+    GLIBC_FOLLOWS_USED = 1,
+    GLIBC_IS_MAPPED = 2,
+    GLIBC_BITS = 7,
+    GLIBC_STEP = 16,
+    GLIBC_SLACK_MAX = 128
 };
 
 /* Together they keep at most 11 MiB. */
@@ -27,10 +35,19 @@ static _Atomic uintptr_t slots[296];
 static atomic_uint turns[LENGTH_OF(rings)];
 _Atomic uint16_t quarantine_spent[1 << QUARANTINE_SITE_BITS];
 
-/* The start of a large block inside the heap would keep the rest from being reused at its size. */
-static bool is_cheap_to_keep(const struct block *block)
+/* If the words around a block are overwritten, glibc must get it now, so that it aborts at the line
+ * where it would without us. And the start of a large block inside the heap would keep the rest
+ * from being reused at its size. */
+static bool suits_quarantine(const struct block *block)
 {
-    return block->size <= WHOLE_BYTES_MAX || ((const size_t *)block->start)[-1] & GLIBC_IS_MAPPED;
+    size_t word = ((const size_t *)block->start)[-1], step = word & ~(size_t)GLIBC_BITS;
+    if (word & GLIBC_IS_MAPPED)
+        return step - block->size < PAGE_BYTES_MIN + GLIBC_SLACK_MAX;
+    if (block->size > WHOLE_BYTES_MAX || step - block->size > GLIBC_SLACK_MAX || step % GLIBC_STEP)
+        return false;
+    size_t following = ((const size_t *)(block->start + step))[-1];
+    return following % GLIBC_STEP == (following & GLIBC_BITS) && following & GLIBC_FOLLOWS_USED &&
+           following >= GLIBC_STEP && following <= UINT32_MAX;
 }
 
 bool quarantine_take(const struct block *block, const void *return_address, bool may_keep)
@@ -40,7 +57,7 @@ bool quarantine_take(const struct block *block, const void *return_address, bool
     _Atomic uint16_t *spent = quarantine_spent_at(return_address);
     size_t cost = (block->is_watched ? WATCHED_COST : COST) + block->size / BYTES_PER_COST;
     POKE(*spent, MIN(PEEK(*spent) + cost, UINT16_MAX));
-    if (!may_keep || !is_cheap_to_keep(block))
+    if (!may_keep || !suits_quarantine(block))
         return false;
     int saved_errno = errno;
     void *kept = (void *)block->start;
