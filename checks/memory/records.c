@@ -97,8 +97,9 @@ static uintptr_t find_member(const struct source_type *type, uintptr_t start, ui
             found = find_member(type->element, at, low, high, name, size);
         return found;
     }
+    /* A char or a short that was written may equal its part of the paint by chance. */
     if (type->kind != TYPE_STRUCT)
-        return low <= start && start + type->size <= high ? start : 0;
+        return type->size >= sizeof(int) && low <= start && start + type->size <= high ? start : 0;
     size_t length = strlen(name);
     for (const struct member *member = type->members; member < type->members + type->member_count;
          member++) {

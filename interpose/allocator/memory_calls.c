@@ -33,9 +33,11 @@ static bool is_writable(uintptr_t address, struct mapping *mapping)
 
 static void repaint_range(const struct run *run, uintptr_t low, uintptr_t high, void *context)
 {
-    (void)run;
     struct repainting *repainting = context;
     uint32_t word = repainting->repaint->word;
+    /* A word of characters may match by chance though some of them were written. */
+    if (word == PAINT_SPARE && run->basic->size < sizeof word)
+        return;
     if (repainting->repaint->buffer.access != ACCESS_WRITE &&
         !is_writable(low, &repainting->mapping))
         return;

@@ -32,6 +32,8 @@ struct paint paint_choose(void)
     uint32_t seed = hash_mix((uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec) >> 32;
     /* Far from the default NaN and from INT_MAX, both of which programs use. */
     uint32_t word = (0x7ff90000 + seed % 0x20000) & ~PAINT_FREE_BITS;
+    /* Its first byte is no letter and no small number, which the program might store there. */
+    word = (word & ~0x40U) | 0x80;
     struct paint paint = {{word, word | PAINT_SECOND}};
     memcpy(&paint_pair, paint.words, sizeof paint_pair);
     page_bytes = getpagesize();
