@@ -4,15 +4,13 @@
 #include "base/arch/arch.h"
 #include "base/files.h"
 #include "base/macros.h"
+#include "base/perf_event.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -53,32 +51,20 @@ static bool sample_if_blocked(int thread_id, struct thread_sample *sample)
     return read_task_file(thread_id, "syscall", after, sizeof after) && strcmp(before, after) == 0;
 }
 
-static size_t ring_bytes(void)
-{
-    return (size_t)(1 + RING_PAGES) * getpagesize();
-}
-
 static struct perf_event_mmap_page *ring_open(int thread_id)
 {
     struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
-                                    .size = sizeof event,
                                     .config = PERF_COUNT_SW_CPU_CLOCK,
                                     .sample_period = PERIOD_NANOSECONDS,
                                     .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
                                     .sample_regs_user = ARCH_PERF_FP_SP_PC,
-                                    .sample_stack_user = SAMPLE_COPY_BYTES,
-                                    .exclude_kernel = true,
-                                    .exclude_hv = true};
-    /* A seccomp filter may punish the call with death. */
-    int file = prctl(PR_GET_SECCOMP) > 0 ? -1
-                                         : (int)syscall(SYS_perf_event_open, &event, thread_id, -1,
-                                                        -1, PERF_FLAG_FD_CLOEXEC);
+                                    .sample_stack_user = SAMPLE_COPY_BYTES};
+    int file = perf_event_open(&event, thread_id, -1);
     if (file < 0)
         return NULL;
-    /* The mapping keeps the event. It is writable, so that no sample overwrites the first. */
-    void *ring = mmap(NULL, ring_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    struct perf_event_mmap_page *ring = perf_ring_map(file, RING_PAGES);
     close(file);
-    return ring == MAP_FAILED ? NULL : ring;
+    return ring;
 }
 
 static bool ring_read(const struct perf_event_mmap_page *ring)
@@ -90,9 +76,11 @@ static bool ring_read(const struct perf_event_mmap_page *ring)
         uint64_t copied;
     } *record = (const void *)((const char *)ring + getpagesize());
     if (!__atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) ||
-        record->header.type != PERF_RECORD_SAMPLE || record->header.size != sizeof *record)
+        record->header.type != PERF_RECORD_SAMPLE || record->header.size > sizeof *record)
         return false;
-    state = (struct thread_state){record->pc, record->sp, record->fp, .copied = record->copied};
+    /* The copy is shorter near the end of the address space, and its length follows it. */
+    uint64_t copied = ((const uint64_t *)record)[record->header.size / sizeof copied - 1];
+    state = (struct thread_state){record->pc, record->sp, record->fp, .copied = copied};
     memcpy(state.stack, record->stack, sizeof state.stack);
     return true;
 }
@@ -153,7 +141,7 @@ static void timer_open(struct sampler *sampler, int thread_id)
 static void sampler_close(const struct sampler *sampler)
 {
     if (sampler->ring)
-        munmap(sampler->ring, ring_bytes());
+        perf_ring_unmap(sampler->ring);
     if (!sampler->signal_number)
         return;
     syscall(SYS_timer_delete, sampler->timer);

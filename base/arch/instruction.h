@@ -1,0 +1,34 @@
+/* Reads machine code, to learn what an instruction that hit a watchpoint did. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __x86_64__
+/* perf_event_open's mask of the general registers, and where three of them come in a sample. */
+#define ARCH_PERF_ALL_REGISTERS 0xff01ff
+enum { ARCH_SAMPLED_REGISTERS = 17, ARCH_SAMPLED_FP = 6, ARCH_SAMPLED_SP = 7, ARCH_SAMPLED_PC = 8 };
+#endif
+
+/* A compiler may load a value before it knows that the program wants it. */
+enum load_use {
+    LOAD_UNUSED,   /* or it is only one of the choices of a conditional move */
+    LOAD_DOUBTFUL, /* a branch or a mask comes before any use of it */
+    LOAD_USED,
+};
+
+struct arch_access {
+    uintptr_t instruction;
+    uintptr_t address; /* with `bytes`, as much as is known to have been accessed */
+    unsigned bytes;
+    bool is_store;
+    enum load_use use;
+    bool
+        uses_all_bytes; /* else it may have been widened over bytes that the program does not use */
+    bool may_poll;      /* the value is tested, or kept where it may be tested later */
+};
+
+/* The access to the byte `watched` that left these sampled registers. `function` is the start of
+ * the code that holds it. False if it is not understood, or is masked. */
+bool arch_access_of_hit(const uint64_t *registers, uintptr_t function, uintptr_t watched,
+                        struct arch_access *access);
