@@ -4,6 +4,7 @@
 #include "base/options.h"
 
 struct options options = {.level = LEVEL_FULL,
+                          .watchpoints = true,
                           .known_issues = true,
                           .error_exitcode = 66,
                           .stall_timeout = 300,
@@ -18,6 +19,9 @@ const struct option_row option_table[] = {
      "run each rank, and nothing else, under memcheck"},
     {"library-errors", OPTION_SWITCH, RANKS, &options.library_errors, NULL, NULL,
      "under memcheck, also show the MPI library's own errors"},
+    {"watchpoints", OPTION_SWITCH, RANKS, &options.watchpoints, NULL, "yes",
+     "find loads and stores of pending buffers and windows with hardware watchpoints; =no leaves "
+     "those to other tools"},
     {"verify", OPTION_SWITCH, RANKS, &options.verify, NULL, NULL,
      "check the MPI library's results too"},
     {"enable", OPTION_LIST, BOTH | OPTION_REPEATS, &options.enable, "RULE,..", NULL,

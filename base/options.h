@@ -18,7 +18,7 @@ enum { STATUS_UNCHECKED = 125 };
 struct options {
     enum level level;
     bool verify;
-    bool valgrind;
+    bool valgrind, watchpoints;
     bool halt_on_error, halt_on_stall;
     bool known_issues, expect_errors;
     bool library_errors; /* under valgrind, also show the MPI library's own errors */

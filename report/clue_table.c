@@ -15,6 +15,8 @@ const struct clue_row clue_table[] = {
     {TOO_EARLY, CLUE_FOLLOWS, .kind = CLUE_UNFINISHED, SAME_CALL, "*started here"},
     {"rma-race", CLUE_FOLLOWS, .kind = CLUE_UNFINISHED, SAME_CALL, "conflicting*"},
     {TOO_EARLY, CLUE_SHARES, .kind = "pending", SAME_SITE, "*started here"},
+    {"buffer-in-use", CLUE_EXPLAINS, .kind = "early read", SAME_SITE, "*started here"},
+    {"uninit-payload", CLUE_FOLLOWS, .kind = "early read", SAME_SITE, "started here"},
     {"unreceived-message", CLUE_EXPLAINS, .kind = "near miss", SAME_CALL, "*"},
     {"pending-request", CLUE_FOLLOWS, .kind = "near miss", SAME_CALL},
 

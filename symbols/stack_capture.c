@@ -62,6 +62,7 @@ struct cache {
     bool is_busy; /* the unwinder or a signal handler may come back here */
     bool is_under_valgrind;
     unsigned next_victim;
+    int *cleared_at_miss;
     /* By call site, the entry that was found last. Each is compared in full, so any may be here. */
     const struct cache_entry *latest[1 << LATEST_BITS];
     /* More of each key's hash, so that a search touches only the entry that it wants. 0 if free. */
@@ -230,6 +231,8 @@ static bool entry_complete(struct cache_entry *entry)
 static const struct stack *cache_fill(struct cache *cache, struct cache_key key)
 {
     struct cache_entry fresh = {.key = key};
+    if (cache->cleared_at_miss)
+        *cache->cleared_at_miss = 0;
     if (entry_complete(&fresh)) {
         struct position at = position_of(key);
         unsigned way = 0;
@@ -240,6 +243,14 @@ static const struct stack *cache_fill(struct cache *cache, struct cache_key key)
         cache->entries[way][at.set] = fresh;
     }
     return fresh.stack;
+}
+
+void stack_clear_at_new_stack(int *counter)
+{
+    if (!thread_cache)
+        cache_create();
+    if (thread_cache != &no_cache)
+        thread_cache->cleared_at_miss = counter;
 }
 
 static __attribute__((noinline)) const struct stack *capture_slowly(const void *return_address,

@@ -22,6 +22,9 @@ static inline struct stack_record *stack_record_of(const struct stack *stack)
  * only in their scripts are different pointers with equal `frames`. */
 const struct stack *stack_with_script(const struct stack *native, const struct stack *script);
 
+/* From now on, `*counter` is set to 0 when this thread captures a stack that it has not cached. */
+void stack_clear_at_new_stack(int *counter);
+
 enum { STACK_MAX_FRAMES = 2 * STACK_MAX_DEPTH };
 
 /* Counts through the stack's own frames and then its script's. False past their end. */

@@ -1,6 +1,6 @@
 /* buffer-in-use, as far as the contents of a pending buffer show it. A buffer that MPI only reads
- * must keep its checksum. The library may deliver to the buffer of an MPI_Get at any time, but
- * changes each byte once, so a byte that changes twice was also written by the program. */
+ * must keep its checksum. The library may deliver to the buffer of a get or a receive at any time,
+ * but changes each byte once, so a byte that changes twice was also written by the program. */
 #include "checks/overlap/overlap.h"
 
 #include "base/options.h"
@@ -11,6 +11,7 @@
 #include "state/lifecycle.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* A read of a page that was never touched costs a fault of its own, on top of that of the get. So
  * a sweep through memory enters each page by a write, which changes nothing. */
@@ -28,6 +29,7 @@ void byte_watch_begin(struct byte_watch *watch, const struct call *call,
                       const struct buffer *buffer)
 {
     watch->length = 0;
+    watch->is_rewritten = false;
     watch->changed = 0;
     struct region region = {buffer->address, buffer->count, buffer->type};
     uintptr_t low, high;
@@ -44,8 +46,15 @@ void byte_watch_begin(struct byte_watch *watch, const struct call *call,
         memcpy(watch->seen, (const void *)low, watch->length);
 }
 
-/* Looks at the watched bytes again. True if one has now changed twice. */
-static NOINLINE bool rewrites_found(struct pending_buffer *pending)
+void byte_watch_begin_receive(struct pending_buffer *pending)
+{
+    pending->is_simple = false;
+    pending->watch =
+        (struct byte_watch){.length = MIN(pending->high - pending->low, WATCHED_BYTES)};
+    memcpy(pending->watch.seen, (const void *)pending->low, pending->watch.length);
+}
+
+NOINLINE void byte_watch_look(struct pending_buffer *pending)
 {
     struct byte_watch *watch = &pending->watch;
     char now[WATCHED_BYTES];
@@ -54,9 +63,8 @@ static NOINLINE bool rewrites_found(struct pending_buffer *pending)
     for (unsigned i = 0; i < watch->length; i++)
         changed |= (uint32_t)(now[i] != watch->seen[i]) << i;
     memcpy(watch->seen, now, watch->length);
-    bool is_rewritten = watch->changed & changed;
+    watch->is_rewritten |= (watch->changed & changed) != 0;
     watch->changed |= changed;
-    return is_rewritten;
 }
 
 static NOINLINE uint64_t hash_of(const struct pending_buffer *pending)
@@ -94,9 +102,19 @@ void overlap_pending_begins(struct pending_buffer *pending)
     pending->has_checksum = true;
 }
 
+static void report_late_store(const struct pending_buffer *pending, const struct stack *stack)
+{
+    struct finding *finding = overlap_touch_finding(pending, 0, true, SEVERITY_ERROR, stack);
+    if (finding)
+        finding_emit(finding);
+}
+
 static COLD void report_change(struct call *call, struct pending_buffer *pending)
 {
     pending->is_reported = true;
+    struct seen_store store = overlap_store_behind_change(pending);
+    if (store.stack && store.is_late)
+        report_late_store(pending, store.stack);
     /* The call that completes the operation is not itself at fault. */
     struct finding *finding =
         finding_begin(RULE_BUFFER_IN_USE, call->function->name, call_stack(call));
@@ -107,17 +125,20 @@ static COLD void report_change(struct call *call, struct pending_buffer *pending
                     pending->function->name, call->function->name);
     finding_detail(finding, "%s: %s", pending->parameter,
                    signature_text(pending->region.type, pending->region.count, text));
+    finding_related(finding, "written here", THIS_RANK, store.stack);
     finding_related(finding, "pending operation started here", THIS_RANK, pending->stack);
-    finding_help(finding, "leave the buffer alone until the operation completes; --valgrind shows "
-                          "the line that wrote it");
+    finding_help(finding, "leave the buffer alone until the operation completes%s",
+                 store.stack ? "" : "; --valgrind shows the line that wrote it");
     owner_note_at(finding, call, pending->low);
     finding_emit(finding);
 }
 
 void overlap_check_watched(struct call *call, struct pending_buffer *pending)
 {
-    if (pending->watch.length && !pending->is_gone && !pending->is_reported &&
-        rewrites_found(pending))
+    if (!pending->watch.length || pending->is_gone || pending->is_reported)
+        return;
+    byte_watch_look(pending);
+    if (pending->watch.is_rewritten)
         report_change(call, pending);
 }
 

@@ -30,6 +30,30 @@ void byte_watch_begin(struct byte_watch *watch, const struct call *call,
 /* Each time that the library may have delivered to a watched buffer, or is about to. */
 void overlap_check_watched(struct call *call, struct pending_buffer *pending);
 
+/* The same for a contiguous receive that has just begun. A look only notes what has changed, so it
+ * may be taken inside PENDING_EACH. */
+void byte_watch_begin_receive(struct pending_buffer *pending);
+void byte_watch_look(struct pending_buffer *pending);
+
+/* The USAGE_BITs of the buffers that the program may not store to, or load from. */
+unsigned overlap_usages_closed_to(bool is_store);
+/* False if an access to this buffer may be right, or follows from another finding. */
+bool overlap_may_blame(const struct pending_buffer *pending);
+/* For the program's access at `stack` to the byte at `address`. The caller emits it, unless NULL.
+ */
+struct finding *overlap_touch_finding(const struct pending_buffer *pending, uintptr_t address,
+                                      bool is_store, enum severity severity,
+                                      const struct stack *stack);
+
+/* A store to a buffer that MPI only reads does no harm unless it changes the data. So it is kept,
+ * for the finding about a change to a buffer of the same site. */
+struct seen_store {
+    const struct stack *stack; /* or NULL */
+    bool is_late;              /* that finding was made without it */
+};
+void overlap_note_store(const struct pending_buffer *pending, const struct stack *stack);
+struct seen_store overlap_store_behind_change(const struct pending_buffer *pending);
+
 /* Part of overlap_check_buffers, in alias.c. */
 void overlap_check_alias(struct call *call, const struct call *described);
 

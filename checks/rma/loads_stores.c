@@ -1,7 +1,7 @@
 #include "checks/rma/loads_stores.h"
 
 #include "base/thread_block.h"
-#include "checks/report.h"
+#include "checks/overlap/overlap.h"
 #include "checks/rma/races/races.h"
 #include "report/rank.h"
 #include "state/datatype/intersection.h"
@@ -13,7 +13,6 @@
 #include "state/thread.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sys/param.h>
 
 enum { KNOWN_RANGES = 8, WINDOW_VISITS = 16, PENDING_VISITS = 256, NEARBY_BYTES = 4096 };
@@ -44,42 +43,17 @@ static void exclude(struct uniform_range *range, const struct pending_buffer *pe
     range->high = MIN(range->high, next);
 }
 
-static COLD void report_touched(const struct program_access *access,
-                                const struct pending_buffer *pending, uintptr_t first_touched)
-{
-    struct finding *finding = finding_begin(RULE_BUFFER_IN_USE, NULL,
-                                            stack_capture(access->return_address, access->frame));
-    if (!finding)
-        return;
-    finding_message(finding, "the program %s a buffer that a pending %s owns",
-                    access->is_store ? "writes to" : "reads", pending->function->name);
-    struct element element;
-    if (region_element_holding(pending->region, first_touched, &element))
-        finding_detail(finding, "%s: element %" PRId64 " (%s), which MPI may still %s",
-                       pending->parameter, element.index, element.basic->name,
-                       pending->access & ACCESS_WRITE ? "write" : "read");
-    finding_related(finding, "pending operation started here", THIS_RANK, pending->stack);
-    if (pending->is_rma)
-        finding_help(finding, "first complete the call locally: flush it, wait for its request, or "
-                              "close its epoch");
-    finding_emit(finding);
-}
-
 /* Reports the access if it touches a pending buffer, and else narrows the range to exclude them
  * all. False if it gave up, after looking at `limit` of them. */
 static bool scan_pending_buffers(const struct program_access *access, struct uniform_range *range,
                                  int limit)
 {
-    unsigned usages = USAGE_BIT(USAGE_WRITTEN) | USAGE_BIT(USAGE_RMA_WRITTEN);
-    if (access->is_store)
-        usages |= USAGE_BIT(USAGE_READ) | USAGE_BIT(USAGE_RMA_READ);
     uintptr_t low = access->address, high = low + access->size, first_touched = 0;
     struct pending_buffer touched = {0};
-    PENDING_EACH (pending, usages, range->low, range->high) {
+    PENDING_EACH (pending, overlap_usages_closed_to(access->is_store), range->low, range->high) {
         if (limit-- == 0)
             return false;
-        bool has_left_scope = pending->frame_slot && *pending->frame_slot != pending->frame_return;
-        if (pending->is_partitioned || pending->is_reported || pending->is_gone || has_left_scope)
+        if (!overlap_may_blame(pending))
             continue;
         if (pending->low < high && low < pending->high &&
             region_intersects_range(pending->region, low, high, &first_touched)) {
@@ -90,7 +64,11 @@ static bool scan_pending_buffers(const struct program_access *access, struct uni
         exclude(range, pending, low, high);
     }
     if (touched.function) {
-        report_touched(access, &touched, first_touched);
+        struct finding *finding =
+            overlap_touch_finding(&touched, first_touched, access->is_store, SEVERITY_ERROR,
+                                  stack_capture(access->return_address, access->frame));
+        if (finding)
+            finding_emit(finding);
         *range = (struct uniform_range){low, high, 0, range->is_window};
     }
     return true;
@@ -165,7 +143,7 @@ static void note_loaded(int64_t low, int64_t high)
 static void record_loop(const struct access_record *bare)
 {
     int64_t bytes = bare->high - bare->low;
-    if (bare->kind == RECORD_READ && bytes <= FLAG_ARRAY_MAX_BYTES)
+    if (bare->kind == RECORD_READ && !bare->is_sampled && bytes <= FLAG_ARRAY_MAX_BYTES)
         note_loaded(bare->low, bare->high);
     struct access_record record = *bare;
     record.origin = lifecycle.world_rank;
@@ -187,6 +165,13 @@ static void record_loop(const struct access_record *bare)
         record.clock = clock_retain(order_process.known);
         rma_history_add(owner, &record);
     }
+}
+
+void loads_stores_add_sample(const struct access_record *bare)
+{
+    lock_acquire(&order_lock);
+    record_loop(bare);
+    lock_release(&order_lock);
 }
 
 static void record_ended_loops(void)

@@ -6,6 +6,10 @@
 
 void loads_stores_connect(struct instrument_link *link);
 
+/* For an access that a watchpoint saw since the last MPI call. The record has only its bytes, kind,
+ * source and stack. */
+void loads_stores_add_sample(const struct access_record *bare);
+
 void loads_stores_record_loops(void);
 
 /* Turns the loads and stores so far into records. Call it under order_lock before anything that

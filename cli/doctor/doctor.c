@@ -95,6 +95,7 @@ int doctor_main(int argc, char **argv)
     json_t *libraries = libraries_examine(launch_line);
     diagnosis_heading("This machine");
     valgrind_examine();
+    watchpoints_examine();
     resources_examine(cpus_examine(launch_line));
 
     static struct merge merge;

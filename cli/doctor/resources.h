@@ -4,3 +4,4 @@
 /* `ranks` is how many will run on this host. */
 void resources_examine(long ranks);
 void valgrind_examine(void);
+void watchpoints_examine(void);

@@ -3,6 +3,7 @@
 #include "checks/memory/memory.h"
 #include "checks/overlap/overlap.h"
 #include "interpose/valgrind/valgrind.h"
+#include "interpose/watchpoints/watching.h"
 #include "state/lifecycle.h"
 #include "state/rma/records/loops.h"
 
@@ -24,6 +25,8 @@ static inline void check_beginning(struct pending_buffer *pending)
     memory_pending_begins(pending);
     if (UNLIKELY(loads_stores_are_watched) && !pending->is_partitioned)
         uniform_ranges_expire();
+    if (watching_is_awake())
+        watching_offer(pending);
 }
 
 NOINLINE void buffers_begin_pending(struct call *call, struct pending_buffer **owner)
@@ -85,7 +88,7 @@ HOT_STEP void buffers_begin_pending_one(struct call *call, struct region region,
     if (UNLIKELY(lifecycle.is_under_valgrind ||
                  !(pending = pending_buffer_try_add(owner, call, region, access))))
         buffers_begin_pending(call, owner);
-    else if (UNLIKELY(!pending->is_simple || loads_stores_are_watched))
+    else if (UNLIKELY(!pending->is_simple || loads_stores_are_watched || watching_is_awake()))
         check_beginning_in_full(pending);
     else if (access == ACCESS_READ)
         overlap_pending_begins(pending);

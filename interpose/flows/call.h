@@ -6,6 +6,7 @@
 #include "checks/lifecycle/lifecycle.h"
 #include "checks/threads/threads.h"
 #include "interpose/valgrind/valgrind.h"
+#include "interpose/watchpoints/watching.h"
 #include "state/bindings.h"
 #include "state/lifecycle.h"
 #include "state/recorder.h"
@@ -38,6 +39,8 @@ static ALWAYS_INLINE bool call_begin_as(struct call *call, enum call_shape shape
     POKE(thread->current, call);
     recorder_note_call(thread, call, shape);
 
+    if (watching_is_awake())
+        watching_enter_mpi(call);
     if (UNLIKELY(lifecycle.is_under_valgrind))
         valgrind_enter_mpi(call);
     if (UNLIKELY(!lifecycle_mpi_is_usable()))
@@ -75,6 +78,8 @@ static ALWAYS_INLINE void call_end(struct call *call)
     if (UNLIKELY(call->result | call->awaits_outcome) && !call->is_untimely)
         call_handle_failure(call);
     threads_leave(call);
+    if (UNLIKELY(--watching_countdown <= 0))
+        watching_leave_mpi(call);
     if (UNLIKELY(lifecycle.is_under_valgrind))
         valgrind_leave_mpi(call);
     recorder_set_open_call(call->thread, 0);

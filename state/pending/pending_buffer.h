@@ -27,10 +27,11 @@ enum buffer_usage {
 
 enum { WATCHED_BYTES = 32 };
 
-/* The first bytes of the buffer of an MPI_Get, as they were at the last look. */
+/* The first bytes of the buffer of an MPI_Get or a receive, as they were at the last look. */
 struct byte_watch {
     uint8_t length;
-    uint32_t changed; /* a bit for each byte */
+    bool is_rewritten; /* a byte has changed twice */
+    uint32_t changed;  /* a bit for each byte */
     char seen[WATCHED_BYTES];
 };
 

@@ -8,6 +8,7 @@ import pytest
 from support import case, verdict
 from support.job import run_guarded
 from support.paths import CASES
+from support.watchpoints import has_watchpoints
 
 
 def pytest_collect_file(file_path, parent):
@@ -39,7 +40,10 @@ class CaseRun(pytest.Item):
     def runtest(self):
         run = self.run
         for program in run.words("needs") + run.words("compiler"):
-            if program not in case.STANDARDS and not shutil.which(program):
+            if program == "watchpoints":
+                if not has_watchpoints():
+                    pytest.skip("no hardware watchpoints")
+            elif program not in case.STANDARDS and not shutil.which(program):
                 pytest.skip(f"{program} is not installed")
         with tempfile.TemporaryDirectory() as scratch:
             job = run_guarded(

@@ -98,4 +98,4 @@ def test_a_signal_ends_the_wait(any_mpi, start):
 def test_a_job_ends_without_a_debugger_in_time_or_if_it_is_correct(
         any_mpi, guard, option, word, status):
     job = guard([*any_mpi.launch(2), any_mpi.compile(SOURCE, flags=["-O0"]), word], [option])
-    assert job.status == status and job.report["complete"] and not job.report["notes"]
+    assert job.status == status and job.report["complete"] and not job.notes

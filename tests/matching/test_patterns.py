@@ -32,7 +32,7 @@ def play(mpi, guard, seed, rounds, *fault):
 @pytest.mark.parametrize("seed", range(SEEDS or 4))
 def test_a_correct_pattern_is_silent(mpi, guard, seed):
     job = play(mpi, guard, seed, 150)
-    assert (job.status, job.rules, job.report.get("notes", [])) == (0, [], []), job
+    assert (job.status, job.rules, job.notes) == (0, [], []), job
 
 
 @pytest.mark.parametrize("seed", range(SEEDS or len(FAULTS)))

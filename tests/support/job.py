@@ -44,6 +44,11 @@ class Job:
     def rules(self):
         return sorted(finding["rule"] for finding in self.findings)
 
+    @property
+    def notes(self):
+        """Without the one that depends on whether the machine has watchpoints."""
+        return [note for note in self.report["notes"] if "hardware watchpoints" not in str(note)]
+
     def __str__(self):
         return (f"$ {shlex.join(self.command)}\n[status {self.status}]\n"
                 f"--- stdout\n{self.stdout[-4000:]}--- stderr\n{self.stderr[-12000:]}")

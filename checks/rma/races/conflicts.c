@@ -104,7 +104,8 @@ static bool is_polling(const struct access_record *plain, const struct access_re
         !epoch_is_passive(remote->epoch) || remote->high - remote->low > FLAG_MAX_BYTES)
         return false;
     /* Whether another rank of a shared window has called it is not known here. */
-    if (!plain->window->has_synced_memory && plain->origin == lifecycle.world_rank)
+    if (!plain->window->has_synced_memory && !plain->may_poll &&
+        plain->origin == lifecycle.world_rank)
         return false;
     if (plain->kind == RECORD_READ)
         return plain->high - plain->low <= FLAG_ARRAY_MAX_BYTES;

@@ -87,6 +87,9 @@ COLD void race_report(const struct race *race)
     bool blames_a = order_blames(race->pair.a, race->pair.b);
     const struct access_record *subject = blames_a ? race->pair.a : race->pair.b;
     const struct access_record *other = blames_a ? race->pair.b : race->pair.a;
+    /* The loads of the flag that orders them may well have hit no watchpoint. */
+    if (race->pair.unless && (subject->is_sampled || other->is_sampled))
+        return;
     if (race->conflict != CONFLICT_ORDERING && repeats_an_error(subject->stack, !race->pair.unless))
         return;
     /* With that hint the program gave the order up, and either result is a defined one. */

@@ -50,6 +50,8 @@ struct access_record {
     uint8_t kind, source, epoch, op;
     bool fetches : 1;
     bool is_nocheck : 1;
+    bool is_sampled : 1;     /* a load or store that hit a watchpoint; most others are unseen */
+    bool may_poll : 1;       /* such an access, which may be that of a flag */
     bool pays_for_clock : 1; /* the history counts its clock's memory with this record */
 };
 
