@@ -75,11 +75,17 @@ RULE(RMA_BOUNDS, "rma-bounds", ERROR, ON,
 RULE(RMA_RACE, "rma-race", ERROR, ON,
      "Conflicting one-sided accesses are not ordered",
      "put a flush, unlock or fence between the accesses")
+RULE(IO_RACE, "io-race", ERROR, ON,
+     "Conflicting accesses to a file are not ordered",
+     "call MPI_File_sync, MPI_Barrier and MPI_File_sync between the accesses")
+RULE(STALE_FILE_TAIL, "stale-file-tail", WARNING, ON,
+     "A file is written from its start, and the end of an older, longer one remains",
+     "MPI_MODE_CREATE does not truncate: call MPI_File_set_size(fh, 0), or delete the file first")
 RULE(COLLECTIVE_MISMATCH, "collective-mismatch", ERROR, ON,
      "Ranks disagree on a collective call",
      "make the same collective calls, in the same order, on every rank")
 RULE(TYPE_MISMATCH, "type-mismatch", ERROR, ON,
-     "Type signatures disagree between ranks",
+     "Type signatures disagree between ranks, or with a file's view",
      "describe the same sequence of basic types on both sides")
 RULE(TRUNCATION, "truncation", ERROR, ON,
      "A message is longer than its receive",

@@ -180,6 +180,8 @@ struct local_access {
     MPI_Comm comm;
     MPI_File file_handle;
     struct file *file;
+    int64_t view_position;       /* where it starts in the view's data; see interpose/files/ */
+    struct file_access *pending; /* in a request's copy: its record, until it is complete */
     MPI_Status *status; /* ours, if the program ignores it; NULL if the function has none */
     MPI_Status own_status;
 };

@@ -145,6 +145,9 @@ void files_check_view(struct general *general)
 void files_record_view(struct general *general)
 {
     const struct datatype *etype = datatypes_model_of(general, ARG_etype);
-    if (general->file)
-        general->file->etype_size = etype && !general->call.has_error ? etype->size : 0;
+    if (!general->file)
+        return;
+    datatype_release(general->file->etype);
+    general->file->etype = etype && etype->size > 0 && !general->call.has_error ? etype : NULL;
+    datatype_retain(general->file->etype);
 }

@@ -3,6 +3,7 @@
 #include "checks/requests/requests.h"
 #include "generated/steps.h"
 #include "interpose/allocator/memory_calls.h"
+#include "interpose/files/files.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
@@ -57,6 +58,8 @@ void local_access_begin(struct local_access *access)
         access->status = &access->own_status;
     call_check_buffers(call, call);
     call_forward(call);
+    if (access->file)
+        files_before_access(access);
     if (level_is_full() && access->file && call->function->flags & FUNCTION_COLLECTIVE)
         matching_before_collective(call, access->file->peers);
 }
@@ -86,6 +89,8 @@ void local_access_end(struct local_access *access)
         }
         if (level_is_full() && access->file && call->function->flags & FUNCTION_COLLECTIVE)
             matching_after_collective(call);
+        if (access->file)
+            files_after_access(access);
         request_launch(call);
     }
     call_end(call);
@@ -96,5 +101,6 @@ void split_collective_record_end(struct general *general)
     if (!general->file)
         return;
     general->file->split_function = NULL;
+    files_end_access(general->file, &general->file->split_access);
     buffers_end_pending(&general->call, &general->file->split_buffers, RECEIVED_EVERYTHING);
 }

@@ -3,6 +3,7 @@
 #include "checks/handles/handles.h"
 #include "interpose/allocator/memory_calls.h"
 #include "interpose/errors/errors.h"
+#include "interpose/files/files.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
@@ -28,6 +29,8 @@ static NOINLINE void check(struct general *general)
         memory_before_general(general);
     call_forward(call);
     rma_before_general(general);
+    if (general->file)
+        files_before_general(general);
     if (general->freed)
         lifetime_begin_free(general->freed, call);
     if (steps->prepare)
@@ -55,6 +58,8 @@ static void record(struct general *general)
     if (level_is_full())
         matching_after_general(general);
     rma_after_general(general);
+    if (call->function->subject == OBJECT_FILE)
+        files_after_general(general);
     if (call_succeeded(call))
         recorder_after_general(general);
     if (call_succeeded(call) && !call->is_unsound) {

@@ -1,6 +1,7 @@
 #include "interpose/flows/requests.h"
 
 #include "checks/verify/verify.h"
+#include "interpose/files/files.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/messages/matching.h"
 #include "interpose/windows/windows.h"
@@ -48,6 +49,9 @@ static NOINLINE void finish_any_kind(struct call *call, struct request *request,
     if (descriptor == DESCRIPTOR_RMA_ACCESS || descriptor == DESCRIPTOR_COLLECTIVE ||
         (transfer && transfer->is_partitioned))
         rma_request_completed(call, request);
+    if (descriptor == DESCRIPTOR_LOCAL_ACCESS)
+        files_end_access(request->descriptor->local_access.file,
+                         &request->descriptor->local_access.pending);
     if (UNLIKELY(options.verify))
         verify_request_completed(call, request, status);
     if (UNLIKELY(duplicates_communicator(request->call)))

@@ -5,6 +5,7 @@
 #include "checks/watch/watcher.h"
 #include "generated/steps.h"
 #include "interpose/errors/errors.h"
+#include "interpose/files/files.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/messages/matching.h"
@@ -40,6 +41,7 @@ static void close_world(struct call *call)
     if (level_is_full())
         matching_finalize(call);
     rma_finalize(call);
+    files_finalize(call);
     if (options.verify)
         verify_finalize(call);
     quarantine_end();

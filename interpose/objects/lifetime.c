@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "checks/verify/verify.h"
+#include "interpose/files/files.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/messages/matching.h"
 #include "interpose/windows/windows.h"
@@ -33,6 +34,8 @@ static NOINLINE void dispose(struct object *object)
         struct request *request = (struct request *)object;
         buffers_abandon(&request->pending_buffers);
         if (request->call) {
+            if (request->call->function->descriptor == DESCRIPTOR_LOCAL_ACCESS)
+                files_end_access(NULL, &request->descriptor->local_access.pending);
             struct object *pinned[REQUEST_MAX_PINNED];
             request_descriptor_release(request, pinned);
             for (size_t index = 0; index < REQUEST_MAX_PINNED; index++)
@@ -40,6 +43,7 @@ static NOINLINE void dispose(struct object *object)
         }
     } else if (object->kind == OBJECT_FILE) {
         buffers_abandon(&((struct file *)object)->split_buffers);
+        files_record_destroyed((struct file *)object);
     } else if (object->kind == OBJECT_MESSAGE) {
         object_unpin((struct object *)((struct message *)object)->communicator);
     }

@@ -3,6 +3,7 @@
 #include "interpose/order/piggyback.h"
 
 #include "interpose/windows/order_steps.h"
+#include "state/files/contacts.h"
 #include "state/lifecycle.h"
 #include "state/order/calls.h"
 #include "state/transport/piggyback.h"
@@ -16,6 +17,8 @@ static void load(struct call *call, struct byte_buffer *into)
         rma_announce_locks();
     lock_acquire(&order_lock);
     bool has_everyone = has_windows && rma_before_clock_leaves(call, into);
+    if (contacts_are_noted())
+        contacts_note_leaving(call);
     order_write_call(into, call, has_everyone);
     if (has_windows)
         rma_after_clock_left(call);
@@ -53,7 +56,12 @@ static void unload(struct call *call, const MPI_Status *status, const void *byte
     order_process.now += takes_order;
     if (has_windows)
         rma_after_clock_arrived(call, status, takes_order, bytes != NULL);
+    if (contacts_are_noted() && takes_order)
+        contacts_note_arrived(call, status, bytes != NULL);
+    bool ends_watch = contacts_are_noted() && contacts_end_watch();
     lock_release(&order_lock);
+    if (ends_watch)
+        clock_piggyback_stop(contacts_group_of(MPI_COMM_SELF));
 }
 
 static const struct piggyback piggyback = {.load = load,

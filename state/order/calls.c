@@ -48,14 +48,15 @@ static bool flows_only(const struct call *call, bool inwards)
     return inwards == (spreads != (collective->root == call->communicator->rank));
 }
 
+/* MPI_File_sync is collective, but ROMIO's waits for no other rank. */
 bool call_gives_order(const struct call *call)
 {
-    return !flows_only(call, true);
+    return !flows_only(call, true) && !call_is(call, FN_File_sync);
 }
 
 bool call_takes_order(const struct call *call)
 {
-    return !flows_only(call, false);
+    return !flows_only(call, false) && !call_is(call, FN_File_sync);
 }
 
 void order_write_call(struct byte_buffer *into, const struct call *call, bool has_everyone)
