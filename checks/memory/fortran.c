@@ -74,6 +74,7 @@ void fortran_check_arrays(struct call *call, void *const *arguments)
             is_array ? *(const int *)arguments[parameter->length_index] : 1,
             parameter->kind ? sizeof(int) : sizeof(MPI_Status),
             "element",
+            NULL,
             NULL};
         if (!parameter->kind && is_array) {
             argument.items = "column";

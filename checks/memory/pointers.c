@@ -7,6 +7,7 @@
 #include "state/bindings.h"
 #include "state/descriptors.h"
 #include "state/lifecycle.h"
+#include "state/objects/request.h"
 #include "state/thread.h"
 
 #include <inttypes.h>
@@ -53,6 +54,17 @@ static bool may_stay_short(const struct call *call, const struct parameter *para
            parameter->kind != OBJECT_REQUEST && parameter->length_index >= 0;
 }
 
+static size_t count_active_requests(const struct completion *completion)
+{
+    size_t active = 0;
+    for (int i = 0; i < completion->count; i++) {
+        const struct request *request =
+            (const void *)object_find_live(OBJECT_REQUEST, HANDLE_VALUE(completion->handles[i]));
+        active += request && request->is_active;
+    }
+    return active;
+}
+
 static struct phrase reason_for_length(const struct call *call, struct pointer_argument argument)
 {
     const struct parameter *parameter = argument.parameter;
@@ -72,14 +84,16 @@ static COLD void report_overflow(struct call *call, struct pointer_argument argu
         number_is_unwritten(call, call->function->parameters[parameter->length_index].name,
                             argument.length, NUMBER_IS_WRONG))
         return;
+    uintptr_t low = (uintptr_t)argument.pointer;
+    size_t room = low < storage->high ? (storage->high - low) / argument.item_size : 0;
     bool is_doubtful = may_stay_short(call, parameter);
+    if (is_doubtful && argument.completion && count_active_requests(argument.completion) <= room)
+        return;
     struct finding *finding = call_finding_as(call, RULE_BUFFER_OVERFLOW,
                                               is_doubtful ? SEVERITY_WARNING : SEVERITY_ERROR);
     if (!finding)
         return;
     char text[STORAGE_TEXT_SIZE];
-    uintptr_t low = (uintptr_t)argument.pointer;
-    size_t room = low < storage->high ? (storage->high - low) / argument.item_size : 0;
     bool is_read = is_input(parameter) || (parameter->kind && parameter->is_array);
     const char *verb = is_read                                  ? "reads"
                        : is_doubtful || argument.item_size == 1 ? "may write"
@@ -211,7 +225,7 @@ static bool check_string(struct call *call, const struct parameter *parameter, c
     struct storage storage;
     struct block block;
     if (!pointers_check_argument(
-            call, (struct pointer_argument){parameter, text, 1, 1, "character", NULL}))
+            call, (struct pointer_argument){parameter, text, 1, 1, "character", NULL, NULL}))
         return false;
     if ((uintptr_t)text < PAGE_BYTES_MIN || lifecycle.is_under_valgrind || call->has_error ||
         !thread_cache_get() ||
@@ -236,10 +250,12 @@ bool pointers_check_array(struct call *call, const void *field, int64_t length)
         return true;
     if (parameter->item_size == 1 && parameter->is_const)
         return check_string(call, parameter, pointer);
+    bool is_completion = call->function->descriptor == DESCRIPTOR_COMPLETION;
     return pointers_check_argument(
         call, (struct pointer_argument){parameter, pointer, length, parameter->item_size,
                                         parameter->item_size == 1 ? "character" : "element",
-                                        parameter->length_name});
+                                        parameter->length_name,
+                                        is_completion ? (struct completion *)call : NULL});
 }
 
 bool pointers_check_blocks(struct call *call, const struct buffer *buffer)

@@ -72,7 +72,8 @@ struct pointer_argument {
     int64_t length;
     size_t item_size;
     const char *items;
-    const char *constant; /* that gives the length, or NULL */
+    const char *constant;                /* that gives the length, or NULL */
+    const struct completion *completion; /* the call, if it is a wait or test in C */
 };
 
 bool pointers_check_argument(struct call *call, struct pointer_argument argument);

@@ -46,6 +46,9 @@ ALWAYS_INLINE void match_add_send_step(const struct match *match, struct transfe
                                        bool depends_on_timing)
 {
     bool is_synchronous = transfer->send_mode == SEND_SYNCHRONOUS;
+    if (UNLIKELY(history.recorded < history.tested_until) &&
+        transfer->call.function->flags & (FUNCTION_NONBLOCKING | FUNCTION_PERSISTENT))
+        depends_on_timing = true;
     if (!is_synchronous && (transfer->send_mode != SEND_STANDARD || depends_on_timing))
         return;
     struct step *step = history_add(

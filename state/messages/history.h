@@ -95,14 +95,13 @@ static ALWAYS_INLINE struct step *history_add(struct call *call, enum step_kind 
     step->stack = stack;
     step->peer = peer;
     step->kind = (uint8_t)kind;
-    step->depends_on_timing = history.recorded <= history.tested_until;
-    step->is_wildcard = step->is_new_site = false;
+    step->depends_on_timing = step->is_wildcard = step->is_new_site = false;
     if (UNLIKELY(history.recent_stacks[stack->hash % HISTORY_RECENT_STACKS] != stack))
         step->is_new_site = history_note_stack(stack);
     return step;
 }
 
-/* Without buffering that test might have failed, and the program have done something else first.
+/* Without buffering that test might have failed, and the program have put off its next waits.
  * Only while one thread calls MPI. */
 static inline void history_note_tested_send(void)
 {

@@ -20,11 +20,19 @@ static void completions(void)
     free(statuses);
 
     int done, few[2], enough[3];
+    for (int tag = 0; tag < 3; tag++)
+        MPI_Irecv(NULL, 0, MPI_INT, 0, tag, MPI_COMM_SELF, &requests[tag]);
+    MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF);
     if (fixed())
         MPI_Waitsome(3, requests, &done, enough, MPI_STATUSES_IGNORE);
     else
         // expect: buffer-overflow warning "array_of_indices" "`few`"
         MPI_Waitsome(3, requests, &done, few, MPI_STATUSES_IGNORE);
+    /* Only two can complete now. */
+    MPI_Send(NULL, 0, MPI_INT, 0, 1, MPI_COMM_SELF);
+    MPI_Waitsome(3, requests, &done, few, MPI_STATUSES_IGNORE);
+    MPI_Send(NULL, 0, MPI_INT, 0, 2, MPI_COMM_SELF);
+    MPI_Wait(&requests[2], MPI_STATUS_IGNORE);
 
     MPI_Request *list = allocate(3 * sizeof *list, sizeof *list);
     for (int i = 0; i < 3; i++) {
