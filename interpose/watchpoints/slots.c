@@ -8,8 +8,9 @@
 #include <sys/param.h>
 
 enum {
-    NEW_SITE_PASSES = 8,
-    EAGER_BYTES = 64, /* of one buffer, after which it is watched in ever fewer passes */
+    NEW_SITE_BYTES = 8,
+    NEW_BUFFERS_BYTES = 64, /* of a site, after which its unwatched buffers are no longer new */
+    EAGER_BYTES = 64,       /* of one buffer, after which it is watched in ever fewer passes */
     SKIPS_MAX = 256,
     WINDOW_TURN_CALLS = 32,
     BUFFER_TURN_CALLS = 128,
@@ -62,15 +63,15 @@ static bool claim(struct slots *slots, struct watch watch, struct slot slot)
 
 static bool offer(struct slots *slots, const struct candidate *candidate, enum admission admission)
 {
-    uint32_t *passes = &slots->site_passes[hash_slot((uintptr_t)candidate->site, SITE_BITS)];
-    bool is_new = *passes < NEW_SITE_PASSES;
-    if (admission != ADMIT_ALL && !(admission == ADMIT_NEW_SITES ? is_new : *passes == 0))
-        return false;
+    uint32_t *site_bytes = &slots->site_bytes[hash_slot((uintptr_t)candidate->site, SITE_BITS)];
     uint64_t key = hash_pair((uintptr_t)candidate->site, (uintptr_t)candidate->region.address);
     struct buffer_history *history = &slots->buffers[key >> (64 - BUFFER_BITS)];
     /* A site may have a new buffer in each pass, and must not start anew each time. */
     if (history->key != (uint32_t)key)
-        *history = (struct buffer_history){(uint32_t)key, *passes / NEW_SITE_PASSES, 0};
+        *history = (struct buffer_history){(uint32_t)key, *site_bytes / NEW_BUFFERS_BYTES, 0};
+    bool is_new = *site_bytes <= NEW_SITE_BYTES || history->bytes_watched == 0;
+    if (admission != ADMIT_ALL && !(admission == ADMIT_NEW_SITES ? is_new : *site_bytes == 0))
+        return false;
     if (history->passes_to_skip) {
         history->passes_to_skip--;
         return false;
@@ -84,11 +85,11 @@ static bool offer(struct slots *slots, const struct candidate *candidate, enum a
         if (region_element_at(candidate->region,
                               nth_index(n, count, candidate->is_window) * candidate->unit,
                               &element))
-            has_slot |=
-                claim(slots, (struct watch){(uintptr_t)element.address, candidate->ignores_loads},
-                      (struct slot){history, place, slots->calls, candidate->is_window});
+            has_slot |= claim(
+                slots, (struct watch){(uintptr_t)element.address, candidate->ignores_loads},
+                (struct slot){history, site_bytes, place, slots->calls, candidate->is_window});
     }
-    *passes += has_slot;
+    *site_bytes = MAX(*site_bytes, has_slot);
     if (has_slot && is_new)
         slots->last_new_site = slots->calls;
     return has_slot;
@@ -164,6 +165,7 @@ void slots_expire(struct slots *slots, enum admission admission)
                                                is_pending(address)))
             continue;
         slot->history->bytes_watched++;
+        ++*slot->site_bytes;
         unsigned rounds = MIN(slot->history->bytes_watched / EAGER_BYTES, SKIPS_MAX);
         slot->history->passes_to_skip = MIN(rounds * rounds, SKIPS_MAX);
         slots->watches[i] = (struct watch){0};

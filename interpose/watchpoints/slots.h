@@ -15,12 +15,13 @@ struct slots {
     struct watch watches[WATCHPOINTS_MAX];
     struct slot {
         struct buffer_history *history;
+        uint32_t *site_bytes;
         unsigned place; /* in the order of claims: the highest gives way */
         uint64_t since;
         bool is_window;
     } slots[WATCHPOINTS_MAX];
     unsigned next_window;
-    uint32_t site_passes[1 << SITE_BITS]; /* in which the site got a slot */
+    uint32_t site_bytes[1 << SITE_BITS]; /* that were watched; 0 until the site gets a slot */
     struct buffer_history {
         uint32_t key;
         uint32_t bytes_watched, passes_to_skip;

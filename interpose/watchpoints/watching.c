@@ -25,7 +25,7 @@ static const double call_price = 0.2e-6, system_call_price = 3e-6, hit_price = 1
 /* Some processors copy memory slowly while a watchpoint is on. */
 static const double price_of_running_second = 0.05;
 
-enum { NAP_CALLS = 128, CALLS_AFTER_NEW_SITE = 64, THREADS_MAX = 8, OPENINGS_MAX = 64 };
+enum { NAP_CALLS = 128, CALLS_AFTER_NEW_SITE = 256, THREADS_MAX = 8, OPENINGS_MAX = 64 };
 
 struct watching {
     bool is_refused; /* so receive buffers are only looked at */
