@@ -69,16 +69,20 @@ static bool offer(struct slots *slots, const struct candidate *candidate, enum a
     /* A site may have a new buffer in each pass, and must not start anew each time. */
     if (history->key != (uint32_t)key)
         *history = (struct buffer_history){(uint32_t)key, *site_bytes / NEW_BUFFERS_BYTES, 0};
-    bool is_new = *site_bytes <= NEW_SITE_BYTES || history->bytes_watched == 0;
-    if (admission != ADMIT_ALL && !(admission == ADMIT_NEW_SITES ? is_new : *site_bytes == 0))
+    bool is_new =
+        *site_bytes <= NEW_SITE_BYTES || (history->bytes_watched == 0 && !candidate->is_window);
+    /* The last reserve is for what nothing else would find. */
+    bool is_unseen = *site_bytes == 0 && !candidate->ignores_loads;
+    if (admission < (is_unseen ? ADMIT_UNSEEN_SITES : is_new ? ADMIT_NEW_SITES : ADMIT_ALL))
         return false;
     if (history->passes_to_skip) {
         history->passes_to_skip--;
         return false;
     }
     int64_t count = MAX(region_bytes(candidate->region) / candidate->unit, 1);
+    unsigned wanted = admission == ADMIT_ALL ? slots->count : 2;
     bool has_slot = false;
-    for (unsigned n = history->bytes_watched, end = n + MIN(slots->count, count); n < end; n++) {
+    for (unsigned n = history->bytes_watched, end = n + MIN(wanted, count); n < end; n++) {
         struct element element;
         /* A send's checksum finds a store anyway, and lacks only its line. */
         unsigned place = candidate->ignores_loads ? 3 * n + 1 : 2 * n;
@@ -110,12 +114,13 @@ bool slots_offer_buffer(struct slots *slots, const struct pending_buffer *pendin
 /* Needs order_lock. Its region is empty if the window has no memory here. */
 static struct candidate next_window(struct slots *slots)
 {
-    const struct rma_window *rma = rma_windows;
-    for (unsigned i = 0; rma && i < slots->next_window; i++)
-        rma = rma->next;
-    slots->next_window = rma && rma->next ? slots->next_window + 1 : 0;
-    if (!rma || rma->is_freed)
+    const struct interval_node *span =
+        intervals_first(&rma_window_spans, slots->next_window, UINTPTR_MAX)
+            ?: intervals_first(&rma_window_spans, 0, UINTPTR_MAX);
+    if (!span)
         return (struct candidate){0};
+    slots->next_window = span->high;
+    const struct rma_window *rma = CONTAINER_OF(span, struct rma_window, span);
     const struct window *window = rma->window;
     struct region region = {window->base, window->bytes, datatype_byte()};
     if (rma->attachments && rma->attachments->live.count) {
@@ -131,6 +136,8 @@ static struct candidate next_window(struct slots *slots)
 
 void slots_offer_window(struct slots *slots, enum admission admission)
 {
+    if (admission < ADMIT_NEW_SITES)
+        return;
     lock_acquire(&order_lock);
     struct candidate candidate = next_window(slots);
     lock_release(&order_lock);
@@ -160,9 +167,10 @@ void slots_expire(struct slots *slots, enum admission admission)
         const struct slot *slot = &slots->slots[i];
         uintptr_t address = slots->watches[i].address;
         uint64_t age = slots->calls - slot->since;
-        if (!address || (slot->is_window ? age < WINDOW_TURN_CALLS && is_in_window(address)
+        if (!address || (slot->is_window ? age < WINDOW_TURN_CALLS &&
+                                               admission >= ADMIT_NEW_SITES && is_in_window(address)
                                          : (age < BUFFER_TURN_CALLS || admission == ADMIT_ALL) &&
-                                               is_pending(address)))
+                                               admission != ADMIT_NONE && is_pending(address)))
             continue;
         slot->history->bytes_watched++;
         ++*slot->site_bytes;

@@ -20,7 +20,7 @@ struct slots {
         uint64_t since;
         bool is_window;
     } slots[WATCHPOINTS_MAX];
-    unsigned next_window;
+    uintptr_t next_window;               /* the address from which to look for one */
     uint32_t site_bytes[1 << SITE_BITS]; /* that were watched; 0 until the site gets a slot */
     struct buffer_history {
         uint32_t key;
@@ -29,7 +29,7 @@ struct slots {
 };
 
 /* Which sites may have a slot. */
-enum admission { ADMIT_UNSEEN_SITES, ADMIT_NEW_SITES, ADMIT_ALL };
+enum admission { ADMIT_NONE, ADMIT_UNSEEN_SITES, ADMIT_NEW_SITES, ADMIT_ALL };
 
 /* True if it got a slot. With `is_one_byte`, only its first byte is a candidate. */
 bool slots_offer_buffer(struct slots *slots, const struct pending_buffer *pending,

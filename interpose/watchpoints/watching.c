@@ -17,20 +17,23 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* A thread earns credit as time passes, and spends it on watching; all in seconds. Prices are
- * fixed, since a thread that loses its processor has not spent anything. */
-static const double earning_rate = 0.002, full_credit = 10e-3, credit_to_wake = 0.3e-3;
-static const double debt_for_new_sites = 20e-3, debt_max = 50e-3;
-static const double call_price = 0.2e-6, system_call_price = 3e-6, hit_price = 15e-6;
+/* A thread earns credit as time passes, and spends it on watching; all in seconds. For new sites it
+ * may go into debt, and beyond that it has a reserve for the first pass of each. */
+static const double earning_rate = 0.002, full_credit = 5e-3, credit_to_wake = 0.3e-3;
+static const double debt_for_new_sites = 3e-3, debt_max = 50e-3, full_reserve = 4e-3;
+static const double call_price = 0.3e-6, hit_price = 15e-6;
+/* System calls are timed, but a thread that loses its processor in one has spent nothing. */
+static const double system_call_price_max = 20e-6;
 /* Some processors copy memory slowly while a watchpoint is on. */
 static const double price_of_running_second = 0.05;
 
-enum { NAP_CALLS = 128, CALLS_AFTER_NEW_SITE = 256, THREADS_MAX = 8, OPENINGS_MAX = 64 };
+enum { NAP_CALLS = 256, CALLS_AFTER_NEW_SITE = 256, THREADS_MAX = 8, OPENINGS_MAX = 64 };
 
 struct watching {
     bool is_refused; /* so receive buffers are only looked at */
     bool is_resting, is_in_call;
-    double credit, accounted_at, timer_started_at;
+    double credit, reserve, spent, accounted_at, timer_started_at;
+    double cpu_time, cpu_time_read_at;
     struct watchpoints points;
     struct slots slots;
     struct watch_hit hit;
@@ -98,6 +101,7 @@ static COLD struct watching *start(void)
     own->is_refused = refusal;
     own->slots.count = refusal ? WATCHPOINTS_MAX : own->points.count;
     own->credit = full_credit;
+    own->reserve = full_reserve;
     own->accounted_at = peers_clock();
     return own;
 }
@@ -106,19 +110,46 @@ static enum admission admission_of(const struct watching *watching)
 {
     return !watching->is_resting                    ? ADMIT_ALL
            : watching->credit > -debt_for_new_sites ? ADMIT_NEW_SITES
-                                                    : ADMIT_UNSEEN_SITES;
+           : watching->reserve > 0                  ? ADMIT_UNSEEN_SITES
+                                                    : ADMIT_NONE;
+}
+
+/* No less than the CPU time that the thread has had since the account was settled. That clock needs
+ * a system call, so it is read at most once in a millisecond. */
+static double busy_seconds(struct watching *watching, double now)
+{
+    double seconds = now - watching->accounted_at, before = watching->cpu_time;
+    struct timespec time;
+    if (now - watching->cpu_time_read_at < 1e-3 || clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time))
+        return seconds;
+    watching->cpu_time = (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    watching->cpu_time_read_at = now;
+    return MIN(seconds, watching->cpu_time - before);
 }
 
 static void settle_account(struct watching *watching)
 {
     double now = peers_clock(), seconds = now - watching->accounted_at;
-    double credit = watching->credit + seconds * earning_rate -
-                    (watching->points.is_running ? seconds * price_of_running_second : 0) -
-                    (double)watching->points.system_calls * system_call_price;
-    watching->points.system_calls = 0;
-    watching->accounted_at = now;
+    double busy = busy_seconds(watching, now);
+    bool uses_reserve = admission_of(watching) < ADMIT_NEW_SITES;
+    double earned = seconds * earning_rate / (uses_reserve ? 2 : 1);
+    double credit = watching->credit + earned - (uses_reserve ? 0 : watching->spent) -
+                    (watching->points.is_running ? busy * price_of_running_second : 0);
+    watching->reserve =
+        MIN(watching->reserve + earned - (uses_reserve ? watching->spent : 0), full_reserve);
     watching->credit = MIN(MAX(credit, -debt_max), full_credit);
     watching->is_resting = credit < (watching->is_resting ? credit_to_wake : 0);
+    watching->accounted_at = now;
+    watching->spent = 0;
+}
+
+/* Those that were made since the account was settled. */
+static void charge_system_calls(struct watching *watching)
+{
+    double most = (double)watching->points.system_calls * system_call_price_max;
+    double taken = most > 0 ? peers_clock() - watching->accounted_at : 0;
+    watching->spent += MIN(taken, most);
+    watching->points.system_calls = 0;
 }
 
 /* Without watchpoints, a store still shows if it makes a byte change twice. */
@@ -141,7 +172,7 @@ static void take_hits(struct watching *watching, struct call *call)
         look_at_receives(&watching->slots);
     watching->hits.blamed = NULL;
     while (watchpoints_take_hit(&watching->points, &watching->hit)) {
-        watching->credit -= call ? 2 * hit_price : hit_price;
+        watching->spent += call ? 2 * hit_price : hit_price;
         if (call)
             hits_judge(&watching->hits, &watching->hit, call);
     }
@@ -174,6 +205,7 @@ COLD void watching_enter_mpi(struct call *call)
     if (watching->points.is_running && may_block(call)) {
         settle_account(watching);
         watchpoints_pause(&watching->points);
+        charge_system_calls(watching);
     }
 }
 
@@ -217,16 +249,20 @@ static int leave_mpi(struct watching *watching)
     slots_expire(slots, admission_of(watching));
     if (!watching->is_refused && has_windows())
         slots_offer_window(slots, admission_of(watching));
-    if (slots_are_empty(slots)) {
+    bool is_idle = slots_are_empty(slots);
+    if (is_idle) {
         watchpoints_pause(&watching->points);
-        if (watching->is_resting && slots->calls - slots->last_new_site > CALLS_AFTER_NEW_SITE)
-            return NAP_CALLS + (int)hash_slot(slots->calls, 7);
     } else if (!watching->is_refused && !run(watching)) {
         stop(watching); /* the next new site opens them again */
         return 0;
     }
-    watching->credit -= call_price;
-    return 0;
+    charge_system_calls(watching);
+    watching->spent += call_price;
+    bool awaits_next_pass = admission_of(watching) >= ADMIT_NEW_SITES &&
+                            slots->calls - slots->last_new_site <= CALLS_AFTER_NEW_SITE;
+    return is_idle && watching->is_resting && !awaits_next_pass
+               ? NAP_CALLS + (int)hash_slot(slots->calls, 7)
+               : 0;
 }
 
 COLD void watching_leave_mpi(struct call *call)
@@ -244,5 +280,5 @@ COLD void watching_leave_mpi(struct call *call)
     if (own || (has_windows() && start()))
         watching_countdown = leave_mpi(own);
     else if (!python_is_present) /* whose stacks do not wake it */
-        watching_countdown = NAP_CALLS;
+        watching_countdown = INT_MAX;
 }
