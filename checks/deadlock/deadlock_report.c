@@ -1,5 +1,6 @@
 /* The finding for a proven deadlock. */
-#include "checks/deadlock/causes.h"
+#include "checks/deadlock/near_miss.h"
+#include "checks/deadlock/wait_text.h"
 #include "checks/deadlock/proof.h"
 #include "state/transport/stack_dictionary.h"
 
@@ -11,10 +12,10 @@ static void show_node(struct finding *finding, struct graph *graph, const struct
     unsigned count = 0;
     EDGE_EACH (edge, node)
         if (*edge->text && graph_edge_is_stuck(graph, node, edge) && count++ < MAX_EDGES_SHOWN)
-            causes_show_edge(finding, graph, node, edge);
+            wait_text_show_edge(finding, graph, node, edge);
     if (count > MAX_EDGES_SHOWN)
         finding_detail(finding, "  and for %u more", count - MAX_EDGES_SHOWN);
-    causes_show_operations(finding, node);
+    wait_text_show_operations(finding, node);
     STATE_EACH (struct blocked_call, call, node, STATE_CALL)
         if (call != primary)
             finding_related(finding,
@@ -70,7 +71,7 @@ COLD void deadlock_report(struct graph *graph)
     if (miss.difference)
         near_miss_show(finding, &miss, true);
     bool has_cause =
-        causes_show_gone_on(finding, graph, &knot, !miss.difference) || miss.difference;
+        wait_text_show_gone_on(finding, graph, &knot, !miss.difference) || miss.difference;
     (has_cause ? finding_detail : finding_message)(finding, "%s",
                                                    describe_cycle(knot.items, length).text);
     VECTOR_EACH (node, &knot) {

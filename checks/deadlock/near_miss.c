@@ -1,6 +1,7 @@
-/* Finds the message that a receive was probably meant to take. */
+#include "checks/deadlock/near_miss.h"
+
+#include "checks/argument_source.h"
 #include "checks/background.h"
-#include "checks/deadlock/causes.h"
 #include "state/lifecycle.h"
 #include "state/transport/stack_dictionary.h"
 

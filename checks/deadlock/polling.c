@@ -2,22 +2,14 @@
 
 #include "checks/deadlock/hints.h"
 #include "checks/deadlock/operations.h"
+#include "checks/deadlock/progress.h"
 #include "checks/deadlock/proof.h"
-#include "report/flight/layout.h"
-#include "state/lifecycle.h"
-#include "state/objects/request.h"
-#include "state/objects/table.h"
 #include "state/thread.h"
 
-#include <sys/resource.h>
 #include <sys/time.h>
 
-enum { MAX_POLLS_DESCRIBED = 8, VALGRIND_SLOWDOWN = 50 };
+enum { MAX_POLLS_DESCRIBED = 8 };
 
-/* Processor time, in seconds, that a loop may use and still do no work. The first covers an
- * interpreter's loop, and the kernel's share is that of a library that polls sockets or yields. */
-static const double TIME_PER_CALL = 10e-6, TIME_PER_REQUEST = 0.2e-6, TIME_PER_SLEEP = 200e-6;
-static const double KERNEL_TIME_PER_CALL = 100e-6;
 static const double SHORTEST_SILENCE = 1; /* after which a thread has stopped polling */
 
 struct poller {
@@ -26,11 +18,7 @@ struct poller {
 
     /* The thread's own. A window is the time from one tick to the next. */
     unsigned tick, asked;
-    bool has_communicated;
-    uint64_t position; /* in its flight recorder */
-    uint64_t polls, requests, signature;
-    int most_complete;
-    struct rusage usage;
+    struct progress progress;
     struct wait_edges draft;
     uint64_t drafted[MAX_POLLS_DESCRIBED];
     int draft_count;
@@ -69,80 +57,6 @@ static NOINLINE struct poller *enrol(const struct thread *thread)
     return own;
 }
 
-static bool communicates(const struct function *function)
-{
-    return function->descriptor != DESCRIPTOR_GENERAL || function->flags & FUNCTION_COLLECTIVE ||
-           function->id == FN_Pready || function->id == FN_Pready_range ||
-           function->id == FN_Pready_list;
-}
-
-/* The recorder's ring has all calls but tests, probes and queries. */
-static void read_other_calls(struct poller *poller, const struct flight_thread *flight)
-{
-    poller->has_communicated |= flight->position - poller->position > FLIGHT_RING_LENGTH;
-    for (uint64_t at = poller->position; at < flight->position && !poller->has_communicated; at++)
-        poller->has_communicated = communicates(flight->calls[at % FLIGHT_RING_LENGTH].function);
-    poller->position = flight->position;
-}
-
-__attribute__((no_sanitize("thread"))) static void count_if_pending(struct object *object,
-                                                                    void *count)
-{
-    const struct request *request = (const struct request *)object;
-    *(uint64_t *)count += object->kind == OBJECT_REQUEST && object->copies && request->is_active &&
-                          !request->is_known_complete;
-}
-
-/* Changes when a request completes, a message arrives, or another thread makes a call. So a test
- * that succeeds need not tell us. */
-static uint64_t sign_progress(const struct poller *poller)
-{
-    uint64_t pending = 0, others = 0;
-    lock_acquire(&table_lock);
-    table_visit(count_if_pending, &pending);
-    lock_release(&table_lock);
-    for (const struct thread *thread = thread_first(); thread; thread = thread->next)
-        if (thread != poller->thread)
-            others += __atomic_load_n(&thread->flight->position, __ATOMIC_RELAXED);
-    peers_lock();
-    uint64_t stamp = pairing_last_stamp;
-    peers_unlock();
-    return hash_pair(hash_pair(pending, others), stamp);
-}
-
-/* MPI_Testall fails until its last request is complete. */
-static int count_complete(const struct call *call)
-{
-    const struct completion *completion = (const struct completion *)call;
-    if (call->function->descriptor != DESCRIPTOR_COMPLETION || completion->scope != SCOPE_ALL)
-        return 0;
-    int count = 0;
-    MPI_Status status;
-    for (int i = 0; i < completion->count; i++)
-        count += completion->requests[i] && completion->requests[i]->is_plain &&
-                 peers_peek(completion->handles[i], &status);
-    return count;
-}
-
-static double seconds_between(struct timeval from, struct timeval to)
-{
-    return (double)(to.tv_sec - from.tv_sec) + (double)(to.tv_usec - from.tv_usec) * 1e-6;
-}
-
-static bool has_worked(struct poller *poller)
-{
-    struct rusage before = poller->usage, *now = &poller->usage;
-    getrusage(RUSAGE_THREAD, now);
-    double polls = (double)poller->polls;
-    double sleeps = (double)(now->ru_nvcsw - before.ru_nvcsw);
-    double idle = polls * TIME_PER_CALL + (double)poller->requests * TIME_PER_REQUEST +
-                  (sleeps < polls ? sleeps : polls) * TIME_PER_SLEEP;
-    if (lifecycle.is_under_valgrind)
-        idle *= VALGRIND_SLOWDOWN;
-    return seconds_between(before.ru_utime, now->ru_utime) > idle ||
-           seconds_between(before.ru_stime, now->ru_stime) > idle + polls * KERNEL_TIME_PER_CALL;
-}
-
 static void drop_draft(struct poller *poller)
 {
     byte_buffer_free(&poller->draft.chunks);
@@ -161,29 +75,20 @@ static void end_spell(struct poller *poller)
 
 static NOINLINE void close_window(struct poller *poller, const struct call *call)
 {
-    bool gets_on = has_worked(poller) || poller->has_communicated;
-    if (!gets_on) {
-        uint64_t signature = sign_progress(poller);
-        int complete = count_complete(call);
-        gets_on = signature != poller->signature || complete > poller->most_complete;
-        poller->signature = signature;
-        poller->most_complete = gets_on ? complete : poller->most_complete;
-        getrusage(RUSAGE_THREAD, &poller->usage); /* that was our work */
-    }
+    uint64_t polls = poller->progress.polls;
+    bool gets_on = progress_close_window(&poller->progress, call);
     double now = peers_clock();
     lock_acquire(&lock);
     if (gets_on)
         end_spell(poller);
     else if (!poller->since)
         poller->since = poller->seen_at;
-    poller->polls_since += gets_on ? 0 : poller->polls;
+    poller->polls_since += gets_on ? 0 : polls;
     poller->seen_at = now;
     /* A loop that sleeps for long could not describe itself in time when it is asked. */
     poller->is_drafting = !gets_on && (poller->is_drafting || !poller->state.size);
     lock_release(&lock);
     poller->tick = PEEK(tick);
-    poller->polls = poller->requests = 0;
-    poller->has_communicated = false;
 }
 
 static void publish(struct poller *poller)
@@ -236,7 +141,7 @@ static NOINLINE void draft(struct poller *poller, struct wait *wait)
     peers_unlock();
     getrusage(RUSAGE_THREAD, &after);
     timersub(&after.ru_utime, &before.ru_utime, &after.ru_utime);
-    timeradd(&poller->usage.ru_utime, &after.ru_utime, &poller->usage.ru_utime);
+    timeradd(&poller->progress.usage.ru_utime, &after.ru_utime, &poller->progress.usage.ru_utime);
 }
 
 bool polling_note(struct wait *wait)
@@ -245,11 +150,7 @@ bool polling_note(struct wait *wait)
     struct poller *poller = LIKELY(own && own->thread == call->thread) ? own : enrol(call->thread);
     if (UNLIKELY(!poller))
         return false;
-    poller->polls++;
-    if (call->function->descriptor == DESCRIPTOR_COMPLETION)
-        poller->requests += ((const struct completion *)call)->count;
-    if (poller->position != call->thread->flight->position)
-        read_other_calls(poller, call->thread->flight);
+    progress_note_poll(&poller->progress, call);
     bool has_ticked = poller->tick != PEEK(tick);
     if (UNLIKELY(has_ticked))
         close_window(poller, call);

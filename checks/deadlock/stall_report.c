@@ -1,8 +1,9 @@
-/* The one finding for a stalled job. It follows the waits to the ranks that do not wait. */
+/* The one finding for a stalled job. */
 #include "base/options.h"
 #include "checks/collectives/text.h"
-#include "checks/deadlock/causes.h"
-#include "checks/deadlock/survey.h"
+#include "checks/deadlock/near_miss.h"
+#include "checks/deadlock/wait_text.h"
+#include "checks/deadlock/stall_analysis.h"
 #include "report/flight/reader.h"
 #include "state/lifecycle.h"
 #include "state/transport/stack_dictionary.h"
@@ -14,116 +15,6 @@ enum {
     MAX_THREADS_SHOWN = 2,
     MAX_RANGES_SHOWN = 6,
 };
-
-/* Ranks that wait in the same call at the same place, in rising order. */
-struct group {
-    const struct blocked_call *call;
-    node_list nodes;
-};
-
-struct stall {
-    struct survey *survey;
-    struct graph *graph;
-    node_list waiters, culprits, out_of_reach;
-    const struct node *first_waiter; /* for the first culprit */
-    VECTOR(struct group) groups;
-};
-
-static const struct blocked_call *longest_call(const struct node *node)
-{
-    const struct blocked_call *longest = NULL;
-    STATE_EACH (struct blocked_call, call, node, STATE_CALL)
-        if (!longest || call->seconds > longest->seconds)
-            longest = call;
-    return longest;
-}
-
-static double seconds_waited(const struct node *node)
-{
-    return longest_call(node) ? longest_call(node)->seconds : 0;
-}
-
-/* A rank that is in a call only for the moment is running. */
-static bool is_waiting(const struct node *node)
-{
-    return seconds_waited(node) > (options.stall_timeout < 4 ? options.stall_timeout / 4 : 1);
-}
-
-static void reach(struct stall *stall, const struct node *waiter, int rank)
-{
-    struct node *node = graph_find(stall->graph, rank) ?: graph_add(stall->graph, rank);
-    if (!node->is_visited) {
-        node_list *list = is_waiting(node)                     ? &stall->waiters
-                          : survey_answer(stall->survey, rank) ? &stall->culprits
-                                                               : &stall->out_of_reach;
-        PEERS_PUSH(list, node);
-    }
-    node->is_visited = true;
-    if (waiter && stall->culprits.count && node == stall->culprits.items[0] &&
-        (!stall->first_waiter || (longest_call(stall->first_waiter)->is_collective &&
-                                  !longest_call(waiter)->is_collective)))
-        stall->first_waiter = waiter;
-}
-
-static void follow_waits(struct stall *stall)
-{
-    const struct node *without_edges = NULL;
-    uint64_t last_senders = 0;
-    for (struct node *node = stall->graph->nodes; node; node = node->hh.next)
-        if (seconds_waited(node) > options.stall_timeout / 2)
-            reach(stall, NULL, node->rank);
-    for (size_t i = 0; i < stall->waiters.count; i++) {
-        const struct node *node = stall->waiters.items[i];
-        if (!without_edges && !chunk_next_tagged(&node->state, STATE_EDGE, NULL))
-            without_edges = node;
-        EDGE_EACH (edge, node) {
-            if (edge->kind == WAIT_FOR_ANY_SENDER && edge->value == last_senders)
-                continue;
-            last_senders = edge->kind == WAIT_FOR_ANY_SENDER ? edge->value : last_senders;
-            for (struct edge_cursor at = {.edge = edge}; edge_next_rank(&at);)
-                reach(stall, node, at.rank);
-        }
-    }
-    /* Where a call does not tell whom it waits for, any rank that is running may be the one. */
-    if (without_edges && !stall->culprits.count)
-        JSON_EACH (answer, stall->survey->answers)
-            reach(stall, without_edges, (int)json_get_integer(answer, "rank"));
-}
-
-static int compare_ranks(const void *first, const void *second)
-{
-    return (*(struct node *const *)first)->rank - (*(struct node *const *)second)->rank;
-}
-
-/* The likeliest cause comes first. A collective waits for everyone, and so tells least; a loop that
- * polls is what keeps a cycle from being a deadlock; and the odd one out is a small group. */
-static int compare_groups(const void *first, const void *second)
-{
-    const struct group *a = first, *b = second;
-    return (a->call->is_collective - b->call->is_collective)
-               ?: (b->call->manner == MANNER_POLLING) - (a->call->manner == MANNER_POLLING)
-               ?: (int)a->nodes.count - (int)b->nodes.count
-               ?: compare_ranks(a->nodes.items, b->nodes.items);
-}
-
-static void make_groups(struct stall *stall)
-{
-    qsort(stall->waiters.items, stall->waiters.count, sizeof(struct node *), compare_ranks);
-    VECTOR_EACH (node, &stall->waiters) {
-        const struct blocked_call *call = longest_call(*node);
-        struct group *found = NULL;
-        VECTOR_EACH (group, &stall->groups)
-            if (group->call->stack.size == call->stack.size &&
-                memcmp(&group->call->stack, &call->stack, chunk_length(call->stack.size)) == 0)
-                found = group;
-        if (!found) {
-            PEERS_PUSH(&stall->groups, (struct group){.call = call});
-            found = &stall->groups.items[stall->groups.count - 1];
-        }
-        PEERS_PUSH(&found->nodes, *node);
-    }
-    qsort(stall->groups.items, stall->groups.count, sizeof(struct group), compare_groups);
-}
 
 /* "rank 3" or "ranks 0-2, 5". The nodes are in rising order. */
 static struct phrase name_ranks(struct node *const *nodes, size_t count)
@@ -211,7 +102,7 @@ static void show_culprits(struct finding *finding, const struct stall *stall)
     }
     if (shown == culprits->count)
         return;
-    qsort(culprits->items + shown, culprits->count - shown, sizeof(struct node *), compare_ranks);
+    qsort(culprits->items + shown, culprits->count - shown, sizeof(struct node *), node_compare_ranks);
     finding_detail(finding, "the waits also lead to %s; `mpiguard status` shows all",
                    name_ranks(culprits->items + shown, culprits->count - shown).text);
 }
@@ -224,7 +115,7 @@ static struct phrase describe_wait(const struct blocked_call *call, unsigned dep
 }
 
 static void show_group(struct finding *finding, const struct stall *stall,
-                       const struct group *group, const struct blocked_call *primary)
+                       const struct stall_group *group, const struct blocked_call *primary)
 {
     const struct node *node = group->nodes.items[0];
     const json_t *answer = survey_answer(stall->survey, node->rank);
@@ -237,8 +128,8 @@ static void show_group(struct finding *finding, const struct stall *stall,
     int count = 0;
     EDGE_EACH (edge, node)
         if (*edge->text && node_call(node, edge->alternative) && count++ < MAX_EDGES_SHOWN)
-            causes_show_edge(finding, stall->graph, node, edge);
-    causes_show_operations(finding, node);
+            wait_text_show_edge(finding, stall->graph, node, edge);
+    wait_text_show_operations(finding, node);
     if (stack_dictionary_read(&group->call->stack) != stack_dictionary_read(&primary->stack))
         finding_related(finding,
                         phrase_of("blocked in %s%s", functions[group->call->stack.tag].name,
@@ -252,7 +143,7 @@ static void show_group(struct finding *finding, const struct stall *stall,
 static void show_cause(struct finding *finding, const struct stall *stall,
                        const struct near_miss *miss)
 {
-    const struct group *lead = stall->groups.items;
+    const struct stall_group *lead = stall->groups.items;
     if (stall->culprits.count) {
         int rank = stall->culprits.items[0]->rank;
         finding_message(finding, "rank %d %s, and has kept %s waiting for more than %g s", rank,
@@ -267,7 +158,7 @@ static void show_cause(struct finding *finding, const struct stall *stall,
         near_miss_show(finding, miss, !stall->culprits.count);
     if (stall->culprits.count)
         return;
-    causes_show_gone_on(finding, stall->graph, &stall->waiters, !miss->difference);
+    wait_text_show_gone_on(finding, stall->graph, &stall->waiters, !miss->difference);
     (miss->difference ? finding_detail
                       : finding_message)(finding, "%s %s been %s for more than %g s",
                                          name_ranks(lead->nodes.items, lead->nodes.count).text,
@@ -280,7 +171,7 @@ static void show_out_of_reach(struct finding *finding, const struct stall *stall
     const node_list *ranks = &stall->out_of_reach;
     if (!ranks->count)
         return;
-    qsort(ranks->items, ranks->count, sizeof(struct node *), compare_ranks);
+    qsort(ranks->items, ranks->count, sizeof(struct node *), node_compare_ranks);
     finding_detail(finding, "the waits lead on to %s, with which rank %d shares no log folder",
                    name_ranks(ranks->items, ranks->count).text, lifecycle.world_rank);
     if (!stall->culprits.count)
@@ -293,9 +184,9 @@ static void show_out_of_reach(struct finding *finding, const struct stall *stall
 static bool report(struct stall *stall)
 {
     struct near_miss miss = near_miss_find(stall->graph);
-    const struct blocked_call *primary = stall->first_waiter ? longest_call(stall->first_waiter)
+    const struct blocked_call *primary = stall->first_waiter ? node_longest_call(stall->first_waiter)
                                          : miss.difference
-                                             ? longest_call(graph_find(stall->graph, miss.receiver))
+                                             ? node_longest_call(graph_find(stall->graph, miss.receiver))
                                              : stall->groups.items->call;
     struct finding *finding = finding_begin_as(
         RULE_STALL, options.halt_on_stall ? SEVERITY_ERROR : SEVERITY_WARNING,
@@ -321,18 +212,8 @@ static bool report(struct stall *stall)
 
 COLD bool stall_report(struct survey *survey)
 {
-    struct stall stall = {survey, .graph = &survey->graph};
-    follow_waits(&stall);
-    bool is_shown = false;
-    if (stall.waiters.count) { /* else the wait has ended meanwhile */
-        make_groups(&stall);
-        is_shown = report(&stall);
-    }
-    VECTOR_EACH (group, &stall.groups)
-        VECTOR_FREE(&group->nodes);
-    VECTOR_FREE(&stall.groups);
-    VECTOR_FREE(&stall.waiters);
-    VECTOR_FREE(&stall.culprits);
-    VECTOR_FREE(&stall.out_of_reach);
+    struct stall stall = stall_analyse(survey);
+    bool is_shown = stall.waiters.count && report(&stall); /* else the wait has ended meanwhile */
+    stall_free(&stall);
     return is_shown;
 }

@@ -1,7 +1,7 @@
 #include "checks/memory/describe.h"
 
 #include "base/names.h"
-#include "checks/memory/blame.h"
+#include "checks/memory/wrong_count.h"
 #include "checks/memory/owner.h"
 #include "checks/report.h"
 #include "state/datatype/signature.h"
@@ -154,7 +154,7 @@ void describe_fault(struct call *call, const char *parameter, const struct buffe
         if (storage->kind != STORAGE_UNMAPPED && storage->kind != STORAGE_RETURNED)
             finding_detail(finding, "%s: in %s", parameter, describe_storage(storage, text));
     }
-    blame_argument(finding, call, buffer, result);
+    wrong_count_show(finding, call, buffer, result);
     describe_history(finding, storage);
     finding_emit(finding);
 }

@@ -1,7 +1,7 @@
 #include "checks/messages/messages.h"
 
 #include "checks/background.h"
-#include "checks/deadlock/causes.h"
+#include "checks/deadlock/near_miss.h"
 #include "state/datatype/signature.h"
 #include "state/lifecycle.h"
 #include "state/messages/posted.h"

@@ -1,4 +1,4 @@
-#include "checks/deadlock/causes.h"
+#include "checks/deadlock/wait_text.h"
 
 #include "checks/background.h"
 #include "state/transport/stack_dictionary.h"
@@ -15,7 +15,7 @@ static const struct wait_edge *find_collective(const struct node *node, uint64_t
 
 /* Within a collective, ranks wait for their partners in our exchange. The one to name is the rank
  * at the end of that chain, which has not entered the collective. */
-int causes_rank_behind(const struct graph *graph, const struct wait_edge *edge)
+int wait_text_rank_behind(const struct graph *graph, const struct wait_edge *edge)
 {
     int rank = edge->runs->first;
     for (unsigned left = HASH_COUNT(graph->nodes); left && edge->kind == WAIT_FOR_COLLECTIVE;
@@ -28,7 +28,7 @@ int causes_rank_behind(const struct graph *graph, const struct wait_edge *edge)
     return rank;
 }
 
-void causes_show_edge(struct finding *finding, const struct graph *graph, const struct node *node,
+void wait_text_show_edge(struct finding *finding, const struct graph *graph, const struct node *node,
                       const struct wait_edge *edge)
 {
     const struct blocked_call *call = node_call(node, edge->alternative);
@@ -36,7 +36,7 @@ void causes_show_edge(struct finding *finding, const struct graph *graph, const 
     const char *verb = call->manner == MANNER_POLLING ? "polls with" : "waits in";
     background_add_groups(finding, edge->text);
     if (edge->kind != WAIT_FOR_ANY_SENDER) {
-        int rank = causes_rank_behind(graph, edge);
+        int rank = wait_text_rank_behind(graph, edge);
         finding_detail(finding, "rank %d %s %s for rank %d %s", node->rank, verb, function, rank,
                        edge->text);
         finding_add_wait(finding, node->rank, rank, function);
@@ -50,7 +50,7 @@ void causes_show_edge(struct finding *finding, const struct graph *graph, const 
             finding_add_wait(finding, node->rank, at.rank, function);
 }
 
-void causes_show_operations(struct finding *finding, const struct node *node)
+void wait_text_show_operations(struct finding *finding, const struct node *node)
 {
     unsigned counts[OPERATION_KIND_COUNT] = {0}, unshown = 0;
     OPERATION_EACH(operation, node)
@@ -79,7 +79,7 @@ static struct gone_on judge(const struct graph *graph, const struct node *waiter
                             const struct wait_edge *edge)
 {
     struct gone_on found = {
-        .rank = causes_rank_behind(graph, edge), .waiter = waiter, .edge = edge};
+        .rank = wait_text_rank_behind(graph, edge), .waiter = waiter, .edge = edge};
     const struct node *node = graph_find(graph, found.rank);
     const struct blocked_call *own = node_call(waiter, edge->alternative);
     if (edge->kind == WAIT_FOR_ANY_SENDER || !*edge->text || !own || !node || node == waiter ||
@@ -92,7 +92,7 @@ static struct gone_on judge(const struct graph *graph, const struct node *waiter
     return found;
 }
 
-bool causes_show_gone_on(struct finding *finding, const struct graph *graph, const node_list *nodes,
+bool wait_text_show_gone_on(struct finding *finding, const struct graph *graph, const node_list *nodes,
                          bool is_cause)
 {
     struct gone_on best = {0};

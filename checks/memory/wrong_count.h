@@ -5,5 +5,5 @@
 #include "report/finding.h"
 
 /* Adds a detail and advice to the finding about `result`, which has a fault. */
-void blame_argument(struct finding *finding, const struct call *call, const struct buffer *buffer,
+void wrong_count_show(struct finding *finding, const struct call *call, const struct buffer *buffer,
                     const struct validation *result);

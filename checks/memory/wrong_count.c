@@ -1,4 +1,4 @@
-#include "checks/memory/blame.h"
+#include "checks/memory/wrong_count.h"
 
 #include "state/datatype/region.h"
 
@@ -20,7 +20,7 @@ static bool is_at_fault(struct region block, const struct validation *result)
                                               : low <= result->low && result->low < high;
 }
 
-static void blame_block(struct finding *finding, const struct call *call,
+static void show_block(struct finding *finding, const struct call *call,
                         const struct buffer *buffer, int block)
 {
     const char *counts = name_of(call, &buffer->counts, "counts");
@@ -42,7 +42,7 @@ static void blame_block(struct finding *finding, const struct call *call,
                      displacements, counts, buffer->types ? "bytes" : "elements, not bytes");
 }
 
-static void blame_count(struct finding *finding, const struct call *call,
+static void show_count(struct finding *finding, const struct call *call,
                         const struct buffer *buffer, const struct validation *result)
 {
     const char *name = name_of(call, &buffer->count, "count");
@@ -74,14 +74,14 @@ static void blame_count(struct finding *finding, const struct call *call,
                      name);
 }
 
-void blame_argument(struct finding *finding, const struct call *call, const struct buffer *buffer,
+void wrong_count_show(struct finding *finding, const struct call *call, const struct buffer *buffer,
                     const struct validation *result)
 {
     if (!buffer->counts.width && buffer->type && result->fault == FAULT_OVERFLOW)
-        blame_count(finding, call, buffer, result);
+        show_count(finding, call, buffer, result);
     for (int block = 0; buffer->displacements.values && block < buffer->block_count; block++) {
         if (is_at_fault(buffer_block(buffer, block), result)) {
-            blame_block(finding, call, buffer, block);
+            show_block(finding, call, buffer, block);
             return;
         }
     }
