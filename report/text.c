@@ -12,6 +12,8 @@
 
 enum { RANGES_SHOWN = 12, TESTS_SHOWN = 10, CONSEQUENCES_SHOWN = 20, POSITION_FRAMES_SHOWN = 6 };
 
+#define POLLING_CALLS "MPI_@(Test*|Iprobe|Improbe|Parrived|Win_test|Request_get_status*)"
+
 #define RED "\033[1;31m"
 #define YELLOW "\033[1;33m"
 #define CYAN "\033[36m"
@@ -129,10 +131,18 @@ static void write_frame(FILE *out, const json_t *frame, const char *end)
     write_source(out, frame);
 }
 
+/* mpi4py's own frame ends a script's stack, and is there only for fingerprints and suppressions. */
+static bool is_hidden(const json_t *frame, size_t index, const json_t *stack)
+{
+    return json_is_true(json_object_get(frame, "interpreter")) ||
+           (index && index + 1 == json_array_size(stack) &&
+            text_starts_with(json_get_text(frame, "object"), "MPI.cpython-"));
+}
+
 static void write_stack(FILE *out, const json_t *holder)
 {
     JSON_EACH (frame, json_object_get(holder, "stack")) {
-        if (json_is_true(json_object_get(frame, "interpreter")))
+        if (is_hidden(frame, frame_index, json_object_get(holder, "stack")))
             continue;
         JSON_EACH (wrapper, json_object_get(frame, "tail_calls")) {
             fputs("       ", out);
@@ -173,6 +183,8 @@ const char *text_stack_label(const json_t *finding)
     if (!*json_get_text(finding, "call"))
         return text_matches(rule, "freed-in-use|allocator-mismatch") ? "released here"
                                                                      : "the program is here";
+    if (strcmp(rule, "stall") == 0 && text_matches(json_get_text(finding, "call"), POLLING_CALLS))
+        return "polling with {call}";
     return text_matches(rule, "deadlock|stall")      ? "blocked in {call}"
            : strcmp(rule, "potential-deadlock") == 0 ? "would wait in {call}"
                                                      : "{call} called here";
@@ -214,6 +226,15 @@ static void write_consequences(FILE *out, const json_t *finding)
                 count - CONSEQUENCES_SHOWN);
 }
 
+/* As when all ranks of a deadlock wait at one line. */
+static bool was_shown_before(const json_t *list, size_t index)
+{
+    const json_t *related = json_array_get(list, index), *earlier = json_array_get(list, index - 1);
+    return index &&
+           json_equal(json_object_get(related, "label"), json_object_get(earlier, "label")) &&
+           json_equal(json_object_get(related, "stack"), json_object_get(earlier, "stack"));
+}
+
 /* The stacks of a stall's culprits come before the finding's own. */
 static void write_related(FILE *out, const json_t *finding, bool of_culprits)
 {
@@ -224,7 +245,10 @@ static void write_related(FILE *out, const json_t *finding, bool of_culprits)
                         text_related_needs_rank(finding, related)
                             ? "  " CYAN "{label} (rank {rank}):" NORMAL "\n"
                             : "  " CYAN "{label}:" NORMAL "\n");
-        write_stack(out, related);
+        if (was_shown_before(json_object_get(finding, "related"), related_index))
+            fputs("    the same stack\n", out);
+        else
+            write_stack(out, related);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "checks/deadlock/polling.h"
 
+#include "base/lock.h"
 #include "checks/deadlock/hints.h"
 #include "checks/deadlock/operations.h"
 #include "checks/deadlock/progress.h"

@@ -6,6 +6,7 @@
 #include "state/objects/request.h"
 #include "state/objects/table.h"
 #include "state/thread.h"
+#include "state/transport/lock.h"
 #include "state/transport/wait.h"
 
 enum { VALGRIND_SLOWDOWN = 50 };
@@ -26,7 +27,8 @@ static bool communicates(const struct function *function)
 static void read_other_calls(struct progress *progress, const struct flight_thread *flight)
 {
     progress->has_communicated |= flight->position - progress->position > FLIGHT_RING_LENGTH;
-    for (uint64_t at = progress->position; at < flight->position && !progress->has_communicated; at++)
+    for (uint64_t at = progress->position; at < flight->position && !progress->has_communicated;
+         at++)
         progress->has_communicated = communicates(flight->calls[at % FLIGHT_RING_LENGTH].function);
     progress->position = flight->position;
 }

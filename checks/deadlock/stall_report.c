@@ -2,8 +2,8 @@
 #include "base/options.h"
 #include "checks/collectives/text.h"
 #include "checks/deadlock/near_miss.h"
-#include "checks/deadlock/wait_text.h"
 #include "checks/deadlock/stall_analysis.h"
+#include "checks/deadlock/wait_text.h"
 #include "report/flight/reader.h"
 #include "state/lifecycle.h"
 #include "state/transport/stack_dictionary.h"
@@ -102,15 +102,20 @@ static void show_culprits(struct finding *finding, const struct stall *stall)
     }
     if (shown == culprits->count)
         return;
-    qsort(culprits->items + shown, culprits->count - shown, sizeof(struct node *), node_compare_ranks);
+    qsort(culprits->items + shown, culprits->count - shown, sizeof(struct node *),
+          node_compare_ranks);
     finding_detail(finding, "the waits also lead to %s; `mpiguard status` shows all",
                    name_ranks(culprits->items + shown, culprits->count - shown).text);
 }
 
+static const char *manner_of(const struct blocked_call *call)
+{
+    return call->manner == MANNER_POLLING ? "polling with" : "blocked in";
+}
+
 static struct phrase describe_wait(const struct blocked_call *call, unsigned depth)
 {
-    return phrase_of("%s %s at %s", call->manner == MANNER_POLLING ? "polling with" : "blocked in",
-                     functions[call->stack.tag].name,
+    return phrase_of("%s %s at %s", manner_of(call), functions[call->stack.tag].name,
                      phrase_of_stack(stack_dictionary_read(&call->stack), depth).text);
 }
 
@@ -132,7 +137,8 @@ static void show_group(struct finding *finding, const struct stall *stall,
     wait_text_show_operations(finding, node);
     if (stack_dictionary_read(&group->call->stack) != stack_dictionary_read(&primary->stack))
         finding_related(finding,
-                        phrase_of("blocked in %s%s", functions[group->call->stack.tag].name,
+                        phrase_of("%s %s%s", manner_of(group->call),
+                                  functions[group->call->stack.tag].name,
                                   is_alone ? "" : ", as others are")
                             .text,
                         node->rank, stack_dictionary_read(&group->call->stack));
@@ -184,10 +190,10 @@ static void show_out_of_reach(struct finding *finding, const struct stall *stall
 static bool report(struct stall *stall)
 {
     struct near_miss miss = near_miss_find(stall->graph);
-    const struct blocked_call *primary = stall->first_waiter ? node_longest_call(stall->first_waiter)
-                                         : miss.difference
-                                             ? node_longest_call(graph_find(stall->graph, miss.receiver))
-                                             : stall->groups.items->call;
+    const struct blocked_call *primary =
+        stall->first_waiter ? node_longest_call(stall->first_waiter)
+        : miss.difference   ? node_longest_call(graph_find(stall->graph, miss.receiver))
+                            : stall->groups.items->call;
     struct finding *finding = finding_begin_as(
         RULE_STALL, options.halt_on_stall ? SEVERITY_ERROR : SEVERITY_WARNING,
         functions[primary->stack.tag].name, stack_dictionary_read(&primary->stack));

@@ -28,8 +28,8 @@ int wait_text_rank_behind(const struct graph *graph, const struct wait_edge *edg
     return rank;
 }
 
-void wait_text_show_edge(struct finding *finding, const struct graph *graph, const struct node *node,
-                      const struct wait_edge *edge)
+void wait_text_show_edge(struct finding *finding, const struct graph *graph,
+                         const struct node *node, const struct wait_edge *edge)
 {
     const struct blocked_call *call = node_call(node, edge->alternative);
     const char *function = functions[call->stack.tag].name;
@@ -92,8 +92,8 @@ static struct gone_on judge(const struct graph *graph, const struct node *waiter
     return found;
 }
 
-bool wait_text_show_gone_on(struct finding *finding, const struct graph *graph, const node_list *nodes,
-                         bool is_cause)
+bool wait_text_show_gone_on(struct finding *finding, const struct graph *graph,
+                            const node_list *nodes, bool is_cause)
 {
     struct gone_on best = {0};
     VECTOR_EACH (node, nodes) {
@@ -111,10 +111,10 @@ bool wait_text_show_gone_on(struct finding *finding, const struct graph *graph, 
     finding_detail(finding, "rank %d %s %s at %s", best.rank,
                    best.score > 1 ? "has gone on to" : "is in another collective,", function,
                    phrase_of_stack(stack_dictionary_read(&best.call->stack), 3).text);
-    finding_detail(finding, "but rank %d, at %s, still needs it %s", best.waiter->rank,
-                   phrase_of_stack(stack_dictionary_read(&own->stack), 3).text, best.edge->text);
     if (!is_cause)
         return true;
+    finding_detail(finding, "but rank %d, at %s, still needs it %s", best.waiter->rank,
+                   phrase_of_stack(stack_dictionary_read(&own->stack), 3).text, best.edge->text);
     finding_message(finding, "rank %d is in %s, while rank %d waits for it in %s", best.rank,
                     function, best.waiter->rank, functions[own->stack.tag].name);
     if (best.score == 1)
