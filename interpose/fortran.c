@@ -57,7 +57,7 @@ bool fortran_check(const struct fortran_check *check, const void *caller, const 
     struct call call = {check->function, this_thread, .return_address = caller, .frame = frame};
     POKE(call.thread->is_inside_mpi, true);
     bool has_ierror =
-        fortran_site_is_known(caller) || strstr(check->symbol, "_f08_") ||
+        fortran_site_is_known(caller) || strstr(check->symbol, "_f08") ||
         bindings_contain(caller) ||
         fortran_check_ierror(&call, check->symbol, words[call.function->fortran_count - 1]);
     if (has_ierror) {

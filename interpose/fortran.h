@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks/memory/pointers.h"
+#include "state/bindings.h"
 
 /* Our entry for this symbol if there is one, else `next`. */
 void *fortran_wrap(const char *symbol, void *next);

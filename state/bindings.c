@@ -17,6 +17,8 @@ static struct code_range {
 } ranges[16];
 static unsigned range_count;
 
+_Thread_local struct fortran_requests fortran_requests;
+
 static int note_if_binding(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)size, (void)unused;

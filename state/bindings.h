@@ -9,5 +9,20 @@ void bindings_locate(void);
 bool bindings_are_loaded(void);
 bool bindings_contain(const void *code);
 
+/* Set on the way into a Fortran binding, which may pass copies of the handles to C. */
+extern _Thread_local struct fortran_requests {
+    const struct function *function;
+    const int *variables;
+} fortran_requests;
+
+/* The Fortran program's own request or array of requests in this call; NULL if it is not known. */
+static inline const int *bindings_fortran_requests(const struct call *call)
+{
+    return UNLIKELY(fortran_requests.function == call->function) &&
+                   bindings_contain(call->return_address)
+               ? fortran_requests.variables
+               : NULL;
+}
+
 /* The function that the program called, which may differ from the one that the binding called. */
 const char *bindings_name_of_call(struct call *call);

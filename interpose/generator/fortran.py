@@ -1,7 +1,7 @@
 """Writes the entries for the Fortran bindings. Each checks what only it can see, and jumps on."""
 
 from prototypes import Parameter, Prototype
-from table import Argument, Row, length_index
+from table import Argument, Row, length_index, makes_request
 
 
 def argument_count(prototype: Prototype, row: Row) -> int:
@@ -21,13 +21,18 @@ def is_copied(parameter: Parameter, argument: Argument) -> bool:
 
 
 def symbols_of(prototype: Prototype, row: Row) -> list[str]:
-    """In mpi_f08 the compiler checks all but the lengths of arrays."""
-    name = prototype.name.lower()
-    has_f08 = row.descriptor == "completion" and any(argument.length for argument in row.arguments)
-    return [name + "_", *[name + "_f08_"] * has_f08] if argument_count(prototype, row) else []
+    """In mpi_f08 the compiler checks all but the lengths of arrays. Its sends and receives are
+    entered only to note the variable that takes the request."""
+    endings = ["_"]
+    if row.descriptor == "completion" and any(argument.length for argument in row.arguments):
+        endings += ["_f08_"]
+    elif row.descriptor == "transfer" and makes_request(prototype):
+        endings += ["_f08_", "_f08ts_"]
+    return [prototype.name.lower() + ending for ending in endings if argument_count(prototype, row)]
 
 
-def write_entry(number: int, symbol: str, prototype: Prototype, row: Row) -> tuple[str, int]:
+def write_entry(number: int, symbol: str, function: int, prototype: Prototype,
+                row: Row) -> tuple[str, int]:
     """Its text, and how many words it takes."""
     # The lengths of strings follow the last argument.
     strings = sum(parameter.base == "char" for parameter in prototype.parameters)
@@ -41,9 +46,13 @@ def write_entry(number: int, symbol: str, prototype: Prototype, row: Row) -> tup
             tests.append(f"pointer_is_known(caller, frame, {index}, a{index}, "
                          f"(int64_t){size} * {length})")
     passed = ", ".join(names)
+    notes = [f"    fortran_requests = (struct fortran_requests){{&functions[{function}], a{index}}};\n"
+             for index, parameter in enumerate(prototype.parameters)
+             if parameter.base == "MPI_Request" and parameter.depth]
     return (f"FORTRAN_ENTRY check_{symbol}({', '.join('void *' + name for name in names)}) {{\n"
             "    const void *caller = __builtin_return_address(0);\n"
             "    const void *frame = __builtin_frame_address(0);\n"
+            f"{''.join(notes)}"
             f"    if (LIKELY({' && '.join(tests)}) ||\n"
             f"        fortran_check(&fortran_checks[{number}], caller, frame, {passed}))\n"
             f"        ((void (*)({', '.join(['void *'] * len(names))}))"
@@ -56,7 +65,7 @@ def write_checks(functions: list[tuple[Prototype, Row]]) -> list[str]:
                      for symbol in symbols_of(*function))
     lines, rows = [], []
     for number, (symbol, index) in enumerate(entries):
-        text, word_count = write_entry(number, symbol, *functions[index])
+        text, word_count = write_entry(number, symbol, index, *functions[index])
         lines.append(text)
         rows.append(f'{{"{symbol}", check_{symbol}, NULL, &functions[{index}], {word_count}}},')
     return [*lines, "struct fortran_check fortran_checks[] = {", *rows, "{0}};"]

@@ -4,6 +4,7 @@
 #include "base/clear.h"
 #include "base/options.h"
 #include "state/abi/abi.h"
+#include "state/bindings.h"
 #include "state/objects/registry.h"
 #include "state/objects/request_descriptor.h"
 #include "state/objects/request_ring.h"
@@ -78,7 +79,9 @@ static ALWAYS_INLINE struct request *create(struct call *call, bool is_persisten
     request->is_persistent = is_persistent;
     request->is_active = !is_persistent;
     request->is_shared = !is_persistent && (abi_request_is_shared(handle) || proves_shared(oldest));
-    request->home = call->request_handle;
+    const void *in_fortran = bindings_fortran_requests(call);
+    request->home = in_fortran ?: call->request_handle;
+    request->is_home_in_fortran = in_fortran;
     request->older = request;
     POKE(request->newer, request);
     if (!is_reused)

@@ -23,8 +23,8 @@ struct request {
     _Atomic(struct request_array *) array; /* that lists it, or NULL */
     struct request *older;                 /* the ring of requests with this value */
     _Atomic(struct request *) newer;
-    const MPI_Request *home; /* where the program received the handle */
-    uint64_t claim;          /* identifies the call that is working on it, or is 0 */
+    const void *home; /* where the program received the handle */
+    uint64_t claim;   /* identifies the call that is working on it, or is 0 */
     struct request *next_undone;
 
     const struct stack *started_at;
@@ -41,8 +41,9 @@ struct request {
     struct rma_operation *rma; /* see state/rma/ */
 
     /* From here on, a recycled record starts as its last request left it. */
-    uint8_t plain_access; /* if `descriptor` is of a plain transfer: its buffer's enum access */
-    int peer, tag;        /* these three are as a plain transfer was given them */
+    uint8_t plain_access;    /* if `descriptor` is of a plain transfer: its buffer's enum access */
+    bool is_home_in_fortran; /* so it is the program's integer, and no copy in a binding */
+    int peer, tag;           /* these three are as a plain transfer was given them */
     MPI_Comm comm;
     struct request *next_ended;
     union request_descriptor {

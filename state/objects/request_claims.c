@@ -1,5 +1,6 @@
 #include "state/objects/request_claims.h"
 
+#include "state/bindings.h"
 #include "state/objects/request_descriptor.h"
 #include "state/objects/request_ring.h"
 #include "state/thread.h"
@@ -11,7 +12,8 @@ struct ring_cursor {
     struct request *oldest, *chosen;
 };
 
-static ALWAYS_INLINE struct request *find(const MPI_Request *handle, struct ring_cursor *cursor)
+static ALWAYS_INLINE struct request *find(const struct completion *completion,
+                                          const MPI_Request *handle, struct ring_cursor *cursor)
 {
     if (!cursor->oldest || cursor->oldest->object.value != HANDLE_VALUE(*handle)) {
         struct request *request = ring_find(*handle);
@@ -24,7 +26,10 @@ static ALWAYS_INLINE struct request *find(const MPI_Request *handle, struct ring
         if (LIKELY(next->home == handle && !request_is_claimed(next)))
             return cursor->chosen = next;
     }
-    return cursor->chosen = ring_choose(cursor->oldest, cursor->chosen, handle);
+    const int *in_fortran = bindings_fortran_requests(&completion->call);
+    const void *home =
+        in_fortran ? in_fortran + (handle - completion->handles) : (const void *)handle;
+    return cursor->chosen = ring_choose(cursor->oldest, cursor->chosen, home);
 }
 
 /* Whatever this call does to the request, the array's next call must look at it anew. */
@@ -75,7 +80,8 @@ static struct claims claim_each(struct completion *completion)
         requests[index] =
             handles[index] == MPI_REQUEST_NULL
                 ? NULL
-                : claim_one(completion, index, find(&handles[index], &cursor), claim, &claims);
+                : claim_one(completion, index, find(completion, &handles[index], &cursor), claim,
+                            &claims);
     return claims;
 }
 
@@ -115,7 +121,8 @@ static NOINLINE struct claims claim_changed(struct completion *completion)
     completion->fresh_count = (int)array->changed.count;
     VECTOR_EACH (index, &array->changed)
         if (completion->handles[*index] != MPI_REQUEST_NULL)
-            list_one(completion, *index, find(&completion->handles[*index], &cursor), &claims);
+            list_one(completion, *index, find(completion, &completion->handles[*index], &cursor),
+                     &claims);
     return claims;
 }
 

@@ -1,5 +1,6 @@
 #include "state/objects/request_neighbors.h"
 
+#include "state/bindings.h"
 #include "state/objects/table.h"
 #include "symbols/symbols.h"
 
@@ -15,19 +16,32 @@ struct search {
     unsigned count;
 };
 
+/* The program's call lies above the frames of a binding. */
+static unsigned depth_of_call(const struct stack *stack)
+{
+    unsigned depth = 0;
+    while (depth + 1 < stack->depth && bindings_contain(stack->frames[depth]))
+        depth++;
+    return depth;
+}
+
 /* A stack address means the same variable only under the same callers. */
 static bool has_same_callers(const struct stack *a, const struct stack *b)
 {
-    return a && b && a->depth && a->depth == b->depth &&
-           memcmp(a->frames + 1, b->frames + 1, (a->depth - 1) * sizeof *a->frames) == 0;
+    if (!a || !b || !a->depth || !b->depth)
+        return false;
+    unsigned in_a = depth_of_call(a) + 1, in_b = depth_of_call(b) + 1;
+    return a->depth - in_a == b->depth - in_b &&
+           memcmp(a->frames + in_a, b->frames + in_b, (a->depth - in_a) * sizeof *a->frames) == 0;
 }
 
 static void consider(struct search *search, const struct request *other)
 {
     const struct request *lost = search->lost;
     const struct function *ender = other->object.copies ? NULL : other->object.destroyer;
-    bool is_previous = (uintptr_t)other->home + sizeof(MPI_Request) == (uintptr_t)lost->home &&
-                       ender && (ender->id == FN_Waitall || ender->id == FN_Testall);
+    size_t size = lost->is_home_in_fortran ? sizeof(int) : sizeof(MPI_Request);
+    bool is_previous = (uintptr_t)other->home + size == (uintptr_t)lost->home && ender &&
+                       (ender->id == FN_Waitall || ender->id == FN_Testall);
     bool is_same = other->home == lost->home && other->started_at != lost->started_at;
     if ((is_previous || is_same) && search->count < CANDIDATES_MAX &&
         has_same_callers(lost->started_at, other->started_at))
@@ -44,8 +58,8 @@ static void visit(struct object *object, void *search)
 static bool is_in_same_function(const struct stack *a, const struct stack *b)
 {
     char a_name[NAME_SIZE], b_name[NAME_SIZE];
-    return symbols_function_name(a->frames[0], a_name, sizeof a_name) &&
-           symbols_function_name(b->frames[0], b_name, sizeof b_name) &&
+    return symbols_function_name(a->frames[depth_of_call(a)], a_name, sizeof a_name) &&
+           symbols_function_name(b->frames[depth_of_call(b)], b_name, sizeof b_name) &&
            strcmp(a_name, b_name) == 0;
 }
 
