@@ -1,16 +1,19 @@
 #include "checks/arguments/values.h"
 
+#include "checks/argument_source.h"
 #include "checks/background.h"
 #include "state/thread.h"
 
 #include <stdio.h>
 
-static void emit(struct call *call, enum rule rule, const char *help, const char *text)
+static void emit(struct call *call, enum rule rule, const char *parameter, const char *help,
+                 const char *text)
 {
     struct finding *finding = call_finding(call, rule);
     if (!finding)
         return;
     finding_message(finding, "%s: %s", call->function->name, text);
+    argument_source_show(finding, call->function, call_stack(call), parameter);
     if (help)
         finding_help(finding, "%s", help);
     if (rule == RULE_INVALID_ARGUMENT)
@@ -22,7 +25,7 @@ bool invalid_argument(struct call *call, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    emit(call, RULE_INVALID_ARGUMENT, NULL, phrase_of_list(format, arguments).text);
+    emit(call, RULE_INVALID_ARGUMENT, NULL, NULL, phrase_of_list(format, arguments).text);
     va_end(arguments);
     return false;
 }
@@ -31,14 +34,19 @@ bool invalid_use(struct call *call, const char *help, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    emit(call, RULE_INVALID_ARGUMENT, help, phrase_of_list(format, arguments).text);
+    emit(call, RULE_INVALID_ARGUMENT, NULL, help, phrase_of_list(format, arguments).text);
     va_end(arguments);
     return false;
 }
 
+static const char *parameter_of(const struct call *call, struct value value)
+{
+    return value.name ?: call_parameter_name(call, value.field);
+}
+
 static struct phrase name_of(const struct call *call, struct value value)
 {
-    return phrase_of_element(value.name ?: call_parameter_name(call, value.field), value.index);
+    return phrase_of_element(parameter_of(call, value), value.index);
 }
 
 /* "counts[2] is -1" */
@@ -64,6 +72,16 @@ static struct phrase advise(const struct call *call, struct value value, const c
                  : phrase_of("check how %s is computed, and the order of the arguments", name.text);
 }
 
+/* `complaint` follows "dest is 4". Returns false. */
+static bool report_value(struct call *call, struct value value, const char *usual_advice,
+                         struct phrase complaint)
+{
+    emit(call, RULE_INVALID_ARGUMENT, parameter_of(call, value),
+         advise(call, value, usual_advice).text,
+         phrase_of("%s%s", describe(call, value).text, complaint.text).text);
+    return false;
+}
+
 static const char *advice_for_rank(const struct call *call, int64_t rank, int size,
                                    unsigned constants)
 {
@@ -85,8 +103,8 @@ bool invalid_value(struct call *call, struct value value, const char *must_be, .
         return false;
     va_list arguments;
     va_start(arguments, must_be);
-    invalid_use(call, advise(call, value, NULL).text, "%s, but must be %s",
-                describe(call, value).text, phrase_of_list(must_be, arguments).text);
+    report_value(call, value, NULL,
+                 phrase_of(", but must be %s", phrase_of_list(must_be, arguments).text));
     va_end(arguments);
     return false;
 }
@@ -122,12 +140,11 @@ bool invalid_rank(struct call *call, struct value value, int size, unsigned cons
     if (size == 0)
         return invalid_use(call, "skip the call for an empty group", "%s%s, but the group is empty",
                            describe(call, value).text, meaning);
-    return invalid_use(
-        call, advise(call, value, advice_for_rank(call, value.number, size, constants)).text,
-        "%s%s, but must be a rank from 0 to %d%s%s%s", describe(call, value).text, meaning,
-        size - 1, constants & OR_ANY_SOURCE ? ", MPI_ANY_SOURCE" : "",
-        constants & OR_ROOT ? ", MPI_ROOT" : "",
-        constants & OR_PROC_NULL ? ", or MPI_PROC_NULL" : "");
+    return report_value(call, value, advice_for_rank(call, value.number, size, constants),
+                        phrase_of("%s, but must be a rank from 0 to %d%s%s%s", meaning, size - 1,
+                                  constants & OR_ANY_SOURCE ? ", MPI_ANY_SOURCE" : "",
+                                  constants & OR_ROOT ? ", MPI_ROOT" : "",
+                                  constants & OR_PROC_NULL ? ", or MPI_PROC_NULL" : ""));
 }
 
 bool check_large_tag(struct call *call, struct value value, bool may_be_any)
@@ -143,11 +160,12 @@ bool check_large_tag(struct call *call, struct value value, bool may_be_any)
                   tag_is_unwritten(call, name_of(call, value).text, value.number))
         return false;
     if (value.number < 0 || value.number > lifecycle.tag_upper_bound)
-        return invalid_use(
-            call, advise(call, value, usual).text, "%s%s, but must be from 0 to %d (MPI_TAG_UB)%s",
-            describe(call, value).text, value.number == MPI_ANY_TAG ? " (MPI_ANY_TAG)" : "",
-            lifecycle.tag_upper_bound, may_be_any ? ", or MPI_ANY_TAG" : "");
-    emit(call, RULE_NONPORTABLE, usual,
+        return report_value(call, value, usual,
+                            phrase_of("%s, but must be from 0 to %d (MPI_TAG_UB)%s",
+                                      value.number == MPI_ANY_TAG ? " (MPI_ANY_TAG)" : "",
+                                      lifecycle.tag_upper_bound,
+                                      may_be_any ? ", or MPI_ANY_TAG" : ""));
+    emit(call, RULE_NONPORTABLE, parameter_of(call, value), usual,
          phrase_of("%s, and the standard guarantees tags only up to %d", describe(call, value).text,
                    PORTABLE_TAG_UPPER_BOUND)
              .text);
@@ -163,5 +181,5 @@ void nonportable_argument(struct call *call, const char *format, ...)
     va_end(arguments);
     thread->doubted_call = call;
     thread->doubted_call_count = thread->call_count;
-    emit(call, RULE_NONPORTABLE, NULL, thread->doubt);
+    emit(call, RULE_NONPORTABLE, NULL, NULL, thread->doubt);
 }

@@ -1,7 +1,7 @@
 /* The finding for a proven deadlock. */
 #include "checks/deadlock/near_miss.h"
-#include "checks/deadlock/wait_text.h"
 #include "checks/deadlock/proof.h"
+#include "checks/deadlock/wait_text.h"
 #include "state/transport/stack_dictionary.h"
 
 enum { MAX_EDGES_SHOWN = 3, MAX_CYCLE_SHOWN = 10 };

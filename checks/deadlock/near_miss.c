@@ -138,10 +138,26 @@ static const char *const PARTS[] = {[DIFFERS_IN_DESTINATION] = "destination",
                                     [DIFFERS_IN_COMMUNICATOR] = "communicator",
                                     [DIFFERS_IN_TAG] = "tag"};
 
+#define FIELD(name) offsetof(struct transfer, name)
+
+/* Either side may have the wrong value. */
+static void show_sources(struct finding *finding, const struct near_miss *miss)
+{
+    const struct chunk *send = &miss->message->stack, *receive = &miss->receive->stack;
+    if (miss->difference == DIFFERS_IN_COMMUNICATOR)
+        return;
+    bool is_tag = miss->difference == DIFFERS_IN_TAG;
+    argument_source_show_transfer(finding, &functions[send->tag], stack_dictionary_read(send),
+                                  is_tag ? FIELD(send_tag) : FIELD(destination), "the send's");
+    argument_source_show_transfer(finding, &functions[receive->tag], stack_dictionary_read(receive),
+                                  is_tag ? FIELD(receive_tag) : FIELD(source), "the receive's");
+}
+
 static void show_receive(struct finding *finding, const struct near_miss *miss)
 {
     finding_detail(finding, "near miss: only the %s differs from rank %d's %s",
                    PARTS[miss->difference], miss->receiver, operation_describe(miss->receive).text);
+    show_sources(finding, miss);
     finding_related(finding, "the receive that nearly fits", miss->receiver,
                     stack_dictionary_read(&miss->receive->stack));
 }

@@ -1,5 +1,6 @@
 #include "checks/handles/leaks.h"
 
+#include "checks/argument_source.h"
 #include "checks/report.h"
 #include "state/bindings.h"
 #include "state/lifecycle.h"
@@ -76,7 +77,8 @@ static site_list list_sites(bool (*is_wanted)(const struct object *), bool will_
 static bool is_from_binding(const struct request *request)
 {
     const struct stack *stack = request->started_at;
-    return !stack->depth || bindings_contain(stack->frames[0]) || python_is_present;
+    return !request->is_home_in_fortran &&
+           (!stack->depth || bindings_contain(stack->frames[0]) || python_is_present);
 }
 
 static void explain_lost_handle(struct finding *finding, const struct site *site)
@@ -103,6 +105,8 @@ static void explain_lost_handle(struct finding *finding, const struct site *site
     else if (neighbors.previous_completed_at)
         finding_help(finding, "raise the count of the call that completes the request before it, "
                               "or add a wait for this one");
+    else
+        argument_source_show_wait(finding, request->object.creator, request->started_at);
 }
 
 static struct finding *begin_pending(const struct site *site)

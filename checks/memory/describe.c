@@ -1,8 +1,8 @@
 #include "checks/memory/describe.h"
 
 #include "base/names.h"
-#include "checks/memory/wrong_count.h"
 #include "checks/memory/owner.h"
+#include "checks/memory/wrong_count.h"
 #include "checks/report.h"
 #include "state/datatype/signature.h"
 #include "state/memory/scan.h"

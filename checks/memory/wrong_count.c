@@ -1,5 +1,6 @@
 #include "checks/memory/wrong_count.h"
 
+#include "checks/argument_source.h"
 #include "state/datatype/region.h"
 
 #include <inttypes.h>
@@ -8,6 +9,11 @@
 static const char *name_of(const struct call *call, const void *field, const char *otherwise)
 {
     return call_parameter_name(call, field) ?: otherwise;
+}
+
+static void show_source(struct finding *finding, const struct call *call, const char *parameter)
+{
+    argument_source_show(finding, call->function, call->stack, parameter);
 }
 
 static bool is_at_fault(struct region block, const struct validation *result)
@@ -21,13 +27,15 @@ static bool is_at_fault(struct region block, const struct validation *result)
 }
 
 static void show_block(struct finding *finding, const struct call *call,
-                        const struct buffer *buffer, int block)
+                       const struct buffer *buffer, int block)
 {
     const char *counts = name_of(call, &buffer->counts, "counts");
     const char *displacements = name_of(call, &buffer->displacements, "displs");
     int64_t displacement = integers_at(buffer->displacements, block);
     finding_detail(finding, "%s[%d] is %" PRId64 ", and %s[%d] is %" PRId64, displacements, block,
                    displacement, counts, block, integers_at(buffer->counts, block));
+    show_source(finding, call, counts);
+    show_source(finding, call, displacements);
     if (displacement < INT32_MIN / 2 / 2 && buffer->displacements.width == sizeof(int))
         finding_help(finding,
                      "%s[%d] looks like %" PRIu32 " after an overflow of int; count in larger "
@@ -43,7 +51,7 @@ static void show_block(struct finding *finding, const struct call *call,
 }
 
 static void show_count(struct finding *finding, const struct call *call,
-                        const struct buffer *buffer, const struct validation *result)
+                       const struct buffer *buffer, const struct validation *result)
 {
     const char *name = name_of(call, &buffer->count, "count");
     int64_t room = (int64_t)(result->storage.high - (uintptr_t)buffer->address);
@@ -75,10 +83,12 @@ static void show_count(struct finding *finding, const struct call *call,
 }
 
 void wrong_count_show(struct finding *finding, const struct call *call, const struct buffer *buffer,
-                    const struct validation *result)
+                      const struct validation *result)
 {
-    if (!buffer->counts.width && buffer->type && result->fault == FAULT_OVERFLOW)
+    if (!buffer->counts.width && buffer->type && result->fault == FAULT_OVERFLOW) {
         show_count(finding, call, buffer, result);
+        show_source(finding, call, call_parameter_name(call, &buffer->count));
+    }
     for (int block = 0; buffer->displacements.values && block < buffer->block_count; block++) {
         if (is_at_fault(buffer_block(buffer, block), result)) {
             show_block(finding, call, buffer, block);

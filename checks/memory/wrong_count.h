@@ -6,4 +6,4 @@
 
 /* Adds a detail and advice to the finding about `result`, which has a fault. */
 void wrong_count_show(struct finding *finding, const struct call *call, const struct buffer *buffer,
-                    const struct validation *result);
+                      const struct validation *result);

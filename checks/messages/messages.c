@@ -1,5 +1,6 @@
 #include "checks/messages/messages.h"
 
+#include "checks/argument_source.h"
 #include "checks/background.h"
 #include "checks/deadlock/near_miss.h"
 #include "state/datatype/signature.h"
@@ -38,9 +39,12 @@ static void emit_with_sender(struct finding *finding, const struct posted_receiv
     finding_detail(finding, "%s, from %s in rank %d",
                    messages_envelope(receive->group, "the message", receive->tag).text,
                    arrival ? arrival->site->function->name : "a send", receive->source);
-    if (arrival)
+    if (arrival) {
         finding_related(finding, "sent here", arrival->sender,
                         stack_dictionary_read(&arrival->site->stack));
+        finding_related(finding, "the sender's datatype created here", arrival->sender,
+                        stack_dictionary_read(arrival->site->type_created_at));
+    }
     background_add_datatype(finding, receive->type);
     background_add_groups(finding, receive->group->name);
     finding_emit(finding);
@@ -60,10 +64,15 @@ COLD static void report_truncation(struct posted_receive *receive)
                         signature_text(arrival->site->type, sent_count(arrival), sent));
         finding_detail(finding, "%" PRId64 " bytes do not fit into %" PRId64, arrival->record.bytes,
                        receive->capacity);
+        argument_source_show_transfer(finding, arrival->site->function,
+                                      stack_dictionary_read(&arrival->site->stack),
+                                      offsetof(struct transfer, send.count), "the send's");
     } else {
         finding_message(finding, "%s has room for %s, but rank %d sent more",
                         receive->function->name, room, receive->source);
     }
+    argument_source_show_transfer(finding, receive->function, receive->stack,
+                                  offsetof(struct transfer, receive.count), "the receive's");
     emit_with_sender(finding, receive);
 }
 

@@ -5,6 +5,7 @@
 #include "state/call.h"
 #include "state/memory/heap.h"
 #include "state/memory/source_type.h"
+#include "symbols/statement_lines.h"
 
 #include <elfutils/libdwfl.h>
 
@@ -37,9 +38,14 @@ struct statement {
 /* The text is empty if the file is not there, or has changed. */
 void statement_read(struct statement *statement, const struct code_site *site, const char *path,
                     long line);
+/* For lines that the file has. */
+void statement_read_lines(struct statement *statement, const struct source_file *file,
+                          struct line_range range, bool is_fortran);
 
 /* The length of the name that starts here. */
 size_t statement_name_length(const char *text);
+/* The first place at or after `from` where it stands as a whole name, or NULL. */
+char *statement_find(const struct statement *statement, const char *from, const char *name);
 bool statement_names(const struct statement *statement, const char *name);
 
 /* Cuts the text into the arguments of its one call to `function`, without blanks. Returns how many

@@ -48,6 +48,13 @@ static void read_c(struct statement *statement, const struct source_file *file,
     blank_comments(statement->text);
 }
 
+void statement_read_lines(struct statement *statement, const struct source_file *file,
+                          struct line_range range, bool is_fortran)
+{
+    *statement = (struct statement){.is_fortran = is_fortran};
+    (is_fortran ? read_fortran : read_c)(statement, file, range);
+}
+
 void statement_read(struct statement *statement, const struct code_site *site, const char *path,
                     long line)
 {
@@ -57,11 +64,10 @@ void statement_read(struct statement *statement, const struct code_site *site, c
         path && line > 0 ? source_match(site->module, site->unit, path, line) : SOURCE_DIFFERS;
     if (match == SOURCE_DIFFERS)
         return;
-    statement->is_proven = match == SOURCE_MATCHES;
     const struct source_file *file = source_open(path);
     if (source_line(file, line))
-        (is_fortran ? read_fortran : read_c)(statement, file,
-                                             statement_lines(file, line, is_fortran));
+        statement_read_lines(statement, file, statement_lines(file, line, is_fortran), is_fortran);
+    statement->is_proven = match == SOURCE_MATCHES;
 }
 
 static bool is_in_name(char letter)
@@ -77,7 +83,7 @@ size_t statement_name_length(const char *text)
     return length;
 }
 
-static char *find_name(const struct statement *statement, const char *from, const char *name)
+char *statement_find(const struct statement *statement, const char *from, const char *name)
 {
     char *(*find)(const char *, const char *) = statement->is_fortran ? strcasestr : strstr;
     for (char *at; *name && (at = find(from, name)); from = at + 1)
@@ -88,14 +94,14 @@ static char *find_name(const struct statement *statement, const char *from, cons
 
 bool statement_names(const struct statement *statement, const char *name)
 {
-    return find_name(statement, statement->text, name);
+    return statement_find(statement, statement->text, name);
 }
 
 unsigned statement_split(struct statement *statement, const char *function,
                          char *arguments[STATEMENT_ARGUMENTS_MAX])
 {
-    char *in = find_name(statement, statement->text, function);
-    if (!in || find_name(statement, in + 1, function))
+    char *in = statement_find(statement, statement->text, function);
+    if (!in || statement_find(statement, in + 1, function))
         return 0;
     in += strlen(function);
     in += strspn(in, " \t\n");

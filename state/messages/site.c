@@ -1,6 +1,8 @@
 #include "state/messages/site.h"
 
 #include "state/datatype/transport.h"
+#include "state/descriptors.h"
+#include "state/objects/type.h"
 #include "state/transport/channel.h"
 #include "state/transport/group.h"
 
@@ -35,14 +37,26 @@ static void forget_announcements(void)
     }
 }
 
-/* Two chunks: the stack, tagged by the function; and the signature, tagged by the site's number. */
+/* NULL for a predefined type. A persistent send's handle may stand for another type by now. */
+static const struct stack *find_creation(const struct call *send, const struct datatype *type)
+{
+    if (!type || type->name)
+        return NULL;
+    const struct type_object *record = (const struct type_object *)object_find_live(
+        OBJECT_DATATYPE, HANDLE_VALUE(((const struct transfer *)send)->send.type_handle));
+    return record && PEEK(record->model) == type ? record->object.created_at : NULL;
+}
+
+/* Three chunks: the stack, tagged by the function; where the datatype was made; and its signature,
+ * tagged by the site's number. */
 static void send_description(int rank, struct call *call, const struct datatype *type,
-                             uint16_t number)
+                             const struct stack *created_at, uint16_t number)
 {
     static char signature[MAX_SIGNATURE_BYTES];
     size_t size = type ? datatype_export_signature(type, signature, sizeof signature) : 0;
     struct byte_buffer message = {0};
     stack_dictionary_write(&message, call->function - functions, call_stack(call), STACK_IN_FULL);
+    stack_dictionary_write(&message, 0, created_at, STACK_IN_FULL);
     chunk_append(&message, number, signature, size <= sizeof signature ? size : 0);
     memcpy(channel_queue(rank, TOPIC_SEND_SITE, message.size), message.bytes, message.size);
     byte_buffer_free(&message);
@@ -54,7 +68,8 @@ static struct announced_site *find_or_announce(struct peer *peer, struct call *c
     /* A type of one basic type has the same signature at any size, which the record gives. */
     uint64_t signature =
         !type ? 0 : type->signature_hash + (type->basic ? 1 : (uint64_t)type->size);
-    uint64_t key = hash_pair(call_stack(call)->hash + call->function->id,
+    const struct stack *created_at = find_creation(call, type);
+    uint64_t key = hash_pair(call_stack(call)->hash + call->function->id + (uintptr_t)created_at,
                              signature + ((uint64_t)peer->rank << 32));
     struct announced_site *site;
     HASH_FIND_BYHASHVALUE(hh, announced, &key, sizeof key, (unsigned)key, site);
@@ -68,7 +83,7 @@ static struct announced_site *find_or_announce(struct peer *peer, struct call *c
     PEERS_HASH_INSIST(site,
                       HASH_ADD_BYHASHVALUE(hh, announced, key, sizeof key, (unsigned)key, site));
     send_description(peer->rank, call, type && type->basic ? datatype_of_basic(type->basic) : type,
-                     site->number);
+                     created_at, site->number);
     return site;
 }
 
@@ -105,13 +120,16 @@ ALWAYS_INLINE uint16_t sender_site_announce(struct peer *peer, struct call *call
 
 void sender_site_add(int sender, const void *bytes, size_t size)
 {
-    const struct chunk *stack = bytes, *signature = chunk_next(bytes, size, stack);
-    struct sender_site *site = peers_allocate(sizeof *site + stack->size);
+    const struct chunk *stack = bytes, *creation = chunk_next(bytes, size, stack);
+    const struct chunk *signature = chunk_next(bytes, size, creation);
+    size_t stacks_size = (const char *)signature - stack->bytes;
+    struct sender_site *site = peers_allocate(sizeof *site + stacks_size);
     site->references = 1;
     site->type = signature->size ? datatype_import(signature->bytes, signature->size) : NULL;
     site->function = &functions[stack->tag];
     site->stack = *stack;
-    memcpy(site->stack.bytes, stack->bytes, stack->size);
+    memcpy(site->stack.bytes, stack->bytes, stacks_size);
+    site->type_created_at = chunk_next(&site->stack, sizeof *stack + stacks_size, &site->stack);
 
     struct peer *peer = peer_of(sender);
     if (signature->tag == peer->messages.sites.count) {

@@ -11,7 +11,9 @@ struct sender_site {
     unsigned references;
     const struct datatype *type; /* its signature only; NULL if it is not to be judged */
     const struct function *function;
-    struct chunk stack; /* for stack_dictionary_read, which only a finding needs */
+    /* These are for stack_dictionary_read, which only a finding needs. */
+    const struct chunk *type_created_at; /* lies after `stack` */
+    struct chunk stack;
 };
 
 /* The number by which `peer` knows this call's site. `type` may be NULL. Sets `*is_news` if the
