@@ -29,11 +29,14 @@ enum way {
 
 /* A generalized request runs the program's callbacks, which may send. A partitioned one may be
  * complete at the sender long before it is here, so neither has a place in a proof. */
-static enum way way_of(const struct request *request, const struct match *match)
+static enum way way_of(const struct request *request, const struct match *match, bool is_alone)
 {
     if (!request || !request->call)
         return WAY_IN_LIBRARY;
     enum descriptor descriptor = request->call->function->descriptor;
+    /* ROMIO's wait finishes collective accesses one by one. Tests interleave them, and hang. */
+    if (descriptor == DESCRIPTOR_LOCAL_ACCESS && match && !is_alone)
+        return WAY_IN_LIBRARY;
     if (descriptor == DESCRIPTOR_LOCAL_ACCESS || descriptor == DESCRIPTOR_RMA_ACCESS)
         return WAY_BY_TESTS;
     if (!match || match->is_opaque)
@@ -58,7 +61,7 @@ static enum way choose_way(const struct completion *completion)
         if (request && (request->is_done || request->is_shared) && wants_all)
             continue;
         const struct match *match = match_at(completion, i);
-        way = MAX(way, way_of(request, match));
+        way = MAX(way, way_of(request, match, completion->count == 1));
         has_match |= match != NULL;
     }
     if (way == WAY_BY_PEEKS)

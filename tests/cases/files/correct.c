@@ -105,6 +105,23 @@ static void interleaved(void)
     MPI_Type_free(&cyclic);
 }
 
+/* ROMIO gets through these only if they are completed in order. */
+static void several_collectives_at_once(void)
+{
+    enum { COUNT = 4, BYTES = 1 << 18 };
+    static char blocks[BYTES];
+    MPI_Request requests[COUNT];
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "romio_cb_write", "enable");
+    MPI_File_open(MPI_COMM_WORLD, "several", MODE, info, &file);
+    for (int i = 0; i < COUNT; i++)
+        MPI_File_iwrite_at_all(file, (3 * i + rank) * BYTES, blocks, BYTES, MPI_BYTE, &requests[i]);
+    MPI_Waitall(COUNT, requests, MPI_STATUSES_IGNORE);
+    MPI_File_close(&file);
+    MPI_Info_free(&info);
+}
+
 static void shared_pointer(void)
 {
     MPI_File_open(MPI_COMM_WORLD, "log", MODE, MPI_INFO_NULL, &file);
@@ -137,6 +154,9 @@ int main(int argc, char **argv)
     }
     pipeline();
     interleaved();
+#ifndef OPEN_MPI /* whose copy of ROMIO lacks these calls */
+    several_collectives_at_once();
+#endif
     shared_pointer();
     MPI_Finalize();
     return 0;
