@@ -36,6 +36,7 @@ static unsigned evidence_needed(enum rule rule)
     case RULE_REQUEST_MISUSE:
     case RULE_RMA_EPOCH:
     case RULE_RMA_RACE:
+    case RULE_IO_RACE:
     case RULE_READY_SEND:
         return SAME_CALL | TWO_STEPS;
     case RULE_POTENTIAL_DEADLOCK:
