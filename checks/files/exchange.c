@@ -85,7 +85,8 @@ struct slices {
 
 static struct slices slices_of(const struct span *span, int member_count)
 {
-    int64_t length = MAX((span->high - span->low) / member_count + 1, span->lengths / span->count);
+    int64_t average = (int64_t)(span->lengths / (double)span->count);
+    int64_t length = MAX((span->high - span->low) / member_count + 1, average);
     return (struct slices){span->low, length, (int)((span->high - span->low - 1) / length + 1)};
 }
 

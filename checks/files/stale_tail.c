@@ -79,11 +79,14 @@ void open_summaries_read(const struct byte_buffer *chunks, summary_list *into)
 {
     CHUNK_EACH (chunk, chunks->bytes, chunks->size) {
         const struct chunk *whole = chunk_find(chunk->bytes, chunk->size, TAG_SUMMARY);
-        if (!whole)
+        const struct chunk *fields =
+            whole ? chunk_find(whole->bytes, whole->size, TAG_FIELDS) : NULL;
+        const struct chunk *path = fields ? chunk_find(whole->bytes, whole->size, TAG_PATH) : NULL;
+        if (!path)
             continue;
         struct open_summary summary;
-        memcpy(&summary, chunk_find(whole->bytes, whole->size, TAG_FIELDS)->bytes, sizeof summary);
-        summary.path = chunk_find(whole->bytes, whole->size, TAG_PATH)->bytes;
+        memcpy(&summary, fields->bytes, sizeof summary);
+        summary.path = path->bytes;
         summary.opened_at = stack_dictionary_read(chunk_find(whole->bytes, whole->size, TAG_STACK));
         PEERS_PUSH(into, summary);
     }
