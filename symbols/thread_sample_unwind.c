@@ -31,6 +31,8 @@ static bool read_word(struct unwinding *unwinding, uintptr_t address, uintptr_t 
         return false;
     if (address - state->sp + WORD <= state->copied)
         return memcpy(word, state->stack + (address - state->sp), WORD);
+    if (state->has_moved_on)
+        return false;
     if (start != unwinding->window_start &&
         process_vm_readv(getpid(), &(struct iovec){unwinding->window, WINDOW_BYTES}, 1,
                          &(struct iovec){(void *)start, WINDOW_BYTES}, 1, 0) != WINDOW_BYTES)

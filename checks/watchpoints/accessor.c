@@ -89,6 +89,7 @@ bool accessor_find(const struct watch_hit *hit, struct accessor *accessor)
     state->sp = hit->registers[ARCH_SAMPLED_SP];
     state->fp = hit->registers[ARCH_SAMPLED_FP];
     state->copied = hit->copied;
+    state->has_moved_on = true;
     memcpy(state->stack, hit->stack, sizeof hit->stack);
     thread_sample_unwind(state, sample);
     sample->frames[0] = (const char *)accessor->access.instruction + 1;
