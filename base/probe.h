@@ -15,12 +15,21 @@ struct probe {
     struct probe *next_quiet; /* NULL unless it is in the list of quiet probes */
 };
 
+/* What the compiler has told of an access. Built programs rely on the numbers. */
+enum access_kind {
+    ACCESS_IS_UNKNOWN, /* it may be atomic */
+    ACCESS_IS_PLAIN,
+    ACCESS_IS_VOLATILE, /* or an atomic load */
+    ACCESS_IS_SYNC,     /* any other atomic operation, a lock, or at address 0 a fence; no stack */
+};
+
 struct program_access {
     uintptr_t address;
     size_t size;
     bool is_store;
     struct probe *probe; /* NULL for memcpy and the like */
     const void *return_address, *frame;
+    enum access_kind kind;
 };
 
 struct probe_handlers {

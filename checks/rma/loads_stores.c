@@ -8,6 +8,7 @@
 #include "state/lifecycle.h"
 #include "state/pending/pending_buffer.h"
 #include "state/rma/attachments.h"
+#include "state/rma/order/shared_memory.h"
 #include "state/rma/order/sync_objects.h"
 #include "state/rma/records/pending.h"
 #include "state/thread.h"
@@ -161,6 +162,7 @@ static void record_loop(const struct access_record *bare)
         races_note_local_access(&record, owner);
         if (!rma->group)
             continue;
+        shared_memory_note_record(&record);
         record_retain(&record);
         record.clock = clock_retain(order_process.known);
         rma_history_add(owner, &record);
@@ -185,6 +187,7 @@ void loads_stores_record_loops(void)
 {
     loops_collect(&ended_loops);
     record_ended_loops();
+    shared_memory_publish();
 }
 
 static void add_to_loop(const struct program_access *access, const struct uniform_range *range)
@@ -192,6 +195,8 @@ static void add_to_loop(const struct program_access *access, const struct unifor
     lock_acquire(&order_lock);
     bool starts_loop = loops_add(access, range, &ended_loops);
     record_ended_loops();
+    if (starts_loop)
+        shared_memory_note_access(access);
     if (starts_loop && !access->is_store && access->size <= FLAG_MAX_BYTES)
         note_loaded((int64_t)access->address, (int64_t)(access->address + access->size));
     lock_release(&order_lock);
@@ -238,6 +243,17 @@ static void explore(const struct program_access *whole)
     }
 }
 
+static void synchronise(const struct program_access *access)
+{
+    struct uniform_range range = scan_windows(access->address);
+    lock_acquire(&order_lock);
+    bool is_shared = shared_memory_note_access(access);
+    lock_release(&order_lock);
+    range.is_window = false;
+    if (!is_shared)
+        act(access, &range);
+}
+
 static void on_access(const struct program_access *access)
 {
     /* A reduction's function, for one, is meant to touch what MPI owns. */
@@ -253,7 +269,10 @@ static void on_access(const struct program_access *access)
     is_busy = true;
     int saved_errno = errno;
     const struct uniform_range *range = known_range(access);
-    if (range) {
+    if (access->kind == ACCESS_IS_SYNC) {
+        loads_stores_are_watched = true;
+        synchronise(access);
+    } else if (range) {
         act(access, range);
     } else {
         loads_stores_are_watched = true;

@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-enum { MODULE_LIMIT = 256 };
+enum { MODULE_LIMIT = 256, KIND_SHIFT = 8 };
 
 static struct lock lock;
 static struct probe end_of_list;
@@ -80,11 +80,11 @@ static void on_unload_module(const void *code)
 }
 
 /* These are macros because the frame must be that of the function that the program called. */
-#define ACCESS(address, size, is_store, probe)                                                     \
+#define ACCESS(address, size, is_store, probe, kind)                                               \
     &(struct program_access)                                                                       \
     {                                                                                              \
         (uintptr_t)(address), size, is_store, probe, __builtin_return_address(0),                  \
-            __builtin_frame_address(0)                                                             \
+            __builtin_frame_address(0), kind                                                       \
     }
 
 static void pass_on(const struct program_access *access)
@@ -98,20 +98,23 @@ static void pass_on(const struct program_access *access)
 
 static uintptr_t on_access(uintptr_t address, struct probe *probe, size_t size_and_kind)
 {
-    pass_on(ACCESS(address, size_and_kind / 2, size_and_kind % 2, probe));
+    /* Only a range, which has no probe, can be large. */
+    size_t kind = probe ? size_and_kind >> KIND_SHIFT : ACCESS_IS_PLAIN;
+    size_t size = (probe ? size_and_kind % (1 << KIND_SHIFT) : size_and_kind) / 2;
+    pass_on(ACCESS(address, size, size_and_kind % 2, probe, kind));
     return address;
 }
 
 static void *on_copy(void *to, const void *from, size_t size)
 {
-    pass_on(ACCESS(from, size, false, NULL));
-    pass_on(ACCESS(to, size, true, NULL));
+    pass_on(ACCESS(from, size, false, NULL, ACCESS_IS_PLAIN));
+    pass_on(ACCESS(to, size, true, NULL, ACCESS_IS_PLAIN));
     return memmove(to, from, size);
 }
 
 static void *on_memset(void *to, int value, size_t size)
 {
-    pass_on(ACCESS(to, size, true, NULL));
+    pass_on(ACCESS(to, size, true, NULL, ACCESS_IS_PLAIN));
     return memset(to, value, size);
 }
 

@@ -1,6 +1,7 @@
 #include "checks/rma/races/races.h"
 
 #include "state/lifecycle.h"
+#include "state/rma/order/shared_memory.h"
 #include "state/rma/records/sweep.h"
 
 static const char *const op_names[] = {
@@ -100,8 +101,9 @@ static enum conflict conflict_of_atomics(const struct access_record *a,
  * that other ranks read. */
 static bool is_polling(const struct access_record *plain, const struct access_record *remote)
 {
-    if (plain->source != SOURCE_PROGRAM || plain->origin == remote->origin ||
-        !epoch_is_passive(remote->epoch) || remote->high - remote->low > FLAG_MAX_BYTES)
+    if (plain->source != SOURCE_PROGRAM || remote->source != SOURCE_TARGET ||
+        plain->origin == remote->origin || !epoch_is_passive(remote->epoch) ||
+        remote->high - remote->low > FLAG_MAX_BYTES)
         return false;
     /* Whether another rank of a shared window has called it is not known here. */
     if (!plain->window->has_synced_memory && !plain->may_poll &&
@@ -112,10 +114,13 @@ static bool is_polling(const struct access_record *plain, const struct access_re
     return !record_writes(remote) && plain->high - plain->low <= FLAG_MAX_BYTES;
 }
 
-/* Ranks that share memory may order its use with the language's atomics or locks, unseen. */
-static bool is_shared_memory(const struct access_record *a, const struct access_record *b)
+/* Flags in a shared window are meant to be used at the same time. Two buffers are not compared,
+ * since the code that orders them is not known to be watched. */
+static bool may_share(const struct access_record *a, const struct access_record *b)
 {
-    return a->source != SOURCE_TARGET && b->source != SOURCE_TARGET;
+    return records_are_direct(a, b) &&
+           (a->origin == b->origin || (a->source == SOURCE_BUFFER && b->source == SOURCE_BUFFER) ||
+            (record_is_flag(a) && record_is_flag(b)));
 }
 
 static bool locks_exclude(const struct access_record *a, const struct access_record *b)
@@ -128,7 +133,7 @@ static bool locks_exclude(const struct access_record *a, const struct access_rec
 enum conflict conflict_between(const struct access_record *a, const struct access_record *b,
                                int64_t *address)
 {
-    if ((!record_writes(a) && !record_writes(b)) || locks_exclude(a, b) || is_shared_memory(a, b) ||
+    if ((!record_writes(a) && !record_writes(b)) || locks_exclude(a, b) || may_share(a, b) ||
         is_polling(a, b) || is_polling(b, a) || !records_intersect(a, b, address))
         return CONFLICT_NONE;
     if (a->kind == RECORD_ATOMIC && b->kind == RECORD_ATOMIC)

@@ -2,6 +2,7 @@
 
 #include "base/hashing.h"
 #include "report/rank.h"
+#include "state/rma/order/shared_memory.h"
 #include "state/rma/order/sync_objects.h"
 #include "state/rma/order/unseen.h"
 #include "state/transport/stack_dictionary.h"
@@ -95,6 +96,9 @@ static bool may_precede_unseen(const struct access_record *earlier,
     struct order *order = context;
     if (precedes(earlier, later, context))
         return true;
+    if (records_are_direct(earlier, later))
+        return order->possible->unseen & UNSEEN_UNWATCHED_MEMORY ||
+               may_follow(later, record_stamp(earlier, earlier->done), order, true);
     /* Only what its rank has completed, and not together with the others, can be handed over. */
     if (earlier->epoch == EPOCH_FENCE || earlier->done >= TIME_AT_TARGETS_WAIT)
         return false;
@@ -114,6 +118,9 @@ bool order_find_unordered(struct series a, struct series b, struct order *order,
         return false;
     if (series_find_unordered(a, b, may_precede_unseen, order, &found->a, &found->b))
         found->unless = NULL;
+    else if (records_are_direct(found->a, found->b) &&
+             !(order->possible->unseen & UNSEEN_UNWATCHED_MEMORY))
+        found->unless = "a plain variable in the window is a flag that orders them";
     else if (unseen_memory_may_order(order->possible->unseen, found->a->window->window))
         found->unless = "atomics or locks in memory that the ranks share order them";
     else

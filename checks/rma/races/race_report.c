@@ -1,5 +1,6 @@
 #include "checks/report.h"
 #include "checks/rma/races/races.h"
+#include "state/rma/order/shared_memory.h"
 #include "state/rma/target_range.h"
 
 #include <inttypes.h>
@@ -53,6 +54,9 @@ static void describe_access(struct finding *finding, const struct access_record 
 static const char *missing_synchronisation(const struct access_record *subject,
                                            const struct access_record *other, struct order *order)
 {
+    if (records_are_direct(subject, other))
+        return "a barrier or a message between the two accesses; MPI_Win_sync and a shared lock "
+               "make no rank wait";
     if (subject->epoch == EPOCH_FENCE || other->epoch == EPOCH_FENCE)
         return "an MPI_Win_fence between them";
     if (subject->epoch == EPOCH_START || other->epoch == EPOCH_START)

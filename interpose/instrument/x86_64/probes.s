@@ -17,6 +17,12 @@
 .set .Lon_load_module, 32
 .set .Lon_unload_module, 40
 
+# enum access_kind, shifted as on_access expects it.
+.set .Lunknown, 0
+.set .Lplain, 0x100
+.set .Lvolatile, 0x200
+.set .Lsync, 0x300
+
 # Emitted once in each object file, and kept once in each program or library.
 .macro mpiguard_entry name, offset
     .weak mpiguard.\name
@@ -63,7 +69,7 @@ mpiguard.\name:
 .endm
 
 # The address is in %rdi. As in a call, any scratch register may change.
-.macro mpiguard_probe size, is_store, keeps_address=0
+.macro mpiguard_probe size, is_store, kind, keeps_address=0
     movq %rdi, %rax
     subq .Lprobe\@+.Lquiet_low(%rip), %rax
     cmpq .Lprobe\@+.Lquiet_size(%rip), %rax
@@ -74,7 +80,7 @@ mpiguard.\name:
     jne .Lstep\@
 .Ltell\@:
     leaq .Lprobe\@(%rip), %rsi
-    movl $(\size * 2 + \is_store), %edx
+    movl $(\size * 2 + \is_store + \kind), %edx
     mpiguard_real_call mpiguard.access
     .if \keeps_address
         movq %rax, %rdi
@@ -85,11 +91,35 @@ mpiguard.\name:
     addq %rdi, %rax
     movq %rax, .Lprobe\@+.Lnext(%rip)
 .Ldone\@:
+    mpiguard_probe_data .Lprobe\@
+.endm
+
+.macro mpiguard_probe_data label
     .pushsection .bss.mpiguard, "aw", @nobits
     .balign 16
-.Lprobe\@:
+\label:
     .zero .Lprobe_size
     .popsection
+.endm
+
+# Before an operation on the address in %rdi that may order ranks. It keeps all integer arguments.
+# The unwind tables do not know of the pushes, so no stack is taken for this kind.
+.macro mpiguard_sync
+    movq %rdi, %rax
+    subq .Lprobe\@+.Lquiet_low(%rip), %rax
+    cmpq .Lprobe\@+.Lquiet_size(%rip), %rax
+    jb .Ldone\@
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+    pushq %\register
+    .endr
+    leaq .Lprobe\@(%rip), %rsi
+    movl $(2 + .Lsync), %edx
+    mpiguard_real_call mpiguard.access
+    .irp register, r9, r8, rcx, rdx, rsi, rdi
+    popq %\register
+    .endr
+.Ldone\@:
+    mpiguard_probe_data .Lprobe\@
 .endm
 
 # The size is in %rsi.
@@ -109,6 +139,7 @@ mpiguard.\name:
 # gcc leaves atomic operations to the hooks. All are done sequentially consistent. The registers are
 # those of one size: `result` is part of %rax, `scratch` of %rcx, `second` of %rsi, `third` of %rdx.
 .macro mpiguard_atomic operation, result, scratch, second, third
+    mpiguard_sync
     .ifc \operation, compare_exchange
         mov (%rsi), \result
         lock cmpxchg \third, (%rdi)
@@ -134,15 +165,18 @@ mpiguard.\name:
 
 # A program may wait for another rank's flag with an atomic load, so those are probed.
 .macro mpiguard_atomic_load size, result
-    mpiguard_probe \size, 0, 1
+    mpiguard_probe \size, 0, .Lvolatile, 1
     mov (%rdi), \result
 .endm
 
 .macro mpiguard_fence
+    xorl %edi, %edi
+    mpiguard_sync
     mfence
 .endm
 
 .macro mpiguard_library name
+    mpiguard_sync
     mpiguard_real_call \name@PLT
 .endm
 
@@ -157,18 +191,20 @@ mpiguard.\name:
 
 # gcc's thread sanitizer, and clang's kernel address sanitizer.
 .macro mpiguard_sized_hooks size, suffix=_noabort
-    mpiguard_hook __asan_load\size\suffix, mpiguard_probe \size, 0
-    mpiguard_hook __asan_store\size\suffix, mpiguard_probe \size, 1
-    mpiguard_hook __tsan_read\size, mpiguard_probe \size, 0
-    mpiguard_hook __tsan_write\size, mpiguard_probe \size, 1
-    mpiguard_hook __tsan_unaligned_read\size, mpiguard_probe \size, 0
-    mpiguard_hook __tsan_unaligned_write\size, mpiguard_probe \size, 1
+    mpiguard_hook __asan_load\size\suffix, mpiguard_probe \size, 0, .Lunknown
+    mpiguard_hook __asan_store\size\suffix, mpiguard_probe \size, 1, .Lunknown
+    mpiguard_hook __tsan_read\size, mpiguard_probe \size, 0, .Lplain
+    mpiguard_hook __tsan_write\size, mpiguard_probe \size, 1, .Lplain
+    mpiguard_hook __tsan_unaligned_read\size, mpiguard_probe \size, 0, .Lplain
+    mpiguard_hook __tsan_unaligned_write\size, mpiguard_probe \size, 1, .Lplain
+    mpiguard_hook __tsan_volatile_read\size, mpiguard_probe \size, 0, .Lvolatile
+    mpiguard_hook __tsan_volatile_write\size, mpiguard_probe \size, 1, .Lvolatile
 .endm
 
 .irp size, 1, 2, 4, 8, 16
     mpiguard_sized_hooks \size
 .endr
-mpiguard_hook __tsan_vptr_update, mpiguard_probe 8, 1
+mpiguard_hook __tsan_vptr_update, mpiguard_probe 8, 1, .Lplain
 mpiguard_hook __tsan_read_range, mpiguard_range 0
 mpiguard_hook __tsan_write_range, mpiguard_range 1
 mpiguard_hook __asan_loadN_noabort, mpiguard_range 0
@@ -214,6 +250,19 @@ mpiguard_hook __tsan_atomic_thread_fence, mpiguard_fence
 .endr
 mpiguard_wide_atomic_hook compare_exchange_strong, compare_exchange
 mpiguard_wide_atomic_hook compare_exchange_weak, compare_exchange
+
+# Ranks can share these, in a shared window.
+.macro mpiguard_lock_hooks prefix, names:vararg
+    .irp name, \names
+        mpiguard_hook \prefix\name, mpiguard_library \prefix\name
+    .endr
+.endm
+
+mpiguard_lock_hooks pthread_mutex_, lock, trylock, timedlock, clocklock, unlock
+mpiguard_lock_hooks pthread_rwlock_, rdlock, wrlock, tryrdlock, trywrlock, timedrdlock, timedwrlock, unlock
+mpiguard_lock_hooks pthread_spin_, lock, trylock, unlock
+mpiguard_lock_hooks pthread_barrier_, wait
+mpiguard_lock_hooks sem_, wait, trywait, timedwait, clockwait, post
 
 .macro mpiguard_catch_calls
     .macro call target:vararg

@@ -1,6 +1,7 @@
 #include "state/rma/order/sync_objects.h"
 
 #include "state/order/calls.h"
+#include "state/rma/order/shared_memory.h"
 #include "state/rma/order/unseen.h"
 
 enum { WORD_SHIFT = 3 };
@@ -102,10 +103,8 @@ void sync_objects_memory_synced(const struct rma_window *rma)
 {
     sync_objects_value_seen(rma, rma->window->rank, 0, INT64_MAX);
     release(rma, SYNC_OBJECT_STORED, storer(rma, rma->window->rank), 0);
-    if (rma->window->flavor == MPI_WIN_FLAVOR_SHARED) {
-        release(rma, SYNC_OBJECT_SHARED_MEMORY, 0, 0);
-        acquire(rma, SYNC_OBJECT_SHARED_MEMORY, 0, 0);
-    }
+    if (rma->window->flavor == MPI_WIN_FLAVOR_SHARED && rma->group)
+        shared_memory_note_sync(rma);
 }
 
 static void use_unwatched(void (*use)(sync_object), const struct rma_window *rma)

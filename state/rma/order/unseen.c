@@ -4,7 +4,7 @@
 
 static uint64_t mappings_before_init, library_mappings;
 static atomic_bool is_polling;
-static bool has_written_flag;
+static bool has_written_flag, has_unwatched_memory;
 
 /* Of windows with other ranks: those that live, and those that have lived since unseen_forget. */
 static struct {
@@ -18,7 +18,7 @@ void unseen_begin_ignoring(void)
 
 void unseen_end_ignoring(void)
 {
-    library_mappings = heap->shared_mapping_count - mappings_before_init;
+    library_mappings += heap->shared_mapping_count - mappings_before_init;
 }
 
 void unseen_note_polling(void)
@@ -43,6 +43,11 @@ void unseen_note_small_write(const struct rma_window *rma)
     has_written_flag |= has_heard_from_others || rma->window->flavor != MPI_WIN_FLAVOR_ALLOCATE;
 }
 
+void unseen_note_unwatched_memory(void)
+{
+    has_unwatched_memory = true;
+}
+
 static bool is_shared(const struct rma_window *rma)
 {
     return rma->window->size > 1 && rma->window->flavor == MPI_WIN_FLAVOR_SHARED;
@@ -52,6 +57,7 @@ void unseen_window_made(const struct rma_window *rma)
 {
     live.shared += is_shared(rma);
     seen.shared += is_shared(rma);
+    has_unwatched_memory |= is_shared(rma) && !(rma->is_watched && rma->segments);
 }
 
 void unseen_window_queried(struct rma_window *rma)
@@ -61,6 +67,7 @@ void unseen_window_queried(struct rma_window *rma)
     rma->was_queried = true;
     live.queried++;
     seen.queried++;
+    has_unwatched_memory |= !is_shared(rma);
 }
 
 void unseen_window_freed(const struct rma_window *rma)
@@ -76,10 +83,12 @@ void unseen_forget(void)
 
 unsigned unseen_orders(void)
 {
+    bool has_mappings = heap->shared_mapping_count > library_mappings;
     unsigned of_windows = (seen.queried > 0 || seen.shared > 1 ? UNSEEN_SHARED_MEMORY : 0) |
                           (seen.shared > 0 ? UNSEEN_SHARED_WINDOW : 0);
     return (is_polling ? UNSEEN_POLLING : 0) | (has_written_flag ? UNSEEN_FLAGS : 0) | of_windows |
-           (heap->shared_mapping_count > library_mappings ? UNSEEN_SHARED_MEMORY : 0);
+           (has_mappings ? UNSEEN_SHARED_MEMORY : 0) |
+           (has_mappings || has_unwatched_memory ? UNSEEN_UNWATCHED_MEMORY : 0);
 }
 
 /* A shared window that no rank has queried, and that is accessed by one-sided calls, is being used

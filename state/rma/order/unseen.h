@@ -4,10 +4,11 @@
 #include "state/rma/rma_window.h"
 
 enum unseen_order {
-    UNSEEN_POLLING = 1,       /* a rank seems to wait in a loop */
-    UNSEEN_FLAGS = 2,         /* a small write may have set a flag */
-    UNSEEN_SHARED_MEMORY = 4, /* the language's atomics and locks may order anything */
-    UNSEEN_SHARED_WINDOW = 8, /* there is one, but it was not queried */
+    UNSEEN_POLLING = 1,           /* a rank seems to wait in a loop */
+    UNSEEN_FLAGS = 2,             /* a small write may have set a flag */
+    UNSEEN_SHARED_MEMORY = 4,     /* the language's atomics and locks may order anything */
+    UNSEEN_SHARED_WINDOW = 8,     /* there is one, but it was not queried */
+    UNSEEN_UNWATCHED_MEMORY = 16, /* ranks share memory whose atomics and locks we cannot see */
 };
 
 /* Shared mappings that appear between these two calls are the library's, not the program's. */
@@ -25,6 +26,7 @@ bool unseen_memory_may_order_here(const struct window *accessed);
 /* A call at `code` that completes nothing new if it is repeated; `time` is its own. */
 void unseen_note_idle_call(const void *code, uint64_t time);
 void unseen_note_small_write(const struct rma_window *rma);
+void unseen_note_unwatched_memory(void);
 void unseen_window_made(const struct rma_window *rma);
 /* By MPI_Win_shared_query. */
 void unseen_window_queried(struct rma_window *rma);

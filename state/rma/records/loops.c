@@ -13,6 +13,7 @@ struct access_loop {
     const void *return_address;
     const struct stack *stack;
     bool is_store, is_open, is_listed;
+    uint8_t kind; /* enum access_kind */
     /* The row under way goes from `first` up to cursor->next. */
     uintptr_t first;
     intptr_t stride;
@@ -91,6 +92,7 @@ static void emit(struct access_loop *loop, record_list *ended)
         .stack = loop->stack,
         .kind = loop->is_store ? RECORD_WRITE : RECORD_READ,
         .source = SOURCE_PROGRAM,
+        .op = loop->kind,
     };
     for (struct strided part; strided_take(&loop->rows, &part);)
         if (!strided_describe(&part, &loop->type, &record) || !records_add_copy(ended, &record))
@@ -172,6 +174,7 @@ static void open_loop(struct access_loop *loop, const struct program_access *acc
     loop->return_address = access->return_address;
     loop->stack = stack_capture(access->return_address, access->frame);
     loop->is_store = access->is_store;
+    loop->kind = access->kind;
     loop->size = access->size;
     loop->stride = (intptr_t)access->size;
     loop->first = access->address;
