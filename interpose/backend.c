@@ -7,6 +7,7 @@
 #include "interpose/wrapper.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"
+#include "state/transport/channel.h"
 #include "state/valgrind/definedness.h"
 
 #include <stdlib.h>
@@ -37,7 +38,8 @@ static void abort_job(int status)
     lifecycle.is_aborting = true;
     if (this_thread)
         this_thread->is_inside_mpi = true;
-    if (lifecycle_world_is_usable())
+    /* Also with sessions alone: on another communicator, MPICH makes each peer exit by itself. */
+    if (lifecycle_world_is_usable() || channel_is_open())
         PMPI_Abort(MPI_COMM_WORLD, status);
     _Exit(status);
 }

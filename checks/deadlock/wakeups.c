@@ -19,6 +19,7 @@
 
 typedef VECTOR(unsigned long) thread_ids;
 
+static bool is_ignoring;
 static thread_ids earlier_threads, ignored_threads;
 static sighandler_t earlier_handlers[NSIG], ignored_handlers[NSIG];
 
@@ -51,6 +52,8 @@ static sighandler_t handler_of(int number)
 
 void wakeups_begin_ignoring(void)
 {
+    earlier_threads.count = 0;
+    is_ignoring = true;
     list_threads(&earlier_threads);
     for (int number = 1; number < NSIG; number++)
         earlier_handlers[number] = handler_of(number);
@@ -58,10 +61,18 @@ void wakeups_begin_ignoring(void)
 
 void wakeups_end_ignoring(void)
 {
+    if (!is_ignoring)
+        return;
+    is_ignoring = false;
+    thread_ids threads = {0};
     if (earlier_threads.count)
-        list_threads(&ignored_threads);
-    VECTOR_EACH (id, &ignored_threads)
-        *id = contains(&earlier_threads, *id) ? 0 : *id;
+        list_threads(&threads);
+    peers_lock();
+    VECTOR_EACH (id, &threads)
+        if (!contains(&earlier_threads, *id))
+            PEERS_PUSH(&ignored_threads, *id);
+    peers_unlock();
+    VECTOR_FREE(&threads);
     for (int number = 1; number < NSIG; number++)
         if (handler_of(number) != earlier_handlers[number])
             ignored_handlers[number] = handler_of(number);

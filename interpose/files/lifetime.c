@@ -72,14 +72,15 @@ static void after_open(struct general *general, struct peer_group *parent)
         return;
     }
     const char *name = general_pointer(general, ARG_filename);
+    size_t name_size = strlen(name) + 1;
     bool appends = made->access_mode & MPI_MODE_APPEND;
     bool is_judged = opening.flags & WANTS_RACES && opening.flags & MAY_MEET_WRITES;
     int64_t end = opening.identity ? opening.size : POSITION_UNKNOWN;
     struct open_file *file = peers_allocate(sizeof *file);
     *file = (struct open_file){.peers = made->peers,
                                .by = parent->id,
-                               .facts = {opening.identity, opening.size},
-                               .name = strcpy(peers_allocate(strlen(name) + 1), name),
+                               .facts = {.identity = opening.identity, .size = opening.size},
+                               .name = memcpy(peers_allocate(name_size), name, name_size),
                                .path = path,
                                .opened_at = call_stack(&general->call),
                                .access_mode = made->access_mode,
@@ -145,7 +146,7 @@ static void judge_at_close(struct call *call, struct open_file *file)
         file_exchange_history(call, file, file->last_told);
     if (file->is_judged || !(file->access_mode & MPI_MODE_RDONLY)) {
         pointers_end_turn(call, file);
-        closing.usage = file->usage;
+        closing.usage = file->usage; /* which now covers the shared pointer's last turn */
         file_reduce(call, file->peers, STEP_USAGE, &closing, sizeof closing, merge_closings);
     }
     if (file->is_judged)
@@ -215,8 +216,7 @@ void files_record_destroyed(struct file *file)
 /* Files that were never closed are judged here. */
 void files_finalize(struct call *call)
 {
-    struct peer_group *world = contacts_group_of(MPI_COMM_WORLD);
-    if (!channel_is_open() || !world)
+    if (!channel_is_open())
         return;
     for (struct open_file *file = open_files; file; file = file->next) {
         if (file->is_judged)
@@ -227,5 +227,5 @@ void files_finalize(struct call *call)
             open_summaries_add(file);
         lock_release(&order_lock);
     }
-    file_exchange_opens(call, world);
+    file_exchange_opens(call, job_peers);
 }

@@ -1,4 +1,5 @@
 /* The ways in which MPI, and the process, end. */
+#include "base/lock.h"
 #include "checks/crash/crash.h"
 #include "checks/handles/leaks.h"
 #include "checks/verify/verify.h"
@@ -13,6 +14,7 @@
 #include "interpose/windows/windows.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"
+#include "state/transport/own_session.h"
 
 void shutdown_prepare_abort(struct general *general)
 {
@@ -31,13 +33,12 @@ void shutdown_record_abort(struct general *general)
     _exit((int)general_integer(general, ARG_errorcode));
 }
 
-/* The program's use of MPI is over, and the library still works. */
-static void close_world(struct call *call)
+/* The program's use of MPI is over on this rank, and the library still works. Waits for the ranks
+ * that go on with a session, unless this one has seen that none does. */
+static void end_use(struct call *call, bool others_go_on)
 {
-    if (lifecycle.open_sessions == 0) {
-        leaks_check_pending();
-        leaks_check_windows();
-    }
+    while (others_go_on && level_is_full())
+        others_go_on = matching_meet_at_end(call, false);
     if (level_is_full())
         matching_finalize(call);
     rma_finalize(call);
@@ -50,13 +51,35 @@ static void close_world(struct call *call)
     rank_flush();
 }
 
-static struct call *finalize_call;
+static struct call *finalize_call; /* until the world is closed */
+static bool ends_after_finalize;
 static atomic_bool closes_in_callback;
+
+static void close_world(void)
+{
+    struct call *call = finalize_call;
+    if (!call)
+        return;
+    finalize_call = NULL;
+    bool goes_on = lifecycle.open_sessions > 0;
+    if (!goes_on) {
+        leaks_check_pending();
+        leaks_check_windows();
+    }
+    bool any_goes_on = level_is_full() && matching_meet_at_end(call, goes_on);
+    /* The others' MPI_Finalize may wait for ours, so this rank can wait for them only after it. */
+    ends_after_finalize = any_goes_on && !goes_on &&
+                          !library_has(QUIRK_SESSIONS_PUT_OFF_FINALIZE) && own_session_open();
+    if (goes_on || ends_after_finalize)
+        quarantine_flush();
+    else
+        end_use(call, any_goes_on);
+}
 
 static int close_world_from_callback(MPI_Comm self, int keyval, void *value, void *state)
 {
     (void)self, (void)keyval, (void)value, (void)state;
-    close_world(finalize_call);
+    close_world();
     return MPI_SUCCESS;
 }
 
@@ -85,7 +108,7 @@ void shutdown_prepare_finalize(struct general *general)
     lifecycle.phase = WORLD_FINALIZING;
     finalize_call = call;
     if (!closes_in_callback)
-        close_world(call);
+        close_world();
 }
 
 static void record_end_of_use(void)
@@ -101,26 +124,41 @@ static void record_end_of_use(void)
 
 void shutdown_record_finalize(struct general *general)
 {
-    (void)general;
+    close_world(); /* the library may have put the callbacks off */
+    if (ends_after_finalize)
+        end_use(&general->call, true);
     lifecycle.phase = WORLD_FINALIZED;
     predefined_remove_world();
     record_end_of_use();
 }
 
+/* Threads may finalize their sessions at the same time, and one of them must know itself last. */
+static struct lock sessions_lock;
+static int ending_sessions;
+
 void shutdown_prepare_session(struct general *general)
 {
     quarantine_flush();
-    if (!general->freed || lifecycle.phase == WORLD_RUNNING || lifecycle.open_sessions != 1)
+    if (!general->freed)
+        return;
+    lock_acquire(&sessions_lock);
+    bool is_last = ++ending_sessions == lifecycle.open_sessions && !lifecycle_world_is_usable();
+    lock_release(&sessions_lock);
+    if (!is_last)
         return;
     lifecycle.finalized_at = call_stack(&general->call);
     leaks_check_pending();
+    end_use(&general->call, true);
 }
 
 void shutdown_record_session(struct general *general)
 {
     if (!general->freed)
         return;
+    lock_acquire(&sessions_lock);
+    ending_sessions--;
     lifecycle.open_sessions--;
+    lock_release(&sessions_lock);
     record_end_of_use();
 }
 

@@ -6,6 +6,7 @@
 #include "interpose/errors/errors.h"
 #include "interpose/flows/call.h"
 #include "interpose/messages/matching.h"
+#include "interpose/objects/quarantine.h"
 #include "interpose/signals/signals.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"
@@ -49,7 +50,7 @@ void startup_record_init(struct general *general)
     watcher_start(stall_watch);
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_WORLD), false);
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF), false);
-    if (options.verify)
+    if (options.verify && !lifecycle.has_used_sessions)
         verify_start();
     if (level_is_full())
         matching_start(&general->call);
@@ -66,6 +67,13 @@ static void identify_from_session(MPI_Session session)
     rank_identify(lifecycle.world_rank, lifecycle.world_size, loaded_library.version_text);
 }
 
+void startup_prepare_session(struct general *general)
+{
+    if (level_is_full())
+        matching_before_session();
+    quarantine_before_session(general);
+}
+
 void startup_record_session(struct general *general)
 {
     bool is_first_start = !lifecycle.has_used_sessions && lifecycle.phase == WORLD_NOT_STARTED;
@@ -73,13 +81,17 @@ void startup_record_session(struct general *general)
     lifecycle.has_used_sessions = true;
     lifecycle.open_sessions++;
     watcher_start(stall_watch);
-    if (!is_first_start)
-        return;
-    /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */
-    lifecycle.tag_upper_bound = INT32_MAX;
-    identify_from_session(*(MPI_Session *)general_pointer(general, ARG_session));
-    recorder_start();
-    signals_watch();
+    if (is_first_start) {
+        /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */
+        lifecycle.tag_upper_bound = INT32_MAX;
+        identify_from_session(*(MPI_Session *)general_pointer(general, ARG_session));
+        recorder_start();
+        signals_watch();
+        if (options.verify)
+            verify_start();
+    }
+    if (level_is_full())
+        matching_after_session();
 }
 
 /* Threads then call MPI at the same time, each as a rank, whatever the thread level. */

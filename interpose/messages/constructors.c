@@ -2,6 +2,7 @@
  * All members derive the same id for it from the call that made it, mostly without a message. */
 #include "checks/collectives/comparison.h"
 #include "checks/messages/messages.h"
+#include "interpose/messages/job.h"
 #include "interpose/messages/match.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
@@ -24,56 +25,63 @@ static struct peer_group **peers_slot(struct object *object)
     }
 }
 
-static struct peer_group *add_predefined(MPI_Comm handle, const char *name,
-                                         struct peer_group *group)
+static void add_predefined(MPI_Comm handle, const char *name, struct peer_group *group)
 {
     struct object *object = object_find(OBJECT_COMM, HANDLE_VALUE(handle));
     group->handle = handle;
     (void)snprintf(group->name, sizeof group->name, "%s", name);
     if (object)
         *peers_slot(object) = group;
-    return group;
 }
 
-struct peer_group *constructors_add_predefined(void)
+void constructors_add_predefined(void)
 {
     int rank = lifecycle.world_rank;
     add_predefined(MPI_COMM_SELF, "MPI_COMM_SELF",
                    peer_group_of_range(rank, 1, hash_pair(1, (uint64_t)rank)));
-    return add_predefined(MPI_COMM_WORLD, "MPI_COMM_WORLD",
-                          peer_group_of_range(0, lifecycle.world_size, hash_pair(0, 0)));
+    peer_group_retain(job_peers);
+    add_predefined(MPI_COMM_WORLD, "MPI_COMM_WORLD", job_peers);
 }
 
-/* No other rank, and no other call, gets the same number. */
-static uint64_t unique_number(void)
+uint64_t constructors_unique_number(void)
 {
     static atomic_uint count;
     return hash_pair(hash_pair(2, (uint64_t)lifecycle.world_rank), ++count);
 }
 
-/* MPI_Comm_create_group is collective over a group with no id yet, so its members agree on one. */
+void constructors_set_key(struct call *call, uint64_t key)
+{
+    peers_lock();
+    if (!call->match)
+        call->match = match_create();
+    call->match->key = key;
+    peers_unlock();
+}
+
+struct peer_group *constructors_meet(struct call *call, MPI_Group members, uint64_t tag)
+{
+    uint64_t number = constructors_unique_number(), key = tag;
+    struct peer_group *group = peer_group_of_members(members, MPI_GROUP_NULL, number);
+    if (!group)
+        return NULL;
+    /* Calls with one group and tag come in the same order on all members. */
+    for (int member = 0; member < group->size; member++)
+        key = hash_pair(key, (uint64_t)peer_group_world_rank(group, member));
+    constructors_set_key(call, exchange_number(call, group, key, number, exchange_merge_sums));
+    return group;
+}
+
 static void before_create_group(struct general *general)
 {
     struct call *call = &general->call;
     const struct peer_group *parent = call_peers(call);
     if (!parent || call->is_unsound || call->communicator->is_inter)
         return;
-    uint64_t number = unique_number();
-    MPI_Group members = general_group(general, ARG_group);
-    struct peer_group *group = peer_group_of_members(members, MPI_GROUP_NULL, number);
-    if (!group)
-        return;
-
-    /* Calls with one group and tag come in the same order on all members. */
-    uint64_t key = hash_pair(parent->id, ~(uint64_t)general_integer(general, ARG_tag));
-    for (int member = 0; member < group->size; member++)
-        key = hash_pair(key, (uint64_t)peer_group_world_rank(group, member));
-    key = exchange_number(call, group, key, number, exchange_merge_sums);
-    peers_lock();
-    call->match = match_create();
-    call->match->key = key;
-    peers_unlock();
-    peer_group_release(group);
+    struct peer_group *group =
+        constructors_meet(call, general_group(general, ARG_group),
+                          hash_pair(parent->id, ~(uint64_t)general_integer(general, ARG_tag)));
+    if (group)
+        peer_group_release(group);
 }
 
 static void meet_remote_leader(struct general *general)
@@ -112,7 +120,7 @@ static void before_intercomm_create(struct general *general)
  * program has yet to see. */
 static struct peer_group *make_intercommunicator_group(MPI_Comm handle)
 {
-    uint64_t number = unique_number(), theirs, ours;
+    uint64_t number = constructors_unique_number(), theirs, ours;
     struct peer_group *group = peer_group_of_communicator(handle, number);
     if (!group)
         return NULL;
@@ -145,7 +153,8 @@ static struct peer_group *make_group(const struct general *general)
     const struct call *call = &general->call;
     bool is_communicator = general->created->kind == OBJECT_COMM;
     MPI_Comm handle = is_communicator ? (MPI_Comm)general->created->value : MPI_COMM_NULL;
-    if (call_is(&general->call, FN_Intercomm_create))
+    if (call_is(call, FN_Intercomm_create) ||
+        (call_is(call, FN_Intercomm_create_from_groups) && call->match))
         return make_intercommunicator_group(handle);
     if (!call->match || general_has(general, ARG_root))
         return NULL; /* spawned or connected, if it has a root */
@@ -172,7 +181,8 @@ static void add_group(struct general *general)
     struct peer_group *group = *slot = make_group(general);
     if (!group) {
         rank_note_limit(RULES_ACROSS_RANKS, "matching across ranks on some communicators",
-                        "they come from a session, or reach spawned or connected processes");
+                        "they reach spawned or connected processes, or stem from one that "
+                        "was not checked");
         return;
     }
     const char *noun = object->kind == OBJECT_COMM  ? "communicator"

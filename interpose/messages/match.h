@@ -203,12 +203,3 @@ static inline bool collective_is_local_in_practice(const struct call *call)
 {
     return call_is(call, FN_Comm_free) || call_is(call, FN_Comm_set_info);
 }
-
-/* constructors.c. Makes the groups of MPI_COMM_WORLD and MPI_COMM_SELF, and returns the former. */
-struct peer_group *constructors_add_predefined(void);
-
-/* handshake.c. The second opens the channel if all ranks of the job check across ranks, and else
- * says why not. The third follows our last message, and waits until all ranks are past theirs. */
-void handshake_before_init(void);
-bool handshake_run(struct call *call);
-void handshake_end(void);

@@ -119,7 +119,7 @@ static void release_sessions(void)
 
 /* A session of ours would keep MPI running, so the values of finalized ones are taken only from the
  * start of MPI_Session_init until the new session has its own. */
-void quarantine_prepare_session(struct general *general)
+void quarantine_before_session(struct general *general)
 {
     release_sessions();
     if (!lifecycle.has_used_sessions || general->call.has_error ||

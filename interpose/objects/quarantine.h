@@ -13,6 +13,8 @@ void quarantine_after_requests(const struct ended_requests *ended);
 
 /* Gives every value back to the library. */
 void quarantine_flush(void);
+/* Before MPI_Session_init. */
+void quarantine_before_session(struct general *general);
 /* Before MPI_Finalize. Where progress could hang it, gives back only those that make none. */
 void quarantine_end(void);
 

@@ -44,12 +44,11 @@ static void merge_properties(struct byte_buffer *into, const void *bytes, size_t
 
 static uint64_t merged_flags(struct call *call, const struct window *window, bool has_failed)
 {
-    struct properties own = {
-        {window->bytes, window->displacement_unit},
-        (has_failed ? HAS_FAILED : 0) |
-            (!has_failed && !window->rma->hints.no_locks ? MAY_LOCK : 0) |
-            (lifecycle.thread_level_provided == MPI_THREAD_MULTIPLE ? IS_THREADED : 0) |
-            (lifecycle.is_under_valgrind ? IS_UNDER_VALGRIND : 0)};
+    struct properties own = {{window->bytes, window->displacement_unit},
+                             (has_failed ? HAS_FAILED : 0) |
+                                 (!has_failed && !window->rma->hints.no_locks ? MAY_LOCK : 0) |
+                                 (peers_allow_threads ? IS_THREADED : 0) |
+                                 (lifecycle.is_under_valgrind ? IS_UNDER_VALGRIND : 0)};
     struct byte_buffer value = {0};
     byte_buffer_append(&value, &own, sizeof own);
     exchange_run(call, window->peers, hash_pair(window->peers->id, KEY_PROPERTIES), &value,
@@ -210,7 +209,7 @@ static void forget(struct rma_window *rma)
 static void after_free(struct call *call, struct rma_window *rma)
 {
     rma->is_freed = true;
-    if (rma->group)
+    if (rma->group && channel_is_open())
         records_exchange(call, rma->group, hash_pair(rma->id, KEY_FREE),
                          rma->group->is_threaded ? rma->freed_at : TIME_NEVER);
     /* Another thread's collective may be counting on the clock. */

@@ -35,6 +35,9 @@ enum quirk {
     QUIRK_FALLS_BACK_ON_SELF = 1 << 11,
     /* The keyval after MPI_WIN_MODEL is predefined, as MPI_FT. */
     QUIRK_HAS_FT_KEYVAL = 1 << 12,
+    /* While a session is open, MPI_Finalize does nothing: it waits for no rank, and leaves the
+     * attributes of MPI_COMM_SELF to the last MPI_Session_finalize. */
+    QUIRK_SESSIONS_PUT_OFF_FINALIZE = 1 << 13,
 };
 
 /* What the ABI alone tells, and so is known when a back end is compiled. */

@@ -47,6 +47,8 @@ typedef int MPI_Session;
 typedef void MPI_Session_errhandler_function(MPI_Session *, int *, ...);
 
 /* The newer functions that we call ourselves. The others are in interpose/tables/newer.list. */
+int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info,
+                                MPI_Errhandler errhandler, MPI_Comm *newcomm);
 int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *group);
 int PMPI_Session_create_errhandler(MPI_Session_errhandler_function *function,
                                    MPI_Errhandler *errhandler);

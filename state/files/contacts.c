@@ -26,8 +26,7 @@ struct peer_group *contacts_group_of(MPI_Comm predefined)
 
 uint64_t contacts_phase(void)
 {
-    const struct peer_group *world = contacts_group_of(MPI_COMM_WORLD);
-    return world ? world->collective_count : 0;
+    return job_peers ? job_peers->collective_count : 0;
 }
 
 bool contacts_are_unseen(void)
@@ -63,10 +62,10 @@ static uint64_t communicator_of(const struct call *call, int *size)
 
 static void watch_call(const struct call *call, uint64_t id)
 {
-    const struct peer_group *world = contacts_group_of(MPI_COMM_WORLD);
-    if (!contacts_are_watched || call_is(call, FN_Finalize) || (id == watch.by && !watch.is_mixed))
+    if (!contacts_are_watched || call_is(call, FN_Finalize) || call_is(call, FN_Session_finalize) ||
+        (id == watch.by && !watch.is_mixed))
         return;
-    bool starts_phase = call_group(call) == world && !call_is_message(call);
+    bool starts_phase = call_group(call) == job_peers && !call_is_message(call);
     if (starts_phase && call_is_blocking(call))
         return;
     note_contact(contacts_phase());

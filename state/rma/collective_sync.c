@@ -31,8 +31,7 @@ static struct window_group *first_group_of(const struct peer_group *peers)
 
 bool sync_summary_write(struct sync_summary *summary, const struct call *call)
 {
-    bool has_threads =
-        lifecycle.thread_level_provided == MPI_THREAD_MULTIPLE && peers_have_seen_threads();
+    bool has_threads = peers_may_be_concurrent();
     *summary = (struct sync_summary){.rank_count = 1, .threaded_count = has_threads};
     const struct peer_group *peers = call_group(call);
     if (!peers || !call_is_barrier(call))

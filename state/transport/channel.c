@@ -5,6 +5,7 @@
 #include "state/abi/abi.h"
 #include "state/lifecycle.h"
 #include "state/objects/communicator.h"
+#include "state/transport/own_session.h"
 
 #include <utlist.h>
 
@@ -26,7 +27,7 @@ uint64_t channel_activity;
 MPI_Comm channel_communicator;
 
 static bool is_silent, is_polling, is_inbox_posted;
-static channel_handler *handlers[TOPIC_COUNT];
+static channel_handler *handlers[TOPIC_COUNT], *stopped_handlers[TOPIC_COUNT];
 static struct byte_buffer early_messages[TOPIC_COUNT]; /* tagged by sender */
 static struct peer *listed_peers;
 static struct batch_in_flight *in_flight;
@@ -42,17 +43,37 @@ static bool is_complete(MPI_Request *request)
 
 /* MPI_Comm_dup would use up some of Open MPI's tags for collectives on the world. The program's own
  * collectives would move onto tags that its MPI_Dist_graph_create also uses, and could hang. */
-bool channel_open(void)
+static int create_from_world(void)
 {
     MPI_Group everyone;
     PMPI_Comm_group(MPI_COMM_WORLD, &everyone);
     int result =
         PMPI_Comm_create_group(MPI_COMM_WORLD, everyone, CHANNEL_TAG, &channel_communicator);
     PMPI_Group_free(&everyone);
-    if (result != MPI_SUCCESS)
+    return result;
+}
+
+/* What the ranks asked each other while the channel was closing has been dropped. */
+static void reopen(void)
+{
+    memcpy(handlers, stopped_handlers, sizeof handlers);
+    is_silent = is_inbox_posted = false;
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+        byte_buffer_free(&early_messages[topic]);
+    for (struct peer *peer = peer_list; peer; peer = peer->next)
+        peer->owes_answer = peer->simulation.owes_snapshot = false;
+}
+
+bool channel_open(bool has_world)
+{
+    if ((has_world ? create_from_world() : own_session_connect(&channel_communicator)) !=
+        MPI_SUCCESS)
         return false;
     PMPI_Comm_set_errhandler(channel_communicator, MPI_ERRORS_RETURN);
-    peer_table = peers_allocate((size_t)lifecycle.world_size * sizeof(void *));
+    if (peer_table)
+        reopen();
+    else
+        peer_table = peers_allocate((size_t)lifecycle.world_size * sizeof(void *));
     return channel_is_running = true;
 }
 
@@ -278,12 +299,13 @@ void channel_stop_sending(void)
 {
     channel_flush_all();
     is_silent = true;
+    memcpy(stopped_handlers, handlers, sizeof handlers);
     memset(handlers, 0, sizeof handlers);
     for (struct peer *peer = peer_list; peer; peer = peer->next)
         peer->channel.needs_confirmation = peer->channel.was_sent_to;
 }
 
-void channel_close(void)
+void channel_close(void (*last_step)(MPI_Comm communicator))
 {
     channel_is_running = false;
     while (in_flight) {
@@ -294,5 +316,7 @@ void channel_close(void)
         PMPI_Cancel(&inbox_request);
         PMPI_Wait(&inbox_request, MPI_STATUS_IGNORE);
     }
+    last_step(channel_communicator);
     PMPI_Comm_free(&channel_communicator);
+    own_session_close();
 }

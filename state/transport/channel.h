@@ -20,6 +20,7 @@ enum topic {
     TOPIC_SEND_WITHDRAWN,
     TOPIC_RMA,
     TOPIC_VERIFY,
+    TOPIC_CROSSED_CALLS,
     /* Those from here on end no wait, so they do not disturb the proof of a deadlock. */
     TOPIC_FLUSH_REQUEST,
     TOPIC_SIMULATION,
@@ -60,17 +61,19 @@ bool channel_may_drive_progress(void);
 /* The private communicator. Collectives and every tag but 0 are free for other uses. */
 extern MPI_Comm channel_communicator;
 
-/* Collective over MPI_COMM_WORLD. False if the library has no communicator to spare. */
-bool channel_open(void);
+/* Collective over the job. False if the library has no communicator to spare. Without
+ * MPI_COMM_WORLD, it opens our own session. It may be called again after channel_close. */
+bool channel_open(bool has_world);
 extern bool channel_is_running;
 static inline bool channel_is_open(void)
 {
     return channel_is_running;
 }
-/* Later sends are dropped, and no handler runs again. */
+/* Until it is opened again, sends are dropped, and no handler runs. */
 void channel_stop_sending(void);
-/* Call once every rank has stopped sending and has had all its messages confirmed. */
-void channel_close(void);
+/* Call once every rank has stopped sending and has had all its messages confirmed. `last_step`
+ * runs after our last progress, with a communicator that is still valid. */
+void channel_close(void (*last_step)(MPI_Comm communicator));
 
 /* Asks every rank that was sent something to confirm that it has handled it. Topics that end no
  * wait count only once sending has stopped. True if all have confirmed; the others have

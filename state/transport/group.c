@@ -10,7 +10,7 @@ struct member_search {
     int world_rank;
 };
 
-struct peer_group *peer_groups;
+struct peer_group *peer_groups, *job_peers;
 
 /* Takes only the description of the members from `model`. */
 static struct peer_group *create(const struct peer_group *model, uint64_t id)

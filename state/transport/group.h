@@ -1,8 +1,8 @@
 /* The processes behind a communicator, window or file, under an id that all of them share.
  *
  * An object's `peers` is NULL on every member alike if it cannot be checked across ranks: at level
- * local, with spawned or connected processes, from a session, or made where we could not see it.
- * It is set by matching_after_general. */
+ * local, with spawned or connected processes, or made before the ranks met or where we could not
+ * see it. It is set by matching_after_general. */
 #pragma once
 
 #include "base/hash_mix.h"
@@ -38,6 +38,8 @@ struct peer_group {
 };
 
 extern struct peer_group *peer_groups; /* linked by hh.next; hold peers_lock */
+/* All ranks, once they have met. MPI_COMM_WORLD has this group while it exists. */
+extern struct peer_group *job_peers;
 
 /* For the collective call that was counted last. */
 static inline void peer_group_note_collective(struct peer_group *group,

@@ -1,6 +1,6 @@
 #include "state/transport/ranks.h"
 
-#include "state/transport/byte_buffer.h"
+#include "state/transport/channel.h"
 
 static size_t size_of(MPI_Group group)
 {
@@ -41,7 +41,7 @@ static void translate_and_free(MPI_Group from, MPI_Group to, rank_list *ranks)
 void ranks_in_world(MPI_Group from, rank_list *ranks)
 {
     MPI_Group world;
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    PMPI_Comm_group(channel_communicator, &world);
     translate_and_free(from, world, ranks);
 }
 

@@ -2,7 +2,6 @@
 #include "state/transport/launcher/store.h"
 
 #include "base/macros.h"
-#include "state/mpi_api.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -16,6 +15,7 @@ enum { IDLE_MILLISECONDS = 250 };
 
 static int descriptor;
 static char space[256];
+static const char *store_key;
 
 /* An empty line if there is none. */
 static const char *read_reply(void)
@@ -44,21 +44,21 @@ PRINTF_LIKE(1) static const char *ask(const char *format, ...)
 
 static bool has_mark(int world_rank)
 {
-    return strstr(ask("cmd=get kvsname=%s key=" STORE_KEY "-%d\n", space, world_rank), " rc=0");
+    return strstr(ask("cmd=get kvsname=%s key=%s-%d\n", space, store_key, world_rank), " rc=0");
 }
 
-static void barrier(void)
+static void barrier(MPI_Comm communicator)
 {
     struct pollfd reply = {.fd = descriptor, .events = POLLIN};
     if (dprintf(descriptor, "cmd=barrier_in\n") <= 0)
         return;
     /* A slower rank may still need something of ours that the library has queued. */
     for (int is_found; TEMP_FAILURE_RETRY(poll(&reply, 1, IDLE_MILLISECONDS)) == 0;)
-        PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &is_found, MPI_STATUS_IGNORE);
+        PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator, &is_found, MPI_STATUS_IGNORE);
     read_reply();
 }
 
-const struct store *store_join_hydra(void)
+const struct store *store_join_hydra(const char *key)
 {
     static const struct store store = {has_mark, NULL, barrier};
     const char *number = getenv("PMI_FD");
@@ -66,11 +66,12 @@ const struct store *store_join_hydra(void)
     /* Only Hydra sets the last variable. Other servers of PMI-1 may not accept a second init. */
     if (!number || !rank || !getenv("MPI_LOCALNRANKS"))
         return NULL;
+    store_key = key;
     descriptor = (int)strtol(number, NULL, 10);
     ask("cmd=init pmi_version=1 pmi_subversion=1\n"); /* the first one empties the store */
     const char *name = strstr(ask("cmd=get_my_kvsname\n"), " kvsname=");
     if (!name || sscanf(name, " kvsname=%255s", space) != 1)
         return NULL;
-    const char *reply = ask("cmd=put kvsname=%s key=" STORE_KEY "-%s value=1\n", space, rank);
+    const char *reply = ask("cmd=put kvsname=%s key=%s-%s value=1\n", space, key, rank);
     return strstr(reply, " rc=0") ? &store : NULL;
 }

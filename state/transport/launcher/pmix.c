@@ -8,6 +8,7 @@
 #include "base/program_heap.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -23,6 +24,7 @@ enum { LATE_MARK_SECONDS = 10, LATE_MARK_POLL_MICROSECONDS = 1000 };
 
 static void *library;
 static pmix_proc_t self;
+static pmix_key_t store_key;
 
 static bool is_launched_by_pmix(void)
 {
@@ -35,12 +37,12 @@ static bool has_all_functions(void)
            PMIX(Initialized) && PMIX(Finalize);
 }
 
-static bool join_and_mark(void)
+static bool join_and_mark(const char *key)
 {
     if (PMIX(Init)(&self, NULL, 0) != PMIX_SUCCESS)
         return false;
-    static const pmix_key_t key = STORE_KEY;
-    PMIX(Put)(PMIX_GLOBAL, key, &(pmix_value_t){PMIX_BOOL, .data.flag = true});
+    (void)snprintf(store_key, sizeof store_key, "%s", key);
+    PMIX(Put)(PMIX_GLOBAL, store_key, &(pmix_value_t){PMIX_BOOL, .data.flag = true});
     return true;
 }
 
@@ -57,8 +59,8 @@ static bool look_up(int world_rank, bool refreshes_cache)
     pmix_value_t *value = NULL;
     process.rank = (pmix_rank_t)world_rank;
     bool is_found =
-        PMIX(Get)(&process, STORE_KEY, &at_once, 1, &value) == PMIX_SUCCESS ||
-        PMIX(Get)(&process, STORE_KEY, patiently, 1 + refreshes_cache, &value) == PMIX_SUCCESS;
+        PMIX(Get)(&process, store_key, &at_once, 1, &value) == PMIX_SUCCESS ||
+        PMIX(Get)(&process, store_key, patiently, 1 + refreshes_cache, &value) == PMIX_SUCCESS;
     program_free(value);
     return is_found;
 }
@@ -93,7 +95,7 @@ static void leave(void)
 
 /* MPI_Init commits the mark with its own data. The MPI library may have a private copy of PMIx, so
  * we load one only if the launcher runs that very version. */
-const struct store *store_join_pmix_before_init(void)
+const struct store *store_join_pmix_before_init(const char *key)
 {
     static const struct store store = {has_early_mark, leave, NULL};
     const char *version = getenv("PMIX_VERSION");
@@ -101,29 +103,31 @@ const struct store *store_join_pmix_before_init(void)
         return NULL;
     library = dlopen(LIBRARY_NAME, RTLD_LAZY | RTLD_GLOBAL);
     if (has_all_functions() && strstr(PMIX(Get_version)(), version))
-        return join_and_mark() ? &store : NULL;
+        return join_and_mark(key) ? &store : NULL;
     if (library)
         dlclose(library);
     return NULL;
 }
 
-const struct store *store_join_pmix_after_init(void)
+const struct store *store_join_pmix_after_init(const char *key)
 {
     static const struct store store = {has_late_mark, leave, NULL};
     library = is_launched_by_pmix() ? dlopen(LIBRARY_NAME, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!has_all_functions() || !PMIX(Initialized)() || !join_and_mark())
+    if (!has_all_functions() || !PMIX(Initialized)() || !join_and_mark(key))
         return NULL;
     PMIX(Commit)();
     return &store;
 }
 #else
-const struct store *store_join_pmix_before_init(void)
+const struct store *store_join_pmix_before_init(const char *key)
 {
+    (void)key;
     return NULL;
 }
 
-const struct store *store_join_pmix_after_init(void)
+const struct store *store_join_pmix_after_init(const char *key)
 {
+    (void)key;
     return NULL;
 }
 #endif
