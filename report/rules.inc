@@ -96,6 +96,9 @@ RULE(UNRECEIVED_MESSAGE, "unreceived-message", ERROR, ON,
 RULE(READY_SEND, "ready-send", ERROR, ON,
      "A ready send starts before its receive is posted",
      "make sure that the receive is posted first, or use MPI_Send")
+RULE(CROSSED_CALLS, "crossed-calls", WARNING, ON,
+     "Ranks make the same collective calls in different orders",
+     "make these calls in the same order on every rank")
 RULE(DEADLOCK, "deadlock", ERROR, ON,
      "Ranks wait for each other for ever",
      "reorder the calls, or use MPI_Sendrecv or nonblocking calls")

@@ -2,9 +2,12 @@
 
 #include "state/datatype/signature.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 enum direction { INCOMING, OUTGOING };
+
+enum { NO_WEIGHT = -1 };
 
 static void add(struct blocks *blocks, enum direction direction, struct member_range members,
                 int64_t count, const struct datatype *type)
@@ -37,12 +40,22 @@ static void add_blocks(struct blocks *blocks, enum direction direction, struct m
         add_block(blocks, direction, (struct member_range){members.first + i, 1}, buffer, i);
 }
 
+static void add_edge(struct blocks *blocks, enum direction direction, int member, int weight)
+{
+    if (member != MPI_PROC_NULL)
+        PEERS_PUSH(&blocks->list, (struct block){{member, 1}, direction == OUTGOING, weight, NULL});
+}
+
 static void add_neighbours(struct blocks *blocks, enum direction direction, const int *ranks,
                            int count, const struct buffer *buffer)
 {
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        size_t listed = blocks->list.count;
         if (ranks[i] != MPI_PROC_NULL)
             add_block(blocks, direction, (struct member_range){ranks[i], 1}, buffer, i);
+        if (blocks->is_on_graph && blocks->list.count == listed)
+            add_edge(blocks, direction, ranks[i], 0);
+    }
 }
 
 /* `spread` is the root's buffer, and `direction` that of its data. */
@@ -109,6 +122,7 @@ void blocks_read(struct blocks *blocks, const struct collective *collective,
     case COLLECTIVE_NEIGHBOR_ALLGATHER:
     case COLLECTIVE_NEIGHBOR_ALLTOALL:
         blocks->is_varying = true;
+        blocks->is_on_graph = communicator->topology != MPI_CART;
         add_neighbours(blocks, OUTGOING, communicator->destinations,
                        communicator->destination_count, send);
         add_neighbours(blocks, INCOMING, communicator->sources, communicator->source_count,
@@ -125,6 +139,48 @@ void blocks_read(struct blocks *blocks, const struct collective *collective,
     case COLLECTIVE_REDUCE_LOCAL:
         break;
     }
+}
+
+static void add_adjacent(struct blocks *blocks, enum direction direction, const int *ranks,
+                         const int *weights, int64_t count)
+{
+    bool is_weighted = weights != MPI_UNWEIGHTED;
+    blocks->has_untyped |= count > 0 && !is_weighted;
+    for (int64_t i = 0; i < count; i++)
+        add_edge(blocks, direction, ranks[i], is_weighted ? weights[i] : NO_WEIGHT);
+}
+
+/* Each rank is given the whole graph, and answers for the edges that start or end at itself. */
+static void add_whole_graph(struct blocks *blocks, const struct general *general, int self)
+{
+    const int *ends = general_pointer(general, ARG_index);
+    const int *edges = general_pointer(general, ARG_edges);
+    for (int node = 0, edge = 0; node < general_integer(general, ARG_nnodes); node++) {
+        for (; edge < ends[node]; edge++) {
+            if (node == self)
+                add_edge(blocks, OUTGOING, edges[edge], NO_WEIGHT);
+            if (edges[edge] == self)
+                add_edge(blocks, INCOMING, node, NO_WEIGHT);
+        }
+    }
+}
+
+void blocks_read_edges(struct blocks *blocks, const struct general *general,
+                       const struct peer_group *group)
+{
+    if (call_is(&general->call, FN_Graph_create)) {
+        add_whole_graph(blocks, general, group->self);
+    } else if (call_is(&general->call, FN_Dist_graph_create_adjacent)) {
+        add_adjacent(blocks, INCOMING, general_pointer(general, ARG_sources),
+                     general_pointer(general, ARG_sourceweights),
+                     general_integer(general, ARG_indegree));
+        add_adjacent(blocks, OUTGOING, general_pointer(general, ARG_destinations),
+                     general_pointer(general, ARG_destweights),
+                     general_integer(general, ARG_outdegree));
+    } else {
+        return;
+    }
+    blocks->are_edges = blocks->is_varying = true;
 }
 
 void blocks_clear(struct blocks *blocks)
@@ -172,7 +228,8 @@ struct balance blocks_balance(const struct blocks *blocks, struct peer_group *gr
     struct balance balance = {0};
     VECTOR_EACH (block, &blocks->list) {
         bool is_outgoing = block->is_outgoing;
-        if (!includes(is_outgoing ? senders : receivers, group->self))
+        if (!includes(is_outgoing ? senders : receivers, group->self) ||
+            (!block->type && !blocks->are_edges))
             continue;
         struct member_range others =
             intersection(block->members, is_outgoing ? receivers : senders);
@@ -180,23 +237,48 @@ struct balance blocks_balance(const struct blocks *blocks, struct peer_group *gr
         if (blocks->skips_self && includes(others, group->self))
             factor -= weight(group->self, is_outgoing);
         factor *= is_outgoing ? weight(group->self, false) : -weight(group->self, true);
-        struct signature signature = signature_of(block->type, block->count);
+        struct signature signature =
+            block->type ? signature_of(block->type, block->count)
+                        : (struct signature){.hash = (uint64_t)block->count, .bytes = 1};
         balance.of_bytes += factor * hash_pair(0, (uint64_t)signature.bytes);
         balance.of_types += factor * hash_pair(signature.hash, (uint64_t)signature.bytes);
     }
     return balance;
 }
 
+static struct phrase describe_edges(const struct blocks *blocks, bool is_outgoing, int member)
+{
+    struct phrase weights = {""};
+    int count = 0;
+    VECTOR_EACH (edge, &blocks->list) {
+        if (edge->is_outgoing != is_outgoing || edge->members.first != member)
+            continue;
+        if (edge->count != NO_WEIGHT)
+            TEXT_APPEND(weights.text, "%s%" PRId64, count ? " and " : " of weight ", edge->count);
+        count++;
+    }
+    return count == 0 ? phrase_of("no edge")
+                      : phrase_of("%d edge%s%.200s", count, count == 1 ? "" : "s", weights.text);
+}
+
 struct phrase blocks_describe(const struct blocks *blocks, bool is_outgoing, int member)
 {
     struct phrase phrase = {""};
     char signature[SIGNATURE_TEXT_SIZE];
+    bool has_edge = !blocks->is_on_graph;
+    if (blocks->are_edges)
+        return describe_edges(blocks, is_outgoing, member);
     VECTOR_EACH (block, &blocks->list) {
         const char *separator = phrase.text[0] ? " and " : "";
-        if (block->is_outgoing == is_outgoing &&
-            (member == EVERY_MEMBER || includes(block->members, member)))
+        if (block->is_outgoing != is_outgoing ||
+            (member != EVERY_MEMBER && !includes(block->members, member)))
+            continue;
+        has_edge = true;
+        if (block->type)
             TEXT_APPEND(phrase.text, "%s%s", separator,
                         signature_text(block->type, block->count, signature));
     }
+    if (!has_edge)
+        return phrase_of("nothing (it has no such edge in the graph)");
     return phrase.text[0] ? phrase : (struct phrase){"nothing"};
 }

@@ -7,7 +7,7 @@
 
 #include <utlist.h>
 
-enum { MAX_SPARE = 16, KNOWN_DIGEST_BITS = 7 };
+enum { MAX_SPARE = 16, KNOWN_DIGEST_BITS = 7, KNOWN_SITE_BITS = 8 };
 
 enum digest_flag {
     DIGEST_UNJUDGED = 1 << 0,
@@ -19,14 +19,16 @@ enum digest_flag {
     DIGEST_BALANCES_ARGUMENTS = 1 << 6, /* and not data */
     DIGEST_INCOMPLETE = 1 << 7,         /* a member could not wait */
     DIGEST_SENT_AHEAD = 1 << 8,         /* so it may lack DIGEST_FAULTED */
+    DIGEST_HAS_EDGES = 1 << 9,
 };
 
 /* The piggybacks' data follows it. It is kept small, since each cache line adds to the latency. */
 struct digest {
-    uint64_t call, operation, arguments; /* the hashes of struct shared_arguments */
+    uint32_t root, operation, arguments; /* the hashes of struct shared_arguments */
+    uint16_t call;                       /* likewise */
+    uint16_t flags;
     struct balance balance;
-    int32_t root;
-    uint32_t flags;
+    struct sites sites;
 };
 
 /* All that the digest of a collective depends on, if it has one count for all members. */
@@ -42,6 +44,7 @@ struct uniform_call {
 struct known_digest {
     struct uniform_call call;
     struct digest digest;
+    const struct stack *stack; /* that digest.sites is for */
 };
 
 static struct comparison *under_way;
@@ -50,7 +53,7 @@ static struct known_digest known_digests[1 << KNOWN_DIGEST_BITS];
 /* Between comparison_send_ahead and comparison_start; else its flags are 0. */
 static struct digest sent_ahead;
 
-static uint64_t merge_hashes(uint64_t ours, uint64_t theirs)
+static uint32_t merge_hashes(uint32_t ours, uint32_t theirs)
 {
     return ours == theirs || ours == NO_HASH || theirs == NO_HASH ? ours | theirs
                                                                   : DIFFERING_HASHES;
@@ -58,8 +61,8 @@ static uint64_t merge_hashes(uint64_t ours, uint64_t theirs)
 
 static NOINLINE void merge_arguments(struct digest *sum, const struct digest *other)
 {
-    sum->call = merge_hashes(sum->call, other->call);
-    sum->root = (int32_t)merge_hashes((uint64_t)sum->root, (uint64_t)other->root);
+    sum->call = (uint16_t)merge_hashes(sum->call, other->call);
+    sum->root = merge_hashes(sum->root, other->root);
     sum->operation = merge_hashes(sum->operation, other->operation);
     sum->arguments = merge_hashes(sum->arguments, other->arguments);
 }
@@ -74,6 +77,7 @@ static void merge_digests(struct byte_buffer *into, const void *bytes, size_t si
     sum->balance.of_bytes += other->balance.of_bytes;
     sum->balance.of_types += other->balance.of_types;
     sum->flags |= other->flags;
+    sites_merge(&sum->sites, other->sites);
     if (UNLIKELY(size > sizeof *other))
         piggybacks_merge(into, sizeof *sum, other + 1, size - sizeof *other);
 }
@@ -83,13 +87,16 @@ static enum mismatch find_mismatch(const struct digest *digest)
     uint64_t flags = digest->flags;
     if (flags & (DIGEST_UNJUDGED | DIGEST_INCOMPLETE))
         return MISMATCH_NONE;
-    if (digest->call == DIFFERING_HASHES)
+    if (digest->call == (uint16_t)DIFFERING_HASHES)
         return MISMATCH_CALL;
-    if ((uint64_t)digest->root == DIFFERING_HASHES)
+    if (digest->root == DIFFERING_HASHES)
         return MISMATCH_ROOT;
     if (digest->operation == DIFFERING_HASHES)
         return MISMATCH_OPERATION;
-    if (digest->arguments == DIFFERING_HASHES)
+    /* Where graphs differ, an edge says more than the arrays do. */
+    if (digest->arguments == DIFFERING_HASHES &&
+        ((flags & (DIGEST_FAULTED | DIGEST_HAS_EDGES)) != DIGEST_HAS_EDGES ||
+         !digest->balance.of_bytes))
         return MISMATCH_ARGUMENTS;
     if (flags & DIGEST_FAULTED)
         return MISMATCH_NONE;
@@ -124,6 +131,18 @@ void comparison_disown(struct comparison *comparison)
     release(comparison);
 }
 
+static NOINLINE struct sites recall_sites(const struct stack *stack)
+{
+    static struct known_site {
+        const struct stack *stack;
+        struct sites sites;
+    } known_sites[1 << KNOWN_SITE_BITS];
+    struct known_site *known = &known_sites[hash_slot(stack->hash, KNOWN_SITE_BITS)];
+    if (known->stack != stack)
+        *known = (struct known_site){stack, sites_of(stack)};
+    return known->sites;
+}
+
 static NOINLINE struct digest read_digest(struct comparison *comparison, const struct call *call)
 {
     struct peer_group *group = comparison->exchange.group;
@@ -139,15 +158,18 @@ static NOINLINE struct digest read_digest(struct comparison *comparison, const s
     shared_arguments_read(&comparison->shared, call, group);
     if (!has_error && call->function->descriptor == DESCRIPTOR_COLLECTIVE)
         blocks_read(&comparison->blocks, (const struct collective *)call, group);
-    digest.call = shared->hashes[MISMATCH_CALL];
-    digest.root = (int32_t)shared->hashes[MISMATCH_ROOT];
+    else if (!has_error && call->function->descriptor == DESCRIPTOR_GENERAL)
+        blocks_read_edges(&comparison->blocks, (const struct general *)call, group);
+    digest.sites = recall_sites(comparison->stack);
+    digest.call = (uint16_t)shared->hashes[MISMATCH_CALL];
+    digest.root = shared->hashes[MISMATCH_ROOT];
     digest.operation = shared->hashes[MISMATCH_OPERATION];
     digest.arguments = shared->hashes[MISMATCH_ARGUMENTS];
     digest.balance = blocks_balance(blocks, group, comparison->senders, comparison->receivers);
-    digest.flags = (has_error ? DIGEST_FAULTED : 0) | (blocks->is_unknown ? DIGEST_NO_BLOCKS : 0) |
-                   (blocks->has_untyped ? DIGEST_UNTYPED : 0) |
-                   (shared->has_root ? DIGEST_HAS_ROOT : 0) |
-                   (shared->is_root ? DIGEST_ROOT_IS_PRESENT : 0);
+    digest.flags =
+        (has_error ? DIGEST_FAULTED : 0) | (blocks->is_unknown ? DIGEST_NO_BLOCKS : 0) |
+        (blocks->has_untyped ? DIGEST_UNTYPED : 0) | (blocks->are_edges ? DIGEST_HAS_EDGES : 0) |
+        (shared->has_root ? DIGEST_HAS_ROOT : 0) | (shared->is_root ? DIGEST_ROOT_IS_PRESENT : 0);
     if (shared->balance) {
         digest.balance.of_bytes = shared->balance;
         digest.flags |= DIGEST_BALANCES_ARGUMENTS;
@@ -200,6 +222,16 @@ static inline bool are_alike(const struct uniform_call *a, const struct uniform_
            a->receive_count == b->receive_count && a->root_and_in_place == b->root_and_in_place;
 }
 
+/* A wrapper's one call has many stacks. */
+static inline const struct digest *digest_for(struct known_digest *known, const struct stack *stack)
+{
+    if (UNLIKELY(known->stack != stack)) {
+        known->stack = stack;
+        known->digest.sites = recall_sites(stack);
+    }
+    return &known->digest;
+}
+
 /* Only for a blocking call, which can still be read if a mismatch needs more than its digest. */
 static const struct digest *recall_digest(struct comparison *comparison, const struct call *call)
 {
@@ -208,17 +240,17 @@ static const struct digest *recall_digest(struct comparison *comparison, const s
     if (LIKELY(are_alike(&known->call, &uniform)))
         comparison->unread_call = call;
     else
-        *known = (struct known_digest){uniform, read_digest(comparison, call)};
-    return &known->digest;
+        *known = (struct known_digest){uniform, read_digest(comparison, call), comparison->stack};
+    return digest_for(known, comparison->stack);
 }
 
-void comparison_send_ahead(const struct call *call, const struct peer_group *group, uint64_t key)
+void comparison_send_ahead(struct call *call, const struct peer_group *group, uint64_t key)
 {
     struct uniform_call uniform = uniform_call_of(call, group);
-    const struct known_digest *known = slot_of(&uniform);
+    struct known_digest *known = slot_of(&uniform);
     if (UNLIKELY(!are_alike(&known->call, &uniform)))
         return;
-    sent_ahead = known->digest;
+    sent_ahead = *digest_for(known, call_stack(call));
     sent_ahead.flags |= DIGEST_SENT_AHEAD;
     if (!exchange_send_ahead(group, key, &sent_ahead, sizeof sent_ahead))
         sent_ahead.flags = 0;
@@ -244,6 +276,23 @@ static COLD bool follow_mismatch(struct comparison *comparison)
     return mismatch_advance(comparison);
 }
 
+static NOINLINE void note_split_call(const struct comparison *comparison,
+                                     const struct digest *digest)
+{
+    const struct exchange *exchange = &comparison->exchange;
+    if (comparison->stage != STAGE_DIGEST || comparison->mismatch != MISMATCH_NONE ||
+        digest->flags & (DIGEST_UNJUDGED | DIGEST_INCOMPLETE | DIGEST_FAULTED))
+        return;
+    struct split_call call = {exchange->group->id,
+                              comparison->number,
+                              exchange->blocked_call ? crossed_read_data(exchange->blocked_call)
+                                                     : comparison->data,
+                              sites_company(digest->sites, recall_sites(comparison->stack)),
+                              comparison->function,
+                              comparison->stack};
+    crossed_note(exchange->group, call, digest->sites);
+}
+
 static void on_exchange_done(struct exchange *exchange)
 {
     struct comparison *comparison = CONTAINER_OF(exchange, struct comparison, exchange);
@@ -254,8 +303,11 @@ static void on_exchange_done(struct exchange *exchange)
             byte_buffer_append(&comparison->piggyback_data, digest + 1,
                                exchange->value.size - sizeof *digest);
     }
-    if (LIKELY(comparison->stage <= STAGE_REREAD))
+    if (LIKELY(comparison->stage <= STAGE_REREAD)) {
         comparison->mismatch = find_mismatch(digest);
+        if (UNLIKELY(sites_differ(digest->sites)))
+            note_split_call(comparison, digest);
+    }
     if (UNLIKELY(comparison->mismatch != MISMATCH_NONE) && follow_mismatch(comparison)) {
         exchange->key = hash_pair(exchange->key, 0);
         exchange->blocked_call = NULL;
@@ -282,6 +334,7 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
     comparison->piggyback_data.size = exchange->value.size = 0;
     comparison->function = call->function;
     comparison->stack = call_stack(call);
+    comparison->number = group->collective_count;
     comparison->unread_call = NULL;
     comparison->senders = comparison->receivers = (struct member_range){0, group->size};
     exchange->group = group;
@@ -302,6 +355,8 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
         *digest = *recall_digest(comparison, call);
     } else {
         *digest = read_digest(comparison, call);
+        if (!(options & COMPARISON_BLOCKS))
+            comparison->data = crossed_read_data(call);
     }
     if (piggybacks_enabled && (options & COMPARISON_HAS_PIGGYBACKS))
         piggybacks_load(call, &exchange->value);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "checks/collectives/blocks.h"
+#include "checks/collectives/crossed.h"
 #include "checks/collectives/shared_arguments.h"
 #include "state/transport/exchange.h"
 #include "state/transport/wait_edges.h"
@@ -37,6 +38,8 @@ struct comparison {
 
     const struct function *function;
     const struct stack *stack;
+    uint64_t number;                /* among the group's collective calls */
+    struct data_use data;           /* of a call that does not block, and so cannot be read later */
     const struct call *unread_call; /* if `blocks` and `shared` have yet to be read from it */
     struct blocks blocks;
     struct member_range senders, receivers; /* that hold a pair which disagrees on the data */
@@ -49,7 +52,7 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
 /* For a blocking collective that is about to be compared under that key, and has one count for all
  * members. If its call site has had the same digest before, that leaves at once. Not if several
  * threads may be in MPI, or if a piggyback is enabled. */
-void comparison_send_ahead(const struct call *call, const struct peer_group *group, uint64_t key);
+void comparison_send_ahead(struct call *call, const struct peer_group *group, uint64_t key);
 void comparison_disown(struct comparison *comparison);
 
 /* NULL stands for all in the background that are not optional. See struct wait for the limit. */

@@ -128,16 +128,24 @@ static void report(const struct comparison *comparison, const struct rank_class 
         finding_begin(RULE_COLLECTIVE_MISMATCH, comparison->function->name, comparison->stack);
     if (!finding)
         return;
+    bool is_about_edge =
+        is_about_data(comparison) && (comparison->function->id == FN_Graph_create ||
+                                      comparison->function->id == FN_Dist_graph_create_adjacent);
+    int sender = peer_group_world_rank(group, comparison->senders.first);
+    int receiver = peer_group_world_rank(group, comparison->receivers.first);
     if (comparison->mismatch == MISMATCH_CALL)
         finding_message(finding, "ranks make different collective calls on %s", group->name);
     else
         finding_message(finding, "ranks disagree on the %s in %s on %s",
-                        subjects[comparison->mismatch], comparison->function->name, group->name);
-    if (is_about_data(comparison))
-        finding_detail(finding, "rank %d sends %s to rank %d, which expects %s",
-                       peer_group_world_rank(group, comparison->senders.first), summary->sent.text,
-                       peer_group_world_rank(group, comparison->receivers.first),
+                        is_about_edge ? "graph" : subjects[comparison->mismatch],
+                        comparison->function->name, group->name);
+    if (is_about_edge)
+        finding_detail(finding, "from rank %d to rank %d: rank %d gives %s, and rank %d gives %s",
+                       sender, receiver, sender, summary->sent.text, receiver,
                        summary->expected.text);
+    else if (is_about_data(comparison))
+        finding_detail(finding, "rank %d sends %s to rank %d, which expects %s", sender,
+                       summary->sent.text, receiver, summary->expected.text);
     CLASS_EACH (class, &comparison->exchange.value) {
         struct phrase label = rank_class_describe(class);
         TEXT_APPEND(label.text, ": %s", functions[class->stack.tag].name);
@@ -152,7 +160,13 @@ static void report(const struct comparison *comparison, const struct rank_class 
     for (int member = 0; member < group->size; member++)
         finding_add_rank(finding, peer_group_world_rank(group, member));
     background_add_groups(finding, group->name);
-    finding_help(finding, "%s", advice[comparison->mismatch]);
+    if (is_about_edge && comparison->function->id == FN_Graph_create)
+        finding_help(finding, "pass the whole graph on every rank, or use MPI_Dist_graph_create");
+    else if (is_about_edge)
+        finding_help(finding, "list each edge at both its ends, with the same weight; "
+                              "MPI_Dist_graph_create needs only one end");
+    else
+        finding_help(finding, "%s", advice[comparison->mismatch]);
     finding_emit(finding);
 }
 

@@ -15,7 +15,7 @@ struct path {
     struct path_step {
         const struct function *function;
         const struct stack *stack;
-        uint64_t lines; /* a hash; a compiler may make several calls of one line */
+        uint64_t lines; /* see paths_add_frame */
         struct phrase text;
     } steps[1 + GROUP_RECENT_COLLECTIVES];
 };
@@ -52,6 +52,13 @@ void paths_attach(struct exchange *exchange)
     byte_buffer_free(&calls);
 }
 
+uint64_t paths_add_frame(uint64_t hash, const json_t *frame)
+{
+    json_int_t line = json_get_integer(frame, "line");
+    hash = line ? hash_number(hash, line) : hash_text(hash, json_get_text(frame, "offset"));
+    return hash_text(hash, json_get_text(frame, line ? "file" : "object"));
+}
+
 static void add_step(struct path *path, const struct chunk *chunk)
 {
     struct path_step *step = &path->steps[path->length++];
@@ -62,12 +69,10 @@ static void add_step(struct path *path, const struct chunk *chunk)
     unsigned shown = 0;
     JSON_EACH (frame, frames) {
         json_int_t line = json_get_integer(frame, "line");
-        const char *file = json_get_text(frame, line ? "file" : "object");
-        step->lines = line ? hash_number(step->lines, line)
-                           : hash_text(step->lines, json_get_text(frame, "offset"));
-        step->lines = hash_text(step->lines, file);
+        step->lines = paths_add_frame(step->lines, frame);
         if (line && shown < FRAMES_SHOWN)
-            TEXT_APPEND(step->text.text, "%s%s:%lld", shown++ ? " < " : " at ", file, line);
+            TEXT_APPEND(step->text.text, "%s%s:%lld", shown++ ? " < " : " at ",
+                        json_get_text(frame, "file"), line);
     }
     json_decref(frames);
 }

@@ -1,5 +1,6 @@
 #include "checks/collectives/shared_arguments.h"
 
+#include "state/transport/channel.h"
 #include "state/transport/ranks.h"
 
 #include <ctype.h>
@@ -7,7 +8,7 @@
 
 enum shape { INTEGER, INTEGER_IF_DEFINED, TRUTH, INTEGERS, TRUTHS, EDGES, TEXT };
 
-enum { MAX_MEMBERS_SHOWN = 12 };
+enum { MAX_MEMBERS_SHOWN = 12, FILE_ACCESS_NUMBERS = 4096 /* above those of the functions */ };
 
 /* The arguments of constructors and file calls that the standard wants equal on all members. */
 static const struct row {
@@ -35,23 +36,24 @@ static const struct row {
 };
 
 /* Keeps a hash clear of NO_HASH and DIFFERING_HASHES. */
-static uint64_t valid_hash(uint64_t hash)
+static uint32_t valid_hash(uint64_t hash)
 {
-    return (hash >> 2) + 1;
+    return (uint32_t)(hash >> 33) + 1;
 }
 
 /* Libraries such as PnetCDF mix the file calls with and without an explicit offset, and every MPI
- * treats them as one. */
-static uint64_t identify_call(const struct call *call)
+ * treats them as one. A rank may also end with MPI_Finalize where another ends with a session. */
+static uint32_t identify_call(const struct call *call)
 {
     const struct function *function = call->function;
+    unsigned number = call_is(call, FN_Session_finalize) ? FN_Finalize : function->id;
     if (function->descriptor == DESCRIPTOR_LOCAL_ACCESS) {
         const struct local_access *access = (const struct local_access *)call;
-        unsigned form = function->flags & FUNCTION_NONBLOCKING;
-        return hash_pair(hash_pair(access->kind, form),
-                         access->uses_shared_pointer + 2U * access->is_split_begin);
+        number = FILE_ACCESS_NUMBERS + 4 * access->kind + 2U * access->is_split_begin +
+                 access->uses_shared_pointer;
     }
-    return hash_pair(function->id, function->flags & (FUNCTION_NONBLOCKING | FUNCTION_PERSISTENT));
+    return 1 + 4 * number + 2 * !!(function->flags & FUNCTION_PERSISTENT) +
+           !!(function->flags & FUNCTION_NONBLOCKING);
 }
 
 static void read_root(struct shared_arguments *shared, int root, const struct peer_group *group)
@@ -61,13 +63,13 @@ static void read_root(struct shared_arguments *shared, int root, const struct pe
     if (root == MPI_PROC_NULL)
         return;
     int member = root == MPI_ROOT ? group->self : group->remote_first + root;
-    shared->hashes[MISMATCH_ROOT] = (uint64_t)member + 1;
+    shared->hashes[MISMATCH_ROOT] = (uint32_t)member + 1;
     shared->is_root = member == group->self;
 }
 
 static void mix(struct shared_arguments *shared, int64_t value)
 {
-    uint64_t *hash = &shared->hashes[MISMATCH_ARGUMENTS];
+    uint32_t *hash = &shared->hashes[MISMATCH_ARGUMENTS];
     *hash = valid_hash(hash_pair(*hash, (uint64_t)value));
 }
 
@@ -133,7 +135,7 @@ static void read_subgroup(struct shared_arguments *shared, MPI_Group subgroup)
         TEXT_APPEND(shared->others, "a group that leaves it out");
         return;
     }
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    PMPI_Comm_group(channel_communicator, &world);
     for (; shown_count < size && shown_count < MAX_MEMBERS_SHOWN; shown_count++)
         shown[shown_count] = ranks_translate_one(subgroup, shown_count, world);
     add_numbers(shared, "group", (struct integers){shown, sizeof(int)}, shown_count, false);
@@ -206,7 +208,7 @@ void shared_arguments_read(struct shared_arguments *shared, const struct call *c
                            const struct peer_group *group)
 {
     memset(shared, 0, offsetof(struct shared_arguments, others) + 1);
-    shared->hashes[MISMATCH_CALL] = valid_hash(identify_call(call));
+    shared->hashes[MISMATCH_CALL] = identify_call(call);
     if (call->is_unsound || call->is_misdescribed)
         return;
     if (call->function->descriptor == DESCRIPTOR_COLLECTIVE)

@@ -18,11 +18,11 @@ enum mismatch {
 };
 
 /* In place of a hash: the member has no such argument, and the members' hashes differ. */
-#define NO_HASH ((uint64_t)0)
-#define DIFFERING_HASHES UINT64_MAX
+#define NO_HASH 0U
+#define DIFFERING_HASHES UINT32_MAX
 
 struct shared_arguments {
-    uint64_t hashes[HASHED_KINDS];
+    uint32_t hashes[HASHED_KINDS]; /* that of the call fits in 15 bits */
     uint64_t balance; /* for arguments that only some members share: all add up to 0 if they do */
     bool has_root, is_root;
     int root; /* as passed */

@@ -60,6 +60,7 @@ void job_start(struct call *call, enum job_start start)
     messages_listen();
     channel_listen(TOPIC_MAILBOX, mailbox_on_message);
     channel_listen(TOPIC_EXCHANGE, exchange_on_part);
+    channel_listen(TOPIC_CROSSED_CALLS, crossed_on_calls);
     piggybacks_agree(
         exchange_number(call, job_peers, job_peers->id, piggybacks_enabled, merge_common_bits));
     deadlock_start();

@@ -1,0 +1,219 @@
+/* Whether two ranks have made the same calls in different orders, and the finding.
+ *
+ * Calls are the same if their innermost frames are on the same lines, for some number of frames:
+ * one for direct calls, and more for calls through wrappers. The callers beyond may differ, as in
+ * `if (rank == 0) { f(); g(); } else { g(); f(); }`. */
+#include "checks/background.h"
+#include "checks/collectives/crossed.h"
+#include "checks/collectives/paths.h"
+#include "report/frames.h"
+#include "symbols/stack_record.h"
+#include "symbols/symbols.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+enum { MAX_FRAMES = 32 };
+
+struct known_path {
+    const struct stack *stack;
+    uint64_t lines[MAX_FRAMES]; /* a hash of the frames up to each */
+    UT_hash_handle hh;
+};
+
+/* The calls of both sides from the newest to `last`, as told apart by the frames up to `depth`. */
+struct stretch {
+    const struct crossed_side *sides;
+    unsigned last, depth;
+};
+
+static json_t *visible_frames(const struct stack *stack)
+{
+    json_t *frames = frames_of_stack(stack);
+    for (size_t i = json_array_size(frames); i-- > 0;)
+        if (frame_is_hidden(json_array_get(frames, i)))
+            json_array_remove(frames, i);
+    return frames;
+}
+
+static const struct known_path *path_of(const struct stack *stack)
+{
+    static struct known_path *paths;
+    struct known_path *path;
+    HASH_FIND_PTR(paths, &stack, path);
+    if (path)
+        return path;
+    path = peers_allocate(sizeof *path);
+    path->stack = stack;
+    json_t *frames = visible_frames(stack);
+    uint64_t lines = 0;
+    for (unsigned depth = 0; depth < MAX_FRAMES; depth++)
+        path->lines[depth] = lines = paths_add_frame(lines, json_array_get(frames, depth));
+    json_decref(frames);
+    PEERS_HASH_INSIST(path, HASH_ADD_PTR(paths, stack, path));
+    return path;
+}
+
+static uint64_t place_of(struct stretch stretch, unsigned side, unsigned age)
+{
+    return path_of(stretch.sides[side].calls[age].stack)->lines[stretch.depth];
+}
+
+static bool is_crossed_at(struct stretch stretch, unsigned age)
+{
+    return place_of(stretch, 0, age) != place_of(stretch, 1, age);
+}
+
+static bool is_reordering(struct stretch stretch)
+{
+    uint64_t balance = 0;
+    for (unsigned age = 0; age <= stretch.last; age++)
+        balance += place_of(stretch, 0, age) - place_of(stretch, 1, age);
+    return balance == 0 && is_crossed_at(stretch, 0) && is_crossed_at(stretch, stretch.last);
+}
+
+/* The frame at which the stretch tells this call from the others. It is the caller's to free. */
+static json_t *deciding_frame(const struct stack *stack, unsigned depth)
+{
+    json_t *frames = visible_frames(stack), *frame = json_incref(json_array_get(frames, depth));
+    json_decref(frames);
+    return frame;
+}
+
+/* Empty if the source cannot be read. Stacks keep only the text of their first frame. */
+static struct phrase source_at(const struct stack *stack, unsigned depth)
+{
+    struct phrase text = {""};
+    json_t *wanted = deciding_frame(stack, depth);
+    const void *address;
+    for (unsigned i = 0; wanted && !text.text[0] && stack_frame(stack, i, &address); i++) {
+        json_t *frames = symbols_at(place_of_frame(address));
+        JSON_EACH (frame, frames)
+            if (paths_add_frame(0, frame) == paths_add_frame(0, wanted))
+                text = phrase_of("%s", json_get_text(frame, "source"));
+        json_decref(frames);
+    }
+    json_decref(wanted);
+    return text;
+}
+
+/* The word that the line assigns to, or else the whole line. */
+static struct phrase target_of(const char *line)
+{
+    line += strspn(line, " \t");
+    for (const char *sign = line; (sign = strchr(sign, '=')); sign += 2) {
+        if (!sign[1])
+            break;
+        if (sign == line || sign[1] == '=' || strchr("<>!/", sign[-1]))
+            continue;
+        const char *end = sign, *start;
+        while (end > line && strchr(" \t+-*", end[-1]))
+            end--;
+        for (start = end; start > line && !isspace((unsigned char)start[-1]);)
+            start--;
+        return phrase_of("%.*s", (int)(end - start), start);
+    }
+    return phrase_of("%s", line);
+}
+
+/* Ranks that take turns at a role also run each other's lines, but use the result alike:
+ *
+ *     if (rank == owner) MPI_Allreduce(&value, &result, ...);
+ *     else MPI_Allreduce(&zero, &result, ...);
+ */
+static bool have_one_destination(const struct split_call *a, const struct split_call *b,
+                                 unsigned depth)
+{
+    bool is_same_variable =
+        a->data.result == b->data.result && a->data.variable == b->data.variable;
+    /* A wrapper that takes and returns values has both buffers among its own locals. */
+    bool is_by_value = depth > 0 && a->data.result == b->data.result &&
+                       (!is_same_variable || (a->data.source && a->data.source == b->data.source));
+    if (!is_by_value)
+        return is_same_variable;
+    struct phrase first = source_at(a->stack, depth), second = source_at(b->stack, depth);
+    if (!first.text[0] || !second.text[0])
+        return is_same_variable;
+    return strcmp(target_of(first.text).text, target_of(second.text).text) == 0;
+}
+
+/* When this side made the call that the other side made last. */
+static unsigned age_of_counterpart(struct stretch stretch, unsigned side)
+{
+    unsigned age = 1;
+    while (age < stretch.last && place_of(stretch, side, age) != place_of(stretch, !side, 0))
+        age++;
+    return age;
+}
+
+static bool is_change_of_roles(struct stretch stretch)
+{
+    uintptr_t steps[2];
+    for (unsigned side = 0; side < 2; side++) {
+        const struct split_call *now = stretch.sides[side].calls;
+        const struct split_call *then = now + age_of_counterpart(stretch, side);
+        /* A role that goes round leaves a rank alone in one call, and with the rest in another. */
+        if ((now->company && then->company && now->company != then->company) ||
+            have_one_destination(now, then, stretch.depth))
+            return true;
+        steps[side] = now->data.result - now[stretch.last].data.result;
+    }
+    return steps[0] && steps[0] == steps[1]; /* as with &results[step] */
+}
+
+static struct phrase describe_place(const struct stack *stack, unsigned depth)
+{
+    json_t *frame = deciding_frame(stack, depth);
+    struct phrase text =
+        json_get_integer(frame, "line")
+            ? phrase_of("%s:%lld", json_get_text(frame, "file"), json_get_integer(frame, "line"))
+            : phrase_of("%s+%s", json_get_text(frame, "object"), json_get_text(frame, "offset"));
+    json_decref(frame);
+    return text;
+}
+
+static void report(struct stretch stretch, const char *group_name)
+{
+    const struct crossed_side *sides = stretch.sides;
+    const struct split_call *first = &sides[0].calls[stretch.last];
+    struct finding *finding =
+        finding_begin(RULE_CROSSED_CALLS, first->function->name, first->stack);
+    if (!finding)
+        return;
+    finding_message(finding, "ranks make the same calls of %s on %s in different orders",
+                    first->function->name, group_name);
+    for (unsigned age = stretch.last + 1; age-- > 0;)
+        if (is_crossed_at(stretch, age))
+            finding_detail(finding, "collective call %" PRIu64 ": rank %d is at %s, rank %d at %s",
+                           sides[0].calls[age].number, sides[0].rank,
+                           describe_place(sides[0].calls[age].stack, stretch.depth).text,
+                           sides[1].rank,
+                           describe_place(sides[1].calls[age].stack, stretch.depth).text);
+    finding_detail(finding, "the arguments fit, so each call takes the data meant for another");
+    finding_related(finding, "it meets this call", sides[1].rank,
+                    sides[1].calls[stretch.last].stack);
+    finding_add_rank(finding, sides[0].rank);
+    finding_add_rank(finding, sides[1].rank);
+    background_add_groups(finding, group_name);
+    finding_emit(finding);
+}
+
+COLD void crossed_judge(const struct crossed_side sides[2], unsigned count, const char *group_name)
+{
+    /* In a loop, the last call of one round and the first of the next are crossed as well. */
+    static uint64_t reported_places;
+    for (struct stretch stretch = {sides, 1, 0}; stretch.last < count; stretch.last++) {
+        for (stretch.depth = 0; stretch.depth < MAX_FRAMES; stretch.depth++) {
+            if (!is_reordering(stretch))
+                continue;
+            uint64_t places = 0;
+            for (unsigned age = 0; age <= stretch.last; age++)
+                places += is_crossed_at(stretch, age) ? place_of(stretch, 0, age) : 0;
+            if (places != reported_places && !is_change_of_roles(stretch)) {
+                reported_places = places;
+                report(stretch, group_name);
+            }
+            return;
+        }
+    }
+}
