@@ -18,8 +18,8 @@ static void show(struct finding *finding, const struct function *function,
                        i ? "  and" : phrase_of("%s is `%s`, set", subject, trace.argument).text,
                        file, trace.assignments[i].number, trace.assignments[i].text);
     if (!count && trace.is_passed_on)
-        finding_detail(finding, "%s is passed down as `%s` from %s:%lld", subject, trace.argument,
-                       file, json_get_integer(trace.frame, "line"));
+        finding_detail(finding, "%s is passed down as `%s` from %s:%ld: %s", subject,
+                       trace.argument, file, trace.line.number, trace.line.text);
     json_decref(frames);
 }
 
@@ -41,13 +41,21 @@ void argument_source_show_transfer(struct finding *finding, const struct functio
                  phrase_of("%s %s", whose, function->parameters[index].name).text);
 }
 
-void argument_source_show_wait(struct finding *finding, const struct function *function,
-                               const struct stack *stack)
+void argument_source_show_request(struct finding *finding, const struct function *function,
+                                  const struct stack *stack, bool with_wait)
 {
     json_t *frames = frames_of_call(stack, function->name);
     struct argument_trace trace =
         argument_trace(frames, function->name, function->parameter_count - 1);
-    if (trace.wait.number)
+    if (trace.is_passed_on) {
+        int length = (int)strcspn(trace.argument, "[(+");
+        finding_clue(finding, CLUE_SHARES,
+                     phrase_of("requests %.*s of %s", length, trace.argument,
+                               json_get_text(trace.frame, "function"))
+                         .text,
+                     NULL);
+    }
+    if (with_wait && trace.wait.number)
         finding_detail(
             finding, "its handle goes to `%s`; the next wait or test for that is at %s:%ld: %s",
             trace.argument, json_get_text(trace.frame, "file"), trace.wait.number, trace.wait.text);

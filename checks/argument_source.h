@@ -13,6 +13,7 @@ void argument_source_show(struct finding *finding, const struct function *functi
 void argument_source_show_transfer(struct finding *finding, const struct function *function,
                                    const struct stack *stack, size_t offset, const char *whose);
 
-/* For a call that makes a request: the wait that the source has for its variable. */
-void argument_source_show_wait(struct finding *finding, const struct function *function,
-                               const struct stack *stack);
+/* For a request that is lost. Ties the finding to those of other requests that one function's array
+ * receives through wrappers. `with_wait` adds the wait that the source has for its variable. */
+void argument_source_show_request(struct finding *finding, const struct function *function,
+                                  const struct stack *stack, bool with_wait);

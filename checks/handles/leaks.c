@@ -86,15 +86,18 @@ static void explain_lost_handle(struct finding *finding, const struct site *site
     const struct request *request = as_request(site->first);
     if (site->count > 1)
         finding_help(finding, "complete each request before its variable is used for the next one");
-    if (is_from_binding(request)) {
-        if (!site->has_shared)
-            return;
-        finding_detail(finding, "the library gives one handle to all operations that are complete "
-                                "at once, so the lost one may be from another line");
+    bool is_known = !is_from_binding(request);
+    struct request_neighbors neighbors =
+        is_known ? request_neighbors_find(request) : (struct request_neighbors){0};
+    if (site->has_shared && (!is_known || request->is_home_in_fortran)) {
+        if (!neighbors.overwritten_at)
+            finding_detail(finding,
+                           "the library gives one handle to all operations that are complete "
+                           "at once, so the lost one may be from another line");
         finding_clue(finding, CLUE_SHARES, "shared handle", NULL);
-        return;
     }
-    struct request_neighbors neighbors = request_neighbors_find(request);
+    argument_source_show_request(finding, request->object.creator, request->started_at,
+                                 !neighbors.overwritten_at && !neighbors.previous_completed_at);
     finding_related(finding, "another request is stored in the same variable here", THIS_RANK,
                     neighbors.overwritten_at);
     finding_related(finding, "the request before it in memory is completed here", THIS_RANK,
@@ -105,8 +108,6 @@ static void explain_lost_handle(struct finding *finding, const struct site *site
     else if (neighbors.previous_completed_at)
         finding_help(finding, "raise the count of the call that completes the request before it, "
                               "or add a wait for this one");
-    else
-        argument_source_show_wait(finding, request->object.creator, request->started_at);
 }
 
 static struct finding *begin_pending(const struct site *site)

@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 enum { FUNCTION_LINES_MAX = 2000, NAME_SIZE = 64, NO_PARAMETER = -1 };
 
@@ -112,6 +113,23 @@ static int find_parameter(struct tracing *tracing, long heading)
     return index;
 }
 
+/* How many lines of the statement lie before the argument. */
+static long lines_before_argument(const struct tracing *tracing)
+{
+    const struct statement *statement = &tracing->statement;
+    const char *name = statement_find(statement, statement->text, tracing->callee);
+    long lines = 0;
+    int depth = 0, index = 0;
+    for (const char *at = statement->text; name && *at; at++) {
+        if (depth && index == tracing->index && !isspace((uint8_t)*at))
+            break;
+        lines += *at == '\n';
+        depth += at > name ? nesting(*at) : 0;
+        index += *at == ',' && depth == 1;
+    }
+    return lines;
+}
+
 static bool assigns(struct tracing *tracing, long line)
 {
     const char *text = read_line(tracing, line);
@@ -168,12 +186,14 @@ static bool trace_frame(struct tracing *tracing, const json_t *frame)
     if (!source_line(tracing->file, line))
         return false;
     struct line_range call = read_statement(tracing, line);
+    long argument_line = MIN(call.first + lines_before_argument(tracing), call.last);
     char *arguments[STATEMENT_ARGUMENTS_MAX];
     if ((int)statement_split(&tracing->statement, tracing->callee, arguments) <= tracing->index)
         return false;
     struct argument_trace *result = &tracing->result;
     *result = (struct argument_trace){frame, .is_passed_on = result->frame};
     snprintf(result->argument, sizeof result->argument, "%s", arguments[tracing->index]);
+    result->line = quote(tracing, argument_line);
     find_variable(tracing, result->argument);
     take_function_name(tracing, frame);
     long heading = *tracing->variable ? find_heading(tracing, call.first) : 0;

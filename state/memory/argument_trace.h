@@ -18,6 +18,7 @@ struct argument_trace {
     const json_t *frame;            /* where the trace ends; NULL if the source does not tell */
     bool is_passed_on;              /* from there, through at least one wrapper */
     char argument[TRACE_TEXT_SIZE]; /* as it is written there */
+    struct traced_line line;        /* of the statement's lines, the one that has it */
     unsigned assignment_count;      /* between the function's start and the call */
     struct traced_line assignments[TRACE_LINES_MAX];
     struct traced_line wait; /* the first wait or test after the call that names the variable */

@@ -95,3 +95,11 @@ def test_status_reaches_a_remote_rank(mpi, cluster, tmp_path):
         assert status["processes"][1]["host"] == "far"
         assert status["groups"][0]["stack"][0]["function"] == "sleep_until_released"
         assert job.release()[0] == 0
+
+
+def test_a_stall_names_a_remote_culprit(mpi, cluster, run):
+    options = ["--stall-timeout=1", "--halt-on-stall"]
+    command = cluster.command(mpi, options, f"{NEAR},{FAR}", shares_files=True)
+    job = run([*command, mpi.compile(PROGRAMS / "stuck.c", flags=["-pthread"])], env=ENVIRONMENT)
+    assert job.status == 66 and "error[stall]: rank 1 is outside MPI" in job.stderr
+    assert "rank 1 (host far, pid" in job.stderr
