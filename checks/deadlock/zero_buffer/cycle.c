@@ -16,7 +16,8 @@ struct token {
     uint64_t position; /* of the initiator's send */
     int32_t initiator;
     uint32_t length;
-    uint32_t is_uncertain, is_collecting;
+    uint16_t is_uncertain, is_collecting;
+    uint32_t passes_free;
     uint64_t kind, message, peer_position; /* the step of the rank that passed it on */
 };
 
@@ -60,6 +61,7 @@ static void pass_on(const struct token *token, size_t size, const struct step *s
     struct token *next = (struct token *)message.bytes;
     next->length++;
     next->is_uncertain |= is_uncertain(step);
+    next->passes_free |= step->kind == STEP_FREE;
     next->kind = step->kind;
     next->message = step_is_send(step->kind) ? step->message : 0;
     next->peer_position = step_is_send(step->kind) ? 0 : step->peer_position;
@@ -154,8 +156,10 @@ COLD static void report(const struct token *token, size_t size)
     if (count == 0)
         return;
     const char *function = functions[hops[first]->stack.tag].name;
-    struct finding *finding = finding_begin(RULE_POTENTIAL_DEADLOCK, function,
-                                            stack_dictionary_read(&hops[first]->stack));
+    /* Larger messages do block a send. The standard expects a free not to wait, though it may. */
+    struct finding *finding = finding_begin_as(
+        RULE_POTENTIAL_DEADLOCK, token->passes_free ? SEVERITY_WARNING : SEVERITY_ERROR, function,
+        stack_dictionary_read(&hops[first]->stack));
     if (!finding)
         return;
     write_headline(finding, hops[first]);
@@ -174,7 +178,10 @@ static void on_return(const struct token *token, size_t size, const struct step 
         launch(step, true);
     } else {
         report(token, size);
-        simulation_buffer_sends_from(step->stack);
+        if (token->passes_free && step->kind != STEP_FREE)
+            history.simulated++; /* this site may yet be in a cycle that is an error */
+        else
+            simulation_buffer_sends_from(step->stack);
     }
 }
 

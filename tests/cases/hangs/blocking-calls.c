@@ -38,7 +38,7 @@ static void free_two(void)
     for (int i = 0; i < 2; i++)
         MPI_Comm_dup(world, &copies[i]);
     for (int i = 0; i < 2; i++)
-        // expect[free]: potential-deadlock "at another point" ranks=0,1
+        // expect[free]: potential-deadlock warning "at another point" ranks=0,1
         MPI_Comm_free(&copies[errs("free") && rank ? 1 - i : i]);
 }
 
