@@ -46,9 +46,11 @@ static bool is_input(const struct parameter *parameter)
     return parameter->is_const || parameter->roles & ROLE_INPUT;
 }
 
-/* These calls fill only as many items as there are completed requests. */
+/* These calls need fill only as many items as there are completed requests, or as the key has. */
 static bool may_stay_short(const struct call *call, const struct parameter *parameter)
 {
+    if (call_is(call, FN_Info_get_nthkey))
+        return true;
     return (call_is(call, FN_Waitsome) || call_is(call, FN_Testsome) ||
             call_is(call, FN_Request_get_status_some)) &&
            parameter->kind != OBJECT_REQUEST && parameter->length_index >= 0;

@@ -67,6 +67,15 @@ static void strings(void)
     MPI_Get_processor_name(name, &length); // expect: buffer-overflow "MPI_MAX_PROCESSOR_NAME"
     free(name);
 
+    /* It need only hold the name that it gets. */
+    static char representation[sizeof "native"];
+    MPI_File file;
+    MPI_Offset start;
+    MPI_Datatype types[2];
+    MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    MPI_File_get_view(file, &start, &types[0], &types[1], representation);
+    MPI_File_close(&file);
+
     name = allocate(5, 1);
     memcpy(name, "grid", 5);
     MPI_Comm_set_name(MPI_COMM_SELF, name); // expect: buffer-overflow "no null character"
