@@ -26,9 +26,19 @@ static COLD void report_numpy(struct call *call, const char *parameter, const st
     finding_emit(finding);
 }
 
+static bool computes_with_elements(const struct call *call, const struct buffer *buffer)
+{
+    enum descriptor descriptor = call->function->descriptor;
+    MPI_Op op = descriptor == DESCRIPTOR_COLLECTIVE   ? ((const struct collective *)call)->op
+                : descriptor == DESCRIPTOR_RMA_ACCESS ? ((const struct rma_access *)call)->op
+                                                      : MPI_OP_NULL;
+    return buffer_is_operand(call, buffer) && op != MPI_BAND && op != MPI_BOR && op != MPI_BXOR &&
+           op != MPI_REPLACE && op != MPI_NO_OP;
+}
+
 /* Moving the bits under another name may be meant. Computing with them is not. */
-static bool check_numpy(struct call *call, const char *parameter, const struct buffer *buffer,
-                        const struct numpy_array *array)
+static bool check_numpy(struct call *call, const struct call *described, const char *parameter,
+                        const struct buffer *buffer, const struct numpy_array *array)
 {
     const struct basic_type *basic = buffer->type->basic;
     if (!array->kind || !strchr("fciu", array->kind) || array->item_size == 1)
@@ -39,7 +49,7 @@ static bool check_numpy(struct call *call, const char *parameter, const struct b
     bool differs = size != scalar_size(basic) || (is_real != scalar_is_real(basic) && !is_half);
     bool differs_in_sign = (array->kind == 'i' && basic->format == FORMAT_UNSIGNED) ||
                            (array->kind == 'u' && basic->format == FORMAT_SIGNED);
-    bool is_error = differs && buffer_is_operand(call, buffer);
+    bool is_error = differs && computes_with_elements(described, buffer);
     if (differs || (differs_in_sign && buffer->is_reduced))
         report_numpy(call, parameter, buffer, array, is_error ? SEVERITY_ERROR : SEVERITY_WARNING);
     return !is_error;
@@ -90,7 +100,7 @@ bool types_check_untyped(struct call *call, struct call *described, const struct
     uintptr_t address = (uintptr_t)buffer->address + buffer->type->true_lower_bound;
     struct numpy_array array;
     if (numpy_arrays_find(address, &array))
-        return check_numpy(call, parameter, buffer, &array);
+        return check_numpy(call, described, parameter, buffer, &array);
     if (UNLIKELY(address & alignment_mask(basic)) && result->is_in_one_storage && call == described)
         check_misaligned(call, parameter, buffer, &result->storage, address);
     return true;

@@ -27,3 +27,6 @@ world.Bcast([cells, MPI.BYTE])
 world.Bcast([cells.view(numpy.uint8), MPI.DOUBLE])
 world.Allreduce(MPI.IN_PLACE, [numpy.ones(2, complex), MPI.DOUBLE])
 world.Allreduce(MPI.IN_PLACE, [numpy.ones(2, "f8,i4,i4"), 1, MPI.DOUBLE_INT], MPI.MAXLOC)
+masks = numpy.arange(4)
+# expect: buffer-type warning "int64 as MPI_UNSIGNED"
+world.Allreduce(MPI.IN_PLACE, [masks, MPI.INT64_T if fixed() else MPI.UNSIGNED], MPI.BOR)
