@@ -117,10 +117,9 @@ static void report_unfinished(const struct function *starter, const struct stack
         return;
     finding_message(finding, "the process exits without %s", finisher);
     finding_detail(finding, "its exit status is %d", status);
-    if (this_thread && this_thread->call_count) {
-        struct past_call last = thread_last_call(this_thread);
-        finding_detail(finding, "its last MPI call was %s", last.function->name);
-    }
+    const struct function *last = this_thread ? thread_last_call(this_thread).function : NULL;
+    if (last)
+        finding_detail(finding, "its last MPI call was %s", last->name);
     if (status)
         finding_related(finding, "one of its last MPI calls failed here", THIS_RANK,
                         null_handles_recent_failure());
