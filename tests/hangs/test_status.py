@@ -154,3 +154,12 @@ def test_no_job_and_bad_arguments(run, arguments, message):
 def test_explain_leads_to_it(run):
     job = run([MPIGUARD, "explain", "hang"])
     assert job.status == 0 and "mpiguard status" in job.stdout
+
+
+def test_a_busy_job_is_not_disturbed(any_mpi, tmp_path):
+    program = any_mpi.compile(PROGRAMS / "busy.c", flags=["-pthread"])
+    with RunningJob([*GUARD, *any_mpi.launch(2), program], tmp_path) as job:
+        for _ in range(3):
+            job.status(lambda status: all(rank["answered"] for rank in status["processes"]))
+        status, stderr = job.release()
+        assert status == 0 and "warning[" not in stderr
