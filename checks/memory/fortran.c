@@ -33,15 +33,20 @@ bool fortran_check_ierror(struct call *call, const char *symbol, const void *pla
         return true;
     struct fortran_call source = fortran_call_at(call->return_address, function->name, symbol);
     unsigned wanted = function->fortran_count;
-    bool is_counted = source.argument_count != ARGUMENTS_UNKNOWN;
-    /* MPI_Abort does not come to store anything, so a constant there does no harm. */
-    if (is_counted ? source.argument_count >= wanted
-                   : source.is_from_other_language || call_is(call, FN_Abort) ||
-                         !is_no_variable(call, (uintptr_t)place))
+    /* A long list that seems to be missing altogether is on a line that we did not join. */
+    bool is_counted =
+        source.argument_count != ARGUMENTS_UNKNOWN && (source.argument_count || wanted == 1);
+    if (is_counted ? source.argument_count >= wanted : source.is_from_other_language)
         return true;
-    struct finding *finding = call_finding(call, RULE_INVALID_ARGUMENT);
+    /* MPI_Abort does not come to store anything, so a constant there does no harm. */
+    bool is_proven = (is_counted && !source.may_use_macros) ||
+                     (!call_is(call, FN_Abort) && is_no_variable(call, (uintptr_t)place));
+    if (!is_proven && !is_counted)
+        return true;
+    struct finding *finding =
+        call_finding_as(call, RULE_INVALID_ARGUMENT, is_proven ? SEVERITY_ERROR : SEVERITY_WARNING);
     if (!finding)
-        return false;
+        return !is_proven;
     finding_message(finding, "%s is called %s its last argument, ierror", function->name,
                     is_counted ? "without" : "with no variable for");
     if (is_counted)
@@ -53,11 +58,13 @@ bool fortran_check_ierror(struct call *call, const char *symbol, const void *pla
         finding_detail(
             finding, "`%s` is taken for %s, so an earlier argument may be the missing one",
             source.last_argument, function->parameters[function->parameter_count - 1].name);
+    if (!is_proven)
+        finding_detail(finding, "the call is right if a macro supplies the rest");
     finding_detail(finding, "the library stores its result code through whatever is in that place");
     finding_help(finding, "pass an integer variable as the last argument; with `use mpi` the "
                           "compiler checks that, and with `use mpi_f08` it is optional");
     finding_emit(finding);
-    return false;
+    return !is_proven;
 }
 
 void fortran_check_arrays(struct call *call, void *const *arguments)

@@ -81,6 +81,7 @@ const struct source_type *allocated_type(heap_site site);
 struct fortran_call {
     unsigned argument_count; /* in the source, or ARGUMENTS_UNKNOWN */
     bool is_from_other_language;
+    bool may_use_macros;    /* that we cannot read, and that may add arguments */
     char last_argument[32]; /* its start */
 };
 

@@ -11,6 +11,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 /* A program may allocate through a wrapper or two. */
 enum { ALLOCATION_FRAMES = 3 };
@@ -58,14 +59,32 @@ static void read_at(const void *return_address, struct reading *reading)
     json_decref(frames);
 }
 
-static bool is_preprocessed(const char *path)
+/* How far the preprocessor may have changed a statement. */
+enum macros { MACROS_NONE, MACROS_OF_COMMAND, MACROS_OF_HEADERS, MACROS_IN_STATEMENT };
+
+static enum macros macros_of_directive(const char *text, const struct statement *statement)
 {
-    const struct source_file *file = source_open(path);
+    text += strspn(text, " \t");
+    if (text_starts_with(text, "include") && !strstr(text, "mpif.h"))
+        return MACROS_OF_HEADERS;
+    char name[64];
+    return sscanf(text, "define %63[A-Za-z0-9_]", name) == 1 && statement_names(statement, name)
+               ? MACROS_IN_STATEMENT
+               : MACROS_OF_COMMAND;
+}
+
+static enum macros macros_of(const struct reading *reading)
+{
+    const struct source_file *file = source_open(reading->path);
+    enum macros macros =
+        text_matches(reading->path, "*.F|*.F[0-9O]*|*.fpp") ? MACROS_OF_COMMAND : MACROS_NONE;
     const char *text;
-    for (long line = 1; (text = source_line(file, line)); line++)
-        if (text[0] == '#')
-            return true;
-    return false;
+    for (long line = 1; (text = source_line(file, line)); line++) {
+        enum macros found =
+            *text == '#' ? macros_of_directive(text + 1, &reading->statement) : MACROS_NONE;
+        macros = MAX(macros, found);
+    }
+    return macros;
 }
 
 /* A macro may stand for several arguments. */
@@ -83,6 +102,10 @@ static void count_arguments(struct reading *reading)
     const char *callee = target ? call_target_name(reading->site.module, target) : NULL;
     if (!reading->site.is_fortran || !callee || strcmp(callee, reading->symbol) != 0)
         return;
+    enum macros macros = macros_of(reading);
+    if (macros == MACROS_IN_STATEMENT)
+        return;
+    reading->call->may_use_macros = macros == MACROS_OF_HEADERS;
     bool is_named = statement_names(&reading->statement, reading->function);
     bool has_list = strchr(reading->statement.text, '(');
     unsigned count = statement_split(&reading->statement, reading->function, arguments);
@@ -94,8 +117,10 @@ static void count_arguments(struct reading *reading)
     bool has_doubt = false;
     for (unsigned i = 0; i < count; i++)
         has_doubt = has_doubt || may_be_macro(reading, arguments[i]);
-    if (!has_doubt || !is_preprocessed(reading->path))
-        reading->call->argument_count = count;
+    if (has_doubt && macros == MACROS_OF_HEADERS)
+        return;
+    reading->call->argument_count = count;
+    reading->call->may_use_macros |= has_doubt && macros == MACROS_OF_COMMAND;
     snprintf(reading->call->last_argument, sizeof reading->call->last_argument, "%s",
              arguments[count - !!count]);
 }

@@ -5,24 +5,40 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
+/* What does not fit is cut off. No later line may follow the gap. */
 static void append(struct statement *statement, const char *text, size_t length)
 {
     size_t used = strlen(statement->text);
-    if (used + length + 2 > sizeof statement->text)
+    if (used + 2 > sizeof statement->text)
         return;
+    length = MIN(length, sizeof statement->text - used - 2);
     memcpy(statement->text + used, text, length);
     memcpy(statement->text + used + length, "\n", 2);
 }
 
+static bool ends_in_ampersand(const char *text)
+{
+    size_t length = strcspn(text, "!");
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    return length && text[length - 1] == '&';
+}
+
+/* Only in fixed form does column 6 mark a continuation, and column 1 a comment. */
 static void read_fortran(struct statement *statement, const struct source_file *file,
                          struct line_range range)
 {
     for (long line = range.first; line <= range.last; line++) {
         const char *text = source_line(file, line);
-        if (line != range.first && strspn(text, " ") == 5 && text[5] &&
-            !isalpha((unsigned char)text[5]))
+        bool is_later = line != range.first;
+        if (is_later && !ends_in_ampersand(source_line(file, line - 1)) && strspn(text, " ") == 5 &&
+            text[5])
             text += 6;
+        else if (!is_later && line != range.last && !ends_in_ampersand(text) && *text &&
+                 strchr("cCdD*", *text))
+            continue;
         append(statement, text, strcspn(text, "!"));
     }
     for (char *letter = statement->text; *letter; letter++)

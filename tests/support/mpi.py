@@ -13,7 +13,7 @@ from pathlib import Path
 from support.paths import CASES, MPIGUARD, PROGRAM_CACHE
 
 NAMES = ("openmpi", "mpich")
-WRAPPERS = {".c": "mpicc", ".cpp": "mpicxx", ".f90": "mpif90", ".F90": "mpif90"}
+WRAPPERS = {".c": "mpicc", ".cpp": "mpicxx", ".f": "mpif90", ".f90": "mpif90", ".F90": "mpif90"}
 
 
 @dataclass(frozen=True)
