@@ -59,7 +59,10 @@ void intervals_add(struct intervals *tree, struct interval_node *node)
             parent->reach = node->high;
         link = &parent->children[node->low >= parent->low];
     }
-    *node = (struct interval_node){node->low, node->high, .reach = node->high, .parent = parent};
+    /* Its bounds are left alone, since its owner may read them without the tree's lock. */
+    node->reach = node->high;
+    node->parent = parent;
+    node->children[LEFT] = node->children[RIGHT] = NULL;
     *link = node;
     while (node->parent && priority(node) > priority(node->parent))
         rotate_up(tree, node);

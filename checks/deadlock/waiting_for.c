@@ -40,6 +40,12 @@ static struct left_state served, declared;
 static _Atomic uint64_t requested;
 static watched_calls calls;
 
+/* In our code. The watcher cannot take the list's lock, and needs only a hint. */
+__attribute__((no_sanitize("thread"))) static bool is_any_waiting(void)
+{
+    return __atomic_load_n(&wait_list, __ATOMIC_RELAXED);
+}
+
 static void leave(struct left_state *slot, struct left_state left)
 {
     lock_acquire(&lock);
@@ -134,7 +140,7 @@ static bool is_declared(const struct watched_call *watched)
 bool waiting_for_is_provable(const struct watched_call *watched)
 {
     static struct call_copy copy;
-    if (__atomic_load_n(&wait_list, __ATOMIC_RELAXED) || !copy_call(watched, &copy))
+    if (is_any_waiting() || !copy_call(watched, &copy))
         return false;
     lock_acquire(&lock);
     bool is_binding = is_declared(watched) && declared.summary.is_stuck;
@@ -192,7 +198,7 @@ static bool ask_threads(struct wait_edges *edges, struct wait_summary *summary)
             *summary = served.summary;
         }
         lock_release(&lock);
-        if ((is_served || !__atomic_load_n(&wait_list, __ATOMIC_RELAXED)) && polling_is_described())
+        if ((is_served || !is_any_waiting()) && polling_is_described())
             break;
         usleep(1000);
     }
