@@ -141,8 +141,11 @@ static inline void recorder_set_open_call(const struct thread *thread, uint64_t 
 
 static inline void recorder_count_collective(const struct communicator *communicator)
 {
-    if (communicator->flight)
-        communicator->flight->collective_count++;
+    struct flight_communicator *row = communicator->flight;
+    if (row) /* wrong programs get here from two threads at once */
+        __atomic_store_n(&row->collective_count,
+                         __atomic_load_n(&row->collective_count, __ATOMIC_RELAXED) + 1,
+                         __ATOMIC_RELAXED);
 }
 
 /* Gives the sample the program's part of a stack. Async-signal-safe. */
