@@ -52,9 +52,7 @@ struct flight_call *recorder_find_repeat(struct flight_thread *slot, struct flig
     return entry;
 }
 
-/* The watcher finds the stack through the recorder, with no lock. An interned one never changes. */
-__attribute__((no_sanitize("thread"))) void recorder_fill_sample(struct flight_sample *sample,
-                                                                 const struct stack *stack)
+void recorder_fill_sample(struct flight_sample *sample, const struct stack *stack)
 {
     const struct stack *script = stack->depth ? stack_record_of(stack)->script : NULL;
     unsigned room = STACK_MAX_DEPTH - (script ? script->depth : 0);

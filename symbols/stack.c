@@ -109,6 +109,18 @@ const struct stack *stack_intern(const void *const *frames, unsigned depth)
     return &empty_stack;
 }
 
+__attribute__((no_sanitize("thread"))) static size_t bucket_of(const struct stack *stack)
+{
+    return stack->hash % BUCKET_COUNT;
+}
+
+const struct stack *stack_acquire(const struct stack *stack)
+{
+    if (stack)
+        (void)atomic_load_explicit(&buckets[bucket_of(stack)], memory_order_acquire);
+    return stack;
+}
+
 const struct stack *stack_with_script(const struct stack *native, const struct stack *script)
 {
     if (!native->depth || !script->depth)

@@ -39,3 +39,7 @@ static inline bool stack_frame(const struct stack *stack, unsigned index, const 
     *frame = stack->frames[index];
     return true;
 }
+
+/* Returns the stack, or NULL, which another thread has interned and this one has found with no
+ * lock. Its frames may then be read. */
+const struct stack *stack_acquire(const struct stack *stack);

@@ -7,6 +7,7 @@
 #include "checks/deadlock/proof.h"
 #include "report/flight/layout.h"
 #include "state/thread.h"
+#include "symbols/stack_record.h"
 
 #include <sys/uio.h>
 #include <unistd.h>
@@ -161,7 +162,7 @@ static const struct stack *sampled_stack(const struct watched_call *watched)
 static bool add_call_in_library(struct wait_edges *edges, const struct watched_call *watched,
                                 struct call *call)
 {
-    call->stack = call->stack ?: sampled_stack(watched);
+    call->stack = stack_acquire(call->stack) ?: sampled_stack(watched);
     wait_state_add_call(edges, call, MANNER_IN_LIBRARY, watched->seconds);
     lock_acquire(&lock);
     bool has_edges = is_declared(watched), is_binding = has_edges && declared.summary.is_stuck;

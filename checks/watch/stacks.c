@@ -9,6 +9,7 @@
 #include "symbols/place.h"
 #include "symbols/python.h"
 #include "symbols/python_threads.h"
+#include "symbols/stack_record.h"
 #include "symbols/thread_sample.h"
 
 #include <dirent.h>
@@ -117,7 +118,7 @@ __attribute__((no_sanitize("thread"))) bool stacks_store(const struct thread *th
          !thread_sample_take(slot->id, SAMPLE_SECONDS, effort == STACK_ON_REQUEST, &taken)))
         return false;
     if (known) {
-        recorder_fill_sample(&sample, known);
+        recorder_fill_sample(&sample, stack_acquire(known));
     } else if (!sample.moment.call) {
         take_program_frames(&sample, &taken, python_is_present ? thread : NULL);
     } else {
