@@ -38,9 +38,13 @@ static void abort_job(int status)
     lifecycle.is_aborting = true;
     if (this_thread)
         this_thread->is_inside_mpi = true;
-    /* Also with sessions alone: on another communicator, MPICH makes each peer exit by itself. */
-    if (lifecycle_world_is_usable() || channel_is_open())
+    /* MPICH has a world even with sessions alone. Given another communicator, it would make each
+     * peer exit from inside its call, which looks like a crash. */
+    if (lifecycle_world_is_usable() ||
+        (channel_is_open() && library_has(QUIRK_FALLS_BACK_ON_WORLD)))
         PMPI_Abort(MPI_COMM_WORLD, status);
+    else if (channel_is_open())
+        PMPI_Abort(channel_communicator, status);
     _Exit(status);
 }
 
