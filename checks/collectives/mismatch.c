@@ -1,10 +1,14 @@
 /* The stages that follow a mismatch, and the finding. */
+#include "checks/argument_source.h"
 #include "checks/background.h"
 #include "checks/collectives/comparison.h"
 #include "checks/collectives/paths.h"
 #include "checks/collectives/rank_classes.h"
+#include "checks/deadlock/operations.h"
 #include "report/rank.h"
 #include "state/transport/stack_dictionary.h"
+
+enum { PLACE_FRAMES_SHOWN = 3 };
 
 static bool is_about_data(const struct comparison *comparison)
 {
@@ -85,15 +89,21 @@ static void begin_description(struct comparison *comparison)
     comparison->stage = STAGE_DESCRIBE;
 }
 
+static int64_t count_alike(const struct byte_buffer *classes, const struct rank_class *class)
+{
+    int64_t alike = 0;
+    CLASS_EACH (other, classes)
+        alike += rank_class_is_like(class, other) ? other->size : 0;
+    return alike;
+}
+
 /* The odd one out is the likely culprit; one that went on to MPI_Finalize has no line to show. */
 static const struct rank_class *choose_culprit(const struct byte_buffer *classes)
 {
     const struct rank_class *best = NULL;
     int64_t best_score = INT64_MAX;
     CLASS_EACH (class, classes) {
-        int64_t alike = 0;
-        CLASS_EACH (other, classes)
-            alike += rank_class_is_like(class, other) ? other->size : 0;
+        int64_t alike = count_alike(classes, class);
         int64_t score = ((int64_t)(functions[class->stack.tag].id == FN_Finalize) << 62) +
                         (alike << 32) + ((int64_t) !class->is_preferred << 31) +
                         class->spans->first;
@@ -103,6 +113,47 @@ static const struct rank_class *choose_culprit(const struct byte_buffer *classes
         }
     }
     return best;
+}
+
+static struct phrase place_of_class(const struct rank_class *class)
+{
+    return phrase_of_stack(stack_dictionary_read(&class->stack), PLACE_FRAMES_SHOWN);
+}
+
+/* Only if most ranks agree, and all others have done one thing at one place. */
+static void show_odd_one_out(struct finding *finding, const struct exchange *exchange)
+{
+    const struct rank_class *odd = NULL;
+    int odd_count = 0;
+    CLASS_EACH (class, &exchange->value) {
+        if (2 * count_alike(&exchange->value, class) <= exchange->group->size) {
+            odd = class;
+            odd_count++;
+        }
+    }
+    if (odd_count == 1 && !rank_classes_summary(&exchange->value)->unlisted_size)
+        finding_detail(finding, "%s differ%s from the others, in %s at %s",
+                       rank_class_describe(odd).text, odd->size == 1 ? "s" : "",
+                       functions[odd->stack.tag].name, place_of_class(odd).text);
+}
+
+/* An argument may be wrong, or the ranks may not mean the same call at all. */
+static void show_likely_causes(struct finding *finding, const struct comparison *comparison,
+                               const struct rank_class *culprit)
+{
+    static const char *const counts[] = {"count", "sendcount", "recvcount", "sendcounts",
+                                         "recvcounts"};
+    if (comparison->mismatch == MISMATCH_ROOT)
+        argument_source_show(finding, comparison->function, comparison->stack, "root");
+    for (size_t i = 0; comparison->mismatch == MISMATCH_BYTES && i < LENGTH_OF(counts); i++)
+        argument_source_show(finding, comparison->function, comparison->stack, counts[i]);
+    bool is_alone_there = comparison->mismatch != MISMATCH_CALL;
+    CLASS_EACH (class, &comparison->exchange.value)
+        is_alone_there &= class == culprit ||
+                          strcmp(place_of_class(class).text, place_of_class(culprit).text) != 0;
+    if (is_alone_there && rank_classes_summary(&comparison->exchange.value)->class_count > 1)
+        finding_detail(finding, "the calls are at different lines; unless they are meant to match, "
+                                "a rank has skipped a collective call or made one too many");
 }
 
 static void report(const struct comparison *comparison, const struct rank_class *culprit)
@@ -139,6 +190,7 @@ static void report(const struct comparison *comparison, const struct rank_class 
         finding_message(finding, "ranks disagree on the %s in %s on %s",
                         is_about_edge ? "graph" : subjects[comparison->mismatch],
                         comparison->function->name, group->name);
+    show_odd_one_out(finding, &comparison->exchange);
     if (is_about_edge)
         finding_detail(finding, "from rank %d to rank %d: rank %d gives %s, and rank %d gives %s",
                        sender, receiver, sender, summary->sent.text, receiver,
@@ -156,6 +208,7 @@ static void report(const struct comparison *comparison, const struct rank_class 
     }
     if (summary->unlisted_size)
         finding_detail(finding, "%d more ranks did something else again", summary->unlisted_size);
+    show_likely_causes(finding, comparison, culprit);
     paths_describe(finding, &comparison->exchange, culprit);
     for (int member = 0; member < group->size; member++)
         finding_add_rank(finding, peer_group_world_rank(group, member));

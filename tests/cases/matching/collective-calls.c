@@ -74,7 +74,7 @@ int main(int argc, char **argv)
         // related[call]: ranks 0-1: MPI_Allreduce
         MPI_Allreduce(MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, world);
 
-    // expect[root]: collective-mismatch "rank 2: MPI_Bcast with root 1"
+    // expect[root]: collective-mismatch "rank 2: MPI_Bcast with root 1" "rank 2 differs from"
     MPI_Bcast(data, 1, MPI_INT, errs("root") ? 1 : 0, world);
     // expect[amount]: collective-mismatch "amount of data" "rank 2: MPI_Allreduce of nothing"
     MPI_Allreduce(MPI_IN_PLACE, data, errs("amount") ? 0 : 1 << 16, MPI_INT, MPI_SUM, world);
