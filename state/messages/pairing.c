@@ -2,6 +2,7 @@
 
 #include "report/rank.h"
 #include "state/datatype/signature.h"
+#include "state/lifecycle.h"
 #include "state/transport/channel.h"
 #include "state/transport/piggyback.h"
 
@@ -188,12 +189,20 @@ static COLD void give_up(struct posted_receive *receive)
     pairing_release_receive(receive);
 }
 
+/* Open MPI cuts a rank's message to itself short, and the status has no error. */
+static COLD bool was_cut_silently(const struct posted_receive *receive,
+                                  const struct arrival *arrival)
+{
+    return arrival->sender == lifecycle.world_rank && receive->bytes == receive->capacity &&
+           arrival->record.bytes > receive->capacity;
+}
+
 /* If the sizes differ, the count of messages is off, and every later pair would be wrong too. */
 static ALWAYS_INLINE void pair(struct posted_receive *receive, struct arrival *arrival)
 {
     int64_t sent = arrival->record.bytes;
     if (UNLIKELY(receive->bytes != sent) && receive->bytes != BYTES_UNKNOWN &&
-        sent != BYTES_UNKNOWN) {
+        sent != BYTES_UNKNOWN && !was_cut_silently(receive, arrival)) {
         pairing_lose_track(receive->group, UNSEEN_CALLS);
         discard_arrival(arrival);
         give_up(receive);
