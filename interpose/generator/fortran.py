@@ -46,7 +46,8 @@ def write_entry(number: int, symbol: str, function: int, prototype: Prototype,
             tests.append(f"pointer_is_known(caller, frame, {index}, a{index}, "
                          f"(int64_t){size} * {length})")
     passed = ", ".join(names)
-    notes = [f"    fortran_requests = (struct fortran_requests){{&functions[{function}], a{index}}};\n"
+    notes = ["    fortran_requests = "
+             f"(struct fortran_requests){{&functions[{function}], a{index}}};\n"
              for index, parameter in enumerate(prototype.parameters)
              if parameter.base == "MPI_Request" and parameter.depth]
     return (f"FORTRAN_ENTRY check_{symbol}({', '.join('void *' + name for name in names)}) {{\n"
