@@ -8,7 +8,9 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -16,6 +18,15 @@ static struct {
     uint64_t events_before;
     bool is_valid, has_accelerator;
 } snapshot;
+
+enum { ANSWER_COUNT = 16 };
+
+/* Spares a search through all the events. A new snapshot outdates them. */
+static struct known_answer {
+    struct mapping mapping;
+    struct interval alike; /* the addresses with the same answer */
+    uint64_t events_before;
+} known_answers[ANSWER_COUNT];
 
 static bool snapshot_add(const char *line)
 {
@@ -45,6 +56,7 @@ static void snapshot_take(void)
     int saved_errno = errno;
     snapshot.events_before = heap->map_event_count;
     snapshot.mappings.count = 0;
+    memset(known_answers, 0, sizeof known_answers);
     FILE *file = fopen("/proc/self/maps", "re");
     snapshot.is_valid = file;
     char *line = NULL;
@@ -69,42 +81,81 @@ static bool snapshot_find(uintptr_t address, struct mapping *mapping)
     return true;
 }
 
+/* Leaves the event's range out of `range`. False, with no change, if that has the address. */
+static bool narrow_by_event(const struct map_event *event, uintptr_t address,
+                            struct interval *range)
+{
+    if (event->high <= address)
+        range->low = MAX(range->low, event->high);
+    else if (event->low > address)
+        range->high = MIN(range->high, event->low);
+    else
+        return false;
+    return true;
+}
+
 /* Narrows `mapping` to what no later event has touched. False if that leaves out the address. */
 static bool survives_events(uint64_t first, uintptr_t address, struct mapping *mapping)
 {
     struct map_event event;
-    for (uint64_t number = heap->map_event_count; number-- > first;) {
-        if (!heap->map_event(number, &event) || (event.low <= address && address < event.high))
-            return false;
-        if (event.high <= address && event.high > mapping->low)
-            mapping->low = event.high;
-        if (event.low > address && event.low < mapping->high)
-            mapping->high = event.low;
-    }
-    return true;
+    struct interval range = {mapping->low, mapping->high};
+    uint64_t number = heap->map_event_count;
+    while (number > first && heap->map_event(number - 1, &event) &&
+           narrow_by_event(&event, address, &range))
+        number--;
+    mapping->low = range.low;
+    mapping->high = range.high;
+    return number <= first;
 }
 
-static bool find_event(uintptr_t address, struct map_event *event, uint64_t *found)
+/* The latest event at the address. Narrows `alike` to the addresses with the same answer. */
+static bool find_event(uintptr_t address, struct map_event *event, uint64_t *found,
+                       struct interval *alike)
 {
-    for (*found = heap->map_event_count; (*found)-- > 0 && heap->map_event(*found, event);)
-        if (event->low <= address && address < event->high)
+    for (*found = heap->map_event_count; (*found)-- > 0 && heap->map_event(*found, event);) {
+        if (!narrow_by_event(event, address, alike)) {
+            *alike = (struct interval){MAX(alike->low, event->low), MIN(alike->high, event->high)};
             return true;
+        }
+    }
     return false;
 }
 
 bool mappings_last_event(uintptr_t address, struct map_event *event)
 {
     uint64_t number;
-    return find_event(address, event, &number);
+    return find_event(address, event, &number, &(struct interval){0});
 }
 
-enum mapping_answer mappings_find(uintptr_t address, struct mapping *mapping)
+static bool recall(uintptr_t address, struct mapping *mapping)
 {
+    uint64_t event_count = heap->map_event_count;
+    for (struct known_answer *known = known_answers;
+         snapshot.is_valid && known < known_answers + ANSWER_COUNT; known++) {
+        if (address < known->alike.low || address >= known->alike.high)
+            continue;
+        if (!survives_events(known->events_before, address, &known->mapping)) {
+            known->alike = (struct interval){0};
+            return false;
+        }
+        known->alike.low = MAX(known->alike.low, known->mapping.low);
+        known->alike.high = MIN(known->alike.high, known->mapping.high);
+        known->events_before = event_count;
+        *mapping = known->mapping;
+        return true;
+    }
+    return false;
+}
+
+static enum mapping_answer search(uintptr_t address, struct mapping *mapping)
+{
+    static unsigned next_answer;
     struct map_event event;
-    uint64_t number;
-    bool was_mapped = find_event(address, &event, &number) && event.change == MAP_CHANGE_MAPPED;
+    uint64_t number, event_count = heap->map_event_count;
+    struct interval alike = {0, UINTPTR_MAX};
+    bool was_mapped =
+        find_event(address, &event, &number, &alike) && event.change == MAP_CHANGE_MAPPED;
     enum mapping_answer answer = MAPPING_FOUND;
-    pthread_mutex_lock(&mutex);
     if (was_mapped && event.is_plain && snapshot.is_valid && number >= snapshot.events_before) {
         /* This spares a snapshot for each message to a program that maps its buffers anew. */
         *mapping =
@@ -117,8 +168,19 @@ enum mapping_answer mappings_find(uintptr_t address, struct mapping *mapping)
         if (!snapshot_find(address, mapping))
             answer = snapshot.is_valid ? MAPPING_NONE : MAPPING_UNKNOWN;
     }
-    pthread_mutex_unlock(&mutex);
     mapping->site = was_mapped ? event.site : 0;
+    if (answer == MAPPING_FOUND)
+        known_answers[next_answer++ % ANSWER_COUNT] = (struct known_answer){
+            *mapping, {MAX(alike.low, mapping->low), MIN(alike.high, mapping->high)}, event_count};
+    return answer;
+}
+
+enum mapping_answer mappings_find(uintptr_t address, struct mapping *mapping)
+{
+    pthread_mutex_lock(&mutex);
+    enum mapping_answer answer =
+        recall(address, mapping) ? MAPPING_FOUND : search(address, mapping);
+    pthread_mutex_unlock(&mutex);
     return answer;
 }
 
