@@ -93,23 +93,36 @@ def scan(bench: Bench, mode: str) -> float:
     return bench.micro(mode, "heap", workload, 20, ranks=1).nanoseconds
 
 
-def call_sites(count: int) -> Workload:
-    """One source file in which each of `count` functions makes one call, with a local buffer."""
+def generated(name: str, lines: Callable[[], list[str]]) -> Workload:
+    """The wall time that is added to a program which is too long to keep."""
     def measure(bench: Bench, mode: str) -> float:
-        program = ROOT / "build/bench" / bench.mpi / f"call-sites-{count}"
+        program = ROOT / "build/bench" / bench.mpi / name
         if program not in bench.built:
             source = program.with_suffix(".c")
             source.parent.mkdir(parents=True, exist_ok=True)
-            source.write_text("\n".join([
-                "#include <mpi.h>",
-                *(f"void step_{site}(void) {{ double x[4] = {{0}};\n"
-                  "MPI_Bcast(x, 4, MPI_DOUBLE, 0, MPI_COMM_WORLD); }" for site in range(count)),
-                "int main(void) { MPI_Init(0, 0);", *(f"step_{site}();" for site in range(count)),
-                "return MPI_Finalize(); }"]))
+            source.write_text("\n".join(["#include <mpi.h>", *lines()]))
             execute([bench.tool("mpicc"), "-g", str(source), "-o", str(program)])
             bench.built.add(program)
         return 1e3 * bench.job(mode, [str(program)]).seconds
-    return Workload(f"call-sites-{count}", ["full"], measure, "ms", is_difference=True)
+    return Workload(name, ["full"], measure, "ms", is_difference=True)
+
+
+def call_sites(count: int) -> Workload:
+    """One source file in which each of `count` functions makes one call, with a local buffer."""
+    return generated(f"call-sites-{count}", lambda: [
+        *(f"void step_{site}(void) {{ double x[4] = {{0}};\n"
+          "MPI_Bcast(x, 4, MPI_DOUBLE, 0, MPI_COMM_WORLD); }" for site in range(count)),
+        "int main(void) { MPI_Init(0, 0);", *(f"step_{site}();" for site in range(count)),
+        "return MPI_Finalize(); }"])
+
+
+def variables(count: int) -> Workload:
+    """One function with `count` arrays, and a call for each."""
+    return generated(f"variables-{count}", lambda: [
+        "int main(void) {", *(f"double x{site}[4] = {{0}};" for site in range(count)),
+        "MPI_Init(0, 0);",
+        *(f"MPI_Bcast(x{site}, 4, MPI_DOUBLE, 0, MPI_COMM_WORLD);" for site in range(count)),
+        "return MPI_Finalize(); }"])
 
 
 def stencil(bench: Bench, mode: str) -> float:
@@ -178,6 +191,7 @@ WORKLOADS = [
                is_difference=True) for count in (100, 100_000)),
     Workload("start-up", LEVELS, start_up, "ms", is_difference=True),
     *map(call_sites, (250, 2500)),
+    variables(2500),
     sized("memory-idle", "calls", "nothing", 1),
     sized("memory-100m-calls", "calls", "exchange-64", 100_000_000 // 129),
     sized("memory-1m-epochs", "calls", "put-fence", 1_000_000),

@@ -26,14 +26,6 @@ static COLD void check_for_temporary(struct call *call, struct pending_buffer *p
     finding_emit(finding);
 }
 
-static bool has_variable_at(const struct frame *frame, uintptr_t address)
-{
-    VECTOR_EACH (local, &frame->layout->locals)
-        if (address - local_address(frame, local) < local->variable.size)
-            return true;
-    return false;
-}
-
 static NOINLINE void find_frame(struct call *call, struct pending_buffer *pending)
 {
     if (!frames_cover(call, pending->low))
@@ -45,7 +37,7 @@ static NOINLINE void find_frame(struct call *call, struct pending_buffer *pendin
     pending->frame_return = frame->return_address;
     if (UNLIKELY(frame->layout->is_fortran) && frame->layout->names_every_array &&
         frame->calls_mpi && pending->region.count > 1 && !pending->is_reported &&
-        !has_variable_at(frame, pending->low))
+        !frame_has_local_at(frame, pending->low))
         check_for_temporary(call, pending);
 }
 

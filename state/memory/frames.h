@@ -1,24 +1,18 @@
 /* The frames of the calling thread's stack (frames.c), and their variables (locals.c). */
 #pragma once
 
+#include "base/intervals.h"
 #include "base/vector.h"
 #include "state/call.h"
 #include "state/memory/source_type.h"
 
 enum frame_register { REGISTER_CFA, REGISTER_SP, REGISTER_FP, REGISTER_COUNT };
 
-struct local {
-    struct variable variable;
-    enum frame_register base;
-    int64_t offset;
-    bool is_live; /* for certain; otherwise its slot may hold it, or something else */
-};
-
 /* A function's frame while it makes one call. It is never freed. */
 struct layout {
     bool is_fortran;
     bool names_every_array; /* so an array with no name here is the compiler's temporary */
-    VECTOR(struct local) locals;
+    const struct call_locals *locals; /* NULL if it has none */
 };
 
 /* Never NULL: a function without debug information has no locals. */
@@ -40,10 +34,12 @@ bool frames_cover(const struct call *call, uintptr_t address);
  * functions ran before with variable-length arrays of other sizes. NULL if there is none. */
 const struct frame *frames_find(struct call *call, uintptr_t address);
 
-static inline uintptr_t local_address(const struct frame *frame, const struct local *local)
-{
-    return frame->registers[local->base] + local->offset;
-}
+/* The variable at the address, if it is in use for certain, and its bytes. Variables that share any
+ * of those count as one, of no particular type. */
+bool frame_find_local(const struct frame *frame, uintptr_t address, struct variable *variable,
+                      struct interval *bytes);
+/* Whether any variable may be there. */
+bool frame_has_local_at(const struct frame *frame, uintptr_t address);
 
 /* Whether the address is in a part of the stack that has been given up. */
 bool frames_have_left(const struct call *call, uintptr_t address);

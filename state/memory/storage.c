@@ -9,31 +9,15 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <unistd.h>
 
-/* Locals that share bytes with the one at the address count as one, of no particular type. */
 static bool find_local(const struct frame *frame, uintptr_t address, struct storage *storage)
 {
-    const struct local *found = NULL;
-    VECTOR_EACH (local, &frame->layout->locals)
-        if (!found && local->is_live &&
-            address - local_address(frame, local) < local->variable.size)
-            found = local;
-    if (!found)
+    struct interval bytes;
+    if (!frame_find_local(frame, address, &storage->variable, &bytes))
         return false;
-    uintptr_t found_low = storage->low = local_address(frame, found);
-    uintptr_t found_high = storage->high = found_low + found->variable.size;
-    storage->variable = found->variable;
-    VECTOR_EACH (local, &frame->layout->locals) {
-        uintptr_t low = local_address(frame, local), high = low + local->variable.size;
-        if (high <= found_low || low >= found_high)
-            continue;
-        if (low != found_low || local->variable.type != found->variable.type)
-            storage->variable.type = NULL;
-        storage->low = MIN(low, storage->low);
-        storage->high = MAX(high, storage->high);
-    }
+    storage->low = bytes.low;
+    storage->high = bytes.high;
     return true;
 }
 
