@@ -6,6 +6,7 @@
 #include "state/lifecycle.h"
 #include "state/objects/communicator.h"
 #include "state/transport/own_session.h"
+#include "state/transport/part_series.h"
 
 #include <utlist.h>
 
@@ -308,6 +309,7 @@ void channel_stop_sending(void)
 void channel_close(void (*last_step)(MPI_Comm communicator))
 {
     channel_is_running = false;
+    part_series_forget();
     while (in_flight) {
         PMPI_Wait(&in_flight->request, MPI_STATUS_IGNORE);
         retire(in_flight);

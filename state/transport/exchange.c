@@ -2,16 +2,16 @@
  * its part to a core member first, and gets the whole back last. */
 #include "state/transport/exchange.h"
 
-#include "state/messages/history.h"
 #include "state/transport/mailbox.h"
+#include "state/transport/part_series.h"
 
 #include <utlist.h>
 
 enum { BUCKET_COUNT = 256, STEP_FOLD = 0 };
 
+/* An empty message stands for the part that state/transport/part_series.h predicts. */
 struct part {
-    uint64_t key;
-    struct history_mark mark;
+    struct part_head head;
     char bytes[];
 };
 
@@ -48,11 +48,18 @@ static ALWAYS_INLINE void send_part(const struct peer_group *group, int member, 
                                     const void *value, size_t size)
 {
     struct peer *peer = peer_of(peer_group_world_rank(group, member));
+    struct part_head head = {key, mark_for(group)};
+    if (part_series_send(peer->rank, head, value, size)) {
+        channel_queue_to(peer, TOPIC_EXCHANGE, 0);
+        channel_flush_to(peer);
+        return;
+    }
     struct part *part = channel_queue_to(peer, TOPIC_EXCHANGE, sizeof *part + size);
-    *part = (struct part){key, mark_for(group)};
+    part->head = head;
     if (size)
         memcpy(part->bytes, value, size);
     channel_flush_to(peer);
+    part_series_note_sent(peer->rank, head, value, size);
 }
 
 static NOINLINE void send_value(const struct exchange *exchange, int member)
@@ -82,19 +89,19 @@ static NOINLINE void merge_behind(struct exchange *exchange, exchange_merge *mer
 }
 
 /* Both partners merge in the same order, so that all members end with the same bytes. */
-static ALWAYS_INLINE void absorb(struct exchange *exchange, const struct part *part, size_t size)
+static ALWAYS_INLINE void absorb(struct exchange *exchange, struct history_mark mark,
+                                 const void *bytes, size_t size)
 {
     const struct peer_group *group = exchange->group;
     exchange_merge *merge = exchange->merge ? exchange->merge : byte_buffer_append;
-    size -= sizeof *part;
     if (exchange->blocked_call)
-        history_add_collective(exchange->blocked_call, exchange->awaited, part->mark);
+        history_add_collective(exchange->blocked_call, exchange->awaited, mark);
 
     bool commutes = size == exchange->commuting_size && size == exchange->value.size && size > 0;
     if (exchange->partner > group->self || (commutes && exchange->step != STEP_FOLD))
-        merge(&exchange->value, part->bytes, size);
+        merge(&exchange->value, bytes, size);
     else
-        merge_behind(exchange, merge, part->bytes, size);
+        merge_behind(exchange, merge, bytes, size);
     if (group->self >= core_size(group))
         exchange->step = core_size(group);
     else
@@ -117,7 +124,8 @@ static NOINLINE bool take_steps(struct exchange *exchange, int core)
             DL_APPEND(buckets[exchange->key % BUCKET_COUNT], exchange);
             return false;
         }
-        absorb(exchange, (const struct part *)early.bytes, early.size);
+        const struct part *part = (const struct part *)early.bytes;
+        absorb(exchange, part->head.mark, part->bytes, early.size - sizeof *part);
         byte_buffer_free(&early);
     }
     return true;
@@ -138,19 +146,39 @@ static ALWAYS_INLINE void advance(struct exchange *exchange)
         exchange->on_done(exchange);
 }
 
+static NOINLINE void keep_early(int sender, struct part_head head, const void *bytes, size_t size)
+{
+    static struct byte_buffer part;
+    part.size = 0;
+    byte_buffer_append(&part, &head, sizeof head);
+    byte_buffer_append(&part, bytes, size);
+    mailbox_deposit(sender, head.key, part.bytes, part.size);
+    if (part.size > CHANNEL_BATCH_BYTES)
+        byte_buffer_free(&part);
+}
+
 void exchange_on_part(int sender, const void *bytes, size_t size)
 {
-    const struct part *part = bytes;
-    struct exchange **bucket = &buckets[part->key % BUCKET_COUNT];
+    struct part_head head;
+    if (size == 0) {
+        bytes = part_series_receive(sender, &head, &size);
+    } else {
+        const struct part *part = bytes;
+        head = part->head;
+        bytes = part->bytes;
+        size -= sizeof *part;
+        part_series_note_received(sender, head, bytes, size);
+    }
+    struct exchange **bucket = &buckets[head.key % BUCKET_COUNT];
     struct exchange *exchange = *bucket;
-    while (exchange && (exchange->key != part->key || exchange->awaited != sender))
+    while (exchange && (exchange->key != head.key || exchange->awaited != sender))
         exchange = exchange->next;
     if (!exchange) {
-        mailbox_deposit(sender, part->key, bytes, size);
+        keep_early(sender, head, bytes, size);
         return;
     }
     DL_DELETE(*bucket, exchange);
-    absorb(exchange, part, size);
+    absorb(exchange, head.mark, bytes, size);
     advance(exchange);
 }
 
