@@ -32,8 +32,9 @@
 #endif
 
 enum {
-    SET_BITS = 10,
+    SET_BITS = 12,
     WAYS = 4,
+    ENTRY_COUNT = 8192,
     LATEST_BITS = 8,
     OWN_FRAMES_MAX = 40,    /* between here and the return address that is asked for */
     UNTHROTTLED_WALKS = 64, /* of one stack; after these, only every 1024th miss walks it */
@@ -61,18 +62,28 @@ struct cache_entry {
 struct cache {
     bool is_busy; /* the unwinder or a signal handler may come back here */
     bool is_under_valgrind;
-    unsigned next_victim;
+    unsigned entries_added;
     int *cleared_at_miss;
     /* By call site, the entry that was found last. Each is compared in full, so any may be here. */
     const struct cache_entry *latest[1 << LATEST_BITS];
-    /* More of each key's hash, so that a search touches only the entry that it wants. 0 if free. */
-    uint16_t tags[1 << SET_BITS][WAYS];
-    struct cache_entry entries[WAYS][1 << SET_BITS];
+    struct link {
+        uint16_t tag; /* more of the key's hash, so that a search touches one entry; 0 if free */
+        uint16_t entry;
+    } links[1 << SET_BITS][WAYS];
+    /* A ring, in the order of first use. So the stacks of one loop share a few pages. */
+    struct cache_entry entries[ENTRY_COUNT];
 };
 
 static __thread struct cache *thread_cache;
 /* For a thread that is getting its cache, or has lost it. */
-static struct cache no_cache = {.is_busy = true};
+static struct cache no_cache;
+
+/* An initialiser would put all of it into the file. */
+__attribute__((constructor(101))) static void make_no_cache_busy(void)
+{
+    no_cache.is_busy = true;
+}
+
 static pthread_key_t release_key;
 
 static void cache_release(void *cache)
@@ -134,8 +145,9 @@ static inline const struct cache_entry *entry_for(struct cache *cache, struct ca
 {
     struct position at = position_of(key);
     for (unsigned way = 0; way < WAYS; way++) {
-        const struct cache_entry *entry = &cache->entries[way][at.set];
-        if (cache->tags[at.set][way] == at.tag && entry->key.return_address == key.return_address &&
+        struct link link = cache->links[at.set][way];
+        const struct cache_entry *entry = &cache->entries[link.entry];
+        if (link.tag == at.tag && entry->key.return_address == key.return_address &&
             entry->key.frame == key.frame && entry->key.branch == key.branch)
             return entry;
     }
@@ -236,11 +248,11 @@ static const struct stack *cache_fill(struct cache *cache, struct cache_key key)
     if (entry_complete(&fresh)) {
         struct position at = position_of(key);
         unsigned way = 0;
-        while (way < WAYS && cache->tags[at.set][way])
+        while (way < WAYS && cache->links[at.set][way].tag)
             way++;
-        way = way < WAYS ? way : cache->next_victim++ % WAYS;
-        cache->tags[at.set][way] = at.tag;
-        cache->entries[way][at.set] = fresh;
+        uint16_t index = cache->entries_added++ % ENTRY_COUNT;
+        cache->links[at.set][way < WAYS ? way : index % WAYS] = (struct link){at.tag, index};
+        cache->entries[index] = fresh;
     }
     return fresh.stack;
 }
