@@ -66,7 +66,10 @@ bool quarantine_take(const struct block *block, const void *return_address, bool
     const struct ring *ring = rings;
     while (block->size >= ring->size_limit)
         ring++;
-    _Atomic uintptr_t *slot = &slots[ring->first + turns[ring - rings]++ % ring->count];
+    /* Two threads may take the same turn, which only shortens one block's stay. */
+    unsigned turn = PEEK(turns[ring - rings]);
+    POKE(turns[ring - rings], turn + 1 < ring->count ? turn + 1 : 0);
+    _Atomic uintptr_t *slot = &slots[ring->first + turn];
     uintptr_t oldest = atomic_exchange(slot, ~(uintptr_t)kept);
     if (oldest)
         next.free((void *)~oldest);

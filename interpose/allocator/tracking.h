@@ -109,7 +109,7 @@ static inline void tracking_mark_freed(uintptr_t start, size_t size)
 }
 
 /* False if the block needs tracking_release instead. */
-static inline bool tracking_release_small(void *pointer, const void *return_address)
+static ALWAYS_INLINE bool tracking_release_small(void *pointer, const void *return_address)
 {
     uintptr_t start = (uintptr_t)pointer;
     mark *leaf = tracking_is_active() ? shadow_leaf(start) : NULL;
