@@ -132,6 +132,11 @@ static NOINLINE void append(struct rma_target *target, const struct access_recor
     rma_window_update_backlog(target->window);
 }
 
+void rma_history_expect(const struct rma_target *target, const struct access_record *record)
+{
+    __builtin_prefetch(&recent[hash_of(target, record) >> 16]);
+}
+
 void rma_history_add(struct rma_target *target, const struct access_record *record)
 {
     if (!record->clock) {

@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-enum { REPEAT_DEPTH = 4 };
+enum { REPEAT_DEPTH = 4, PREFETCH_DISTANCE = 8 };
 
 /* Element-by-element loops become one record. */
 static bool extend(struct access_record *last, const struct access_record *record)
@@ -169,6 +169,8 @@ void pending_retire(struct rma_target *target)
     uint32_t left = 0;
     for (uint32_t i = 0; i < target->pending.count; i++) {
         const struct access_record *record = &target->pending.items[i];
+        if (i + PREFETCH_DISTANCE < target->pending.count)
+            rma_history_expect(target, record + PREFETCH_DISTANCE);
         if (record->done == TIME_NEVER)
             target->pending.items[left++] = *record;
         else

@@ -65,6 +65,8 @@ enum { HISTORY_MAX_BYTES = 4 << 20 };
 
 /* Takes over the record's references. */
 void rma_history_add(struct rma_target *target, const struct access_record *record);
+/* Fetches what rma_history_add will read for this record into the processor's cache. */
+void rma_history_expect(const struct rma_target *target, const struct access_record *record);
 
 /* Releases the target's history from `count` on. */
 void rma_history_truncate(struct rma_target *target, uint32_t count);
