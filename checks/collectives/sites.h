@@ -20,7 +20,7 @@ static inline struct sites sites_of(const struct stack *stack)
 {
     uint64_t site = lifecycle.world_size > SITE_RANK_MASK
                         ? 0
-                        : (stack_dictionary_id(stack) & SITE_NUMBER_MASK) |
+                        : (stack_dictionary_hash(stack) & SITE_NUMBER_MASK) |
                               (uint64_t)lifecycle.world_rank << SITE_RANK_BITS | 1;
     return (struct sites){site, site ^ SITE_NUMBER_MASK};
 }

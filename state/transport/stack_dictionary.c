@@ -3,9 +3,11 @@
 #include "base/hash_mix.h"
 #include "base/hashing.h"
 #include "base/lock.h"
+#include "symbols/place.h"
+#include "symbols/stack_record.h"
 #include "symbols/stack_transport.h"
 
-enum { MAX_EXPORTED = 4096, SENT_BITS = 12 };
+enum { MAX_EXPORTED = 4096, SENT_BITS = 12, FRAME_BITS = 12 };
 
 /* Exporting looks up each frame among the loaded objects, so recent results are kept. */
 struct exported {
@@ -96,4 +98,33 @@ uint64_t stack_dictionary_id(const struct stack *stack)
     uint64_t id = export(stack)->id;
     lock_release(&lock);
     return id;
+}
+
+static uint64_t hash_of_place(struct place place)
+{
+    uint64_t hash = hash_text(hash_pair(place.build, place.offset), place.path);
+    return place.function ? hash_text(hash, place.function) : hash;
+}
+
+uint64_t stack_dictionary_hash(const struct stack *stack)
+{
+    static struct known_frame {
+        const void *frame;
+        uint64_t hash;
+    } known_frames[1 << FRAME_BITS];
+    static uint64_t known_unloads;
+    uint64_t hash = 0, unloads = place_count_unloads();
+    lock_acquire(&lock);
+    if (known_unloads != unloads)
+        memset(known_frames, 0, sizeof known_frames);
+    known_unloads = unloads;
+    const void *frame;
+    for (unsigned i = 0; stack_frame(stack, i, &frame); i++) {
+        struct known_frame *known = &known_frames[hash_slot((uintptr_t)frame, FRAME_BITS)];
+        if (known->frame != frame)
+            *known = (struct known_frame){frame, hash_of_place(place_of_frame(frame))};
+        hash = hash_pair(hash, known->hash);
+    }
+    lock_release(&lock);
+    return hash;
 }

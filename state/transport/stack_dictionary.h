@@ -19,3 +19,5 @@ const struct stack *stack_dictionary_read(const struct chunk *chunk);
 
 /* The same number on every rank, for a stack of its own or one that it has read. */
 uint64_t stack_dictionary_id(const struct stack *stack);
+/* Another such number, which is much cheaper for a stack that is never written. */
+uint64_t stack_dictionary_hash(const struct stack *stack);
