@@ -5,6 +5,7 @@
 #include "checks/collectives/text.h"
 #include "report/frames.h"
 #include "state/messages/posted.h"
+#include "state/objects/journal.h"
 #include "state/objects/request.h"
 #include "state/objects/table.h"
 #include "state/transport/channel.h"
@@ -135,6 +136,7 @@ static void add_if_request(struct object *object, void *state)
 
 void operations_list_requests(struct byte_buffer *state)
 {
+    journal_settle();
     lock_acquire(&table_lock);
     table_visit(add_if_request, state);
     lock_release(&table_lock);

@@ -5,6 +5,7 @@
 #include "checks/memory/culprit.h"
 #include "checks/memory/describe.h"
 #include "checks/memory/unwritten_values.h"
+#include "checks/memory/verdict.h"
 #include "report/rank.h"
 
 static inline uint64_t site_of(const struct call *call, const struct call *described,
@@ -276,6 +277,30 @@ bool memory_plainly_accepts_run(const struct call *call, const struct buffer *bu
         return false;
     count_scan(call);
     return true;
+}
+
+bool memory_verdict_find(const struct call *call, const struct buffer *buffer,
+                         struct memory_verdict *verdict)
+{
+    uint64_t site = site_of(call, call, buffer);
+    const struct valid_buffer *valid = memory_thread_cache ? cached_by_site(site) : NULL;
+    bool is_read = is_read_now(call, call, buffer);
+    if (!valid || !valid->object_high || (is_read && valid->object_has_fresh_pages) ||
+        !is_current(valid, site, buffer->access, buffer->type))
+        return false;
+    *verdict = (struct memory_verdict){valid->counter,
+                                       valid->counted,
+                                       -valid->object_low,
+                                       valid->object_high - valid->object_low,
+                                       valid->stack,
+                                       valid->alignment_mask,
+                                       is_read && valid->is_scanned};
+    return true;
+}
+
+ALWAYS_INLINE bool memory_run_is_written(const struct call *call, uintptr_t low, uintptr_t high)
+{
+    return is_written(call, low, high);
 }
 
 void memory_judge_buffers(struct call *call, struct call *described)

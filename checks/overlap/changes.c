@@ -5,8 +5,8 @@
 
 #include "base/options.h"
 #include "checks/memory/owner.h"
+#include "checks/overlap/checksum.h"
 #include "report/finding.h"
-#include "state/datatype/payload.h"
 #include "state/datatype/signature.h"
 #include "state/lifecycle.h"
 
@@ -67,29 +67,15 @@ NOINLINE void byte_watch_look(struct pending_buffer *pending)
     watch->changed |= changed;
 }
 
-static NOINLINE uint64_t hash_of(const struct pending_buffer *pending)
+NOINLINE uint64_t checksum_hash(const struct region *region)
 {
-    return region_checksum(pending->region, WALK_EVERYTHING);
-}
-
-static inline bool is_one_number(const struct pending_buffer *pending)
-{
-    size_t bytes = pending->high - pending->low;
-    return bytes >= sizeof(uint32_t) && bytes <= sizeof(uint64_t) && pending->is_run;
-}
-
-/* One number is its own checksum. */
-static inline uint64_t value_of(const struct pending_buffer *pending)
-{
-    uint32_t first, last;
-    memcpy(&first, (const void *)pending->low, sizeof first);
-    memcpy(&last, (const void *)(pending->high - sizeof last), sizeof last);
-    return (uint64_t)first << 32 | last;
+    return region_checksum(*region, WALK_EVERYTHING);
 }
 
 static inline uint64_t checksum_of(const struct pending_buffer *pending)
 {
-    return is_one_number(pending) ? value_of(pending) : hash_of(pending);
+    return pending->is_run ? checksum_of_run(&pending->region, pending->low, pending->high)
+                           : checksum_hash(&pending->region);
 }
 
 void overlap_pending_begins(struct pending_buffer *pending)
@@ -145,7 +131,8 @@ void overlap_check_watched(struct call *call, struct pending_buffer *pending)
 bool overlap_is_plainly_unchanged(const struct pending_buffer *pending)
 {
     return !pending->has_checksum ||
-           (!pending->is_gone && is_one_number(pending) && value_of(pending) == pending->checksum);
+           (!pending->is_gone && checksum_is_value(pending->high - pending->low) &&
+            checksum_value(pending->low, pending->high) == pending->checksum);
 }
 
 void overlap_pending_ends(struct call *call, struct pending_buffer *pending)

@@ -151,8 +151,8 @@ static inline unsigned usages_against(const struct call *call, const struct buff
         &(struct use){call->function, .writes = buffer->access & ACCESS_WRITE});
 }
 
-bool overlap_is_far(const struct call *call, const struct buffer *buffer, uintptr_t low,
-                    uintptr_t high)
+ALWAYS_INLINE bool overlap_is_far(const struct call *call, const struct buffer *buffer,
+                                  uintptr_t low, uintptr_t high)
 {
     return !pending_is_near(usages_against(call, buffer), low, high);
 }

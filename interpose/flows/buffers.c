@@ -1,6 +1,7 @@
 #include "interpose/flows/buffers.h"
 
 #include "checks/memory/memory.h"
+#include "checks/overlap/checksum.h"
 #include "checks/overlap/overlap.h"
 #include "interpose/valgrind/valgrind.h"
 #include "interpose/watchpoints/watching.h"
@@ -76,22 +77,42 @@ HOT_STEP bool buffers_accept_one(struct call *call, const struct buffer *buffer)
            memory_accepts_run(call, buffer, low, high);
 }
 
-static NOINLINE void check_beginning_in_full(struct pending_buffer *pending)
+/* Whether there is nothing to do as it becomes pending, but for a short checksum. */
+static inline bool may_be_noted(const struct call *call, struct region region, enum access access)
 {
-    check_beginning(pending);
+    enum { MAX_BYTES_READ = 4096 }; /* the index is locked while they are read again */
+    return region.type->name && region.type->is_dense && region.count > 0 &&
+           (uintptr_t)region.address < (uintptr_t)call->frame &&
+           (access == ACCESS_WRITE || region.count * region.type->size <= MAX_BYTES_READ) &&
+           !loads_stores_are_watched && !watching_is_awake();
 }
 
-HOT_STEP void buffers_begin_pending_one(struct call *call, struct region region, enum access access,
-                                        struct pending_buffer **owner)
+static inline uint64_t checksum_of_noted(const struct pending_note *note)
 {
-    struct pending_buffer *pending = NULL;
-    if (UNLIKELY(lifecycle.is_under_valgrind ||
-                 !(pending = pending_buffer_try_add(owner, call, region, access))))
-        buffers_begin_pending(call, owner);
-    else if (UNLIKELY(!pending->is_simple || loads_stores_are_watched || watching_is_awake()))
-        check_beginning_in_full(pending);
-    else if (access == ACCESS_READ)
-        overlap_pending_begins(pending);
+    return checksum_of_run(&note->region, (uintptr_t)note->region.address, pending_note_high(note));
+}
+
+HOT_STEP void buffers_note_pending(struct call *call, struct pending_note *note, enum access access,
+                                   struct pending_buffer **owner)
+{
+    if (LIKELY(may_be_noted(call, note->region, access))) {
+        note->has_checksum = access == ACCESS_READ && rule_enabled(RULE_BUFFER_IN_USE);
+        if (note->has_checksum)
+            note->checksum = checksum_of_noted(note);
+        if (LIKELY(pending_note_add(note, call->thread)))
+            return;
+    }
+    buffers_begin_pending(call, owner);
+}
+
+static inline bool is_unchanged(const struct pending_note *note)
+{
+    return !note->has_checksum || checksum_of_noted(note) == note->checksum;
+}
+
+void buffers_end_noted(void)
+{
+    pending_notes_end(is_unchanged);
 }
 
 static void note_received(struct region region, int64_t received_bytes)

@@ -2,19 +2,24 @@
  * so. */
 #pragma once
 
-#include "state/pending/pending_buffer.h"
+#include "state/pending/note.h"
 
 enum { RECEIVED_EVERYTHING = -1 };
 
 /* Call after the real call has succeeded. Adds a pending buffer for each region to `*owner`. */
 void buffers_begin_pending(struct call *call, struct pending_buffer **owner);
 
-/* Quicker forms, for a call that is not persistent and has one plain buffer, named "buf". The first
- * reports nothing: if it is false, call_check_buffers must judge. The second is not for a call that
- * is suspect. */
+/* A quicker call_check_buffers, for a call that is not persistent and has one plain buffer. It
+ * reports nothing: if it is false, that function must judge. */
 bool buffers_accept_one(struct call *call, const struct buffer *buffer);
-void buffers_begin_pending_one(struct call *call, struct region region, enum access access,
-                               struct pending_buffer **owner);
+
+/* A quicker buffers_begin_pending, for the buffer that `note` describes. Either it is noted, or it
+ * is added to `*owner`. Not for a call that is suspect, nor under valgrind. */
+void buffers_note_pending(struct call *call, struct pending_note *note, enum access access,
+                          struct pending_buffer **owner);
+/* The operations of all notes are complete. Those that have a record afterwards, as they do if
+ * there is anything to report, still need buffers_end_pending. */
+void buffers_end_noted(void);
 
 /* The operation is complete, and wrote the first `received_bytes` of its receive buffer.
  * `call` is the one that completed it. Empties `*owner`. */

@@ -6,6 +6,7 @@
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
+#include "interpose/flows/journaled.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/waiting.h"
 #include "state/objects/registry.h"
@@ -127,6 +128,8 @@ void completion_begin(struct completion *completion)
         completion->handles = &completion->handle_by_value;
     arguments_check_completion(completion);
     if (completion->count <= 0 || !completion->handles || !provide_room(completion))
+        return;
+    if (!journal_is_empty() && journaled_complete(completion))
         return;
     requests_check(completion, requests_claim(completion));
     threads_enter_completion(completion);
@@ -290,6 +293,7 @@ void completion_end(struct completion *completion)
             release_keeping_list(completion);
         else
             requests_release(completion);
+        journaled_after_completion();
     }
     call_end(call);
     if (completion->scratch)

@@ -18,6 +18,7 @@ static NOINLINE void check(struct general *general)
 {
     struct call *call = &general->call;
     const struct general_steps *steps = &general_steps[call->function->id];
+    journal_settle();
     handles_resolve_general(general);
     if (is_collective_on_communicator(general))
         threads_enter_collective(call);

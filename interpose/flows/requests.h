@@ -3,11 +3,15 @@
 
 #include "interpose/flows/call.h"
 #include "interpose/objects/lifetime.h"
+#include "state/objects/journal.h"
 
 /* Records the request, if the call is of a kind that makes one and has succeeded. */
 static inline void request_record(struct call *call)
 {
-    if (call->request_handle && call_succeeded(call) && *call->request_handle != MPI_REQUEST_NULL)
+    if (!call->request_handle)
+        return;
+    journal_settle();
+    if (call_succeeded(call) && *call->request_handle != MPI_REQUEST_NULL)
         call->request = request_create(call);
 }
 

@@ -100,8 +100,10 @@ NOINLINE void transfer_finish(struct call *call, struct match *match, struct tra
     }
     if (receive)
         late_records_check_truncation(call, receive);
-    if (LIKELY(!piggybacks_enabled &&
-               !(receive && receive->arrival && receive->arrival->piggyback_data.size)))
+    peers_lock(); /* another thread may be pairing the receive */
+    bool has_piggyback = receive && receive->arrival && receive->arrival->piggyback_data.size;
+    peers_unlock();
+    if (LIKELY(!piggybacks_enabled && !has_piggyback))
         return;
     MPI_Status as_posted = {.MPI_SOURCE = transfer->source, .MPI_TAG = transfer->receive_tag};
     if (has_no_status(transfer))

@@ -16,6 +16,13 @@ static const size_t record_sizes[OBJECT_KIND_COUNT] = {
 };
 
 static atomic_bool ran_out_of_memory;
+_Atomic uint64_t registry_handles_ended;
+
+static void count_end(const struct object *object)
+{
+    if (object->kind == OBJECT_COMM || object->kind == OBJECT_DATATYPE)
+        POKE(registry_handles_ended, PEEK(registry_handles_ended) + 1);
+}
 
 void registry_recycle(struct object *object)
 {
@@ -70,6 +77,8 @@ struct object *registry_add(enum object_kind kind, handle_value value, enum obje
     *is_new = !object || object->copies == 0 || object->is_being_freed ||
               (object->origin == ORIGIN_UNSEEN && origin != ORIGIN_UNSEEN);
     if (*is_new) {
+        if (object && object->copies > 0)
+            count_end(object);
         if (object)
             table_remove(object);
         size_t size = record_sizes[kind] ?: sizeof *object;
@@ -114,6 +123,7 @@ void registry_end_free(struct object *object, struct call *call, bool has_freed)
     lock_acquire(&table_lock);
     object->is_being_freed = false;
     if (has_freed && object->copies > 0 && --object->copies == 0) {
+        count_end(object);
         object->pins--;
         object->destroyer = call->function;
         object->freed_at = stack;

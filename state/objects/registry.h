@@ -15,6 +15,9 @@ struct object *registry_add(enum object_kind kind, handle_value value, enum obje
 bool registry_begin_free(struct object *object);
 void registry_end_free(struct object *object, struct call *call, bool has_freed);
 
+/* Grows whenever a live communicator or datatype stops being the one that its handle names. */
+extern _Atomic uint64_t registry_handles_ended;
+
 /* True if that was the last pin; the caller must then recycle the record. Accepts NULL. */
 bool registry_drop_pin(struct object *object);
 void registry_recycle(struct object *object);

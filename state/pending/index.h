@@ -31,6 +31,9 @@ static inline void index_leave(void)
     is_in_pending_index = false;
 }
 
+/* Before a search, with the index locked: see note.h. */
+void index_record_notes(void);
+
 /* Calls nothing, so that its caller need save no registers. */
 static inline bool index_enter_if_favoured(void)
 {

@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "report/rank.h"
 #include "state/pending/index.h"
+#include "state/pending/note.h"
 
 #include <pthread.h>
 
@@ -14,6 +15,12 @@ static atomic_uint usages_present;
 static atomic_size_t on_stack_count;
 /* Its records have no frame_slot, poison or watch, and are not resting. */
 static struct pool pending_pool;
+
+/* Those that have no record yet, oldest first. They are counted in their indexes. */
+static struct {
+    struct pending_note *first, **end;
+    struct thread *thread;
+} notes = {.end = &notes.first};
 
 /* A forked child calls free() too, and must not inherit the lock from another thread. */
 __attribute__((constructor)) static void guard_forks(void)
@@ -53,10 +60,10 @@ static inline void count_in(unsigned usage, uintptr_t low, uintptr_t high, bool 
         POKE(on_stack_count, PEEK(on_stack_count) + 1);
 }
 
-static inline void count_out(unsigned usage)
+static inline void count_out(unsigned usage, size_t count)
 {
     struct index *index = &pending_indexes[usage];
-    if (--index->count == 0) {
+    if ((index->count -= count) == 0) {
         POKE(index->low, 0);
         POKE(index->high, 0);
         POKE(usages_present, PEEK(usages_present) & ~USAGE_BIT(usage));
@@ -110,6 +117,8 @@ struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pe
     call_stack(call);
 
     index_enter();
+    if (notes.first)
+        index_record_notes(); /* the lists are in order of age */
     struct pending_buffer *pending = pool_take(&pending_pool, sizeof *pending);
     if (UNLIKELY(!pending))
         return give_up();
@@ -130,31 +139,68 @@ struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pe
     return *owner = pending;
 }
 
-struct pending_buffer *pending_buffer_try_add(struct pending_buffer **owner,
-                                              const struct call *call, struct region region,
-                                              enum access access)
+ALWAYS_INLINE bool pending_note_add(struct pending_note *note, struct thread *thread)
 {
-    uintptr_t low, high;
-    if (UNLIKELY(!region.type->name || !region_dense_span(region, &low, &high) ||
-                 !index_enter_if_favoured()))
-        return NULL;
-    struct pending_buffer *pending = NULL;
-    if (LIKELY(pending_pool.first)) {
-        pending = pool_take(&pending_pool, sizeof *pending);
-        describe(pending, call, PENDING_OPERATION, false, access, true);
-        pending->next = NULL;
-        pending->region = region;
-        pending->parameter = "buf";
-        pending->low = low;
-        pending->high = high;
-        pending->may_be_on_stack = low >= (uintptr_t)call->frame;
-        pending->is_simple = !pending->may_be_on_stack;
-        unsigned usage = usage_of(PENDING_OPERATION, false, access);
-        count_in(usage, low, high, pending->may_be_on_stack);
-        pending_list_add(&pending_indexes[usage].unsorted, pending);
+    if (UNLIKELY(!index_enter_if_favoured()))
+        return false;
+    bool is_added =
+        LIKELY(note->spare) || (note->spare = pool_take(&pending_pool, sizeof *note->spare));
+    if (LIKELY(is_added)) {
+        count_in(usage_of(PENDING_OPERATION, false, note->access), (uintptr_t)note->region.address,
+                 pending_note_high(note), false);
+        note->next = NULL;
+        *notes.end = note;
+        notes.end = &note->next;
+        notes.thread = thread;
     }
     index_leave_as_favoured();
-    return *owner = pending;
+    return is_added;
+}
+
+void index_record_notes(void)
+{
+    for (struct pending_note *note = notes.first; note; note = note->next) {
+        struct pending_buffer *pending = note->record = note->spare;
+        note->spare = NULL;
+        describe(pending, &(struct call){note->function, notes.thread, .stack = note->stack},
+                 PENDING_OPERATION, false, note->access, true);
+        pending->next = NULL;
+        pending->region = note->region;
+        pending->parameter = "buf";
+        pending->low = (uintptr_t)note->region.address;
+        pending->high = pending_note_high(note);
+        pending->checksum = note->checksum;
+        pending->has_checksum = note->has_checksum;
+        pending->may_be_on_stack = false;
+        pending->is_simple = true;
+        note->checksum = 0;
+        link_in(pending);
+    }
+    notes.first = NULL;
+    notes.end = &notes.first;
+}
+
+void pending_notes_record(void)
+{
+    index_enter();
+    index_record_notes();
+    index_leave();
+}
+
+ALWAYS_INLINE void pending_notes_end(bool (*may_end)(const struct pending_note *note))
+{
+    size_t count = 0, reads = 0;
+    index_enter();
+    const struct pending_note *note = notes.first;
+    for (; note && may_end(note); note = note->next, count++)
+        reads += note->access == ACCESS_READ;
+    if (LIKELY(!note)) {
+        count_out(USAGE_READ, reads);
+        count_out(USAGE_WRITTEN, count - reads);
+        notes.first = NULL;
+    }
+    index_record_notes();
+    index_leave();
 }
 
 bool pending_buffer_grow(struct pending_buffer *pending, int64_t count)
@@ -193,7 +239,7 @@ void pending_buffer_remove(struct pending_buffer *pending)
     const struct datatype *type = pending->region.type;
     index_enter();
     link_out(pending);
-    count_out(pending->usage);
+    count_out(pending->usage, 1);
     if (pending->may_be_on_stack)
         POKE(on_stack_count, PEEK(on_stack_count) - 1);
     pending->node.reach = 0;
@@ -213,7 +259,7 @@ bool pending_buffer_try_remove(struct pending_buffer *pending)
     bool is_quick = pending->list_link && pending_pool.spare_count < POOL_MAX_SPARE;
     if (LIKELY(is_quick)) {
         pending_list_remove(pending);
-        count_out(pending->usage);
+        count_out(pending->usage, 1);
         give_back(pending);
     }
     index_leave_as_favoured();

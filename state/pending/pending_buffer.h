@@ -55,8 +55,7 @@ struct pending_buffer {
     bool is_gone;        /* its memory was released, and must not be read */
     bool has_checksum;   /* see checks/overlap/changes.c */
     bool may_be_on_stack;
-    bool
-        is_simple; /* from pending_buffer_try_add, not on the stack, and last in its owner's list */
+    bool is_simple;         /* made from a note, and so alone in its owner's list: see note.h */
     atomic_bool is_resting; /* kept in the index for its next use; searches skip it */
     uint64_t checksum;
 
@@ -98,12 +97,6 @@ static inline void pending_list_remove(struct pending_buffer *pending)
 struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pending_kind kind,
                                           struct call *call, const char *parameter,
                                           struct region region, enum access access);
-/* The same for the one buffer of a send or receive whose stack is known, if that takes only a few
- * steps: its type is predefined and dense, and this thread has had the index to itself. Else NULL.
- * `*owner` is empty. */
-struct pending_buffer *pending_buffer_try_add(struct pending_buffer **owner,
-                                              const struct call *call, struct region region,
-                                              enum access access);
 /* Gives a buffer without a checksum more items. False if its start would move, or its end overflow.
  */
 bool pending_buffer_grow(struct pending_buffer *pending, int64_t count);

@@ -9,7 +9,7 @@ static inline bool is_near(const struct index *index, uintptr_t low, uintptr_t h
     return low < PEEK(index->high) && high > PEEK(index->low);
 }
 
-bool pending_is_near(unsigned usages, uintptr_t low, uintptr_t high)
+ALWAYS_INLINE bool pending_is_near(unsigned usages, uintptr_t low, uintptr_t high)
 {
     if ((usages & USAGE_BIT(USAGE_WRITTEN) &&
          is_near(&pending_indexes[USAGE_WRITTEN], low, high)) ||
@@ -60,6 +60,7 @@ NOINLINE bool pending_may_meet(unsigned usages, struct region region)
         return false;
     bool meets = false;
     index_enter();
+    index_record_notes();
     for (usages &= pending_usages(); usages && !meets; usages &= usages - 1) {
         struct index *index = &pending_indexes[__builtin_ctz(usages)];
         meets = is_near(index, low, high) && index_meets(index, region, low, high);
@@ -81,6 +82,7 @@ static bool find_usage(struct pending_search *search)
             if (is_in_pending_index)
                 return false;
             index_enter();
+            index_record_notes();
             search->is_locked = true;
         }
         sort_runs(index);

@@ -1,6 +1,6 @@
 /* Compares the index of pending buffers with a plain list, on seeded random operations. */
 #include "state/datatype/builder.h"
-#include "state/pending/pending_buffer.h"
+#include "state/pending/note.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -40,10 +40,14 @@ static struct pending_buffer *add(uintptr_t low, uintptr_t bytes, enum access ac
 {
     struct pending_buffer *owner = NULL;
     struct region region = {(char *)low, (int64_t)bytes, &byte};
+    struct pending_note note = {region, &send_function, &no_frames, .access = access};
+    if (bytes % 2 && pending_note_add(&note, NULL)) {
+        assert_true(pending_may_meet(USAGES_ALL, region));
+        assert_non_null(note.record);
+        return note.record;
+    }
     struct pending_buffer *pending =
-        bytes % 2 ? pending_buffer_try_add(&owner, &call, region, access) : NULL;
-    if (!pending)
-        pending = pending_buffer_add(&owner, PENDING_OPERATION, &call, "buf", region, access);
+        pending_buffer_add(&owner, PENDING_OPERATION, &call, "buf", region, access);
     assert_ptr_equal(pending, owner);
     return pending;
 }
@@ -97,6 +101,34 @@ static void searches_find_exactly_the_buffers_in_range(void **state)
             pending_buffer_remove(slots[i]);
     assert_int_equal(pending_usages(), 0);
     assert_false(pending_any_on_stack());
+}
+
+static bool agree(const struct pending_note *note)
+{
+    return note->region.count < 16;
+}
+
+static void notes_end_together_or_get_records(void **state)
+{
+    (void)state;
+    static struct pending_note notes[2];
+    for (int bytes = 8; bytes <= 16; bytes += 8) {
+        for (int i = 0; i < 2; i++) {
+            notes[i].region = (struct region){(char *)(uintptr_t)(4096 << i), i ? bytes : 8, &byte};
+            notes[i].function = &send_function;
+            notes[i].access = i ? ACCESS_READ : ACCESS_WRITE;
+            if (!pending_note_add(&notes[i], NULL))
+                skip(); /* the kernel lets no lock favour a thread */
+        }
+        assert_true(pending_is_near(USAGE_BIT(USAGE_WRITTEN), 4100, 4101));
+        pending_notes_end(agree);
+        for (int i = 0; i < 2; i++) {
+            assert_int_equal(notes[i].record != NULL, bytes == 16);
+            if (notes[i].record)
+                pending_buffer_remove(notes[i].record);
+        }
+        assert_int_equal(pending_usages(), 0);
+    }
 }
 
 enum { FIELD = 1 << 16, FIELD_START = 1 << 20, SHAPES = 60, SHAPE_BYTES_MAX = 4096 };
@@ -247,6 +279,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(searches_find_exactly_the_buffers_in_range),
+        cmocka_unit_test(notes_end_together_or_get_records),
         cmocka_unit_test(regions_meet_where_their_bytes_do),
         cmocka_unit_test(a_buffer_that_grew_is_met_at_its_new_end),
         cmocka_unit_test(combs_that_grew_are_met_at_each_tooth),
