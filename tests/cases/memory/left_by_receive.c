@@ -1,6 +1,7 @@
 /* Unwritten data is traced to the receive that was to have written it. */
 // ranks: 2
 // flags: -O2
+// allow: buffer-in-use
 #include "case.h"
 
 enum { COUNT = 64, LARGE = 1 << 18 };

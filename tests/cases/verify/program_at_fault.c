@@ -1,5 +1,5 @@
 // Data that the program itself spoils is never blamed on the library.
-// options: --verify
+// options: --verify --watchpoints=no
 #include "case.h"
 
 enum { LONG = 100000 };
