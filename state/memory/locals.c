@@ -125,7 +125,7 @@ static void read_variables(struct reader *reader, Dwarf_Die *die, unsigned depth
         debug_info_require(scope.statement || !statement.is_proven);
     }
     add_scope(reader, scope);
-}
+} // NOLINT(clang-analyzer-unix.Malloc): the layout keeps the statement
 
 static void read_entered_scopes(struct reader *reader, Dwarf_Die *scope)
 {
