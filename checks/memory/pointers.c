@@ -7,7 +7,7 @@
 #include "state/bindings.h"
 #include "state/descriptors.h"
 #include "state/lifecycle.h"
-#include "state/objects/request.h"
+#include "state/objects/journal.h"
 #include "state/thread.h"
 
 #include <inttypes.h>
@@ -59,6 +59,7 @@ static bool may_stay_short(const struct call *call, const struct parameter *para
 static size_t count_active_requests(const struct completion *completion)
 {
     size_t active = 0;
+    journal_settle();
     for (int i = 0; i < completion->count; i++) {
         const struct request *request =
             (const void *)object_find_live(OBJECT_REQUEST, HANDLE_VALUE(completion->handles[i]));
