@@ -47,14 +47,15 @@ void argument_source_show_request(struct finding *finding, const struct function
     json_t *frames = frames_of_call(stack, function->name);
     struct argument_trace trace =
         argument_trace(frames, function->name, function->parameter_count - 1);
-    if (trace.is_passed_on) {
-        int length = (int)strcspn(trace.argument, "[(+");
-        finding_clue(finding, CLUE_SHARES,
-                     phrase_of("requests %.*s of %s", length, trace.argument,
-                               json_get_text(trace.frame, "function"))
-                         .text,
-                     NULL);
-    }
+    /* The requests of one array lack one wait. */
+    const char *name = trace.argument + (*trace.argument == '&');
+    int length = (int)strcspn(name, "[(+");
+    if (trace.is_passed_on || (length > 0 && name[length]))
+        finding_clue(
+            finding, CLUE_SHARES,
+            phrase_of("requests %.*s of %s", length, name, json_get_text(trace.frame, "function"))
+                .text,
+            NULL);
     if (with_wait && trace.wait.number)
         finding_detail(
             finding, "its handle goes to `%s`; the next wait or test for that is at %s:%ld: %s",

@@ -75,14 +75,17 @@ const struct clue_row clue_table[] = {
     {"rma-race", CLUE_SHARES, .extent = SAME_CALL, "conflicting*"},
     {"uninit-payload", CLUE_EXPLAINS, .kind = "unwritten", SAME_CALL},
     {"uninit-payload", CLUE_FOLLOWS, .kind = "unwritten", SAME_CALL, "*sent here"},
+    {"type-mismatch", CLUE_EXPLAINS, .kind = "short", SAME_LINE},
+    {"uninit-payload", CLUE_FOLLOWS, .kind = "short", SAME_LINE, "received here"},
     {"uninit-payload", CLUE_SHARES, .extent = SAME_ALLOCATION, "allocated here"},
     {"uninit-payload", CLUE_SHARES, .extent = NO_STACK, .detail = ", in `"},
     {"buffer-overflow", CLUE_SHARES, .extent = SAME_ALLOCATION, "allocated here",
      .detail = ": runs "},
+    {"buffer-overflow", CLUE_SHARES, .kind = "array", SAME_ALLOCATION, "allocated here",
+     .says = "*, but has room for *"},
     {"buffer-overflow", CLUE_SHARES, .extent = NO_STACK, .says = "*end of `*", .detail = ": runs "},
 
     /* The requests of one exchange lack one wait. */
-    {"pending-request", CLUE_SHARES, .kind = "array", SAME_ARRAY},
     {"pending-request", CLUE_SHARES, .kind = "pass", SAME_PASS},
 
     /* One wrong line is reached by several callers. */

@@ -11,8 +11,7 @@ enum extent {
     SAME_CALL,       /* the top three frames */
     SAME_ALLOCATION, /* every instruction */
     SAME_PASS, /* lines close to each other, in a function other than main, with the same callers */
-    SAME_ARRAY, /* the function, and the array in which the source line stores its request */
-    LAST_CALL,  /* the line of the newest call of a history, or of those before waits and queries */
+    LAST_CALL, /* the line of the newest call of a history, or of those before waits and queries */
 };
 
 /* All but `kind` and `detail` are patterns. A row without a kind ties only findings of one rule. */

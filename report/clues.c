@@ -101,38 +101,6 @@ static void add_of_pass(clue_list *clues, uint64_t key, const json_t *stack)
     add(clues, hash_number(key, line / NEAR_LINES + 1), CLUE_SHARES);
 }
 
-/* The request is the last argument in C, as in `&requests[n++]`, and the last but one in Fortran.
- * Returns the length of the array's name, or 0 if the argument is no element of one. */
-static size_t find_request_array(const char *source, bool is_fortran, const char **name)
-{
-    const char *at = strcasestr(source, "MPI_"), *arguments[2] = {"", ""};
-    int depth = 0;
-    for (at = strchr(at ?: "", '(') ?: ""; *at; at++) {
-        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-        if (depth == 0)
-            break;
-        if (depth == 1 && *at == ',') {
-            arguments[1] = arguments[0];
-            arguments[0] = at + 1;
-        }
-    }
-    *name = arguments[is_fortran] + strspn(arguments[is_fortran], " \t\n&");
-    size_t length = strcspn(*name, " \t\n[(+,)");
-    char next = (*name)[length + strspn(*name + length, " ")];
-    return *at && next && strchr("[(+", next) ? length : 0;
-}
-
-static void add_of_array(clue_list *clues, uint64_t key, const json_t *stack)
-{
-    const json_t *frame = json_array_get(stack, 0);
-    const char *name, *file = json_get_text(frame, "file");
-    size_t length =
-        find_request_array(json_get_text(frame, "source"), matches(file, "*.[fF]*"), &name);
-    key = hash_text(hash_text(key, file), function_at(stack, 0));
-    if (length)
-        add(clues, XXH64(name, length, key), CLUE_SHARES);
-}
-
 static void add_of_stack(clue_list *clues, const struct clue_row *row, uint64_t key,
                          const json_t *finding, const json_t *holder)
 {
@@ -141,8 +109,6 @@ static void add_of_stack(clue_list *clues, const struct clue_row *row, uint64_t 
         add_of_history(clues, key, stack);
     else if (row->extent == SAME_PASS)
         add_of_pass(clues, key, stack);
-    else if (row->extent == SAME_ARRAY)
-        add_of_array(clues, key, stack);
     else if (json_array_size(stack) &&
              (row->extent != SAME_ALLOCATION || tells_buffers_apart(stack, finding)))
         add(clues, hash_stack(key, stack, row->extent), row->role);

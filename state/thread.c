@@ -49,7 +49,8 @@ static struct thread *add_record(void)
         return NULL;
     }
     thread->next = first;
-    return first = thread;
+    first = thread;
+    return thread;
 }
 
 struct thread *thread_register(void)

@@ -12,8 +12,10 @@
 #include "state/objects/null_handles.h"
 #include "state/objects/quarantined.h"
 #include "state/objects/registry.h"
+#include "state/objects/request_neighbors.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 /* "a group" */
 static struct phrase one_of(enum object_kind kind)
@@ -91,6 +93,17 @@ static void explain_unmade(struct finding *finding, enum object_kind kind)
         show_failed_maker(finding, &maker);
 }
 
+/* An element that was never set often means that its request went to another one. */
+static void show_overwritten(struct finding *finding, const struct completion *completion,
+                             int64_t index)
+{
+    const struct stack *started_at =
+        request_overwritten_before(completion->handles + MAX(index, 0));
+    finding_related(finding, "the handle of this request was overwritten", THIS_RANK, started_at);
+    if (started_at)
+        finding_help(finding, "give each request its own element of the array");
+}
+
 static void report_invalid(struct call *call, enum object_kind kind, handle_value value,
                            struct handle_source source)
 {
@@ -116,6 +129,9 @@ static void report_invalid(struct call *call, enum object_kind kind, handle_valu
     } else {
         finding_detail(finding, "%s: %s", name.text, explain_garbage(call, kind, value).text);
         explain_unmade(finding, kind);
+        if (call->function->descriptor == DESCRIPTOR_COMPLETION &&
+            !bindings_contain(call->return_address))
+            show_overwritten(finding, (const struct completion *)call, source.index);
     }
     finding_emit(finding);
 }

@@ -117,9 +117,12 @@ static void report_unfinished(const struct function *starter, const struct stack
         return;
     finding_message(finding, "the process exits without %s", finisher);
     finding_detail(finding, "its exit status is %d", status);
-    const struct function *last = this_thread ? thread_last_call(this_thread).function : NULL;
-    if (last)
-        finding_detail(finding, "its last MPI call was %s", last->name);
+    struct past_call last = this_thread ? thread_last_call(this_thread) : (struct past_call){0};
+    if (last.function)
+        finding_detail(finding, "its last MPI call was %s", last.function->name);
+    if (last.function && last.function != starter && !bindings_contain(last.return_address))
+        finding_related(finding, "its last MPI call", THIS_RANK,
+                        stack_intern(&last.return_address, 1));
     if (status)
         finding_related(finding, "one of its last MPI calls failed here", THIS_RANK,
                         null_handles_recent_failure());

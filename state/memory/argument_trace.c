@@ -55,15 +55,17 @@ static const char *skip_subscripts(const char *text)
     return text;
 }
 
-/* Leaves the variable empty if the argument is a constant or an expression. */
-static void find_variable(struct tracing *tracing, const char *argument)
+/* Leaves the variable empty if the argument is a constant or an expression other than a sum, such
+ * as `requests + i`. Returns whether it is such a sum. */
+static bool find_variable(struct tracing *tracing, const char *argument)
 {
     const char *start = argument + (*argument == '&'), *end = start;
     while (*(end += statement_name_length(end)) == '.' || *end == '%' ||
            text_starts_with(end, "->"))
         end += *end == '-' ? 2 : 1;
-    bool is_variable = !isdigit((uint8_t)*start) && !*skip_subscripts(end);
+    bool is_variable = !isdigit((uint8_t)*start) && (*end == '+' || !*skip_subscripts(end));
     snprintf(tracing->variable, NAME_SIZE, "%.*s", is_variable ? (int)(end - start) : 0, start);
+    return *end == '+';
 }
 
 /* "solver::step<int>" and "step._omp_fn.0" are both "step" in the source. */
@@ -194,16 +196,16 @@ static bool trace_frame(struct tracing *tracing, const json_t *frame)
     *result = (struct argument_trace){frame, .is_passed_on = result->frame};
     snprintf(result->argument, sizeof result->argument, "%s", arguments[tracing->index]);
     result->line = quote(tracing, argument_line);
-    find_variable(tracing, result->argument);
+    bool is_sum = find_variable(tracing, result->argument);
     take_function_name(tracing, frame);
     long heading = *tracing->variable ? find_heading(tracing, call.first) : 0;
     if (!heading)
         return false;
-    for (long at = heading + 1; at < call.first; at++)
+    for (long at = heading + 1; at < call.first && !is_sum; at++)
         if (assigns(tracing, at) && result->assignment_count++ < TRACE_LINES_MAX)
             result->assignments[result->assignment_count - 1] = quote(tracing, at);
     find_wait(tracing, call.last);
-    tracing->index = find_parameter(tracing, heading);
+    tracing->index = is_sum ? NO_PARAMETER : find_parameter(tracing, heading);
     return tracing->index != NO_PARAMETER && !result->assignment_count && !result->wait.number;
 }
 

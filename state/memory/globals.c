@@ -81,6 +81,7 @@ static void read_declaration(struct symbol *symbol, const struct stack *stack)
     if (found.count == 1 && variable_read(found.die, &declared) &&
         declared.size <= symbol->variable.size) {
         symbol->variable.name = declared.name;
+        symbol->variable.line = declared.line;
         symbol->variable.type = declared.size == symbol->variable.size ? declared.type : NULL;
     }
 }
@@ -104,7 +105,7 @@ static const struct symbol *symbol_at(Dwfl_Module *module, Dwarf_Addr address,
     const char *name = symbol_variable_at(module, address, &span);
     struct symbol *added, found = {{.low = span.low, .high = span.high},
                                    module,
-                                   {name, name ? span.high - span.low : 0, NULL}};
+                                   {name, name ? span.high - span.low : 0, NULL, 0}};
     if (known_symbol(module, found.span.low, found.span.high) || !(added = malloc(sizeof *added)))
         return NULL;
     if (found.variable.name)

@@ -219,8 +219,10 @@ bool variable_read(Dwarf_Die *die, struct variable *variable)
 {
     Dwarf_Die type;
     size_t size = die_type(die, &type) ? fixed_size(&type) : 0;
-    if (size)
-        *variable =
-            (struct variable){dwarf_diename(die) ?: "(unnamed)", size, source_type_of(&type)};
-    return size;
+    if (!size)
+        return false;
+    *variable =
+        (struct variable){dwarf_diename(die) ?: "(unnamed)", size, source_type_of(&type), 0};
+    dwarf_decl_line(die, &variable->line);
+    return true;
 }

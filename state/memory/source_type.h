@@ -54,6 +54,7 @@ struct variable {
     const char *name;
     size_t size;
     const struct source_type *type; /* NULL if it may hold anything */
+    int line;                       /* of its declaration, or 0 */
 };
 
 /* False unless it has a fixed size, and its data lies at its location. */

@@ -1,10 +1,13 @@
 #include "state/objects/request_neighbors.h"
 
 #include "state/bindings.h"
+#include "state/memory/heap.h"
+#include "state/objects/registry.h"
 #include "state/objects/table.h"
 #include "symbols/symbols.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { CANDIDATES_MAX = 8, NAME_SIZE = 128 };
 
@@ -78,5 +81,24 @@ struct request_neighbors request_neighbors_find(const struct request *request)
         else
             found.overwritten_at = other->started_at;
     }
+    return found;
+}
+
+const struct stack *request_overwritten_before(const MPI_Request *place)
+{
+    object_list live = registry_list_live();
+    const struct stack *found = NULL;
+    VECTOR_EACH (object, &live) {
+        const struct request *request = (const struct request *)*object;
+        if ((*object)->kind != OBJECT_REQUEST || !request->is_active || request->is_home_in_fortran)
+            continue;
+        /* Only the page of `place` is known to be readable. */
+        uintptr_t distance = (uintptr_t)place - (uintptr_t)request->home;
+        if (distance <=
+                MIN((uintptr_t)place % PAGE_BYTES_MIN, CANDIDATES_MAX * sizeof(MPI_Request)) &&
+            HANDLE_VALUE(*(const MPI_Request *)request->home) != (*object)->value)
+            found = request->started_at;
+    }
+    VECTOR_FREE(&live);
     return found;
 }

@@ -10,3 +10,7 @@ struct request_neighbors {
 };
 
 struct request_neighbors request_neighbors_find(const struct request *request);
+
+/* Where an active request was started whose handle lay just before `place`, and is gone; or NULL.
+ */
+const struct stack *request_overwritten_before(const MPI_Request *place);

@@ -57,6 +57,18 @@ static void wait_for_too_few(void)
     MPI_Waitall(1 + fixed(), requests, MPI_STATUSES_IGNORE);
 }
 
+static void stop_early(void)
+{
+    MPI_Request requests[2];
+    for (int i = 0; i < 2; i++)
+        // expect[loop]: pending-request "the next wait or test for that is at"
+        MPI_Irecv(&in[i], 1, MPI_INT, left, i, MPI_COMM_WORLD, requests + i);
+    for (int tag = 0; tag < 2; tag++)
+        MPI_Send(out, 1, MPI_INT, right, tag, MPI_COMM_WORLD);
+    for (int i = 0; i < 1 + fixed(); i++)
+        MPI_Wait(requests + i, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -68,6 +80,8 @@ int main(int argc, char **argv)
         overwrite();
     if (scenario("short"))
         wait_for_too_few();
+    if (scenario("loop"))
+        stop_early();
     if (scenario("apart")) {
         MPI_Request first, second, pair[2];
         // expect[apart]: pending-request cause
@@ -77,7 +91,8 @@ int main(int argc, char **argv)
         // expect[apart]: pending-request cause
         MPI_Irecv(&in[2], 1, MPI_INT, left, 2, MPI_COMM_WORLD, &pair[0]);
         // expect[apart]: pending-request consequence
-        MPI_Irecv(&in[3], 1, MPI_INT, left, 3, MPI_COMM_WORLD, pair + 1);
+        MPI_Irecv(&in[3], 1, MPI_INT, left, 3, // the request is on the next line
+                  MPI_COMM_WORLD, pair + 1);
         for (int tag = 0; tag < 4; tag++)
             MPI_Send(out, 1, MPI_INT, right, tag, MPI_COMM_WORLD);
         if (fixed())

@@ -27,7 +27,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv); // expect[exit]: missing-finalize
     if (scenario("twice") && !fixed())
         MPI_Init_thread(&argc, &argv, MPI_THREAD_SINGLE, &provided); // expect[twice]: double-init
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD); // related[exit]: its last MPI call
     if (scenario("exit") && !fixed())
         return 0;
 

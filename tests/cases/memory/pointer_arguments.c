@@ -26,7 +26,7 @@ static void completions(void)
     if (fixed())
         MPI_Waitsome(3, requests, &done, enough, MPI_STATUSES_IGNORE);
     else
-        // expect: buffer-overflow warning "array_of_indices" "`few`"
+        // expect: buffer-overflow warning "array_of_indices" "`few` is declared at line"
         MPI_Waitsome(3, requests, &done, few, MPI_STATUSES_IGNORE);
     /* Only two can complete now. */
     MPI_Send(NULL, 0, MPI_INT, 0, 1, MPI_COMM_SELF);
