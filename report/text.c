@@ -10,7 +10,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { RANGES_SHOWN = 12, TESTS_SHOWN = 10, CONSEQUENCES_SHOWN = 20, POSITION_FRAMES_SHOWN = 6 };
+enum { TESTS_SHOWN = 10, CONSEQUENCES_SHOWN = 20, POSITION_FRAMES_SHOWN = 6 };
 
 #define POLLING_CALLS "MPI_@(Test*|Iprobe|Improbe|Parrived|Win_test|Request_get_status*)"
 
@@ -20,69 +20,6 @@ enum { RANGES_SHOWN = 12, TESTS_SHOWN = 10, CONSEQUENCES_SHOWN = 20, POSITION_FR
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"
 #define NORMAL "\033[0m"
-
-static void write_ranks(FILE *out, const json_t *ranks)
-{
-    size_t count = json_array_size(ranks);
-    fputs(count == 1 ? "rank " : "ranks ", out);
-    for (size_t i = 0, ranges = 0; i < count; i++, ranges++) {
-        if (ranges == RANGES_SHOWN) {
-            fprintf(out, " and %zu more", count - i);
-            return;
-        }
-        json_int_t first = json_integer_value(json_array_get(ranks, i));
-        json_int_t last = first;
-        for (; i + 1 < count && json_integer_value(json_array_get(ranks, i + 1)) - 1 == last; i++)
-            last++;
-        fprintf(out, "%s%lld", ranges ? ", " : "", first);
-        if (last != first)
-            fprintf(out, "-%lld", last);
-    }
-}
-
-void text_fill(FILE *out, text_escaper *escape, const json_t *value, const char *template)
-{
-    for (const char *open; (open = strchr(template, '{')); template = strchr(open, '}') + 1) {
-        char key[32];
-        snprintf(key, sizeof key, "%.*s", (int)strcspn(open + 1, "}"), open + 1);
-        const json_t *member = *key ? json_object_get(value, key) : value;
-        fwrite(template, 1, open - template, out);
-        if (json_is_string(member))
-            escape(out, json_string_value(member));
-        else if (json_is_integer(member))
-            fprintf(out, "%lld", json_integer_value(member));
-        else if (json_is_array(member))
-            write_ranks(out, member);
-    }
-    fputs(template, out);
-}
-
-void text_write_plain(FILE *out, const char *text)
-{
-    for (const unsigned char *byte = (const void *)text; *byte; byte++) {
-        if (*byte >= ' ' && *byte != 0x7f)
-            fputc(*byte, out);
-        else
-            fputc(strchr("\t\n\r", *byte) ? ' ' : '?', out);
-    }
-}
-
-void text_fill_plain(FILE *out, const json_t *value, const char *template)
-{
-    text_fill(out, text_write_plain, value, template);
-}
-
-char *text_render(text_writer *write, const json_t *value)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
-    write(out, value);
-    fclose(out);
-    return text;
-}
 
 const char *text_short_location(const json_t *frame)
 {

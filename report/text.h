@@ -1,24 +1,9 @@
-/* Findings as a person reads them, and the templates that all textual formats are written with. */
+/* Findings as a person reads them. */
 #pragma once
 
-#include "base/json.h"
+#include "report/template.h"
 
 #include <stdbool.h>
-
-typedef void text_writer(FILE *out, const json_t *value);
-typedef void text_escaper(FILE *out, const char *text);
-
-/* Writes `template`, with each {key} replaced by that member of `value`, and {} by `value` itself.
- * Strings pass through `escape`. A sorted array of ranks becomes "rank 2" or "ranks 0-3, 7". */
-void text_fill(FILE *out, text_escaper *escape, const json_t *value, const char *template);
-
-/* Control characters, which could drive the terminal, become spaces or '?'. */
-text_escaper text_write_plain;
-/* text_fill with that. */
-void text_fill_plain(FILE *out, const json_t *value, const char *template);
-
-/* What `write` writes, as a new string; NULL if memory has run out. */
-char *text_render(text_writer *write, const json_t *value);
 
 text_writer text_write_finding;
 text_writer text_write_summary;  /* a finding without stacks, for formats that have their own */
