@@ -146,9 +146,18 @@ static unsigned age_of_counterpart(struct stretch stretch, unsigned side)
     return age;
 }
 
+/* As with &results[step]: from each call to the next, both sides move their result alike. */
+static bool results_move_alike(struct stretch stretch)
+{
+    const struct split_call *a = stretch.sides[0].calls, *b = stretch.sides[1].calls;
+    for (unsigned age = 1; age <= stretch.last; age++)
+        if (a[0].data.result - a[age].data.result != b[0].data.result - b[age].data.result)
+            return false;
+    return a[0].data.result != a[stretch.last].data.result;
+}
+
 static bool is_change_of_roles(struct stretch stretch)
 {
-    uintptr_t steps[2];
     for (unsigned side = 0; side < 2; side++) {
         const struct split_call *now = stretch.sides[side].calls;
         const struct split_call *then = now + age_of_counterpart(stretch, side);
@@ -156,9 +165,8 @@ static bool is_change_of_roles(struct stretch stretch)
         if ((now->company && then->company && now->company != then->company) ||
             have_one_destination(now, then, stretch.depth))
             return true;
-        steps[side] = now->data.result - now[stretch.last].data.result;
     }
-    return steps[0] && steps[0] == steps[1]; /* as with &results[step] */
+    return results_move_alike(stretch);
 }
 
 static struct phrase describe_place(const struct stack *stack, unsigned depth)
