@@ -46,9 +46,13 @@ static struct bytes tables_with_md5(Dwarf_Die *unit)
     const char *start = (const char *)section->d_buf + offset;
     memcpy(&header, start, sizeof header);
     struct bytes tables = {start + sizeof header, header.tables_size};
-    bool has_md5 = header.length != UINT32_MAX && header.version == 5 &&
-                   tables.size <= section->d_size - offset - sizeof header &&
-                   memmem(tables.start, tables.size, columns, sizeof columns);
+    if (header.length == UINT32_MAX || header.version != 5 ||
+        tables.size > section->d_size - offset - sizeof header)
+        return (struct bytes){0};
+    /* Before these come the number of columns and the path's column. If there are only two, the
+     * last two bytes are the number of files and the start of the first, and match by chance. */
+    const char *found = memmem(tables.start, tables.size, columns, sizeof columns);
+    bool has_md5 = found && found - tables.start >= 3 && found[-3] > 2;
     return has_md5 ? tables : (struct bytes){0};
 }
 
