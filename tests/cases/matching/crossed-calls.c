@@ -35,11 +35,13 @@ static void count_ghosts(void)
     all_ghosts = total(ghosts); // related[wrappers]: it meets this call
 }
 
+/* Any two of the three ranks may be the ones that are compared. */
+// expect-anywhere[rotation]: crossed-calls "call 1:" "call 2:" "call 3:"
 static void rotation(int first)
 {
     for (volatile int step = 0; step < 3; step++) {
         if ((first + step) % 3 == 0)
-            SUM(&cells, &all_cells), mark = 1; // expect[rotation]: crossed-calls "call 3:"
+            SUM(&cells, &all_cells), mark = 1;
         else if ((first + step) % 3 == 1)
             SUM(&ghosts, &all_ghosts), mark = 2;
         else
