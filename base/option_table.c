@@ -24,6 +24,12 @@ const struct option_row option_table[] = {
      "those to other tools"},
     {"verify", OPTION_SWITCH, RANKS, &options.verify, NULL, NULL,
      "check the MPI library's results too"},
+    {"record", OPTION_PATH, RANKS, &options.record, "DIR", NULL,
+     "keep there what --replay and `mpiguard diff` need, in place of an older record"},
+    {"replay", OPTION_PATH, RANKS, &options.replay, "DIR", NULL,
+     "give every wildcard, probe, test and any-wait the outcome that it had in that record"},
+    {"explore", OPTION_COUNT, 0, &options.explore, "N", NULL,
+     "run the command up to N more times, each with another outcome of a race"},
     {"enable", OPTION_LIST, BOTH | OPTION_REPEATS, &options.enable, "RULE,..", NULL,
      "switch rules on; 'all' stands for every rule, and the last mention of a rule wins"},
     {"disable", OPTION_LIST, BOTH | OPTION_REPEATS, &options.disable, "RULE,..", NULL,
@@ -76,6 +82,7 @@ const struct option_row option_table[] = {
      NULL, NULL},
     {"fallback-log-dir", OPTION_PATH, RANKS | OPTION_INTERNAL, &options.fallback_log_dir, "DIR",
      NULL, NULL},
+    {"replay-plan", OPTION_PATH, RANKS | OPTION_INTERNAL, &options.replay_plan, "FILE", NULL, NULL},
     {0},
 };
 

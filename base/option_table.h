@@ -8,6 +8,7 @@ enum option_kind {
     OPTION_SWITCH,
     OPTION_CHOICE, /* `argument` lists the choices in the order of their enum */
     OPTION_STATUS,
+    OPTION_COUNT,
     OPTION_SECONDS,
     OPTION_PATH,
     OPTION_LIST,

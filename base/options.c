@@ -15,7 +15,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { CHOICES_MAX = 8 };
+enum { CHOICES_MAX = 8, COUNT_MAX = 1000000 };
 
 struct option_setting *option_settings;
 
@@ -83,6 +83,12 @@ static bool store(const char *label, const struct option_row *row, const char *v
         *(int *)row->field = (int)status;
         return (!*end && status >= 0 && status <= UCHAR_MAX) ||
                complain("%s takes a number from 0 to 255, not '%s'", label, value);
+    }
+    case OPTION_COUNT: {
+        long count = strtol(value, &end, 10);
+        *(int *)row->field = (int)count;
+        return (!*end && count > 0 && count <= COUNT_MAX) ||
+               complain("%s takes a number from 1 to %d, not '%s'", label, COUNT_MAX, value);
     }
     case OPTION_SECONDS: {
         if (row->flags & OPTION_MAY_BE_ENDLESS && name_equals(value, "forever")) {

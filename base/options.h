@@ -18,13 +18,15 @@ enum { STATUS_UNCHECKED = 125 };
 struct options {
     enum level level;
     bool verify;
+    /* Not an option: something wants to see each call and its data, so none takes a short flow. */
+    bool needs_general_flows;
     bool valgrind, watchpoints;
     bool halt_on_error, halt_on_stall;
     bool known_issues, expect_errors;
     bool library_errors; /* under valgrind, also show the MPI library's own errors */
     int error_exitcode;
     double stall_timeout, wait_for_debugger;
-    const char *log_dir;
+    const char *log_dir, *record, *replay;
     enum fail_on fail_on;
     enum when color;
     /* The last value of each; option_settings has them all. */
@@ -33,10 +35,12 @@ struct options {
     /* Set by the command for its ranks. */
     enum collector collector;
     const char *fallback_log_dir; /* for a rank that cannot see log_dir */
+    const char *replay_plan;      /* the outcomes that a run of --explore forces */
 
     /* For the command alone. */
     const char *json, *sarif, *junit, *html, *gen_suppressions, *update_suppressions, *source_root;
     enum when annotations;
+    int explore;
     const char *doctor_library;
     double doctor_seconds;
 };

@@ -11,6 +11,7 @@
 #include "cli/relay.h"
 #include "cli/report_files.h"
 #include "cli/stopped_ranks.h"
+#include "report/record/folder.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -125,6 +126,8 @@ static int run_and_report(char **command, const char *folder, bool spans_hosts)
 
 int run_around(char **command)
 {
+    if (options.record && !record_folder_prepare(options.record, 0))
+        return STATUS_UNCHECKED;
     const char *kept_in = options.log_dir;
     bool spans_hosts = launch_line_spans_hosts(command);
     /* On a cluster the current folder is usually shared, and the temporary one is not. */

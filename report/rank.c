@@ -5,6 +5,7 @@
 #include "report/flight/file.h"
 #include "report/launcher.h"
 #include "report/log.h"
+#include "report/record/writer.h"
 #include "report/repeats.h"
 #include "report/suppress.h"
 #include "symbols/python.h"
@@ -34,6 +35,8 @@ void rank_start(const struct rank_hooks *hooks)
     rank.number = launcher_rank();
     if (!options_read_environment() || !rules_configure() || !suppress_configure() || !log_open())
         _exit(STATUS_UNCHECKED);
+    options.needs_general_flows = options.verify || options.record || options.replay ||
+                                  options.replay_plan || rule_enabled(RULE_NAN_PAYLOAD);
     exit_if_null(flight_create());
     rank.is_started = true;
     rank.command_path = path_beside(place_of_frame((const char *)rank_start + 1).path,
@@ -82,6 +85,8 @@ void rank_identify(int world_rank, int world_size, const char *mpi_version)
         *tab = ' ';
     log_write(json_pack("{ss ss si si so}", "type", "identity", "phase", LOG_PHASE_RUNNING, "rank",
                         world_rank, "ranks", world_size, "mpi", json_text(version)));
+    if (options.record)
+        record_open(world_rank, world_size, version);
 }
 
 void rank_log_calls(void)
@@ -211,6 +216,8 @@ int rank_finish(int status)
 {
     if (!log_belongs_to_this_process())
         return status;
+    if (!rank.is_using_mpi)
+        record_close();
     rank_flush();
     log_write_plain(END_RECORD, status);
     if (!rank.is_using_mpi)

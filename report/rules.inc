@@ -42,6 +42,9 @@ RULE(INVALID_REDUCTION, "invalid-reduction", ERROR, ON,
 RULE(UNINIT_PAYLOAD, "uninit-payload", ERROR, ON,
      "Data that was never written is sent or reduced",
      "set every element on every rank first")
+RULE(NAN_PAYLOAD, "nan-payload", WARNING, OFF,
+     "A rank computes a NaN or an infinity, and gives it to MPI",
+     "look for a division by zero, an overflow or an unset value since this rank's last call")
 RULE(INVALID_BUFFER, "invalid-buffer", ERROR, ON,
      "A buffer is null, freed, unmapped or read-only",
      "pass memory that stays valid until the operation completes")
@@ -96,6 +99,9 @@ RULE(UNRECEIVED_MESSAGE, "unreceived-message", ERROR, ON,
 RULE(READY_SEND, "ready-send", ERROR, ON,
      "A ready send starts before its receive is posted",
      "make sure that the receive is posted first, or use MPI_Send")
+RULE(MESSAGE_RACE, "message-race", WARNING, ON,
+     "A wildcard receive or probe could have taken a message that was meant for another receive",
+     "give each phase its own tag or communicator, or put a barrier between the phases")
 RULE(CROSSED_CALLS, "crossed-calls", WARNING, ON,
      "Ranks make the same collective calls in different orders",
      "make these calls in the same order on every rank")

@@ -41,8 +41,8 @@ static ALWAYS_INLINE void begin(struct rma_access *access, enum rma_kind kind)
 {
     struct call *call = &access->call;
     const struct recent_target *recent = recent_target_find(access->win, access->target_rank);
-    if (UNLIKELY(lifecycle.is_under_valgrind || options.verify || !lifecycle_mpi_is_usable() ||
-                 !resolve(access, kind, recent))) {
+    if (UNLIKELY(lifecycle.is_under_valgrind || options.needs_general_flows ||
+                 !lifecycle_mpi_is_usable() || !resolve(access, kind, recent))) {
         rma_access_begin(access);
         return;
     }

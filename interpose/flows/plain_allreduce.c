@@ -59,8 +59,8 @@ static inline bool accepts_buffers(struct collective *collective)
 void plain_allreduce_begin(struct collective *collective)
 {
     struct call *call = &collective->call;
-    if (UNLIKELY(lifecycle.is_under_valgrind || options.verify || !lifecycle_mpi_is_usable() ||
-                 !resolve(collective))) {
+    if (UNLIKELY(lifecycle.is_under_valgrind || options.needs_general_flows ||
+                 !lifecycle_mpi_is_usable() || !resolve(collective))) {
         collective_begin(collective);
         return;
     }
@@ -79,7 +79,7 @@ void plain_allreduce_end(struct collective *collective)
 {
     struct call *call = &collective->call;
     if (UNLIKELY(!call->communicator || call->is_untimely || call->match || piggybacks_enabled ||
-                 lifecycle.is_under_valgrind || options.verify)) {
+                 lifecycle.is_under_valgrind || options.needs_general_flows)) {
         collective_end(collective);
         return;
     }

@@ -40,7 +40,7 @@ static NOINLINE bool check_without_plan(struct transfer *transfer, enum access a
     struct communicator *communicator =
         (struct communicator *)object_find_live(OBJECT_COMM, HANDLE_VALUE(transfer->comm));
     const struct datatype *type = type_model_if_ready(buffer->type_handle);
-    if (UNLIKELY(!communicator || !type || call->has_error || options.verify ||
+    if (UNLIKELY(!communicator || !type || call->has_error || options.needs_general_flows ||
                  !arguments_are_surely_good(transfer, communicator, access, is_blocking))) {
         transfer_check(transfer);
         return false;

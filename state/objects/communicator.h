@@ -13,6 +13,7 @@ struct communicator {
     int *sources, *destinations; /* neighbours in the order of their blocks; may be MPI_PROC_NULL */
     _Atomic(struct thread *) thread_in_collective;
     struct flight_communicator *flight; /* its row in the flight recorder, or NULL */
+    uint64_t recorded_id;               /* the same in each run; see interpose/record/ */
     struct peer_group *peers;           /* see state/transport/ */
 };
 

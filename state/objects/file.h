@@ -14,5 +14,6 @@ struct file {
     struct file_access *split_access;
     struct peer_group *peers; /* see state/transport/ */
     uint64_t opened_by;       /* the id of the communicator's peers, or 0 */
+    uint64_t recorded_id;     /* see interpose/record/ */
     struct open_file *open;   /* see state/files/; NULL if it is not checked across ranks */
 };

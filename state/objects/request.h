@@ -46,6 +46,7 @@ struct request {
     int peer, tag;           /* these three are as a plain transfer was given them */
     MPI_Comm comm;
     struct request *next_ended;
+    int64_t recorded_start; /* the number of its RECORD_START, or 0 */
     union request_descriptor {
         struct call call;
         struct transfer transfer;

@@ -12,5 +12,6 @@ struct window {
     struct pending_buffer *pending_buffers; /* the window's own memory, attached regions too */
     struct rma_window *rma;                 /* see state/rma/ */
     struct peer_group *peers;               /* see state/transport/ */
+    uint64_t recorded_id;                   /* see interpose/record/ */
     struct window_epochs *epochs;           /* see checks/verify/windows/ */
 };

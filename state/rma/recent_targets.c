@@ -13,7 +13,7 @@ void recent_targets_add(struct rma_target *target)
     bool is_alone = this_thread == lifecycle.main_thread && !lifecycle.has_used_sessions &&
                     lifecycle.thread_level_provided != MPI_THREAD_MULTIPLE;
     if (!is_alone || recent->target == target || rma->attachments || lifecycle.is_under_valgrind ||
-        options.verify)
+        options.needs_general_flows)
         return;
     *recent = (struct recent_target){.thread = this_thread,
                                      .win = rma->window->handle,

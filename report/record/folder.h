@@ -1,0 +1,26 @@
+/* A record is a folder with a file for each rank of each job. Other files may lie there too. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* Jobs count from 1. The text is empty if it would be too long. */
+struct record_path {
+    char text[PATH_MAX];
+} record_path(const char *folder, int job, int rank);
+
+/* Visits each file that has the name of a record's, in no order. False, with errno, if the folder
+ * cannot be read. */
+typedef void record_visitor(const char *path, int job, int rank, void *context);
+bool record_folder_each(const char *folder, record_visitor *visit, void *context);
+
+/* Removes the file if we wrote it. True if it is gone, or was not there. */
+bool record_remove(const char *path);
+
+/* Makes the folder, and removes the record in it, but for the first `kept_ranks` of job 1. Prints
+ * the cause and returns false if nothing can be written there. */
+bool record_folder_prepare(const char *folder, int kept_ranks);
+
+/* Which job this rank belongs to, in the order of their starts, among those that one mpiguard
+ * command runs around. Without such a command, 1. */
+int record_job_number(int rank, int ranks);
