@@ -1,0 +1,333 @@
+#include "state/order/task.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* A task borrows an id and goes on from its time, so all of the id's earlier events seem to precede
+ * the task's. That is exact if they do, and can else only hide a race. Past MAX_IDS tasks that are
+ * alive and have made events, a task's events are ordered with everything. */
+enum { PREFERRED_IDS = 64, MAX_IDS = CLOCK_MAX_RUNS / 2 - 1 };
+
+static struct {
+    _Alignas(64) _Atomic uint64_t time;
+    bool is_taken;
+} ids[MAX_IDS];
+static unsigned id_count, next_victim;
+static struct lock ids_lock;
+
+struct task_tracking task_tracking;
+_Thread_local struct task_thread *task_thread;
+static _Thread_local bool is_ignored;
+
+static pthread_key_t end_key;
+
+static unsigned find_free_id(const struct past *past)
+{
+    for (unsigned id = 0; past && id < id_count; id++)
+        if (!ids[id].is_taken &&
+            stamp_precedes((struct stamp){id, PEEK(ids[id].time)}, past->firm) != PRECEDES_NOT)
+            return id;
+    for (unsigned tried = 0; id_count >= PREFERRED_IDS && tried < id_count; tried++)
+        if (!ids[++next_victim % id_count].is_taken)
+            return next_victim % id_count;
+    return id_count < MAX_IDS ? id_count++ : MAX_IDS;
+}
+
+static bool borrow_id(struct task *task)
+{
+    lock_acquire(&ids_lock);
+    unsigned id = find_free_id(task->past);
+    if (id < MAX_IDS) {
+        ids[id].is_taken = true;
+        task->stamp = (struct stamp){id, PEEK(ids[id].time)};
+    }
+    lock_release(&ids_lock);
+    return id < MAX_IDS;
+}
+
+static struct past *everything_so_far(void)
+{
+    struct stamp stamps[MAX_IDS];
+    lock_acquire(&ids_lock);
+    unsigned count = id_count;
+    for (unsigned id = 0; id < count; id++)
+        stamps[id] = (struct stamp){id, PEEK(ids[id].time)};
+    lock_release(&ids_lock);
+    struct past *past = NULL;
+    if (count > 0)
+        past_add(&past, stamps, count);
+    return past;
+}
+
+/* The work that a thread has picked up stays unordered with the next piece, until the thread itself
+ * does something. */
+static void catch_up(struct task *task)
+{
+    if (LIKELY(!task->finished))
+        return;
+    past_join(&task->past, task->finished, ORDER_FIRM);
+    past_release(task->finished);
+    task->finished = NULL;
+}
+
+static struct past *whole_past(struct task *task)
+{
+    catch_up(task);
+    if (task->has_unreleased_events)
+        past_add(&task->past, &task->stamp, 1);
+    task->has_unreleased_events = false;
+    return task->past;
+}
+
+struct past *task_share(struct task_thread *thread)
+{
+    thread->changes++;
+    return past_retain(whole_past(thread->task));
+}
+
+struct task *task_switch(struct task_thread *thread, struct task *task)
+{
+    struct task *before = thread->task;
+    thread->task = task;
+    thread->changes++;
+    return before;
+}
+
+struct past *task_finish(struct task *task)
+{
+    struct past *past = whole_past(task);
+    if (task->stamp.time) {
+        lock_acquire(&ids_lock);
+        ids[task->stamp.actor].is_taken = false;
+        lock_release(&ids_lock);
+    }
+    task->past = NULL;
+    task->stamp.time = 0;
+    return past;
+}
+
+uint64_t task_thread_key(uintptr_t handle)
+{
+    return handle + 1;
+}
+
+/* The program's own destructors may call MPI, so this waits for the round after theirs. */
+static void end_thread(void *record)
+{
+    struct task_thread *thread = task_thread;
+    if (record == thread) {
+        pthread_setspecific(end_key, &end_key);
+        return;
+    }
+    task_thread_ignore();
+    if (!PEEK(task_tracking.is_on))
+        return;
+    struct past *past = task_finish(&thread->own);
+    past_give(task_thread_key(pthread_self()), past);
+    past_release(past);
+    free(thread);
+}
+
+static void make_end_key(void)
+{
+    pthread_key_create(&end_key, end_thread);
+}
+
+void task_thread_begin(struct task_origin origin, struct past *past)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static atomic_uint thread_serial;
+    pthread_once(&once, make_end_key);
+    struct task_thread *thread = calloc(1, sizeof *thread);
+    is_ignored = !thread;
+    if (!thread) {
+        past_release(past);
+        return;
+    }
+    thread->serial = ++thread_serial;
+    thread->own = (struct task){.past = past, .serial = task_next_serial(thread), .origin = origin};
+    thread->task = &thread->own;
+    pthread_setspecific(end_key, thread);
+    task_thread = thread;
+}
+
+void task_thread_ignore(void)
+{
+    is_ignored = true;
+    task_thread = NULL;
+}
+
+bool task_thread_is_ignored(void)
+{
+    return is_ignored;
+}
+
+struct task_thread *task_thread_self(void)
+{
+    if (!PEEK(task_tracking.is_on))
+        return NULL;
+    if (UNLIKELY(!task_thread) && !is_ignored) {
+        is_ignored = true; /* for a signal handler meanwhile */
+        task_thread_begin((struct task_origin){.kind = TASK_EARLY}, everything_so_far());
+    }
+    return task_thread;
+}
+
+static struct task_thread *enter(void)
+{
+    struct task_thread *thread = task_thread_self();
+    if (!thread || thread->is_busy)
+        return NULL;
+    thread->is_busy = true;
+    return thread;
+}
+
+struct stamp task_stamp(void)
+{
+    struct task_thread *thread = enter();
+    if (!thread)
+        return (struct stamp){0};
+    struct task *task = thread->task;
+    catch_up(task);
+    if (LIKELY(task->stamp.time) || borrow_id(task)) {
+        POKE(ids[task->stamp.actor].time, ++task->stamp.time);
+        task->has_unreleased_events = true;
+    }
+    thread->is_busy = false;
+    return task->stamp;
+}
+
+void task_event(struct task_event *event)
+{
+    struct stamp stamp = task_stamp();
+    if (!stamp.time) {
+        *event = (struct task_event){0};
+        return;
+    }
+    const struct task_thread *thread = task_thread;
+    const struct task *task = thread->task;
+    *event = (struct task_event){
+        stamp, task->serial, thread->serial, task->has_asked_identity, task->origin, thread->locks};
+}
+
+struct clock *task_known(void)
+{
+    const struct past *past = task_thread ? task_thread->task->past : NULL;
+    return past ? past->known : NULL;
+}
+
+static bool exclude_each_other(const struct lock_set *a, const struct lock_set *b)
+{
+    for (unsigned i = 0; i < a->count; i++)
+        for (unsigned j = 0; j < b->count; j++)
+            if (a->holds[i].lock == b->holds[j].lock &&
+                !(a->holds[i].is_shared && b->holds[j].is_shared))
+                return true;
+    return false;
+}
+
+enum task_relation task_relation(const struct task_event *earlier)
+{
+    struct task_thread *thread = earlier->stamp.time ? enter() : NULL;
+    if (!thread)
+        return TASKS_ORDERED;
+    catch_up(thread->task);
+    thread->is_busy = false;
+    const struct past *past = thread->task->past;
+    if (earlier->task == thread->task->serial ||
+        (past && stamp_precedes(earlier->stamp, past->firm) != PRECEDES_NOT))
+        return TASKS_ORDERED;
+    if (exclude_each_other(&earlier->locks, &thread->locks))
+        return TASKS_EXCLUSIVE;
+    return past && stamp_precedes(earlier->stamp, past->known) != PRECEDES_NOT ? TASKS_HANDED_ON
+                                                                               : TASKS_UNORDERED;
+}
+
+bool task_has_held_lock_since(const struct task_event *earlier)
+{
+    const struct task_thread *thread = task_thread;
+    for (unsigned i = 0; thread && earlier->thread == thread->serial && i < thread->locks.count;
+         i++)
+        for (unsigned j = 0; j < earlier->locks.count; j++)
+            if (thread->locks.holds[i].serial == earlier->locks.holds[j].serial &&
+                !earlier->locks.holds[j].is_shared)
+                return true;
+    return false;
+}
+
+void task_release(uint64_t key)
+{
+    struct task_thread *thread = enter();
+    if (!thread)
+        return;
+    past_give(key, whole_past(thread->task));
+    thread->changes++;
+    thread->is_busy = false;
+}
+
+void task_acquire(uint64_t key, enum order_strength strength)
+{
+    struct task_thread *thread = enter();
+    if (!thread)
+        return;
+    thread->changes += past_take(&thread->task->past, key, strength);
+    thread->is_busy = false;
+}
+
+/* Readers do not follow each other, so they release a key of their own. */
+static uint64_t readers_key(uintptr_t lock)
+{
+    return lock + 2;
+}
+
+void task_lock(uintptr_t lock, bool is_shared)
+{
+    struct task_thread *thread = enter();
+    if (!thread)
+        return;
+    thread->changes += past_take(&thread->task->past, lock, ORDER_LOOSE);
+    if (!is_shared)
+        thread->changes += past_take(&thread->task->past, readers_key(lock), ORDER_LOOSE);
+    struct lock_set *set = &thread->locks;
+    if (set->count < TASK_MAX_HOLDS)
+        set->holds[set->count++] = (struct lock_hold){lock, ++thread->hold_count, is_shared};
+    thread->is_busy = false;
+}
+
+void task_unlock(uintptr_t lock)
+{
+    struct task_thread *thread = enter();
+    if (!thread)
+        return;
+    struct lock_set *set = &thread->locks;
+    bool is_shared = false;
+    for (unsigned i = set->count; i-- > 0;) {
+        if (set->holds[i].lock == lock) {
+            is_shared = set->holds[i].is_shared;
+            for (set->count--; i < set->count; i++)
+                set->holds[i] = set->holds[i + 1];
+            break;
+        }
+    }
+    past_give(is_shared ? readers_key(lock) : lock, whole_past(thread->task));
+    thread->changes++;
+    thread->is_busy = false;
+}
+
+const struct stack *task_origin_stack(struct task_origin origin)
+{
+    if (origin.kind == TASK_THREAD && origin.stack)
+        return origin.stack;
+    return stack_intern(&origin.site, origin.site != NULL);
+}
+
+const char *task_kind_name(enum task_kind kind)
+{
+    static const char *const names[] = {
+        [TASK_MAIN] = "the main thread",    [TASK_EARLY] = "the thread",
+        [TASK_THREAD] = "the thread",       [TASK_REGION] = "the parallel region",
+        [TASK_SINGLE] = "the single block", [TASK_SECTION] = "the section",
+        [TASK_EXPLICIT] = "the task",
+    };
+    return names[kind];
+}
