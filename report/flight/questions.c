@@ -13,7 +13,7 @@
 enum { PAUSES_PER_SECOND = 10 };
 
 struct asked_rank {
-    const char *recorder, *condition;
+    const char *recorder;
     uint64_t earlier_answer;
     bool is_awaited, has_answered;
 };
@@ -84,15 +84,16 @@ json_t *questions_sort_by_job(const json_t *paths)
 }
 
 /* Why a process cannot answer, if that can be seen from this host. */
-static const char *condition_of(const struct flight_header *header)
+static const char *condition_of(const char *recorder)
 {
-    char host[sizeof header->host] = "", path[64], text[512];
+    struct flight_header header;
+    char host[sizeof header.host] = "", path[64], text[512];
     gethostname(host, sizeof host - 1);
-    if (strcmp(host, header->host) != 0)
+    if (!flight_read_header(recorder, &header) || strcmp(host, header.host) != 0)
         return NULL;
-    snprintf(path, sizeof path, "/proc/%d/stat", header->pid);
+    snprintf(path, sizeof path, "/proc/%d/stat", header.pid);
     if (file_read_start(path, text, sizeof text) < 0)
-        return errno == ENOENT ? "dead" : NULL;
+        return errno == ENOENT || errno == ESRCH ? "dead" : NULL;
     const char *end = strrchr(text, ')');
     int state = end && end[1] ? end[2] : '?';
     return state == 'Z' || state == 'X' ? "dead" : state == 'T' || state == 't' ? "stopped" : NULL;
@@ -111,7 +112,6 @@ static struct asked_rank ask(const char *recorder)
     struct flight_header header;
     if (!flight_read_header(recorder, &header))
         return rank;
-    rank.condition = condition_of(&header);
     /* A rank in a container has a pid that means nothing here, so even a dead one is asked. */
     rank.is_awaited =
         file_write(question_file(recorder, QUESTION_SUFFIX).path, O_CREAT | O_NOFOLLOW, "", 0);
@@ -132,8 +132,10 @@ static void await_answers(struct asked_rank *ranks, size_t count, double seconds
             refresh_folder(rank->recorder);
             uint64_t answer = latest_answer(rank->recorder);
             rank->has_answered = answer && answer != rank->earlier_answer;
+            /* A killed process may take a while to die, so it is looked at each second. */
             bool is_hopeless =
-                rank->condition && pauses > PAUSES_PER_SECOND &&
+                !rank->has_answered && pauses && pauses % PAUSES_PER_SECOND == 0 &&
+                condition_of(rank->recorder) &&
                 access(question_file(rank->recorder, QUESTION_SUFFIX).path, F_OK) == 0;
             rank->is_awaited =
                 !rank->has_answered && !is_hopeless && access(rank->recorder, F_OK) == 0;
@@ -163,7 +165,7 @@ json_t *questions_ask(const json_t *recorders, double seconds, void (*meanwhile)
         json_t *record = answer ?: flight_read(rank->recorder);
         json_object_set_new(record, "answered", json_boolean(answer));
         if (!answer) {
-            json_set_text(record, "condition", rank->condition);
+            json_set_text(record, "condition", condition_of(rank->recorder));
             unlink(question_file(rank->recorder, QUESTION_SUFFIX).path);
         }
         json_array_append_new(answers, record);

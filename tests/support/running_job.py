@@ -6,6 +6,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 
 from support.job import end_process, family, job_environment
 from support.paths import MPIGUARD, ROOT
@@ -18,6 +19,12 @@ def line_of(name, comment):
     lines = (PROGRAMS / name).read_text().splitlines()
     (number,) = [index + 1 for index, line in enumerate(lines) if line.endswith(" " + comment)]
     return number
+
+
+def is_alive(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] not in "ZX"
+    return False
 
 
 class RunningJob:
@@ -81,3 +88,6 @@ class RunningJob:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, number)
         self.process.wait()
+        deadline = time.monotonic() + 30
+        while any(map(is_alive, members)) and time.monotonic() < deadline:
+            time.sleep(0.05)
