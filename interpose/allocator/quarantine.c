@@ -13,6 +13,10 @@ enum {
     COST = 256,
     WATCHED_COST = 16,
     BYTES_PER_COST = 1024,
+    /* A large program has thousands of lines that free. Once it has spent this much in all, blocks
+     * that MPI has not used cost more. A block or a KiB counts as 1. */
+    THRIFT_FROM = 8192,
+    THRIFT_FACTOR = 64,
 };
 
 /* glibc keeps a word before each block: the distance to the next, and these bits. */
@@ -33,6 +37,7 @@ static const struct ring {
 /* Addresses are kept with their bits inverted, as in the other tables. */
 static _Atomic uintptr_t slots[296];
 static atomic_uint turns[LENGTH_OF(rings)];
+static _Atomic size_t spent_in_all;
 _Atomic uint16_t quarantine_spent[1 << QUARANTINE_SITE_BITS];
 
 /* If the words around a block are overwritten, glibc must get it now, so that it aborts at the line
@@ -50,12 +55,23 @@ static bool suits_quarantine(const struct block *block)
            following >= GLIBC_STEP && following <= UINT32_MAX;
 }
 
+static size_t cost_of(const struct block *block)
+{
+    size_t for_size = block->size / BYTES_PER_COST;
+    if (block->is_watched)
+        return WATCHED_COST + for_size;
+    if (PEEK(spent_in_all) >= THRIFT_FROM)
+        return THRIFT_FACTOR * (COST + for_size);
+    POKE(spent_in_all, PEEK(spent_in_all) + 1 + for_size);
+    return COST + for_size;
+}
+
 bool quarantine_take(const struct block *block, const void *return_address, bool may_keep)
 {
     if (!quarantine_has_budget(return_address))
         return false;
     _Atomic uint16_t *spent = quarantine_spent_at(return_address);
-    size_t cost = (block->is_watched ? WATCHED_COST : COST) + block->size / BYTES_PER_COST;
+    size_t cost = cost_of(block);
     POKE(*spent, MIN(PEEK(*spent) + cost, UINT16_MAX));
     if (!may_keep || !suits_quarantine(block))
         return false;
