@@ -17,6 +17,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+/* One more than a cause has, for a C++ binding that was not inlined. */
+enum { OUTLINE_DEPTH = CAUSE_DEPTH + 1 };
+
 struct finding {
     enum severity severity;
     struct repeat_counter *counter;
@@ -70,6 +73,22 @@ static struct finding *finding_create(uint64_t key, enum rule rule, enum severit
     return finding;
 }
 
+/* A fault deep in a library is reached on hundreds of paths, and to describe each takes long. So
+ * where nothing would tell them apart, a new path counts as a repeat of one with its outline. */
+static struct repeat_counter *count_repeat(uint64_t kind, const struct stack *stack, bool is_exact,
+                                           uint64_t *key)
+{
+    *key = hash_number(kind, (uintptr_t)stack);
+    struct repeat_counter *counter = repeats_count(*key, is_exact);
+    if (counter || suppress_needs_whole_stacks())
+        return counter;
+    uint64_t key_of_stack = *key;
+    *key = hash_number(kind, frames_outline(stack, OUTLINE_DEPTH));
+    if ((counter = repeats_count(*key, is_exact)))
+        repeats_add_key(key_of_stack, counter);
+    return counter;
+}
+
 static struct finding *begin(enum rule rule, enum severity severity, const char *call,
                              const struct stack *stack, bool may_be_refused)
 {
@@ -79,8 +98,9 @@ static struct finding *begin(enum rule rule, enum severity severity, const char 
         return NULL;
     int saved_errno = errno;
     call = call ? call : "";
-    uint64_t key = hash_text(hash_number(rule * 2 + severity, (uintptr_t)stack), call);
-    struct repeat_counter *counter = repeats_count(key, may_be_refused);
+    uint64_t key;
+    struct repeat_counter *counter =
+        count_repeat(hash_text(rule * 2 + severity, call), stack, may_be_refused, &key);
     if (counter && may_be_refused)
         refusals_await(counter, rule);
     struct finding *finding =

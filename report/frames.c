@@ -1,6 +1,7 @@
 #include "report/frames.h"
 
 #include "base/files.h"
+#include "base/hashing.h"
 #include "base/names.h"
 #include "symbols/stack_record.h"
 #include "symbols/symbols.h"
@@ -147,6 +148,23 @@ json_t *frames_of_stack(const struct stack *stack)
     for (const void *frame; stack_frame(stack, count, &frame);)
         places[count++] = place_of_frame(frame);
     return count ? frames_of_places(places, count) : json_array();
+}
+
+uint64_t frames_outline(const struct stack *stack, unsigned depth)
+{
+    uint64_t hash = 0;
+    const char *object = "";
+    const void *frame;
+    for (unsigned index = 0; stack_frame(stack, index, &frame); index++) {
+        struct place place = place_of_frame(frame);
+        if (depth || place.function)
+            hash = hash_number(hash, (uintptr_t)frame);
+        else if (strcmp(place.path, object) != 0)
+            hash = hash_text(hash, place.path);
+        depth -= depth && owner_of(place.path) == OWNER_PROGRAM;
+        object = place.path;
+    }
+    return hash;
 }
 
 json_t *frames_of_call(const struct stack *stack, const char *call)

@@ -14,6 +14,10 @@ json_t *frames_of_stack(const struct stack *stack);
  * become "tail_calls" of the first one: in the stack they would change its fingerprint. */
 json_t *frames_of_call(const struct stack *stack, const char *call);
 
+/* A hash of the program's first `depth` frames, of any script, and of the objects that the other
+ * frames lie in. It needs no symbols. */
+uint64_t frames_outline(const struct stack *stack, unsigned depth);
+
 /* Gives a record from signal_safe_emit, which has only "places", its stacks. */
 void finding_resolve_places(json_t *finding);
 

@@ -3,8 +3,6 @@
 #include "base/hashing.h"
 #include "base/macros.h"
 
-enum { CAUSE_DEPTH = 3 };
-
 static uint64_t hash_kind(const json_t *finding)
 {
     static const char *const keys[] = {"rule", "severity", "call", "suppressed"};

@@ -6,6 +6,9 @@
 
 #include <stdint.h>
 
+/* The frames that tell one cause from another. */
+enum { CAUSE_DEPTH = 3 };
+
 /* The rule, severity, call and whole stack. */
 uint64_t finding_id(const json_t *finding);
 

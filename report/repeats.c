@@ -58,6 +58,15 @@ static struct repeat_counter *find_or_add(uint64_t key)
     return counter;
 }
 
+void repeats_add_key(uint64_t key, struct repeat_counter *counter)
+{
+    lock_acquire(&counters_lock);
+    struct repeat_counter *of_key = find_or_add(key);
+    if (of_key)
+        of_key->of_cause = counter;
+    lock_release(&counters_lock);
+}
+
 struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, uint64_t path, bool *is_first)
 {
     lock_acquire(&counters_lock);

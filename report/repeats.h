@@ -12,6 +12,9 @@ struct repeat_counter;
  * lag behind. */
 struct repeat_counter *repeats_count(uint64_t key, bool is_exact);
 
+/* From now on, `key` is counted there too. */
+void repeats_add_key(uint64_t key, struct repeat_counter *counter);
+
 /* Counts an occurrence of a new key, whose finding has this cause and this path of calls. Sets
  * `is_first` if it needs a record of its own. NULL if memory has run out. */
 struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, uint64_t path, bool *is_first);

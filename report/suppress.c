@@ -44,6 +44,14 @@ bool suppress_configure(void)
     return own_code_configure() && (!options.known_issues || read_known_issues());
 }
 
+bool suppress_needs_whole_stacks(void)
+{
+    bool are_logs_kept =
+        options.collector == COLLECTOR_NONE ? options.log_dir : options.fallback_log_dir;
+    return are_logs_kept || entries || options.own || options.gen_suppressions ||
+           options.update_suppressions;
+}
+
 void suppress_finding(json_t *finding)
 {
     const struct suppression *entry = suppressions_match(entries, finding);

@@ -7,6 +7,10 @@
 /* Prints the cause and returns false if a file or a path is wrong. */
 bool suppress_configure(void);
 
+/* Whether any frame of a stack may decide, now or when the logs are read again. Known issues alone
+ * go by the first frames and the libraries. */
+bool suppress_needs_whole_stacks(void);
+
 /* If an entry matches the finding, puts its name into the member "suppressed". */
 void suppress_finding(json_t *finding);
 
