@@ -18,6 +18,7 @@ static struct code_range {
 static unsigned range_count;
 
 _Thread_local struct fortran_requests fortran_requests;
+_Thread_local struct fortran_caller fortran_caller;
 
 static int note_if_binding(struct dl_phdr_info *object, size_t size, void *unused)
 {

@@ -15,6 +15,12 @@ extern _Thread_local struct fortran_requests {
     const int *variables;
 } fortran_requests;
 
+/* Set there too. Most calls need no stack, and this spares the flight recorder from taking one. */
+extern _Thread_local struct fortran_caller {
+    const struct function *function;
+    const void *return_address;
+} fortran_caller;
+
 /* The Fortran program's own request or array of requests in this call; NULL if it is not known. */
 static inline const int *bindings_fortran_requests(const struct call *call)
 {

@@ -25,6 +25,12 @@ static const void *program_frame(const struct stack *stack)
 const void *recorder_site_behind_binding(struct call *call)
 {
     const struct function *function = call->function;
+    if (fortran_caller.function == function) {
+        fortran_caller.function = NULL; /* the next call may come through another binding */
+        if (bindings_contain(call->return_address) &&
+            !bindings_contain(fortran_caller.return_address))
+            return fortran_caller.return_address;
+    }
     /* Python's frames cost a microsecond, and mpi4py makes many small calls of its own. */
     bool is_worthwhile =
         function->descriptor != DESCRIPTOR_GENERAL || function->flags & FUNCTION_COLLECTIVE;
