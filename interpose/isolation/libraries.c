@@ -12,11 +12,23 @@
 
 /* The size from which glibc itself always gives a freed block back to the kernel. */
 enum { HUGE_BLOCK_BYTES = 32 << 20 };
+enum { FIRST_HEAP_BYTES = 64 << 20, SMALL_PAGES_BYTES = 2 << 20 };
 
 static struct program_libc program;
 static __typeof__(dl_iterate_phdr) *iterate_private_objects;
 
 void __libc_free(void *block);
+
+/* Most jobs need little of our heap. In one with very many requests or messages, faulting it in
+ * page by page would take longer than the checks, so huge pages follow its first few MiB. */
+static void make_first_heap(void)
+{
+    char *heap = malloc(FIRST_HEAP_BYTES);
+    if (heap)
+        program.advise((void *)(((uintptr_t)heap + SMALL_PAGES_BYTES) & -(uintptr_t)getpagesize()),
+                       FIRST_HEAP_BYTES - SMALL_PAGES_BYTES, MADV_HUGEPAGE);
+    __libc_free(heap);
+}
 
 EXPORTED libraries_connect_function mpiguard_libraries_connect;
 
@@ -33,6 +45,7 @@ void mpiguard_libraries_connect(const struct program_libc *program_libc)
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
+    make_first_heap();
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
