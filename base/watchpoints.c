@@ -64,6 +64,15 @@ static const char *refusal(int error)
                              : "this machine offers no hardware watchpoints";
 }
 
+void watchpoints_warm_up(void)
+{
+    struct perf_event_attr nothing = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = true};
+    int event = perf_event_open(&nothing, 0, -1);
+    if (event >= 0)
+        close(event);
+}
+
 const char *watchpoints_open(struct watchpoints *points, unsigned count)
 {
     *points = (struct watchpoints){.system_calls = points->system_calls};
