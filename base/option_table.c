@@ -59,7 +59,7 @@ const struct option_row option_table[] = {
      "finding"},
     {"suppressions", OPTION_PATH, BOTH | OPTION_REPEATS, &options.suppressions, "FILE", NULL,
      "count the findings that this file lists, but neither show them nor fail; may be repeated"},
-    {"gen-suppressions", OPTION_PATH, REPORT, &options.gen_suppressions, "FILE", NULL,
+    {"gen-suppressions", OPTION_PATH, BOTH, &options.gen_suppressions, "FILE", NULL,
      "write suppressions that silence this run's findings"},
     {"update-suppressions", OPTION_PATH, BOTH, &options.update_suppressions, "FILE", NULL,
      "use this baseline, then add this run's new findings to it and remove its unused entries"},

@@ -43,8 +43,8 @@ void rank_start(const struct rank_hooks *hooks)
                                     BINDIR_FROM_BACKENDDIR "/mpiguard");
     python_prepare();
     if (rank.number == 0 && (options.json || options.sarif || options.junit || options.html ||
-                             options.gen_suppressions ||
-                             (options.update_suppressions && options.collector == COLLECTOR_NONE)))
+                             ((options.gen_suppressions || options.update_suppressions) &&
+                              options.collector == COLLECTOR_NONE)))
         complain("note: only the mpiguard command writes report files; set log-dir=DIR, and run "
                  "`mpiguard report DIR` afterwards");
 }
