@@ -61,6 +61,9 @@ def job_environment(extra=None):
         **os.environ,
         **dict(line.split("=", 1) for line in lines if line and not line.startswith("#")),
         "OMPI_MCA_mpi_yield_when_idle": "1",  # jobs share their cores
+        # The search for devices is a third of a small job's time.
+        "HWLOC_COMPONENTS": "-linuxio,-x86",
+        "HWLOC_PLUGINS_PATH": "/dev/null",
         "MPIGUARD_OPTIONS": None,
         "PYTHONPATH": CASES,
         **(extra or {}),
