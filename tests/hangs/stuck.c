@@ -1,13 +1,10 @@
 /* Rank 1 keeps the others waiting in the way that the arguments name, until a file "go" appears. */
 #define _GNU_SOURCE
 #include "case.h"
+#include "seccomp.h"
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -40,17 +37,6 @@ __attribute__((noinline)) static void compute_until_released(void)
     pthread_join(sleeper, NULL);
 }
 
-/* As a container does. */
-static void refuse_perf(void)
-{
-    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
-}
-
 static void fail_on_signal(int number)
 {
     _exit(number);
@@ -72,7 +58,7 @@ int main(int argc, char **argv)
     MPI_Request request;
     for (int index = 1; index < argc; index++)
         if (strcmp(argv[index], "no-perf") == 0)
-            refuse_perf();
+            forbid_perf_events();
     signal(SIGRTMAX - 1, fail_on_signal);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
