@@ -68,9 +68,7 @@ void watchpoints_warm_up(void)
 {
     struct perf_event_attr nothing = {
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = true};
-    int event = perf_event_open(&nothing, 0, -1);
-    if (event >= 0)
-        close(event);
+    perf_event_open(&nothing, 0, -1);
 }
 
 const char *watchpoints_open(struct watchpoints *points, unsigned count)

@@ -36,8 +36,8 @@ struct watch_hit {
     uint64_t copied;
 };
 
-/* A host's first event waits 10 ms and more for the kernel, which then stays ready for a second. So
- * another thread calls this, lest a short job wait in watchpoints_open. */
+/* A host's first event waits 10 ms and more for the kernel. This opens an idle one for as long as
+ * the process lives, so that no rank waits in watchpoints_open. */
 void watchpoints_warm_up(void);
 
 /* Opens up to `count`, paused. Returns NULL, or why not even one can be had. */

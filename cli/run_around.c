@@ -2,6 +2,7 @@
 #include "cli/run.h"
 
 #include "base/files.h"
+#include "base/watchpoints.h"
 #include "cli/child.h"
 #include "cli/console.h"
 #include "cli/descendants.h"
@@ -103,6 +104,8 @@ static int run_and_report(char **command, const char *folder, bool spans_hosts)
     report_files_invalidate(UNFINISHED);
     struct child child;
     bool is_started = child_start(&child, launch_line_keep_variables(command), relayed);
+    if (is_started && options.watchpoints)
+        watchpoints_warm_up();
     if (is_started)
         follow_logs(&child, &merge, folder);
     if (relayed >= 0) {

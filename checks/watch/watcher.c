@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/options.h"
-#include "base/watchpoints.h"
 #include "checks/watch/answer.h"
 #include "checks/watch/stacks.h"
 #include "report/flight/calls.h"
@@ -10,7 +9,6 @@
 #include "report/flight/questions.h"
 #include "report/flight/reader.h"
 #include "report/rank.h"
-#include "state/lifecycle.h"
 #include "state/transport/wait.h"
 #include "symbols/python.h"
 #include "symbols/python_threads.h"
@@ -122,8 +120,6 @@ static void keep_recorder(void)
 static void *watch(void *unused)
 {
     watcher_thread_id = gettid();
-    if (options.watchpoints && !lifecycle.is_under_valgrind)
-        watchpoints_warm_up();
     symbols_prepare_thread();
     stack_prepare_thread();
     for (struct timespec until; until = time_in(PERIOD), sem_timedwait(&stop_request, &until);) {
