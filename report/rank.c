@@ -35,8 +35,8 @@ void rank_start(const struct rank_hooks *hooks)
     rank.number = launcher_rank();
     if (!options_read_environment() || !rules_configure() || !suppress_configure() || !log_open())
         _exit(STATUS_UNCHECKED);
-    options.needs_general_flows = options.verify || options.record || options.replay ||
-                                  options.replay_plan || rule_enabled(RULE_NAN_PAYLOAD);
+    options.needs_general_flows =
+        options.verify || options.record || rule_enabled(RULE_NAN_PAYLOAD);
     exit_if_null(flight_create());
     rank.is_started = true;
     rank.command_path = path_beside(place_of_frame((const char *)rank_start + 1).path,

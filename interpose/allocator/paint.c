@@ -2,9 +2,13 @@
 
 #include "base/arch/processor.h"
 #include "base/hash_mix.h"
+#include "base/options.h"
 #include "interpose/allocator/shadow.h"
+#include "report/launcher.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -25,11 +29,22 @@ uint64_t paint_pair;
 static size_t page_bytes;
 static _Atomic size_t site_spending[1 << SITE_BITS];
 
-struct paint paint_choose(void)
+/* Padding that is sent as bytes holds paint, which must not differ between runs that are compared.
+ */
+static uint64_t paint_key(void)
 {
+    const char *settings = getenv("MPIGUARD_OPTIONS");
+    char path[PATH_MAX];
+    if (options_peek(settings, "record", path, sizeof path))
+        return launcher_rank() + 1;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    uint32_t seed = hash_mix((uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec) >> 32;
+    return (uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec;
+}
+
+struct paint paint_choose(void)
+{
+    uint32_t seed = hash_mix(paint_key()) >> 32;
     /* Far from the default NaN and from INT_MAX, both of which programs use. */
     uint32_t word = (0x7ff90000 + seed % 0x20000) & ~PAINT_FREE_BITS;
     /* Its first byte is no letter and no small number, which the program might store there. */

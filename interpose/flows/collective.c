@@ -1,10 +1,10 @@
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
 #include "checks/reductions/reductions.h"
-#include "checks/verify/verify.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
+#include "interpose/flows/inspection.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
 #include "interpose/windows/windows.h"
@@ -70,8 +70,8 @@ void collective_begin(struct collective *collective)
     if (!(call->function->flags & FUNCTION_PERSISTENT))
         call_check_buffers(call, call);
     call_forward(call);
-    if (UNLIKELY(options.verify))
-        verify_before_call(call);
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_before_call(call);
     if (level_is_full() && !is_local(collective))
         matching_before_collective(call, call_peers(call));
 }
@@ -91,8 +91,8 @@ void collective_end(struct collective *collective)
         if (!is_local(collective))
             rma_after_collective(collective);
     }
-    if (UNLIKELY(options.verify))
-        verify_after_call(call);
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_after_call(call);
     request_launch(call);
     if (call->communicator)
         threads_leave_collective(call);

@@ -1,11 +1,11 @@
 #include "checks/arguments/arguments.h"
 #include "checks/memory/memory.h"
 #include "checks/requests/requests.h"
-#include "checks/verify/verify.h"
 #include "interpose/allocator/memory_calls.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
+#include "interpose/flows/inspection.h"
 #include "interpose/flows/journaled.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/waiting.h"
@@ -114,8 +114,8 @@ static void check_starts(struct completion *completion)
         if (!request || !request->is_persistent || request->is_active)
             continue;
         call_check_buffers(&completion->call, request->call);
-        if (UNLIKELY(options.verify))
-            verify_request_starts(&completion->call, request);
+        if (UNLIKELY(options.needs_general_flows))
+            inspection_request_starts(&completion->call, request);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "interpose/files/files.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/flows.h"
+#include "interpose/flows/inspection.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
 #include "state/abi/abi.h"
@@ -58,6 +59,8 @@ void local_access_begin(struct local_access *access)
         access->status = &access->own_status;
     call_check_buffers(call, call);
     call_forward(call);
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_before_call(call);
     if (access->file)
         files_before_access(access);
     if (level_is_full() && access->file && call->function->flags & FUNCTION_COLLECTIVE)
@@ -91,6 +94,8 @@ void local_access_end(struct local_access *access)
             matching_after_collective(call);
         if (access->file)
             files_after_access(access);
+        if (UNLIKELY(options.needs_general_flows))
+            inspection_after_call(call);
         request_launch(call);
     }
     call_end(call);
@@ -101,6 +106,8 @@ void split_collective_record_end(struct general *general)
     if (!general->file)
         return;
     general->file->split_function = NULL;
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_split_ends(general);
     files_end_access(general->file, &general->file->split_access);
     buffers_end_pending(&general->call, &general->file->split_buffers, RECEIVED_EVERYTHING);
 }

@@ -1,10 +1,10 @@
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
 #include "checks/reductions/reductions.h"
-#include "checks/verify/verify.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
+#include "interpose/flows/inspection.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
 #include "interpose/messages/waiting.h"
@@ -77,6 +77,8 @@ NOINLINE void rma_access_begin(struct rma_access *access)
         return;
     check_access(access);
     call_forward(call);
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_before_call(call);
     if (LIKELY(access->window))
         rma_before_access(access);
 }
@@ -88,8 +90,8 @@ NOINLINE void rma_access_end(struct rma_access *access)
         request_record(call);
         if (LIKELY(access->window))
             rma_after_access(access);
-        if (UNLIKELY(options.verify))
-            verify_after_access(access);
+        if (UNLIKELY(options.needs_general_flows))
+            inspection_after_call(call);
         request_launch(call);
     }
     call_end(call);
@@ -126,8 +128,8 @@ static ALWAYS_INLINE void begin_sync(struct window_sync *sync, bool may_be_plain
     if (UNLIKELY(!sync->window))
         return;
     step(sync);
-    if (UNLIKELY(options.verify))
-        verify_before_sync(sync);
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_before_sync(sync);
     if (level_is_full())
         matching_before_window_sync(sync);
 }
@@ -137,8 +139,8 @@ static ALWAYS_INLINE void end_sync(struct window_sync *sync, sync_step *step)
     if (LIKELY(sync->window)) {
         if (call_succeeded(&sync->call))
             step(sync);
-        if (UNLIKELY(options.verify))
-            verify_after_sync(sync);
+        if (UNLIKELY(options.needs_general_flows))
+            inspection_after_sync(sync);
     }
     call_end(&sync->call);
 }

@@ -5,6 +5,7 @@
 #include "interpose/errors/errors.h"
 #include "interpose/files/files.h"
 #include "interpose/flows/flows.h"
+#include "interpose/flows/inspection.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
 #include "interpose/windows/windows.h"
@@ -54,6 +55,8 @@ static void record(struct general *general)
         creation_record(general);
         if (general_steps[call->function->id].record)
             general_steps[call->function->id].record(general);
+        if (UNLIKELY(options.needs_general_flows))
+            inspection_after_general(general);
     }
     request_record(call);
     if (level_is_full())

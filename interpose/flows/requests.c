@@ -1,8 +1,8 @@
 #include "interpose/flows/requests.h"
 
-#include "checks/verify/verify.h"
 #include "interpose/files/files.h"
 #include "interpose/flows/buffers.h"
+#include "interpose/flows/inspection.h"
 #include "interpose/messages/matching.h"
 #include "interpose/windows/windows.h"
 #include "state/abi/abi.h"
@@ -42,6 +42,8 @@ static NOINLINE void finish_any_kind(struct call *call, struct request *request,
     /* MPICH leaves the count out of the status of the other transfers. */
     bool is_counted = descriptor == DESCRIPTOR_LOCAL_ACCESS ||
                       (request->only_receives && !transfer->is_partitioned);
+    bool is_gone =
+        UNLIKELY(options.needs_general_flows) && pending_buffers_are_gone(request->pending_buffers);
     buffers_end_pending(call, &request->pending_buffers,
                         is_counted ? bytes_received(call, request, status) : RECEIVED_EVERYTHING);
     if (level_is_full())
@@ -52,8 +54,8 @@ static NOINLINE void finish_any_kind(struct call *call, struct request *request,
     if (descriptor == DESCRIPTOR_LOCAL_ACCESS)
         files_end_access(request->descriptor->local_access.file,
                          &request->descriptor->local_access.pending);
-    if (UNLIKELY(options.verify))
-        verify_request_completed(call, request, status);
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_request_completed(call, request, status, is_gone);
     if (UNLIKELY(duplicates_communicator(request->call)))
         note_duplication(request, false);
 }

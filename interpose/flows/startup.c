@@ -1,5 +1,6 @@
 /* The steps of the calls that start MPI, named in the tables. */
 #include "checks/deadlock/deadlock.h"
+#include "checks/nan/nan.h"
 #include "checks/verify/verify.h"
 #include "checks/watch/watcher.h"
 #include "generated/steps.h"
@@ -52,6 +53,7 @@ void startup_record_init(struct general *general)
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF), false);
     if (options.verify && !lifecycle.has_used_sessions)
         verify_start();
+    nan_start();
     if (level_is_full())
         matching_start(&general->call);
 }
@@ -89,6 +91,7 @@ void startup_record_session(struct general *general)
         signals_watch();
         if (options.verify)
             verify_start();
+        nan_start();
     }
     if (level_is_full())
         matching_after_session();

@@ -1,10 +1,10 @@
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
-#include "checks/verify/verify.h"
 #include "interpose/allocator/memory_calls.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
+#include "interpose/flows/inspection.h"
 #include "interpose/flows/requests.h"
 #include "interpose/messages/matching.h"
 #include "interpose/messages/waiting.h"
@@ -70,8 +70,8 @@ void transfer_check(struct transfer *transfer)
     if (!(call->function->flags & FUNCTION_PERSISTENT))
         call_check_buffers(call, call);
     call_forward(call);
-    if (UNLIKELY(options.verify))
-        verify_before_call(call);
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_before_call(call);
     if (level_is_full())
         matching_before_transfer(transfer);
 }
@@ -113,8 +113,8 @@ void transfer_end(struct transfer *transfer)
         matching_after_transfer(transfer);
     if (transfer->receive.access != ACCESS_NONE && call_is_blocking(call) && call_succeeded(call))
         buffers_note_received(call, abi_status_bytes(transfer->status));
-    if (UNLIKELY(options.verify))
-        verify_after_call(call);
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_after_call(call);
     if (call_succeeded(call)) {
         arguments_record_transfer(transfer);
         memory_unpaint_status(transfer->status);

@@ -1,9 +1,9 @@
 #include "interpose/objects/lifetime.h"
 
 #include "base/options.h"
-#include "checks/verify/verify.h"
 #include "interpose/files/files.h"
 #include "interpose/flows/buffers.h"
+#include "interpose/flows/inspection.h"
 #include "interpose/messages/matching.h"
 #include "interpose/windows/windows.h"
 #include "state/objects/registry.h"
@@ -28,8 +28,8 @@ static NOINLINE void dispose(struct object *object)
     if (options.level == LEVEL_FULL)
         matching_object_destroyed(object);
     rma_object_destroyed(object);
-    if (UNLIKELY(options.verify))
-        verify_object_destroyed(object);
+    if (UNLIKELY(options.needs_general_flows))
+        inspection_object_destroyed(object);
     if (object->kind == OBJECT_REQUEST) {
         struct request *request = (struct request *)object;
         buffers_abandon(&request->pending_buffers);

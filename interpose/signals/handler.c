@@ -3,6 +3,7 @@
 #include "checks/crash/safe_steps.h"
 #include "interpose/signals/signals.h"
 #include "report/flight/file.h"
+#include "report/record/writer.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -73,7 +74,8 @@ static void pass_on(const struct disposition *disposition, const struct passed_s
 
 void signals_handle(int number, siginfo_t *info, void *context)
 {
-    if (number == SIGBUS && signal_is_from_kernel(info) && flight_take_fault(info->si_addr))
+    if (number == SIGBUS && signal_is_from_kernel(info) &&
+        (flight_take_fault(info->si_addr) || record_take_fault(info->si_addr)))
         return;
     if (safe_steps_take_signal(info))
         return;

@@ -12,9 +12,9 @@ struct communicator {
     int source_count, destination_count;
     int *sources, *destinations; /* neighbours in the order of their blocks; may be MPI_PROC_NULL */
     _Atomic(struct thread *) thread_in_collective;
-    struct flight_communicator *flight; /* its row in the flight recorder, or NULL */
-    uint64_t recorded_id;               /* the same in each run; see interpose/record/ */
-    struct peer_group *peers;           /* see state/transport/ */
+    struct flight_communicator *flight;       /* its row in the flight recorder, or NULL */
+    struct recorded_object *_Atomic recorded; /* see interpose/record/ */
+    struct peer_group *peers;                 /* see state/transport/ */
 };
 
 /* The number of MPI_Comm_idup calls under way. While there is one, making a window or a

@@ -12,8 +12,8 @@ struct file {
     const struct function *split_function;
     const struct stack *split_started_at;
     struct file_access *split_access;
-    struct peer_group *peers; /* see state/transport/ */
-    uint64_t opened_by;       /* the id of the communicator's peers, or 0 */
-    uint64_t recorded_id;     /* see interpose/record/ */
-    struct open_file *open;   /* see state/files/; NULL if it is not checked across ranks */
+    struct peer_group *peers;                 /* see state/transport/ */
+    uint64_t opened_by;                       /* the id of the communicator's peers, or 0 */
+    struct recorded_object *_Atomic recorded; /* see interpose/record/ */
+    struct open_file *open; /* see state/files/; NULL if it is not checked across ranks */
 };

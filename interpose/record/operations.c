@@ -1,0 +1,229 @@
+#include "interpose/record/operations.h"
+
+#include "base/hashing.h"
+#include "interpose/record/objects.h"
+#include "report/record/writer.h"
+#include "state/datatype/payload.h"
+#include "state/thread.h"
+
+#include <float.h>
+#include <sys/param.h>
+
+enum { HASH_BITS = 48, WIDE_REAL_BYTES = 16, X87_VALUE_BYTES = 10 };
+
+struct digest {
+    int64_t bytes, flags;
+    uint64_t hash;
+};
+
+/* Of the reals of 16 bytes, only MPI_REAL16 and MPI_COMPLEX32 surely have no padding. */
+static bool add_values(const struct run *run, void *context)
+{
+    struct digest *digest = context;
+    const struct basic_type *basic = run->basic;
+    bool is_padded = LDBL_MANT_DIG == 64 && datatype_of_basic(basic)->has_wide_reals &&
+                     !basic_is_quadruple(basic);
+    int64_t step = is_padded ? WIDE_REAL_BYTES : basic->size;
+    for (int64_t offset = 0; offset + step <= run->bytes; offset += step)
+        digest->hash = XXH3_64bits_withSeed(run->address + offset,
+                                            is_padded ? X87_VALUE_BYTES : step, digest->hash);
+    return true;
+}
+
+static void add_buffer(struct digest *digest, const struct buffer *buffer, int64_t limit)
+{
+    for (int index = 0, count = buffer_region_count(buffer); index < count; index++) {
+        struct region region = buffer_region(buffer, index);
+        int64_t bytes = region.count > 0 ? MIN(region_bytes(region), limit) : 0;
+        if (bytes <= 0)
+            continue;
+        if (region.type->has_wide_reals)
+            region_walk_basics(region, bytes, add_values, digest);
+        else
+            digest->hash = hash_pair(digest->hash, region_checksum(region, bytes));
+        if (region.type->is_untyped || (region.type->basic && region.type->basic->size == 1))
+            digest->flags |= RECORDED_UNTYPED;
+        digest->bytes += bytes;
+        limit -= bytes;
+    }
+}
+
+static int64_t site_of(struct call *call)
+{
+    return record_site(call->function->name, call_stack(call));
+}
+
+/* Writes `entry`, with the data that `described` reads if `gives_data`. */
+static int64_t write_start(struct call *call, struct call *described, struct record_entry *entry,
+                           bool gives_data)
+{
+    struct digest digest = {.flags =
+                                gives_data && !call_is_readable(described) ? RECORDED_UNREAD : 0};
+    for (int index = 0;
+         gives_data && call_is_readable(described) && index < described->buffer_count; index++)
+        if (buffer_is_given(described->buffers[index]))
+            add_buffer(&digest, described->buffers[index], WALK_EVERYTHING);
+    entry->kind = RECORD_START;
+    entry->thread = call->thread->number;
+    entry->start.site = site_of(call);
+    entry->start.bytes = digest.bytes;
+    entry->start.hash = (int64_t)(digest.hash >> (64 - HASH_BITS));
+    entry->start.flags |= digest.flags;
+    return record_write(entry);
+}
+
+/* Partitioned messages match only each other. */
+static struct record_entry message_entry(const struct transfer *transfer,
+                                         enum record_operation operation, int peer, int tag)
+{
+    const struct recorded_object *object =
+        recorded_object_of((struct object *)transfer->call.communicator);
+    bool is_wild = operation != RECORDED_SEND && (peer == MPI_ANY_SOURCE || tag == MPI_ANY_TAG);
+    return (struct record_entry){
+        .start = {.operation = operation,
+                  .object = (int64_t)object->id ^ (transfer->is_partitioned ? 2 : 0),
+                  .peer = recorded_peer(object, peer),
+                  .tag = tag == MPI_ANY_TAG ? RECORDED_ANY : tag,
+                  .flags = is_wild ? RECORDED_WILDCARD : 0}};
+}
+
+static int64_t start_transfer(struct call *call, struct transfer *transfer)
+{
+    int64_t start = 0;
+    if (transfer->send.access != ACCESS_NONE) {
+        struct record_entry entry =
+            message_entry(transfer, RECORDED_SEND, transfer->destination, transfer->send_tag);
+        entry.start.flags |= transfer->send_mode == SEND_SYNCHRONOUS ? RECORDED_SYNCHRONOUS : 0;
+        start = write_start(call, &transfer->call, &entry, true);
+    }
+    if (transfer->receive.access != ACCESS_NONE) {
+        struct record_entry entry =
+            message_entry(transfer, RECORDED_RECEIVE, transfer->source, transfer->receive_tag);
+        start = write_start(call, &transfer->call, &entry, false);
+    }
+    return start;
+}
+
+static int64_t operation_code(const struct object *operation)
+{
+    return operation && operation->name ? (int64_t)(hash_text(0, operation->name) >> 54) : 0;
+}
+
+static int64_t start_collective(struct call *call, struct collective *collective)
+{
+    const struct recorded_object *object =
+        recorded_object_of((struct object *)collective->call.communicator);
+    int64_t root = !collective->has_root          ? 0
+                   : collective->root == MPI_ROOT ? 1
+                   : collective->root < 0         ? 2
+                                                  : 3 + (int64_t)collective->root;
+    bool is_own = collective->operation && !collective->operation->name;
+    return write_start(call, &collective->call,
+                       &(struct record_entry){
+                           .start = {.operation = RECORDED_COLLECTIVE,
+                                     .object = (int64_t)object->id,
+                                     .peer = object->size,
+                                     .tag = collective->kind |
+                                            operation_code(collective->operation) << 4 | root << 14,
+                                     .flags = is_own ? RECORDED_OWN_OPERATION : 0}},
+                       true);
+}
+
+static int64_t start_window_access(struct call *call, struct rma_access *access)
+{
+    const struct recorded_object *object = recorded_object_of((struct object *)access->window);
+    bool is_atomic = access->kind >= RMA_GET_ACCUMULATE;
+    return write_start(call, call,
+                       &(struct record_entry){
+                           .start = {.operation = RECORDED_WINDOW_ACCESS,
+                                     .object = (int64_t)object->id,
+                                     .peer = recorded_peer(object, access->target_rank),
+                                     .tag = access->kind | operation_code(access->operation) << 4,
+                                     .flags = is_atomic ? RECORDED_BY_CHANCE : 0}},
+                       true);
+}
+
+static int64_t start_file_access(struct call *call, struct local_access *access)
+{
+    struct recorded_object *object = recorded_object_of((struct object *)access->file);
+    int64_t start = write_start(call, call,
+                                &(struct record_entry){.start = {.operation = RECORDED_FILE_ACCESS,
+                                                                 .object = (int64_t)object->id,
+                                                                 .tag = access->kind}},
+                                true);
+    if (access->is_split_begin)
+        object->split_start = start;
+    return start;
+}
+
+int64_t recording_start(struct call *call, struct call *described)
+{
+    switch (described->function->descriptor) {
+    case DESCRIPTOR_TRANSFER:
+        return start_transfer(call, (struct transfer *)described);
+    case DESCRIPTOR_COLLECTIVE:
+        return described->communicator ? start_collective(call, (struct collective *)described) : 0;
+    case DESCRIPTOR_RMA_ACCESS:
+        return ((struct rma_access *)call)->target.access != ACCESS_NONE
+                   ? start_window_access(call, (struct rma_access *)call)
+                   : 0;
+    case DESCRIPTOR_LOCAL_ACCESS:
+        return ((struct local_access *)call)->file
+                   ? start_file_access(call, (struct local_access *)call)
+                   : 0;
+    default:
+        return 0;
+    }
+}
+
+static bool depends_on_timing(const struct call *call)
+{
+    const struct completion *completion = (const struct completion *)call;
+    return call->function->descriptor == DESCRIPTOR_COMPLETION &&
+           (completion->kind != COMPLETION_WAIT || completion->scope >= SCOPE_ANY);
+}
+
+void recording_result(struct call *call, int64_t start, const struct arrival *arrival)
+{
+    struct digest digest = {.flags = (depends_on_timing(call) ? RECORDED_BY_CHANCE : 0) |
+                                     (arrival->is_cancelled ? RECORDED_CANCELLED : 0) |
+                                     (arrival->has_failed ? RECORDED_FAILED : 0)};
+    if (!start || (arrival->is_of_send && !digest.flags))
+        return;
+    if (arrival->is_unknown)
+        digest.flags |= RECORDED_UNREAD;
+    else if (arrival->buffer)
+        add_buffer(&digest, arrival->buffer, arrival->bytes);
+    struct record_entry entry = {RECORD_RESULT, call->thread->number,
+                                 .result = {.site = site_of(call),
+                                            .starts_back = start,
+                                            .bytes = digest.bytes,
+                                            .hash = (int64_t)(digest.hash >> (64 - HASH_BITS)),
+                                            .flags = digest.flags}};
+    if (arrival->communicator) {
+        entry.result.peer =
+            recorded_peer(recorded_object_of(&arrival->communicator->object), arrival->source);
+        entry.result.tag = arrival->tag == MPI_ANY_TAG ? RECORDED_ANY : arrival->tag;
+    }
+    record_write(&entry);
+}
+
+void recording_probe(struct transfer *transfer)
+{
+    struct record_entry entry =
+        message_entry(transfer, RECORDED_PROBE, transfer->source, transfer->receive_tag);
+    entry.start.flags |= transfer->flag ? RECORDED_BY_CHANCE : 0;
+    if (entry.start.flags && transfer->source != MPI_PROC_NULL)
+        write_start(&transfer->call, NULL, &entry, false);
+}
+
+int64_t recording_fence(struct window_sync *sync)
+{
+    enum { KIND_OF_FENCE = 15 };
+    const struct recorded_object *object = recorded_object_of(&sync->window->object);
+    struct record_entry entry = {.start = {.operation = RECORDED_COLLECTIVE,
+                                           .object = (int64_t)object->id,
+                                           .peer = object->size,
+                                           .tag = KIND_OF_FENCE}};
+    return write_start(&sync->call, NULL, &entry, false);
+}

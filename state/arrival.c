@@ -1,0 +1,64 @@
+#include "state/arrival.h"
+
+#include "state/abi/abi.h"
+#include "state/objects/request.h"
+
+static void describe_message(struct arrival *arrival, const struct transfer *transfer,
+                             const MPI_Status *status)
+{
+    int is_cancelled = 0;
+    const struct request *request = transfer->call.request;
+    if (status && request && request->cancel_requested)
+        PMPI_Test_cancelled(status, &is_cancelled);
+    arrival->is_cancelled = is_cancelled;
+    arrival->is_of_send = transfer->receive.access == ACCESS_NONE;
+    if (arrival->is_of_send || is_cancelled)
+        return;
+    /* MPICH leaves the status of the other transfers empty. */
+    bool has_status = status && !transfer->is_partitioned && (!request || request->only_receives);
+    arrival->buffer = &transfer->receive;
+    arrival->communicator = transfer->call.communicator;
+    arrival->source = has_status ? status->MPI_SOURCE : transfer->source;
+    arrival->tag = has_status ? status->MPI_TAG : transfer->receive_tag;
+    arrival->is_unknown = !has_status && !transfer->is_partitioned;
+    if (has_status)
+        arrival->bytes = abi_status_bytes(status);
+}
+
+struct arrival arrival_of(const struct call *described, const MPI_Status *status, bool has_failed,
+                          bool is_gone)
+{
+    struct arrival arrival = {.bytes = WALK_EVERYTHING, .has_failed = has_failed};
+    const struct collective *collective = (const struct collective *)described;
+    const struct rma_access *rma = (const struct rma_access *)described;
+    const struct local_access *local = (const struct local_access *)described;
+    switch (described->function->descriptor) {
+    case DESCRIPTOR_TRANSFER:
+        describe_message(&arrival, (const struct transfer *)described, status);
+        break;
+    case DESCRIPTOR_COLLECTIVE:
+        /* What MPI_Exscan leaves on rank 0 is undefined. */
+        if (described->communicator &&
+            (collective->kind != COLLECTIVE_EXSCAN || described->communicator->rank > 0))
+            arrival.buffer = &collective->receive;
+        break;
+    case DESCRIPTOR_RMA_ACCESS:
+        arrival.buffer = rma->kind == RMA_GET ? &rma->origin : &rma->result;
+        break;
+    case DESCRIPTOR_LOCAL_ACCESS:
+        arrival.buffer = &local->data;
+        arrival.is_of_send = local->data.access == ACCESS_READ;
+        if (status && !arrival.is_of_send)
+            arrival.bytes = abi_status_bytes(status);
+        break;
+    default:
+        break;
+    }
+    if (!arrival.buffer || arrival.buffer->access != ACCESS_WRITE) {
+        arrival.buffer = NULL;
+    } else if (has_failed || is_gone || !call_is_readable(described)) {
+        arrival.buffer = NULL;
+        arrival.is_unknown = true;
+    }
+    return arrival;
+}
