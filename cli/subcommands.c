@@ -21,6 +21,14 @@ const struct subcommand subcommands[] = {
      "  mpiguard status logs --json=status.json\n\n"
      "`mpiguard explain hang` says how to read it.",
      "125 if there is no such job; else 0.", .option_names = "json"},
+    {"diff", diff_main, "DIR DIR", "name the first difference between two recorded runs",
+     "Compares what each call sent and got in two runs that --record has kept. It\n"
+     "names the first difference, and says whether the program computed other data,\n"
+     "messages arrived in another order, or the library gave another result.\n\n"
+     "  mpiguard --record=here mpirun -n 4 ./app\n"
+     "  mpiguard diff here there",
+     .status = "0 if the runs are alike; 1 if they differ; 125 if they cannot be\n"
+               "compared."},
     {"explain", explain_main, "[RULE...]", "describe a rule, or list them all",
      "Prints a rule's page of the manual: what it flags, a wrong and a right example,\n"
      "and its limits. Without a rule, it lists them all with their severities.\n\n"

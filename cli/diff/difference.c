@@ -1,0 +1,197 @@
+/* Whatever follows from a difference has a later time. So the earliest one has equal inputs: other
+ * data from a rank was computed there, and another result of a call was made by the library. */
+#include "cli/diff/difference.h"
+
+#include "cli/diff/pairing.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* How often a line must have sent the same data after a change of order, before such a change is no
+ * longer blamed. A sum in another order is often the same by luck, and wildcards are its usual way.
+ */
+enum { HARMLESS_WILDCARD_ROUNDS = 3, HARMLESS_COMPLETION_ROUNDS = 1 };
+
+struct search {
+    const struct rank *ranks[2];
+    struct verdict *verdict;
+};
+
+static void offer(struct difference *earliest, struct difference difference)
+{
+    if (!earliest->kind || difference.time < earliest->time)
+        *earliest = difference;
+}
+
+/* `one` is of run `side`. */
+static struct difference difference_of(enum difference_kind kind, const struct rank *rank, int side,
+                                       const struct operation *one, const struct operation *other,
+                                       uint32_t time)
+{
+    return (struct difference){kind, rank->number, time, {side ? other : one, side ? one : other}};
+}
+
+static struct difference reordering_of(const struct rank *rank, int side,
+                                       const struct operation *operation)
+{
+    return difference_of(operation_is_wildcard(rank, operation) ? DIFFERENCE_WILDCARD
+                                                                : DIFFERENCE_COMPLETION,
+                         rank, side, operation, operation->rival, operation->result.time);
+}
+
+static bool data_differs(const struct step *one, const struct step *other)
+{
+    return !((one->flags | other->flags) & RECORDED_UNREAD) &&
+           (one->bytes != other->bytes || one->hash != other->hash);
+}
+
+/* The next start, or result that depends on timing. NULL at the end. */
+static const struct event *next_in_program(const struct rank *rank, size_t *position)
+{
+    while (*position < rank->events.count) {
+        const struct event *event = &rank->events.items[(*position)++];
+        const struct operation *operation = event_operation(rank, *event);
+        if (!event->is_result || operation->is_reordered ||
+            operation->result.flags & (RECORDED_BY_CHANCE | RECORDED_CANCELLED))
+            return event;
+    }
+    return NULL;
+}
+
+/* Until timing first has a say, a rank with one thread starts the same operations in one order. */
+static void compare_programs(const struct search *search)
+{
+    const struct rank *const *ranks = search->ranks;
+    size_t positions[2] = {0};
+    for (const struct event *first, *second; !ranks[0]->has_threads && !ranks[1]->has_threads &&
+                                             (first = next_in_program(ranks[0], &positions[0])) &&
+                                             (second = next_in_program(ranks[1], &positions[1]));) {
+        const struct operation *one = event_operation(ranks[0], *first);
+        const struct operation *other = event_operation(ranks[1], *second);
+        bool is_alike = one->kind == other->kind && one->object == other->object &&
+                        one->peer == other->peer && one->tag == other->tag;
+        if (first->is_result || second->is_result) {
+            if (first->is_result != second->is_result || first->operation != second->operation ||
+                one->is_reordered)
+                return;
+        } else if (!is_alike) {
+            if (one->kind != RECORDED_PROBE && other->kind != RECORDED_PROBE && !one->probe &&
+                !other->probe)
+                offer(&search->verdict->first,
+                      difference_of(DIFFERENCE_CALLS, ranks[0], 0, one, other,
+                                    MIN(one->start.time, other->start.time)));
+            return;
+        }
+    }
+}
+
+static bool is_unpaired(const struct operation *operation)
+{
+    return !operation->partner && operation_takes_place(operation);
+}
+
+static const struct operation *first_unpaired(const struct rank *rank)
+{
+    VECTOR_EACH (operation, &rank->operations)
+        if (is_unpaired(operation))
+            return operation;
+    return NULL;
+}
+
+static void compare_partners(const struct search *search, int side, const struct operation *one)
+{
+    const struct operation *other = one->partner;
+    const struct rank *rank = search->ranks[side];
+    struct difference *first = &search->verdict->first;
+    if (one->kind == RECORDED_COLLECTIVE && one->tag != other->tag)
+        offer(first, difference_of(DIFFERENCE_CALLS, rank, side, one, other, one->start.time));
+    else if (data_differs(&one->start, &other->start))
+        offer(first, difference_of(DIFFERENCE_DATA, rank, side, one, other, one->start.time));
+    if (!one->has_result)
+        return;
+    bool has_failed = one->result.flags & RECORDED_FAILED;
+    if (other->has_result ? data_differs(&one->result, &other->result) ||
+                                (has_failed && !(other->result.flags & RECORDED_FAILED))
+                          : has_failed && search->ranks[!side]->state == RECORD_FINISHED)
+        offer(first, difference_of(DIFFERENCE_RESULT, rank, side, one, other, one->result.time));
+    else if (!other->has_result && one->kind != RECORDED_SEND &&
+             search->ranks[!side]->state == RECORD_INTERRUPTED)
+        offer(first, difference_of(DIFFERENCE_END, rank, side, one, other, one->result.time));
+}
+
+static void compare_side(const struct search *search, int side)
+{
+    const struct rank *rank = search->ranks[side], *twin = search->ranks[!side];
+    struct verdict *verdict = search->verdict;
+    const struct operation *instead = first_unpaired(twin);
+    enum difference_kind lack =
+        instead || twin->state == RECORD_FINISHED ? DIFFERENCE_CALLS : DIFFERENCE_END;
+    VECTOR_EACH (operation, &rank->operations) {
+        /* A message that only one run has is first missed at its sender. */
+        bool is_received = operation->kind == RECORDED_RECEIVE && operation->has_result;
+        if (operation->partner)
+            compare_partners(search, side, operation);
+        else if (is_unpaired(operation))
+            offer(&verdict->first,
+                  difference_of(lack, rank, side, operation, instead,
+                                is_received ? operation->result.time : operation->start.time));
+        if (operation->is_reordered && side == 0)
+            offer(operation_is_wildcard(rank, operation) ? &verdict->wildcard
+                                                         : &verdict->completion,
+                  reordering_of(rank, side, operation));
+    }
+    if (rank->state == RECORD_FINISHED && twin->state == RECORD_INTERRUPTED)
+        offer(&verdict->first, difference_of(DIFFERENCE_END, rank, side, NULL, NULL, UINT32_MAX));
+}
+
+/* Looks at the rank's changes of order since the operation's line last did the same in both runs.
+ */
+static struct difference find_cause(const struct rank *rank, int side,
+                                    const struct operation *differing)
+{
+    const char *site = rank_site(rank, differing->start.site);
+    struct difference recent[2] = {0}; /* a wildcard, and a completion */
+    unsigned harmless[2] = {0};
+    /* A receive that was posted early differs only in its result. */
+    uint32_t end = differing->kind == RECORDED_RECEIVE && differing->has_result
+                       ? differing->result.position + 1
+                       : differing->start.position;
+    for (uint32_t position = 0; position < end; position++) {
+        struct event event = rank->events.items[position];
+        const struct operation *operation = event_operation(rank, event);
+        if (event.is_result && operation->is_reordered) {
+            offer(&recent[!operation_is_wildcard(rank, operation)],
+                  reordering_of(rank, side, operation));
+        } else if (!event.is_result && operation != differing && operation->partner &&
+                   operation->kind == differing->kind && operation->peer == differing->peer &&
+                   strcmp(rank_site(rank, operation->start.site), site) == 0) {
+            for (int index = 0; index < 2; index++) {
+                harmless[index] += recent[index].kind != DIFFERENCE_NONE;
+                recent[index].kind = DIFFERENCE_NONE;
+            }
+        }
+    }
+    /* Which calls follow a message is the very thing that order decides. */
+    bool is_same_call = differing->partner;
+    if (recent[0].kind && (!is_same_call || harmless[0] < HARMLESS_WILDCARD_ROUNDS))
+        return recent[0];
+    return !is_same_call || harmless[1] < HARMLESS_COMPLETION_ROUNDS ? recent[1]
+                                                                     : (struct difference){0};
+}
+
+struct verdict runs_compare(const struct run runs[2])
+{
+    struct verdict verdict = {0};
+    RUN_EACH_RANK(rank, &runs[0])
+    {
+        struct search search = {{rank, &runs[1].ranks[rank->number]}, &verdict};
+        compare_programs(&search);
+        compare_side(&search, 0);
+        compare_side(&search, 1);
+    }
+    const struct difference *first = &verdict.first;
+    int side = !first->operations[0];
+    if (first->kind == DIFFERENCE_DATA || first->kind == DIFFERENCE_CALLS)
+        verdict.cause = find_cause(&runs[side].ranks[first->rank], side, first->operations[side]);
+    return verdict;
+}

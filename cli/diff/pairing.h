@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/diff/run.h"
+
+/* Sets each operation's `partner`, `rival` and `is_reordered`. The runs have the same size. */
+void runs_pair(struct run runs[2]);
+
+static inline bool operation_is_wildcard(const struct rank *rank, const struct operation *operation)
+{
+    return operation->kind == RECORDED_RECEIVE &&
+           operation_chooser(rank, operation)->start.flags & RECORDED_WILDCARD;
+}
