@@ -29,8 +29,7 @@ uint64_t paint_pair;
 static size_t page_bytes;
 static _Atomic size_t site_spending[1 << SITE_BITS];
 
-/* Padding that is sent as bytes holds paint, which must not differ between runs that are compared.
- */
+/* Padding that is sent as bytes holds paint, which must not differ between recorded runs. */
 static uint64_t paint_key(void)
 {
     const char *settings = getenv("MPIGUARD_OPTIONS");

@@ -21,7 +21,7 @@ static void use_window(double value, bool puts)
 {
     double *cell, sum;
     MPI_Win window;
-    MPI_Win_allocate(sizeof *cell, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
+    MPI_Win_allocate(64, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
     *cell = puts ? 0 : value;
     MPI_Win_fence(0, window);
     if (rank == 1 && puts)
