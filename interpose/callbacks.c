@@ -39,7 +39,7 @@ static long run_as_program(PARAMETERS, callback_function *callback)
     struct thread *thread = this_thread;
     struct call *call = thread->current, *suspended = thread->suspended;
     if (call)
-        threads_before_callback(call);
+        threads_leave(call);
     uint64_t open_call = thread->flight->open_call;
     recorder_set_open_call(thread, 0);
     POKE(thread->current, NULL);

@@ -11,10 +11,12 @@ struct thread {
     atomic_bool is_inside_mpi; /* so MPI calls are the library's or ours; false in a callback */
     struct call *suspended;    /* the call whose callback is running; `current` is NULL meanwhile */
     atomic_bool has_ended;
-    atomic_uint number; /* from 1, in the order of their first calls */
+    atomic_bool is_exempt; /* its calls need no check against other threads: see threads_enter */
+    atomic_uint number;    /* from 1, in the order of their first calls */
     pthread_t id;
     _Atomic uint64_t call_count;
-    struct flight_thread *flight; /* its last calls: see state/recorder.h */
+    struct flight_thread *flight;   /* its last calls: see state/recorder.h */
+    struct thread_call *noted_call; /* of `current`, or NULL: see pending/recent_uses.h */
     struct thread *next;
     struct request_arrays *request_arrays;
     struct scratch *spare_scratch; /* left by its last call on several requests */

@@ -11,6 +11,7 @@
 #include "state/objects/registry.h"
 #include "state/thread.h"
 #include "symbols/exceptions.h"
+#include "symbols/place.h"
 #include "symbols/python.h"
 
 static const char *advice_for_late(const char *name)
@@ -33,7 +34,12 @@ static COLD void report_untimely(struct call *call)
         is_late ? RULE_USE_AFTER_FINALIZE : RULE_USE_BEFORE_INIT, name, call_stack(call));
     if (!finding)
         return;
-    if (!is_late)
+    if (lifecycle.phase == WORLD_STARTING) {
+        finding_message(finding, "%s is called while another thread is still in %s", name,
+                        lifecycle.init_function->name);
+        finding_related(finding, "started here", THIS_RANK, lifecycle.started_at);
+        finding_help(finding, "let the other threads wait until MPI has started");
+    } else if (!is_late)
         finding_message(finding, "%s is called before MPI_Init", name);
     else if (lifecycle.phase == WORLD_FINALIZED)
         finding_message(finding, "%s is called after MPI_Finalize", name);
@@ -56,14 +62,22 @@ static void note_exception(const struct call *call)
         complain("note: rank %d calls MPI_Finalize %s", lifecycle.world_rank, text);
 }
 
+/* Until MPI_Init returns, callers may be threads of the library or of a tool below us. */
+static bool is_programs_thread(const struct call *call)
+{
+    const struct stack *start = lifecycle.started_at;
+    return call->thread != lifecycle.main_thread && start && start->depth > 0 &&
+           strcmp(place_of_frame(call->return_address).path,
+                  place_of_frame(start->frames[0]).path) == 0;
+}
+
 void lifecycle_check_idle_call(struct call *call)
 {
     unsigned flags = call->function->flags;
     if (flags & FUNCTION_ANY_TIME ||
         (flags & FUNCTION_ANY_TIME_WITH_SESSIONS && loaded_library.has_sessions))
         return;
-    /* Until MPI_Init returns, callers may be threads of the library or of a tool below us. */
-    if (lifecycle.phase == WORLD_STARTING)
+    if (lifecycle.phase == WORLD_STARTING && !is_programs_thread(call))
         call->is_untimely = call->is_unsound = true;
     else
         report_untimely(call);

@@ -8,6 +8,7 @@
 #include "state/memory/allocations.h"
 #include "state/memory/sites.h"
 #include "state/memory/thread_cache.h"
+#include "state/pending/recent_uses.h"
 #include "state/thread.h"
 
 #include <dlfcn.h>
@@ -72,6 +73,7 @@ static bool check_in_use(const struct release *release, heap_site allocated_at)
     uintptr_t low = release->start, high = low + release->size;
     struct pending_buffer unreported = {.function = NULL};
     bool is_in_use = false;
+    recent_forget(low, high);
     PENDING_EACH (pending, USAGES_ALL, low, high) {
         if (!region_intersects_range(pending->region, low, high, NULL))
             continue;

@@ -2,15 +2,12 @@
 #include "checks/threads/threads.h"
 
 #include "checks/report.h"
+#include "checks/threads/sharing.h"
 #include "generated/steps.h"
 
 #include <string.h>
-#include <time.h>
 
 _Thread_local unsigned threads_unprompted_callbacks;
-
-/* Under MPI_THREAD_SERIALIZED: the thread that is in a call. */
-static _Atomic(struct thread *) thread_inside;
 
 /* `asked` is capped at `provided`. */
 struct thread_levels {
@@ -131,29 +128,42 @@ static bool is_always_thread_safe(const struct function *function)
            (function->flags & FUNCTION_ANY_TIME_WITH_SESSIONS && loaded_library.has_sessions);
 }
 
-struct finding *level_begin_overlap(struct call *call, enum rule rule, const struct thread *other)
+/* MPI_Wtime and its like touch nothing that another call does. */
+bool level_restricts(const struct function *function)
 {
-    struct past_call theirs = thread_last_call(other);
-    struct finding *finding = call_finding(call, rule);
-    if (finding) {
-        finding_detail(finding, "thread %u calls %s while thread %u is in %s", call->thread->number,
-                       call->function->name, other->number,
-                       theirs.function ? theirs.function->name : "its first call");
-        finding_related(finding, "the other thread's call", THIS_RANK,
-                        theirs.function ? stack_intern(&theirs.return_address, 1) : NULL);
-    }
-    return finding;
+    return !is_always_thread_safe(function) && !(function->flags & FUNCTION_NO_ERROR_CODE);
 }
 
-static COLD void report_overlap(struct call *call, enum rule rule, const struct thread *other)
+static COLD void report_turn(struct call *call, enum rule rule, const struct pair *pair)
 {
-    struct finding *finding = rule_enabled(rule) ? level_begin_overlap(call, rule, other) : NULL;
+    struct finding *finding = rule_enabled(rule) ? call_finding(call, rule) : NULL;
     if (!finding)
         return;
-    finding_message(finding, "%s is called during another thread's call, under %s",
-                    call->function->name, name_of_level(MPI_THREAD_SERIALIZED));
+    finding_message(finding, "%s %s called during another thread's call, under %s",
+                    call->function->name, pair_verb(pair), name_of_level(MPI_THREAD_SERIALIZED));
+    pair_describe(finding, pair);
     explain_level(finding, rule);
+    if (rule == RULE_THREAD_LEVEL)
+        finding_help(finding, "make the calls under one lock, or ask for MPI_THREAD_MULTIPLE");
     finding_emit(finding);
+}
+
+void level_check_turn(struct call *call)
+{
+    if (!level_restricts(call->function))
+        return;
+    struct thread_levels level = levels_in_force();
+    bool is_provided = level.provided == MPI_THREAD_SERIALIZED;
+    struct pair_search search = {.use.kind = USE_CALL};
+    struct pair pair;
+    if (!is_provided && level.asked != MPI_THREAD_SERIALIZED) {
+        pair_note(&search.use);
+        return;
+    }
+    search.against = USE_BIT(USE_CALL);
+    if (pair_find(&search, &pair) ||
+        (pair_with_unnoted_call(&pair) && level_restricts(pair.other.function)))
+        report_turn(call, is_provided ? RULE_THREAD_LEVEL : RULE_NONPORTABLE, &pair);
 }
 
 /* The call is not marked as having an error: whatever else is wrong with it has another cause. */
@@ -169,70 +179,50 @@ static COLD void report_other_thread(struct call *call, enum rule rule, int leve
     finding_emit(finding);
 }
 
+bool level_allows_threads(void)
+{
+    return levels_in_force().provided >= MPI_THREAD_SERIALIZED;
+}
+
+bool level_is_main(const struct thread *thread)
+{
+    return thread == (LIKELY(lifecycle.main_thread) ? lifecycle.main_thread : session.thread);
+}
+
 /* What goes beyond the provided level is an error; beyond only the requested one, nonportable. */
-void threads_enter(struct call *call)
+void level_check_thread(struct call *call)
 {
     struct thread_levels level = levels_in_force();
-    if (level.asked >= MPI_THREAD_MULTIPLE)
+    if (level.asked >= MPI_THREAD_SERIALIZED || is_always_thread_safe(call->function) ||
+        level_is_main(call->thread))
         return;
-    struct thread *thread = call->thread;
-    bool is_main =
-        thread == (LIKELY(lifecycle.main_thread) ? lifecycle.main_thread : session.thread);
-    bool takes_turns =
-        level.asked == MPI_THREAD_SERIALIZED || level.provided == MPI_THREAD_SERIALIZED;
-    if (LIKELY(is_main && !takes_turns) || is_always_thread_safe(call->function) ||
-        threads_unprompted_callbacks > 0)
-        return;
-    bool is_harmless = call->function->flags & FUNCTION_NO_ERROR_CODE;
-    if (!is_main && level.provided < MPI_THREAD_SERIALIZED)
-        report_other_thread(call, is_harmless ? RULE_NONPORTABLE : RULE_THREAD_LEVEL,
+    if (level.provided < MPI_THREAD_SERIALIZED)
+        report_other_thread(call,
+                            level_restricts(call->function) ? RULE_THREAD_LEVEL : RULE_NONPORTABLE,
                             level.provided);
-    else if (!is_main && level.asked < MPI_THREAD_SERIALIZED)
+    else
         report_other_thread(call, RULE_NONPORTABLE, level.asked);
-    if (!takes_turns || is_harmless)
-        return;
-    const struct thread *other = thread_mark(&thread_inside, thread);
-    if (UNLIKELY(other))
-        report_overlap(
-            call, level.provided == MPI_THREAD_SERIALIZED ? RULE_THREAD_LEVEL : RULE_NONPORTABLE,
-            other);
-}
-
-void threads_leave(struct call *call)
-{
-    thread_unmark(&thread_inside, call->thread);
-}
-
-/* A call that has only just begun is not in the history yet, so we look twice. */
-static bool is_in_unsafe_call(const struct thread *thread)
-{
-    uint64_t call_count = thread->call_count;
-    if (thread->has_ended || !thread->current || call_count == 0)
-        return false;
-    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    const struct function *function = thread_last_call(thread).function;
-    return function && thread->current && thread->call_count == call_count &&
-           !is_always_thread_safe(function) && !(function->flags & FUNCTION_NO_ERROR_CODE);
 }
 
 static void check_others_have_returned(struct call *call)
 {
-    for (const struct thread *other = thread_first(); other; other = other->next) {
-        if (other == call->thread || !is_in_unsafe_call(other))
-            continue;
-        struct finding *finding = level_begin_overlap(call, RULE_THREAD_LEVEL, other);
-        if (finding) {
-            finding_message(finding, "MPI_Finalize is called during another thread's call");
-            finding_help(finding, "let the other threads finish their MPI calls first");
-            finding_emit(finding);
-        }
+    struct pair pair;
+    if (!pair_find(&(struct pair_search){.use.kind = USE_CALL, .against = USE_BIT(USE_CALL)},
+                   &pair))
         return;
-    }
+    struct finding *finding = call_finding(call, RULE_THREAD_LEVEL);
+    if (!finding)
+        return;
+    finding_message(finding, "MPI_Finalize %s called during another thread's call",
+                    pair_verb(&pair));
+    pair_describe(finding, &pair);
+    finding_help(finding, "join the other threads first, or put a barrier of the threads between");
+    finding_emit(finding);
 }
 
 void threads_check_finalize(struct call *call)
 {
-    if (levels_in_force().provided < MPI_THREAD_SERIALIZED || call->has_error)
+    if (!level_allows_threads() || call->has_error)
         return;
     if (call->thread != lifecycle.main_thread) {
         struct phrase help =
@@ -243,7 +233,8 @@ void threads_check_finalize(struct call *call)
         return;
     }
     /* An attribute's destructor may yet stop a thread, and a session outlives the world. */
-    if (lifecycle.open_sessions == 0 && !lifecycle.has_thread_communicators &&
+    if (call->thread->noted_call && lifecycle.open_sessions == 0 &&
+        !lifecycle.has_thread_communicators &&
         !object_find(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF))->has_attributes)
         check_others_have_returned(call);
 }

@@ -1,4 +1,4 @@
-/* thread-level: which threads may call MPI, when, and on which objects. */
+/* Which threads may call MPI, when, and on which objects and memory. */
 #pragma once
 
 #include "report/finding.h"
@@ -6,27 +6,38 @@
 #include "state/objects/request.h"
 #include "state/thread.h"
 
-/* The thread that started MPI may always call it, and need take turns only when serialized. */
-static inline bool threads_exempt(const struct thread *thread)
+/* Before every checked call, unless the thread `is_exempt`. */
+void threads_enter(struct call *call);
+/* The rest of this block is for a call that threads_enter has noted. */
+void threads_check_requests(struct completion *completion);
+void threads_note_requests(struct completion *completion);
+void threads_end_call(struct call *call);
+
+/* After every checked call, and before the library runs a callback of it, which may throw. */
+static inline void threads_leave(struct call *call)
 {
-    return thread == lifecycle.main_thread &&
-           lifecycle.thread_level_required != MPI_THREAD_SERIALIZED &&
-           lifecycle.thread_level_provided != MPI_THREAD_SERIALIZED;
+    if (UNLIKELY(call->thread->noted_call))
+        threads_end_call(call);
 }
 
-/* Around every other checked call. */
-void threads_enter(struct call *call);
-void threads_leave(struct call *call);
-/* Around a collective, typed or general, once call.communicator is known. */
-void threads_enter_collective(struct call *call);
-void threads_leave_collective(struct call *call);
-/* Around a completion call, once its requests are known. */
-void threads_enter_completion(struct completion *completion);
-void threads_leave_completion(struct completion *completion);
-void threads_check_finalize(struct call *call);
+/* Once a completion call's requests are known. */
+static inline void threads_enter_completion(struct completion *completion)
+{
+    if (UNLIKELY(completion->call.thread->noted_call))
+        threads_check_requests(completion);
+}
 
-/* Before the library runs a callback of this call. That may throw, and no leave step then comes. */
-void threads_before_callback(struct call *call);
+/* After the real call, while their buffers are still pending. */
+static inline void threads_leave_completion(struct completion *completion)
+{
+    if (UNLIKELY(completion->call.thread->noted_call))
+        threads_note_requests(completion);
+}
+
+#define threads_enter_collective(call) recorder_count_collective((call)->communicator)
+#define threads_leave_collective(call) (void)(call)
+
+void threads_check_finalize(struct call *call);
 
 /* Counts the callbacks that this thread is running outside any checked call. The thread may then be
  * the library's own, whose calls the program cannot place. */
@@ -38,21 +49,3 @@ void threads_record_session(struct general *general);
 
 /* Whether nothing is known that forbids calls by several threads at once. */
 bool level_allows_overlap(void);
-/* Begins a finding about a call that overlaps with the one that `other` is making. */
-struct finding *level_begin_overlap(struct call *call, enum rule rule, const struct thread *other);
-
-/* Marks something as in use by `thread`. Returns the other thread whose mark was there, if any. A
- * program that orders its calls orders these loads and stores too, so they need only be atomic. */
-static inline const struct thread *thread_mark(_Atomic(struct thread *) *mark,
-                                               struct thread *thread)
-{
-    const struct thread *other = PEEK(*mark);
-    POKE(*mark, thread);
-    return UNLIKELY(other && other != thread) && !other->has_ended ? other : NULL;
-}
-
-static inline void thread_unmark(_Atomic(struct thread *) *mark, const struct thread *thread)
-{
-    if (PEEK(*mark) == thread)
-        POKE(*mark, NULL);
-}

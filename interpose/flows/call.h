@@ -45,7 +45,7 @@ static ALWAYS_INLINE bool call_begin_as(struct call *call, enum call_shape shape
         valgrind_enter_mpi(call);
     if (UNLIKELY(!lifecycle_mpi_is_usable()))
         lifecycle_check_idle_call(call);
-    if (UNLIKELY(!threads_exempt(thread)))
+    if (UNLIKELY(!PEEK(thread->is_exempt)))
         threads_enter(call);
     return !call->is_untimely;
 }

@@ -60,7 +60,7 @@ void collective_begin(struct collective *collective)
         return;
     resolve(collective);
     if (call->communicator)
-        threads_enter_collective(call);
+        recorder_count_collective(call->communicator);
     if (LIKELY(!call->is_unsound))
         arguments_check_collective(collective);
     list_buffers(collective);
@@ -94,12 +94,10 @@ void collective_end(struct collective *collective)
     if (UNLIKELY(options.needs_general_flows))
         inspection_after_call(call);
     request_launch(call);
-    if (call->communicator)
-        threads_leave_collective(call);
+    call_end(call);
     if (UNLIKELY(collective->send.types || collective->receive.types)) {
         if (collective->send.types != collective->receive.types)
             free(collective->send.types);
         free(collective->receive.types);
     }
-    call_end(call);
 }

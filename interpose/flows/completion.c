@@ -283,8 +283,8 @@ void completion_end(struct completion *completion)
     if (LIKELY(completion->requests)) {
         if (level_is_full())
             matching_after_completion(completion);
-        record(completion);
         threads_leave_completion(completion);
+        record(completion);
         if (has_ended_any(completion))
             call_stack(call);
         else if (has_found_nothing(completion))

@@ -10,19 +10,14 @@
 #include "interpose/messages/matching.h"
 #include "interpose/windows/windows.h"
 
-static bool is_collective_on_communicator(const struct general *general)
-{
-    return general->call.function->flags & FUNCTION_COLLECTIVE && general->call.communicator;
-}
-
 static NOINLINE void check(struct general *general)
 {
     struct call *call = &general->call;
     const struct general_steps *steps = &general_steps[call->function->id];
     journal_settle();
     handles_resolve_general(general);
-    if (is_collective_on_communicator(general))
-        threads_enter_collective(call);
+    if (call->function->flags & FUNCTION_COLLECTIVE && call->communicator)
+        recorder_count_collective(call->communicator);
     if (!call->is_unsound)
         arguments_check_general(general);
     if (steps->check && !call->is_unsound)
@@ -80,8 +75,6 @@ void general_end(struct general *general)
     struct call *call = &general->call;
     if (!call->is_untimely)
         record(general);
-    if (is_collective_on_communicator(general))
-        threads_leave_collective(call);
     if (general->freed)
         lifetime_end_free(general->freed, call, call_succeeded(call));
     call_end(call);

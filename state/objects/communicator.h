@@ -11,7 +11,6 @@ struct communicator {
     int topology; /* MPI_CART, MPI_GRAPH, MPI_DIST_GRAPH or MPI_UNDEFINED */
     int source_count, destination_count;
     int *sources, *destinations; /* neighbours in the order of their blocks; may be MPI_PROC_NULL */
-    _Atomic(struct thread *) thread_in_collective;
     struct flight_communicator *flight;       /* its row in the flight recorder, or NULL */
     struct recorded_object *_Atomic recorded; /* see interpose/record/ */
     struct peer_group *peers;                 /* see state/transport/ */

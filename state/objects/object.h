@@ -24,9 +24,10 @@ struct object {
     const char *name;   /* of a predefined handle, else NULL */
     const struct function *creator, *destroyer;
     const struct stack *created_at, *freed_at;
-    bool has_attributes; /* so freeing it may run callbacks; of a keyval: it was used for one */
-    bool was_shared;     /* MPI handed out its value more than once */
-    bool is_unfinished;  /* the nonblocking call that makes it has not completed */
+    bool has_attributes;    /* so freeing it may run callbacks; of a keyval: it was used for one */
+    atomic_bool was_shared; /* MPI handed out its value more than once */
+    bool has_recent_uses; /* those under this record's address are its own; guarded by their lock */
+    bool is_unfinished;   /* the nonblocking call that makes it has not completed */
     bool is_being_freed;
     atomic_bool is_quarantined; /* freed, and the library cannot have reused its value */
     bool is_in_table;

@@ -28,7 +28,6 @@ struct request {
     struct request *next_undone;
 
     const struct stack *started_at;
-    _Atomic(struct thread *) waiting_thread;
     atomic_bool *ready_partitions; /* of a partitioned send */
     struct pending_buffer *pending_buffers;
 

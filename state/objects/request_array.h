@@ -21,7 +21,6 @@ struct request_array {
 
     bool is_in_use; /* by a call, which has thereby claimed all that are listed */
     bool is_stale;  /* that call shares a request with another, so the list ends with the call */
-    _Atomic(struct thread *) waiting_thread;
 
     /* From where the frames that hold its requests' buffers were last seen to be there. */
     const struct stack *frames_seen_from;

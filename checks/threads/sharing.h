@@ -1,0 +1,31 @@
+/* The checks that calls.c makes of a noted call. */
+#pragma once
+
+#include "checks/threads/pairs.h"
+#include "state/descriptors.h"
+
+/* level.c */
+bool level_allows_threads(void);
+bool level_is_main(const struct thread *thread);
+/* Whether a thread level says anything about the function. */
+bool level_restricts(const struct function *function);
+/* This one is for every call, noted or not. */
+void level_check_thread(struct call *call);
+void level_check_turn(struct call *call);
+
+/* objects.c */
+void sharing_check_handles(struct call *call);
+/* After a call by which the thread may have heard from others. */
+void sharing_note_communication(void);
+
+/* collectives.c */
+void sharing_check_collective(struct call *call, struct object *object);
+
+/* probes.c */
+void sharing_check_receive(struct transfer *transfer);
+void sharing_note_probe(const struct transfer *transfer);
+
+/* memory.c. `described` differs from `call` in MPI_Start. */
+void sharing_check_buffers(struct call *call, const struct call *described);
+void sharing_check_request_variables(struct call *call, const MPI_Request *handles, int count,
+                                     bool writes);
