@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "cli/child.h"
 #include "cli/command_line.h"
+#include "cli/diff/run.h"
 #include "cli/launch_line.h"
 #include "cli/report_files.h"
 #include "cli/run.h"
@@ -9,6 +10,7 @@
 #include "report/launcher.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static bool is_on_path(const char *name)
 {
@@ -29,6 +31,32 @@ static bool can_run(const char *program)
            complain("--valgrind needs valgrind, which is not in PATH; install that package");
 }
 
+/* Each rank judges the record for itself. This spares a job that is sure to be refused. */
+static bool can_replay(void)
+{
+    struct stat replayed, recorded;
+    if (options.record && stat(options.replay, &replayed) == 0 &&
+        stat(options.record, &recorded) == 0 && replayed.st_dev == recorded.st_dev &&
+        replayed.st_ino == recorded.st_ino)
+        return complain("--record would replace the record that --replay follows; name another "
+                        "folder");
+    return run_count_jobs(options.replay);
+}
+
+static bool can_explore(bool is_rank)
+{
+    if (is_rank)
+        return complain("--explore must start the whole job again, which a rank cannot; put "
+                        "mpiguard first, as in `mpiguard --explore=%d mpirun -n 4 ./app`",
+                        options.explore);
+    if (options.level != LEVEL_FULL || !rule_enabled(RULE_MESSAGE_RACE))
+        return complain("--explore needs the races that the rule message-race finds, so that must "
+                        "be enabled, with --level=full");
+    return options.wait_for_debugger <= 0 ||
+           complain("--explore cannot be combined with --wait-for-debugger; add that to the "
+                    "command that replays a failure");
+}
+
 int main(int argc, char **argv)
 {
     char **words = argv + 1;
@@ -43,5 +71,7 @@ int main(int argc, char **argv)
     if (!report_files_check() || !can_run(*words))
         return STATUS_UNCHECKED;
     bool is_rank = launcher_is_present() && !launch_line_is_launcher(*words);
+    if ((options.replay && !can_replay()) || (options.explore && !can_explore(is_rank)))
+        return STATUS_UNCHECKED;
     return is_rank ? run_inside(words) : run_around(words);
 }

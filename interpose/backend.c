@@ -1,6 +1,7 @@
 /* Starts a back end when the shim has loaded it, and gives the shim its wrappers. */
 #include "interpose/allocator/link.h"
 #include "interpose/isolation/isolation.h"
+#include "interpose/replay/replay.h"
 #include "interpose/shim/attach.h"
 #include "interpose/signals/signals.h"
 #include "interpose/valgrind/valgrind.h"
@@ -26,6 +27,7 @@ static void *wrap(const char *name, void *next)
     if (!function)
         return fortran_wrap(name, next);
     size_t number = function - functions;
+    next = replay_substitute(next);
     next_functions[number][is_profiling_name] =
         function->id == FN_Abort ? signals_wrap_abort(is_profiling_name, next) : next;
     if (function->descriptor != DESCRIPTOR_GENERAL && next != library_functions[number])
@@ -80,6 +82,7 @@ const struct backend_services *mpiguard_backend_attach(const struct shim_service
     rank_start(&hooks);
     library_identify(shim->find_in_library);
     bindings_locate();
+    replay_attach(shim->find_in_library);
 
     lifecycle.is_under_valgrind = memcheck_is_running();
     predefined_add_constants();

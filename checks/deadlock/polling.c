@@ -5,6 +5,7 @@
 #include "checks/deadlock/operations.h"
 #include "checks/deadlock/progress.h"
 #include "checks/deadlock/proof.h"
+#include "state/replay/step.h"
 #include "state/thread.h"
 
 #include <sys/time.h>
@@ -77,7 +78,8 @@ static void end_spell(struct poller *poller)
 static NOINLINE void close_window(struct poller *poller, const struct call *call)
 {
     uint64_t polls = poller->progress.polls;
-    bool gets_on = progress_close_window(&poller->progress, call);
+    bool gets_on = progress_close_window(&poller->progress, call) || replay_has_failed_poll;
+    replay_has_failed_poll = false;
     double now = peers_clock();
     lock_acquire(&lock);
     if (gets_on)

@@ -88,7 +88,8 @@ static bool add_result(struct rank *rank, const struct record_entry *entry)
     return true;
 }
 
-static bool load_rank(struct rank *rank, struct record_reader *reader)
+static bool load_rank(const struct run *run, struct rank *rank, struct record_reader *reader,
+                      entry_visitor *visit, void *context)
 {
     uint32_t probes[PROBING_THREADS] = {0};
     unsigned first_thread = 0;
@@ -105,6 +106,8 @@ static bool load_rank(struct rank *rank, struct record_reader *reader)
             rank->has_threads |= entry.thread != first_thread;
             add_start(rank, &entry, &probes[entry.thread % PROBING_THREADS]);
         }
+        if (visit)
+            visit(run, rank, &entry, context);
     }
     rank->state = reader->state;
     if (!is_sound)
@@ -113,6 +116,12 @@ static bool load_rank(struct rank *rank, struct record_reader *reader)
 }
 
 bool run_load(struct run *run, const char *folder, int job)
+{
+    return run_load_visiting(run, folder, job, NULL, NULL);
+}
+
+bool run_load_visiting(struct run *run, const char *folder, int job, entry_visitor *visit,
+                       void *context)
 {
     static struct record_reader reader;
     struct survey survey = {.job = job, .first_rank = INT_MAX};
@@ -136,7 +145,7 @@ bool run_load(struct run *run, const char *folder, int job)
             return complain("%s", reader.problem);
         if (reader.ranks != run->size || reader.job_key != key)
             return complain("%s is of another run than the files beside it", reader.path.text);
-        if (!load_rank(rank, &reader))
+        if (!load_rank(run, rank, &reader, visit, context))
             return false;
     }
     return true;

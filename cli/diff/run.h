@@ -1,7 +1,7 @@
 /* One job of a record, in memory. */
 #pragma once
 
-#include "base/vector.h"
+#include "base/must_push.h"
 #include "report/record/reader.h"
 
 /* A send, a receive, a collective or an access, from its start to its result. */
@@ -49,13 +49,16 @@ struct run {
 #define RUN_EACH_RANK(rank, run)                                                                   \
     for (struct rank *rank = (run)->ranks; rank < (run)->ranks + (run)->size; rank++)
 
-/* Ends the process if memory has run out. */
-#define MUST_PUSH(vector, ...) exit_if_null(VECTOR_PUSH(vector, __VA_ARGS__) ? (vector) : NULL)
-
 /* These print the cause and return 0 or false if the record cannot be used. */
 int run_count_jobs(const char *folder);
 bool run_load(struct run *run, const char *folder, int job);
 void run_free(struct run *run);
+
+/* run_load, which also shows each entry to `visit`, once it is part of the rank. */
+typedef void entry_visitor(const struct run *run, const struct rank *rank,
+                           const struct record_entry *entry, void *context);
+bool run_load_visiting(struct run *run, const char *folder, int job, entry_visitor *visit,
+                       void *context);
 
 /* Sets the times of all steps. */
 void run_find_times(struct run *run);

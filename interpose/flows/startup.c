@@ -8,12 +8,19 @@
 #include "interpose/flows/call.h"
 #include "interpose/messages/matching.h"
 #include "interpose/objects/quarantine.h"
+#include "interpose/replay/replay.h"
 #include "interpose/signals/signals.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"
 
 /* The least that the standard promises. */
 enum { MINIMUM_TAG_UPPER_BOUND = 32767 };
+
+static void on_tick(double now)
+{
+    stall_watch(now);
+    replay_watch(now);
+}
 
 void startup_prepare_init(struct general *general)
 {
@@ -48,7 +55,7 @@ void startup_record_init(struct general *general)
     lifecycle.phase = WORLD_RUNNING;
 
     signals_watch();
-    watcher_start(stall_watch);
+    watcher_start(on_tick);
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_WORLD), false);
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF), false);
     if (options.verify && !lifecycle.has_used_sessions)
@@ -56,6 +63,7 @@ void startup_record_init(struct general *general)
     nan_start();
     if (level_is_full())
         matching_start(&general->call);
+    replay_start();
 }
 
 static void identify_from_session(MPI_Session session)
@@ -82,7 +90,7 @@ void startup_record_session(struct general *general)
     threads_record_session(general);
     lifecycle.has_used_sessions = true;
     lifecycle.open_sessions++;
-    watcher_start(stall_watch);
+    watcher_start(on_tick);
     if (is_first_start) {
         /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */
         lifecycle.tag_upper_bound = INT32_MAX;
@@ -95,6 +103,7 @@ void startup_record_session(struct general *general)
     }
     if (level_is_full())
         matching_after_session();
+    replay_start();
 }
 
 /* Threads then call MPI at the same time, each as a rank, whatever the thread level. */

@@ -17,6 +17,9 @@ extern bool steps_are_by_thread;
 
 struct step_counter *step_counter(void);
 
+/* Set when a replay makes one of this thread's polls fail. Such a loop is sure to get on. */
+extern _Thread_local bool replay_has_failed_poll;
+
 /* Only a run of --explore has a use for the next two functions. */
 static inline bool replay_wants_races(void)
 {

@@ -1,0 +1,19 @@
+/* Decides when a forced outcome will not come about. A long wait alone says nothing, since the rank
+ * that must act may compute, run under valgrind or be held in a debugger. So the watcher thread
+ * asks all ranks what they do, and the rank gives up once every one of them is blocked. */
+#pragma once
+
+#include "interpose/replay/steps.h"
+
+/* From the first to the second, an outcome is being forced. */
+void patience_begin(const struct outcome *outcome);
+void patience_end(void);
+
+/* Leaves the record if the watcher has lost hope. `outcome` is one that has yet to come about. */
+void patience_check(const struct outcome *outcome);
+
+/* All three, for a thread that tries again and again. NULL once it waits no longer. */
+void patience_wait_for(const struct outcome *outcome);
+
+/* Repeats an attempt until it returns true, and serves the other ranks meanwhile. */
+void patience_repeat(bool (*attempt)(void *subject), void *subject);

@@ -1,0 +1,49 @@
+/* The program's nonblocking and persistent receives, by their handles.
+ *
+ * A forced receive must be able to become a wildcard again, and a persistent one has another source
+ * at each start. So the program holds a persistent request that is never started, and the library
+ * works on a stand-in, which takes that one's place in each call. */
+#pragma once
+
+#include "interpose/replay/library.h"
+#include "interpose/replay/steps.h"
+
+struct receive_arguments {
+    void *buffer;
+    MPI_Count count;
+    MPI_Datatype type;
+    int source, tag;
+    MPI_Comm comm;
+};
+
+static inline bool is_wildcard(int source, int tag)
+{
+    return source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG;
+}
+
+static inline struct step_call step_with_envelope(enum step_form form, int source, int tag)
+{
+    return (struct step_call){.form = form,
+                              source == MPI_ANY_SOURCE ? RECORDED_ANY : source,
+                              tag == MPI_ANY_TAG ? RECORDED_ANY : tag};
+}
+
+/* MPI_Irecv, which the checks also make in place of a blocking receive; and MPI_Recv_init. */
+int receives_post(struct receive_arguments arguments, bool is_nonblocking, MPI_Request *handle);
+int receives_prepare(struct receive_arguments arguments, MPI_Request *handle);
+
+/* library_complete, on the program's handles. */
+int receives_complete(const struct request_call *call);
+
+/* Whether any is pending that has a wildcard or a stand-in. Blocking in the library would then
+ * keep us from seeing what it gets, or from giving it up. */
+bool receives_are_open(void);
+bool receives_are_forced(void);
+
+/* For calls that drive the library's progress: now and then notes what the open receives have got,
+ * since the job may never complete them. Also gives up the forced ones, if it is time to. */
+void receives_tend(void);
+
+/* A blocking receive or a probe has got this message, so those before it that fit have had theirs.
+ */
+void receives_note_later_match(MPI_Comm comm, const MPI_Status *status);
