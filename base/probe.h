@@ -20,7 +20,12 @@ enum access_kind {
     ACCESS_IS_UNKNOWN, /* it may be atomic */
     ACCESS_IS_PLAIN,
     ACCESS_IS_VOLATILE, /* or an atomic load */
-    ACCESS_IS_SYNC,     /* any other atomic operation, a lock, or at address 0 a fence; no stack */
+    /* These only give order, and have no stack. A fence has the address 0. */
+    ACCESS_IS_SYNC, /* an operation on a lock */
+    ACCESS_WILL_WRITE_FLAG,
+    ACCESS_WILL_READ_FLAG,
+    ACCESS_HAS_READ_FLAG,
+    ACCESS_STARTS_THREADS,
 };
 
 struct program_access {
@@ -41,6 +46,8 @@ struct probe_handlers {
 /* Kept by libmpiguard.so, since instrumented code runs before a back end is chosen. */
 struct instrument_link {
     const struct probe_handlers *_Atomic handlers;
+    /* Whether the code has started a thread or a parallel region. */
+    _Atomic bool has_threads;
     /* Lets the probe pass accesses that start in [low, low + size), until wake_probes. */
     void (*quieten)(struct probe *probe, uintptr_t low, uintptr_t size);
     void (*wake_probes)(void);

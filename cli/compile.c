@@ -15,13 +15,16 @@
 /* The rest is in gcc.specs. Headers that see this macro would call the sanitizer's runtime. */
 #define GCC_FLAGS "-U__SANITIZE_THREAD__"
 
-/* These are for the address sanitizer, since clang's thread sanitizer skips arrays on the stack.
+/* Accesses come from the address sanitizer, since clang's thread sanitizer skips arrays on the
+ * stack. That one only shows which are atomic or volatile.
  * Without -W the assembler warns of how clang spells thread-local accesses. */
 #define CLANG_FLAGS                                                                                \
-    "--start-no-unused-arguments -fno-integrated-as -Wa,-W "                                       \
-    "-Xclang -fsanitize=kernel-address -Xclang -fsanitize-recover=kernel-address "                 \
+    "--start-no-unused-arguments -fno-integrated-as -Wa,-W,--defsym,mpiguard_is_clang=1 "          \
+    "-Xclang -fsanitize=kernel-address,thread -Xclang -fsanitize-recover=kernel-address "          \
     "-mllvm -asan-instrumentation-with-call-threshold=0 "                                          \
-    "-mllvm -asan-stack=0 -mllvm -asan-globals=0 -mllvm -asan-opt=0"
+    "-mllvm -asan-stack=0 -mllvm -asan-globals=0 -mllvm -asan-opt=0 "                              \
+    "-mllvm -tsan-instrument-func-entry-exit=0 -mllvm -tsan-instrument-memintrinsics=0 "           \
+    "-mllvm -tsan-distinguish-volatile -mllvm -tsan-instrument-read-before-write"
 
 /* probes.s knows calls only in this form, and must see the final code. */
 #define COMMON_FLAGS "-fplt -fno-lto -fno-optimize-sibling-calls -U_FORTIFY_SOURCE"

@@ -2,6 +2,7 @@
 #include "interpose/callbacks.h"
 
 #include "checks/errors/failure.h"
+#include "checks/rma/threads/threads.h"
 #include "checks/threads/threads.h"
 #include "generated/steps.h"
 #include "interpose/errors/errors.h"
@@ -38,8 +39,10 @@ static long run_as_program(PARAMETERS, callback_function *callback)
 {
     struct thread *thread = this_thread;
     struct call *call = thread->current, *suspended = thread->suspended;
-    if (call)
+    if (call && thread->noted_call) {
+        hybrid_abandon();
         threads_leave(call);
+    }
     uint64_t open_call = thread->flight->open_call;
     recorder_set_open_call(thread, 0);
     POKE(thread->current, NULL);

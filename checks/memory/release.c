@@ -3,6 +3,7 @@
 
 #include "checks/memory/describe.h"
 #include "checks/report.h"
+#include "checks/rma/threads/threads.h"
 #include "state/datatype/intersection.h"
 #include "state/lifecycle.h"
 #include "state/memory/allocations.h"
@@ -73,6 +74,7 @@ static bool check_in_use(const struct release *release, heap_site allocated_at)
     uintptr_t low = release->start, high = low + release->size;
     struct pending_buffer unreported = {.function = NULL};
     bool is_in_use = false;
+    hybrid_forget(low, high);
     recent_forget(low, high);
     PENDING_EACH (pending, USAGES_ALL, low, high) {
         if (!region_intersects_range(pending->region, low, high, NULL))

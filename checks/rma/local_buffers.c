@@ -1,4 +1,5 @@
 #include "checks/rma/races/races.h"
+#include "checks/rma/threads/threads.h"
 #include "state/abi/abi.h"
 #include "state/rma/records/pending.h"
 
@@ -14,11 +15,7 @@ static inline struct rma_window *home_of(struct region region, const struct rma_
 static void describe(struct access_record *record, struct region region, bool is_written,
                      struct rma_window *home)
 {
-    region_span(region, (uintptr_t *)&record->low, (uintptr_t *)&record->high);
-    record->type = region_is_run(region) ? NULL : region.type;
-    record->count = record->type ? region.count : 0;
-    record->kind = is_written ? RECORD_WRITE : RECORD_READ;
-    record->source = SOURCE_BUFFER;
+    record_describe_buffer(record, region, is_written);
     record->window = home;
     races_note_local_access(record, rma_window_self(home));
 }
@@ -65,6 +62,7 @@ static void note_region(struct call *call, struct region region, bool is_written
         struct access_record record = record_begin(home, RECORD_READ, call);
         record.done = record.issued;
         describe(&record, region, is_written, home);
+        hybrid_note_window_buffer(&record);
         if (record.type)
             datatype_retain(record.type);
         rma_history_add(rma_window_self(home), &record);

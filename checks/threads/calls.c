@@ -1,9 +1,10 @@
 /* Decides which calls are compared with those of other threads, and runs the checks on them. */
 #include "checks/threads/threads.h"
 
+#include "checks/rma/threads/probes.h"
+#include "checks/rma/threads/threads.h"
 #include "checks/threads/sharing.h"
 #include "state/objects/journal.h"
-#include "state/rma/records/loops.h"
 
 /* While no other thread has called MPI, most likely none ever will. So the main thread notes only
  * this many calls, which the first calls of another can be compared with. */
@@ -17,11 +18,11 @@ static bool needs_notes(const struct call *call)
 {
     bool is_concurrent = tasks_are_concurrent();
     if (!level_allows_threads())
-        return is_concurrent && loads_stores_are_watched;
+        return is_concurrent && probes_see_threads();
     if (!is_concurrent && !level_is_main(call->thread) && level_restricts(call->function))
         POKE(has_unseen_threads, true);
     return PEEK(has_unseen_threads) ||
-           (is_concurrent && (thread_count > 1 || loads_stores_are_watched ||
+           (is_concurrent && (thread_count > 1 || probes_see_threads() ||
                               (calls_noted_alone < CALLS_NOTED_ALONE && ++calls_noted_alone)));
 }
 
@@ -49,6 +50,8 @@ void threads_enter(struct call *call)
         POKE(thread->is_exempt, !is_noted);
         if (PEEK(main_thread_skips_notes) == is_noted)
             POKE(main_thread_skips_notes, !is_noted);
+        if (!is_noted)
+            hybrid_settle();
     } else if (is_noted && main_thread && PEEK(main_thread->is_exempt)) {
         POKE(main_thread->is_exempt, false);
     }
@@ -57,8 +60,10 @@ void threads_enter(struct call *call)
     if (call->function->descriptor == DESCRIPTOR_COMPLETION)
         journal_settle();
     recent_call_begin(call);
-    if (thread->noted_call && level_allows_threads() &&
-        !(call->function->flags & FUNCTION_CONVERSION))
+    if (!thread->noted_call || call->function->flags & FUNCTION_CONVERSION)
+        return;
+    hybrid_enter(call);
+    if (level_allows_threads())
         check_arguments(call);
 }
 
@@ -75,5 +80,6 @@ void threads_end_call(struct call *call)
         sharing_note_probe((const struct transfer *)call);
     if (descriptor != DESCRIPTOR_GENERAL)
         sharing_note_communication();
+    hybrid_leave(call);
     recent_call_end(call->thread);
 }

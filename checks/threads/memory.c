@@ -5,6 +5,7 @@
 #include "checks/memory/owner.h"
 #include "checks/overlap/overlap.h"
 #include "checks/report.h"
+#include "checks/rma/threads/threads.h"
 #include "state/bindings.h"
 #include "state/datatype/region.h"
 #include "state/memory/storage.h"
@@ -29,6 +30,8 @@ static bool find_conflict(struct call *call, struct use_of_call use, struct pair
         search.against = USE_BIT(USE_WRITE) | (use.kind == USE_WRITE ? USE_BIT(USE_READ) : 0);
     forget_earlier_stack();
     bool is_found = pair_find(&search, pair);
+    if (!use.is_handle && !is_found && !call->has_error)
+        hybrid_check_use(&use, search.is_new);
     /* This has the hooks tell us when the block is freed, even if no other rule wants to know. */
     uintptr_t low, high;
     struct storage storage;

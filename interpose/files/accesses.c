@@ -1,5 +1,6 @@
 /* Reads and writes of files, from their calls to their records. */
 #include "checks/files/exchange.h"
+#include "checks/rma/threads/threads.h"
 #include "interpose/files/files.h"
 #include "interpose/files/pointers.h"
 #include "report/rank.h"
@@ -73,6 +74,7 @@ static void record(struct local_access *access, int64_t bytes, uint64_t checksum
     else if (access->uses_shared_pointer)
         made.shared_turn = file->shared.turn;
     if (!slot) {
+        hybrid_note_file_access(&made);
         open_file_record(file, &made);
     } else if (!*slot && (*slot = malloc(sizeof made))) {
         file->joins_after = made.record.issued;

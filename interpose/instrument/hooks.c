@@ -90,10 +90,12 @@ static void on_unload_module(const void *code)
 static void pass_on(const struct program_access *access)
 {
     const struct probe_handlers *handlers = mpiguard_probes.link.handlers;
-    if (handlers && access->size > 0)
+    if (handlers && access->size > 0) {
         handlers->access(access);
-    else if (access->probe)
+    } else if (access->probe) {
+        mpiguard_probes.link.has_threads |= access->kind == ACCESS_STARTS_THREADS;
         quieten(access->probe, 0, UINTPTR_MAX);
+    }
 }
 
 static uintptr_t on_access(uintptr_t address, struct probe *probe, size_t size_and_kind)

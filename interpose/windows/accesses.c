@@ -58,17 +58,8 @@ static void record_target(struct rma_access *access, struct rma_target *target, 
         begin_record(access, target, base + range->low, base + range->high, access->kind, epoch);
     if (!record)
         return;
-    if (access->kind >= RMA_ACCUMULATE) {
-        record->kind = RECORD_ATOMIC;
-        record->op = atomic_op_of(access);
-        record->fetches = access->kind != RMA_ACCUMULATE;
-    }
-    if (record->kind == RECORD_ATOMIC ||
-        !region_is_run((struct region){NULL, range->count, access->target.type})) {
-        record->type = access->target.type;
-        record->count = range->count;
-        datatype_retain(record->type);
-    }
+    record_describe_target(record, access, range->count);
+    datatype_retain(record->type);
     pending_add_next(target, call_is_blocking(&access->call));
 }
 

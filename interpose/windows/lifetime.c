@@ -2,6 +2,7 @@
 #include "checks/rma/checks.h"
 #include "checks/rma/races/exchange.h"
 #include "checks/rma/remote_attachments.h"
+#include "checks/rma/threads/threads.h"
 #include "checks/wait.h"
 #include "interpose/order/piggyback.h"
 #include "interpose/windows/order_steps.h"
@@ -191,6 +192,8 @@ static void forget(struct rma_window *rma)
     step_begin();
     accesses_complete(NULL, rma, ALL_TARGETS, COMPLETE_AT_TARGET, order_event(&order_process));
     pending_forget_window(rma);
+    records_forget_window(rma);
+    hybrid_forget_window(rma);
     recent_targets_forget(rma);
     origin_buffers_forget();
     rma_history_clear(rma);

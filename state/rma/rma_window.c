@@ -10,6 +10,7 @@
 #include <utlist.h>
 
 struct rma_window *rma_windows;
+atomic_bool rma_windows_were_made;
 struct intervals rma_window_spans;
 struct interval rma_windows_bounds;
 struct rma_target *rma_active_targets;
@@ -24,6 +25,7 @@ COLD void rma_note_out_of_memory(void)
 
 struct rma_window *rma_window_new(struct window *window)
 {
+    rma_windows_were_made = true;
     bool is_dynamic = window->flavor == MPI_WIN_FLAVOR_DYNAMIC;
     struct rma_window *rma = malloc(sizeof *rma);
     struct rma_target **targets = calloc(1 + window->size, sizeof *targets);

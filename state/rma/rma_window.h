@@ -152,6 +152,7 @@ struct rma_window {
 
 /* Every live window. */
 extern struct rma_window *rma_windows;
+extern atomic_bool rma_windows_were_made;
 /* Those that have memory in this process, by their spans. */
 extern struct intervals rma_window_spans;
 extern struct interval rma_windows_bounds; /* of all those spans */

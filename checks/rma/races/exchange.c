@@ -4,12 +4,18 @@
 #include "checks/rma/loads_stores.h"
 #include "checks/rma/races/races.h"
 #include "checks/rma/routing.h"
+#include "checks/rma/threads/threads.h"
 #include "report/rank.h"
 #include "state/rma/attachments.h"
 #include "state/rma/order/unseen.h"
 #include "state/rma/records/pending.h"
 #include "state/rma/records/transport.h"
 #include "state/valgrind/definedness.h"
+
+enum { CARRIED_LIMIT = 4096 };
+
+/* Accesses that have been judged, but that a thread which lags behind may still race with. */
+static record_list carried;
 
 static void add_own(record_list *arrived, const struct access_record *record)
 {
@@ -25,7 +31,40 @@ static COLD void mark_written(const struct access_record *record)
         definedness_mark_written(record_region(record), region_bytes(record_region(record)));
 }
 
-static void judge_and_free(record_list *arrived, struct possible_order *possible)
+static COLD void carry(const record_list *judged)
+{
+    for (int is_old = false; is_old <= true; is_old++) {
+        VECTOR_EACH (record, judged) {
+            if (carried.count < CARRIED_LIMIT && record->is_carried == is_old &&
+                record_has_bytes(record) && record->done < TIME_AT_TARGETS_WAIT &&
+                !record->window->attachments && records_add_copy(&carried, record))
+                carried.items[carried.count - 1].is_carried = true;
+        }
+    }
+}
+
+/* Moves those of a group to `into`, or with NULL drops those of a window. */
+static COLD void take_carried(const struct rma_window *rma, const struct window_group *group,
+                              record_list *into)
+{
+    size_t left = 0;
+    VECTOR_EACH (record, &carried) {
+        if (into ? record->window->group != group : record->window != rma)
+            carried.items[left++] = *record;
+        else if (!into || !VECTOR_PUSH(into, *record))
+            record_release(record);
+    }
+    carried.count = left;
+}
+
+void records_forget_window(const struct rma_window *gone)
+{
+    take_carried(gone, NULL, NULL);
+}
+
+/* `group` is NULL for an exposure epoch. */
+static void judge_and_free(record_list *arrived, struct possible_order *possible,
+                           const struct window_group *group)
 {
     uint32_t access_count = sweep_sort(arrived->items, arrived->count);
     VECTOR_EACH (record, arrived) {
@@ -38,7 +77,13 @@ static void judge_and_free(record_list *arrived, struct possible_order *possible
     }
     struct order order = {.possible = possible};
     assertions_check_records(arrived, access_count, &order);
+    if (UNLIKELY(carried.count > 0) && group) {
+        take_carried(NULL, group, arrived);
+        access_count = sweep_sort(arrived->items, arrived->count);
+    }
     races_check_arrived(arrived->items, access_count, &order);
+    if (UNLIKELY(possible->unseen & UNSEEN_LAGGING_THREADS))
+        carry(arrived);
     order_finish(&order);
     possible_order_free(possible);
     records_free(arrived);
@@ -46,6 +91,8 @@ static void judge_and_free(record_list *arrived, struct possible_order *possible
 
 void records_judge_exposure(struct rma_window *rma)
 {
+    if (hybrid_may_lag())
+        carry(&rma->delivered);
     VECTOR_EACH (record, &rma->delivered) {
         if (!record_writes(record))
             continue;
@@ -62,7 +109,7 @@ void records_judge_exposure(struct rma_window *rma)
     while (i-- > 0 && history->items[i].done > rma->exposure_record.issued)
         if (history->items[i].source != SOURCE_TARGET)
             add_own(&rma->delivered, &history->items[i]);
-    judge_and_free(&rma->delivered, &(struct possible_order){.unseen = unseen_orders()});
+    judge_and_free(&rma->delivered, &(struct possible_order){.unseen = unseen_orders()}, NULL);
 }
 
 /* Sorts this rank's records into those for its own windows, and those that it sends. */
@@ -140,7 +187,7 @@ static void read_arrived(const struct byte_buffer *chunks, record_list *records)
             rma_history_note_dropped();
 }
 
-void records_exchange(struct call *call, struct window_group *group, uint64_t key, uint64_t cutoff)
+bool records_exchange(struct call *call, struct window_group *group, uint64_t key, uint64_t cutoff)
 {
     struct byte_buffer chunks = {0};
     struct sorter sorter = {.writer.into = &chunks};
@@ -154,7 +201,8 @@ void records_exchange(struct call *call, struct window_group *group, uint64_t ke
     for (struct rma_target *target = rma_active_targets; target; target = target->next_active)
         if (target->window->group == group)
             pass_on_target(&sorter, target, cutoff);
-    struct possible_order possible = {.unseen = unseen_orders()};
+    struct possible_order possible = {.unseen = unseen_orders() |
+                                                (hybrid_may_lag() ? UNSEEN_LAGGING_THREADS : 0)};
     possible_order_add_own(&possible,
                            group->has_other_windows ? window_group_outside(group) : ANY_MESSAGE);
     group->exchange_count++;
@@ -164,7 +212,7 @@ void records_exchange(struct call *call, struct window_group *group, uint64_t ke
 
     lock_acquire(&order_lock);
     read_arrived(&chunks, &sorter.own);
-    judge_and_free(&sorter.own, &possible);
+    judge_and_free(&sorter.own, &possible, group);
     for (struct rma_target *target = rma_active_targets; target; target = target->next_active) {
         struct rma_window *rma = target->window;
         if (rma->group != group)
@@ -177,6 +225,7 @@ void records_exchange(struct call *call, struct window_group *group, uint64_t ke
     rma_targets_drop_idle();
     lock_release(&order_lock);
     byte_buffer_free(&chunks);
+    return !(possible.unseen & UNSEEN_LAGGING_THREADS);
 }
 
 void records_exchange_after(struct call *call)
@@ -193,8 +242,8 @@ void records_exchange_after(struct call *call)
             covers_all = false;
         } else if (sync.summary.groups_with_records & window_group_bit(group)) {
             lock_release(&order_lock);
-            records_exchange(call, group, hash_pair(peers->id, group->id),
-                             has_threads ? sync.entered_at : TIME_NEVER);
+            covers_all &= records_exchange(call, group, hash_pair(peers->id, group->id),
+                                           has_threads ? sync.entered_at : TIME_NEVER);
             lock_acquire(&order_lock);
         }
     }

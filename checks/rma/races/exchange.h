@@ -8,8 +8,11 @@
 void records_exchange_after(struct call *call);
 
 /* Collective over the group; `key` tells this from any other exchange under way. Accesses that
- * other threads issued after the time `cutoff` wait for the next one. */
-void records_exchange(struct call *call, struct window_group *group, uint64_t key, uint64_t cutoff);
+ * other threads issued after the time `cutoff` wait for the next one. False if a thread of some
+ * rank may lag behind the call. */
+bool records_exchange(struct call *call, struct window_group *group, uint64_t key, uint64_t cutoff);
 
-/* Judges what the origins of an exposure epoch delivered. Only this one needs order_lock. */
+/* Only these two need order_lock. The first judges what the origins of an exposure epoch delivered.
+ */
 void records_judge_exposure(struct rma_window *rma);
+void records_forget_window(const struct rma_window *gone);

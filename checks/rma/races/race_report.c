@@ -1,5 +1,6 @@
 #include "checks/report.h"
 #include "checks/rma/races/races.h"
+#include "checks/rma/threads/threads.h"
 #include "state/rma/order/shared_memory.h"
 #include "state/rma/target_range.h"
 
@@ -132,5 +133,7 @@ COLD void race_report(const struct race *race)
     finding_related(finding, "conflicting access here", other->origin, other->stack);
     finding_help(finding, "what is missing is %s",
                  missing_synchronisation(subject, other, race->order));
+    hybrid_describe_gap(finding, subject, access_name(subject, subject_name));
+    hybrid_describe_gap(finding, other, access_name(other, other_name));
     finding_emit(finding);
 }

@@ -82,7 +82,8 @@ static void visit_arrived(struct sweep *sweep, struct series a, struct series b)
         return;
     race.conflict = conflict_between(a.first, b.first, &race.address);
     races->order->address = race.address;
-    if (race.conflict != CONFLICT_NONE && order_find_unordered(a, b, races->order, &race.pair))
+    if (race.conflict != CONFLICT_NONE && order_find_unordered(a, b, races->order, &race.pair) &&
+        !(race.pair.a->is_carried && race.pair.b->is_carried))
         race_report(&race);
 }
 

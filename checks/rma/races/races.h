@@ -28,6 +28,23 @@ uint64_t conflict_class(const struct access_record *record);
 uint8_t atomic_op_of(const struct rma_access *access);
 const char *atomic_op_name(uint8_t op);
 
+/* Says what the call does to `count` items at its target. The record borrows the type. */
+static inline void record_describe_target(struct access_record *record,
+                                          const struct rma_access *access, int64_t count)
+{
+    record->kind = access->kind == RMA_GET ? RECORD_READ : RECORD_WRITE;
+    if (access->kind >= RMA_ACCUMULATE) {
+        record->kind = RECORD_ATOMIC;
+        record->op = atomic_op_of(access);
+        record->fetches = access->kind != RMA_ACCUMULATE;
+    }
+    if (record->kind == RECORD_ATOMIC ||
+        !region_is_run((struct region){NULL, count, access->target.type})) {
+        record->type = access->target.type;
+        record->count = count;
+    }
+}
+
 /* Compares this rank's accesses to one target, and moves those that are done to the history. */
 void races_check_and_retire(struct rma_target *target);
 

@@ -22,6 +22,10 @@
 .set .Lplain, 0x100
 .set .Lvolatile, 0x200
 .set .Lsync, 0x300
+.set .Lwill_write, 0x400
+.set .Lwill_read, 0x500
+.set .Lhas_read, 0x600
+.set .Lstarts_threads, 0x700
 
 # Emitted once in each object file, and kept once in each program or library.
 .macro mpiguard_entry name, offset
@@ -102,20 +106,21 @@ mpiguard.\name:
     .popsection
 .endm
 
-# Before an operation on the address in %rdi that may order ranks. It keeps all integer arguments.
-# The unwind tables do not know of the pushes, so no stack is taken for this kind.
-.macro mpiguard_sync
-    movq %rdi, %rax
-    subq .Lprobe\@+.Lquiet_low(%rip), %rax
-    cmpq .Lprobe\@+.Lquiet_size(%rip), %rax
+# Around an operation on `address` that may order ranks or threads. It keeps all integer arguments
+# and results. The unwind tables do not know of the pushes, so no stack is taken for these kinds.
+.macro mpiguard_sync kind, address=%rdi
+    movq \address, %r11
+    subq .Lprobe\@+.Lquiet_low(%rip), %r11
+    cmpq .Lprobe\@+.Lquiet_size(%rip), %r11
     jb .Ldone\@
-    .irp register, rdi, rsi, rdx, rcx, r8, r9
+    .irp register, rax, rdi, rsi, rdx, rcx, r8, r9, r10
     pushq %\register
     .endr
+    movq \address, %rdi
     leaq .Lprobe\@(%rip), %rsi
-    movl $(2 + .Lsync), %edx
+    movl $(2 + \kind), %edx
     mpiguard_real_call mpiguard.access
-    .irp register, r9, r8, rcx, rdx, rsi, rdi
+    .irp register, r10, r9, r8, rcx, rdx, rsi, rdi, rax
     popq %\register
     .endr
 .Ldone\@:
@@ -136,47 +141,81 @@ mpiguard.\name:
 .macro mpiguard_nothing
 .endm
 
-# gcc leaves atomic operations to the hooks. All are done sequentially consistent. The registers are
+# Atomic operations are left to the hooks. All are done sequentially consistent. The registers are
 # those of one size: `result` is part of %rax, `scratch` of %rcx, `second` of %rsi, `third` of %rdx.
 .macro mpiguard_atomic operation, result, scratch, second, third
-    mpiguard_sync
-    .ifc \operation, compare_exchange
-        mov (%rsi), \result
-        lock cmpxchg \third, (%rdi)
-        je .Lswapped\@
-        mov \result, (%rsi)
-.Lswapped\@:
-        sete %al
-        movzbl %al, %eax
+    mpiguard_sync .Lwill_write
+    .ifc \operation, store
+        xchg \second, (%rdi)
         .exitm
     .endif
+    mpiguard_update_\operation \result, \scratch, \second, \third
+    mpiguard_sync .Lhas_read
+.endm
+
+.macro mpiguard_update_compare_exchange result, scratch, second, third
+    mov (%rsi), \result
+    lock cmpxchg \third, (%rdi)
+    je .Lswapped\@
+    mov \result, (%rsi)
+.Lswapped\@:
+    sete %al
+    movzbl %al, %eax
+.endm
+
+.macro mpiguard_update_compare_value result, scratch, second, third
+    mov \second, \result
+    lock cmpxchg \third, (%rdi)
+.endm
+
+.macro mpiguard_update operation, is_negated, result, scratch, second
     mov (%rdi), \result
 .Lretry\@:
     mov \result, \scratch
-    .ifc \operation, nand
-        and \second, \scratch
+    \operation \second, \scratch
+    .if \is_negated
         not \scratch
-    .else
-        \operation \second, \scratch
     .endif
     lock cmpxchg \scratch, (%rdi)
     jne .Lretry\@
 .endm
 
+.macro mpiguard_define_update name, operation, is_negated=0
+    .macro mpiguard_update_\name result, scratch, second, third
+        mpiguard_update \operation, \is_negated, \result, \scratch, \second
+    .endm
+.endm
+
+.irp name, mov, add, sub, and, or, xor
+    mpiguard_define_update \name, \name
+.endr
+mpiguard_define_update nand, and, 1
+
 # A program may wait for another rank's flag with an atomic load, so those are probed.
 .macro mpiguard_atomic_load size, result
     mpiguard_probe \size, 0, .Lvolatile, 1
     mov (%rdi), \result
+    mpiguard_sync .Lhas_read
+.endm
+
+# For what may both give and take order at any time until the program's next access.
+.macro mpiguard_unknown_atomic address=%rdi
+    mpiguard_sync .Lwill_write, \address
+    mpiguard_sync .Lwill_read, \address
 .endm
 
 .macro mpiguard_fence
-    xorl %edi, %edi
-    mpiguard_sync
+    mpiguard_unknown_atomic $0
     mfence
 .endm
 
-.macro mpiguard_library name
-    mpiguard_sync
+.macro mpiguard_library_atomic name, address=%rdi
+    mpiguard_unknown_atomic \address
+    mpiguard_real_call \name@PLT
+.endm
+
+.macro mpiguard_library name, kind
+    mpiguard_sync \kind
     mpiguard_real_call \name@PLT
 .endm
 
@@ -189,22 +228,37 @@ mpiguard.\name:
     .endm
 .endm
 
-# gcc's thread sanitizer, and clang's kernel address sanitizer.
+# gcc's accesses come from its thread sanitizer. clang's come from its kernel address sanitizer, and
+# its thread sanitizer only adds which are atomic or volatile.
+.macro mpiguard_tsan_probe size, is_store, kind
+    .ifndef mpiguard_is_clang
+        mpiguard_probe \size, \is_store, \kind
+    .elseif \kind == .Lvolatile && \is_store
+        mpiguard_sync .Lwill_write
+    .elseif \kind == .Lvolatile
+        mpiguard_sync .Lwill_read
+    .endif
+.endm
+
 .macro mpiguard_sized_hooks size, suffix=_noabort
     mpiguard_hook __asan_load\size\suffix, mpiguard_probe \size, 0, .Lunknown
     mpiguard_hook __asan_store\size\suffix, mpiguard_probe \size, 1, .Lunknown
-    mpiguard_hook __tsan_read\size, mpiguard_probe \size, 0, .Lplain
-    mpiguard_hook __tsan_write\size, mpiguard_probe \size, 1, .Lplain
-    mpiguard_hook __tsan_unaligned_read\size, mpiguard_probe \size, 0, .Lplain
-    mpiguard_hook __tsan_unaligned_write\size, mpiguard_probe \size, 1, .Lplain
-    mpiguard_hook __tsan_volatile_read\size, mpiguard_probe \size, 0, .Lvolatile
-    mpiguard_hook __tsan_volatile_write\size, mpiguard_probe \size, 1, .Lvolatile
+    .irp prefix, __tsan, __tsan_unaligned
+    mpiguard_tsan_hooks \prefix, \size
+    .endr
+.endm
+
+.macro mpiguard_tsan_hooks prefix, size
+    mpiguard_hook \prefix\()_read\size, mpiguard_tsan_probe \size, 0, .Lplain
+    mpiguard_hook \prefix\()_write\size, mpiguard_tsan_probe \size, 1, .Lplain
+    mpiguard_hook \prefix\()_volatile_read\size, mpiguard_tsan_probe \size, 0, .Lvolatile
+    mpiguard_hook \prefix\()_volatile_write\size, mpiguard_tsan_probe \size, 1, .Lvolatile
 .endm
 
 .irp size, 1, 2, 4, 8, 16
     mpiguard_sized_hooks \size
 .endr
-mpiguard_hook __tsan_vptr_update, mpiguard_probe 8, 1, .Lplain
+mpiguard_hook __tsan_vptr_update, mpiguard_tsan_probe 8, 1, .Lplain
 mpiguard_hook __tsan_read_range, mpiguard_range 0
 mpiguard_hook __tsan_write_range, mpiguard_range 1
 mpiguard_hook __asan_loadN_noabort, mpiguard_range 0
@@ -216,13 +270,21 @@ mpiguard_hook __asan_storeN_noabort, mpiguard_range 1
 .endr
 
 # Headers that see a sanitizer at work tell it things that we have no use for.
-.irp name, __tsan_init, __tsan_func_entry, __tsan_func_exit, __tsan_atomic_signal_fence, __asan_handle_no_return, __asan_poison_memory_region, __asan_unpoison_memory_region, __sanitizer_annotate_contiguous_container
+.irp name, __tsan_init, __tsan_vptr_read, __tsan_ignore_thread_begin, __tsan_ignore_thread_end, __tsan_func_entry, __tsan_func_exit, __tsan_atomic_signal_fence, __asan_handle_no_return, __asan_poison_memory_region, __asan_unpoison_memory_region, __sanitizer_annotate_contiguous_container
     mpiguard_hook \name, mpiguard_nothing
 .endr
+.irp name, create, destroy, pre_lock, post_lock, pre_unlock, post_unlock, pre_signal, post_signal, pre_divert, post_divert
+    mpiguard_hook __tsan_mutex_\name, mpiguard_nothing
+.endr
+.irp name, IgnoreReadsBegin, IgnoreReadsEnd, IgnoreWritesBegin, IgnoreWritesEnd, BenignRaceSized, HappensBefore, HappensAfter
+    mpiguard_hook Annotate\name, mpiguard_nothing
+.endr
+mpiguard_hook __tsan_release, mpiguard_sync .Lwill_write
+mpiguard_hook __tsan_acquire, mpiguard_sync .Lhas_read
 
 .macro mpiguard_atomic_hooks prefix, size, result, others:vararg
     mpiguard_hook \prefix\()_load, mpiguard_atomic_load \size, \result
-    mpiguard_hook \prefix\()_store, mpiguard_atomic mov, \result, \others
+    mpiguard_hook \prefix\()_store, mpiguard_atomic store, \result, \others
     mpiguard_hook \prefix\()_exchange, mpiguard_atomic mov, \result, \others
     mpiguard_hook \prefix\()_fetch_add, mpiguard_atomic add, \result, \others
     mpiguard_hook \prefix\()_fetch_sub, mpiguard_atomic sub, \result, \others
@@ -232,6 +294,7 @@ mpiguard_hook __asan_storeN_noabort, mpiguard_range 1
     mpiguard_hook \prefix\()_fetch_nand, mpiguard_atomic nand, \result, \others
     mpiguard_hook \prefix\()_compare_exchange_strong, mpiguard_atomic compare_exchange, \result, \others
     mpiguard_hook \prefix\()_compare_exchange_weak, mpiguard_atomic compare_exchange, \result, \others
+    mpiguard_hook \prefix\()_compare_exchange_val, mpiguard_atomic compare_value, \result, \others
 .endm
 
 mpiguard_atomic_hooks __tsan_atomic8, 1, %al, %cl, %sil, %dl
@@ -242,7 +305,7 @@ mpiguard_hook __tsan_atomic_thread_fence, mpiguard_fence
 
 # These take the same arguments as libatomic's, which the program needs in any case.
 .macro mpiguard_wide_atomic_hook ours, theirs
-    mpiguard_hook __tsan_atomic128_\ours, mpiguard_library __atomic_\theirs\()_16
+    mpiguard_hook __tsan_atomic128_\ours, mpiguard_library_atomic __atomic_\theirs\()_16
 .endm
 
 .irp name, load, store, exchange, fetch_add, fetch_sub, fetch_and, fetch_or, fetch_xor, fetch_nand
@@ -251,18 +314,41 @@ mpiguard_hook __tsan_atomic_thread_fence, mpiguard_fence
 mpiguard_wide_atomic_hook compare_exchange_strong, compare_exchange
 mpiguard_wide_atomic_hook compare_exchange_weak, compare_exchange
 
-# Ranks can share these, in a shared window.
-.macro mpiguard_lock_hooks prefix, names:vararg
+# Only clang has this one, and only with -mcx16. It takes both values in registers.
+.macro mpiguard_wide_compare_value
+    mpiguard_unknown_atomic
+    movq %rbx, %r11
+    movq %rsi, %rax
+    movq %rcx, %rbx
+    movq %r8, %rcx
+    lock cmpxchg16b (%rdi)
+    movq %r11, %rbx
+.endm
+mpiguard_hook __tsan_atomic128_compare_exchange_val, mpiguard_wide_compare_value
+
+# The first argument of these is a size, or the number of a system call such as futex. It serves as
+# well as an address.
+.irp name, __atomic_load, __atomic_store, __atomic_exchange, __atomic_compare_exchange, syscall
+    mpiguard_hook \name, mpiguard_library_atomic \name
+.endr
+mpiguard_hook __kmpc_flush, mpiguard_library_atomic __kmpc_flush, $0
+
+.macro mpiguard_library_hooks kind, prefix, names:vararg
     .irp name, \names
-        mpiguard_hook \prefix\name, mpiguard_library \prefix\name
+        mpiguard_hook \prefix\name, mpiguard_library \prefix\name, \kind
     .endr
 .endm
 
-mpiguard_lock_hooks pthread_mutex_, lock, trylock, timedlock, clocklock, unlock
-mpiguard_lock_hooks pthread_rwlock_, rdlock, wrlock, tryrdlock, trywrlock, timedrdlock, timedwrlock, unlock
-mpiguard_lock_hooks pthread_spin_, lock, trylock, unlock
-mpiguard_lock_hooks pthread_barrier_, wait
-mpiguard_lock_hooks sem_, wait, trywait, timedwait, clockwait, post
+# Ranks can share these, in a shared window.
+mpiguard_library_hooks .Lsync, pthread_mutex_, lock, trylock, timedlock, clocklock, unlock
+mpiguard_library_hooks .Lsync, pthread_rwlock_, rdlock, wrlock, tryrdlock, trywrlock, timedrdlock, timedwrlock, unlock
+mpiguard_library_hooks .Lsync, pthread_spin_, lock, trylock, unlock
+mpiguard_library_hooks .Lsync, pthread_barrier_, wait
+mpiguard_library_hooks .Lsync, sem_, wait, trywait, timedwait, clockwait, post
+
+mpiguard_library_hooks .Lstarts_threads, GOMP_parallel, , _start, _reductions, _sections
+mpiguard_library_hooks .Lstarts_threads, GOMP_parallel_loop_, static, dynamic, guided, runtime, nonmonotonic_dynamic, nonmonotonic_guided, nonmonotonic_runtime, maybe_nonmonotonic_runtime
+mpiguard_library_hooks .Lstarts_threads, , __kmpc_fork_call, pthread_create, thrd_create, _ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE
 
 .macro mpiguard_catch_calls
     .macro call target:vararg

@@ -72,6 +72,13 @@ void possible_let_go(sync_object acquired)
         use(acquired)->acquired_at = held_since;
 }
 
+void possible_postpone_releases(uint64_t since)
+{
+    for (const sync_object *number = used; number < used + used_count; number++)
+        if (own_uses[*number].released_at >= since)
+            own_uses[*number].released_at = order_process.now;
+}
+
 void possible_forget(void)
 {
     while (used_count > 0) {

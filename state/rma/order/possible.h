@@ -57,6 +57,8 @@ void possible_acquire_by_message(sync_object acquired);
  * is let go. These nest. */
 void possible_hold(sync_object acquired);
 void possible_let_go(sync_object acquired);
+/* Takes the releases since a time as made now. */
+void possible_postpone_releases(uint64_t since);
 /* After a barrier among all ranks that this one shares windows with. */
 void possible_forget(void);
 

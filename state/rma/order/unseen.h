@@ -9,6 +9,7 @@ enum unseen_order {
     UNSEEN_SHARED_MEMORY = 4,     /* the language's atomics and locks may order anything */
     UNSEEN_SHARED_WINDOW = 8,     /* there is one, but it was not queried */
     UNSEEN_UNWATCHED_MEMORY = 16, /* ranks share memory whose atomics and locks we cannot see */
+    UNSEEN_LAGGING_THREADS = 32,  /* a barrier need not order all threads of its ranks */
 };
 
 /* Shared mappings that appear between these two calls are the library's, not the program's. */

@@ -12,6 +12,7 @@ enum { LOOP_COUNT = 2048 };
 struct access_loop {
     const void *return_address;
     const struct stack *stack;
+    const struct moment *moment;
     bool is_store, is_open, is_listed;
     uint8_t kind; /* enum access_kind */
     /* The row under way goes from `first` up to cursor->next. */
@@ -29,6 +30,8 @@ struct loop_table {
     struct access_loop loops[LOOP_COUNT];
     struct access_loop *listed[LOOP_COUNT];
     unsigned listed_count;
+    uint64_t segment;
+    struct moment moment;
     bool is_free; /* its thread has ended */
     struct loop_table *next;
 };
@@ -73,10 +76,13 @@ static bool is_loop_of(const struct access_loop *loop, const struct program_acce
            loop->is_store == access->is_store && loop->size == access->size;
 }
 
+bool loops_are_in(uint64_t segment)
+{
+    return own_table && own_table->segment == segment;
+}
+
 bool loops_extend(const struct program_access *access)
 {
-    if (!own_table)
-        return false;
     struct access_loop *loop = loop_of(own_table, access);
     struct probe *cursor = &loop->own_cursor;
     if (!is_loop_of(loop, access) || loop->range.generation != uniform_range_generation ||
@@ -86,7 +92,7 @@ bool loops_extend(const struct program_access *access)
     return true;
 }
 
-static void emit(struct access_loop *loop, record_list *ended)
+static void emit(struct access_loop *loop, ended_loops *ended)
 {
     struct access_record record = {
         .stack = loop->stack,
@@ -94,9 +100,13 @@ static void emit(struct access_loop *loop, record_list *ended)
         .source = SOURCE_PROGRAM,
         .op = loop->kind,
     };
-    for (struct strided part; strided_take(&loop->rows, &part);)
-        if (!strided_describe(&part, &loop->type, &record) || !records_add_copy(ended, &record))
+    for (struct strided part; strided_take(&loop->rows, &part);) {
+        if (strided_describe(&part, &loop->type, &record) &&
+            VECTOR_PUSH(ended, (struct ended_loop){record, loop->moment, loop->range.is_window}))
+            record_retain(&record);
+        else
             rma_note_out_of_memory();
+    }
 }
 
 /* Another thread may be moving the cursor, so it is believed only if it makes sense. */
@@ -110,7 +120,7 @@ static int64_t row_length(const struct access_loop *loop)
     return distance / loop->stride;
 }
 
-static void end_row(struct access_loop *loop, record_list *ended)
+static void end_row(struct access_loop *loop, ended_loops *ended)
 {
     struct strided row = strided_row(loop->first, loop->size, row_length(loop), loop->stride);
     if (!strided_add_row(&loop->rows, &row)) {
@@ -119,7 +129,7 @@ static void end_row(struct access_loop *loop, record_list *ended)
     }
 }
 
-static void close_loop(struct access_loop *loop, record_list *ended)
+static void close_loop(struct access_loop *loop, ended_loops *ended)
 {
     end_row(loop, ended);
     emit(loop, ended);
@@ -144,7 +154,7 @@ static void free_table(void *table)
     own_table = NULL;
 }
 
-static COLD struct loop_table *take_table(record_list *ended)
+static COLD struct loop_table *take_table(ended_loops *ended)
 {
     static pthread_key_t key;
     struct loop_table *table = tables;
@@ -178,7 +188,9 @@ static void open_loop(struct access_loop *loop, const struct program_access *acc
     loop->size = access->size;
     loop->stride = (intptr_t)access->size;
     loop->first = access->address;
-    loop->cursor = access->probe && has_one_table() ? access->probe : &loop->own_cursor;
+    loop->moment = own_table->segment ? &own_table->moment : NULL;
+    loop->cursor =
+        access->probe && has_one_table() && !loop->moment ? access->probe : &loop->own_cursor;
     loop->is_open = true;
     if (!loop->is_listed)
         own_table->listed[own_table->listed_count++] = loop;
@@ -186,10 +198,8 @@ static void open_loop(struct access_loop *loop, const struct program_access *acc
 }
 
 bool loops_add(const struct program_access *access, const struct uniform_range *range,
-               record_list *ended)
+               ended_loops *ended)
 {
-    if (!own_table && !take_table(ended))
-        return false;
     struct access_loop *loop = loop_of(own_table, access);
     uintptr_t address = access->address;
     /* All accesses of one entry lie in the same windows. */
@@ -214,18 +224,42 @@ static bool is_short_load(const struct access_loop *loop)
     return !loop->is_store && row_length(loop) * loop->size <= FLAG_ARRAY_MAX_BYTES;
 }
 
-void loops_collect(record_list *ended)
+static void close_short_loads(struct loop_table *table, ended_loops *ended)
+{
+    for (unsigned i = 0; i < table->listed_count; i++)
+        if (table->listed[i]->is_open && is_short_load(table->listed[i]))
+            close_loop(table->listed[i], ended);
+}
+
+static void close_all(struct loop_table *table, ended_loops *ended)
+{
+    while (table->listed_count > 0) {
+        struct access_loop *loop = table->listed[--table->listed_count];
+        if (loop->is_open)
+            close_loop(loop, ended);
+        loop->is_listed = false;
+    }
+}
+
+void loops_collect(ended_loops *ended)
 {
     for (struct loop_table *table = tables; table; table = table->next)
-        for (unsigned i = 0; i < table->listed_count; i++)
-            if (table->listed[i]->is_open && is_short_load(table->listed[i]))
-                close_loop(table->listed[i], ended);
-    for (struct loop_table *table = tables; table; table = table->next) {
-        while (table->listed_count > 0) {
-            struct access_loop *loop = table->listed[--table->listed_count];
-            if (loop->is_open)
-                close_loop(loop, ended);
-            loop->is_listed = false;
-        }
-    }
+        close_short_loads(table, ended);
+    for (struct loop_table *table = tables; table; table = table->next)
+        close_all(table, ended);
+}
+
+bool loops_end_segment(ended_loops *ended)
+{
+    if (!own_table && !take_table(ended))
+        return false;
+    close_short_loads(own_table, ended);
+    close_all(own_table, ended);
+    return true;
+}
+
+void loops_begin_segment(uint64_t segment, const struct moment *moment)
+{
+    own_table->segment = segment;
+    moment_assign(&own_table->moment, moment);
 }

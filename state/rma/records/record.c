@@ -2,6 +2,17 @@
 
 #include "state/datatype/intersection.h"
 
+bool record_describe_buffer(struct access_record *record, struct region region, bool is_written)
+{
+    if (!region_span(region, (uintptr_t *)&record->low, (uintptr_t *)&record->high))
+        return false;
+    record->type = region_is_run(region) ? NULL : region.type;
+    record->count = record->type ? region.count : 0;
+    record->kind = is_written ? RECORD_WRITE : RECORD_READ;
+    record->source = SOURCE_BUFFER;
+    return true;
+}
+
 struct region record_region(const struct access_record *record)
 {
     if (!record->type)

@@ -53,6 +53,8 @@ struct access_record {
     bool is_sampled : 1;     /* a load or store that hit a watchpoint; most others are unseen */
     bool may_poll : 1;       /* such an access, which may be that of a flag */
     bool pays_for_clock : 1; /* the history counts its clock's memory with this record */
+    bool is_carried : 1;     /* its target has judged it before */
+    uint8_t gap;             /* see threads/gaps.h */
 };
 
 typedef VECTOR(struct access_record) record_list;
@@ -94,6 +96,8 @@ static inline bool records_are_alike(const struct access_record *a, const struct
            a->fetches == b->fetches && a->is_nocheck == b->is_nocheck;
 }
 
+/* Makes it the record of an MPI call's buffer, which borrows the type. False if that is empty. */
+bool record_describe_buffer(struct access_record *record, struct region region, bool is_written);
 struct region record_region(const struct access_record *record);
 /* Gives the lowest byte that both touch. */
 bool records_intersect(const struct access_record *a, const struct access_record *b,

@@ -1,10 +1,11 @@
 #include "state/rma/records/transport.h"
 
 #include "state/datatype/transport.h"
+#include "state/rma/threads/gaps.h"
 #include "state/transport/stack_dictionary.h"
 
 /* Each chunk but a record replaces something that the records after it point to. */
-enum { TAG_RECORD, TAG_WINDOW, TAG_CLOCK, TAG_TYPE, TAG_STACK };
+enum { TAG_RECORD, TAG_WINDOW, TAG_CLOCK, TAG_TYPE, TAG_STACK, TAG_GAP };
 
 void records_write(struct record_writer *writer, const struct access_record *record)
 {
@@ -13,8 +14,11 @@ void records_write(struct record_writer *writer, const struct access_record *rec
         return;
     if (record->window != writer->last.window)
         chunk_append(into, TAG_WINDOW, &record->window->id, sizeof record->window->id);
-    if (record->clock != writer->last.clock)
+    if (record->clock != writer->last.clock) {
         clock_write(into, TAG_CLOCK, record->clock);
+        if (UNLIKELY(record->gap != NO_GAP)) /* such a record has a clock of its own */
+            thread_gap_write(into, TAG_GAP, record);
+    }
     const struct datatype *type = record->type ? record->type : writer->last.type;
     if (type != writer->last.type) {
         size_t size = datatype_export(type, NULL, 0);
@@ -65,6 +69,8 @@ bool records_read(const void *bytes, size_t size, record_list *into)
             shared.type = datatype_import(contents, chunk->size);
         } else if (chunk->tag == TAG_STACK) {
             shared.stack = stack_dictionary_read(chunk);
+        } else if (chunk->tag == TAG_GAP) {
+            thread_gap_read(chunk);
         }
     }
     record_release(&shared);

@@ -1,0 +1,46 @@
+#include "checks/evidence/evidence.h"
+#include "checks/rma/threads/parts.h"
+
+const char *threads_lack_order(const struct thread_call *earlier, const struct moment *later)
+{
+    return moment_follows(later, earlier)
+               ? NULL
+               : evidence_of_no_order(&earlier->trail, &later->call.trail);
+}
+
+/* Any thread's flush completes an access, but only one that is ordered between the two counts. */
+struct missing_order threads_find_missing_order(const struct thread_access *access,
+                                                const struct moment *later)
+{
+    const struct thread_call *call = &access->moment.call;
+    if (!access->ended_by)
+        return (struct missing_order){threads_lack_order(call, later), NULL, access->record.done};
+    if (access->first_step < window_step_count && !window_step_at(access->first_step))
+        return (struct missing_order){0};
+
+    struct missing_order missing = {0};
+    /* Evidence costs much more than clocks, so it gets a round of its own. */
+    for (int asks_evidence = false; asks_evidence <= true; asks_evidence++) {
+        const struct window_step *step;
+        for (uint64_t number = access->first_step; (step = window_step_at(number)); number++) {
+            if (!window_step_acts_on(step, access->window, access->rank, access->ended_by))
+                continue;
+            missing.done = missing.done ? missing.done : step->time;
+            const struct thread_call *completion = &step->moment.call;
+            if (moment_follows(&step->moment, call) && moment_follows(later, completion))
+                return (struct missing_order){.done = missing.done};
+            if (!asks_evidence)
+                continue;
+            const char *evidence = threads_lack_order(call, &step->moment);
+            evidence = evidence ? evidence : threads_lack_order(completion, later);
+            if (!evidence)
+                return (struct missing_order){.done = missing.done};
+            if (!missing.evidence)
+                missing = (struct missing_order){evidence, completion, missing.done};
+        }
+    }
+    /* If the two are ordered and nothing completes the first, the rank's own checks say so. */
+    if (!missing.done)
+        missing.evidence = threads_lack_order(call, later);
+    return missing;
+}
