@@ -55,7 +55,7 @@ bool shared_memory_note_access(const struct program_access *access)
         unseen_note_unwatched_memory();
     if (!access->is_store && access->size <= FLAG_MAX_BYTES)
         acquire(strength_of(access->kind, rma));
-    if (access->kind == ACCESS_IS_SYNC || (access->kind == ACCESS_IS_VOLATILE && access->is_store))
+    if (access->kind >= ACCESS_IS_SYNC || (access->kind == ACCESS_IS_VOLATILE && access->is_store))
         unpublished = STRONG;
     return true;
 }

@@ -9,7 +9,7 @@
 #include "base/probe.h"
 #include "state/rma/rma_window.h"
 
-/* The first access of a loop, or one of the kind ACCESS_IS_SYNC. False if it is in no shared
+/* The first access of a loop, or an atomic update, fence or lock. False if it is in no shared
  * window. */
 bool shared_memory_note_access(const struct program_access *access);
 /* The record of a finished loop, whose `op` is an enum access_kind. May change that. */
