@@ -46,9 +46,9 @@ static int compare_job(const char *folders[2], int job, bool is_one_of_several)
     int status = STATUS_UNCHECKED;
     if (run_load(&runs[0], folders[0], job) && run_load(&runs[1], folders[1], job) &&
         are_comparable(runs)) {
+        runs_pair(runs);
         run_find_times(&runs[0]);
         run_find_times(&runs[1]);
-        runs_pair(runs);
         struct verdict verdict = runs_compare(runs);
         if (is_one_of_several)
             printf("Job %d. ", job);

@@ -2,6 +2,7 @@
  * data from a rank was computed there, and another result of a call was made by the library. */
 #include "cli/diff/difference.h"
 
+#include "base/options.h"
 #include "cli/diff/pairing.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ enum { HARMLESS_WILDCARD_ROUNDS = 3, HARMLESS_COMPLETION_ROUNDS = 1 };
 
 struct search {
     const struct rank *ranks[2];
+    struct difference *first; /* of this rank */
     struct verdict *verdict;
 };
 
@@ -43,6 +45,17 @@ static bool data_differs(const struct step *one, const struct step *other)
 {
     return !((one->flags | other->flags) & RECORDED_UNREAD) &&
            (one->bytes != other->bytes || one->hash != other->hash);
+}
+
+static bool gives_other_data(const struct operation *one, const struct operation *other)
+{
+    return data_differs(&one->start, &other->start) && !operation_differs_in_padding(one);
+}
+
+static bool gets_other_data(const struct operation *one, const struct operation *other)
+{
+    return (!one->has_other_padding && data_differs(&one->result, &other->result)) ||
+           one->result.flags & ~other->result.flags & RECORDED_FAILED;
 }
 
 /* The next start, or result that depends on timing. NULL at the end. */
@@ -77,9 +90,8 @@ static void compare_programs(const struct search *search)
         } else if (!is_alike) {
             if (one->kind != RECORDED_PROBE && other->kind != RECORDED_PROBE && !one->probe &&
                 !other->probe)
-                offer(&search->verdict->first,
-                      difference_of(DIFFERENCE_CALLS, ranks[0], 0, one, other,
-                                    MIN(one->start.time, other->start.time)));
+                offer(search->first, difference_of(DIFFERENCE_CALLS, ranks[0], 0, one, other,
+                                                   MIN(one->start.time, other->start.time)));
             return;
         }
     }
@@ -102,17 +114,14 @@ static void compare_partners(const struct search *search, int side, const struct
 {
     const struct operation *other = one->partner;
     const struct rank *rank = search->ranks[side];
-    struct difference *first = &search->verdict->first;
+    struct difference *first = search->first;
     if (one->kind == RECORDED_COLLECTIVE && one->tag != other->tag)
         offer(first, difference_of(DIFFERENCE_CALLS, rank, side, one, other, one->start.time));
-    else if (data_differs(&one->start, &other->start))
+    else if (gives_other_data(one, other))
         offer(first, difference_of(DIFFERENCE_DATA, rank, side, one, other, one->start.time));
     if (!one->has_result)
         return;
-    bool has_failed = one->result.flags & RECORDED_FAILED;
-    if (other->has_result ? data_differs(&one->result, &other->result) ||
-                                (has_failed && !(other->result.flags & RECORDED_FAILED))
-                          : has_failed && search->ranks[!side]->state == RECORD_FINISHED)
+    if (other->has_result && gets_other_data(one, other))
         offer(first, difference_of(DIFFERENCE_RESULT, rank, side, one, other, one->result.time));
     else if (!other->has_result && one->kind != RECORDED_SEND &&
              search->ranks[!side]->state == RECORD_INTERRUPTED)
@@ -132,7 +141,7 @@ static void compare_side(const struct search *search, int side)
         if (operation->partner)
             compare_partners(search, side, operation);
         else if (is_unpaired(operation))
-            offer(&verdict->first,
+            offer(search->first,
                   difference_of(lack, rank, side, operation, instead,
                                 is_received ? operation->result.time : operation->start.time));
         if (operation->is_reordered && side == 0)
@@ -141,7 +150,7 @@ static void compare_side(const struct search *search, int side)
                   reordering_of(rank, side, operation));
     }
     if (rank->state == RECORD_FINISHED && twin->state == RECORD_INTERRUPTED)
-        offer(&verdict->first, difference_of(DIFFERENCE_END, rank, side, NULL, NULL, UINT32_MAX));
+        offer(search->first, difference_of(DIFFERENCE_END, rank, side, NULL, NULL, UINT32_MAX));
 }
 
 /* Looks at the rank's changes of order since the operation's line last did the same in both runs.
@@ -179,19 +188,39 @@ static struct difference find_cause(const struct rank *rank, int side,
                                                                      : (struct difference){0};
 }
 
+static bool are_in_one_collective(const struct difference *one, const struct difference *other)
+{
+    const struct operation *first = one->operations[0], *second = other->operations[0];
+    return one->kind == other->kind && first && second && first->kind == RECORDED_COLLECTIVE &&
+           first->meeting == second->meeting;
+}
+
 struct verdict runs_compare(const struct run runs[2])
 {
     struct verdict verdict = {0};
+    struct difference earliest = {0}, *firsts = exit_if_null(calloc(runs[0].size, sizeof *firsts));
     RUN_EACH_RANK(rank, &runs[0])
     {
-        struct search search = {{rank, &runs[1].ranks[rank->number]}, &verdict};
+        struct search search = {
+            {rank, &runs[1].ranks[rank->number]}, &firsts[rank->number], &verdict};
         compare_programs(&search);
         compare_side(&search, 0);
         compare_side(&search, 1);
+        if (search.first->kind)
+            offer(&earliest, *search.first);
     }
+    /* The ranks of a collective reach it at different times. The lowest stands for them all. */
+    verdict.first = earliest;
+    for (int rank = runs[0].size - 1; rank >= 0; rank--) {
+        if (are_in_one_collective(&earliest, &firsts[rank])) {
+            verdict.first = firsts[rank];
+            verdict.rank_count++;
+        }
+    }
+    free(firsts);
     const struct difference *first = &verdict.first;
     int side = !first->operations[0];
-    if (first->kind == DIFFERENCE_DATA || first->kind == DIFFERENCE_CALLS)
+    if (first->kind != DIFFERENCE_RESULT && first->operations[side])
         verdict.cause = find_cause(&runs[side].ranks[first->rank], side, first->operations[side]);
     return verdict;
 }

@@ -10,3 +10,11 @@ static inline bool operation_is_wildcard(const struct rank *rank, const struct o
     return operation->kind == RECORDED_RECEIVE &&
            operation_chooser(rank, operation)->start.flags & RECORDED_WILDCARD;
 }
+
+/* Whether it gives other bytes than its partner, but the same members of structs. */
+static inline bool operation_differs_in_padding(const struct operation *one)
+{
+    const struct operation *other = one->partner;
+    return other && one->start.hash != other->start.hash && one->members_hash &&
+           one->members_hash == other->members_hash;
+}

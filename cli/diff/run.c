@@ -56,6 +56,7 @@ static void add_start(struct rank *rank, const struct record_entry *entry, uint3
                                   .source = (int)entry->start.peer,
                                   .object = entry->start.object,
                                   .tag = entry->start.tag,
+                                  .members_hash = entry->start.members_hash,
                                   .result_tag = (int)entry->start.tag,
                                   .start = {entry->start.site, entry->start.flags,
                                             rank->events.count, .bytes = entry->start.bytes,

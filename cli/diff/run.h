@@ -17,9 +17,11 @@ struct operation {
         uint32_t time;     /* greater than that of every step that happens before it */
         int64_t bytes, hash;
     } start, result;
+    int64_t members_hash;   /* of its start */
     uint32_t probe;         /* 1 + the index of the probe that found a receive's message, or 0 */
     uint32_t meeting;       /* see causality.c */
     bool has_unknown_input; /* its result depends on data that the record lacks */
+    bool has_other_padding; /* its input differs from the other run's in padding or pointers */
 
     /* In the other run. */
     struct operation *partner; /* the same message, collective or access */
@@ -60,7 +62,7 @@ typedef void entry_visitor(const struct run *run, const struct rank *rank,
 bool run_load_visiting(struct run *run, const char *folder, int job, entry_visitor *visit,
                        void *context);
 
-/* Sets the times of all steps. */
+/* Sets the times of all steps, and what is known of the inputs of each result. */
 void run_find_times(struct run *run);
 
 /* Never NULL. */

@@ -1,5 +1,6 @@
 #include "base/options.h"
 #include "cli/diff/difference.h"
+#include "cli/diff/pairing.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -219,8 +220,8 @@ static struct explanation explain(const struct difference *difference)
         return (struct explanation){
             "the program computed other data",
             one->start.flags & RECORDED_UNTYPED
-                ? "All that this rank had got was the same. The data is sent as bytes, so its "
-                  "padding, and any address in it, count too."
+                ? "All that this rank had got was the same. The data is sent as bytes, so "
+                  "padding and addresses in it may count too."
                 : "All that this rank had got was the same, so look at what it computes, or reads "
                   "without MPI, before this call."};
     case DIFFERENCE_RESULT:
@@ -248,13 +249,18 @@ static void print_note(const char *what, const struct difference *difference,
 
 static void print_gaps(const struct run runs[2])
 {
-    size_t unread = 0, missing = 0;
+    size_t unread = 0, missing = 0, padded = 0;
     RUN_EACH_RANK(rank, &runs[0])
     {
         missing += rank->state == RECORD_MISSING;
-        VECTOR_EACH (operation, &rank->operations)
+        VECTOR_EACH (operation, &rank->operations) {
             unread += ((operation->start.flags | operation->result.flags) & RECORDED_UNREAD) != 0;
+            padded += operation_differs_in_padding(operation);
+        }
     }
+    if (padded)
+        printf("note: %zu operations give structs that differ only in padding or pointers\n",
+               padded);
     if (missing)
         printf("note: %zu of the %d ranks were not recorded\n", missing, runs[0].size);
     if (unread)
@@ -298,6 +304,8 @@ void verdict_print(const struct verdict *verdict, const struct run runs[2])
     } else {
         print_alike(runs);
     }
+    if (verdict->rank_count > 1)
+        printf("note: %d ranks first differ in this collective\n", verdict->rank_count);
     if (first == &verdict->wildcard && first->kind)
         puts("note: every message holds the same in both runs");
     else if (verdict->wildcard.kind && verdict->wildcard.time < first->time)

@@ -1,73 +1,26 @@
 #include "interpose/record/operations.h"
 
 #include "base/hashing.h"
+#include "interpose/record/digest.h"
 #include "interpose/record/objects.h"
 #include "report/record/writer.h"
-#include "state/datatype/payload.h"
 #include "state/thread.h"
-
-#include <float.h>
-#include <sys/param.h>
-
-enum { HASH_BITS = 48, WIDE_REAL_BYTES = 16, X87_VALUE_BYTES = 10 };
-
-struct digest {
-    int64_t bytes, flags;
-    uint64_t hash;
-};
-
-/* Of the reals of 16 bytes, only MPI_REAL16 and MPI_COMPLEX32 surely have no padding. */
-static bool add_values(const struct run *run, void *context)
-{
-    struct digest *digest = context;
-    const struct basic_type *basic = run->basic;
-    bool is_padded = LDBL_MANT_DIG == 64 && datatype_of_basic(basic)->has_wide_reals &&
-                     !basic_is_quadruple(basic);
-    int64_t step = is_padded ? WIDE_REAL_BYTES : basic->size;
-    for (int64_t offset = 0; offset + step <= run->bytes; offset += step)
-        digest->hash = XXH3_64bits_withSeed(run->address + offset,
-                                            is_padded ? X87_VALUE_BYTES : step, digest->hash);
-    return true;
-}
-
-static void add_buffer(struct digest *digest, const struct buffer *buffer, int64_t limit)
-{
-    for (int index = 0, count = buffer_region_count(buffer); index < count; index++) {
-        struct region region = buffer_region(buffer, index);
-        int64_t bytes = region.count > 0 ? MIN(region_bytes(region), limit) : 0;
-        if (bytes <= 0)
-            continue;
-        if (region.type->has_wide_reals)
-            region_walk_basics(region, bytes, add_values, digest);
-        else
-            digest->hash = hash_pair(digest->hash, region_checksum(region, bytes));
-        if (region.type->is_untyped || (region.type->basic && region.type->basic->size == 1))
-            digest->flags |= RECORDED_UNTYPED;
-        digest->bytes += bytes;
-        limit -= bytes;
-    }
-}
 
 static int64_t site_of(struct call *call)
 {
     return record_site(call->function->name, call_stack(call));
 }
 
-/* Writes `entry`, with the data that `described` reads if `gives_data`. */
-static int64_t write_start(struct call *call, struct call *described, struct record_entry *entry,
-                           bool gives_data)
+/* Adds the data that `described` gives, unless that is NULL. */
+static int64_t write_start(struct call *call, struct call *described, struct record_entry *entry)
 {
-    struct digest digest = {.flags =
-                                gives_data && !call_is_readable(described) ? RECORDED_UNREAD : 0};
-    for (int index = 0;
-         gives_data && call_is_readable(described) && index < described->buffer_count; index++)
-        if (buffer_is_given(described->buffers[index]))
-            add_buffer(&digest, described->buffers[index], WALK_EVERYTHING);
+    struct digest digest = described ? digest_of_given(call, described) : (struct digest){0};
     entry->kind = RECORD_START;
     entry->thread = call->thread->number;
     entry->start.site = site_of(call);
     entry->start.bytes = digest.bytes;
-    entry->start.hash = (int64_t)(digest.hash >> (64 - HASH_BITS));
+    entry->start.hash = digest.hash;
+    entry->start.members_hash = digest.members_hash;
     entry->start.flags |= digest.flags;
     return record_write(entry);
 }
@@ -94,12 +47,12 @@ static int64_t start_transfer(struct call *call, struct transfer *transfer)
         struct record_entry entry =
             message_entry(transfer, RECORDED_SEND, transfer->destination, transfer->send_tag);
         entry.start.flags |= transfer->send_mode == SEND_SYNCHRONOUS ? RECORDED_SYNCHRONOUS : 0;
-        start = write_start(call, &transfer->call, &entry, true);
+        start = write_start(call, &transfer->call, &entry);
     }
     if (transfer->receive.access != ACCESS_NONE) {
         struct record_entry entry =
             message_entry(transfer, RECORDED_RECEIVE, transfer->source, transfer->receive_tag);
-        start = write_start(call, &transfer->call, &entry, false);
+        start = write_start(call, NULL, &entry);
     }
     return start;
 }
@@ -125,8 +78,7 @@ static int64_t start_collective(struct call *call, struct collective *collective
                                      .peer = object->size,
                                      .tag = collective->kind |
                                             operation_code(collective->operation) << 4 | root << 14,
-                                     .flags = is_own ? RECORDED_OWN_OPERATION : 0}},
-                       true);
+                                     .flags = is_own ? RECORDED_OWN_OPERATION : 0}});
 }
 
 static int64_t start_window_access(struct call *call, struct rma_access *access)
@@ -139,8 +91,7 @@ static int64_t start_window_access(struct call *call, struct rma_access *access)
                                      .object = (int64_t)object->id,
                                      .peer = recorded_peer(object, access->target_rank),
                                      .tag = access->kind | operation_code(access->operation) << 4,
-                                     .flags = is_atomic ? RECORDED_BY_CHANCE : 0}},
-                       true);
+                                     .flags = is_atomic ? RECORDED_BY_CHANCE : 0}});
 }
 
 static int64_t start_file_access(struct call *call, struct local_access *access)
@@ -149,8 +100,7 @@ static int64_t start_file_access(struct call *call, struct local_access *access)
     int64_t start = write_start(call, call,
                                 &(struct record_entry){.start = {.operation = RECORDED_FILE_ACCESS,
                                                                  .object = (int64_t)object->id,
-                                                                 .tag = access->kind}},
-                                true);
+                                                                 .tag = access->kind}});
     if (access->is_split_begin)
         object->split_start = start;
     return start;
@@ -185,21 +135,18 @@ static bool depends_on_timing(const struct call *call)
 
 void recording_result(struct call *call, int64_t start, const struct arrival *arrival)
 {
-    struct digest digest = {.flags = (depends_on_timing(call) ? RECORDED_BY_CHANCE : 0) |
-                                     (arrival->is_cancelled ? RECORDED_CANCELLED : 0) |
-                                     (arrival->has_failed ? RECORDED_FAILED : 0)};
-    if (!start || (arrival->is_of_send && !digest.flags))
+    int64_t flags = (depends_on_timing(call) ? RECORDED_BY_CHANCE : 0) |
+                    (arrival->is_cancelled ? RECORDED_CANCELLED : 0) |
+                    (arrival->has_failed ? RECORDED_FAILED : 0);
+    if (!start || (arrival->is_of_send && !flags))
         return;
-    if (arrival->is_unknown)
-        digest.flags |= RECORDED_UNREAD;
-    else if (arrival->buffer)
-        add_buffer(&digest, arrival->buffer, arrival->bytes);
+    struct digest digest = digest_of_arrival(arrival);
     struct record_entry entry = {RECORD_RESULT, call->thread->number,
                                  .result = {.site = site_of(call),
                                             .starts_back = start,
                                             .bytes = digest.bytes,
-                                            .hash = (int64_t)(digest.hash >> (64 - HASH_BITS)),
-                                            .flags = digest.flags}};
+                                            .hash = digest.hash,
+                                            .flags = flags | digest.flags}};
     if (arrival->communicator) {
         entry.result.peer =
             recorded_peer(recorded_object_of(&arrival->communicator->object), arrival->source);
@@ -214,7 +161,7 @@ void recording_probe(struct transfer *transfer)
         message_entry(transfer, RECORDED_PROBE, transfer->source, transfer->receive_tag);
     entry.start.flags |= transfer->flag ? RECORDED_BY_CHANCE : 0;
     if (entry.start.flags && transfer->source != MPI_PROC_NULL)
-        write_start(&transfer->call, NULL, &entry, false);
+        write_start(&transfer->call, NULL, &entry);
 }
 
 int64_t recording_fence(struct window_sync *sync)
@@ -225,5 +172,5 @@ int64_t recording_fence(struct window_sync *sync)
                                            .object = (int64_t)object->id,
                                            .peer = object->size,
                                            .tag = KIND_OF_FENCE}};
-    return write_start(&sync->call, NULL, &entry, false);
+    return write_start(&sync->call, NULL, &entry);
 }

@@ -64,6 +64,7 @@ struct record_entry {
             int64_t peer;   /* of a collective: how many ranks take part */
             int64_t tag;    /* of a collective: a hash of its kind, root and reduction */
             int64_t bytes, hash, flags;
+            int64_t members_hash; /* of structs sent as bytes, without padding and pointers */
         } start;
         struct {
             int64_t site;

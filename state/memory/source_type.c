@@ -2,6 +2,7 @@
 
 #include "base/hashing.h"
 #include "base/names.h"
+#include "base/options.h"
 #include "symbols/die_index.h"
 
 #include <dwarf.h>
@@ -104,6 +105,37 @@ static bool is_max_align(Dwarf_Die *type)
     return name && text_starts_with(name, "__") && strstr(name, "_max_align_");
 }
 
+/* False for a member whose bytes we cannot tell, such as a bit field. */
+static bool mask_member(unsigned char *mask, size_t size, Dwarf_Die *member, unsigned depth)
+{
+    Dwarf_Die type;
+    size_t offset = number_of(member, DW_AT_data_member_location, 0);
+    size_t bytes = is_placed_member(member) && die_type(member, &type) ? fixed_size(&type) : 0;
+    if (!bytes || offset > size || bytes > size - offset)
+        return false;
+    const struct source_type *part = type_element(type_of_part(member, depth));
+    for (size_t at = 0; at < bytes && !(part && part->is_pointer); at++)
+        mask[offset + at] |= part && part->value_mask ? part->value_mask[at % part->size] : 0xff;
+    return true;
+}
+
+static const unsigned char *read_value_mask(Dwarf_Die *type, size_t size, unsigned depth)
+{
+    unsigned char *mask = size <= VALUE_MASK_MAX ? calloc(size, 1) : NULL;
+    bool is_known = mask;
+    Dwarf_Die child;
+    EACH_CHILD (child, type) {
+        int tag = dwarf_tag(&child);
+        if (is_known && !dwarf_hasattr(&child, DW_AT_declaration) &&
+            (tag == DW_TAG_member || tag == DW_TAG_inheritance || tag == DW_TAG_variant_part))
+            is_known = mask_member(mask, size, &child, depth);
+    }
+    if (is_known && memchr(mask, 0, size))
+        return mask;
+    free(mask);
+    return NULL;
+}
+
 static const struct source_type *read_struct(Dwarf_Die *type, size_t size, unsigned depth)
 {
     size_t count = 0;
@@ -121,6 +153,8 @@ static const struct source_type *read_struct(Dwarf_Die *type, size_t size, unsig
             declared->members[declared->member_count++] = (struct member){
                 number_of(&child, DW_AT_data_member_location, 0), part, dwarf_diename(&child)};
     }
+    if (options.record)
+        declared->value_mask = read_value_mask(type, size, depth);
     return declared;
 }
 

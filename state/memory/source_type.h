@@ -10,6 +10,8 @@ enum source_kind { TYPE_INTEGER, TYPE_REAL, TYPE_ARRAY, TYPE_STRUCT };
 
 enum signedness { SIGN_EITHER, SIGN_SIGNED, SIGN_UNSIGNED };
 
+enum { VALUE_MASK_MAX = 4096 };
+
 struct source_type {
     enum source_kind kind;
     enum signedness signedness;
@@ -17,6 +19,9 @@ struct source_type {
     const char *name; /* of a scalar */
     bool is_pointer;
     const struct source_type *element; /* of an array */
+    /* Of a small struct, with --record: 0 for each byte of padding or of a pointer, and else all
+     * ones. NULL if it has no such byte, or we cannot tell. */
+    const unsigned char *value_mask;
     size_t member_count;
     struct member {
         size_t offset;

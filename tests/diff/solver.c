@@ -60,6 +60,17 @@ static void exchange_padding(void)
                    MPI_DOUBLE, MPI_COMM_WORLD);
     MPI_Exscan(&grid[0], &grid[1], 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 
+    struct message {
+        char kind, name[3];
+        void *owner;
+        short length;
+    } message, copies[RANKS];
+    soil(&message, sizeof message);
+    message.kind = message.length = rank;
+    strcpy(message.name, changes("member") && rank == 1 ? "no" : "ok");
+    MPI_Allgather(&message, sizeof message, MPI_BYTE, copies, sizeof message, MPI_BYTE, // bytes
+                  MPI_COMM_WORLD);
+
     MPI_Comm line;
     MPI_Cart_create(MPI_COMM_WORLD, 1, (int[]){RANKS}, (int[]){0}, 0, &line);
     soil(column, sizeof column);

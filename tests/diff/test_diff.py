@@ -40,9 +40,10 @@ def test_padding_polls_and_completion_order_make_no_difference(mpi, guard, diff,
 
 @pytest.mark.parametrize("changes, rank, cause, mark, iteration", [
     ("noise data", 2, DATA, "ring", 5),
+    ("noise member", 1, DATA, "bytes", 0),
     ("wildcard", 0, ORDER, "wildcard", 4),
     ("library", 1, LIBRARY, "reduction", 0),
-    ("calls", 2, "made other calls", "total", 3),
+    ("calls", 0, "made other calls", "total", 3),
     ("window", 0, "window held other data", "get", 0),
 ])
 def test_the_first_difference_is_named(mpi, guard, diff, changes, rank, cause, mark, iteration):
