@@ -15,7 +15,7 @@ enum {
 };
 #endif
 
-enum { VERSION_IS_HIDDEN = 0x8000 };
+enum { VERSION_IS_HIDDEN = 0x8000, OLDEST_VERSION = 2, DEFAULT_VERSION = -1 };
 
 static const ElfW(Phdr) *
     segment_at(const struct elf_object *object, unsigned type, const void *address)
@@ -99,16 +99,19 @@ const char *elf_object_soname(const struct elf_object *object)
 
 /* Returns the better of `best` and the symbol at `index`. */
 static void *weigh_symbol(const struct elf_object *object, uint32_t index, const char *name,
-                          void *best)
+                          int version, void *best)
 {
     const ElfW(Sym) *symbol = &object->symbols[index];
-    if (symbol->st_shndx == SHN_UNDEF || strcmp(object->strings + symbol->st_name, name) != 0 ||
-        (best && object->versions && object->versions[index] & VERSION_IS_HIDDEN))
+    if (symbol->st_shndx == SHN_UNDEF || strcmp(object->strings + symbol->st_name, name) != 0)
+        return best;
+    int own = object->versions ? object->versions[index] : 0;
+    if (version == DEFAULT_VERSION ? best && own & VERSION_IS_HIDDEN
+                                   : (own & ~VERSION_IS_HIDDEN) != version)
         return best;
     return (void *)(object->base + symbol->st_value);
 }
 
-static void *find_by_gnu_hash(const struct elf_object *object, const char *name)
+static void *find_by_gnu_hash(const struct elf_object *object, const char *name, int version)
 {
     uint32_t hash = 5381;
     for (const unsigned char *letter = (const void *)name; *letter; letter++)
@@ -120,13 +123,13 @@ static void *find_by_gnu_hash(const struct elf_object *object, const char *name)
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index;) {
         uint32_t link = buckets[bucket_count + index - first_hashed];
         if ((link | 1) == (hash | 1))
-            best = weigh_symbol(object, index, name, best);
+            best = weigh_symbol(object, index, name, version, best);
         index = link & 1 ? 0 : index + 1;
     }
     return best;
 }
 
-static void *find_by_sysv_hash(const struct elf_object *object, const char *name)
+static void *find_by_sysv_hash(const struct elf_object *object, const char *name, int version)
 {
     uint32_t hash = 0;
     for (const unsigned char *letter = (const void *)name; *letter; letter++) {
@@ -138,15 +141,56 @@ static void *find_by_sysv_hash(const struct elf_object *object, const char *name
     void *best = NULL;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index;
          index = buckets[bucket_count + index])
-        best = weigh_symbol(object, index, name, best);
+        best = weigh_symbol(object, index, name, version, best);
     return best;
+}
+
+static void *find_version(const struct elf_object *object, const char *name, int version)
+{
+    if (object->gnu_hash)
+        return find_by_gnu_hash(object, name, version);
+    return object->sysv_hash ? find_by_sysv_hash(object, name, version) : NULL;
 }
 
 void *elf_object_symbol(const struct elf_object *object, const char *name)
 {
-    if (object->gnu_hash)
-        return find_by_gnu_hash(object, name);
-    return object->sysv_hash ? find_by_sysv_hash(object, name) : NULL;
+    return find_version(object, name, DEFAULT_VERSION);
+}
+
+/* The entries of the version tables are chained by offsets, and 0 ends a chain. */
+static const void *linked(const void *entry, uint32_t offset)
+{
+    return offset ? (const char *)entry + offset : NULL;
+}
+
+static const char *needed_version(const struct elf_object *object, uint32_t symbol)
+{
+    const ElfW(Verneed) *file = object->versions ? dynamic_address(object, DT_VERNEED) : NULL;
+    for (; file; file = linked(file, file->vn_next))
+        for (const ElfW(Vernaux) *need = linked(file, file->vn_aux); need;
+             need = linked(need, need->vna_next))
+            if (!((need->vna_other ^ object->versions[symbol]) & ~VERSION_IS_HIDDEN))
+                return object->strings + need->vna_name;
+    return NULL;
+}
+
+static int defined_version(const struct elf_object *object, const char *name)
+{
+    for (const ElfW(Verdef) *version = dynamic_address(object, DT_VERDEF); version;
+         version = linked(version, version->vd_next)) {
+        const ElfW(Verdaux) *names = linked(version, version->vd_aux);
+        if (names && strcmp(object->strings + names->vda_name, name) == 0)
+            return version->vd_ndx;
+    }
+    return DEFAULT_VERSION;
+}
+
+void *elf_object_symbol_for(const struct elf_object *object, const struct elf_object *importer,
+                            const struct elf_import *import)
+{
+    const char *needed = needed_version(importer, import->symbol);
+    int version = needed ? defined_version(object, needed) : OLDEST_VERSION;
+    return find_version(object, import->name, version) ?: elf_object_symbol(object, import->name);
 }
 
 struct symbol_search {
@@ -192,6 +236,7 @@ void elf_object_visit_imports(const struct elf_object *object,
                 continue;
             const ElfW(Sym) *symbol = &object->symbols[ELF64_R_SYM(relocation->r_info)];
             visit(&(struct elf_import){.name = object->strings + symbol->st_name,
+                                       .symbol = ELF64_R_SYM(relocation->r_info),
                                        .slot = (void *)(object->base + relocation->r_offset),
                                        .addend = relocation->r_addend,
                                        .is_weak = ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&

@@ -23,6 +23,7 @@ struct elf_object {
 /* A word of an object that the loader fills with the address of a symbol. */
 struct elf_import {
     const char *name;
+    uint32_t symbol; /* its index */
     uintptr_t *slot;
     uintptr_t addend;
     bool is_weak;
@@ -37,6 +38,10 @@ bool elf_object_holds(const struct elf_object *object, const void *address);
 
 /* Its own definition, in the default version if there is one; or NULL. */
 void *elf_object_symbol(const struct elf_object *object, const char *name);
+
+/* The same for an import of another object's, in the version that the loader would give it. */
+void *elf_object_symbol_for(const struct elf_object *object, const struct elf_object *importer,
+                            const struct elf_import *import);
 
 /* The first definition in any loaded object, whatever its scope; or NULL. */
 void *elf_find_symbol(const char *name);

@@ -4,6 +4,7 @@
 #include "interpose/replay/replay.h"
 #include "interpose/shim/attach.h"
 #include "interpose/signals/signals.h"
+#include "interpose/threads/connect.h"
 #include "interpose/valgrind/valgrind.h"
 #include "interpose/wrapper.h"
 #include "report/rank.h"
@@ -87,6 +88,7 @@ const struct backend_services *mpiguard_backend_attach(const struct shim_service
     lifecycle.is_under_valgrind = memcheck_is_running();
     predefined_add_constants();
     allocator_connect(shim->allocator);
+    threads_connect(shim->threads);
     if (lifecycle.is_under_valgrind)
         valgrind_start();
     else if (options.valgrind)

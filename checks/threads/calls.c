@@ -5,6 +5,7 @@
 #include "checks/rma/threads/threads.h"
 #include "checks/threads/sharing.h"
 #include "state/objects/journal.h"
+#include "state/order/messages.h"
 
 /* While no other thread has called MPI, most likely none ever will. So the main thread notes only
  * this many calls, which the first calls of another can be compared with. */
@@ -44,12 +45,14 @@ void threads_enter(struct call *call)
         recent_call_end(thread);
     if (threads_unprompted_callbacks > 0 || !lifecycle_mpi_is_usable())
         return;
-    level_check_thread(call);
+    bool stays_checked = level_check_thread(call);
     bool is_noted = needs_notes(call);
     if (thread == main_thread) {
-        POKE(thread->is_exempt, !is_noted);
-        if (PEEK(main_thread_skips_notes) == is_noted)
+        POKE(thread->is_exempt, !is_noted && !stays_checked);
+        if (PEEK(main_thread_skips_notes) == is_noted) {
             POKE(main_thread_skips_notes, !is_noted);
+            messages_order_unseen_calls();
+        }
         if (!is_noted)
             hybrid_settle();
     } else if (is_noted && main_thread && PEEK(main_thread->is_exempt)) {
@@ -59,6 +62,7 @@ void threads_enter(struct call *call)
         return;
     if (call->function->descriptor == DESCRIPTOR_COMPLETION)
         journal_settle();
+    messages_order_before(call);
     recent_call_begin(call);
     if (!thread->noted_call || call->function->flags & FUNCTION_CONVERSION)
         return;
@@ -82,4 +86,5 @@ void threads_end_call(struct call *call)
         sharing_note_communication();
     hybrid_leave(call);
     recent_call_end(call->thread);
+    messages_order_after(call);
 }

@@ -2,6 +2,7 @@
 #include "checks/threads/threads.h"
 
 #include "checks/report.h"
+#include "checks/threads/funneled.h"
 #include "checks/threads/sharing.h"
 #include "generated/steps.h"
 
@@ -190,18 +191,20 @@ bool level_is_main(const struct thread *thread)
 }
 
 /* What goes beyond the provided level is an error; beyond only the requested one, nonportable. */
-void level_check_thread(struct call *call)
+bool level_check_thread(struct call *call)
 {
     struct thread_levels level = levels_in_force();
-    if (level.asked >= MPI_THREAD_SERIALIZED || is_always_thread_safe(call->function) ||
-        level_is_main(call->thread))
-        return;
+    if (level_is_main(call->thread))
+        return funneled_check(call, level_restricts(call->function), level.asked, level.provided);
+    if (level.asked >= MPI_THREAD_SERIALIZED || is_always_thread_safe(call->function))
+        return false;
     if (level.provided < MPI_THREAD_SERIALIZED)
         report_other_thread(call,
                             level_restricts(call->function) ? RULE_THREAD_LEVEL : RULE_NONPORTABLE,
                             level.provided);
     else
         report_other_thread(call, RULE_NONPORTABLE, level.asked);
+    return false;
 }
 
 static void check_others_have_returned(struct call *call)

@@ -9,8 +9,8 @@ bool level_allows_threads(void);
 bool level_is_main(const struct thread *thread);
 /* Whether a thread level says anything about the function. */
 bool level_restricts(const struct function *function);
-/* This one is for every call, noted or not. */
-void level_check_thread(struct call *call);
+/* This one is for every call, noted or not. True if the main thread must not be exempt yet. */
+bool level_check_thread(struct call *call);
 void level_check_turn(struct call *call);
 
 /* objects.c */

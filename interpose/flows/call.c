@@ -6,6 +6,7 @@
 #include "interpose/callbacks.h"
 #include "interpose/errors/errors.h"
 #include "interpose/signals/signals.h"
+#include "interpose/threads/connect.h"
 #include "report/rank.h"
 #include "state/objects/null_handles.h"
 
@@ -28,6 +29,7 @@ bool call_is_nested_slowly(const void *frame)
         }
         if (rule_enabled(RULE_CRASH))
             signal_stack_provide();
+        threads_note_caller();
         return false;
     }
     if (!thread->current || (uintptr_t)thread->current > (uintptr_t)frame)

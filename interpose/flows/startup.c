@@ -10,6 +10,7 @@
 #include "interpose/objects/quarantine.h"
 #include "interpose/replay/replay.h"
 #include "interpose/signals/signals.h"
+#include "interpose/threads/connect.h"
 #include "report/rank.h"
 #include "state/objects/describe.h"
 
@@ -56,6 +57,7 @@ void startup_record_init(struct general *general)
 
     signals_watch();
     watcher_start(on_tick);
+    threads_start_following();
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_WORLD), false);
     errors_replace_handler(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF), false);
     if (options.verify && !lifecycle.has_used_sessions)
@@ -91,6 +93,7 @@ void startup_record_session(struct general *general)
     lifecycle.has_used_sessions = true;
     lifecycle.open_sessions++;
     watcher_start(on_tick);
+    threads_start_following();
     if (is_first_start) {
         /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */
         lifecycle.tag_upper_bound = INT32_MAX;

@@ -3,12 +3,14 @@
 
 struct allocator_link;
 struct signal_link;
+struct thread_link;
 
 struct shim_services {
     /* The MPI library's own definition, past any other tool, or NULL. */
     void *(*find_in_library)(const char *name);
     struct allocator_link *allocator;
     struct signal_link *signals;
+    struct thread_link *threads;
 };
 
 struct backend_services {

@@ -6,6 +6,7 @@
 #include "interpose/shim/library.h"
 #include "interpose/shim/unchecked.h"
 #include "interpose/signals/link.h"
+#include "interpose/threads/link.h"
 
 #include <dlfcn.h>
 #include <libgen.h>
@@ -54,6 +55,7 @@ static void attach_backend(void)
         static struct shim_services services = {.find_in_library = find_in_library};
         services.allocator = allocator_activate();
         services.signals = signal_hooks_link();
+        services.threads = &thread_link;
         backend = attach(&services, &failure);
     }
     if (!backend)

@@ -5,6 +5,7 @@
 #include "interpose/isolation/libraries.h"
 #include "interpose/shim/exports.h"
 #include "interpose/shim/scope.h"
+#include "interpose/threads/link.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -89,6 +90,7 @@ __attribute__((constructor)) static void rebind_initial_objects(void)
         return;
     exports_find("");
     dl_iterate_phdr(rebind_initial_object, NULL);
+    thread_link.initial_objects = initial_count;
     dlerror(); /* Our failed look-ups are not for the program to find. */
 }
 
@@ -99,8 +101,12 @@ static void rebind_late_object(const void *code)
         return;
     elf_object_visit_imports(&rebinding.object, note_deep_binding, &rebinding);
     /* A back end's own libraries are meant to pass us by. */
-    if (!rebinding.is_deeply_bound || !find_locally(&rebinding, LIBRARIES_CONNECT_SYMBOL))
+    if (!rebinding.is_deeply_bound || !find_locally(&rebinding, LIBRARIES_CONNECT_SYMBOL)) {
         elf_object_visit_imports(&rebinding.object, rebind_late, &rebinding);
+        const struct thread_client *client = thread_link.client;
+        if (client)
+            client->bind_late_object(&rebinding.object);
+    }
     scope_release(rebinding.scope);
     dlerror();
 }

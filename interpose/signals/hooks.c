@@ -1,15 +1,11 @@
-/* The shim's hooks on signals and new threads. They only forward until a back end watches signals.
- */
+/* The shim's hooks on signals. They only forward until a back end watches signals. */
 #include "base/macros.h"
 #include "interpose/signals/link.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdbool.h>
-#include <stdlib.h>
 
 typedef sighandler_t signal_function(int number, sighandler_t handler);
-typedef int thread_create_function(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
 static struct signal_link shared;
 static signal_function *next_signal, *next_sysv_signal;
@@ -67,35 +63,6 @@ EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
 EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
     return sysv_signal(number, handler);
-}
-
-struct thread_start {
-    void *(*routine)(void *);
-    void *argument;
-};
-
-static void *start_thread(void *record)
-{
-    struct thread_start start = *(struct thread_start *)record;
-    free(record);
-    shared.in_new_thread();
-    return start.routine(start.argument);
-}
-
-EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                            void *(*routine)(void *), void *argument)
-{
-    static _Atomic(thread_create_function *) next;
-    if (!next)
-        next = dlsym(RTLD_NEXT, "pthread_create");
-    struct thread_start *start = shared.watched ? malloc(sizeof *start) : NULL;
-    if (!start)
-        return next(thread, attributes, routine, argument);
-    *start = (struct thread_start){routine, argument};
-    int error = next(thread, attributes, start_thread, start);
-    if (error)
-        free(start);
-    return error;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

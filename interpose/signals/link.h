@@ -1,4 +1,4 @@
-/* Joins the shim's hooks on sigaction, signal and pthread_create to a back end. */
+/* Joins the shim's hooks on sigaction and signal to a back end. */
 #pragma once
 
 #include <signal.h>
@@ -11,7 +11,7 @@ struct signal_link {
     sigaction_function *real_sigaction;
     /* The back end sets these, and last a bit for each signal that it watches. */
     sigaction_function *exchange_action;
-    void (*in_new_thread)(void);
+    void (*in_new_thread)(void); /* see interpose/threads/creation.c */
     _Atomic uint32_t watched;
 };
 

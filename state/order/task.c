@@ -1,6 +1,7 @@
 #include "state/order/task.h"
 
-#include <pthread.h>
+#include "report/rank.h"
+
 #include <stdlib.h>
 
 /* A task borrows an id and goes on from its time, so all of the id's earlier events seem to precede
@@ -81,8 +82,11 @@ static struct past *whole_past(struct task *task)
 
 struct past *task_share(struct task_thread *thread)
 {
+    thread->is_busy = true;
     thread->changes++;
-    return past_retain(whole_past(thread->task));
+    struct past *past = past_retain(whole_past(thread->task));
+    thread->is_busy = false;
+    return past;
 }
 
 struct task *task_switch(struct task_thread *thread, struct task *task)
@@ -111,6 +115,18 @@ uint64_t task_thread_key(uintptr_t handle)
     return handle + 1;
 }
 
+void tasks_go_blind(const char *reason)
+{
+    if (!PEEK(task_tracking.is_blind) && !atomic_exchange(&task_tracking.is_blind, true))
+        rank_note_limit(RULES(RULE_THREAD_LEVEL), "the order among threads", reason);
+}
+
+void task_thread_discard(struct task_thread *thread)
+{
+    past_release(task_finish(&thread->own));
+    free(thread);
+}
+
 /* The program's own destructors may call MPI, so this waits for the round after theirs. */
 static void end_thread(void *record)
 {
@@ -119,13 +135,10 @@ static void end_thread(void *record)
         pthread_setspecific(end_key, &end_key);
         return;
     }
-    task_thread_ignore();
-    if (!PEEK(task_tracking.is_on))
-        return;
-    struct past *past = task_finish(&thread->own);
-    past_give(task_thread_key(pthread_self()), past);
-    past_release(past);
-    free(thread);
+    task_release(task_thread_key(pthread_self()));
+    task_thread_begin(NULL);
+    if (thread && PEEK(task_tracking.is_on))
+        task_thread_discard(thread);
 }
 
 static void make_end_key(void)
@@ -133,28 +146,30 @@ static void make_end_key(void)
     pthread_key_create(&end_key, end_thread);
 }
 
-void task_thread_begin(struct task_origin origin, struct past *past)
+struct task_thread *task_thread_make(struct task_origin origin, struct past *past)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static atomic_uint thread_serial;
     pthread_once(&once, make_end_key);
     struct task_thread *thread = calloc(1, sizeof *thread);
-    is_ignored = !thread;
     if (!thread) {
+        tasks_go_blind("memory ran out");
         past_release(past);
-        return;
+        return NULL;
     }
     thread->serial = ++thread_serial;
     thread->own = (struct task){.past = past, .serial = task_next_serial(thread), .origin = origin};
     thread->task = &thread->own;
-    pthread_setspecific(end_key, thread);
-    task_thread = thread;
+    return thread;
 }
 
-void task_thread_ignore(void)
+/* In a new thread, this can run before ThreadSanitizer has learnt of the thread. */
+__attribute__((no_sanitize_thread)) void task_thread_begin(struct task_thread *thread)
 {
-    is_ignored = true;
-    task_thread = NULL;
+    is_ignored = !thread;
+    task_thread = thread;
+    if (thread)
+        pthread_setspecific(end_key, thread);
 }
 
 bool task_thread_is_ignored(void)
@@ -162,14 +177,23 @@ bool task_thread_is_ignored(void)
     return is_ignored;
 }
 
+static COLD void adopt_thread(void)
+{
+    is_ignored = true; /* for a signal handler meanwhile */
+    bool is_main = pthread_equal(pthread_self(), task_tracking.main_thread);
+    struct task_thread *thread = task_thread_make(
+        (struct task_origin){.kind = is_main ? TASK_MAIN : TASK_EARLY}, everything_so_far());
+    if (thread)
+        thread->is_mute = !is_main && task_tracking.mutes_early_threads;
+    task_thread_begin(thread);
+}
+
 struct task_thread *task_thread_self(void)
 {
-    if (!PEEK(task_tracking.is_on))
+    if (!atomic_load_explicit(&task_tracking.is_on, memory_order_acquire))
         return NULL;
-    if (UNLIKELY(!task_thread) && !is_ignored) {
-        is_ignored = true; /* for a signal handler meanwhile */
-        task_thread_begin((struct task_origin){.kind = TASK_EARLY}, everything_so_far());
-    }
+    if (UNLIKELY(!task_thread) && !is_ignored)
+        adopt_thread();
     return task_thread;
 }
 
@@ -182,9 +206,15 @@ static struct task_thread *enter(void)
     return thread;
 }
 
+static struct task_thread *enter_unless_mute(void)
+{
+    const struct task_thread *thread = task_thread_self();
+    return thread && !thread->is_mute && !PEEK(task_tracking.is_blind) ? enter() : NULL;
+}
+
 struct stamp task_stamp(void)
 {
-    struct task_thread *thread = enter();
+    struct task_thread *thread = enter_unless_mute();
     if (!thread)
         return (struct stamp){0};
     struct task *task = thread->task;
@@ -206,8 +236,9 @@ void task_event(struct task_event *event)
     }
     const struct task_thread *thread = task_thread;
     const struct task *task = thread->task;
-    *event = (struct task_event){
-        stamp, task->serial, thread->serial, task->has_asked_identity, task->origin, thread->locks};
+    *event =
+        (struct task_event){stamp,        task->serial, thread->serial, thread->has_asked_identity,
+                            task->origin, thread->locks};
 }
 
 struct clock *task_known(void)
@@ -228,7 +259,7 @@ static bool exclude_each_other(const struct lock_set *a, const struct lock_set *
 
 enum task_relation task_relation(const struct task_event *earlier)
 {
-    struct task_thread *thread = earlier->stamp.time ? enter() : NULL;
+    struct task_thread *thread = earlier->stamp.time ? enter_unless_mute() : NULL;
     if (!thread)
         return TASKS_ORDERED;
     catch_up(thread->task);

@@ -6,8 +6,9 @@
 #pragma once
 
 #include "state/order/past.h"
-#include "state/order/trail.h"
 #include "symbols/stack.h"
+
+#include <pthread.h>
 
 enum task_kind {
     TASK_MAIN,   /* the thread that started MPI */
@@ -62,7 +63,9 @@ struct task_thread {
     uint32_t serial;          /* from 1, never reused */
     const void *region_frame; /* where it entered its outermost parallel region, or NULL */
     struct lock_set locks;
-    struct trail trail;
+    bool has_asked_identity; /* in any task, since it entered its outermost region */
+    bool
+        is_mute; /* some of its synchronisation is unseen: it hands order on, but makes no events */
 
     struct task own;
     uint32_t hold_count;
@@ -73,6 +76,10 @@ struct task_thread {
 struct task_tracking {
     atomic_bool is_on;   /* synchronisation is being seen, since the program has several threads */
     atomic_uint sources; /* open teams, and threads that have not been joined */
+    atomic_uint threads_created; /* by the program, and not by an OpenMP runtime */
+    atomic_bool is_blind;        /* some order was missed, so all threads are mute from now on */
+    atomic_bool mutes_early_threads; /* they may be an OpenMP runtime's */
+    pthread_t main_thread;
 };
 
 extern struct task_tracking task_tracking;
@@ -96,7 +103,7 @@ struct task_event {
     struct stamp stamp; /* its time is 0 if nothing is known: it then precedes everything */
     uint64_t task;      /* the serials of its task and of the thread that ran it */
     uint32_t thread;
-    bool has_asked_identity;
+    bool has_asked_identity; /* the thread's */
     struct task_origin origin;
     struct lock_set locks;
 };
@@ -135,9 +142,14 @@ const char *task_kind_name(enum task_kind kind);
 
 /* The rest is for the code that follows the program's synchronisation. */
 
-/* Makes the record of a new thread, which takes over `past`; or has the thread be ignored. */
-void task_thread_begin(struct task_origin origin, struct past *past);
-void task_thread_ignore(void);
+/* Mutes all threads for good, and tells the user why. */
+void tasks_go_blind(const char *reason);
+
+/* The record for a thread, which takes over `past`. NULL if memory ran out. */
+struct task_thread *task_thread_make(struct task_origin origin, struct past *past);
+void task_thread_discard(struct task_thread *thread);
+/* Makes it the calling thread's. With NULL, the thread is ignored. */
+void task_thread_begin(struct task_thread *thread);
 bool task_thread_is_ignored(void);
 /* The key that a thread releases when it ends. */
 uint64_t task_thread_key(uintptr_t handle);
@@ -149,9 +161,19 @@ struct task *task_switch(struct task_thread *thread, struct task *task);
 /* Gives up the task's id and references, but for that to its whole past, which is returned. */
 struct past *task_finish(struct task *task);
 
+static inline void task_note_identity(struct task_thread *thread)
+{
+    thread->has_asked_identity = thread->task->has_asked_identity = true;
+}
+
+static inline uint64_t task_serial(const struct task_thread *thread, uint64_t count)
+{
+    return (uint64_t)thread->serial << 40 | count;
+}
+
 static inline uint64_t task_next_serial(struct task_thread *thread)
 {
-    return (uint64_t)thread->serial << 40 | ++thread->task_count;
+    return task_serial(thread, ++thread->task_count);
 }
 
 /* After a lock was taken, and before it is given back. */

@@ -37,7 +37,8 @@ def test_the_preload_needs_only_libc():
 
 def test_the_preload_exports_only_mpi_names_and_hooks():
     libc = output_of("gcc", "-print-file-name=libc.so.6").strip()
-    ours = re.compile(r"P?MPIX?_|p?mpi_|_Z[nd][wal]|mpiguard_|__asan_default_options|__gmon_")
+    ours = re.compile(r"P?MPIX?_|p?mpi_|_Z[nd][wal]|mpiguard_|__asan_default_options|__gmon_|"
+                      r"ompt_start_tool")
     assert {name for name in exports(PRELOAD) - exports(libc) if not ours.match(name)} == set()
 
 

@@ -1,0 +1,256 @@
+#include "interpose/threads/ompt.h"
+
+#include "interpose/threads/hooks.h"
+#include "interpose/threads/imports.h"
+#include "interpose/threads/regions.h"
+
+#include <stdlib.h>
+
+/* The numbers are those of the OpenMP standard. */
+enum {
+    ON_PARALLEL_BEGIN = 3,
+    ON_PARALLEL_END = 4,
+    ON_TASK_CREATE = 5,
+    ON_TASK_SCHEDULE = 6,
+    ON_IMPLICIT_TASK = 7,
+    ON_DEPENDENCES = 18,
+    ON_WORK = 20,
+    ON_SYNC_REGION = 23,
+};
+enum { SCOPE_BEGIN = 1 };
+enum { PARALLEL_LEAGUE = 0x40000000 };
+enum { IS_INITIAL = 1, IS_TASKWAIT = 0x10, IS_UNDEFERRED = 0x08000000, IS_UNTIED = 0x10000000 };
+enum { STATUS_YIELD = 2, STATUS_EARLY_FULFIL = 5, STATUS_LATE_FULFIL, STATUS_SWITCH };
+enum { WORK_SECTIONS = 2, WORK_SINGLE_EXECUTOR, WORK_TASKLOOP = 7 };
+enum { SYNC_TASKWAIT = 5, SYNC_TASKGROUP, SYNC_REDUCTION };
+enum { TYPE_IN = 1, TYPE_MUTEXINOUTSET = 4, TYPE_SOURCE, TYPE_SINK, TYPE_INOUTSET, TYPE_ALL = 34 };
+
+/* The word that a runtime keeps for its tool, for each region and task. */
+typedef void *tool_data;
+
+struct ompt_dependence {
+    const void *address;
+    int type;
+};
+
+struct explicit_task {
+    struct task_ticket ticket;
+    struct dependences dependences;
+    struct running_task running;
+    bool is_deferred, has_begun;
+};
+
+static const struct thread_link *shim;
+
+/* The word of an implicit task points to its member. That of an explicit one has its lowest bit
+ * set. */
+static struct explicit_task *explicit_task_at(const tool_data *task)
+{
+    return task && (uintptr_t)*task & 1 ? (void *)((char *)*task - 1) : NULL;
+}
+
+static void *allocate(size_t size)
+{
+    void *record = malloc(size);
+    if (!record)
+        tasks_go_blind("memory ran out");
+    return record;
+}
+
+/* A worker hears of the end only when it is next needed, and the region is then long gone. */
+static void on_implicit_task(int endpoint, tool_data *parallel, tool_data *task, unsigned size,
+                             unsigned index, int flags)
+{
+    (void)index;
+    if (flags & IS_INITIAL || !task)
+        return;
+    if (endpoint != SCOPE_BEGIN) {
+        const struct task_scope *scope = task_thread_self() ? task_thread->task->scope : NULL;
+        if (*task && scope && scope->member == *task) {
+            trail_end();
+            region_leave(*task);
+            free(*task);
+        }
+        *task = NULL;
+        return;
+    }
+    const struct team *team = parallel ? *parallel : NULL;
+    *task = team ? allocate(sizeof(struct member)) : NULL;
+    if (*task && region_enter(team, *task, size, __builtin_frame_address(0))) {
+        trail_begin(NULL, NULL, team->site);
+    } else {
+        free(*task);
+        *task = NULL;
+    }
+}
+
+static void on_parallel_end(tool_data *parallel)
+{
+    if (*parallel) {
+        region_join(*parallel);
+        free(*parallel);
+        *parallel = NULL;
+    }
+}
+
+static void on_work(int kind, int endpoint, tool_data *parallel, tool_data *task, uint64_t count,
+                    const void *site)
+{
+    (void)parallel, (void)task, (void)count;
+    struct task_thread *thread = kind == WORK_TASKLOOP ? NULL : hook_begin_in_team();
+    if (!thread)
+        return;
+    team_note_arrival(site);
+    bool is_single = kind == WORK_SINGLE_EXECUTOR;
+    if (endpoint != SCOPE_BEGIN || (!is_single && kind != WORK_SECTIONS))
+        team_end_work(thread);
+    else if (is_single && imports_have_foreign_singles)
+        team_begin_open_single(thread, site);
+    else
+        team_begin_work(thread,
+                        (struct task_origin){is_single ? TASK_SINGLE : TASK_SECTION, .site = site},
+                        __builtin_frame_address(0));
+}
+
+/* The address of a task's word names its family, since other threads may make a loop's tasks. */
+static void on_sync_region(int kind, int endpoint, tool_data *parallel, tool_data *task)
+{
+    bool is_begin = endpoint == SCOPE_BEGIN;
+    struct task_thread *thread = is_begin ? hook_begin(POINT_SYNC) : hook_thread();
+    struct task_scope *scope = team_scope(thread);
+    if (!scope || kind == SYNC_REDUCTION)
+        return;
+    if (kind == SYNC_TASKWAIT) {
+        if (!is_begin)
+            team_await_children((uintptr_t)task);
+    } else if (kind == SYNC_TASKGROUP) {
+        (is_begin ? team_begin_group : team_end_group)(scope);
+    } else if (is_begin) {
+        team_enter_barrier(thread);
+    } else if (parallel) { /* else it is the region's last */
+        team_leave_barrier(thread);
+    }
+}
+
+static void on_task_create(tool_data *creator, const void *frames, tool_data *task, int flags,
+                           int has_dependences, const void *site)
+{
+    (void)frames, (void)has_dependences;
+    *task = NULL;
+    struct task_thread *thread = flags & IS_INITIAL ? NULL : hook_begin_in_team();
+    if (!thread)
+        return;
+    if (flags & IS_UNTIED) { /* the runtime does not tell where each of its parts ends */
+        tasks_go_blind("a task is untied");
+        return;
+    }
+    struct explicit_task *record = allocate(sizeof *record);
+    if (!record)
+        return;
+    *task = (char *)record + 1;
+    record->ticket = team_create_task(thread->task->scope, (uintptr_t)creator, site);
+    record->dependences = (struct dependences){0};
+    record->is_deferred = !(flags & (IS_UNDEFERRED | IS_TASKWAIT));
+    record->has_begun = false;
+    if (record->is_deferred)
+        record->ticket.past = task_share(thread);
+}
+
+/* Those of a doacross loop come here too, and have hooks of their own. */
+static void on_dependences(tool_data *task, const struct ompt_dependence *list, int count)
+{
+    struct explicit_task *record = explicit_task_at(task);
+    if (!record || count <= 0 || list->type == TYPE_SOURCE || list->type == TYPE_SINK)
+        return;
+    struct dependence *items = allocate(count * sizeof *items);
+    for (int i = 0; items && i < count; i++) {
+        int type = list[i].type;
+        bool is_of_set = type == TYPE_MUTEXINOUTSET || type == TYPE_INOUTSET;
+        items[i] = (struct dependence){type >= TYPE_ALL ? NULL : list[i].address,
+                                       type == TYPE_IN ? DEPENDS_IN
+                                       : is_of_set     ? DEPENDS_IN_SET
+                                                       : DEPENDS_OUT};
+    }
+    record->dependences = (struct dependences){items, items ? count : 0};
+}
+
+static void begin_task(struct task_thread *thread, struct explicit_task *record, const void *frame)
+{
+    record->has_begun = true;
+    trail_begin(NULL, NULL, record->ticket.site);
+    if (record->is_deferred)
+        team_begin_task(thread, &record->running, &record->ticket, record->dependences, frame);
+    else
+        team_await_dependences(record->ticket.family, record->dependences);
+}
+
+/* One that never began was cancelled, or stands for a wait for dependences. */
+static void end_task(struct task_thread *thread, struct explicit_task *record)
+{
+    if (!record->has_begun)
+        begin_task(thread, record, NULL);
+    if (record->is_deferred)
+        team_end_task(thread, &record->running, &record->ticket, record->dependences);
+    trail_end();
+    free((void *)record->dependences.items);
+    free(record);
+}
+
+static void on_task_schedule(tool_data *prior, int status, tool_data *next)
+{
+    struct task_thread *thread = task_thread_self();
+    if (!thread || status == STATUS_EARLY_FULFIL || status == STATUS_LATE_FULFIL)
+        return;
+    bool is_switch = status == STATUS_SWITCH || status == STATUS_YIELD;
+    tool_data *task = is_switch ? next : prior;
+    struct explicit_task *record = explicit_task_at(task);
+    if (record && !is_switch) {
+        *task = NULL;
+        end_task(thread, record);
+    } else if (record && !record->has_begun) {
+        begin_task(thread, record, __builtin_frame_address(0));
+    }
+}
+
+static COLD void ask_for_all_callbacks(void)
+{
+    static const struct {
+        int event;
+        void *callback;
+    } callbacks[] = {
+        {ON_PARALLEL_END, on_parallel_end},   {ON_IMPLICIT_TASK, on_implicit_task},
+        {ON_TASK_SCHEDULE, on_task_schedule}, {ON_DEPENDENCES, on_dependences},
+        {ON_TASK_CREATE, on_task_create},     {ON_WORK, on_work},
+        {ON_SYNC_REGION, on_sync_region},
+    };
+    for (int runtime = 0; runtime < MAX_OMPT_RUNTIMES; runtime++)
+        for (size_t i = 0; shim->ompt[runtime] && i < LENGTH_OF(callbacks); i++)
+            shim->ompt[runtime](callbacks[i].event, callbacks[i].callback);
+}
+
+static atomic_bool has_all_callbacks;
+
+static void on_parallel_begin(tool_data *creator, const void *frames, tool_data *parallel,
+                              unsigned threads, int flags, const void *site)
+{
+    (void)creator, (void)frames;
+    struct team team;
+    *parallel = NULL;
+    if (flags & PARALLEL_LEAGUE || !region_fork(&team, threads == 1, site))
+        return;
+    if (!has_all_callbacks) {
+        ask_for_all_callbacks();
+        has_all_callbacks = true;
+    }
+    if ((*parallel = allocate(sizeof team)))
+        *(struct team *)*parallel = team;
+}
+
+void ompt_connect(const struct thread_link *link, ompt_set_callback_function *set_callback)
+{
+    shim = link;
+    has_all_callbacks = false;
+    set_callback(ON_PARALLEL_BEGIN, on_parallel_begin);
+    if (elf_object_at(&(struct elf_object){0}, set_callback) == 1)
+        tasks_go_blind("the OpenMP runtime is linked into the program");
+}

@@ -1,0 +1,64 @@
+#include "interpose/threads/tracking.h"
+
+#include "interpose/threads/imports.h"
+#include "state/lifecycle.h"
+#include "state/thread.h"
+
+enum { SOURCE_SLOTS = 1021 }; /* a prime, since handles are whole pages apart */
+
+/* One that loses its place stays a source for good, as a detached thread does. */
+static _Atomic uintptr_t source_threads[SOURCE_SLOTS];
+static atomic_bool is_allowed;
+
+/* Our locks may be held by threads that the child does not have. */
+static void stop_in_child(void)
+{
+    is_allowed = task_tracking.is_on = false;
+}
+
+void tracking_allow(void)
+{
+    task_tracking.main_thread = pthread_self();
+    is_allowed = pthread_atfork(NULL, NULL, stop_in_child) == 0;
+}
+
+bool tracking_is_allowed(void)
+{
+    return is_allowed;
+}
+
+/* A thread may be waiting in a call that began before its hook was bound. That is why nothing
+ * counts until all are, and why a thread then comes after all events before its first hook. */
+bool tracking_turn_on(void)
+{
+    if (LIKELY(task_tracking.is_on) || !is_allowed)
+        return task_tracking.is_on;
+    imports_bind_all(IMPORTS_OF_ALL);
+    return task_tracking.is_on = true;
+}
+
+void tracking_add_source(void)
+{
+    task_tracking.sources++;
+    struct thread *main_thread = lifecycle.main_thread;
+    if (main_thread && PEEK(main_thread->is_exempt))
+        POKE(main_thread->is_exempt, false);
+}
+
+void tracking_drop_source(void)
+{
+    task_tracking.sources--;
+}
+
+/* This can run before ThreadSanitizer has learnt of the thread. */
+__attribute__((no_sanitize_thread)) void tracking_note_thread(void)
+{
+    uintptr_t handle = pthread_self();
+    POKE(source_threads[handle % SOURCE_SLOTS], handle);
+}
+
+void tracking_note_join(uintptr_t handle)
+{
+    if (atomic_compare_exchange_strong(&source_threads[handle % SOURCE_SLOTS], &handle, 0))
+        tracking_drop_source();
+}

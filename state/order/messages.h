@@ -1,0 +1,14 @@
+/* Threads can order each other through MPI: by a message within their rank, or by way of other
+ * ranks. No thread's clock travels, so whatever arrives counts as coming after all that has left.
+ */
+#pragma once
+
+#include "state/call.h"
+
+/* Before the call's own event is made, since the call may still be going on when it has been heard
+ * of; and when it has returned. Needed only while tasks_are_concurrent. */
+void messages_order_before(const struct call *call);
+void messages_order_after(const struct call *call);
+
+/* Before and after a stretch of calls for which those two are left out. */
+void messages_order_unseen_calls(void);
