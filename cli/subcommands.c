@@ -21,12 +21,15 @@ const struct subcommand subcommands[] = {
      "  mpiguard status logs --json=status.json\n\n"
      "`mpiguard explain hang` says how to read it.",
      "125 if there is no such job; else 0.", .option_names = "json"},
-    {"diff", diff_main, "DIR DIR", "name the first difference between two recorded runs",
+    {"diff", diff_main, "[--ignore=PLACE...] DIR DIR",
+     "name the first difference between two recorded runs",
      "Compares what each call sent and got in two runs that --record has kept. It\n"
      "names the first difference, and says whether the program computed other data,\n"
-     "messages arrived in another order, or the library gave another result.\n\n"
+     "messages arrived in another order, or the library gave another result.\n"
+     "--ignore leaves out the data of the calls made within a function, a file or\n"
+     "FILE:LINE, such as those that exchange times.\n\n"
      "  mpiguard --record=here mpirun -n 4 ./app\n"
-     "  mpiguard diff here there",
+     "  mpiguard diff here there --ignore=print_timers",
      .status = "0 if the runs are alike; 1 if they differ; 125 if they cannot be\n"
                "compared."},
     {"explain", explain_main, "[RULE...]", "describe a rule, or list them all",

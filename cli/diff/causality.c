@@ -43,17 +43,17 @@ static bool gives_input(const struct operation *operation)
 static void add_meeting(struct replay *replay, struct member *first, const struct member *end)
 {
     uint32_t givers = 0;
-    bool is_unread = false, has_other_padding = false;
+    bool is_unread = false, has_excused_input = false;
     for (struct member *member = first; member < end; member++) {
         member->operation->meeting = replay->meetings.count;
         givers += gives_input(member->operation);
         is_unread |= member->operation->start.flags & RECORDED_UNREAD;
-        has_other_padding |= operation_differs_in_padding(member->operation);
+        has_excused_input |= operation_is_excused(member->operation);
     }
     uint32_t wanted = first->operation->kind == RECORDED_COLLECTIVE ? first->operation->peer : 1;
     for (struct member *member = first; member < end; member++) {
         member->operation->has_unknown_input = is_unread || givers < wanted;
-        member->operation->has_other_padding = has_other_padding;
+        member->operation->has_excused_input = has_excused_input;
     }
     MUST_PUSH(&replay->meetings, (struct meeting){.missing = givers});
 }

@@ -1,8 +1,10 @@
 /* mpiguard diff: compares two records, job by job. */
+#include "base/names.h"
 #include "base/options.h"
 #include "cli/command_line.h"
 #include "cli/diff/difference.h"
 #include "cli/diff/pairing.h"
+#include "cli/diff/sites.h"
 #include "cli/subcommands.h"
 
 #include <stdio.h>
@@ -10,18 +12,36 @@
 
 enum { STATUS_ALIKE, STATUS_DIFFERENT };
 
+/* The patterns of --ignore. */
+static VECTOR(struct ignored {
+    const char *pattern;
+    bool has_matched;
+}) ignored;
+
+static bool add_ignored(const char *pattern)
+{
+    MUST_PUSH(&ignored, (struct ignored){.pattern = pattern});
+    return *pattern || complain("--ignore needs a function, a file or FILE:LINE: --ignore=PLACE");
+}
+
 static bool parse(char **argv, const char *folders[2])
 {
     int count = 0;
     for (bool takes_options = true; *argv; argv++) {
         if (takes_options)
             command_line_answer_query(*argv);
-        if (takes_options && strcmp(*argv, "--") == 0)
+        if (!takes_options || **argv != '-') {
+            if (count++ < 2)
+                folders[count - 1] = *argv;
+        } else if (strcmp(*argv, "--") == 0) {
             takes_options = false;
-        else if (takes_options && **argv == '-')
+        } else if (!text_matches(*argv, "--ignore|--ignore=*")) {
             return complain("diff takes no option '%s'; see `mpiguard diff --help`", *argv);
-        else if (count++ < 2)
-            folders[count - 1] = *argv;
+        } else if (!add_ignored(strchr(*argv, '=') ? strchr(*argv, '=') + 1
+                                : argv[1]          ? *++argv
+                                                   : "")) {
+            return false;
+        }
     }
     return count == 2 || complain("diff takes the folders of two records: mpiguard diff DIR DIR");
 }
@@ -46,6 +66,9 @@ static int compare_job(const char *folders[2], int job, bool is_one_of_several)
     int status = STATUS_UNCHECKED;
     if (run_load(&runs[0], folders[0], job) && run_load(&runs[1], folders[1], job) &&
         are_comparable(runs)) {
+        VECTOR_EACH (place, &ignored)
+            for (int side = 0; side < 2; side++)
+                place->has_matched |= run_ignore(&runs[side], place->pattern);
         runs_pair(runs);
         run_find_times(&runs[0]);
         run_find_times(&runs[1]);
@@ -75,5 +98,8 @@ int diff_main(int argc, char **argv)
                folders[0], jobs[0], folders[1], jobs[1]);
         status = STATUS_DIFFERENT;
     }
+    VECTOR_EACH (place, &ignored)
+        if (!place->has_matched && status != STATUS_UNCHECKED)
+            printf("note: --ignore=%s matches no call\n", place->pattern);
     return fflush(stdout) == 0 ? status : STATUS_UNCHECKED;
 }

@@ -49,12 +49,13 @@ static bool data_differs(const struct step *one, const struct step *other)
 
 static bool gives_other_data(const struct operation *one, const struct operation *other)
 {
-    return data_differs(&one->start, &other->start) && !operation_differs_in_padding(one);
+    return data_differs(&one->start, &other->start) && !operation_is_excused(one);
 }
 
 static bool gets_other_data(const struct operation *one, const struct operation *other)
 {
-    return (!one->has_other_padding && data_differs(&one->result, &other->result)) ||
+    return (!one->has_excused_input && !one->is_ignored && !other->is_ignored &&
+            data_differs(&one->result, &other->result)) ||
            one->result.flags & ~other->result.flags & RECORDED_FAILED;
 }
 

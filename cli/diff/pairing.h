@@ -18,3 +18,11 @@ static inline bool operation_differs_in_padding(const struct operation *one)
     return other && one->start.hash != other->start.hash && one->members_hash &&
            one->members_hash == other->members_hash;
 }
+
+/* Whether it gives other bytes than its partner, and that does not count. */
+static inline bool operation_is_excused(const struct operation *one)
+{
+    const struct operation *other = one->partner;
+    return operation_differs_in_padding(one) || (other && one->start.hash != other->start.hash &&
+                                                 (one->is_ignored || other->is_ignored));
+}

@@ -8,6 +8,7 @@
 struct operation {
     uint8_t kind; /* enum record_operation */
     bool has_result;
+    bool is_ignored;   /* the user has asked that its data be left out */
     bool is_reordered; /* `rival` took another message, or completed in its place */
     int peer, source, result_tag;
     int64_t object, tag;
@@ -21,7 +22,7 @@ struct operation {
     uint32_t probe;         /* 1 + the index of the probe that found a receive's message, or 0 */
     uint32_t meeting;       /* see causality.c */
     bool has_unknown_input; /* its result depends on data that the record lacks */
-    bool has_other_padding; /* its input differs from the other run's in padding or pointers */
+    bool has_excused_input; /* its input differs, but in a way that does not count */
 
     /* In the other run. */
     struct operation *partner; /* the same message, collective or access */

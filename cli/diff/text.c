@@ -1,6 +1,7 @@
 #include "base/options.h"
 #include "cli/diff/difference.h"
 #include "cli/diff/pairing.h"
+#include "cli/diff/sites.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,18 +41,9 @@ static const char *site_of(struct view view)
     return rank_site(view.rank, step_of(view.operation, view.is_result)->site);
 }
 
-/* Prints the frame that follows the newline at `text`, and returns the next newline, or the end. */
-static const char *print_frame(const char *text)
+static void print_frame(const struct site_frame *frame)
 {
-    const char *function = text + 1, *end = strchrnul(function, '\n');
-    const char *file = function + strcspn(function, "\t\n");
-    int function_length = (int)(file - function);
-    file += file < end;
-    int file_length = (int)strcspn(file, "\t\n");
-    long line = file + file_length < end ? strtol(file + file_length, NULL, 10) : 0;
-    printf(line ? "%.*s:%ld" : "%.*s", file_length, file, line);
-    printf("%s%.*s", function_length ? " in " : "", function_length, function);
-    return end;
+    printf("%s%s%s", frame->place, *frame->function ? " in " : "", frame->function);
 }
 
 static const char *ordinal_suffix(size_t number)
@@ -63,11 +55,12 @@ static const char *ordinal_suffix(size_t number)
 /* "MPI_Send at a.c:7 in main, iteration 3 (its 4th time there)" */
 static void print_place(struct view view)
 {
-    const char *site = site_of(view), *frames = strchrnul(site, '\n');
-    printf("%.*s", (int)(frames - site), site);
-    if (*frames) {
+    const char *site = site_of(view);
+    struct site_frame frame;
+    printf("%.*s", (int)strcspn(site, "\n"), site);
+    if (site_next_frame(&site, &frame)) {
         fputs(" at ", stdout);
-        print_frame(frames);
+        print_frame(&frame);
     }
     size_t iteration = iteration_of(view);
     printf(", iteration %zu (its %zu%s time there)", iteration, iteration + 1,
@@ -76,10 +69,11 @@ static void print_place(struct view view)
 
 static void print_callers(struct view view)
 {
-    const char *frames = strchrnul(site_of(view), '\n');
-    for (frames = *frames ? strchrnul(frames + 1, '\n') : frames; *frames; putchar('\n')) {
+    const char *site = site_of(view);
+    struct site_frame frame;
+    for (site_next_frame(&site, &frame); site_next_frame(&site, &frame); putchar('\n')) {
         fputs("      called from ", stdout);
-        frames = print_frame(frames);
+        print_frame(&frame);
     }
 }
 
@@ -295,9 +289,11 @@ void verdict_print(const struct verdict *verdict, const struct run runs[2])
         printf("The first difference is on rank %d: %s.\n\n", first->rank, explanation.headline);
         print_sides(first, runs);
         if (verdict->cause.kind) {
-            printf("\nAfter that, it %s:\n\n", verdict->first.kind == DIFFERENCE_DATA
+            enum difference_kind effect = verdict->first.kind;
+            printf("\nAfter that, it %s:\n\n", effect == DIFFERENCE_DATA
                                                    ? "gives MPI something else"
-                                                   : "makes other calls");
+                                               : effect == DIFFERENCE_END ? "ends early in one run"
+                                                                          : "makes other calls");
             print_sides(&verdict->first, runs);
         }
         printf("\n%s\n", explanation.advice);
@@ -306,6 +302,8 @@ void verdict_print(const struct verdict *verdict, const struct run runs[2])
     }
     if (verdict->rank_count > 1)
         printf("note: %d ranks first differ in this collective\n", verdict->rank_count);
+    if (first->kind == DIFFERENCE_DATA)
+        puts("note: if it differs in every run, as a time does, leave it out with --ignore=PLACE");
     if (first == &verdict->wildcard && first->kind)
         puts("note: every message holds the same in both runs");
     else if (verdict->wildcard.kind && verdict->wildcard.time < first->time)

@@ -29,10 +29,11 @@ static COLD void describe(const struct site *site)
         if (frame_is_hidden(frame) || count++ >= FRAMES_MAX)
             continue;
         long long line = json_get_integer(frame, "line");
-        const char *file = line ? json_get_text(frame, "file") : json_get_text(frame, "object");
-        length += snprintf(text + length, sizeof text - length, "\n%.*s\t%.*s\t%lld",
+        const char *file = json_get_text(frame, line ? "file" : "object");
+        length += snprintf(text + length, sizeof text - length, "\n%.*s\t%.*s%s%.18s\t%lld",
                            NAME_MAX_BYTES, json_get_text(frame, "function"), NAME_MAX_BYTES,
-                           strlen(file) > NAME_MAX_BYTES ? path_name(file) : file, line);
+                           strlen(file) > NAME_MAX_BYTES ? path_name(file) : file, line ? "" : "+",
+                           line ? "" : json_get_text(frame, "offset"), line);
     }
     json_decref(frames);
     record_write(&(struct record_entry){RECORD_SITE, .site = {site->number}, .text = text});

@@ -56,6 +56,15 @@ def test_the_first_difference_is_named(mpi, guard, diff, changes, rank, cause, m
         assert re.search(f"new: .*{place(mark)}.*iteration {iteration} ", result.stdout)
 
 
+def test_ignored_data_gives_way_to_the_next_difference(any_mpi, guard, diff):
+    assert solve(any_mpi, guard, "member library").status == 0
+    for pattern in ["exchange_*", place("bytes").strip()]:
+        result = diff(SAMPLE, "new", f"--ignore={pattern}")
+        assert result.status == 1 and LIBRARY in result.stdout
+    result = diff("--ignore", "solver.c", "--ignore=absent", SAMPLE, "new")
+    assert result.status == 0 and "--ignore=absent matches no call" in result.stdout
+
+
 def test_a_killed_rank_leaves_its_calls(mpi, guard, diff):
     assert solve(mpi, guard, "killed").status != 0
     result = diff(SAMPLE, "new")
@@ -116,6 +125,7 @@ def test_a_damaged_record_is_refused(diff, tmp_path, spoil, message):
 
 @pytest.mark.parametrize("words, message", [
     ([], "two records"), (["a", "b", "c"], "two records"), (["--all", "a", "b"], "no option"),
+    (["a", "b", "--ignore"], "needs a function"),
     (["a", "b"], "cannot read the record a"), ([".", "."], "holds no record"),
 ])
 def test_a_bad_command_line_is_refused(diff, words, message):
