@@ -14,10 +14,20 @@ bool launch_line_is_launcher(const char *word)
     return launcher_is_named(path_name(word));
 }
 
+bool launch_line_is_in_allocation(void)
+{
+    static const char *const variables[] = {
+        "SLURM_JOB_ID", "PBS_JOBID",   "PBS_NODEFILE",    "LSB_JOBID",
+        "LSB_HOSTS",    "PE_HOSTFILE", "FLUX_URI",        "COBALT_JOBID",
+        "PJM_JOBID",    "OAR_JOB_ID",  "HYDRA_HOST_FILE", "I_MPI_HYDRA_HOST_FILE"};
+    for (size_t i = 0; i < LENGTH_OF(variables); i++)
+        if (getenv(variables[i]))
+            return true;
+    return false;
+}
+
 bool launch_line_spans_hosts(char *const *command)
 {
-    static const char *const allocations[] = {"SLURM_JOB_ID", "PBS_NODEFILE", "LSB_HOSTS",
-                                              "PE_HOSTFILE", "HYDRA_HOST_FILE"};
     bool has_launcher = false;
     bool may_be_past_program = false; /* which may have a short option of the same name */
     for (; *command; command++) {
@@ -29,13 +39,10 @@ bool launch_line_spans_hosts(char *const *command)
         }
         bool names_hosts = text_matches(*command, "?(-)-@(host?(s|file)|machinefile)?(=*)") ||
                            (!may_be_past_program && text_matches(*command, "-H|-f"));
-        if (text_matches(path_name(*command), "srun") || (has_launcher && names_hosts))
+        if (launcher_is_of_site(path_name(*command)) || (has_launcher && names_hosts))
             return true;
     }
-    for (size_t i = 0; has_launcher && i < LENGTH_OF(allocations); i++)
-        if (getenv(allocations[i]))
-            return true;
-    return false;
+    return has_launcher && launch_line_is_in_allocation();
 }
 
 /* The user's value for one of our variables, joined with ours. */
@@ -51,16 +58,18 @@ static char *kept_word(char *const *command, size_t index)
 {
     char *word = command[index];
     const char *previous = index > 0 ? command[index - 1] : NULL;
-    if (text_matches(previous, "?(-)-?(g)env|?(*/)env|[A-Z]*=*") &&
-        text_matches(word, "@(LD_PRELOAD|MPIGUARD_OPTIONS)=*")) {
-        const char *name = strndupa(word, strcspn(word, "="));
-        char *value = merged_value(name, word + strlen(name) + 1);
-        word = text_format("%s=%s", name, value);
+    size_t skipped = text_starts_with(word, "--env=") ? strlen("--env=") : 0;
+    if ((skipped || text_matches(previous, "?(-)-?(g)env|-[eE]|?(*/)env|[A-Z]*=*")) &&
+        text_matches(word + skipped, "@(LD_PRELOAD|MPIGUARD_OPTIONS)=*")) {
+        const char *name = strndupa(word + skipped, strcspn(word + skipped, "="));
+        size_t length = skipped + strlen(name) + 1;
+        char *value = merged_value(name, word + length);
+        word = text_format("%.*s%s", (int)length, word, value);
         free(value);
     } else if (index > 1 && text_matches(command[index - 2], "?(-)-?(g)env") &&
                text_matches(previous, "LD_PRELOAD|MPIGUARD_OPTIONS")) {
         word = merged_value(previous, word);
-    } else if (text_matches(previous, "?(-)-?(g)envlist")) {
+    } else if (text_matches(previous, "?(-)-?(g)envlist") || text_matches(word, "--envlist=*")) {
         word = text_format("%s,LD_PRELOAD,MPIGUARD_OPTIONS", word);
     }
     return word;

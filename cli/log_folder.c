@@ -2,15 +2,18 @@
 
 #include "base/files.h"
 #include "base/options.h"
+#include "cli/launch_line.h"
 #include "report/marker.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* The private folder of the mpiguard that runs around this one, or NULL. */
@@ -40,6 +43,41 @@ char *log_folder_create(const char *parent)
     }
     free(base);
     return folder;
+}
+
+/* As opposed to NFS, Lustre, GPFS and the like. Its host may still export it. */
+static bool is_own_disk(unsigned type)
+{
+    return type == TMPFS_MAGIC || type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC ||
+           type == BTRFS_SUPER_MAGIC || type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/* The first of these on a network file system, or else the first that we can write to. */
+static const char *shared_place(void)
+{
+    const char *places[] = {".",
+                            getenv("SLURM_SUBMIT_DIR"),
+                            getenv("PBS_O_WORKDIR"),
+                            getenv("LS_SUBCWD"),
+                            getenv("SGE_O_WORKDIR"),
+                            getenv("HOME")};
+    const char *first = NULL;
+    for (size_t i = 0; i < LENGTH_OF(places); i++) {
+        struct statfs system;
+        if (!places[i] || access(places[i], W_OK) != 0 || statfs(places[i], &system) != 0 ||
+            !system.f_bavail)
+            continue;
+        if (!is_own_disk(system.f_type))
+            return places[i];
+        first = first ?: places[i];
+    }
+    return first;
+}
+
+char *log_folder_create_for(char *const *command)
+{
+    bool must_be_shared = launch_line_is_in_allocation() || launch_line_spans_hosts(command);
+    return log_folder_create(options.log_dir ?: must_be_shared ? shared_place() : NULL);
 }
 
 /* Whether the outer mpiguard has to be told of what lies in `folder`. */

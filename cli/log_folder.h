@@ -7,6 +7,9 @@
 /* Prints the cause and returns NULL on failure. A NULL `parent` is the temporary folder. */
 char *log_folder_create(const char *parent);
 
+/* The same in --log-dir, or else in a place that the ranks of this command are likely to see. */
+char *log_folder_create_for(char *const *command);
+
 /* Moves the logs in and below it to `kept_in`, or deletes them, and removes the folder. An mpiguard
  * that runs around this one gets them too. */
 void log_folder_close(const char *folder, const char *kept_in);

@@ -24,7 +24,7 @@ static void print_valgrind_log(const char *folder)
 
 void outcome_explain_if_unchecked(const struct merge *merge, const char *folder)
 {
-    if (json_array_size(merge->jobs) || merge->has_distant_ranks)
+    if (json_array_size(merge->jobs))
         return;
     print_valgrind_log(folder);
     complain(MERGE_NOTHING_CHECKED "%s",

@@ -62,13 +62,12 @@ static void follow_logs(struct child *child, struct merge *merge, const char *fo
 
 static void account_for_distant_ranks(struct merge *merge, const struct relay *relay)
 {
-    merge->has_distant_ranks = relay->heard_rank;
     merge->has_distant_failure = (relay->heard_error && severity_fails_run(SEVERITY_ERROR)) ||
                                  (relay->heard_warning && severity_fails_run(SEVERITY_WARNING));
-    if (relay->heard_error || relay->heard_warning)
-        (merge->has_distant_failure ? merge_gap : merge_remark)(
-            merge, "ranks on other hosts printed findings that are not counted here; "
-                   "give a --log-dir that all hosts share");
+    if (relay->heard_rank)
+        merge_gap(merge,
+                  "ranks on other hosts cannot see the log folder, so any findings that they "
+                  "printed are not counted here; give a --log-dir that all hosts share");
 }
 
 static bool comes_from_outside(int number)
@@ -92,12 +91,12 @@ static const char *why_cut_short(const struct child *child, const char *program)
     return *reason ? reason : NULL;
 }
 
-static int run_and_report(char **command, const char *folder, bool spans_hosts)
+static int run_and_report(char **command, const char *folder)
 {
     if (!environment_prepare_ranks(folder, "prints"))
         return STATUS_UNCHECKED;
     struct relay relay;
-    int relayed = spans_hosts ? relay_start(&relay) : -1;
+    int relayed = launch_line_spans_hosts(command) ? relay_start(&relay) : -1;
     static struct merge merge;
     merge_start(&merge);
     log_folder_mark(folder, UNFINISHED);
@@ -132,13 +131,10 @@ int run_around(char **command)
     if (options.record && !record_folder_prepare(options.record, 0))
         return STATUS_UNCHECKED;
     const char *kept_in = options.log_dir;
-    bool spans_hosts = launch_line_spans_hosts(command);
-    /* On a cluster the current folder is usually shared, and the temporary one is not. */
-    bool uses_current = !kept_in && spans_hosts && access(".", W_OK) == 0;
-    char *folder = log_folder_create(uses_current ? "." : kept_in);
+    char *folder = log_folder_create_for(command);
     if (!folder)
         return STATUS_UNCHECKED;
-    int status = run_and_report(command, folder, spans_hosts);
+    int status = run_and_report(command, folder);
     log_folder_close(folder, kept_in);
     free(folder);
     return status;

@@ -13,7 +13,7 @@
 
 static int number_from(const char *name, int otherwise)
 {
-    const char *text = getenv(name);
+    const char *text = name ? getenv(name) : NULL;
     if (!text || !*text)
         return otherwise;
     char *end;
@@ -21,56 +21,94 @@ static int number_from(const char *name, int otherwise)
     return *end || number < 0 || number > INT_MAX ? otherwise : (int)number;
 }
 
-/* Batch scripts and salloc's shell have a SLURM_PROCID too, but no step of an ordinary number; and
- * the shell of `srun --pty` is no rank either. */
-static int slurm_number(const char *name)
+/* What each launcher tells a rank. One may run inside another's job, so the inner ones come first.
+ */
+static const struct launcher {
+    const char *name, *rank, *rank_on_host, *size;
+} launchers[] = {
+    {"Open MPI's mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK",
+     "OMPI_COMM_WORLD_SIZE"},
+    {"Hydra (mpiexec)", "PMI_RANK", "MPI_LOCALRANKID", "PMI_SIZE"},
+    {"Hydra (mpiexec)", "PMI_ID", "MPI_LOCALRANKID", "PMI_SIZE"},
+    {"mpirun_rsh", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_SIZE"},
+    {"Flux", "FLUX_TASK_RANK", "FLUX_TASK_LOCAL_ID", "FLUX_JOB_SIZE"},
+    {"PALS", "PALS_RANKID", "PALS_LOCAL_RANKID", "PMI_SIZE"},
+    {"jsrun", "JSM_NAMESPACE_RANK", "JSM_NAMESPACE_LOCAL_RANK", "JSM_NAMESPACE_SIZE"},
+    {"srun", "SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_NUM_TASKS"},
+    {"aprun", "ALPS_APP_PE", NULL, "PMI_SIZE"},
+    {"a PMI launcher", "PMI_RANK", NULL, "PMI_SIZE"},
+    {"a PMI launcher", "PMI_ID", NULL, "PMI_SIZE"},
+    {"a PMIx launcher", "PMIX_RANK", NULL, "PMI_SIZE"},
+};
+
+/* Batch scripts and salloc's shell have a SLURM_PROCID too, but no step of an ordinary number. Nor
+ * is the shell of `srun --pty` a rank. And srun may have started only another launcher's daemons.
+ */
+static bool is_slurm_task(void)
 {
-    bool is_task = number_from("SLURM_STEP_ID", -1) >= 0 && !getenv("SLURM_PTY_PORT");
-    return is_task ? number_from(name, -1) : -1;
+    int task = number_from("SLURM_PROCID", -1);
+    return number_from("SLURM_STEP_ID", -1) >= 0 && !getenv("SLURM_PTY_PORT") &&
+           !getenv("FLUX_URI") && number_from("PMI_RANK", number_from("PMIX_RANK", task)) == task;
 }
 
-static int rank_or_none(void)
+static const struct launcher *find_launcher(void)
 {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PMI_ID",
-                                        "PALS_RANKID"};
-    for (size_t i = 0; i < LENGTH_OF(names); i++)
-        if (number_from(names[i], -1) >= 0)
-            return number_from(names[i], -1);
-    return slurm_number("SLURM_PROCID");
+    for (const struct launcher *row = launchers; row < launchers + LENGTH_OF(launchers); row++)
+        if (number_from(row->rank, -1) >= 0 &&
+            (text_starts_with(row->rank, "SLURM_") ? is_slurm_task()
+             : text_starts_with(row->rank, "PMI_") ? !row->rank_on_host || getenv(row->rank_on_host)
+                                                   : true))
+            return row;
+    return NULL;
 }
 
 bool launcher_is_present(void)
 {
-    return rank_or_none() >= 0;
+    return find_launcher();
+}
+
+const char *launcher_name(void)
+{
+    const struct launcher *launcher = find_launcher();
+    return launcher ? launcher->name : "none";
+}
+
+bool launcher_is_of_site(const char *name)
+{
+    static const char *const names[] = {"srun", "ibrun", "aprun", "jsrun", "lrun", "flux"};
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
 }
 
 bool launcher_is_named(const char *name)
 {
     return text_starts_with(name, "mpirun") || text_starts_with(name, "mpiexec") ||
            strcmp(name, "orterun") == 0 || strcmp(name, "prterun") == 0 ||
-           strcmp(name, "srun") == 0;
+           launcher_is_of_site(name);
 }
 
 int launcher_rank(void)
 {
-    return launcher_is_present() ? rank_or_none() : 0;
+    const struct launcher *launcher = find_launcher();
+    return launcher ? number_from(launcher->rank, 0) : 0;
 }
 
 int launcher_size(void)
 {
-    int size = number_from("OMPI_COMM_WORLD_SIZE",
-                           number_from("PMI_SIZE", slurm_number("SLURM_STEP_NUM_TASKS")));
-    return size > 0 ? size : 1;
+    const struct launcher *launcher = find_launcher();
+    return launcher ? number_from(launcher->size, 1) ?: 1 : 1;
 }
 
 bool launcher_is_first_on_host(void)
 {
-    int otherwise = number_from("MPI_LOCALRANKID", number_from("SLURM_LOCALID", launcher_rank()));
-    return number_from("OMPI_COMM_WORLD_LOCAL_RANK", otherwise) == 0;
+    const struct launcher *launcher = find_launcher();
+    return !launcher || number_from(launcher->rank_on_host, launcher_rank()) == 0;
 }
 
-/* Hydra puts no job id into the environment. But each of its proxies, which made the rank's PMI
- * socket, is told on its command line how to reach the one mpiexec. 0 if this is not Hydra. */
+/* MPICH's Hydra puts no job id into the environment. But each of its proxies, which made the rank's
+ * PMI socket, is told on its command line how to reach the one mpiexec. 0 if this is not Hydra. */
 static uint64_t hydra_job_key(void)
 {
     struct ucred proxy;
@@ -93,11 +131,14 @@ static uint64_t hydra_job_key(void)
 
 static uint64_t job_hash(void)
 {
-    uint64_t key = hydra_job_key();
+    uint64_t key = getenv("I_MPI_HYDRA_UUID") ? 0 : hydra_job_key();
     if (key)
         return key;
     static const char *const names[] = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports",
-                                        "PMI_JOBID", "PALS_APID", "SLURM_JOB_ID"};
+                                        "PMI_JOBID",      "PALS_APID",
+                                        "SLURM_JOB_ID",   "I_MPI_HYDRA_UUID",
+                                        "FLUX_JOB_ID",    "ALPS_APP_ID",
+                                        "MPIRUN_ID"};
     for (size_t i = 0; i < LENGTH_OF(names); i++)
         key = hash_text(key, getenv(names[i]) ?: "");
     return hash_number(key, number_from("SLURM_STEP_ID", -1));

@@ -6,8 +6,13 @@
 /* Whether this process is a rank, or a wrapper around one. */
 bool launcher_is_present(void);
 
-/* Whether a program of this name, without folders, is a launcher. */
+/* That of this rank, in words; or "none". */
+const char *launcher_name(void);
+
+/* Whether a program of this name, without folders, is a launcher; and whether it is a batch
+ * system's, which starts ranks on other hosts without being told so. */
 bool launcher_is_named(const char *name);
+bool launcher_is_of_site(const char *name);
 
 /* 0 and 1 without a launcher. */
 int launcher_rank(void);

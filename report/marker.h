@@ -8,6 +8,7 @@
 /* A marker's name is one of these, something unique, and the suffix. */
 #define MARKER_OF_PROCESS "unchecked-"
 #define MARKER_OF_RUN "incomplete-"
+#define MARKER_OF_LAUNCH "launched-" /* the first rank of the program removes it */
 #define MARKER_SUFFIX ".txt"
 
 /* Follows a program's name. The shim and the command may both notice the same program, and equal

@@ -209,8 +209,7 @@ int supervisor_run(char *const *launch_line, const json_t *libraries, double dea
                    struct merge *merge)
 {
     const char *kept_in = options.log_dir;
-    bool uses_current = !kept_in && launch_line_spans_hosts(launch_line) && access(".", W_OK) == 0;
-    char *folder = log_folder_create(uses_current ? "." : kept_in);
+    char *folder = log_folder_create_for(launch_line);
     struct session session = {
         .faults = json_object(), .hosts = json_object(), .parts_cut = json_array()};
     struct capture capture = {0};

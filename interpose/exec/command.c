@@ -38,6 +38,7 @@ struct reading {
     const char *why_unchecked; /* NULL if an MPI program would be checked */
     enum next_word next;
     bool has_launcher;
+    bool awaits_rank; /* the next program is the one that a launcher starts */
     bool awaits_variable_list;
     int depth;
 };
@@ -118,8 +119,11 @@ static bool read_program(struct reading *reading, const char *word, const char *
         !mapped_file_open(&file, path))
         return false;
     const char *name = path_name(word);
+    bool is_rank = reading->awaits_rank;
+    reading->awaits_rank = false;
     if (launcher_is_named(name)) {
         reading->has_launcher = true;
+        reading->awaits_rank = !reading->depth; /* a script may never get to this line */
         reading->next = NEXT_OPTIONS;
         if (program_is_open_mpi_launcher(&file) && has_agent(reading->environment))
             reading->why_unchecked = NULL;
@@ -128,6 +132,9 @@ static bool read_program(struct reading *reading, const char *word, const char *
         reading->next = NEXT_ARGUMENTS;
     } else if (reading->why_unchecked && starts_mpi(reading, &file, path)) {
         unchecked_note_program(word, reading->why_unchecked);
+        reading->next = NEXT_ARGUMENTS;
+    } else if (is_rank && !reading->why_unchecked && starts_mpi(reading, &file, path)) {
+        unchecked_note_launch(word);
         reading->next = NEXT_ARGUMENTS;
     } else if (is_listed(name, shells)) {
         reading->next = NEXT_SHELL;

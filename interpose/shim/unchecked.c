@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -27,6 +28,12 @@ bool unchecked_names_collector(const char *settings)
            strcmp(collector, "none") != 0;
 }
 
+static bool name_launch_marker(char path[PATH_MAX], const char *program)
+{
+    return snprintf(path, PATH_MAX, "%s/" MARKER_OF_LAUNCH "%.200s" MARKER_SUFFIX, log_folder,
+                    path_name(program)) < PATH_MAX;
+}
+
 /* At load, since the program may change its environment. */
 __attribute__((constructor)) static void read_settings(void)
 {
@@ -37,6 +44,12 @@ __attribute__((constructor)) static void read_settings(void)
     const char *settings = getenv("MPIGUARD_OPTIONS");
     has_collector = options_peek(settings, "log-dir", log_folder, sizeof log_folder) &&
                     unchecked_names_collector(settings);
+    char path[PATH_MAX];
+    const char *program = (const char *)getauxval(AT_EXECFN);
+    int saved_errno = errno;
+    if (has_collector && program && launcher_is_present() && name_launch_marker(path, program))
+        unlink(path);
+    errno = saved_errno;
 }
 
 const char *unchecked_log_folder(void)
@@ -80,6 +93,17 @@ void unchecked_note_program(const char *program, const char *reason)
     snprintf(sentence, sizeof sentence, "%.500s %s", program, reason);
     struct job_key job = launcher_job_key();
     leave_marker(sentence, launcher_is_present() ? job.text : NULL);
+}
+
+void unchecked_note_launch(const char *program)
+{
+    char path[PATH_MAX], sentence[MARKER_BYTES_MAX];
+    snprintf(sentence, sizeof sentence,
+             "%.500s was given to a launcher, and no log of it arrived; it did not start, or ran "
+             "on hosts that need a shared --log-dir",
+             program);
+    if (name_launch_marker(path, program))
+        marker_write(path, sentence, NULL);
 }
 
 /* A job has one marker. Every rank makes sure that it is there, since any may be the first to die,

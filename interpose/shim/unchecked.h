@@ -12,6 +12,9 @@ void unchecked_report(const char *format, ...) PRINTF_LIKE(1);
 /* Says it in the log folder alone, of a program that this process starts. */
 void unchecked_note_program(const char *program, const char *reason);
 
+/* A launcher is about to start this MPI program. The marker stays if no rank sees the folder. */
+void unchecked_note_launch(const char *program);
+
 /* A rank that is killed before its first MPI call has no log, so a marker stands in for it from the
  * first of these calls to the second. `status` is 0 unless the process is exiting with a failure.
  */

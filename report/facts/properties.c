@@ -59,25 +59,6 @@ static json_t *settings(void)
     return shown;
 }
 
-static const char *launcher_name(void)
-{
-    /* A launcher may run inside another's allocation, so the inner ones come first. */
-    static const struct {
-        const char *variable, *name;
-    } marks[] = {{"OMPI_COMM_WORLD_RANK", "Open MPI's mpirun"},
-                 {"MPI_LOCALRANKID", "Hydra (mpiexec)"},
-                 {"PALS_RANKID", "PALS"},
-                 {"FLUX_TASK_RANK", "Flux"},
-                 {"SLURM_STEP_ID", "srun"},
-                 {"PMIX_RANK", "a PMIx launcher"}};
-    if (!launcher_is_present())
-        return "none";
-    for (size_t i = 0; i < LENGTH_OF(marks); i++)
-        if (getenv(marks[i].variable))
-            return marks[i].name;
-    return "a PMI launcher";
-}
-
 static void write_compilers(FILE *out, Elf *elf)
 {
     const Elf_Data *data = debug_info_section(elf, ".comment");

@@ -108,7 +108,7 @@ static void judge_job(struct merge *merge, json_t *job, struct job_state *state)
         json_object_set_new(job, "positions", json_array()); /* for positions.c to fill */
     /* When a job dies early, some ranks have not got to their first call. */
     if (checked < ranks && !state->ended_itself && !merge->is_of_one_rank) {
-        bool is_gap = state->needs_all_ranks && !merge->has_distant_ranks;
+        bool is_gap = state->needs_all_ranks;
         (is_gap ? merge_gap : merge_remark)(
             merge, "this report covers %lld of the %lld ranks of %s", checked, ranks, name);
         state->has_gap |= is_gap;
@@ -134,7 +134,7 @@ static void judge_marker(struct merge *merge, const char *path, const json_t *lo
 
 void merge_find_gaps(struct merge *merge)
 {
-    if (!json_array_size(merge->jobs) && !merge->has_distant_ranks)
+    if (!json_array_size(merge->jobs))
         merge_gap(merge, MERGE_NOTHING_CHECKED);
     struct job_state *states =
         exit_if_null(calloc(json_array_size(merge->jobs) + 1, sizeof *states));
@@ -153,7 +153,13 @@ void merge_find_gaps(struct merge *merge)
     const char *path;
     json_t *unused;
     json_object_foreach (merge->markers, path, unused)
-        judge_marker(merge, path, logged_jobs);
+        if (!text_starts_with(path_name(path), MARKER_OF_LAUNCH))
+            judge_marker(merge, path, logged_jobs);
+    /* Any other gap may be the reason why a job has left no log. */
+    bool is_explained = json_array_size(merge->gaps);
+    json_object_foreach (merge->markers, path, unused)
+        if (!is_explained && text_starts_with(path_name(path), MARKER_OF_LAUNCH))
+            judge_marker(merge, path, logged_jobs);
     json_decref(logged_jobs);
     free(states);
 }

@@ -37,7 +37,7 @@ static bool has_run_to_end(const struct merge *merge)
         if (log->has_aborted || log->has_died || !log->has_ended ||
             strcmp(json_get_text(log->process, "phase"), LOG_PHASE_RUNNING) == 0)
             return false;
-    return merge_is_complete(merge) && !merge->has_command_failed && !merge->has_distant_ranks;
+    return merge_is_complete(merge) && !merge->has_command_failed;
 }
 
 void merge_finish(struct merge *merge)
@@ -45,8 +45,6 @@ void merge_finish(struct merge *merge)
     merge_group_jobs(merge);
     merge_settle_findings(merge);
     merge_find_gaps(merge);
-    if (!json_array_size(merge->jobs) && merge->has_distant_ranks)
-        merge_remark(merge, "all ranks ran on hosts that cannot see the log folder");
     if (merge_omitted(merge))
         merge_remark(merge, "%zu more findings are left out: a report holds %d of each severity",
                      merge_omitted(merge), MERGE_FINDINGS_MAX);

@@ -78,8 +78,7 @@ struct merge {
     json_t *gaps;                   /* those of the remarks that make the report incomplete */
     json_t *markers;                /* has the path of each as a key */
     bool is_of_one_rank;            /* the job's other ranks have an mpiguard of their own */
-    /* Ranks that have no log here, and print their own findings. */
-    bool has_distant_ranks, has_distant_failure;
+    bool has_distant_failure; /* of ranks that have no log here, and print their own findings */
 
     /* Set by merge_finish. */
     json_t *jobs;

@@ -160,7 +160,8 @@ static bool read_file(struct merge *merge, const char *path, bool is_named)
         return false;
     if (!S_ISREG(status.st_mode))
         return true;
-    if (text_matches(name, "@(" MARKER_OF_PROCESS "|" MARKER_OF_RUN ")*" MARKER_SUFFIX))
+    if (text_matches(name, "@(" MARKER_OF_PROCESS "|" MARKER_OF_RUN "|" MARKER_OF_LAUNCH
+                           ")*" MARKER_SUFFIX))
         json_object_set_new_nocheck(merge->markers, path, json_true());
     else if (text_matches(name, "*" LOG_SUFFIX LOG_FAILURE_SUFFIX))
         merge_gap(merge, "a rank could not write all of its log, so findings may be missing");

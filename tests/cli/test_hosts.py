@@ -1,5 +1,6 @@
 """Jobs on two hosts, which are network namespaces joined by a veth pair and to nothing else."""
 import os
+import shlex
 import subprocess
 import time
 from dataclasses import dataclass
@@ -79,12 +80,24 @@ def test_a_remote_rank_gets_our_settings_and_the_users(mpi, faults, cluster, run
 
 
 @pytest.mark.parametrize("hosts, scenarios, status", [
-    (f"{NEAR},{FAR}", ["error-on-1"], 66), (f"{FAR}:2", [], 0)], ids=["error", "all-remote"])
+    (f"{NEAR},{FAR}", ["error-on-1"], 66), (f"{FAR}:2", [], 125)], ids=["error", "all-remote"])
 def test_without_shared_files(mpi, faults, cluster, run, hosts, scenarios, status):
     command = cluster.command(mpi, [], hosts, shares_files=False)
     job = run([*command, "-wdir", "/", faults, *scenarios], env=ENVIRONMENT)
     assert (job.status, job.stderr.count(HEADLINE)) == (status, len(scenarios))
-    assert "log folder" in job.stderr or "not counted here" in job.stderr
+    assert "incomplete: ranks on other hosts cannot see the log folder" in job.stderr
+
+
+def test_a_suite_that_hides_a_job_whose_logs_never_arrive(mpi, faults, cluster, run):
+    command = cluster.command(mpi, ["--log-dir=logs"], f"{FAR}:2", shares_files=False)
+    at = command.index(mpi.tool("mpirun"))
+    # The remote shell's path would be taken for the program.
+    agent = {"OMPI_MCA_plm_rsh_agent": cluster.shell, "HYDRA_LAUNCHER_EXEC": cluster.shell}
+    launch = command[at:-3 if mpi.name == "openmpi" else -2]
+    remote = shlex.join(map(str, [*launch, "-wdir", "/", faults]))
+    job = run([*command[:at], "sh", "-c", f"{faults} && {remote} 2>/dev/null"],
+              env={**ENVIRONMENT, **agent})
+    assert job.status == 125 and "faults was given to a launcher, and no log" in job.stderr
 
 
 def test_status_reaches_a_remote_rank(mpi, cluster, tmp_path):
