@@ -85,6 +85,18 @@ static void repaint_stack(const struct call *call)
     }
 }
 
+void memory_paint_private_variables(const void *region)
+{
+    enum { BITS = 9 };
+    static _Thread_local uint64_t painted[(1 << BITS) / 64];
+    size_t slot = hash_slot((uintptr_t)region, BITS);
+    uint64_t bit = (uint64_t)1 << slot % 64;
+    if (!heap->is_painting || painted[slot / 64] & bit)
+        return;
+    painted[slot / 64] |= bit;
+    paint_below(heap->paint);
+}
+
 static struct region given_region(const struct general *general, enum argument id)
 {
     void *address = general_pointer(general, id);

@@ -13,6 +13,10 @@ void memory_before_buffers(struct call *call, struct call *described);
 void memory_before_general(struct general *general);
 void memory_after_general(struct general *general);
 
+/* Paints the stack below the caller, the first time that this thread runs a parallel region. The
+ * region's frame must come next, so an OpenMP runtime's callback must end in a jump to this. */
+void memory_paint_private_variables(const void *region);
+
 /* After a call that succeeded. MPI leaves MPI_ERROR alone then, yet many programs test it, and work
  * because fresh memory is zero. Paint must not be what breaks them. */
 static inline void memory_unpaint_status(MPI_Status *status)

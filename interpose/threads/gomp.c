@@ -4,6 +4,7 @@
 
 #include "base/arch/paths.h"
 #include "base/hash_mix.h"
+#include "interpose/allocator/memory_calls.h"
 
 struct gomp_region {
     void *reductions; /* libgomp looks for them in the first word of a region's data */
@@ -29,6 +30,7 @@ static void run_member(void *data)
     bool is_followed =
         region_enter(&region->team, &member, region->team_size(), __builtin_frame_address(0));
     trail_begin(region->body, region->data, NULL);
+    memory_paint_private_variables(region->body);
     run_body(region);
     trail_end();
     if (is_followed)

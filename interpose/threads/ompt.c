@@ -1,5 +1,6 @@
 #include "interpose/threads/ompt.h"
 
+#include "interpose/allocator/memory_calls.h"
 #include "interpose/threads/hooks.h"
 #include "interpose/threads/imports.h"
 #include "interpose/threads/regions.h"
@@ -78,6 +79,7 @@ static void on_implicit_task(int endpoint, tool_data *parallel, tool_data *task,
     *task = team ? allocate(sizeof(struct member)) : NULL;
     if (*task && region_enter(team, *task, size, __builtin_frame_address(0))) {
         trail_begin(NULL, NULL, team->site);
+        memory_paint_private_variables(team->site);
     } else {
         free(*task);
         *task = NULL;
