@@ -31,6 +31,9 @@ const struct clue_row clue_table[] = {
     {"use-before-init", CLUE_SHARES, .extent = NO_STACK},
     {"thread-level", CLUE_SHARES, .extent = SAME_CALL, "started here"},
 
+    /* One thread has overwritten or completed the request of another. */
+    {"pending-request", CLUE_FOLLOWS, .kind = CLUE_UNORDERED, SAME_CALL},
+
     /* One call is wrong, and so its peer disagrees, waits in vain, or fails. */
     {BAD_DATA, CLUE_EXPLAINS, .kind = "data", SAME_CALL},
     {MISMATCH, CLUE_FOLLOWS, .kind = "data", SAME_CALL},

@@ -34,5 +34,7 @@ void clues_add(struct json_t *finding, enum clue_role role, const char *kind,
 enum { CLUE_ANY = -1 };
 /* The kind for an operation that is never completed, with the stack that started it. */
 #define CLUE_UNFINISHED "unfinished"
+/* The kind for a call that nothing orders with another thread's, with its stack. */
+#define CLUE_UNORDERED "unordered"
 /* The kind for an object whose free may be refused, with the stack that made it. */
 #define CLUE_UNFREED "unfreed"

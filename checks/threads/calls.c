@@ -8,12 +8,21 @@
 #include "state/order/messages.h"
 
 /* While no other thread has called MPI, most likely none ever will. So the main thread notes only
- * this many calls, which the first calls of another can be compared with. */
+ * this many calls after each new thread, which that one's first calls can be compared with. */
 enum { CALLS_NOTED_ALONE = 2000 };
 
-static atomic_int calls_noted_alone;
 /* A thread has called MPI whose start was not seen, and so its end will not be either. */
 static atomic_bool has_unseen_threads;
+
+static bool may_note_alone(void)
+{
+    static _Thread_local unsigned threads_created, calls;
+    if (threads_created != PEEK(task_tracking.threads_created)) {
+        threads_created = PEEK(task_tracking.threads_created);
+        calls = 0;
+    }
+    return calls < CALLS_NOTED_ALONE && ++calls;
+}
 
 static bool needs_notes(const struct call *call)
 {
@@ -23,8 +32,7 @@ static bool needs_notes(const struct call *call)
     if (!is_concurrent && !level_is_main(call->thread) && level_restricts(call->function))
         POKE(has_unseen_threads, true);
     return PEEK(has_unseen_threads) ||
-           (is_concurrent && (thread_count > 1 || probes_see_threads() ||
-                              (calls_noted_alone < CALLS_NOTED_ALONE && ++calls_noted_alone)));
+           (is_concurrent && (thread_count > 1 || probes_see_threads() || may_note_alone()));
 }
 
 static void check_arguments(struct call *call)

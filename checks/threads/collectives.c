@@ -64,6 +64,7 @@ static COLD void report(struct call *call, const struct object *object, const st
         finding_message(finding, "%s is given a %s on which another thread %s in a collective call",
                         name, noun, pair_verb(pair));
     pair_describe(finding, pair);
+    pair_explain_mismatch(finding, pair);
     finding_object_history(finding, object);
     finding_help(finding, "order the calls, or give each thread its own %s", noun);
     finding_emit(finding);

@@ -8,6 +8,7 @@
 #include "state/datatype/intersection.h"
 #include "state/lifecycle.h"
 #include "state/memory/sites.h"
+#include "state/order/team.h"
 #include "symbols/place.h"
 
 #include <sys/auxv.h>
@@ -36,13 +37,24 @@ static bool overlap(const struct thread_call *other, const struct thread_call *n
     return other->function && other->thread != now->thread && lasted_beyond(other, since);
 }
 
-/* What the order that was seen says. The evidence is still to be heard. */
-static enum pair_verdict suspect(const struct thread_call *other, const struct thread_call *now)
+/* Work that knows which thread runs it may choose its data by that. A task may also choose whether
+ * to call MPI at all, as one that makes progress does, but a section has its own job to do. */
+static bool may_depend_on_thread(const struct task_event *event, bool has_data)
 {
-    /* Tasks that ask which thread runs them may be choosing their work or their data by it. */
-    if (is_one_thread(&other->event, &now->event) &&
-        (other->event.has_asked_identity || now->event.has_asked_identity))
+    return event->has_asked_identity && (has_data || event->origin.kind == TASK_EXPLICIT);
+}
+
+/* What the order that was seen says. The evidence is still to be heard. */
+static enum pair_verdict suspect(const struct thread_call *other, const struct thread_call *now,
+                                 bool has_data)
+{
+    if (!now->event.stamp.time || (is_one_thread(&other->event, &now->event) &&
+                                   (may_depend_on_thread(&other->event, has_data) ||
+                                    may_depend_on_thread(&now->event, has_data))))
         return PAIR_INNOCENT;
+    /* Other calls may be made by whichever thread did that work, but this one may not. */
+    if (now->function && now->function->id == FN_Finalize && team_has_only_picked_up(&other->event))
+        return PAIR_UNORDERED;
     enum task_relation relation = task_relation(&other->event);
     return relation == TASKS_UNORDERED   ? PAIR_UNORDERED
            : relation == TASKS_EXCLUSIVE ? PAIR_EXCLUSIVE
@@ -59,7 +71,7 @@ enum pair_verdict pair_judge(struct pair *pair)
     pair->evidence = NULL;
     if (overlap(&pair->other, &pair->now, pair->now.began ?: UINT64_MAX))
         return pair->verdict = PAIR_OVERLAPPING;
-    enum pair_verdict verdict = suspect(&pair->other, &pair->now);
+    enum pair_verdict verdict = suspect(&pair->other, &pair->now, true);
     return pair->verdict = verdict != PAIR_INNOCENT && is_proven(pair) ? verdict : PAIR_INNOCENT;
 }
 
@@ -152,7 +164,7 @@ static bool find_suspects(const struct pair_search *search, enum use_kind kind,
         if (conflict == NO_CONFLICT)
             continue;
         enum pair_verdict verdict =
-            overlap(other, now, since) ? PAIR_OVERLAPPING : suspect(other, now);
+            overlap(other, now, since) ? PAIR_OVERLAPPING : suspect(other, now, kind != USE_CALL);
         uintptr_t address = 0;
         if (verdict == PAIR_INNOCENT ||
             (verdict == PAIR_EXCLUSIVE && conflict == CONFLICT_UNLESS_EXCLUSIVE) ||
@@ -258,4 +270,16 @@ void pair_describe(struct finding *finding, const struct pair *pair)
                     THIS_RANK, other->stack);
     show_origin(finding, now, "this one");
     show_origin(finding, other, "the other");
+    /* Either call may be the one that comes second. */
+    finding_clue(finding, CLUE_SHARES, CLUE_UNORDERED, now->stack);
+    finding_clue(finding, CLUE_SHARES, CLUE_UNORDERED, other->stack);
+}
+
+void pair_explain_mismatch(struct finding *finding, const struct pair *pair)
+{
+    static const char *const kinds[] = {"data", "refusal", "failure"};
+    for (size_t index = 0; index < LENGTH_OF(kinds); index++) {
+        finding_clue(finding, CLUE_EXPLAINS, kinds[index], pair->now.stack);
+        finding_clue(finding, CLUE_EXPLAINS, kinds[index], pair->other.stack);
+    }
 }

@@ -31,6 +31,9 @@ enum pair_verdict pair_judge(struct pair *pair);
 /* Says what is known of their order, and adds the other's stack and where each thread began. */
 void pair_describe(struct finding *finding, const struct pair *pair);
 
+/* Makes it the cause of a mismatch, a hang or a failure in either call. */
+void pair_explain_mismatch(struct finding *finding, const struct pair *pair);
+
 /* For "another thread ... waiting". */
 static inline const char *pair_verb(const struct pair *pair)
 {

@@ -82,6 +82,7 @@ static COLD void report(struct call *call, const struct use_of_call *use, const 
     finding_detail(finding, "the probe found a message from rank %d with tag %d", message.source,
                    message.tag);
     pair_describe(finding, pair);
+    pair_explain_mismatch(finding, pair);
     if (use->kind == USE_PROBED_RECEIVE)
         finding_related(finding, "probed here", THIS_RANK, probe.call.stack);
     finding_help(finding, "use MPI_Mprobe and MPI_Mrecv, or hold one lock from the probe to the "

@@ -16,6 +16,7 @@ static COLD void report(struct call *call, const struct request *request, const 
                     pair->other.function->id == FN_Request_free ? "freeing"
                                                                 : "waiting for or testing");
     pair_describe(finding, pair);
+    pair_explain_mismatch(finding, pair);
     finding_object_history(finding, &request->object);
     finding_help(finding, "let one thread at a time complete a request");
     finding_emit(finding);
