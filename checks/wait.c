@@ -2,6 +2,7 @@
 
 #include "checks/deadlock/deadlock.h"
 #include "checks/messages/messages.h"
+#include "checks/races/races.h"
 
 #include <sched.h>
 #include <sys/resource.h>
@@ -39,6 +40,7 @@ static void serve(struct wait *wait, double now)
     channel_flush_all();
     channel_poll();
     messages_check_paired();
+    races_advance(now);
     deadlock_advance(wait, now);
 }
 

@@ -37,6 +37,25 @@ static void exchange(long count)
     free(in);
 }
 
+/* An iteration is one task for each worker. */
+static void farm(long bytes)
+{
+    char *buffer = bench_filled(bytes);
+    MPI_Status status;
+    for (int worker = 1; worker < ranks && rank == 0; worker++)
+        MPI_Send(buffer, bytes, MPI_BYTE, worker, 1, MPI_COMM_WORLD);
+    TIMED_LOOP () {
+        for (int left = rank == 0 ? ranks - 1 : 1; left > 0; left--) {
+            MPI_Recv(buffer, bytes, MPI_BYTE, rank == 0 ? MPI_ANY_SOURCE : 0, MPI_ANY_TAG,
+                     MPI_COMM_WORLD, &status);
+            MPI_Send(buffer, bytes, MPI_BYTE, status.MPI_SOURCE, 1, MPI_COMM_WORLD);
+        }
+    }
+    if (rank > 0)
+        MPI_Recv(buffer, bytes, MPI_BYTE, 0, 1, MPI_COMM_WORLD, &status);
+    free(buffer);
+}
+
 static void allreduce(long bytes)
 {
     double *in = bench_filled(bytes), *out = bench_filled(bytes);
@@ -115,6 +134,7 @@ int main(int argc, char **argv)
         {"ping-pong-8", ping_pong, 8},
         {"ping-pong-1m", ping_pong, MIB},
         {"exchange-64", exchange, 64},
+        {"farm-8", farm, 8},
         {"allreduce-8", allreduce, 8},
         {"allreduce-1m", allreduce, MIB},
         {"put-fence", put_fence, 8},

@@ -2,6 +2,7 @@
 
 #include "checks/wait.h"
 #include "report/rule.h"
+#include "state/races/meetings.h"
 #include "state/transport/channel.h"
 #include "state/transport/piggyback.h"
 
@@ -20,6 +21,7 @@ enum digest_flag {
     DIGEST_INCOMPLETE = 1 << 7,         /* a member could not wait */
     DIGEST_SENT_AHEAD = 1 << 8,         /* so it may lack DIGEST_FAULTED */
     DIGEST_HAS_EDGES = 1 << 9,
+    DIGEST_LOGGED = 1 << 10, /* a member has had a wildcard; see state/races/meetings.h */
 };
 
 /* The piggybacks' data follows it. It is kept small, since each cache line adds to the latency. */
@@ -148,7 +150,8 @@ static NOINLINE struct digest read_digest(struct comparison *comparison, const s
     struct peer_group *group = comparison->exchange.group;
     if (comparison->options & COMPARISON_CANNOT_WAIT)
         return (struct digest){.flags = DIGEST_INCOMPLETE};
-    struct digest digest = {.flags = DIGEST_UNJUDGED};
+    uint16_t logged = meetings.are_logged ? DIGEST_LOGGED : 0;
+    struct digest digest = {.flags = DIGEST_UNJUDGED | logged};
     if ((comparison->options & COMPARISON_UNJUDGED) || !rule_enabled(RULE_COLLECTIVE_MISMATCH))
         return digest;
 
@@ -167,7 +170,7 @@ static NOINLINE struct digest read_digest(struct comparison *comparison, const s
     digest.arguments = shared->hashes[MISMATCH_ARGUMENTS];
     digest.balance = blocks_balance(blocks, group, comparison->senders, comparison->receivers);
     digest.flags =
-        (has_error ? DIGEST_FAULTED : 0) | (blocks->is_unknown ? DIGEST_NO_BLOCKS : 0) |
+        logged | (has_error ? DIGEST_FAULTED : 0) | (blocks->is_unknown ? DIGEST_NO_BLOCKS : 0) |
         (blocks->has_untyped ? DIGEST_UNTYPED : 0) | (blocks->are_edges ? DIGEST_HAS_EDGES : 0) |
         (shared->has_root ? DIGEST_HAS_ROOT : 0) | (shared->is_root ? DIGEST_ROOT_IS_PRESENT : 0);
     if (shared->balance) {
@@ -244,6 +247,11 @@ static const struct digest *recall_digest(struct comparison *comparison, const s
     return digest_for(known, comparison->stack);
 }
 
+void comparison_forget_digests(void)
+{
+    memset(known_digests, 0, sizeof known_digests);
+}
+
 void comparison_send_ahead(struct call *call, const struct peer_group *group, uint64_t key)
 {
     struct uniform_call uniform = uniform_call_of(call, group);
@@ -293,15 +301,32 @@ static NOINLINE void note_split_call(const struct comparison *comparison,
     crossed_note(exchange->group, call, digest->sites);
 }
 
+static NOINLINE void note_meeting(struct comparison *comparison, unsigned flags)
+{
+    struct exchange *exchange = &comparison->exchange;
+    comparison->has_all_piggyback_data = !(flags & DIGEST_INCOMPLETE);
+    if (flags & DIGEST_INCOMPLETE) {
+        history_note_unseen(history.recorded + 1);
+        return;
+    }
+    meetings_start_logging();
+    if (exchange->blocked_call)
+        meetings_note_blocking(exchange->blocked_call, exchange->group, exchange->key);
+}
+
 static void on_exchange_done(struct exchange *exchange)
 {
     struct comparison *comparison = CONTAINER_OF(exchange, struct comparison, exchange);
     const struct digest *digest = (const struct digest *)exchange->value.bytes;
     if (LIKELY(comparison->stage == STAGE_DIGEST)) {
-        comparison->has_all_piggyback_data = !(digest->flags & DIGEST_INCOMPLETE);
-        if (LIKELY(comparison->has_all_piggyback_data))
+        comparison->has_all_piggyback_data = true;
+        if (UNLIKELY(digest->flags & (DIGEST_INCOMPLETE | DIGEST_LOGGED)))
+            note_meeting(comparison, digest->flags);
+        if (exchange->value.size > sizeof *digest && comparison->has_all_piggyback_data)
             byte_buffer_append(&comparison->piggyback_data, digest + 1,
                                exchange->value.size - sizeof *digest);
+        if (exchange->blocked_call && history_counts_collective(exchange->blocked_call))
+            exchange->group->met_at = history.recorded + 1;
     }
     if (LIKELY(comparison->stage <= STAGE_REREAD)) {
         comparison->mismatch = find_mismatch(digest);

@@ -21,6 +21,7 @@ void shutdown_prepare_abort(struct general *general)
     finding_settle_call(CALL_IS_LAST);
     lifecycle.is_aborting = true;
     call_stack(&general->call);
+    matching_judge_races();
     crash_check_exit(END_BY_MPI_ABORT, (int)general_integer(general, ARG_errorcode));
     rank_note_abort();
 }

@@ -5,6 +5,7 @@
 #include "checks/deadlock/deadlock.h"
 #include "interpose/messages/match.h"
 #include "state/abi/library.h"
+#include "state/races/meetings.h"
 
 /* A comparison in the background advances only while all members make MPI calls. So the program's
  * wait may wait for it only briefly: for piggyback data, or to explain an error. */
@@ -81,6 +82,8 @@ void matching_before_collective(struct call *call, struct peer_group *group)
             peers_unlock();
             return;
         }
+    } else if (call->function->flags & FUNCTION_NONBLOCKING) {
+        meetings_note_start(call, group, key);
     }
     call->match = match_create();
     call->match->key = key;
@@ -109,6 +112,8 @@ void collective_finish(struct call *call, struct match *match, struct call *orig
         comparison_await(call, comparison,
                          error != MPI_SUCCESS ? EXPLANATION_TIME_LIMIT : PIGGYBACK_DATA_TIME_LIMIT);
     peers_lock();
+    if (comparison && origin != call)
+        meetings_note_end(origin, comparison->exchange.group, match->key);
     const struct byte_buffer *piggyback_data =
         comparison && comparison->stage == STAGE_FINISHED && comparison->has_all_piggyback_data
             ? &comparison->piggyback_data
@@ -144,6 +149,7 @@ void collective_start(struct request *request)
 {
     struct match *match = request->match;
     match->key = hash_pair(match->key, 1);
+    meetings_note_start(request->call, call_peers(request->call), match->key);
     match->comparison = comparison_start(request->call, call_peers(request->call), match->key,
                                          COMPARISON_UNJUDGED | COMPARISON_HAS_PIGGYBACKS);
 }

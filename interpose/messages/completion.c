@@ -82,6 +82,8 @@ static void cancel(const struct completion *completion)
     if (!match)
         return;
     match->may_be_cancelled = true;
+    if (match->send_number) /* it gets no step, although it may be synchronous and succeed */
+        history_note_unseen(HISTORY_FOR_GOOD);
     if (match->receive)
         match->receive->may_be_cancelled = true;
 }

@@ -7,6 +7,7 @@
 #include "checks/deadlock/proof.h"
 #include "checks/deadlock/zero_buffer/simulation.h"
 #include "checks/messages/messages.h"
+#include "checks/races/races.h"
 #include "interpose/messages/match.h"
 #include "state/lifecycle.h"
 #include "state/rma/order/unseen.h"
@@ -57,7 +58,9 @@ void job_start(struct call *call, enum job_start start)
         (void)snprintf(job_peers->name, sizeof job_peers->name, "mpi://WORLD");
     }
     deadlock_is_finalizing = simulation_is_finishing = false;
+    meetings.on_logging = comparison_forget_digests;
     messages_listen();
+    races_listen();
     channel_listen(TOPIC_MAILBOX, mailbox_on_message);
     channel_listen(TOPIC_EXCHANGE, exchange_on_part);
     channel_listen(TOPIC_CROSSED_CALLS, crossed_on_calls);
@@ -145,6 +148,13 @@ bool matching_meet_at_end(struct call *call, bool goes_on)
     return true;
 }
 
+void matching_judge_races(void)
+{
+    peers_lock();
+    races_end();
+    peers_unlock();
+}
+
 void matching_finalize(struct call *call)
 {
     if (!channel_is_open())
@@ -160,6 +170,8 @@ void matching_finalize(struct call *call)
     peers_lock();
     simulation_end();
     peers_unlock();
+    wait_run(&(struct wait){call, races_are_through, .time_limit = RACES_FINISH_TIME_LIMIT});
+    matching_judge_races();
 }
 
 void matching_stop(struct call *call)

@@ -16,6 +16,8 @@ bool matching_meet_at_end(struct call *call, bool goes_on);
 /* Once none does. Between the two, all ranks are there, and can still talk. */
 void matching_finalize(struct call *call);
 void matching_stop(struct call *call);
+/* For a job that ends in another way. */
+void matching_judge_races(void);
 
 /* For every collective call: those that move data, constructors, fences and file calls. `group` is
  * NULL if the call cannot be checked. A blocking call waits here for the other members. */

@@ -1,6 +1,7 @@
 /* The steps around the calls that send, receive or probe. */
 #include "checks/messages/messages.h"
 #include "interpose/messages/match.h"
+#include "state/races/wildcards.h"
 #include "state/rma/order/unseen.h"
 
 /* MPI_Probe and MPI_Mprobe wait in our code. */
@@ -45,12 +46,10 @@ static NOINLINE void after_probe(struct transfer *probe)
     struct peer_group *group = match ? call_peers(call) : NULL;
     bool is_found = call->result == MPI_SUCCESS && (!probe->flag || *probe->flag) &&
                     probe->status && probe->status->MPI_SOURCE != MPI_PROC_NULL;
-    bool depends_on_timing =
-        probe->flag || probe->source == MPI_ANY_SOURCE || probe->receive_tag == MPI_ANY_TAG;
     if (is_found && group && probe->receive_mode == PROBE_MATCHING)
         take_message(probe, group);
-    else if (is_found && group && depends_on_timing)
-        peer_of(peer_group_target(group, probe->status->MPI_SOURCE))->messages.was_probed = true;
+    else if (group && call->result == MPI_SUCCESS)
+        wildcards_note_probe(probe, group, is_found ? probe->status : NULL, pairing_last_stamp);
     match_return_lock(match);
     if (UNLIKELY(piggybacks_enabled) && probe->flag && !is_found)
         unseen_note_polling();
@@ -116,6 +115,7 @@ static NOINLINE void after_unusual_request(struct transfer *transfer)
         transfer_post(match, transfer);
         match_reset(match);
         match->is_opaque = true;
+        history_note_unseen(HISTORY_FOR_GOOD);
     } else if (transfer->receive_mode != RECEIVE_MATCHED) {
         transfer_undo(match, transfer);
     }

@@ -5,6 +5,7 @@
 #include "interpose/windows/order_steps.h"
 #include "state/files/contacts.h"
 #include "state/lifecycle.h"
+#include "state/messages/history.h"
 #include "state/order/calls.h"
 #include "state/transport/piggyback.h"
 
@@ -88,5 +89,8 @@ void clock_piggyback_start(struct peer_group *peers)
 
 void clock_piggyback_stop(struct peer_group *peers)
 {
+    peers_lock();
+    history_note_unseen(history.recorded);
     piggyback_disable(PIGGYBACK_CLOCK, peers);
+    peers_unlock();
 }

@@ -59,6 +59,7 @@ static bool grow(void)
         free(history.steps);
     history.steps = steps;
     history.capacity = capacity;
+    history.kept_from = history.simulated;
     return true;
 }
 
@@ -72,6 +73,23 @@ COLD void history_make_room(void)
         history_note_skipped();
         skip_to(history.simulated + 1);
     }
+}
+
+struct step *history_add_marker(enum step_kind kind, int peer)
+{
+    if (UNLIKELY(history_lag() == history.capacity))
+        history_make_room();
+    history.simulated += history_lag() == 0;
+    history.tested_until += history.tested_until > history.recorded;
+    struct step *step = history_step(history.recorded++);
+    *step = (struct step){.peer = peer, .kind = (uint8_t)kind};
+    return step;
+}
+
+void history_note_unseen(uint64_t position)
+{
+    if (position > history.unseen_until)
+        history.unseen_until = position;
 }
 
 NOINLINE bool history_note_stack(const struct stack *stack)

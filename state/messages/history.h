@@ -1,5 +1,6 @@
 /* The recent points at which this rank would have had to wait for another, had no send been
  * buffered. checks/deadlock/zero_buffer/ goes through these steps again under that stricter rule.
+ * state/races/search.h reads the same steps for the order among ranks.
  * A position is the number of steps before some moment. Hold peers_lock. */
 #pragma once
 
@@ -11,6 +12,8 @@ enum { HISTORY_MAX_JOINT_RANKS = 64, HISTORY_RECENT_STACKS = 64 };
 
 enum step_kind {
     STEP_NOTHING,
+    STEP_PROBE, /* these two hold nobody up: they are markers for state/races/ */
+    STEP_MEETING,
     STEP_SEND,             /* until the peer has posted a receive for `message` */
     STEP_SYNCHRONOUS_SEND, /* the same, but the real run had to wait too */
     STEP_UNPAIRED_RECEIVE, /* becomes a STEP_RECEIVE once the sender's record is there */
@@ -48,7 +51,9 @@ struct history {
     uint64_t last_new_site;   /* the position after such a step */
     uint64_t last_timing_dependent; /* likewise */
     uint64_t tested_until;          /* the steps before it follow a successful test of a send */
-    uint64_t capacity;              /* a power of 2, which grows with the lag */
+    uint64_t kept_from;             /* the steps before it were left behind when the ring grew */
+    uint64_t unseen_until; /* before it, other ranks may have reached this one without a step */
+    uint64_t capacity;     /* a power of 2, which grows with the lag */
     struct step *steps;
     const struct stack *recent_stacks[HISTORY_RECENT_STACKS]; /* that have had a step, by hash */
 };
@@ -69,6 +74,13 @@ static inline struct history_mark history_mark(void)
 static inline struct step *history_step(uint64_t position)
 {
     return &history.steps[position & (history.capacity - 1)];
+}
+
+/* The first position whose step is still there, simulated or not. */
+static inline uint64_t history_oldest(void)
+{
+    uint64_t kept = history.recorded - history.kept_from;
+    return history.recorded - (kept < history.capacity ? kept : history.capacity);
 }
 
 /* How many steps the simulation is behind the real run. */
@@ -100,6 +112,13 @@ static ALWAYS_INLINE struct step *history_add(struct call *call, enum step_kind 
         step->is_new_site = history_note_stack(stack);
     return step;
 }
+
+/* The same for a step without a call, which the simulation passes at once. */
+struct step *history_add_marker(enum step_kind kind, int peer);
+
+/* Up to that position, order may come to this rank in a way that leaves no step. */
+#define HISTORY_FOR_GOOD UINT64_MAX
+void history_note_unseen(uint64_t position);
 
 /* Without buffering that test might have failed, and the program have put off its next waits.
  * Only while one thread calls MPI. */

@@ -3,6 +3,7 @@
 #include "report/rank.h"
 #include "state/datatype/signature.h"
 #include "state/lifecycle.h"
+#include "state/races/suspects.h"
 #include "state/transport/channel.h"
 #include "state/transport/piggyback.h"
 
@@ -111,6 +112,14 @@ static bool has_live_step(const struct posted_receive *receive)
     return receive->has_step && receive->step_position >= history.simulated;
 }
 
+/* The simulation has skipped its step, which may still show what orders the ranks. */
+static NOINLINE void complete_old_step(const struct posted_receive *receive, uint64_t message,
+                                       struct history_mark mark)
+{
+    if (receive->step_position >= history_oldest())
+        complete_step(history_step(receive->step_position), message, mark);
+}
+
 /* We cannot tell which message it took. */
 static COLD void give_up(struct posted_receive *receive)
 {
@@ -126,6 +135,16 @@ static COLD bool was_cut_silently(const struct posted_receive *receive,
 {
     return arrival->sender == lifecycle.world_rank && receive->bytes == receive->capacity &&
            arrival->record.bytes > receive->capacity;
+}
+
+static NOINLINE void pass_on_slowly(struct posted_receive *receive)
+{
+    if (receive->is_watched)
+        suspects_note_pair(receive);
+    if (receive->is_described)
+        offer(receive);
+    else
+        pairing_release_receive(receive);
 }
 
 /* If the sizes differ, the count of messages is off, and every later pair would be wrong too. */
@@ -144,11 +163,13 @@ static ALWAYS_INLINE void pair(struct posted_receive *receive, struct arrival *a
     bool has_step = has_live_step(receive);
     if (has_step)
         complete_step(history_step(receive->step_position), arrival->number, arrival->record.mark);
+    else if (UNLIKELY(receive->has_step))
+        complete_old_step(receive, arrival->number, arrival->record.mark);
     set_posting(arrival, has_step ? receive->posted_at : 0);
-    if (LIKELY(receive->is_described))
+    if (LIKELY(!receive->is_watched && receive->is_described))
         offer(receive);
     else
-        pairing_release_receive(receive);
+        pass_on_slowly(receive);
 }
 
 static struct arrival *find_from(const struct peer *peer, uint64_t context, int tag)
@@ -248,7 +269,7 @@ static void add_first_arrival(struct peer *peer, struct arrival *arrival)
 static inline bool needs_only_its_step(const struct posted_receive *receive,
                                        const struct datatype *sent_type, int64_t bytes)
 {
-    return receive && receive->references == 1 && receive->bytes == bytes &&
+    return receive && receive->references == 1 && !receive->is_watched && receive->bytes == bytes &&
            bytes <= receive->capacity && receive->type && sent_type && !peers_memory_is_short &&
            signature_fits((struct signature){sent_type->signature_hash, bytes}, receive->type);
 }
@@ -264,6 +285,8 @@ static inline void pair_in_passing(struct peer *peer, struct envelope *envelope,
     postings_set(postings, postings->count, has_step ? receive->posted_at : 0, history.simulated);
     if (has_step)
         complete_step(history_step(receive->step_position), postings->count, mark);
+    else if (receive->has_step)
+        complete_old_step(receive, postings->count, mark);
     pairing_free_receive(receive);
 }
 
@@ -353,6 +376,7 @@ COLD void pairing_lose_track(struct peer_group *group, const char *reason)
     if (group->has_lost_track)
         return;
     rank_note_unchecked(RULES_OF_MESSAGES, "matching of one communicator's messages", reason);
+    history_note_unseen(HISTORY_FOR_GOOD);
     group->has_lost_track = has_lost_track_of_any = true;
     peer_group_retain(group); /* for good, since records may still come */
     for (struct envelope *envelope = envelopes.all; envelope; envelope = envelope->next) {

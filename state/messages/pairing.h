@@ -59,9 +59,10 @@ struct posted_receive {
     int source, tag;    /* a world rank; as posted, until it is resolved */
     uint8_t state;      /* enum receive_state */
     uint8_t references; /* the program's call, request or message; and the pairing, until it ends */
+    bool is_watched;    /* by state/races/, so its last fields are set */
+    bool is_described;  /* the fields from `function` on are set; late for a matched probe */
     bool has_handle;    /* so `handle` is safe to pass to the library */
     bool is_wildcard;   /* also if a probe chose its source */
-    bool is_described;  /* the fields from `function` on are set; late for a matched probe */
     bool has_no_status; /* the library may leave its status unset */
     bool may_be_cancelled, is_truncated, is_reported, has_step;
     MPI_Request handle;
@@ -73,6 +74,12 @@ struct posted_receive {
     const struct stack *stack;
     const struct datatype *type; /* NULL if it is not to be judged */
     int64_t count, capacity;     /* in items and in bytes; without a type, any message fits */
+
+    /* The numbers of state/races/wildcards.h: its own or its probe's, or 0; the first to compare it
+     * with; and the latest when it was posted. */
+    uint64_t wildcard, earlier_wildcard, wildcard_count;
+    uint64_t phase;
+    struct receive_site *site;
 };
 
 void pairing_listen(void);

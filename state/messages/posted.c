@@ -1,6 +1,7 @@
 #include "state/messages/posted.h"
 
 #include "state/abi/abi.h"
+#include "state/races/wildcards.h"
 #include "state/transport/wait.h"
 
 #include <utlist.h>
@@ -35,22 +36,25 @@ static ALWAYS_INLINE void describe(struct posted_receive *receive, struct transf
     datatype_retain(type);
 }
 
+static NOINLINE void add_with_care(struct posted_receive *receive, struct transfer *transfer)
+{
+    unsigned wildcards = wildcards_of(receive->envelope);
+    receive->is_wildcard = wildcards;
+    pending_counts[wildcards] += wildcards != 0;
+    wildcards_note_posting(receive, transfer);
+}
+
 ALWAYS_INLINE struct posted_receive *posted_add(struct peer_group *group, struct transfer *transfer)
 {
     int source = transfer->source, tag = transfer->receive_tag;
-    bool is_wildcard = source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG, was_probed = false;
+    bool needs_care = true;
     if (source != MPI_ANY_SOURCE) {
         source = peer_group_target(group, source);
-        struct peer *sender = peer_of(source);
-        was_probed = sender->messages.was_probed;
-        if (was_probed)
-            sender->messages.was_probed = false;
+        needs_care = peer_of(source)->messages.needs_attention || tag == MPI_ANY_TAG;
     }
     envelopes_trim();
     struct envelope *envelope =
         envelope_of(pairing_context(group, transfer->is_partitioned), source, tag);
-    if (is_wildcard)
-        pending_counts[wildcards_of(envelope)]++;
 
     struct posted_receive *receive = pairing_new_receive();
     peer_group_retain_locked(group);
@@ -61,7 +65,6 @@ ALWAYS_INLINE struct posted_receive *posted_add(struct peer_group *group, struct
     receive->source = source;
     receive->tag = tag;
     receive->references = 2;
-    receive->is_wildcard = is_wildcard || was_probed;
     receive->bytes = BYTES_UNKNOWN;
     receive->stamp = ++pairing_last_stamp;
     receive->posted_at = history.recorded;
@@ -73,6 +76,8 @@ ALWAYS_INLINE struct posted_receive *posted_add(struct peer_group *group, struct
         receive->type = NULL;
         receive->capacity = INT64_MAX;
     }
+    if (UNLIKELY(needs_care))
+        add_with_care(receive, transfer);
     return receive;
 }
 
@@ -85,6 +90,10 @@ void posted_describe(struct posted_receive *receive, struct transfer *transfer)
 {
     describe(receive, transfer);
     receive->is_truncated = is_too_long(receive);
+    /* A synchronous send waits for this call, and the history has only the probe. */
+    if (history.recorded > receive->step_position + 1 &&
+        (!receive->arrival || receive->arrival->record.mode == SEND_SYNCHRONOUS))
+        history_note_unseen(history.recorded);
     if (receive->state == RECEIVE_PAIRED)
         pairing_offer(receive);
 }
@@ -125,6 +134,8 @@ static NOINLINE void defer(struct posted_receive *receive, struct envelope *enve
     receive->state = RECEIVE_DEFERRED;
     receive->envelope = envelope;
     receive->group->deferred_count++;
+    if (receive->is_watched)
+        wildcards_note_overtaking(receive);
     if (!first || receive->stamp < first->stamp) {
         DL_PREPEND(envelope->deferred, receive);
         return;
@@ -193,6 +204,8 @@ void posted_drop(struct posted_receive *receive)
 {
     if (receive->state != RECEIVE_PENDING)
         return;
+    if (receive->is_watched)
+        wildcards_note_cancel(receive);
     unlist_pending(receive);
     receive->state = RECEIVE_DROPPED;
     resume_deferred(receive->envelope);
@@ -233,6 +246,8 @@ static ALWAYS_INLINE void take_envelope(struct posted_receive *receive, const MP
     if (receive->is_wildcard) {
         receive->source = peer_group_target(receive->group, status->MPI_SOURCE);
         receive->tag = status->MPI_TAG;
+        if (receive->is_watched)
+            wildcards_note_match(receive);
     }
 }
 

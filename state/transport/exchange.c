@@ -139,8 +139,6 @@ static ALWAYS_INLINE void advance(struct exchange *exchange)
         return;
     if (!exchange->sends_all_at_once && group->self < group->size - core)
         send_value(exchange, group->self + core);
-    if (exchange->blocked_call && history_counts_collective(exchange->blocked_call))
-        exchange->group->met_at = history.recorded + 1;
     exchange->is_done = true;
     if (exchange->on_done)
         exchange->on_done(exchange);

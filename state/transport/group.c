@@ -11,6 +11,7 @@ struct member_search {
 };
 
 struct peer_group *peer_groups, *job_peers;
+struct freed_groups freed_groups;
 
 /* Takes only the description of the members from `model`. */
 static struct peer_group *create(const struct peer_group *model, uint64_t id)
@@ -182,6 +183,10 @@ void peer_group_release(struct peer_group *group)
 {
     peers_lock();
     if (--group->references == 0) {
+        uint64_t *latest = group->size == lifecycle.world_size ? &freed_groups.all_met_unlogged_at
+                                                               : &freed_groups.part_met_unlogged_at;
+        if (*latest < peer_group_met_unlogged_at(group))
+            *latest = peer_group_met_unlogged_at(group);
         HASH_DEL(peer_groups, group);
         free(group->world_ranks);
         free(group);

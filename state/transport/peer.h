@@ -30,8 +30,10 @@ struct peer {
         VECTOR(struct sender_site *) sites; /* its call sites that send to us, by number */
         struct announced_site *latest_site; /* our call site that last sent to it */
         uint16_t next_site_number;
-        bool was_probed;  /* so the next receive from it was chosen by timing */
-        bool sends_ready; /* it has used a ready send */
+        bool was_probed;                /* so the next receive from it was chosen by timing */
+        bool needs_attention;           /* its receives concern state/races/wildcards.h */
+        struct watched_sender *watched; /* NULL until that needs it */
+        bool sends_ready;               /* it has used a ready send */
     } messages;
 
     /* The answer of piggybacks_expected_from, and when it was worked out. */
@@ -56,6 +58,7 @@ struct peer {
 extern struct peer **peer_table; /* by world rank; NULL until first used */
 extern struct peer *peer_list;   /* the same peers, linked by `next` */
 extern unsigned peer_count;
+extern bool peers_are_watched; /* so all need attention */
 
 struct peer *peer_create(int rank);
 

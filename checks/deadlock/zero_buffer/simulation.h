@@ -32,8 +32,8 @@ bool simulation_counts_as_buffered(const struct step *step);
 /* Whether what this rank has been told lets it pass the step. */
 static ALWAYS_INLINE bool simulation_can_pass(const struct step *step)
 {
-    if (step->kind == STEP_NOTHING || step->kind == STEP_UNPAIRED_RECEIVE)
-        return step->kind == STEP_NOTHING || simulation_is_finishing;
+    if (step->kind <= STEP_UNPAIRED_RECEIVE)
+        return step->kind != STEP_UNPAIRED_RECEIVE || simulation_is_finishing;
     const struct peer *peer = peer_of(step->peer);
     bool is_met = step_is_send(step->kind) ? step->message < peer->simulation.received_below ||
                                                  step->message == peer->simulation.received_too

@@ -1,0 +1,129 @@
+/* Most races are meant, and nothing in a run proves the contrary. So these rules go by how the two
+ * call sites are used, and say nothing in a case of doubt. Those that need no symbols come first.
+ */
+#include "checks/races/verdict.h"
+
+#include "checks/races/lines.h"
+
+static bool has_kind(const struct receive_site *site, const struct sender_site *kind, bool by_lines)
+{
+    for (unsigned index = 0; index < site->kind_count; index++)
+        if (by_lines ? site->kinds[index]->function == kind->function &&
+                           lines_of_kind(site->kinds[index])->whole == lines_of_kind(kind)->whole
+                     : kind_id(site->kinds[index]) == kind_id(kind))
+            return true;
+    return site->has_more_kinds;
+}
+
+/* Whether this site, or a copy of it, has taken a message of that kind. */
+static bool takes(const struct receive_site *site, const struct sender_site *kind)
+{
+    if (has_kind(site, kind, false))
+        return true;
+    for (const struct receive_site *copy = receive_sites; copy; copy = copy->hh.next)
+        if (copy->function == site->function && copy->kind_count > 0 &&
+            lines_of(copy->stack)->whole == lines_of(site->stack)->whole &&
+            has_kind(copy, kind, true))
+            return true;
+    return false;
+}
+
+static bool take_alike(const struct suspect *race)
+{
+    const struct receive_site *site = race->wildcard.site;
+    bool are_alike = takes(site, race->kind);
+    for (unsigned index = 0; !are_alike && index < site->kind_count; index++)
+        are_alike = takes(race->meant, site->kinds[index]);
+    return are_alike;
+}
+
+/* A server that looks at the tag to see what it has got. */
+static bool dispatches(const struct receive_site *site)
+{
+    return site->has_any_tag && site->has_several_tags;
+}
+
+static bool share_buffers(const struct receive_site *a, const struct receive_site *b)
+{
+    return a->first_buffer && a->first_buffer <= b->last_buffer &&
+           b->first_buffer <= a->last_buffer;
+}
+
+/* Whether the sender was in the call that the meant receive is in, and the wildcard is not. */
+static bool was_sent_from_meant_call(const struct suspect *race)
+{
+    const struct lines *send = lines_of_kind(race->kind);
+    return lines_in_common(lines_of(race->meant->stack), send) >
+           lines_in_common(lines_of(race->wildcard.site->stack), send);
+}
+
+/* One receive that is written twice: to be posted again, to drain a farm, or ahead of its loop. */
+static bool is_written_twice(const struct suspect *race)
+{
+    const struct receive_site *site = race->wildcard.site, *meant = race->meant;
+    return site != meant && share_buffers(site, meant) &&
+           ((site->is_nonblocking && meant->is_nonblocking) || receive_site_answers(site) ||
+            site->taken_count == 1) &&
+           !was_sent_from_meant_call(race);
+}
+
+static bool crosses_phases(const struct suspect *race)
+{
+    const struct receive_site *site = race->wildcard.site;
+    if (!race->follows_collective || dispatches(site))
+        return false;
+    /* Only synchronous sends let a barrier tell that a phase's messages have all been received. */
+    if (race->wildcard.barrier)
+        return race->concerns & CONCERN_BARRIER &&
+               (!race->was_taken || site->is_polled || site->has_gone_on) &&
+               (!site->has_any_tag || (site->taken_count > 0 && site->first_tag == race->tag));
+    return site->taken_count > 0 && !receive_site_is_casual(site) && !site->spans_phases;
+}
+
+static enum harm harm_for_named(const struct suspect *race)
+{
+    const struct receive_site *site = race->wildcard.site;
+    bool is_casual = receive_site_is_casual(site);
+    if (is_casual && dispatches(site))
+        return HARM_NONE;
+    if (!takes(site, race->kind))
+        return HARM_OTHER_KIND;
+    /* The program may keep track of whose messages are still to come. */
+    return is_casual || dispatches(site) || receive_site_answers(site) ||
+                   lines_pass_on_source(site, race->meant)
+               ? HARM_NONE
+               : HARM_NAMED;
+}
+
+static bool serve_alike(const struct suspect *race)
+{
+    const struct receive_site *site = race->wildcard.site, *meant = race->meant;
+    bool are_any_tag = site->has_any_tag && meant->has_any_tag;
+    if (are_any_tag && (site->has_several_tags || site->first_tag != race->tag))
+        return true;
+    if (receive_site_is_casual(site) && site->has_any_tag == meant->has_any_tag)
+        return true;
+    const struct lines *own = lines_of(site->stack), *other = lines_of(meant->stack);
+    return (own->whole == other->whole && site->function == meant->function) ||
+           (site->is_polled && own->innermost == other->innermost);
+}
+
+enum harm message_race_harm(const struct suspect *race, bool is_final)
+{
+    const struct receive_site *site = race->wildcard.site, *meant = race->meant;
+    if (race->concerns & (CONCERN_TOO_LONG | CONCERN_OTHER_LENGTH))
+        return HARM_LENGTH;
+    if (crosses_phases(race))
+        return HARM_NEXT_PHASE;
+    if (!(race->concerns & (CONCERN_OTHER_SITE | CONCERN_LATER_ROUND)) || site->taken_count == 0)
+        return HARM_NONE;
+    if (!meant->has_any_source)
+        return harm_for_named(race);
+    if (site != meant && !has_kind(site, race->kind, false) && !serve_alike(race) &&
+        !take_alike(race) && !is_written_twice(race))
+        return HARM_OTHER_KIND;
+    return receive_sites_take_rounds(site, meant, is_final) && !dispatches(site) &&
+                   !(site->is_nonblocking && is_written_twice(race))
+               ? HARM_NEXT_ROUND
+               : HARM_NONE;
+}

@@ -1,0 +1,86 @@
+/* What the receives and probes of one call stack have done in this run. That tells a race that is
+ * meant from one that is not. Hold peers_lock. */
+#pragma once
+
+#include "base/hashing.h"
+#include "state/messages/site.h"
+
+enum { SITE_MAX_KINDS = 16, SITE_SENDER_BITS = 512 };
+
+struct receive_site {
+    const struct stack *stack;
+    const struct function *function;        /* these two are its key */
+    const void *first_buffer, *last_buffer; /* the lowest and the highest address */
+    bool has_any_source, has_any_tag;
+    bool is_nonblocking, is_polled;
+    bool ignores_status;
+
+    /* A kind of message is a call site that sends. */
+    struct sender_site *kinds[SITE_MAX_KINDS];
+    unsigned kind_count;
+    bool has_more_kinds;
+    int first_tag;
+    bool has_several_tags;
+    uint64_t taken_count;
+    uint64_t senders[SITE_SENDER_BITS / 64];
+
+    /* How often the sender got a message back before the next wildcard had matched, and not. */
+    uint64_t answered_count, unanswered_count;
+
+    /* A probe that fails is repeated until it succeeds, or else the program goes on without. */
+    uint64_t failed_at; /* 1 + channel_activity at the first of the latest failures; or 0 */
+    bool has_waited, has_gone_on;
+    bool spans_phases; /* a receive was pending across a collective */
+
+    /* A round is a series of wildcards with nothing sent in between, or that are pending at once.
+     */
+    uint64_t round_count, round_length, first_round_length;
+    uint64_t matched_at; /* channel_activity at its latest match */
+    uint64_t pending_count;
+    bool has_overlap, has_uneven_rounds;
+
+    UT_hash_handle hh;
+};
+
+extern struct receive_site *receive_sites; /* linked by hh.next */
+
+struct receive_site *receive_site_of(const struct stack *stack, const struct function *function);
+
+static inline void receive_site_note_buffer(struct receive_site *site, const void *buffer)
+{
+    if (!site->first_buffer || buffer < site->first_buffer)
+        site->first_buffer = buffer;
+    if (buffer > site->last_buffer)
+        site->last_buffer = buffer;
+}
+
+/* A wildcard's life: a receive is posted or a probe succeeds, and then it matches or is cancelled.
+ * Its message is known later. The last returns that message's place among `kinds`, or -1. */
+void receive_site_note_posting(struct receive_site *site);
+void receive_site_note_match(struct receive_site *site, struct peer *sender);
+void receive_site_note_cancel(struct receive_site *site);
+int receive_site_note_message(struct receive_site *site, struct sender_site *kind, int sender,
+                              int tag);
+void receive_site_note_failed_probe(struct receive_site *site);
+
+/* The same number on all ranks. Tail calls of two functions may have one stack. */
+static inline uint64_t kind_id(const struct sender_site *kind)
+{
+    return *(const uint64_t *)kind->stack.bytes + kind->stack.tag;
+}
+
+/* Whether it takes what happens to be there, and not a set number of messages. */
+static inline bool receive_site_is_casual(const struct receive_site *site)
+{
+    return site->has_gone_on || site->failed_at || (site->is_polled && !site->has_waited);
+}
+
+/* Whether it answers each message before it takes the next, as the master of a task farm does. */
+static inline bool receive_site_answers(const struct receive_site *site)
+{
+    return site->answered_count > site->unanswered_count;
+}
+
+/* Whether each round of the two, which may be one, is as long as they have senders together. */
+bool receive_sites_take_rounds(const struct receive_site *a, const struct receive_site *b,
+                               bool is_final);

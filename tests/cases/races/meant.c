@@ -1,0 +1,194 @@
+// ranks: 4
+// flags: -O0 | -O3 -funroll-loops | -O3 -funroll-loops -g0 -s
+// options: --disable=potential-deadlock
+#include "turns.h"
+
+#define IGNORE MPI_STATUS_IGNORE
+#define ANY MPI_ANY_SOURCE
+
+enum { WORKERS = 3, TASKS = 30, WORK = 1, STOP, RESULT, REQUEST, BODY };
+
+static void work(MPI_Comm comm)
+{
+    for (int task;;) {
+        MPI_Status status;
+        MPI_Recv(&task, 1, MPI_INT, 0, MPI_ANY_TAG, comm, &status);
+        if (status.MPI_TAG == STOP)
+            return;
+        MPI_Send(&task, 1, MPI_INT, 0, RESULT, comm);
+    }
+}
+
+static void farm_with_drain(MPI_Comm comm, bool names_sources)
+{
+    int task = 0, result, last;
+    MPI_Status status;
+    if (rank > 0)
+        return work(comm);
+    for (; task < WORKERS; task++)
+        MPI_Send(&task, 1, MPI_INT, task + 1, WORK, comm);
+    for (; task < TASKS; task++) {
+        MPI_Recv(&result, 1, MPI_INT, ANY, MPI_ANY_TAG, comm, &status);
+        MPI_Send(&task, 1, MPI_INT, status.MPI_SOURCE, WORK, comm);
+    }
+    for (int worker = 1; worker <= WORKERS; worker++)
+        MPI_Recv(&last, 1, MPI_INT, names_sources ? worker : ANY, RESULT, comm, &status);
+    for (int worker = 1; worker <= WORKERS; worker++)
+        MPI_Send(&task, 1, MPI_INT, worker, STOP, comm);
+}
+
+static void farms(MPI_Comm comm)
+{
+    farm_with_drain(comm, false);
+    farm_with_drain(comm, true);
+}
+
+/* Workers ask for their first task from another line, and the master has a pool of receives. */
+static void pool_of_receives(MPI_Comm comm)
+{
+    int in[WORKERS], index, task = 0;
+    MPI_Request requests[WORKERS];
+    MPI_Status status;
+    if (rank > 0) {
+        MPI_Send(&rank, 1, MPI_INT, 0, RESULT, comm);
+        return work(comm);
+    }
+    for (int i = 0; i < WORKERS; i++)
+        MPI_Irecv(&in[i], 1, MPI_INT, ANY, RESULT, comm, &requests[i]);
+    for (int left = TASKS + WORKERS; left > 0; left--, task++) {
+        MPI_Waitany(WORKERS, requests, &index, &status);
+        MPI_Irecv(&in[index], 1, MPI_INT, ANY, RESULT, comm, &requests[index]);
+        MPI_Send(&task, 1, MPI_INT, status.MPI_SOURCE, task < TASKS ? WORK : STOP, comm);
+    }
+    for (int i = 0; i < WORKERS; i++)
+        MPI_Cancel(&requests[i]);
+    MPI_Waitall(WORKERS, requests, MPI_STATUSES_IGNORE);
+}
+
+static void gathers(MPI_Comm comm)
+{
+    int a, b, c, sum;
+    for (int i = 0; i < 8 && rank > 0; i++)
+        MPI_Send(&i, 1, MPI_INT, 0, 0, comm);
+    for (int i = 0; i < 8 * WORKERS && rank == 0; i++)
+        MPI_Recv(&a, 1, MPI_INT, ANY, 0, comm, IGNORE);
+    if (rank == 0) {
+        MPI_Recv(&a, 1, MPI_INT, ANY, 1, comm, IGNORE);
+        MPI_Recv(&b, 1, MPI_INT, ANY, 1, comm, IGNORE);
+        MPI_Recv(&c, 1, MPI_INT, ANY, 1, comm, IGNORE);
+    } else {
+        MPI_Send(&rank, 1, MPI_INT, 0, 1, comm);
+    }
+    for (int round = 0; round < 5; round++) {
+        for (int i = 0; i < WORKERS && rank == 0; i++)
+            MPI_Recv(&a, 1, MPI_INT, ANY, 2, comm, IGNORE);
+        if (rank > 0)
+            MPI_Send(&round, 1, MPI_INT, 0, 2, comm);
+        sum = round;
+        MPI_Bcast(&sum, 1, MPI_INT, 0, comm);
+    }
+}
+
+static void first_then_the_rest(MPI_Comm comm)
+{
+    int first, other;
+    MPI_Status status;
+    if (rank > 0) {
+        MPI_Send(&rank, 1, MPI_INT, 0, 0, comm);
+        return;
+    }
+    MPI_Recv(&first, 1, MPI_INT, ANY, 0, comm, &status);
+    for (int from = 1; from <= WORKERS; from++)
+        if (from != status.MPI_SOURCE)
+            MPI_Recv(&other, 1, MPI_INT, from, 0, comm, IGNORE);
+}
+
+static void server(MPI_Comm comm)
+{
+    int value = 0, body[4] = {0};
+    if (rank > 0) {
+        for (int i = 0; i < 4; i++) {
+            MPI_Send(&value, 1, MPI_INT, 0, WORK, comm);
+            MPI_Send(body, 4, MPI_INT, 0, BODY, comm);
+            MPI_Sendrecv(&i, 1, MPI_INT, 0, REQUEST, &value, 1, MPI_INT, 0, 0, comm, IGNORE);
+        }
+        MPI_Send(NULL, 0, MPI_INT, 0, STOP, comm);
+    }
+    for (int clients = WORKERS; clients > 0 && rank == 0;) {
+        MPI_Status status;
+        MPI_Probe(ANY, MPI_ANY_TAG, comm, &status);
+        if (status.MPI_TAG == WORK) {
+            MPI_Recv(&value, 1, MPI_INT, status.MPI_SOURCE, WORK, comm, IGNORE);
+            MPI_Recv(body, 4, MPI_INT, status.MPI_SOURCE, BODY, comm, IGNORE);
+        } else if (status.MPI_TAG == REQUEST) {
+            MPI_Recv(&value, 1, MPI_INT, status.MPI_SOURCE, REQUEST, comm, IGNORE);
+            MPI_Send(&value, 1, MPI_INT, status.MPI_SOURCE, 0, comm);
+        } else {
+            MPI_Recv(NULL, 0, MPI_INT, status.MPI_SOURCE, STOP, comm, IGNORE);
+            clients--;
+        }
+    }
+}
+
+/* Returns the tag of what it has handled, or 0. */
+static __attribute__((noinline)) int progress(MPI_Comm comm)
+{
+    int is_found, value;
+    MPI_Status status;
+    MPI_Iprobe(ANY, MPI_ANY_TAG, comm, &is_found, &status);
+    if (!is_found)
+        return 0;
+    MPI_Recv(&value, 1, MPI_INT, status.MPI_SOURCE, status.MPI_TAG, comm, IGNORE);
+    if (status.MPI_TAG == REQUEST)
+        MPI_Send(&value, 1, MPI_INT, status.MPI_SOURCE, RESULT, comm);
+    return status.MPI_TAG;
+}
+
+/* The ranks keep serving during their barriers. */
+static void work_stealing(MPI_Comm comm)
+{
+    for (int phase = 0; phase < 2; phase++) {
+        for (int attempt = 0; attempt < 3; attempt++) {
+            progress(comm);
+            MPI_Send(&attempt, 1, MPI_INT, (rank + 1 + attempt) % 4, REQUEST, comm);
+            while (progress(comm) != RESULT)
+                usleep(100);
+        }
+        MPI_Request barrier;
+        MPI_Ibarrier(comm, &barrier);
+        for (int is_done = 0; !is_done; usleep(100)) {
+            progress(comm);
+            MPI_Test(&barrier, &is_done, IGNORE);
+        }
+    }
+}
+
+/* Messages are taken as they come, across reductions, and counted until none is left. */
+static void termination_by_counting(MPI_Comm comm)
+{
+    int balance = 0, total = 1, is_found, value;
+    for (int step = 0; step < 6 || total != 0; step++) {
+        if (step < 6) {
+            MPI_Send(&step, 1, MPI_INT, (rank + 1 + step % 3) % 4, 0, comm);
+            balance++;
+            MPI_Reduce(&step, &value, 1, MPI_INT, MPI_MAX, 0, comm);
+        }
+        do {
+            MPI_Iprobe(ANY, 0, comm, &is_found, IGNORE);
+            if (is_found)
+                MPI_Recv(&value, 1, MPI_INT, ANY, 0, comm, IGNORE);
+            balance -= is_found;
+        } while (is_found);
+        if (step >= 5)
+            MPI_Allreduce(&balance, &total, 1, MPI_INT, MPI_SUM, comm);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    run_patterns((void (*const[])(MPI_Comm)){farms, pool_of_receives, gathers, first_then_the_rest,
+                                             server, work_stealing, termination_by_counting, NULL});
+    MPI_Finalize();
+    return 0;
+}
