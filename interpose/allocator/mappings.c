@@ -81,19 +81,22 @@ static bool allows(enum release_kind kind, const void *start, size_t size, struc
     return tracking_allows(&release);
 }
 
-static void note_shared(void)
+/* UCX tries its own hooks on a segment when it is loaded, before any MPI call. LLVM's and Intel's
+ * OpenMP runtimes map one to find out whether they were loaded twice. */
+static void note_shared(const void *code)
 {
-    if (!tracking_is_inside_mpi())
-        tracking.heap.shared_mapping_count++;
+    Dl_info caller;
+    if (tracking_is_inside_mpi() ||
+        (dladdr(code, &caller) &&
+         (strstr(caller.dli_fname, "/libucm") || strstr(caller.dli_fname, "/libomp") ||
+          strstr(caller.dli_fname, "/libiomp"))))
+        return;
+    tracking.heap.shared_mapping_count++;
 }
 
 HOOK void *hook_shmat(int id, const void *wanted, int flags)
 {
-    /* UCX tries its own hooks on a segment when it is loaded, before any MPI call. */
-    Dl_info caller;
-    if (!tracking_is_inside_mpi() &&
-        !(dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "/libucm")))
-        note_shared();
+    note_shared(__builtin_return_address(0));
     return NEXT(shmat)(id, wanted, flags);
 }
 
@@ -104,7 +107,7 @@ HOOK sem_t *hook_sem_open(const char *name, int flags, ...)
     mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
     unsigned value = flags & O_CREAT ? va_arg(arguments, unsigned) : 0;
     va_end(arguments);
-    note_shared();
+    note_shared(__builtin_return_address(0));
     return NEXT(sem_open)(name, flags, mode, value);
 }
 
@@ -121,7 +124,7 @@ HOOK void *hook_mmap(void *wanted, size_t size, int protection, int flags, int f
 {
     void *start = NEXT(mmap)(wanted, size, protection, flags, file, offset);
     if (flags & MAP_SHARED && !(flags & MAP_ANONYMOUS) && protection & PROT_WRITE)
-        note_shared();
+        note_shared(__builtin_return_address(0));
     if (start == MAP_FAILED || !is_mpi_process())
         return start;
     bool is_anonymous = flags & MAP_ANONYMOUS && !(flags & MAP_SHARED);
