@@ -57,6 +57,7 @@ struct rma_target {
     record_list history;              /* complete accesses that the target has yet to judge */
     uint32_t history_kept;            /* how many of those survive when the history overflows */
     uint32_t history_before_complete; /* its length when MPI_Win_complete began */
+    unsigned gaps_told;               /* see threads/gaps.h */
     struct rma_target *next, *next_busy, *next_sharing;
     struct rma_target *prev_active, *next_active, *prev_unannounced, *next_unannounced;
 };

@@ -166,6 +166,8 @@ static void pass_on_target(struct sorter *sorter, struct rma_target *target, uin
     size_t begin = chunk_begin(chunks, target->rank);
     sorter->writer =
         (struct record_writer){chunks, rma_window_world_rank(rma, target->rank), .last = {0}};
+    if (!rma_target_is_self(target))
+        records_write_gaps(&sorter->writer, target);
     pass_on_history(sorter, target, cutoff);
     /* Another thread may be between a real synchronisation and our record of it. */
     if (cutoff == TIME_NEVER)

@@ -89,11 +89,12 @@ void hybrid_note_loop(const struct access_record *record, const struct moment *m
     conflicts_add(&access);
 }
 
-void hybrid_note_window_loop(const struct access_record *record, struct rma_target *owner,
+void hybrid_note_window_loop(struct access_record *record, struct rma_target *owner,
                              const struct moment *moment)
 {
     struct thread_access access = access_of_loop(record, moment);
     across_ranks_add_access(&access, owner, MAY_BE_EARLY | MAY_BE_LATE);
+    record->gap = across_ranks_gap_of_now(moment);
 }
 
 void hybrid_note_file_access(const struct file_access *made)

@@ -223,6 +223,18 @@ void across_ranks_end(const struct moment *taker, bool gives, bool takes)
         add_taker(taker);
 }
 
+uint8_t across_ranks_gap_of_now(const struct moment *moment)
+{
+    const struct thread_call *call = &taking.last;
+    if (taking.count == 0 || call->event.thread == moment->call.event.thread)
+        return NO_GAP;
+    /* A receive may well be that of a thread which does nothing else. */
+    enum descriptor descriptor = call->function->descriptor;
+    return descriptor == DESCRIPTOR_COLLECTIVE || descriptor == DESCRIPTOR_WINDOW_SYNC
+               ? gap_between(moment, call, false)
+               : NO_GAP;
+}
+
 /* The last of a series of like accesses races with whatever the others are too late for. */
 static struct untold *find_repeated(const struct thread_access *access)
 {

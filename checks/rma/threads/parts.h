@@ -51,6 +51,8 @@ enum access_doubt { MAY_BE_EARLY = 1, MAY_BE_LATE = 2 };
 /* An access whose record is in the owner's terms, and which other ranks' accesses may meet. */
 void across_ranks_add_access(const struct thread_access *access, struct rma_target *owner,
                              unsigned doubts);
+/* For an access that ran while another thread waited for other ranks; else NO_GAP. */
+uint8_t across_ranks_gap_of_now(const struct moment *moment);
 /* All threads' events so far come before all later ones. */
 void across_ranks_settle(void);
 void across_ranks_forget_window(const struct rma_window *gone);

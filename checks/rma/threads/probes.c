@@ -8,7 +8,8 @@
 
 #include <sys/param.h>
 
-enum { FIRST_ACCESSES = 4 << 20, COST_OF_SLOW_ACCESS = 64, MAX_VISITS = 64 };
+enum { FIRST_ACCESSES = 4 << 20, COST_OF_SLOW_ACCESS = 64, COST_OF_REGION = 1024 };
+enum { MAX_VISITS = 64 };
 
 static atomic_bool has_buffers;
 static _Thread_local uint32_t spent;
@@ -18,20 +19,21 @@ static _Thread_local struct {
     uint64_t key;
 } late_acquire;
 
-void probes_start_threads(const struct program_access *access)
-{
-    bool is_first = !atomic_exchange(&instrumented_code->has_threads, true);
-    trails_are_wanted = true;
-    if (!task_thread || !task_thread->region_frame)
-        memory_share_stack_above(access->frame);
-    if (is_first || spent < FIRST_ACCESSES || PEEK(has_buffers))
-        uniform_ranges_expire();
-}
-
 static void charge(uint32_t cost)
 {
     if (spent < FIRST_ACCESSES && (spent += cost) >= FIRST_ACCESSES)
         uniform_range_generation++;
+}
+
+void probes_start_threads(const struct program_access *access)
+{
+    bool is_first = !atomic_exchange(&instrumented_code->has_threads, true);
+    trails_are_wanted = true;
+    charge(COST_OF_REGION);
+    if (!task_thread || !task_thread->region_frame)
+        memory_share_stack_above(access->frame);
+    if (is_first || spent < FIRST_ACCESSES || PEEK(has_buffers))
+        uniform_ranges_expire();
 }
 
 void probes_charge(void)

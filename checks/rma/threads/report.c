@@ -1,5 +1,4 @@
 #include "checks/report.h"
-#include "checks/overlap/overlap.h"
 #include "checks/rma/threads/parts.h"
 #include "checks/threads/pairs.h"
 #include "state/memory/heap.h"
@@ -69,7 +68,8 @@ static void describe_bytes(struct finding *finding, const struct thread_access *
     if (subject->is_to_file)
         finding_detail(finding, "both touch byte %" PRId64 " of the file", byte);
     else if (call->record.source != SOURCE_TARGET)
-        finding_shared_byte(finding, "the buffer", -1, record_region(&other->record), byte);
+        finding_detail(finding, "both touch byte %" PRId64 " of the data of %s",
+                       byte - other->record.low, name_of(other));
     else if (rma_window_shape(call->window, call->rank, &(struct window_shape){0}))
         finding_detail(finding, "both touch byte %" PRId64 " of the window on rank %d",
                        byte - (call->space ? 0 : (intptr_t)call->window->window->base),

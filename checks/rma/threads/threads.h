@@ -24,8 +24,8 @@ void hybrid_forget(uintptr_t low, uintptr_t high);
 
 /* A finished loop of loads or stores, by its addresses. */
 void hybrid_note_loop(const struct access_record *record, const struct moment *moment);
-/* The same, as the record of an access to the owner's part of a window. */
-void hybrid_note_window_loop(const struct access_record *record, struct rma_target *owner,
+/* The same, as the record of an access to the owner's part of a window. May set its gap. */
+void hybrid_note_window_loop(struct access_record *record, struct rma_target *owner,
                              const struct moment *moment);
 /* The buffer of the calling thread's message or collective lies in this rank's window. */
 void hybrid_note_window_buffer(const struct access_record *record);

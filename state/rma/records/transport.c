@@ -14,11 +14,8 @@ void records_write(struct record_writer *writer, const struct access_record *rec
         return;
     if (record->window != writer->last.window)
         chunk_append(into, TAG_WINDOW, &record->window->id, sizeof record->window->id);
-    if (record->clock != writer->last.clock) {
+    if (record->clock != writer->last.clock)
         clock_write(into, TAG_CLOCK, record->clock);
-        if (UNLIKELY(record->gap != NO_GAP)) /* such a record has a clock of its own */
-            thread_gap_write(into, TAG_GAP, record);
-    }
     const struct datatype *type = record->type ? record->type : writer->last.type;
     if (type != writer->last.type) {
         size_t size = datatype_export(type, NULL, 0);
@@ -30,6 +27,12 @@ void records_write(struct record_writer *writer, const struct access_record *rec
     chunk_append(into, TAG_RECORD, record, sizeof *record);
     writer->last = *record;
     writer->last.type = type;
+}
+
+void records_write_gaps(struct record_writer *writer, struct rma_target *target)
+{
+    while (thread_gap_write(writer->into, TAG_GAP, target->gaps_told + 1))
+        target->gaps_told++;
 }
 
 static bool add(record_list *into, struct access_record record, const struct access_record *shared)

@@ -13,6 +13,8 @@ struct record_writer {
 };
 
 void records_write(struct record_writer *writer, const struct access_record *record);
+/* The gaps that records may name, and that the target has not been told of. */
+void records_write_gaps(struct record_writer *writer, struct rma_target *target);
 
 /* Adds the records to `into`, with addresses in this rank's windows. False if some did not fit. */
 bool records_read(const void *bytes, size_t size, record_list *into);

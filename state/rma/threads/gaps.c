@@ -33,11 +33,11 @@ const struct thread_gap *thread_gap_of(const struct access_record *record)
     return find(record->origin, record->gap);
 }
 
-void thread_gap_write(struct byte_buffer *into, uint32_t tag, const struct access_record *record)
+bool thread_gap_write(struct byte_buffer *into, uint32_t tag, unsigned number)
 {
-    const struct thread_gap *gap = thread_gap_of(record);
-    if (!gap)
-        return;
+    if (number > own.count)
+        return false;
+    const struct thread_gap *gap = &own.items[number - 1];
     struct byte_buffer parts = {0};
     chunk_append(&parts, TAG_FACTS, &gap->facts, sizeof gap->facts);
     stack_dictionary_write(&parts, TAG_CALL, gap->call, STACK_IN_FULL);
@@ -45,6 +45,7 @@ void thread_gap_write(struct byte_buffer *into, uint32_t tag, const struct acces
         stack_dictionary_write(&parts, TAG_ORIGINS + i, gap->origins[i], STACK_IN_FULL);
     chunk_append(into, tag, parts.bytes, parts.size);
     byte_buffer_free(&parts);
+    return true;
 }
 
 void thread_gap_read(const struct chunk *chunk)

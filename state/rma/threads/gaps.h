@@ -23,5 +23,6 @@ uint8_t thread_gaps_add(struct thread_gap gap);
 /* NULL if the record has none, or there were too many. */
 const struct thread_gap *thread_gap_of(const struct access_record *record);
 
-void thread_gap_write(struct byte_buffer *into, uint32_t tag, const struct access_record *record);
+/* False if this rank has none of that number. */
+bool thread_gap_write(struct byte_buffer *into, uint32_t tag, unsigned number);
 void thread_gap_read(const struct chunk *chunk);
