@@ -1,6 +1,7 @@
 /* Collective calls of two threads on one communicator, window or file. */
 #include "checks/threads/sharing.h"
 
+#include "base/thread_block.h"
 #include "checks/report.h"
 #include "state/transport/group.h"
 
@@ -8,8 +9,9 @@
 static _Thread_local struct {
     const struct object *object;
     struct task_event event;
-    uint64_t signature;
-} last;
+    unsigned series;
+    uint64_t signature; /* of the first in its turn at a lock; 0 if that may not have been noted */
+} * last;
 
 /* With one rank, the order of two collectives cannot differ between ranks. */
 static bool has_several_ranks(const struct object *object)
@@ -44,7 +46,8 @@ static uint64_t signature_of(const struct call *call)
 /* Under a lock, the calls that begin each thread's turn still meet in any order. */
 static enum conflict judge(const struct recent_use *other, const struct use_of_call *use)
 {
-    return other->use.key == use->key ? CONFLICT_UNLESS_EXCLUSIVE : CONFLICT_UNLESS_ORDERED;
+    bool differ = other->use.key && use->key && other->use.key != use->key;
+    return differ ? CONFLICT_UNLESS_ORDERED : CONFLICT_UNLESS_EXCLUSIVE;
 }
 
 static COLD void report(struct call *call, const struct object *object, const struct pair *pair)
@@ -72,19 +75,22 @@ static COLD void report(struct call *call, const struct object *object, const st
 
 void sharing_check_collective(struct call *call, struct object *object)
 {
-    if (!has_several_ranks(object))
+    if (!has_several_ranks(object) || !THREAD_BLOCK(last))
         return;
-    if (last.object != object || !task_has_held_lock_since(&last.event))
-        last.signature = signature_of(call);
-    last.object = object;
-    last.event = call->thread->noted_call->event;
-    struct pair_search search = {.use = {.kind = USE_COLLECTIVE, .key = last.signature},
+    const struct thread_call *now = call->thread->noted_call;
+    if (now->skipped_until && last->series != now->series)
+        last->signature = 0;
+    else if (last->object != object || !task_has_held_lock_since(&last->event))
+        last->signature = signature_of(call);
+    last->series = now->series;
+    last->object = object;
+    last->event = now->event;
+    struct pair_search search = {.use = {.kind = USE_COLLECTIVE, .key = last->signature},
                                  .object = object,
                                  .against = USE_BIT(USE_COLLECTIVE),
                                  .judge = judge};
     struct pair pair;
     if (pair_find(&search, &pair) ||
-        (object->kind == OBJECT_COMM && pair_with_unnoted_call(&pair) &&
-         pair.use.key == object->value))
+        (object->kind == OBJECT_COMM && pair_with_unnoted_call(object, &pair)))
         report(call, object, &pair);
 }

@@ -162,8 +162,7 @@ void level_check_turn(struct call *call)
         return;
     }
     search.against = USE_BIT(USE_CALL);
-    if (pair_find(&search, &pair) ||
-        (pair_with_unnoted_call(&pair) && level_restricts(pair.other.function)))
+    if (pair_find(&search, &pair) || pair_with_unnoted_call(NULL, &pair))
         report_turn(call, is_provided ? RULE_THREAD_LEVEL : RULE_NONPORTABLE, &pair);
 }
 
@@ -211,7 +210,8 @@ static void check_others_have_returned(struct call *call)
 {
     struct pair pair;
     if (!pair_find(&(struct pair_search){.use.kind = USE_CALL, .against = USE_BIT(USE_CALL)},
-                   &pair))
+                   &pair) &&
+        !pair_with_unnoted_call(NULL, &pair))
         return;
     struct finding *finding = call_finding(call, RULE_THREAD_LEVEL);
     if (!finding)

@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "checks/evidence/evidence.h"
 #include "checks/report.h"
+#include "checks/threads/sharing.h"
 #include "report/flight/calls.h"
 #include "state/datatype/intersection.h"
 #include "state/lifecycle.h"
@@ -16,8 +17,6 @@
 /* No mapping lies this close below the top of the first thread's stack. */
 enum { STACK_GAP_BYTES = 128 << 20 };
 enum { MAX_SUSPECTS = 4 };
-
-atomic_bool main_thread_skips_notes;
 
 static bool is_one_thread(const struct task_event *other, const struct task_event *now)
 {
@@ -48,9 +47,10 @@ static bool may_depend_on_thread(const struct task_event *event, bool has_data)
 static enum pair_verdict suspect(const struct thread_call *other, const struct thread_call *now,
                                  bool has_data)
 {
-    if (!now->event.stamp.time || (is_one_thread(&other->event, &now->event) &&
-                                   (may_depend_on_thread(&other->event, has_data) ||
-                                    may_depend_on_thread(&now->event, has_data))))
+    if (!now->event.stamp.time || now->skipped_until > other->began ||
+        (is_one_thread(&other->event, &now->event) &&
+         (may_depend_on_thread(&other->event, has_data) ||
+          may_depend_on_thread(&now->event, has_data))))
         return PAIR_INNOCENT;
     /* Other calls may be made by whichever thread did that work, but this one may not. */
     if (now->function && now->function->id == FN_Finalize && team_has_only_picked_up(&other->event))
@@ -213,25 +213,36 @@ void pair_note(const struct use_of_call *use)
     recent_unlock();
 }
 
-bool pair_with_unnoted_call(struct pair *pair)
+/* Its function is NULL if the thread is in none. */
+static struct flight_call open_call_of(const struct thread *thread)
 {
-    const struct thread *main_thread = lifecycle.main_thread;
-    if (LIKELY(!PEEK(main_thread_skips_notes)))
-        return false;
     struct flight_call calls[FLIGHT_CALLS];
-    const uint64_t *open_call = &main_thread->flight->open_call;
+    const uint64_t *open_call = &thread->flight->open_call;
     uint64_t number = __atomic_load_n(open_call, __ATOMIC_ACQUIRE);
-    if (!number || !flight_list_calls(main_thread->flight, number, calls) ||
-        calls[0].number != number || __atomic_load_n(open_call, __ATOMIC_ACQUIRE) != number)
+    bool is_open = number && !thread->has_ended &&
+                   flight_list_calls(thread->flight, number, calls) && calls[0].number == number &&
+                   __atomic_load_n(open_call, __ATOMIC_ACQUIRE) == number;
+    return is_open ? calls[0] : (struct flight_call){0};
+}
+
+bool pair_with_unnoted_call(const struct object *communicator, struct pair *pair)
+{
+    if (!recent_calls_are_incomplete())
         return false;
-    const struct function *function = calls[0].function;
-    *pair = (struct pair){
-        {function, stack_intern(&calls[0].site, 1), main_thread,
-         .thread_number = main_thread->number},
-        *this_thread->noted_call,
-        PAIR_OVERLAPPING,
-        .use.key = function->descriptor == DESCRIPTOR_COLLECTIVE ? calls[0].communicator : 0};
-    return true;
+    for (const struct thread *other = thread_first(); other; other = other->next) {
+        struct flight_call call =
+            other == this_thread ? (struct flight_call){0} : open_call_of(other);
+        if (!call.function || !level_restricts(call.function) ||
+            (communicator && (call.function->descriptor != DESCRIPTOR_COLLECTIVE ||
+                              call.communicator != communicator->value)))
+            continue;
+        *pair = (struct pair){
+            {call.function, stack_intern(&call.site, 1), other, .thread_number = other->number},
+            *this_thread->noted_call,
+            .verdict = PAIR_OVERLAPPING};
+        return true;
+    }
+    return false;
 }
 
 static const char *name_of(const struct thread_call *call)

@@ -60,9 +60,6 @@ bool pair_find(struct pair_search *search, struct pair *pair);
 /* Only notes it. */
 void pair_note(const struct use_of_call *use);
 
-/* From when the main thread becomes exempt, until it notes a call again. */
-extern atomic_bool main_thread_skips_notes;
-
-/* Whether the main thread is in a call that it has not noted, having been alone when it began. Only
- * the function and the site are known, and `use.key` is a collective's communicator or 0. */
-bool pair_with_unnoted_call(struct pair *pair);
+/* Looks for a thread that is in a call right now, which it may not have noted. That must be a
+ * collective on this communicator; or with NULL, any call that thread levels apply to. */
+bool pair_with_unnoted_call(const struct object *communicator, struct pair *pair);

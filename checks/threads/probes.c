@@ -1,6 +1,7 @@
 /* A probe does not reserve its message, so another thread's receive may take it first. */
 #include "checks/threads/sharing.h"
 
+#include "base/thread_block.h"
 #include "checks/report.h"
 
 /* This thread's last plain probe, if it found a message that the thread has not received since. */
@@ -8,7 +9,7 @@ static _Thread_local struct {
     const struct communicator *communicator;
     struct message_pattern wanted, found;
     struct thread_call call;
-} probe;
+} * probe;
 
 /* Some thread has probed again without receiving, so it may take only what is its own. */
 static atomic_bool has_left_message;
@@ -22,21 +23,22 @@ static bool fits(struct message_pattern wanted, struct message_pattern message)
 void sharing_note_probe(const struct transfer *transfer)
 {
     const struct call *call = &transfer->call;
-    if (transfer->receive_mode != PROBE_PLAIN)
+    if (transfer->receive_mode != PROBE_PLAIN || !THREAD_BLOCK(probe))
         return;
-    if (probe.communicator)
+    if (probe->communicator)
         POKE(has_left_message, true);
-    probe.communicator = NULL;
+    probe->communicator = NULL;
     if (call->result != MPI_SUCCESS || call->is_unsound || (transfer->flag && !*transfer->flag) ||
         transfer->source == MPI_PROC_NULL)
         return;
-    probe.communicator = call->communicator;
-    probe.found = (struct message_pattern){transfer->status->MPI_SOURCE, transfer->status->MPI_TAG};
+    probe->communicator = call->communicator;
+    probe->found =
+        (struct message_pattern){transfer->status->MPI_SOURCE, transfer->status->MPI_TAG};
     /* A thread that polls may well be looking for its own among the messages of all. */
-    probe.wanted = transfer->flag
-                       ? probe.found
-                       : (struct message_pattern){transfer->source, transfer->receive_tag};
-    probe.call = *call->thread->noted_call;
+    probe->wanted = transfer->flag
+                        ? probe->found
+                        : (struct message_pattern){transfer->source, transfer->receive_tag};
+    probe->call = *call->thread->noted_call;
 }
 
 /* Whether the first receive can take the message that was probed for the second. */
@@ -84,7 +86,7 @@ static COLD void report(struct call *call, const struct use_of_call *use, const 
     pair_describe(finding, pair);
     pair_explain_mismatch(finding, pair);
     if (use->kind == USE_PROBED_RECEIVE)
-        finding_related(finding, "probed here", THIS_RANK, probe.call.stack);
+        finding_related(finding, "probed here", THIS_RANK, probe->call.stack);
     finding_help(finding, "use MPI_Mprobe and MPI_Mrecv, or hold one lock from the probe to the "
                           "receive");
     finding_emit(finding);
@@ -104,17 +106,18 @@ void sharing_check_receive(struct transfer *transfer)
     struct use_of_call *use = &search.use;
     if (!search.object)
         return;
-    if (probe.communicator == (struct communicator *)search.object &&
-        fits(use->wanted, probe.found)) {
-        probe.communicator = NULL;
+    if (probe && probe->communicator == (struct communicator *)search.object &&
+        fits(use->wanted, probe->found)) {
+        probe->communicator = NULL;
         if (transfer->receive_mode == RECEIVE_POSTED &&
-            probe.call.event.task == call->thread->noted_call->event.task) {
+            probe->call.series == call->thread->noted_call->series &&
+            probe->call.event.task == call->thread->noted_call->event.task) {
             use->kind = USE_PROBED_RECEIVE;
-            use->probed_for = probe.wanted;
-            use->found = probe.found;
-            use->is_locked_since_probe = task_has_held_lock_since(&probe.call.event);
+            use->probed_for = probe->wanted;
+            use->found = probe->found;
+            use->is_locked_since_probe = task_has_held_lock_since(&probe->call.event);
             search.against |= USE_BIT(USE_RECEIVE);
-            search.since = probe.call.began;
+            search.since = probe->call.began;
         }
     }
     struct pair pair;

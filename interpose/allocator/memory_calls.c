@@ -87,13 +87,13 @@ static void repaint_stack(const struct call *call)
 
 void memory_paint_private_variables(const void *region)
 {
-    enum { BITS = 9 };
-    static _Thread_local uint64_t painted[(1 << BITS) / 64];
-    size_t slot = hash_slot((uintptr_t)region, BITS);
-    uint64_t bit = (uint64_t)1 << slot % 64;
-    if (!heap->is_painting || painted[slot / 64] & bit)
+    enum { BITS = 12 };
+    static atomic_bool painted[1 << BITS];
+    atomic_bool *is_painted = &painted[hash_slot(
+        hash_pair((uintptr_t)region, (uintptr_t)__builtin_thread_pointer()), BITS)];
+    if (!heap->is_painting || PEEK(*is_painted))
         return;
-    painted[slot / 64] |= bit;
+    POKE(*is_painted, true);
     paint_below(heap->paint);
 }
 

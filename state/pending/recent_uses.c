@@ -19,6 +19,11 @@ static struct recent_use *uses; /* a ring */
 static unsigned next_use;
 static atomic_bool has_memory_uses;
 
+static _Thread_local unsigned series; /* odd while this thread does not note its calls */
+static atomic_uint threads_not_noting;
+static atomic_bool has_new_skip;
+static uint64_t skipped_until;
+
 void recent_lock(void)
 {
     lock_acquire(&lock);
@@ -35,6 +40,26 @@ static void release_call(struct thread_call *call)
         pool_give(&calls, call);
 }
 
+bool recent_switch(bool is_noted)
+{
+    if (series % 2 != is_noted)
+        return false;
+    series++;
+    threads_not_noting += is_noted ? -1 : 1;
+    return true;
+}
+
+void recent_skip_call(void)
+{
+    if (!PEEK(has_new_skip))
+        has_new_skip = true;
+}
+
+bool recent_calls_are_incomplete(void)
+{
+    return PEEK(threads_not_noting) > 0;
+}
+
 void recent_call_begin(struct call *call)
 {
     struct thread *thread = call->thread;
@@ -42,10 +67,14 @@ void recent_call_begin(struct call *call)
                                 .stack = call_stack(call),
                                 .thread = thread,
                                 .thread_number = thread->number,
-                                .references = 1};
+                                .references = 1,
+                                .series = series};
     task_event(&noted.event);
     trail_begin_event(&noted.trail, POINT_CALL, noted.stack);
     lock_acquire(&lock);
+    if (has_new_skip && atomic_exchange(&has_new_skip, false))
+        skipped_until = ++now;
+    noted.skipped_until = skipped_until;
     noted.began = ++now;
     if (!uses)
         uses = calloc(MAX_USES, sizeof *uses);

@@ -16,7 +16,9 @@ struct thread_call {
     unsigned references;
     struct task_event event;
     struct trail_event trail;
-    uint64_t began, ended; /* in one count for all threads; `ended` is 0 until it returns */
+    uint64_t began, ended;  /* in one count for all threads; `ended` is 0 until it returns */
+    uint64_t skipped_until; /* no thread has skipped a call between this time and `began` */
+    unsigned series;        /* equal in two calls of a thread if it has noted all between them */
 };
 
 enum use_kind {
@@ -62,6 +64,13 @@ struct recent_use {
 /* Sets and clears thread.noted_call. The first leaves it NULL if memory ran out. */
 void recent_call_begin(struct call *call);
 void recent_call_end(struct thread *thread);
+
+/* Says whether this thread notes its present call. Returns whether that differs from its last. */
+bool recent_switch(bool is_noted);
+/* For a call that is not noted, though it may order other threads' calls that are. */
+void recent_skip_call(void);
+/* Whether any thread may be in a call that it has not noted. */
+bool recent_calls_are_incomplete(void);
 
 /* Forgets the uses of this memory, which is about to become another object. Takes the lock. */
 void recent_forget(uintptr_t low, uintptr_t high);
