@@ -47,6 +47,11 @@ bool frame_is_of_package(const json_t *frame)
     return has(frame, "path", "*/@(site-packages|dist-packages|_deps)/*");
 }
 
+bool frame_is_of_mpi4py(const json_t *frame)
+{
+    return text_starts_with(json_get_text(frame, "object"), "MPI.cpython-");
+}
+
 enum owner { OWNER_PROGRAM, OWNER_START_UP, OWNER_MPI, OWNER_CHECKER };
 
 static enum owner owner_of(const char *path)

@@ -24,6 +24,8 @@ void finding_resolve_places(json_t *finding);
 /* Whether its file is where pip or CMake puts other people's code, even within a checkout. */
 bool frame_is_of_package(const json_t *frame);
 
+bool frame_is_of_mpi4py(const json_t *frame);
+
 /* Whether it is one of the interpreter's own, in a stack that has the script's frames as well. */
 static inline bool frame_is_hidden(const json_t *frame)
 {

@@ -101,6 +101,11 @@ int launcher_size(void)
     return launcher ? number_from(launcher->size, 1) ?: 1 : 1;
 }
 
+bool launcher_has_spawned(void)
+{
+    return getenv("OMPI_PARENT_PORT") || number_from("PMI_SPAWNED", 0);
+}
+
 bool launcher_is_first_on_host(void)
 {
     const struct launcher *launcher = find_launcher();

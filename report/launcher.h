@@ -18,6 +18,9 @@ bool launcher_is_of_site(const char *name);
 int launcher_rank(void);
 int launcher_size(void);
 
+/* Whether this job was started by MPI_Comm_spawn. */
+bool launcher_has_spawned(void);
+
 /* True for one rank on each host; or for rank 0 alone, if the launcher does not tell. */
 bool launcher_is_first_on_host(void);
 

@@ -1,4 +1,5 @@
 #include "report/text.h"
+#include "report/frames.h"
 
 #include "base/files.h"
 #include "base/names.h"
@@ -72,8 +73,7 @@ static void write_frame(FILE *out, const json_t *frame, const char *end)
 static bool is_hidden(const json_t *frame, size_t index, const json_t *stack)
 {
     return json_is_true(json_object_get(frame, "interpreter")) ||
-           (index && index + 1 == json_array_size(stack) &&
-            text_starts_with(json_get_text(frame, "object"), "MPI.cpython-"));
+           (index && index + 1 == json_array_size(stack) && frame_is_of_mpi4py(frame));
 }
 
 static void write_stack(FILE *out, const json_t *holder)

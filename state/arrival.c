@@ -28,7 +28,8 @@ static void describe_message(struct arrival *arrival, const struct transfer *tra
 struct arrival arrival_of(const struct call *described, const MPI_Status *status, bool has_failed,
                           bool is_gone)
 {
-    struct arrival arrival = {.bytes = WALK_EVERYTHING, .has_failed = has_failed};
+    struct arrival arrival = {
+        .bytes = WALK_EVERYTHING, .has_failed = has_failed, .described = described};
     const struct collective *collective = (const struct collective *)described;
     const struct rma_access *rma = (const struct rma_access *)described;
     const struct local_access *local = (const struct local_access *)described;

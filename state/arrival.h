@@ -30,6 +30,8 @@ struct arrival {
     bool is_unknown;             /* it may not be read, or we cannot tell how much was filled */
     bool is_of_send, is_cancelled, has_failed;
 
+    const struct call *described; /* or NULL */
+
     /* Of a receive. */
     struct communicator *communicator;
     int source, tag;

@@ -18,8 +18,14 @@ struct window_notice {
     char function[40];
 };
 
-/* This rank has reported one or received one, which explains all that it gives from then on. */
-static atomic_bool is_explained;
+/* The kinds that this rank may give without a finding: all, once it has reported or received one.
+ */
+static atomic_uint explained;
+
+static bool is_all_explained(void)
+{
+    return PEEK(explained) == NONFINITE_ANY;
+}
 
 /* The infinity that leaves a minimum or a maximum unchanged is how a rank says "I have none". */
 static unsigned kinds_that_count(const struct call *described)
@@ -40,7 +46,7 @@ static unsigned kinds_that_count(const struct call *described)
 static void emit(struct finding *finding)
 {
     if (!finding_is_suppressed(finding))
-        is_explained = true;
+        explained = NONFINITE_ANY;
     finding_detail(finding, "this rank had received no NaN or infinity, so this one arose here");
     finding_emit(finding);
 }
@@ -50,7 +56,7 @@ static COLD void report(struct call *call, struct call *described, const struct 
 {
     if (channel_is_open() && channel_may_drive_progress())
         channel_poll();
-    struct finding *finding = is_explained ? NULL : call_finding(call, RULE_NAN_PAYLOAD);
+    struct finding *finding = is_all_explained() ? NULL : call_finding(call, RULE_NAN_PAYLOAD);
     if (!finding)
         return;
     finding_message(finding, "%s is given %s", call->function->name, nonfinite_name(found.kind));
@@ -61,27 +67,39 @@ static COLD void report(struct call *call, struct call *described, const struct 
     emit(finding);
 }
 
+static bool has_peers(const struct window *window)
+{
+    return window && window->peers && channel_is_open();
+}
+
 static void tell_target(const struct window *window, int target, struct window_notice notice,
                         const struct stack *stack)
 {
-    if (!window || !window->peers || !channel_is_open())
-        return;
     struct byte_buffer message = {0};
     byte_buffer_append(&message, &notice, sizeof notice);
     stack_dictionary_write(&message, 0, stack, STACK_IN_FULL);
     channel_send_and_free(peer_group_target(window->peers, target), TOPIC_NAN, &message);
 }
 
+/* Once they have spread, every put may hold such values. */
+static bool is_news_to(const struct window *window, int target)
+{
+    static atomic_int told[256]; /* 1 + a world rank */
+    int rank = peer_group_target(window->peers, target);
+    return atomic_exchange(&told[rank % LENGTH_OF(told)], rank + 1) != rank + 1;
+}
+
 static void receive_notice(int origin, const void *bytes, size_t size)
 {
     const struct window_notice *notice = bytes;
     if (!notice->fetched)
-        is_explained = true;
+        explained = NONFINITE_ANY;
     struct finding *finding =
-        is_explained ? NULL
-                     : finding_begin(RULE_NAN_PAYLOAD, notice->function,
-                                     stack_dictionary_read(
-                                         chunk_next(notice + 1, size - sizeof *notice, NULL)));
+        is_all_explained()
+            ? NULL
+            : finding_begin(
+                  RULE_NAN_PAYLOAD, notice->function,
+                  stack_dictionary_read(chunk_next(notice + 1, size - sizeof *notice, NULL)));
     if (!finding)
         return;
     finding_message(finding, "this rank's window holds %s, which %s fetches",
@@ -101,39 +119,45 @@ void nan_check_given(struct call *call, struct call *described)
     const struct rma_access *access = described->function->descriptor == DESCRIPTOR_RMA_ACCESS
                                           ? (struct rma_access *)described
                                           : NULL;
-    if (!rule_enabled(RULE_NAN_PAYLOAD) || (is_explained && !access) ||
+    if (!rule_enabled(RULE_NAN_PAYLOAD) || (is_all_explained() && !access) ||
         !call_is_readable(described))
         return;
     for (int index = 0; index < described->buffer_count; index++) {
         const struct buffer *buffer = described->buffers[index];
         if (!buffer_is_given(buffer))
             continue;
-        struct nonfinite found =
-            nonfinite_find(buffer, WALK_EVERYTHING, kinds_that_count(described));
-        if (found.kind && !is_explained)
+        struct nonfinite found = nonfinite_find(
+            buffer, WALK_EVERYTHING, kinds_that_count(described) & ~(access ? 0 : explained));
+        if (found.kind & ~explained)
             report(call, described, buffer, found);
-        if (found.kind && access)
+        if (found.kind && access && has_peers(access->window) &&
+            is_news_to(access->window, access->target_rank))
             tell_target(access->window, access->target_rank, (struct window_notice){0}, NULL);
     }
 }
 
 void nan_note_arrival(const struct arrival *arrival)
 {
-    if (rule_enabled(RULE_NAN_PAYLOAD) && !is_explained && arrival->buffer &&
-        nonfinite_find(arrival->buffer, arrival->bytes, NONFINITE_ANY).kind)
-        is_explained = true;
+    if (!rule_enabled(RULE_NAN_PAYLOAD) || is_all_explained() || !arrival->buffer)
+        return;
+    unsigned kinds = arrival->described ? kinds_that_count(arrival->described) : NONFINITE_ANY;
+    if (nonfinite_find(arrival->buffer, arrival->bytes, kinds).kind)
+        explained = NONFINITE_ANY;
+    else if (kinds != NONFINITE_ANY) /* if no rank had a value, that explains no NaN */
+        explained |= nonfinite_find(arrival->buffer, arrival->bytes, ~kinds).kind;
 }
 
 void nan_note_window_read(const struct arrival *arrival, const struct window *window, int target,
                           const struct function *function, const struct stack *stack)
 {
-    if (!rule_enabled(RULE_NAN_PAYLOAD) || is_explained || !arrival->buffer)
+    if (!rule_enabled(RULE_NAN_PAYLOAD) || is_all_explained() || !arrival->buffer)
         return;
     struct window_notice notice = {
         nonfinite_find(arrival->buffer, arrival->bytes, NONFINITE_ANY).kind, ""};
     if (!notice.fetched || target == window->rank)
         return;
-    is_explained = true;
+    explained = NONFINITE_ANY;
     snprintf(notice.function, sizeof notice.function, "%s", function->name);
-    tell_target(window, target, notice, stack);
+    if (has_peers(window))
+        tell_target(window, target, notice, stack);
 }

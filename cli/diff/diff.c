@@ -3,8 +3,8 @@
 #include "base/options.h"
 #include "cli/command_line.h"
 #include "cli/diff/difference.h"
+#include "cli/diff/ignore.h"
 #include "cli/diff/pairing.h"
-#include "cli/diff/sites.h"
 #include "cli/subcommands.h"
 
 #include <stdio.h>

@@ -52,6 +52,7 @@ static bool add_site(struct rank *rank, const struct record_entry *entry)
 static void add_start(struct rank *rank, const struct record_entry *entry, uint32_t *probe)
 {
     struct operation operation = {.kind = entry->start.operation,
+                                  .thread = entry->thread,
                                   .peer = (int)entry->start.peer,
                                   .source = (int)entry->start.peer,
                                   .object = entry->start.object,

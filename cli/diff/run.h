@@ -10,6 +10,7 @@ struct operation {
     bool has_result;
     bool is_ignored;   /* the user has asked that its data be left out */
     bool is_reordered; /* `rival` took another message, or completed in its place */
+    unsigned thread;
     int peer, source, result_tag;
     int64_t object, tag;
     struct step {

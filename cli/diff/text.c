@@ -1,7 +1,7 @@
 #include "base/options.h"
 #include "cli/diff/difference.h"
 #include "cli/diff/pairing.h"
-#include "cli/diff/sites.h"
+#include "report/record/site_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,20 +20,25 @@ static const struct step *step_of(const struct operation *operation, bool is_res
     return is_result ? &operation->result : &operation->start;
 }
 
-/* How often its line has done the like before. An unrolled loop has several sites with one text. */
+/* How often its line has done the like before. An unrolled loop has several sites with one text.
+ * Among threads, the count is its thread's; or its series', if each round has new threads. */
 static size_t iteration_of(struct view view)
 {
     const struct operation *operation = view.operation;
     const struct step *step = step_of(operation, view.is_result);
     const char *site = rank_site(view.rank, step->site);
-    size_t count = 0;
+    size_t of_thread = 0, of_series = 0;
     VECTOR_EACH (earlier, &view.rank->operations) {
         const struct step *other = step_of(earlier, view.is_result);
-        count += (earlier->has_result || !view.is_result) && other->position < step->position &&
-                 earlier->kind == operation->kind && earlier->peer == operation->peer &&
-                 strcmp(rank_site(view.rank, other->site), site) == 0;
+        if ((view.is_result && !earlier->has_result) || other->position >= step->position ||
+            earlier->kind != operation->kind ||
+            (!view.is_result && earlier->peer != operation->peer) ||
+            strcmp(rank_site(view.rank, other->site), site) != 0)
+            continue;
+        of_thread += earlier->thread == operation->thread;
+        of_series += earlier->object == operation->object && earlier->tag == operation->tag;
     }
-    return count;
+    return of_thread ?: of_series;
 }
 
 static const char *site_of(struct view view)

@@ -26,7 +26,7 @@ static COLD void describe(const struct site *site)
     json_t *frames = frames_of_stack(site->key.stack);
     unsigned count = 0;
     JSON_EACH (frame, frames) {
-        if (frame_is_hidden(frame) || count++ >= FRAMES_MAX)
+        if (frame_is_hidden(frame) || frame_is_of_mpi4py(frame) || count++ >= FRAMES_MAX)
             continue;
         long long line = json_get_integer(frame, "line");
         const char *file = json_get_text(frame, line ? "file" : "object");

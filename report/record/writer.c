@@ -30,6 +30,7 @@ atomic_bool record_is_on;
 static struct {
     struct lock lock;
     struct record_path path;
+    ino_t inode;
     uint8_t *window; /* maps the file from window_offset to its end */
     uint64_t window_offset, offset, size;
     unsigned thread; /* of the last entry */
@@ -54,6 +55,19 @@ static void unmap(void)
     file.window = NULL;
 }
 
+/* -1 if another run has put its own file there, which we must not grow or cut. */
+static int open_own_file(void)
+{
+    struct stat status;
+    int descriptor = open(file.path.text, O_RDWR | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
+    if (descriptor < 0 || (fstat(descriptor, &status) == 0 && status.st_ino == file.inode &&
+                           (uint64_t)status.st_size >= file.size))
+        return descriptor;
+    close(descriptor);
+    errno = ESTALE;
+    return -1;
+}
+
 /* New pages are written first, so that a full disk fails here and raises no SIGBUS later. */
 static bool grow(void)
 {
@@ -63,13 +77,11 @@ static bool grow(void)
     errno = EFBIG; /* a write past the limit would raise SIGXFSZ */
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
         return false;
-    int descriptor = open(file.path.text, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    int descriptor = open_own_file();
     if (descriptor < 0)
         return false;
     long mapped = -1;
-    off_t end = lseek(descriptor, 0, SEEK_END);
-    errno = ESTALE; /* another run has replaced the file */
-    if ((uint64_t)end == file.size && file_write_all(descriptor, zeros, sizeof zeros))
+    if (file_write_all(descriptor, zeros, sizeof zeros))
         mapped = syscall(SYS_mmap, NULL, size - start, PROT_READ | PROT_WRITE, MAP_SHARED,
                          descriptor, start);
     int error = errno;
@@ -99,9 +111,12 @@ static void finish(int error)
     record_is_on = false;
     if (file.window)
         append(&(struct record_entry){RECORD_END, .end = {error}});
+    int descriptor = open_own_file();
     unmap();
-    if (error != ESTALE)
-        (void)!truncate(file.path.text, (off_t)file.offset);
+    if (descriptor >= 0) {
+        (void)!ftruncate(descriptor, (off_t)file.offset);
+        close(descriptor);
+    }
 }
 
 static COLD void give_up(int error)
@@ -174,22 +189,31 @@ static void stop_in_child(void)
     record_is_on = false;
 }
 
+static bool create_file(void)
+{
+    struct stat status;
+    if (!folder_make(options.record) || !record_remove(file.path.text) ||
+        !file_write(file.path.text, O_CREAT | O_EXCL, "", 0) || stat(file.path.text, &status) != 0)
+        return false;
+    file.inode = status.st_ino;
+    return true;
+}
+
 void record_open(int rank, int ranks, const char *library)
 {
     if (*file.path.text)
         return;
     file.path = record_path(options.record, record_job_number(rank, ranks), rank);
-    /* Without a command that has emptied the folder, each rank replaces its own file. */
-    if (rank == 0 && options.collector != COLLECTOR_PRINTS &&
-        !record_folder_prepare(options.record, ranks))
-        return;
-    if (!folder_make(options.record) || !record_remove(file.path.text) ||
-        !file_write(file.path.text, O_CREAT | O_EXCL, "", 0)) {
-        complain("cannot write the record %s: %s; the job goes on without it", file.path.text,
-                 strerror(errno));
+    /* Without a command that has emptied the folder, a job replaces the record that is there. */
+    bool is_alone = options.collector != COLLECTOR_PRINTS;
+    if (is_alone && launcher_has_spawned()) {
+        if (rank == 0)
+            complain("note: a spawned job is recorded only with mpiguard in front of the launcher");
         return;
     }
-    if (!grow()) {
+    if (is_alone && rank == 0 && !record_folder_prepare(options.record, ranks))
+        return;
+    if (!create_file() || !grow()) {
         give_up(errno);
         return;
     }

@@ -1,7 +1,7 @@
 #include "report/replay/script.h"
 
-#include "base/files.h"
 #include "base/options.h"
+#include "report/record/site_text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -29,18 +29,6 @@ struct outcome *outcome_find(const outcome_list *list, uint64_t number)
     return list->count ? bsearch(&(struct outcome){.number = number}, list->items, list->count,
                                  sizeof *list->items, compare_numbers)
                        : NULL;
-}
-
-char *site_describe(const char *text)
-{
-    int name_length = (int)strcspn(text, "\n");
-    char file[256];
-    long line = 0;
-    if (sscanf(strchrnul(text, '\t'), "\t%255[^\t]\t%ld", file, &line) <
-        1) /* NOLINT(cert-err34-c) */
-        return text_format("%.*s", name_length, text);
-    return line ? text_format("%.*s at %s:%ld", name_length, text, path_name(file), line)
-                : text_format("%.*s in %s", name_length, text, path_name(file));
 }
 
 const char *script_site(const struct script *script, uint32_t site)

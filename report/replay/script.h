@@ -48,6 +48,3 @@ struct outcome *outcome_find(const outcome_list *list, uint64_t number);
 
 /* "MPI_Recv at halo.c:52" */
 const char *script_site(const struct script *script, uint32_t site);
-
-/* The same from the text of a RECORD_SITE. The caller frees it. */
-char *site_describe(const char *text);

@@ -96,6 +96,15 @@ def test_jobs_are_kept_apart_and_only_an_old_record_is_replaced(mpi, guard, run,
     assert result.status == 125 and "different sizes" in result.stderr
 
 
+def test_a_job_leaves_a_file_alone_that_has_replaced_its_own(any_mpi, guard, tmp_path):
+    program = any_mpi.compile(HERE / "counter.c")
+    job = guard([*any_mpi.launch(1), program, "9000"], options=["--record=new"],
+                env={"REPLACE": "new/job1-rank0.record"})
+    assert (job.status, job.stdout) == (0, "sum 8999\n")
+    assert "another run has replaced it" in job.stderr
+    assert (tmp_path / "new/job1-rank0.record").stat().st_size == 65536
+
+
 def test_a_record_that_cannot_grow_does_not_harm_the_job(any_mpi, guard, diff):
     program = any_mpi.compile(HERE / "counter.c")
     job = guard([*any_mpi.launch(1), program, "9000", "100000"], options=["--record=new"])

@@ -46,6 +46,8 @@ static void give_harmless_data(void)
     MPI_Allgather(spaced, 1, strided, packed, 2, MPI_DOUBLE, MPI_COMM_SELF);
     MPI_Type_free(&strided);
     MPI_Allreduce(rank ? &least : packed, spare, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+    MPI_Allreduce(&least, spare, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+    MPI_Bcast(spare, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     MPI_Bcast(&(long long){-1}, 1, MPI_LONG_LONG, 0, MPI_COMM_WORLD);
     MPI_Sendrecv(packed, 1, MPI_DOUBLE, 0, 0, spaced, 3, MPI_DOUBLE, 0, 0, MPI_COMM_SELF,
                  MPI_STATUS_IGNORE);

@@ -1,7 +1,7 @@
-/* The places of a record, as the text of its RECORD_SITE entries gives them. */
+/* Reads the text of a RECORD_SITE. */
 #pragma once
 
-#include "cli/diff/run.h"
+#include <stdbool.h>
 
 struct site_frame {
     char function[256];
@@ -11,6 +11,5 @@ struct site_frame {
 /* `*next` starts as a site's text, and is moved past each frame. False after the last. */
 bool site_next_frame(const char **next, struct site_frame *frame);
 
-/* Marks the operations that have a frame whose function, file or place matches the pattern. Returns
- * whether there is one. */
-bool run_ignore(struct run *run, const char *pattern);
+/* "MPI_Recv at solver.c:42". The caller frees it. */
+char *site_describe(const char *text);
