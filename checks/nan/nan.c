@@ -141,7 +141,7 @@ void nan_note_arrival(const struct arrival *arrival)
     if (!rule_enabled(RULE_NAN_PAYLOAD) || is_all_explained() || !arrival->buffer)
         return;
     unsigned kinds = arrival->described ? kinds_that_count(arrival->described) : NONFINITE_ANY;
-    if (nonfinite_find(arrival->buffer, arrival->bytes, kinds).kind)
+    if (nonfinite_find(arrival->buffer, arrival->bytes, kinds & ~explained).kind)
         explained = NONFINITE_ANY;
     else if (kinds != NONFINITE_ANY) /* if no rank had a value, that explains no NaN */
         explained |= nonfinite_find(arrival->buffer, arrival->bytes, ~kinds).kind;
