@@ -163,15 +163,25 @@ static const void *linked(const void *entry, uint32_t offset)
     return offset ? (const char *)entry + offset : NULL;
 }
 
-static const char *needed_version(const struct elf_object *object, uint32_t symbol)
+/* The first that has the index, or whose name has the prefix; or NULL. */
+static const char *needed_version(const struct elf_object *object, int index, const char *prefix)
 {
-    const ElfW(Verneed) *file = object->versions ? dynamic_address(object, DT_VERNEED) : NULL;
-    for (; file; file = linked(file, file->vn_next))
+    const ElfW(Verneed) *file = dynamic_address(object, DT_VERNEED);
+    for (; file; file = linked(file, file->vn_next)) {
         for (const ElfW(Vernaux) *need = linked(file, file->vn_aux); need;
-             need = linked(need, need->vna_next))
-            if (!((need->vna_other ^ object->versions[symbol]) & ~VERSION_IS_HIDDEN))
-                return object->strings + need->vna_name;
+             need = linked(need, need->vna_next)) {
+            const char *name = object->strings + need->vna_name;
+            if (prefix ? strncmp(name, prefix, strlen(prefix)) == 0
+                       : !((need->vna_other ^ index) & ~VERSION_IS_HIDDEN))
+                return name;
+        }
+    }
     return NULL;
+}
+
+bool elf_object_needs_version(const struct elf_object *object, const char *prefix)
+{
+    return needed_version(object, 0, prefix);
 }
 
 static int defined_version(const struct elf_object *object, const char *name)
@@ -188,7 +198,8 @@ static int defined_version(const struct elf_object *object, const char *name)
 void *elf_object_symbol_for(const struct elf_object *object, const struct elf_object *importer,
                             const struct elf_import *import)
 {
-    const char *needed = needed_version(importer, import->symbol);
+    const char *needed = 
+ importer->versions ? needed_version(importer, importer->versions[import->symbol], NULL) : NULL;
     int version = needed ? defined_version(object, needed) : OLDEST_VERSION;
     return find_version(object, import->name, version) ?: elf_object_symbol(object, import->name);
 }

@@ -43,6 +43,9 @@ void *elf_object_symbol(const struct elf_object *object, const char *name);
 void *elf_object_symbol_for(const struct elf_object *object, const struct elf_object *importer,
                             const struct elf_import *import);
 
+/* Whether it imports a symbol in a version whose name has the prefix. This reads no import. */
+bool elf_object_needs_version(const struct elf_object *object, const char *prefix);
+
 /* The first definition in any loaded object, whatever its scope; or NULL. */
 void *elf_find_symbol(const char *name);
 

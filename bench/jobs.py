@@ -65,7 +65,8 @@ class Bench:
         if program not in self.built:
             program.parent.mkdir(parents=True, exist_ok=True)
             launcher = [self.mpiguard, "cc"] if instrumented else []
-            execute([*launcher, self.tool("mpicc"), "-O2", "-g", "-o", str(program),
+            openmp = ["-fopenmp"] if name == "threads" else []
+            execute([*launcher, self.tool("mpicc"), "-O2", "-g", *openmp, "-o", str(program),
                      str(ROOT / "bench/programs" / f"{name}.c")])
             self.built.add(program)
         return str(program)

@@ -39,6 +39,15 @@ def timed(name: str, iterations: int, modes: list[str] = LEVELS,
                     "ns")
 
 
+def threaded(name: str, iterations: int) -> Workload:
+    """One rank, so that its two threads have a core each."""
+    def measure(bench: Bench, mode: str) -> float:
+        job = bench.job(mode, ["--bind-to", "none", bench.program("threads"), name,
+                               str(bench.scaled(iterations))], ranks=1)
+        return job.nanoseconds
+    return Workload(name, ["full"], measure, "ns", is_difference=True)
+
+
 def message_floor(name: str, iterations: int) -> Workload:
     """Every job is bare: the program itself adds what any checker must do at each level."""
     return Workload(
@@ -54,14 +63,18 @@ def sized(name: str, program: str, workload: str, iterations: int) -> Workload:
         "MB", is_difference=True)
 
 
-def whole_run(name: str) -> Workload:
+def whole_run(name: str, threads: int = 1) -> Workload:
     """Some of these have real findings, in the libraries that they use."""
     application = APPLICATIONS[name]
     command = application.command.split()
+    environment = dict(application.environment)
+    if threads > 1:  # there may be more threads than cores
+        environment.update(OMP_NUM_THREADS=str(threads), OMP_WAIT_POLICY="passive")
+        name += f"-{threads}-threads"
 
     def measure(bench: Bench, mode: str) -> float:
         return execute([*bench.launch(mode, 2, "--fail-on=never"), *command], application.prepare,
-                       application.environment).seconds
+                       environment).seconds
     return Workload(name, LEVELS, measure, "s", program=command[0])
 
 
@@ -171,6 +184,7 @@ def merging(name: str, unit: str, read: Callable[[Result], float]) -> Workload:
 
 WORKLOADS = [
     *map(whole_run, ["cp2k", "nwchem", "openfoam"]),
+    whole_run("cp2k", threads=2),
     timed("ping-pong-8", 500_000),
     timed("ping-pong-1m", 2000),
     timed("exchange-64", 20_000),
@@ -185,6 +199,9 @@ WORKLOADS = [
     melt_against_memcheck("melt-origins", "--track-origins=yes"),
     Workload("stencil-cc", ["full"], stencil, "ns"),
     timed("malloc-free", 20_000_000, ["full"], program="heap"),
+    *(threaded(name, 300_000)
+      for name in ("omp-region", "omp-region-mpi", "omp-barrier", "omp-task")),
+    *(threaded(name, 10_000_000) for name in ("mutex", "mutex-threads")),
     Workload("payload-scan", ["local"], scan, "ns"),
     Workload("oversubscribed", ["full"], oversubscribed, "ns"),
     *(Workload(f"pending-{count}", LEVELS, added_among_pending(count), "ns",

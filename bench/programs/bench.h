@@ -51,7 +51,11 @@ static inline int bench_main(int argc, char **argv, const struct workload *workl
         fputc('\n', stderr);
         return 2;
     }
+#ifdef BENCH_THREAD_LEVEL
+    MPI_Init_thread(&argc, &argv, BENCH_THREAD_LEVEL, &(int){0});
+#else
     MPI_Init(&argc, &argv);
+#endif
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     chosen->run(chosen->size);

@@ -100,6 +100,9 @@ static void bind_import(const struct elf_import *import, void *context)
         import->is_call && bound != found.function && elf_object_holds(&binding->object, bound);
     if (!found.function || (bound != found.function && !is_lazy))
         return; /* ours already, or changed by the program */
+    if (hook->reach == REACH_LIBC && !elf_object_symbol(&found.definer, "pthread_create") &&
+        !elf_object_symbol(&found.definer, "malloc"))
+        return; /* some other function of that name */
     if (hook->reach >= REACH_GOMP && elf_object_symbol(&found.definer, "__kmpc_fork_call")) {
         if (hook->handler == hook_single)
             imports_have_foreign_singles = true;
@@ -113,6 +116,12 @@ static void bind_import(const struct elf_import *import, void *context)
         elf_import_bind(&binding->object, import, entry);
     else if (hook->reach != REACH_GOMP_REGION) /* whose threads just stay mute */
         tasks_go_blind("the process has several OpenMP runtimes");
+}
+
+static void bind_object(struct binding *binding)
+{
+    if (stage == IMPORTS_OF_ALL || elf_object_needs_version(&binding->object, "GOMP_"))
+        elf_object_visit_imports(&binding->object, bind_import, binding);
 }
 
 struct pass {
@@ -138,7 +147,7 @@ static int bind_if_settled(struct dl_phdr_info *loaded, size_t size, void *conte
     struct binding binding = {.is_initial = ++pass->visited <= shim->initial_objects};
     if (!elf_object_read(&binding.object, loaded))
         return false;
-    elf_object_visit_imports(&binding.object, bind_import, &binding);
+    bind_object(&binding);
     if (stage == IMPORTS_OF_ALL && !*binding.object.path &&
         (elf_object_symbol(&binding.object, "pthread_join") ||
          elf_object_symbol(&binding.object, "pthread_mutex_lock")))
@@ -160,8 +169,7 @@ void imports_bind_all(enum import_stage wanted)
 static int bind_under_lock(struct dl_phdr_info *loaded, size_t size, void *context)
 {
     (void)loaded, (void)size;
-    struct binding *binding = context;
-    elf_object_visit_imports(&binding->object, bind_import, binding);
+    bind_object(context);
     return true;
 }
 

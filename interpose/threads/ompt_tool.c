@@ -31,15 +31,23 @@ static void finalize(size_t *place) // NOLINT(readability-non-const-parameter)
     thread_link.ompt[*place] = NULL;
 }
 
+struct tool_search {
+    bool is_past_us; /* a tool before us has had its turn */
+    ompt_start_function *start;
+};
+
 /* A runtime has a definition of its own, which only looks further. */
 static int find_other_tool(struct dl_phdr_info *loaded, size_t size, void *context)
 {
     (void)size;
-    ompt_start_function **start = context;
+    struct tool_search *search = context;
     struct elf_object object;
-    return elf_object_read(&object, loaded) && !elf_object_holds(&object, &thread_link) &&
-           *object.path && !elf_object_symbol(&object, "__kmpc_fork_call") &&
-           (*start = elf_object_symbol(&object, "ompt_start_tool"));
+    if (!elf_object_read(&object, loaded))
+        return false;
+    if (search->is_past_us && !elf_object_symbol(&object, "__kmpc_fork_call"))
+        search->start = elf_object_symbol(&object, "ompt_start_tool");
+    search->is_past_us |= elf_object_holds(&object, &thread_link);
+    return search->start != NULL;
 }
 
 /* If we decline, the runtime tries OMP_TOOL_LIBRARIES, and then ThreadSanitizer's Archer. */
@@ -47,9 +55,9 @@ struct ompt_tool *ompt_start_tool(unsigned version, const char *runtime)
 {
     static struct ompt_tool tools[MAX_OMPT_RUNTIMES];
     static atomic_size_t count;
-    ompt_start_function *start_other;
+    struct tool_search search = {0};
     struct ompt_tool *other =
-        dl_iterate_phdr(find_other_tool, &start_other) ? start_other(version, runtime) : NULL;
+        dl_iterate_phdr(find_other_tool, &search) ? search.start(version, runtime) : NULL;
     const char *libraries = getenv("OMP_TOOL_LIBRARIES");
     if (other || (libraries && *libraries) || elf_find_symbol("__tsan_init"))
         return other;

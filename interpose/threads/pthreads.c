@@ -5,6 +5,7 @@
 #include "base/hash_mix.h"
 
 #include <errno.h>
+#include <time.h>
 
 uintptr_t hook_join(struct hook_call *call)
 {
@@ -75,18 +76,20 @@ uintptr_t hook_wait_semaphore(struct hook_call *call)
 
 static bool may_hold_order_lock(void)
 {
-    for (int tries = 0; tries < 1000; tries++) {
-        if (!PEEK(order_lock.held) && PEEK(order_lock.favourite_position) == FAVOURITE_OUTSIDE)
-            return false;
+    enum { PATIENCE_SECONDS = 5 };
+    for (time_t since = 0; PEEK(order_lock.held) || PEEK(order_lock.favourite_position);) {
+        since = since ?: time(NULL);
+        if (time(NULL) > since + PATIENCE_SECONDS)
+            return true;
         sched_yield();
     }
-    return true;
+    return false;
 }
 
 /* This one may be called by a signal handler, in the midst of a probe of instrumented code. */
 uintptr_t hook_post_semaphore(struct hook_call *call)
 {
-    if (hook_begin(POINT_SYNC)) {
+    if (hook_begin(POINT_SYNC) && !PEEK(task_tracking.is_blind)) {
         if (may_hold_order_lock())
             tasks_go_blind("a signal handler has posted a semaphore");
         else

@@ -61,8 +61,8 @@ bool call_takes_order(const struct call *call)
 
 void order_write_call(struct byte_buffer *into, const struct call *call, bool has_everyone)
 {
-    const struct actor *actor = order_self();
-    bool is_shared = actor == &order_process && peers_have_seen_threads();
+    const struct actor *actor = &order_process;
+    bool is_shared = peers_have_seen_threads();
     if (call_is_message(call))
         order_write_news(into, actor,
                          call_world_rank(call, ((const struct transfer *)call)->destination));

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 /* A task borrows an id and goes on from its time, so all of the id's earlier events seem to precede
- * the task's. That is exact if they do, and can else only hide a race. Past MAX_IDS tasks that are
- * alive and have made events, a task's events are ordered with everything. */
+ * the task's. That is exact if they do, and can else only hide a race. */
 enum { PREFERRED_IDS = 64, MAX_IDS = CLOCK_MAX_RUNS / 2 - 1 };
 
 static struct {
@@ -43,6 +42,8 @@ static bool borrow_id(struct task *task)
         task->stamp = (struct stamp){id, PEEK(ids[id].time)};
     }
     lock_release(&ids_lock);
+    if (id == MAX_IDS)
+        tasks_go_blind("too many threads and tasks have called MPI and are still running");
     return id < MAX_IDS;
 }
 

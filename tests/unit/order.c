@@ -2,7 +2,6 @@
  * the size of clocks in a job of 100,000 ranks. */
 #include "state/order/encoding.h"
 
-#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -205,29 +204,6 @@ static void beyond_that_every_doubtful_answer_says_so(void **state)
     assert_true(rounded_count > 0);
 }
 
-static void *look_at_self(void *actor)
-{
-    if (actor)
-        order_announce_thread(actor);
-    return order_self();
-}
-
-static void only_an_announced_thread_is_an_actor_of_its_own(void **state)
-{
-    (void)state;
-    struct actor actors[2];
-    order_process.id = actor_of(7, 0);
-    for (int i = 0; i < 3; i++) {
-        pthread_t thread;
-        void *self;
-        pthread_create(&thread, NULL, look_at_self, i < 2 ? &actors[i] : NULL);
-        pthread_join(thread, &self);
-        assert_ptr_equal(self, i < 2 ? &actors[i] : &order_process);
-    }
-    assert_int_equal(actors[0].id, actor_of(7, 1));
-    assert_int_equal(actors[1].id, actor_of(7, 2));
-}
-
 static void a_large_clock_is_sent_to_a_rank_once(void **state)
 {
     (void)state;
@@ -300,7 +276,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(order_is_exact_while_clocks_have_room),
         cmocka_unit_test(beyond_that_every_doubtful_answer_says_so),
-        cmocka_unit_test(only_an_announced_thread_is_an_actor_of_its_own),
         cmocka_unit_test(a_large_clock_is_sent_to_a_rank_once),
         cmocka_unit_test(clocks_stay_small_in_a_very_large_job),
     };
