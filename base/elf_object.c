@@ -198,8 +198,9 @@ static int defined_version(const struct elf_object *object, const char *name)
 void *elf_object_symbol_for(const struct elf_object *object, const struct elf_object *importer,
                             const struct elf_import *import)
 {
-    const char *needed = 
- importer->versions ? needed_version(importer, importer->versions[import->symbol], NULL) : NULL;
+    const char *needed = importer->versions
+                             ? needed_version(importer, importer->versions[import->symbol], NULL)
+                             : NULL;
     int version = needed ? defined_version(object, needed) : OLDEST_VERSION;
     return find_version(object, import->name, version) ?: elf_object_symbol(object, import->name);
 }

@@ -58,8 +58,12 @@ static void mutexes(long has_had_thread)
 int main(int argc, char **argv)
 {
     static const struct workload workloads[] = {
-        {"omp-region", regions, 0},   {"omp-region-mpi", regions, 1}, {"omp-barrier", barriers, 0},
-        {"omp-task", tasks, 0},       {"mutex", mutexes, 0},          {"mutex-threads", mutexes, 1},
+        {"omp-region", regions, 0},
+        {"omp-region-mpi", regions, 1},
+        {"omp-barrier", barriers, 0},
+        {"omp-task", tasks, 0},
+        {"mutex", mutexes, 0},
+        {"mutex-threads", mutexes, 1},
         {0},
     };
     return bench_main(argc, argv, workloads);

@@ -3,6 +3,7 @@
 #include "interpose/allocator/memory_calls.h"
 #include "interpose/threads/hooks.h"
 #include "interpose/threads/imports.h"
+#include "interpose/threads/ompt_tasks.h"
 #include "interpose/threads/regions.h"
 
 #include <stdlib.h>
@@ -20,50 +21,16 @@ enum {
 };
 enum { SCOPE_BEGIN = 1 };
 enum { PARALLEL_LEAGUE = 0x40000000 };
-enum { IS_INITIAL = 1, IS_TASKWAIT = 0x10, IS_UNDEFERRED = 0x08000000, IS_UNTIED = 0x10000000 };
-enum { STATUS_YIELD = 2, STATUS_EARLY_FULFIL = 5, STATUS_LATE_FULFIL, STATUS_SWITCH };
 enum { WORK_SECTIONS = 2, WORK_SINGLE_EXECUTOR, WORK_TASKLOOP = 7 };
 enum { SYNC_TASKWAIT = 5, SYNC_TASKGROUP, SYNC_REDUCTION };
-enum { TYPE_IN = 1, TYPE_MUTEXINOUTSET = 4, TYPE_SOURCE, TYPE_SINK, TYPE_INOUTSET, TYPE_ALL = 34 };
-
-/* The word that a runtime keeps for its tool, for each region and task. */
-typedef void *tool_data;
-
-struct ompt_dependence {
-    const void *address;
-    int type;
-};
-
-struct explicit_task {
-    struct task_ticket ticket;
-    struct dependences dependences;
-    struct running_task running;
-    bool is_deferred, has_begun;
-};
-
 static const struct thread_link *shim;
-
-/* The word of an implicit task points to its member. That of an explicit one has its lowest bit
- * set. */
-static struct explicit_task *explicit_task_at(const tool_data *task)
-{
-    return task && (uintptr_t)*task & 1 ? (void *)((char *)*task - 1) : NULL;
-}
-
-static void *allocate(size_t size)
-{
-    void *record = malloc(size);
-    if (!record)
-        tasks_go_blind("memory ran out");
-    return record;
-}
 
 /* A worker hears of the end only when it is next needed, and the region is then long gone. */
 static void on_implicit_task(int endpoint, tool_data *parallel, tool_data *task, unsigned size,
                              unsigned index, int flags)
 {
     (void)index;
-    if (flags & IS_INITIAL || !task)
+    if (flags & OMPT_IS_INITIAL || !task)
         return;
     if (endpoint != SCOPE_BEGIN) {
         const struct task_scope *scope = task_thread_self() ? task_thread->task->scope : NULL;
@@ -76,7 +43,7 @@ static void on_implicit_task(int endpoint, tool_data *parallel, tool_data *task,
         return;
     }
     const struct team *team = parallel ? *parallel : NULL;
-    *task = team ? allocate(sizeof(struct member)) : NULL;
+    *task = team ? ompt_allocate(sizeof(struct member)) : NULL;
     if (*task && region_enter(team, *task, size, __builtin_frame_address(0))) {
         trail_begin(NULL, NULL, team->site);
         memory_paint_private_variables(team->site);
@@ -134,95 +101,15 @@ static void on_sync_region(int kind, int endpoint, tool_data *parallel, tool_dat
     }
 }
 
-static void on_task_create(tool_data *creator, const void *frames, tool_data *task, int flags,
-                           int has_dependences, const void *site)
-{
-    (void)frames, (void)has_dependences;
-    *task = NULL;
-    struct task_thread *thread = flags & IS_INITIAL ? NULL : hook_begin_in_team();
-    if (!thread)
-        return;
-    if (flags & IS_UNTIED) { /* the runtime does not tell where each of its parts ends */
-        tasks_go_blind("a task is untied");
-        return;
-    }
-    struct explicit_task *record = allocate(sizeof *record);
-    if (!record)
-        return;
-    *task = (char *)record + 1;
-    record->ticket = team_create_task(thread->task->scope, (uintptr_t)creator, site);
-    record->dependences = (struct dependences){0};
-    record->is_deferred = !(flags & (IS_UNDEFERRED | IS_TASKWAIT));
-    record->has_begun = false;
-    if (record->is_deferred)
-        record->ticket.past = task_share(thread);
-}
-
-/* Those of a doacross loop come here too, and have hooks of their own. */
-static void on_dependences(tool_data *task, const struct ompt_dependence *list, int count)
-{
-    struct explicit_task *record = explicit_task_at(task);
-    if (!record || count <= 0 || list->type == TYPE_SOURCE || list->type == TYPE_SINK)
-        return;
-    struct dependence *items = allocate(count * sizeof *items);
-    for (int i = 0; items && i < count; i++) {
-        int type = list[i].type;
-        bool is_of_set = type == TYPE_MUTEXINOUTSET || type == TYPE_INOUTSET;
-        items[i] = (struct dependence){type >= TYPE_ALL ? NULL : list[i].address,
-                                       type == TYPE_IN ? DEPENDS_IN
-                                       : is_of_set     ? DEPENDS_IN_SET
-                                                       : DEPENDS_OUT};
-    }
-    record->dependences = (struct dependences){items, items ? count : 0};
-}
-
-static void begin_task(struct task_thread *thread, struct explicit_task *record, const void *frame)
-{
-    record->has_begun = true;
-    trail_begin(NULL, NULL, record->ticket.site);
-    if (record->is_deferred)
-        team_begin_task(thread, &record->running, &record->ticket, record->dependences, frame);
-    else
-        team_await_dependences(record->ticket.family, record->dependences);
-}
-
-/* One that never began was cancelled, or stands for a wait for dependences. */
-static void end_task(struct task_thread *thread, struct explicit_task *record)
-{
-    if (!record->has_begun)
-        begin_task(thread, record, NULL);
-    if (record->is_deferred)
-        team_end_task(thread, &record->running, &record->ticket, record->dependences);
-    trail_end();
-    free((void *)record->dependences.items);
-    free(record);
-}
-
-static void on_task_schedule(tool_data *prior, int status, tool_data *next)
-{
-    struct task_thread *thread = task_thread_self();
-    if (!thread || status == STATUS_EARLY_FULFIL || status == STATUS_LATE_FULFIL)
-        return;
-    bool is_switch = status == STATUS_SWITCH || status == STATUS_YIELD;
-    tool_data *task = is_switch ? next : prior;
-    struct explicit_task *record = explicit_task_at(task);
-    if (record && !is_switch) {
-        *task = NULL;
-        end_task(thread, record);
-    } else if (record && !record->has_begun) {
-        begin_task(thread, record, __builtin_frame_address(0));
-    }
-}
-
 static COLD void ask_for_all_callbacks(void)
 {
     static const struct {
         int event;
         void *callback;
     } callbacks[] = {
-        {ON_PARALLEL_END, on_parallel_end},   {ON_IMPLICIT_TASK, on_implicit_task},
-        {ON_TASK_SCHEDULE, on_task_schedule}, {ON_DEPENDENCES, on_dependences},
-        {ON_TASK_CREATE, on_task_create},     {ON_WORK, on_work},
+        {ON_PARALLEL_END, on_parallel_end},        {ON_IMPLICIT_TASK, on_implicit_task},
+        {ON_TASK_SCHEDULE, ompt_on_task_schedule}, {ON_DEPENDENCES, ompt_on_dependences},
+        {ON_TASK_CREATE, ompt_on_task_create},     {ON_WORK, on_work},
         {ON_SYNC_REGION, on_sync_region},
     };
     for (int runtime = 0; runtime < MAX_OMPT_RUNTIMES; runtime++)
@@ -244,7 +131,7 @@ static void on_parallel_begin(tool_data *creator, const void *frames, tool_data 
         ask_for_all_callbacks();
         has_all_callbacks = true;
     }
-    if ((*parallel = allocate(sizeof team)))
+    if ((*parallel = ompt_allocate(sizeof team)))
         *(struct team *)*parallel = team;
 }
 

@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.paths import CASES
+from support.paths import BACKENDS, CASES
 
 HERE = Path(__file__).parent
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}
@@ -44,3 +44,11 @@ def test_the_users_ompt_tool_comes_first(any_mpi, guard, tmp_path, variable):
     job = guard([*any_mpi.launch(1), program], env={**PASSIVE, variable: str(tool)})
     assert (job.status, job.rules) == (0, [])
     assert job.stdout.count("the tool saw a region") == 9
+
+
+@pytest.mark.parametrize("backend", BACKENDS, ids=lambda path: path.stem)
+def test_a_back_end_leaves_static_tls_for_the_programs_plugins(backend):
+    """glibc has about 1,600 bytes for all late libraries, and each libgomp takes 136."""
+    headers = subprocess.check_output(["readelf", "--segments", "--wide", backend], text=True)
+    size = next(line.split()[5] for line in headers.splitlines() if line.split()[:1] == ["TLS"])
+    assert int(size, 16) <= 960
