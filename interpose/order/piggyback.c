@@ -53,7 +53,7 @@ static void unload(struct call *call, const MPI_Status *status, const void *byte
     lock_acquire(&order_lock);
     if (has_windows)
         rma_before_clock_arrives(call, bytes, size);
-    order_read(order_self(), bytes, size, takes_order);
+    order_read(&order_process, bytes, size, takes_order);
     order_process.now += takes_order;
     if (has_windows)
         rma_after_clock_arrived(call, status, takes_order, bytes != NULL);

@@ -11,12 +11,6 @@ static struct thread_link *shim;
  * gets one at its first hook. */
 static char not_the_programs;
 
-static bool is_in_openmp_runtime(const void *code)
-{
-    struct elf_object object;
-    return elf_object_at(&object, code) && imports_is_openmp_runtime(&object);
-}
-
 static void *prepare_thread(const void *routine, const void *return_address, const void *frame)
 {
     if (hook_is_inside_mpi() || task_thread_is_ignored())
@@ -24,7 +18,9 @@ static void *prepare_thread(const void *routine, const void *return_address, con
     if (!tracking_is_allowed())
         return NULL;
     struct task_thread *thread;
-    if (is_in_openmp_runtime(routine)) {
+    struct elf_object object;
+    bool is_in_object = elf_object_at(&object, routine);
+    if (is_in_object && imports_is_openmp_runtime(&object)) {
         if ((thread = task_thread_make((struct task_origin){.kind = TASK_EARLY}, NULL)))
             thread->is_mute = true; /* except in the regions that we follow */
         return thread;
@@ -35,6 +31,7 @@ static void *prepare_thread(const void *routine, const void *return_address, con
     struct task_origin origin = {TASK_THREAD, .stack = stack_capture(return_address, frame)};
     if ((thread = task_thread_make(origin, task_share(creator)))) {
         thread->is_mute = creator->is_mute;
+        thread->starts_in_sanitizer = is_in_object && elf_object_symbol(&object, "pthread_create");
         task_tracking.threads_created++;
         tracking_add_source();
     }
@@ -51,11 +48,8 @@ __attribute__((no_sanitize_thread)) static void begin_thread(void *prepared, con
     if (!thread || thread->own.origin.kind != TASK_THREAD)
         return;
     tracking_note_thread();
-#ifdef __SANITIZE_THREAD__
-    (void)routine, (void)argument;
-#else
-    trail_begin(routine, argument, NULL);
-#endif
+    if (!thread->starts_in_sanitizer)
+        trail_begin(routine, argument, NULL);
 }
 
 static void end_routine(void)

@@ -5,20 +5,6 @@
 struct lock order_lock = {.may_favour = true};
 struct actor order_process = {.known = &clock_empty};
 
-static _Thread_local struct actor *announced;
-
-struct actor *order_self(void)
-{
-    return announced ? announced : &order_process;
-}
-
-void order_announce_thread(struct actor *actor)
-{
-    static uint32_t thread_count;
-    *actor = (struct actor){.id = actor_of((int)order_process.id, ++thread_count)};
-    announced = actor;
-}
-
 void order_release(const struct actor *actor, struct clock **object)
 {
     if (*object)

@@ -1,5 +1,4 @@
-/* The actors of this process, and the order among them. An actor is a sequence of events: a thread
- * that has been announced, or else the process, which stands for all its other threads. */
+/* An actor is a sequence of events. Among ranks, a whole process is one; task.h has its threads. */
 #pragma once
 
 #include "base/lock.h"
@@ -19,13 +18,6 @@ struct actor {
 };
 
 extern struct actor order_process;
-
-/* The calling thread's actor. */
-struct actor *order_self(void);
-
-/* Makes the calling thread an actor of its own, kept in `actor`. From then on only what it acquires
- * orders it after other threads, so the caller must report all of the thread's synchronisation. */
-void order_announce_thread(struct actor *actor);
 
 /* Makes an event that others can come after, and returns its time. */
 static inline uint64_t order_event(struct actor *actor)

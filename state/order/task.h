@@ -68,6 +68,7 @@ struct task_thread {
         is_mute; /* some of its synchronisation is unseen: it hands order on, but makes no events */
 
     struct task own;
+    bool starts_in_sanitizer; /* whose malloc cannot be called until the program's routine runs */
     uint32_t hold_count;
     uint64_t task_count;
     volatile bool is_busy; /* in this model's code, which a signal handler must not enter again */

@@ -3,9 +3,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.paths import BACKENDS, CASES
+from support.paths import CASES, PRELOAD
 
 HERE = Path(__file__).parent
+BACKENDS = sorted((PRELOAD.parent / "mpiguard").glob("*.so"))
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}
 
 
