@@ -3,6 +3,7 @@
 #include "base/hashing.h"
 #include "interpose/replay/patience.h"
 #include "report/record/writer.h"
+#include "state/thread.h"
 #include "state/transport/wait.h"
 
 #include <limits.h>
@@ -16,6 +17,7 @@ struct receive {
     MPI_Request handle; /* the program's */
     MPI_Request active; /* what the library works on: that, or a stand-in; or the null handle */
     struct receive_arguments arguments;
+    int peer_count;
     bool is_persistent;
     bool is_anchor;  /* `handle` is ours to free, since the program made no persistent request */
     bool is_pending; /* as far as we have seen */
@@ -261,7 +263,7 @@ static int activate(struct receive *receive, bool is_nonblocking)
     struct step_call asked = step_with_envelope(FORM_RECEIVE, narrowed.source, narrowed.tag);
     bool is_step = is_wildcard(narrowed.source, narrowed.tag);
     close_receive(receive);
-    receive->expected = is_step ? step_expect(asked) : NULL;
+    receive->expected = is_step ? step_expect_message(asked, receive->peer_count) : NULL;
     receives_tend();
     receive->step = is_step ? step_note_posted(asked, receive->expected) : 0;
     receive->cancel = is_nonblocking ? step_count_receive(&receive->number) : NULL;
@@ -294,7 +296,7 @@ static int activate(struct receive *receive, bool is_nonblocking)
 static struct receive *create(struct receive_arguments arguments)
 {
     struct receive *receive = exit_if_null(malloc(sizeof *receive));
-    *receive = (struct receive){MPI_REQUEST_NULL, MPI_REQUEST_NULL, .arguments = arguments};
+    *receive = (struct receive){MPI_REQUEST_NULL, MPI_REQUEST_NULL, arguments, .peer_count = PEEK(this_thread->current)->communicator->peer_count};
     return receive;
 }
 

@@ -129,16 +129,12 @@ static bool is_poll(enum step_form form)
 /* NULL if the call can have that outcome. */
 static const char *misfit(const struct outcome *expected, struct step_call asked)
 {
-    const struct communicator *communicator = PEEK(this_thread->current)->communicator;
     if (expected->asked.form != asked.form)
         return "comes where the record has ";
     if (!calls_are_alike(expected->asked, asked) && !(expected->is_changed && !expected->site))
         return asked.form <= FORM_NONBLOCKING_PROBE
                    ? "has another source or tag than the record's "
                    : "has another number of requests than the record's ";
-    if (expected->is_matched && (!communicator || expected->source >= communicator->peer_count ||
-                                 expected->source < 0 || expected->tag < 0))
-        return "has another communicator than the record's ";
     return NULL;
 }
 
@@ -170,6 +166,16 @@ const struct outcome *step_expect(struct step_call asked)
     if (fault)
         replay_leave_here(fault, expected);
     return fault ? NULL : expected;
+}
+
+const struct outcome *step_expect_message(struct step_call asked, int peer_count)
+{
+    const struct outcome *expected = step_expect(asked);
+    if (!expected || !expected->is_matched ||
+        (expected->source >= 0 && expected->source < peer_count && expected->tag >= 0))
+        return expected;
+    replay_leave_here("has another communicator than the record's ", expected);
+    return NULL;
 }
 
 /* One sender's messages do not overtake each other, so its rank decides the tag too, unless it has

@@ -20,6 +20,8 @@ extern const struct outcome outcome_nothing;
 /* What the record has for this thread's next step, or NULL if that is free. A call may ask any
  * number of times. If the record has another step there, the rank leaves it. */
 const struct outcome *step_expect(struct step_call asked);
+/* The same for a receive or a probe, which may name so many ranks. */
+const struct outcome *step_expect_message(struct step_call asked, int peer_count);
 
 /* Each of these three takes the step. The first returns its number. */
 uint64_t step_note_posted(struct step_call asked, const struct outcome *expected);

@@ -17,7 +17,7 @@ struct probe {
 static const struct transfer *transfer_on(MPI_Comm comm)
 {
     const struct transfer *transfer = (struct transfer *)step_call_in_progress(DESCRIPTOR_TRANSFER);
-    return transfer && transfer->comm == comm && transfer->receive_mode != RECEIVE_NONE &&
+    return transfer && transfer->call.communicator && transfer->comm == comm && transfer->receive_mode != RECEIVE_NONE &&
                    transfer->receive_mode != RECEIVE_MATCHED && transfer->source != MPI_PROC_NULL
                ? transfer
                : NULL;
@@ -38,7 +38,7 @@ static struct step_call step_of(const struct transfer *transfer)
 
 static const struct outcome *expect(const struct transfer *transfer)
 {
-    const struct outcome *expected = is_step(transfer) ? step_expect(step_of(transfer)) : NULL;
+    const struct outcome *expected = is_step(transfer) ? step_expect_message(step_of(transfer), transfer->call.communicator->peer_count) : NULL;
     receives_tend();
     return expected;
 }
