@@ -13,11 +13,14 @@ struct probe {
     int is_found, result;
 };
 
+/* Open MPI's MPI_Sendrecv_replace calls its MPI_Sendrecv, which is no second step. */
+static _Thread_local bool is_exchanging;
+
 /* The program's call in progress, if it receives or probes on this communicator. */
 static const struct transfer *transfer_on(MPI_Comm comm)
 {
     const struct transfer *transfer = (struct transfer *)step_call_in_progress(DESCRIPTOR_TRANSFER);
-    return transfer && transfer->call.communicator && transfer->comm == comm && transfer->receive_mode != RECEIVE_NONE &&
+    return transfer && !is_exchanging && transfer->call.communicator && transfer->comm == comm && transfer->receive_mode != RECEIVE_NONE &&
                    transfer->receive_mode != RECEIVE_MATCHED && transfer->source != MPI_PROC_NULL
                ? transfer
                : NULL;
@@ -173,7 +176,9 @@ int replayed_Mprobe(ENVELOPE, MPI_Message *message, MPI_Status *status)
     const struct outcome *expected = transfer ? expect(transfer) : NULL;                           \
     if (outcome_narrow(expected, &source, &tag))                                                   \
         patience_wait_for(expected);                                                               \
+    is_exchanging = true; \
     int result = REAL(name, __VA_ARGS__);                                                          \
+    is_exchanging = false; \
     patience_wait_for(NULL);                                                                       \
     if (transfer)                                                                                  \
         note_message(transfer, expected, status, result);                                          \
