@@ -14,11 +14,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static sigset_t awaited;
+static sigset_t awaited, first_mask;
 
-static void block_signals(sigset_t *previous)
+static void block_signals(void)
 {
+    static bool are_blocked;
     static const int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+    if (are_blocked)
+        return;
+    are_blocked = true;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
     for (size_t i = 0; i < LENGTH_OF(passed_on); i++) {
@@ -28,14 +32,18 @@ static void block_signals(sigset_t *previous)
     }
     sigset_t blocked = awaited;
     sigaddset(&blocked, SIGPIPE); /* a closed standard error must not cost the report files */
-    sigprocmask(SIG_BLOCK, &blocked, previous);
+    sigprocmask(SIG_BLOCK, &blocked, &first_mask);
     signal(SIGCHLD, SIG_DFL);
 }
 
 bool child_start(struct child *child, char **argv, int errors_to)
 {
-    sigset_t previous;
-    block_signals(&previous);
+    return child_start_with(child, argv, (int[]){-1, -1, errors_to});
+}
+
+bool child_start_with(struct child *child, char **argv, const int streams[3])
+{
+    block_signals();
     int errors[2];
     *child = (struct child){.pid = pipe2(errors, O_CLOEXEC) == 0 ? fork() : -1,
                             .status = STATUS_UNCHECKED};
@@ -43,9 +51,10 @@ bool child_start(struct child *child, char **argv, int errors_to)
         return complain("cannot start %s: %s", argv[0], strerror(errno));
     if (child->pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM); /* killing mpiguard ends the job too */
-        sigprocmask(SIG_SETMASK, &previous, NULL);
-        if (errors_to >= 0)
-            dup2(errors_to, STDERR_FILENO);
+        sigprocmask(SIG_SETMASK, &first_mask, NULL);
+        for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+            if (streams[stream] >= 0)
+                dup2(streams[stream], stream);
         execvp(argv[0], argv);
         file_write_all(errors[1], (const char *)&errno, sizeof errno);
         _exit(STATUS_NOT_FOUND);
@@ -83,6 +92,14 @@ bool child_wait(struct child *child, double seconds)
     if (!child->status && child->interruption)
         child->status = STATUS_SIGNAL_BASE + child->interruption;
     return true;
+}
+
+int child_pending_interruption(void)
+{
+    for (int number; (number = sigtimedwait(&awaited, NULL, &(struct timespec){0})) > 0;)
+        if (number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2)
+            return number;
+    return 0;
 }
 
 char *command_find_in(const char *name, const char *folders)

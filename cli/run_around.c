@@ -6,6 +6,7 @@
 #include "cli/child.h"
 #include "cli/console.h"
 #include "cli/descendants.h"
+#include "cli/explore/explore.h"
 #include "cli/launch_line.h"
 #include "cli/log_folder.h"
 #include "cli/outcome.h"
@@ -93,7 +94,7 @@ static const char *why_cut_short(const struct child *child, const char *program)
 
 static int run_and_report(char **command, const char *folder)
 {
-    if (!environment_prepare_ranks(folder, "prints"))
+    if ((options.explore && !explore_prepare()) || !environment_prepare_ranks(folder, "prints"))
         return STATUS_UNCHECKED;
     struct relay relay;
     int relayed = launch_line_spans_hosts(command) ? relay_start(&relay) : -1;
@@ -111,6 +112,8 @@ static int run_and_report(char **command, const char *folder)
         relay_stop(&relay);
         account_for_distant_ranks(&merge, &relay);
     }
+    if (options.explore)
+        explore(command, &merge, folder, &child);
     log_folder_mark(folder, why_cut_short(&child, *command));
     if (!merge_read(&merge, folder))
         merge_gap(&merge, "the log folder %s was removed during the run", folder);

@@ -296,7 +296,8 @@ static int activate(struct receive *receive, bool is_nonblocking)
 static struct receive *create(struct receive_arguments arguments)
 {
     struct receive *receive = exit_if_null(malloc(sizeof *receive));
-    *receive = (struct receive){MPI_REQUEST_NULL, MPI_REQUEST_NULL, arguments, .peer_count = PEEK(this_thread->current)->communicator->peer_count};
+    *receive = (struct receive){MPI_REQUEST_NULL, MPI_REQUEST_NULL, arguments,
+                                .peer_count = PEEK(this_thread->current)->communicator->peer_count};
     return receive;
 }
 

@@ -20,7 +20,8 @@ static _Thread_local bool is_exchanging;
 static const struct transfer *transfer_on(MPI_Comm comm)
 {
     const struct transfer *transfer = (struct transfer *)step_call_in_progress(DESCRIPTOR_TRANSFER);
-    return transfer && !is_exchanging && transfer->call.communicator && transfer->comm == comm && transfer->receive_mode != RECEIVE_NONE &&
+    return transfer && !is_exchanging && transfer->call.communicator && transfer->comm == comm &&
+                   transfer->receive_mode != RECEIVE_NONE &&
                    transfer->receive_mode != RECEIVE_MATCHED && transfer->source != MPI_PROC_NULL
                ? transfer
                : NULL;
@@ -41,7 +42,10 @@ static struct step_call step_of(const struct transfer *transfer)
 
 static const struct outcome *expect(const struct transfer *transfer)
 {
-    const struct outcome *expected = is_step(transfer) ? step_expect_message(step_of(transfer), transfer->call.communicator->peer_count) : NULL;
+    const struct outcome *expected =
+        is_step(transfer)
+            ? step_expect_message(step_of(transfer), transfer->call.communicator->peer_count)
+            : NULL;
     receives_tend();
     return expected;
 }
@@ -176,9 +180,9 @@ int replayed_Mprobe(ENVELOPE, MPI_Message *message, MPI_Status *status)
     const struct outcome *expected = transfer ? expect(transfer) : NULL;                           \
     if (outcome_narrow(expected, &source, &tag))                                                   \
         patience_wait_for(expected);                                                               \
-    is_exchanging = true; \
+    is_exchanging = true;                                                                          \
     int result = REAL(name, __VA_ARGS__);                                                          \
-    is_exchanging = false; \
+    is_exchanging = false;                                                                         \
     patience_wait_for(NULL);                                                                       \
     if (transfer)                                                                                  \
         note_message(transfer, expected, status, result);                                          \

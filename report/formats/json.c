@@ -35,6 +35,7 @@ void format_json(FILE *out, const struct merge *merge)
     json_add_integer(head, "third_party", (json_int_t)merge->third_party);
     json_add_integer(head, "folded", (json_int_t)merge->folded);
     json_add_integer(head, "expected", (json_int_t)merge->expected);
+    json_object_set(head, "exploration", merge->exploration);
     format_object_with_findings(out, merge, head, "findings", NULL);
     fputc('\n', out);
 }

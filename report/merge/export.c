@@ -111,6 +111,7 @@ json_t *merge_finding_json(const struct merge *merge, struct merged_finding *fin
     if (finding->is_third_party)
         json_object_set_new(value, "third_party", json_true());
     json_object_set(value, "known_issue", json_object_get(record, "known_issue"));
+    json_object_set(value, "replay", json_object_get(record, "replay"));
     merge_add_exceptions(merge, finding, value);
     if (json_array_size(merge->jobs) > 1)
         JSON_EACH (job, json_object_get(value, "jobs"))

@@ -208,6 +208,18 @@ bool merge_add_by_head(struct merge *merge, struct rank_log *log, const char *li
     return true;
 }
 
+/* A warning that a later finding has proven is not listed beside it. */
+static void withdraw_warning(struct merge *merge, const char *id)
+{
+    const struct known_id *known = *id ? id_find(merge, id) : NULL;
+    struct merged_finding *warning = known ? known->finding : NULL;
+    if (!warning || !warning->record || warning->severity != SEVERITY_WARNING || warning->joined_to)
+        return;
+    --*(warning->is_third_party ? &merge->third_party : &merge->kept[SEVERITY_WARNING]);
+    free(warning->record);
+    warning->record = NULL;
+}
+
 bool merge_add_finding(struct merge *merge, struct rank_log *log, json_t *record)
 {
     if (!*json_get_text(record, "rule") || !*json_get_text(record, "id"))
@@ -216,6 +228,7 @@ bool merge_add_finding(struct merge *merge, struct rank_log *log, json_t *record
     finding_resolve_places(record);
     suppress_judge(record);
     merge_note_for_baseline(merge, record);
+    withdraw_warning(merge, json_get_text(record, "replaces"));
     struct known_id *known = id_find(merge, json_get_text(record, "id"));
     if (!known)
         known = id_add(merge, json_get_text(record, "id"), finding_for(merge, log, record));
@@ -242,4 +255,25 @@ bool merge_add_repeat(struct merge *merge, const struct rank_log *log, const jso
     if (known)
         add_occurrences(known->finding, log, json_get_integer(record, "count"));
     return known;
+}
+
+void merge_free_findings(struct merge *merge)
+{
+    struct known_id *known = merge->ids;
+    HASH_CLEAR(hh, merge->ids);
+    for (struct known_id *next; known; known = next) {
+        next = known->hh.next;
+        free(known);
+    }
+    struct merged_finding *finding = merge->findings;
+    HASH_CLEAR(hh, merge->findings);
+    for (struct merged_finding *next; finding; finding = next) {
+        next = finding->hh.next;
+        free(finding->record);
+        int_set_clear(&finding->ranks);
+        int_set_clear(&finding->logs);
+        int_set_clear(&finding->jobs);
+        VECTOR_FREE(&finding->node.clues);
+        free(finding);
+    }
 }

@@ -17,6 +17,27 @@ void merge_start(struct merge *merge)
                             .unused_suppressions = json_array()};
 }
 
+void merge_free(struct merge *merge)
+{
+    merge_free_findings(merge);
+    struct rank_log *log = merge->logs;
+    HASH_CLEAR(hh, merge->logs);
+    for (struct rank_log *next; log; log = next) {
+        next = log->hh.next;
+        json_decref(log->process);
+        json_decref(log->position);
+        free(log);
+    }
+    json_t *values[] = {merge->sites,        merge->baseline,
+                        merge->remarks,      merge->remarks_seen,
+                        merge->gaps,         merge->markers,
+                        merge->changed_call, merge->exploration,
+                        merge->jobs,         merge->unused_suppressions};
+    for (size_t i = 0; i < LENGTH_OF(values); i++)
+        json_decref(values[i]);
+    free(merge->job_of_log);
+}
+
 static void remark_on_log(struct merge *merge, const struct rank_log *log)
 {
     json_int_t version = json_get_integer(log->process, "log");

@@ -80,6 +80,9 @@ struct merge {
     bool is_of_one_rank;            /* the job's other ranks have an mpiguard of their own */
     bool has_distant_failure; /* of ranks that have no log here, and print their own findings */
 
+    json_t *changed_call; /* the "call" and "stack" whose match --explore has changed, or NULL */
+    json_t *exploration;  /* as in the JSON report, or NULL */
+
     /* Set by merge_finish. */
     json_t *jobs;
     int *job_of_log;     /* by the log's index */
@@ -88,6 +91,8 @@ struct merge {
 };
 
 void merge_start(struct merge *merge);
+/* Also of one that is all zeros. */
+void merge_free(struct merge *merge);
 
 /* Reads what is new in a log, or in the logs in and below a folder. Sets errno on failure. */
 bool merge_read(struct merge *merge, const char *path);
@@ -155,6 +160,7 @@ void merge_add_exceptions(const struct merge *merge, const struct merged_finding
                           json_t *value);
 void merge_note_for_baseline(struct merge *merge, const json_t *record);
 void merge_add_note(struct merge *merge, struct rank_log *log, const json_t *record);
+void merge_free_findings(struct merge *merge);
 void merge_find_gaps(struct merge *merge);
 void merge_settle_findings(struct merge *merge);
 void merge_remark_on_positions(struct merge *merge);

@@ -54,6 +54,16 @@ static void hide_secrets(json_t *record)
             hide_secret(value, secret_is_named(name, strlen(name)));
 }
 
+static void add_replay_record(struct merge *merge, json_t *record)
+{
+    const char *text = json_get_text(record, "text");
+    if (*text)
+        (json_is_true(json_object_get(record, "gap")) ? merge_gap : merge_remark)(merge, "%s",
+                                                                                  text);
+    else if (!merge->changed_call)
+        merge->changed_call = json_incref(record);
+}
+
 /* False if the record is damaged. */
 static bool add_record(struct merge *merge, struct rank_log *log, json_t *record)
 {
@@ -76,6 +86,8 @@ static bool add_record(struct merge *merge, struct rank_log *log, json_t *record
             log->calls = json_get_integer(record, "calls");
     } else if (strcmp(type, "note") == 0) {
         merge_add_note(merge, log, record);
+    } else if (strcmp(type, "replay") == 0) {
+        add_replay_record(merge, record);
     } else if (strcmp(type, "signal") == 0 || strcmp(type, "position") == 0) {
         json_decref(log->position);
         log->position = json_incref(record);
