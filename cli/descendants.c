@@ -6,6 +6,7 @@
 
 #include <glob.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,8 +42,9 @@ static bool has_mpi_without_preload(int pid)
     return is_unchecked;
 }
 
-static void examine(int pid, const char *folder)
+static void examine(int pid, const void *context)
 {
+    const char *folder = context;
     /* The environment comes first, since reading the mappings holds the process up. */
     if (!may_be_unchecked(pid) || !has_mpi_without_preload(pid))
         return;
@@ -55,7 +57,9 @@ static void examine(int pid, const char *folder)
     free(program);
 }
 
-static void examine_children(int parent, const char *folder)
+/* Children come before their parents, who may then end without hiding them. */
+static void visit_descendants(int parent, void (*visit)(int pid, const void *context),
+                              const void *context)
 {
     char pattern[64];
     snprintf(pattern, sizeof pattern, "/proc/%d/task/*/children", parent);
@@ -64,8 +68,8 @@ static void examine_children(int parent, const char *folder)
     for (size_t i = 0; i < count; i++) {
         char *children = file_read(lists.gl_pathv[i], &(size_t){0}), *rest = children;
         for (int pid; rest && (pid = (int)strtol(rest, &rest, 10)) > 0;) {
-            examine(pid, folder);
-            examine_children(pid, folder);
+            visit_descendants(pid, visit, context);
+            visit(pid, context);
         }
         free(children);
     }
@@ -75,5 +79,15 @@ static void examine_children(int parent, const char *folder)
 void descendants_mark_unchecked(const char *folder)
 {
     if (options.level == LEVEL_FULL)
-        examine_children(getpid(), folder);
+        visit_descendants(getpid(), examine, folder);
+}
+
+static void send_signal(int pid, const void *number)
+{
+    kill(pid, *(const int *)number);
+}
+
+void descendants_signal(int number)
+{
+    visit_descendants(getpid(), send_signal, &number);
 }

@@ -4,3 +4,6 @@
 
 /* Leaves a marker in `folder` for each one that has loaded MPI without the preload. */
 void descendants_mark_unchecked(const char *folder);
+
+/* Sends a signal to each of them, with or without MPI. */
+void descendants_signal(int number);

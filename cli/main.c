@@ -8,9 +8,9 @@
 #include "cli/run.h"
 #include "cli/subcommands.h"
 #include "report/launcher.h"
+#include "report/replay/script.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static bool is_on_path(const char *name)
 {
@@ -34,13 +34,7 @@ static bool can_run(const char *program)
 /* Each rank judges the record for itself. This spares a job that is sure to be refused. */
 static bool can_replay(void)
 {
-    struct stat replayed, recorded;
-    if (options.record && stat(options.replay, &replayed) == 0 &&
-        stat(options.record, &recorded) == 0 && replayed.st_dev == recorded.st_dev &&
-        replayed.st_ino == recorded.st_ino)
-        return complain("--record would replace the record that --replay follows; name another "
-                        "folder");
-    return run_count_jobs(options.replay);
+    return script_is_safe() && run_count_jobs(options.replay);
 }
 
 static bool can_explore(bool is_rank)

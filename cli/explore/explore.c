@@ -143,6 +143,10 @@ static bool judge(struct rerun *run, const struct trial *trial)
         state.undecided++;
         return false;
     }
+    if (verdict_is_explained(failure)) {
+        state.failed++;
+        return true;
+    }
     char *command = verdict_replay_command(run, failure, state.command);
     ++*(is_undecided ? &state.undecided : &state.failed);
     if (is_undecided)

@@ -1,6 +1,7 @@
 #include "cli/explore/rerun.h"
 
 #include "base/files.h"
+#include "cli/descendants.h"
 #include "cli/environment.h"
 #include "cli/explore/input.h"
 #include "cli/launch_line.h"
@@ -70,7 +71,7 @@ bool rerun(struct rerun *rerun, char **command, const char *followed, double tim
         start_out_of_sight(rerun, launch_line_keep_variables(command));
     rerun->is_timed_out = is_started && !wait_up_to(&rerun->child, time_limit);
     for (int number = SIGTERM; rerun->is_timed_out; number = SIGKILL) {
-        kill(rerun->child.pid, number);
+        descendants_signal(number);
         if (wait_up_to(&rerun->child, SECONDS_TO_END))
             break;
     }

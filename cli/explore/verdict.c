@@ -31,6 +31,18 @@ static bool is_known(const struct merged_finding *error, const struct merge *fir
     return has_cause(first, error->cause);
 }
 
+bool verdict_is_explained(struct failure failure)
+{
+    static VECTOR(uint64_t) causes;
+    if (!failure.error)
+        return false;
+    VECTOR_EACH (cause, &causes)
+        if (*cause == failure.error->cause)
+            return true;
+    MUST_PUSH(&causes, failure.error->cause);
+    return false;
+}
+
 struct failure verdict_on(const struct rerun *rerun, const struct first_run *first)
 {
     bool has_known_error = false;
@@ -148,7 +160,7 @@ static json_t *make_error(struct rerun *rerun, const struct trial *trial, struct
                           : failure.error->node.rule == RULE_DEADLOCK ? "deadlocks"
                           : failure.error->node.rule == RULE_CRASH    ? "crashes"
                           : failure.error->node.rule == RULE_STALL    ? "hangs"
-                                                                      : "has an error";
+                                                                      : "fails";
     json_t *error = exit_if_null(json_pack(
         "{ss ss s[i] si ss ss so ss so s[] s[] ss}", "type", "finding", "id", "", "ranks",
         trial->change.rank, "count", 1, "severity", "error", "rule",

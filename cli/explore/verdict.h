@@ -17,6 +17,10 @@ struct failure {
 
 struct failure verdict_on(const struct rerun *rerun, const struct first_run *first);
 
+/* Whether an earlier call was given the same error. The free part of a run may meet a race that is
+ * known to fail, and its own changed match is then not to blame. */
+bool verdict_is_explained(struct failure failure);
+
 /* Before any option is set for the ranks: remembers the user's, for the next function. */
 void verdict_remember_options(void);
 

@@ -18,8 +18,8 @@
 #include <unistd.h>
 
 /* In seconds. How long a rank must have been in its call to count as blocked; the second is for
- * calls that may really move data for that long. */
-static const double QUIET_TIME = 2, QUIET_TIME_OF_COLLECTIVE = 15, VALGRIND_FACTOR = 3;
+ * calls that may really be at work for that long. */
+static const double QUIET_TIME = 2, QUIET_TIME_IN_LIBRARY = 15, VALGRIND_FACTOR = 3;
 /* How long this rank waits once another has left the record, and if some cannot be asked. */
 static const double TIME_AFTER_ANOTHER = 0.5, BLIND_TIME = 30;
 /* How long a thread has to notice that it should give up. */
@@ -108,9 +108,12 @@ static enum activity activity_in(const struct blocked_call *call)
     const struct function *function = &functions[call->stack.tag];
     if (call->manner == MANNER_IN_LIBRARY && options.wait_for_debugger > 0)
         return RANKS_PAUSED;
-    bool moves_data = call->is_collective && function->id != FN_Barrier &&
-                      function->id != FN_Finalize && call->manner == MANNER_IN_LIBRARY;
-    double quiet_time = (moves_data ? QUIET_TIME_OF_COLLECTIVE : QUIET_TIME) *
+    /* At level full, a rank that waits for another does so in our code. */
+    bool moves_data =
+        call->is_collective && function->id != FN_Barrier && function->id != FN_Finalize;
+    bool may_work =
+        call->manner == MANNER_IN_LIBRARY && (moves_data || options.level == LEVEL_FULL);
+    double quiet_time = (may_work ? QUIET_TIME_IN_LIBRARY : QUIET_TIME) *
                         (lifecycle.is_under_valgrind ? VALGRIND_FACTOR : 1);
     bool does_io = function->subject == OBJECT_FILE && call->manner == MANNER_IN_LIBRARY;
     return does_io || call->seconds < quiet_time ? RANKS_WORKING : RANKS_BLOCKED;
@@ -192,7 +195,9 @@ void replay_watch(double now)
     double elapsed = MIN(now - watched_at, LONGEST_TICK);
     watched_at = now;
     idle = forced_count && progress == progress_seen ? idle + elapsed : 0;
-    hopeless = idle && hope != HOPE_REMAINS ? hopeless + elapsed : 0;
+    if (!idle)
+        hope = HOPE_REMAINS;
+    hopeless = hope != HOPE_REMAINS ? hopeless + elapsed : 0;
     progress_seen = progress;
     double blocked = MIN(idle, seconds_blocked(now));
     if (!is_marked && !replay_is_following)
@@ -209,7 +214,8 @@ void replay_watch(double now)
         (activity == RANKS_UNSEEN && blocked < BLIND_TIME) ||
         (activity == RANKS_WORKING && blocked < options.stall_timeout))
         return;
-    if (hope != HOPE_REMAINS && activity != RANKS_WORKING)
+    if (hope != HOPE_REMAINS && (activity == RANKS_BLOCKED ||
+                                 (activity == RANKS_UNSEEN && blocked > options.stall_timeout)))
         end_job();
     hope = HOPE_IS_LOST;
 }

@@ -1,174 +1,14 @@
 #include "interpose/replay/receives.h"
 
-#include "base/hashing.h"
 #include "interpose/replay/patience.h"
-#include "report/record/writer.h"
 #include "state/thread.h"
 #include "state/transport/wait.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <utlist.h>
 
-enum { CALLS_BETWEEN_LOOKS = 32, EARLIER_RECEIVES_MAX = 64 };
+enum { CALLS_BETWEEN_LOOKS = 32 };
 static const double SWEEP_INTERVAL = 1e-3, SWEEP_TIME_PER_RECEIVE = 20e-6;
-
-struct receive {
-    MPI_Request handle; /* the program's */
-    MPI_Request active; /* what the library works on: that, or a stand-in; or the null handle */
-    struct receive_arguments arguments;
-    int peer_count;
-    bool is_persistent;
-    bool is_anchor;  /* `handle` is ours to free, since the program made no persistent request */
-    bool is_pending; /* as far as we have seen */
-    bool is_open, is_withheld, is_cancel_asked;
-    uint64_t step, number; /* 0 if it is no wildcard; and if its call is blocking */
-    int64_t cancel_site;
-    const struct outcome *expected, *cancel;
-    const struct outcome *forced; /* one of those two, while it has yet to come about */
-
-    /* While a call has it, and may free it. */
-    bool is_busy;
-    int index;
-    struct receive *next_in_call;
-
-    struct receive *prev, *next; /* among the open ones, in the order of posting */
-    UT_hash_handle hh;
-};
-
-static struct receive *table, *open_receives;
-static atomic_uint table_count, open_count, forced_count;
-
-/* It is held across calls of the library, but only nonblocking ones. */
-static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-
-static void lock(void)
-{
-    if (steps_are_by_thread)
-        pthread_mutex_lock(&mutex);
-}
-
-static void unlock(void)
-{
-    if (steps_are_by_thread)
-        pthread_mutex_unlock(&mutex);
-}
-
-/* A busy one may have been freed, and its value given to another request. */
-static struct receive *find(MPI_Request handle)
-{
-    struct receive *receive;
-    HASH_FIND_BYHASHVALUE(hh, table, &handle, sizeof(MPI_Request),
-                          (unsigned)hash_slot(HANDLE_VALUE(handle), 32), receive);
-    return receive && !receive->is_busy ? receive : NULL;
-}
-
-static void enter(struct receive *receive)
-{
-    HASH_ADD_BYHASHVALUE(hh, table, handle, sizeof(MPI_Request),
-                         (unsigned)hash_slot(HANDLE_VALUE(receive->handle), 32), receive);
-    exit_if_null(receive->hh.tbl);
-    table_count++;
-}
-
-static void set_forced(struct receive *receive, const struct outcome *outcome)
-{
-    if (receive->forced) {
-        forced_count--;
-        patience_end();
-    }
-    if ((receive->forced = outcome)) {
-        forced_count++;
-        patience_begin(outcome);
-    }
-}
-
-static void set_open(struct receive *receive, bool is_open)
-{
-    if (is_open == receive->is_open)
-        return;
-    if ((receive->is_open = is_open))
-        DL_APPEND(open_receives, receive);
-    else
-        DL_DELETE(open_receives, receive);
-    open_count += is_open ? 1 : -1;
-}
-
-static void close_receive(struct receive *receive)
-{
-    receive->is_pending = false;
-    set_forced(receive, NULL);
-    set_open(receive, false);
-}
-
-static void forget(struct receive *receive)
-{
-    close_receive(receive);
-    HASH_DEL(table, receive);
-    table_count--;
-    free(receive);
-}
-
-bool receives_are_open(void)
-{
-    return PEEK(open_count);
-}
-
-bool receives_are_forced(void)
-{
-    return PEEK(forced_count);
-}
-
-/* Returns whether it has got a message. The status of an inactive request says nothing. */
-static bool conclude(struct receive *receive, const MPI_Status *status)
-{
-    int is_cancelled = 0;
-    if (receive->is_cancel_asked)
-        PMPI_Test_cancelled(status, &is_cancelled);
-    if (!receive->is_pending || (!is_cancelled && status->MPI_SOURCE < 0))
-        return false;
-    if (receive->is_cancel_asked && receive->number)
-        step_note_cancel(receive->number, receive->cancel_site, is_cancelled);
-    if (receive->step && !is_cancelled)
-        step_note_matched(receive->step, receive->expected, status);
-    close_receive(receive);
-    return !is_cancelled;
-}
-
-static void peek(struct receive *receive)
-{
-    MPI_Status status;
-    bool may_peek = receive->active != receive->handle || !receive->is_persistent ||
-                    !library_has(QUIRK_PEEK_COMPLETES_PERSISTENT);
-    if (may_peek && receive->is_pending && !receive->is_busy &&
-        receive->active != MPI_REQUEST_NULL && library_peek(receive->active, &status))
-        conclude(receive, &status);
-}
-
-/* A replay that left an earlier wildcard free could lose this message to it. */
-static void peek_at_earlier(MPI_Comm comm, const MPI_Status *status, const struct receive *end)
-{
-    struct receive *receive, *next;
-    int left = record_is_on ? EARLIER_RECEIVES_MAX : 0;
-    DL_FOREACH_SAFE (open_receives, receive, next) {
-        const struct receive_arguments *posted = &receive->arguments;
-        if (left-- == 0 || (end && end->number && receive->number > end->number))
-            return;
-        if (posted->comm == comm &&
-            (posted->source == MPI_ANY_SOURCE || posted->source == status->MPI_SOURCE) &&
-            (posted->tag == MPI_ANY_TAG || posted->tag == status->MPI_TAG))
-            peek(receive);
-    }
-}
-
-void receives_note_later_match(MPI_Comm comm, const MPI_Status *status)
-{
-    if (!receives_are_open())
-        return;
-    lock();
-    peek_at_earlier(comm, status, NULL);
-    unlock();
-}
 
 #define CALL_WITH(name, arguments, handle)                                                         \
     ((arguments).count <= INT_MAX                                                                  \
@@ -212,7 +52,7 @@ static void release(struct receive *receive)
 {
     MPI_Status status;
     int is_cancelled = 0;
-    set_forced(receive, NULL);
+    receive_set_forced(receive, NULL);
     cancel_now(receive);
     if (receive->is_cancel_asked)
         return;
@@ -232,7 +72,7 @@ static bool is_time_to_sweep(void)
     if (++calls % CALLS_BETWEEN_LOOKS)
         return false;
     double now = peers_clock();
-    if (now - swept_at < SWEEP_INTERVAL + PEEK(open_count) * SWEEP_TIME_PER_RECEIVE)
+    if (now - swept_at < SWEEP_INTERVAL + PEEK(open_receive_count) * SWEEP_TIME_PER_RECEIVE)
         return false;
     swept_at = now;
     return true;
@@ -244,16 +84,16 @@ void receives_tend(void)
         !(is_time_to_sweep() || (receives_are_forced() && !replay_is_following)))
         return;
     struct receive *receive, *next;
-    lock();
+    receives_lock();
     DL_FOREACH_SAFE (open_receives, receive, next) {
-        peek(receive);
+        receive_peek(receive);
         if (receive->forced)
             patience_check(receive->forced);
     }
     DL_FOREACH (open_receives, receive)
         if (receive->forced && !receive->is_busy && !replay_is_following)
             release(receive);
-    unlock();
+    receives_unlock();
 }
 
 /* Takes its step, and starts it. */
@@ -262,7 +102,7 @@ static int activate(struct receive *receive, bool is_nonblocking)
     struct receive_arguments narrowed = receive->arguments;
     struct step_call asked = step_with_envelope(FORM_RECEIVE, narrowed.source, narrowed.tag);
     bool is_step = is_wildcard(narrowed.source, narrowed.tag);
-    close_receive(receive);
+    receive_close(receive);
     receive->expected = is_step ? step_expect_message(asked, receive->peer_count) : NULL;
     receives_tend();
     receive->step = is_step ? step_note_posted(asked, receive->expected) : 0;
@@ -287,66 +127,81 @@ static int activate(struct receive *receive, bool is_nonblocking)
     if (result != MPI_SUCCESS)
         return result;
     receive->is_pending = true;
-    set_open(receive, is_step || has_stand_in);
+    receive_set_open(receive, is_step || has_stand_in);
     if (has_stand_in)
-        set_forced(receive, receive->is_withheld ? receive->cancel : receive->expected);
+        receive_set_forced(receive, receive->is_withheld ? receive->cancel : receive->expected);
     return result;
+}
+
+/* A job that is only recorded goes on if memory runs out, and the record then lacks the receive. */
+static void *needed_for_replay(void *pointer)
+{
+    return options.replay ? exit_if_null(pointer) : pointer;
 }
 
 static struct receive *create(struct receive_arguments arguments)
 {
-    struct receive *receive = exit_if_null(malloc(sizeof *receive));
-    *receive = (struct receive){MPI_REQUEST_NULL, MPI_REQUEST_NULL, arguments,
-                                .peer_count = PEEK(this_thread->current)->communicator->peer_count};
+    struct receive *receive = needed_for_replay(malloc(sizeof *receive));
+    int peer_count = PEEK(this_thread->current)->communicator->peer_count;
+    if (receive)
+        *receive = (struct receive){MPI_REQUEST_NULL, MPI_REQUEST_NULL, arguments,
+                                    .peer_count = peer_count};
     return receive;
+}
+
+static void enter_or_drop(struct receive *receive, int result)
+{
+    if (result == MPI_SUCCESS && !abi_request_is_shared(receive->handle) &&
+        needed_for_replay(receive_enter(receive) ? receive : NULL))
+        return;
+    receive_close(receive);
+    free(receive);
 }
 
 int receives_post(struct receive_arguments arguments, bool is_nonblocking, MPI_Request *handle)
 {
-    if (!is_nonblocking && !is_wildcard(arguments.source, arguments.tag) && !receives_are_open())
+    bool is_of_interest =
+        is_nonblocking || is_wildcard(arguments.source, arguments.tag) || receives_are_open();
+    struct receive *receive = is_of_interest ? create(arguments) : NULL;
+    if (!receive)
         return CALL_WITH(Irecv, arguments, handle);
-    struct receive *receive = create(arguments);
-    lock();
+    receives_lock();
     int result = activate(receive, is_nonblocking);
     if (result == MPI_SUCCESS)
         *handle = receive->handle;
-    if (result == MPI_SUCCESS && !abi_request_is_shared(*handle)) {
-        enter(receive);
-    } else {
-        close_receive(receive);
-        free(receive);
-    }
-    unlock();
+    enter_or_drop(receive, result);
+    receives_unlock();
     return result;
 }
 
 int receives_prepare(struct receive_arguments arguments, MPI_Request *handle)
 {
     int result = CALL_WITH(Recv_init, arguments, handle);
-    if (result != MPI_SUCCESS)
+    struct receive *receive = result == MPI_SUCCESS ? create(arguments) : NULL;
+    if (!receive)
         return result;
-    struct receive *receive = create(arguments);
     receive->handle = *handle;
     receive->is_persistent = true;
-    lock();
-    enter(receive);
-    unlock();
+    receives_lock();
+    enter_or_drop(receive, result);
+    receives_unlock();
     return result;
 }
 
 int replayed_Start(MPI_Request *handles)
 {
-    lock();
-    struct receive *receive = step_call_in_progress(DESCRIPTOR_COMPLETION) ? find(*handles) : NULL;
+    receives_lock();
+    struct receive *receive =
+        step_call_in_progress(DESCRIPTOR_COMPLETION) ? receive_find(*handles) : NULL;
     bool is_ours = receive && receive->is_persistent && !receive->is_pending;
     int result = is_ours ? activate(receive, true) : MPI_SUCCESS;
-    unlock();
+    receives_unlock();
     return is_ours ? result : REAL(Start, handles);
 }
 
 int replayed_Startall(int count, MPI_Request *handles)
 {
-    if (!PEEK(table_count) || !step_call_in_progress(DESCRIPTOR_COMPLETION))
+    if (!PEEK(receive_count) || !step_call_in_progress(DESCRIPTOR_COMPLETION))
         return REAL(Startall, count, handles);
     int result = MPI_SUCCESS;
     for (int index = 0; index < count && result == MPI_SUCCESS; index++)
@@ -356,10 +211,10 @@ int replayed_Startall(int count, MPI_Request *handles)
 
 int replayed_Cancel(MPI_Request *handle)
 {
-    lock();
-    struct receive *receive = handle ? find(*handle) : NULL;
+    receives_lock();
+    struct receive *receive = handle ? receive_find(*handle) : NULL;
     if (!receive || receive->active == MPI_REQUEST_NULL) {
-        unlock();
+        receives_unlock();
         return REAL(Cancel, handle);
     }
     int result = MPI_SUCCESS;
@@ -370,31 +225,31 @@ int replayed_Cancel(MPI_Request *handle)
         if (is_first && receive->number)
             step_note_cancel(receive->number, receive->cancel_site, false);
     } else if (replay_is_following && receive->cancel && !receive->cancel->is_cancelled) {
-        set_open(receive, true); /* the cancel is put off until we give up on the message */
-        set_forced(receive, receive->forced ?: receive->cancel);
+        receive_set_open(receive, true); /* the cancel is put off until we give up on the message */
+        receive_set_forced(receive, receive->forced ?: receive->cancel);
     } else {
-        set_open(receive, true);
-        set_forced(receive, NULL);
+        receive_set_open(receive, true);
+        receive_set_forced(receive, NULL);
         result = cancel_now(receive);
-        peek(receive);
+        receive_peek(receive);
     }
-    unlock();
+    receives_unlock();
     return result;
 }
 
 int replayed_Request_free(MPI_Request *handle)
 {
-    lock();
-    struct receive *receive = handle ? find(*handle) : NULL;
+    receives_lock();
+    struct receive *receive = handle ? receive_find(*handle) : NULL;
     if (receive) {
-        peek(receive);
+        receive_peek(receive);
         if (receive->is_withheld)
             release(receive);
         if (receive->active != receive->handle && receive->active != MPI_REQUEST_NULL)
             REAL(Request_free, &receive->active);
-        forget(receive);
+        receive_forget(receive);
     }
-    unlock();
+    receives_unlock();
     return REAL(Request_free, handle);
 }
 
@@ -422,7 +277,7 @@ static struct receive *take(const struct request_call *call)
     struct receive *taken = NULL;
     for (int index = call->count; index-- > 0;) {
         MPI_Request *slot = &call->handles[index];
-        struct receive *receive = *slot == MPI_REQUEST_NULL ? NULL : find(*slot);
+        struct receive *receive = *slot == MPI_REQUEST_NULL ? NULL : receive_find(*slot);
         if (!receive || receive->active == MPI_REQUEST_NULL)
             continue;
         if (receive->active != *slot)
@@ -452,32 +307,32 @@ static void give_back(const struct request_call *call, struct receive *taken, in
     LL_FOREACH_SAFE2(taken, receive, next, next_in_call)
     {
         const MPI_Status *status = status_at(call, receive->index, result);
-        if (status && conclude(receive, status))
-            peek_at_earlier(receive->arguments.comm, status, receive);
+        if (status && receive_conclude(receive, status))
+            receives_peek_at_earlier(receive->arguments.comm, status, receive);
         if (receive->handle == MPI_REQUEST_NULL)
-            forget(receive);
+            receive_forget(receive);
         else if (receive->active == MPI_REQUEST_NULL ||
                  (status && call->kind != COMPLETION_GET_STATUS))
-            close_receive(receive);
+            receive_close(receive);
     }
 }
 
 int receives_complete(const struct request_call *call)
 {
-    if (!PEEK(table_count) || !call->handles)
+    if (!PEEK(receive_count) || !call->handles)
         return library_complete(call);
-    lock();
+    receives_lock();
     struct receive *taken = take(call);
     /* Another thread may ask for the same status, and must not find the receive busy. */
     bool keeps_lock = taken && call->kind == COMPLETION_GET_STATUS;
     if (!keeps_lock)
-        unlock();
+        receives_unlock();
     int result = library_complete(call);
     if (!taken)
         return result;
     if (!keeps_lock)
-        lock();
+        receives_lock();
     give_back(call, taken, result);
-    unlock();
+    receives_unlock();
     return result;
 }

@@ -1,20 +1,11 @@
-/* The program's nonblocking and persistent receives, by their handles.
+/* Starts, completes, cancels and frees the program's nonblocking and persistent receives.
  *
  * A forced receive must be able to become a wildcard again, and a persistent one has another source
  * at each start. So the program holds a persistent request that is never started, and the library
  * works on a stand-in, which takes that one's place in each call. */
 #pragma once
 
-#include "interpose/replay/library.h"
-#include "interpose/replay/steps.h"
-
-struct receive_arguments {
-    void *buffer;
-    MPI_Count count;
-    MPI_Datatype type;
-    int source, tag;
-    MPI_Comm comm;
-};
+#include "interpose/replay/receive_table.h"
 
 static inline bool is_wildcard(int source, int tag)
 {
@@ -35,15 +26,6 @@ int receives_prepare(struct receive_arguments arguments, MPI_Request *handle);
 /* library_complete, on the program's handles. */
 int receives_complete(const struct request_call *call);
 
-/* Whether any is pending that has a wildcard or a stand-in. Blocking in the library would then
- * keep us from seeing what it gets, or from giving it up. */
-bool receives_are_open(void);
-bool receives_are_forced(void);
-
 /* For calls that drive the library's progress: now and then notes what the open receives have got,
  * since the job may never complete them. Also gives up the forced ones, if it is time to. */
 void receives_tend(void);
-
-/* A blocking receive or a probe has got this message, so those before it that fit have had theirs.
- */
-void receives_note_later_match(MPI_Comm comm, const MPI_Status *status);

@@ -3,8 +3,11 @@
 
 #include "interpose/replay/library.h"
 #include "interpose/wrapper.h"
+#include "report/launcher.h"
+#include "report/replay/script.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define ROW(name, ...) {"MPI_" #name, replayed_##name, .real = (void **)&real_functions.name},
 static struct replaced {
@@ -17,6 +20,10 @@ static bool is_attached;
 
 void replay_attach(void *(*find)(const char *name))
 {
+    if (options.explore && launcher_rank() == 0)
+        complain("note: only the mpiguard command can explore, as it must start the job again");
+    if (options.replay && !script_is_safe())
+        _exit(STATUS_UNCHECKED);
     if (!(is_attached = options.record || options.replay))
         return;
     for (struct replaced *row = replaced; row < replaced + LENGTH_OF(replaced); row++) {

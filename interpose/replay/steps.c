@@ -27,7 +27,7 @@ void replay_tell(char *text, bool is_failure)
 {
     log_write(
         json_pack("{ss so sb}", "type", "replay", "text", json_text(text), "gap", is_failure));
-    if (!log_is_collected() && !(is_failure && options.collector == COLLECTOR_READS))
+    if (!log_is_collected())
         complain("%s%s", is_failure ? "" : "note: ", text);
     free(text);
 }

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Numbers in an entry that has passed its checksum may still be nonsense. */
 enum { THREADS_MAX = 1 << 16, SITES_MAX = 1 << 24 };
@@ -126,4 +127,13 @@ bool script_read(struct script *script, struct record_reader *reader, const repl
             apply(script, item);
     script->is_whole = !plan && reader->state == RECORD_FINISHED;
     return reader->state == RECORD_FINISHED || reader->state == RECORD_INTERRUPTED;
+}
+
+bool script_is_safe(void)
+{
+    struct stat replayed, recorded;
+    return !options.record || stat(options.replay, &replayed) != 0 ||
+           stat(options.record, &recorded) != 0 || replayed.st_dev != recorded.st_dev ||
+           replayed.st_ino != recorded.st_ino ||
+           complain("--record would replace the record that --replay follows; name another folder");
 }

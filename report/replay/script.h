@@ -48,3 +48,6 @@ struct outcome *outcome_find(const outcome_list *list, uint64_t number);
 
 /* "MPI_Recv at halo.c:52" */
 const char *script_site(const struct script *script, uint32_t site);
+
+/* False, with the cause printed, if --record names the folder that --replay reads. */
+bool script_is_safe(void);
