@@ -122,8 +122,7 @@ void run_find_times(struct run *run)
     struct replay replay = {0};
     find_meetings(&replay, run);
     struct player *players = exit_if_null(calloc(run->size, sizeof *players));
-    RUN_EACH_RANK(rank, run)
-    {
+    RUN_EACH_RANK (rank, run) {
         players[rank->number] = (struct player){rank, .next = replay.ready};
         replay.ready = &players[rank->number];
     }

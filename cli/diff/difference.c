@@ -8,10 +8,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* How often a line must have sent the same data after a change of order, before such a change is no
- * longer blamed. A sum in another order is often the same by luck, and wildcards are its usual way.
- */
-enum { HARMLESS_WILDCARD_ROUNDS = 3, HARMLESS_COMPLETION_ROUNDS = 1 };
+/* How often a line must have sent the same data after wildcards took other messages, before they
+ * are no longer blamed. A sum in another order is often the same by luck. */
+enum { HARMLESS_WILDCARD_ROUNDS = 3 };
 
 struct search {
     const struct rank *ranks[2];
@@ -154,14 +153,21 @@ static void compare_side(const struct search *search, int side)
         offer(search->first, difference_of(DIFFERENCE_END, rank, side, NULL, NULL, UINT32_MAX));
 }
 
-/* Looks at the rank's changes of order since the operation's line last did the same in both runs.
- */
-static struct difference find_cause(const struct rank *rank, int side,
-                                    const struct operation *differing)
+static bool is_same_step_of_loop(const struct rank *rank, const struct operation *one,
+                                 const struct operation *other)
 {
-    const char *site = rank_site(rank, differing->start.site);
+    return one->kind == other->kind && one->peer == other->peer &&
+           strcmp(rank_site(rank, one->start.site), rank_site(rank, other->start.site)) == 0;
+}
+
+/* Sets `cause` or `suspect`, if the rank's order has changed since the operation's line last did
+ * the same in both runs. */
+static void find_cause(struct verdict *verdict, const struct rank *rank, int side,
+                       const struct operation *differing)
+{
     struct difference recent[2] = {0}; /* a wildcard, and a completion */
     unsigned harmless[2] = {0};
+    bool has_given_since = false; /* the same data, after the last completion that changed places */
     /* A receive that was posted early differs only in its result. */
     uint32_t end = differing->kind == RECORDED_RECEIVE && differing->has_result
                        ? differing->result.position + 1
@@ -172,21 +178,25 @@ static struct difference find_cause(const struct rank *rank, int side,
         if (event.is_result && operation->is_reordered) {
             offer(&recent[!operation_is_wildcard(rank, operation)],
                   reordering_of(rank, side, operation));
-        } else if (!event.is_result && operation != differing && operation->partner &&
-                   operation->kind == differing->kind && operation->peer == differing->peer &&
-                   strcmp(rank_site(rank, operation->start.site), site) == 0) {
-            for (int index = 0; index < 2; index++) {
-                harmless[index] += recent[index].kind != DIFFERENCE_NONE;
-                recent[index].kind = DIFFERENCE_NONE;
-            }
+            has_given_since = false;
+        }
+        if (event.is_result || operation == differing || !operation->partner)
+            continue;
+        has_given_since |= operation->start.bytes > 0;
+        for (int index = 0; index < 2 && is_same_step_of_loop(rank, operation, differing);
+             index++) {
+            harmless[index] += recent[index].kind != DIFFERENCE_NONE;
+            recent[index].kind = DIFFERENCE_NONE;
         }
     }
     /* Which calls follow a message is the very thing that order decides. */
-    bool is_same_call = differing->partner;
-    if (recent[0].kind && (!is_same_call || harmless[0] < HARMLESS_WILDCARD_ROUNDS))
-        return recent[0];
-    return !is_same_call || harmless[1] < HARMLESS_COMPLETION_ROUNDS ? recent[1]
-                                                                     : (struct difference){0};
+    bool is_other_call = !differing->partner;
+    if (recent[0].kind && (is_other_call || harmless[0] < HARMLESS_WILDCARD_ROUNDS))
+        verdict->cause = recent[0];
+    else if (recent[1].kind && !has_given_since && !harmless[1])
+        verdict->cause = recent[1];
+    else
+        verdict->suspect = recent[!recent[0].kind];
 }
 
 static bool are_in_one_collective(const struct difference *one, const struct difference *other)
@@ -200,8 +210,7 @@ struct verdict runs_compare(const struct run runs[2])
 {
     struct verdict verdict = {0};
     struct difference earliest = {0}, *firsts = exit_if_null(calloc(runs[0].size, sizeof *firsts));
-    RUN_EACH_RANK(rank, &runs[0])
-    {
+    RUN_EACH_RANK (rank, &runs[0]) {
         struct search search = {
             {rank, &runs[1].ranks[rank->number]}, &firsts[rank->number], &verdict};
         compare_programs(&search);
@@ -222,6 +231,6 @@ struct verdict runs_compare(const struct run runs[2])
     const struct difference *first = &verdict.first;
     int side = !first->operations[0];
     if (first->kind != DIFFERENCE_RESULT && first->operations[side])
-        verdict.cause = find_cause(&runs[side].ranks[first->rank], side, first->operations[side]);
+        find_cause(&verdict, &runs[side].ranks[first->rank], side, first->operations[side]);
     return verdict;
 }

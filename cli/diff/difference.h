@@ -23,8 +23,9 @@ struct difference {
 /* Operations that only change places do not count in `first`. */
 struct verdict {
     struct difference first;
-    int rank_count;          /* whose first differences are like it, if it lies in a collective */
-    struct difference cause; /* the change of order that has likely led to it */
+    int rank_count;            /* whose first differences are like it, if it lies in a collective */
+    struct difference cause;   /* the change of order that has likely led to it */
+    struct difference suspect; /* one that came just before it, but has been harmless so far */
     struct difference wildcard;   /* the first that took another message */
     struct difference completion; /* the first change of order in tests and any-waits */
 };

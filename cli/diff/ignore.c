@@ -25,8 +25,7 @@ static bool site_matches(const char *site, const char *pattern)
 bool run_ignore(struct run *run, const char *pattern)
 {
     bool has_matched = false;
-    RUN_EACH_RANK(rank, run)
-    {
+    RUN_EACH_RANK (rank, run) {
         bool *matches = exit_if_null(calloc(rank->sites.count + 1, sizeof *matches));
         for (size_t number = 0; number < rank->sites.count; number++)
             has_matched |= matches[number] = site_matches(rank_site(rank, number), pattern);

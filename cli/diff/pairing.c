@@ -83,8 +83,7 @@ void runs_pair(struct run runs[2])
 {
     pair_by(runs, partner_key, link_partners);
     pair_by(runs, wildcard_key, link_wildcards);
-    RUN_EACH_RANK(rank, &runs[0])
-    {
+    RUN_EACH_RANK (rank, &runs[0]) {
         const struct rank *twin = &runs[1].ranks[rank->number];
         size_t positions[2] = {0};
         for (struct operation *one, *other; (one = next_by_chance(rank, twin, &positions[0])) &&

@@ -136,8 +136,7 @@ bool run_load_visiting(struct run *run, const char *folder, int job, entry_visit
     *run = (struct run){folder, .size = reader.ranks,
                         .ranks = exit_if_null(calloc(reader.ranks, sizeof *run->ranks))};
     memcpy(run->library, reader.library, sizeof run->library);
-    RUN_EACH_RANK(rank, run)
-    {
+    RUN_EACH_RANK (rank, run) {
         rank->number = (int)(rank - run->ranks);
         bool is_open = record_reader_open(&reader, folder, job, rank->number);
         rank->state = reader.state;
@@ -155,8 +154,7 @@ bool run_load_visiting(struct run *run, const char *folder, int job, entry_visit
 
 void run_free(struct run *run)
 {
-    RUN_EACH_RANK(rank, run)
-    {
+    RUN_EACH_RANK (rank, run) {
         VECTOR_EACH (text, &rank->sites)
             free(*text);
         VECTOR_FREE(&rank->sites);

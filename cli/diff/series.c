@@ -21,8 +21,7 @@ static void sort(struct member *members, size_t count)
 member_list series_list(const struct run *run, series_key *key_of)
 {
     member_list list = {0};
-    RUN_EACH_RANK(rank, run)
-    {
+    RUN_EACH_RANK (rank, run) {
         size_t first = list.count;
         VECTOR_EACH (operation, &rank->operations) {
             uint64_t key = key_of(rank, operation);

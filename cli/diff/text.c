@@ -235,22 +235,24 @@ static struct explanation explain(const struct difference *difference)
     }
 }
 
-static void print_note(const char *what, const struct difference *difference,
+static void print_note(const char *before, const struct difference *difference, const char *after,
                        const struct run runs[2])
 {
     const struct rank *rank = &runs[0].ranks[difference->rank];
     const struct operation *operation = difference->operations[0];
-    printf("note: rank %d %s, first in ", rank->number, what);
+    bool is_completion = difference->kind == DIFFERENCE_COMPLETION;
+    printf("note: %srank %d %s, in ", before, rank->number,
+           is_completion ? "saw its requests complete in another sequence"
+                         : "took messages in another order");
     print_place((struct view){&runs[0], rank, operation_chooser(rank, operation),
-                              difference->kind == DIFFERENCE_COMPLETION && !operation->probe});
-    putchar('\n');
+                              is_completion && !operation->probe});
+    printf("; %s\n", after);
 }
 
 static void print_gaps(const struct run runs[2])
 {
     size_t unread = 0, missing = 0, padded = 0;
-    RUN_EACH_RANK(rank, &runs[0])
-    {
+    RUN_EACH_RANK (rank, &runs[0]) {
         missing += rank->state == RECORD_MISSING;
         VECTOR_EACH (operation, &rank->operations) {
             unread += ((operation->start.flags | operation->result.flags) & RECORDED_UNREAD) != 0;
@@ -272,8 +274,7 @@ static void print_alike(const struct run runs[2])
 {
     size_t count = 0;
     bool has_finished = true;
-    RUN_EACH_RANK(rank, &runs[0])
-    {
+    RUN_EACH_RANK (rank, &runs[0]) {
         has_finished &= rank->state != RECORD_INTERRUPTED;
         VECTOR_EACH (operation, &rank->operations)
             count += operation->partner != NULL;
@@ -311,12 +312,14 @@ void verdict_print(const struct verdict *verdict, const struct run runs[2])
         puts("note: if it differs in every run, as a time does, leave it out with --ignore=PLACE");
     if (first == &verdict->wildcard && first->kind)
         puts("note: every message holds the same in both runs");
+    else if (verdict->suspect.kind)
+        print_note("just before, ", &verdict->suspect,
+                   "that matters only if the data depends on it", runs);
     else if (verdict->wildcard.kind && verdict->wildcard.time < first->time)
-        print_note("took messages in another order before, with no effect on what it sent",
-                   &verdict->wildcard, runs);
-    if (verdict->completion.kind && (!first->kind || (first->kind == DIFFERENCE_DATA &&
-                                                      first->rank == verdict->completion.rank)))
-        print_note("saw its requests complete in another sequence", &verdict->completion, runs);
+        print_note("earlier, ", &verdict->wildcard, "that changed nothing at first", runs);
+    if (verdict->completion.kind && !first->kind)
+        print_note("", &verdict->completion, "a result that it does not send may depend on that",
+                   runs);
     if (first->kind == DIFFERENCE_DATA && runs[0].ranks[first->rank].has_threads)
         puts("note: several threads of this rank call MPI, and may only have changed places");
     if (strcmp(runs[0].library, runs[1].library) != 0)

@@ -140,9 +140,9 @@ int main(int argc, char **argv)
     MPI_Recv_init(&in, 1, MPI_DOUBLE, (rank + 2) % RANKS, 2, MPI_COMM_WORLD, &ring[1]);
     exchange_padding();
     for (int step = 0; step < STEPS; step++) {
-        collect(false, changes("noise"), rank);
+        double digits = collect(false, changes("noise") || (step == 2 && changes("turn")), rank);
         bool is_wrong = changes("data") && ((rank == 2 && step == 5) || (rank == 0 && step > 5));
-        out = step + is_wrong;
+        out = step + is_wrong + (changes("turn") && digits == 21);
         MPI_Startall(2, ring); // ring
         for (int is_done = 0; !is_done;)
             MPI_Testall(2, ring, &is_done, MPI_STATUSES_IGNORE);
