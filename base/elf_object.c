@@ -219,6 +219,16 @@ static int find_in_object(struct dl_phdr_info *loaded, size_t size, void *contex
            (search->definition = elf_object_symbol(&object, search->name));
 }
 
+bool elf_has_thread_locals(const void *code)
+{
+    struct elf_object object = {0};
+    elf_object_at(&object, code);
+    for (unsigned i = 0; i < object.segment_count; i++)
+        if (object.segments[i].p_type == PT_TLS)
+            return true;
+    return false;
+}
+
 void *elf_find_symbol(const char *name)
 {
     struct symbol_search search = {.name = name};

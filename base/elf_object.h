@@ -46,6 +46,9 @@ void *elf_object_symbol_for(const struct elf_object *object, const struct elf_ob
 /* Whether it imports a symbol in a version whose name has the prefix. This reads no import. */
 bool elf_object_needs_version(const struct elf_object *object, const char *prefix);
 
+/* Whether the object that holds this code defines thread-local variables. */
+bool elf_has_thread_locals(const void *code);
+
 /* The first definition in any loaded object, whatever its scope; or NULL. */
 void *elf_find_symbol(const char *name);
 

@@ -27,13 +27,10 @@ void threads_enter(struct call *call)
         return;
     bool stays_checked = level_check_thread(call);
     bool has_company = selection_has_company(call);
-    if (thread == main_thread) {
+    if (thread == main_thread)
         POKE(thread->is_exempt, !has_company && !stays_checked);
-        if (!has_company)
-            hybrid_settle();
-    } else if (has_company && main_thread && PEEK(main_thread->is_exempt)) {
+    else if (has_company && main_thread && PEEK(main_thread->is_exempt))
         POKE(main_thread->is_exempt, false);
-    }
     bool is_noted = has_company && selection_takes(call);
     bool has_changed = recent_switch(is_noted);
     if (has_changed)
@@ -41,6 +38,8 @@ void threads_enter(struct call *call)
     if (!is_noted) {
         if (has_company)
             recent_skip_call();
+        if (has_company || thread == main_thread)
+            hybrid_settle();
         return;
     }
     if (call->function->descriptor == DESCRIPTOR_COMPLETION)

@@ -47,29 +47,19 @@ static bool is_unconditional(const struct stack *stack, const void *site)
     return calls_mpi_itself(stack->frames[first]);
 }
 
-static bool has_thread_locals(const void *code)
-{
-    struct elf_object object = {0};
-    elf_object_at(&object, code);
-    for (unsigned i = 0; i < object.segment_count; i++)
-        if (object.segments[i].p_type == PT_TLS)
-            return true;
-    return false;
-}
-
 /* The work may test a thread number that it has from earlier in the region, unless it is a task and
  * so a function of its own. A thread-local variable tells the main thread without any call. */
 static bool may_know_its_thread(const struct stack *stack, struct task_origin work)
 {
     if ((work.kind != TASK_EXPLICIT && task_thread->has_asked_identity) ||
-        has_thread_locals(work.site))
+        elf_has_thread_locals(work.site))
         return true;
     for (unsigned frame = count_binding_frames(stack); frame < stack->depth; frame++) {
         struct elf_object object;
         if (elf_object_at(&object, stack->frames[frame]) &&
             (elf_object_symbol(&object, "GOMP_barrier") || elf_object_holds(&object, &lifecycle)))
             break; /* the runtime, or our hook, has called the work */
-        if (has_thread_locals(stack->frames[frame]))
+        if (elf_has_thread_locals(stack->frames[frame]))
             return true;
     }
     return false;

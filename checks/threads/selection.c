@@ -2,7 +2,6 @@
 
 #include "checks/rma/threads/probes.h"
 #include "checks/threads/sharing.h"
-#include "state/rma/rma_window.h"
 
 /* While no other thread has called MPI, most likely none ever will. So the main thread notes only
  * this many calls after each new thread, which that one's first calls can be compared with. */
@@ -51,14 +50,9 @@ static bool is_new_place(const struct stack *stack)
     return true;
 }
 
-/* The checks of one-sided accesses, files, loads and stores need the order that every call gives.
- */
+/* The checks of loads and stores need the order that every call gives. */
 bool selection_takes(struct call *call)
 {
-    static atomic_bool has_used_files;
     static _Thread_local unsigned calls;
-    if (UNLIKELY(call->function->subject == OBJECT_FILE))
-        POKE(has_used_files, true);
-    return calls++ % PERIOD < BURST || PEEK(rma_windows_were_made) || PEEK(has_used_files) ||
-           probes_see_threads() || is_new_place(call_stack(call));
+    return calls++ % PERIOD < BURST || probes_see_threads() || is_new_place(call_stack(call));
 }

@@ -3,7 +3,8 @@
 #include "state/descriptors.h"
 #include "state/order/task.h"
 
-static const char outside;
+const char messages_outside;
+static atomic_bool has_read_windows;
 
 /* Even a receive does, to a synchronous sender. */
 static bool may_tell(const struct call *call)
@@ -22,6 +23,19 @@ static bool may_tell(const struct call *call)
     }
 }
 
+/* Such a call brings news only in what a get or a fetching atomic has read. */
+static bool only_completes(enum sync_kind kind)
+{
+    return kind == SYNC_UNLOCK || (kind >= SYNC_UNLOCK_ALL && kind <= SYNC_FLUSH_LOCAL_ALL);
+}
+
+static bool reads_window(const struct call *call)
+{
+    const struct rma_access *access = (const struct rma_access *)call;
+    return call->function->descriptor == DESCRIPTOR_RMA_ACCESS &&
+           (access->kind == RMA_GET || access->kind >= RMA_GET_ACCUMULATE);
+}
+
 static bool may_learn(const struct call *call)
 {
     const struct transfer *transfer = (const struct transfer *)call;
@@ -34,7 +48,7 @@ static bool may_learn(const struct call *call)
     case DESCRIPTOR_COLLECTIVE:
         return call_is_blocking(call);
     case DESCRIPTOR_WINDOW_SYNC:
-        return true;
+        return !only_completes(((const struct window_sync *)call)->kind) || PEEK(has_read_windows);
     default:
         return (call->function->flags & FUNCTION_COLLECTIVE && call_is_blocking(call)) ||
                call_is(call, FN_Parrived);
@@ -43,18 +57,20 @@ static bool may_learn(const struct call *call)
 
 void messages_order_before(const struct call *call)
 {
+    if (reads_window(call))
+        POKE(has_read_windows, true);
     if (may_tell(call))
-        task_release((uintptr_t)&outside);
+        task_release((uintptr_t)&messages_outside);
 }
 
 void messages_order_after(const struct call *call)
 {
     if (may_learn(call))
-        task_acquire((uintptr_t)&outside, ORDER_LOOSE);
+        task_acquire((uintptr_t)&messages_outside, ORDER_LOOSE);
 }
 
 void messages_order_unseen_calls(void)
 {
-    task_release((uintptr_t)&outside);
-    task_acquire((uintptr_t)&outside, ORDER_LOOSE);
+    task_release((uintptr_t)&messages_outside);
+    task_acquire((uintptr_t)&messages_outside, ORDER_LOOSE);
 }

@@ -5,6 +5,9 @@
 
 #include "state/call.h"
 
+/* For task_release and task_acquire: stands for all other processes. */
+extern const char messages_outside;
+
 /* Before the call's own event is made, since the call may still be going on when it has been heard
  * of; and when it has returned. Needed only while tasks_are_concurrent. */
 void messages_order_before(const struct call *call);

@@ -57,8 +57,9 @@ static void set_span(struct rma_window *rma, uintptr_t low, uintptr_t high)
     if (low < high)
         intervals_add(&rma_window_spans, &rma->span);
     const struct interval_node *lowest = intervals_first(&rma_window_spans, 0, UINTPTR_MAX);
-    rma_windows_bounds = lowest ? (struct interval){lowest->low, rma_window_spans.root->reach}
-                                : (struct interval){0, 0};
+    __atomic_store_n(&rma_windows_bounds.low, lowest ? lowest->low : 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&rma_windows_bounds.high, lowest ? rma_window_spans.root->reach : 0,
+                     __ATOMIC_RELAXED);
 }
 
 void rma_window_update_span(struct rma_window *rma)

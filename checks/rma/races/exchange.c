@@ -12,7 +12,8 @@
 #include "state/rma/records/transport.h"
 #include "state/valgrind/definedness.h"
 
-enum { CARRIED_LIMIT = 4096 };
+/* Each exchange judges them again, so few stay for more than one. */
+enum { CARRIED_LIMIT = 4096, CARRIED_AGAIN_LIMIT = 64 };
 
 /* Accesses that have been judged, but that a thread which lags behind may still race with. */
 static record_list carried;
@@ -35,9 +36,10 @@ static COLD void carry(const record_list *judged)
 {
     for (int is_old = false; is_old <= true; is_old++) {
         VECTOR_EACH (record, judged) {
-            if (carried.count < CARRIED_LIMIT && record->is_carried == is_old &&
-                record_has_bytes(record) && record->done < TIME_AT_TARGETS_WAIT &&
-                !record->window->attachments && records_add_copy(&carried, record))
+            if (carried.count < (is_old ? CARRIED_AGAIN_LIMIT : CARRIED_LIMIT) &&
+                record->is_carried == is_old && record_has_bytes(record) &&
+                record->done < TIME_AT_TARGETS_WAIT && !record->window->attachments &&
+                records_add_copy(&carried, record))
                 carried.items[carried.count - 1].is_carried = true;
         }
     }

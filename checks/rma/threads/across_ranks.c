@@ -70,7 +70,7 @@ static void tell_all_threads(void)
 /* Any thread may follow news that came with a call that was not noted. */
 static void catch_up(void)
 {
-    if (unseen_count > 0 || (taking.count == 0 && has_news_for(latest_known())))
+    if (taking.count == 0 && has_news_for(latest_known()))
         tell_all_threads();
 }
 
@@ -252,7 +252,7 @@ static struct untold *find_repeated(const struct thread_access *access)
 void across_ranks_add_access(const struct thread_access *access, struct rma_target *owner,
                              unsigned doubts)
 {
-    if (!owner->window->group || !access->moment.call.event.stamp.time)
+    if (!owner->window->group || !access->moment.call.event.stamp.time || unseen_count > 0)
         return;
     catch_up();
     struct untold entry = {*access, owner, .may_be_late = doubts & MAY_BE_LATE};
@@ -279,8 +279,10 @@ void across_ranks_add_access(const struct thread_access *access, struct rma_targ
     }
 }
 
-void across_ranks_settle(void)
+void across_ranks_settle(bool is_alone)
 {
+    if (is_alone && unseen_count > 0)
+        across_ranks_count_unseen(-unseen_count);
     judge_all(NULL, false);
 }
 

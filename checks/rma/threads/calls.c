@@ -5,14 +5,12 @@
 #include "state/lifecycle.h"
 #include "state/memory/sharing.h"
 
-/* Threads may take turns through windows, by flags or by locks made of atomics, and other ranks may
- * be part of that. So any small write is taken to come before the end of any small read. */
-enum { KEY_OF_WINDOW_FLAGS = 1 };
-static atomic_bool has_read_flags;
+/* Grows whenever the main thread calls MPI alone, since no other is then in a call. */
+static atomic_uint period = 1;
 
 static _Thread_local struct {
     bool is_open, gives, takes;
-    bool is_unseen;      /* the thread may have taken order in a call that was not noted */
+    uint32_t unseen_in;  /* the period in which it has made calls that were not noted, or 0 */
     uint64_t entered_at; /* the process's time */
 } own;
 
@@ -81,21 +79,11 @@ static void enter_sync(const struct window_sync *sync, const struct rma_window *
     window_steps_add(step);
 }
 
-static void use_flags(const struct rma_access *access)
-{
-    if (access->kind < RMA_ACCUMULATE && access->target.count > FLAG_MAX_BYTES)
-        return;
-    if (access->kind != RMA_GET && !(access->has_op && access->op == MPI_NO_OP))
-        task_release(KEY_OF_WINDOW_FLAGS);
-    if (access->kind == RMA_GET || access->kind >= RMA_GET_ACCUMULATE)
-        POKE(has_read_flags, true);
-}
-
 static void set_unseen(bool is_unseen)
 {
-    if (own.is_unseen != is_unseen)
+    if ((own.unseen_in == period) != is_unseen)
         across_ranks_count_unseen(is_unseen ? 1 : -1);
-    own.is_unseen = is_unseen;
+    own.unseen_in = is_unseen ? period : 0;
 }
 
 /* For a call that did not return to us. */
@@ -104,7 +92,8 @@ static void abandon(void)
     if (!own.is_open)
         return;
     across_ranks_end(NULL, own.gives, own.takes);
-    set_unseen(own.is_unseen || own.takes);
+    if (own.takes)
+        set_unseen(true);
     own.is_open = false;
 }
 
@@ -125,14 +114,8 @@ void hybrid_enter(struct call *call)
     if (call->function->descriptor == DESCRIPTOR_WINDOW_SYNC)
         window = (const struct window *)object_find_live(
             OBJECT_WIN, HANDLE_VALUE(((struct window_sync *)call)->win));
-    if (call->function->descriptor == DESCRIPTOR_RMA_ACCESS)
-        use_flags((const struct rma_access *)call);
-    else if (call_is(call, FN_Win_sync))
-        task_release(KEY_OF_WINDOW_FLAGS);
-    if (task_thread && task_thread->region_frame)
-        memory_share_stack_above(task_thread->region_frame);
-    else
-        memory_share_stack_above(call->frame);
+    const void *region_frame = task_thread ? task_thread->region_frame : NULL;
+    memory_share_stack_above(region_frame ? region_frame : call->frame);
     probes_settle();
 
     lock_acquire(&order_lock);
@@ -168,10 +151,6 @@ void hybrid_leave(struct call *call)
     if (descriptor == DESCRIPTOR_RMA_ACCESS && !call_is_suspect(call) &&
         call->result == MPI_SUCCESS && ((struct rma_access *)call)->window)
         accesses_add_one_sided((struct rma_access *)call, own.entered_at);
-    if (call_is(call, FN_Win_sync) ||
-        (PEEK(has_read_flags) &&
-         (descriptor == DESCRIPTOR_WINDOW_SYNC || descriptor == DESCRIPTOR_COMPLETION)))
-        task_acquire(KEY_OF_WINDOW_FLAGS, ORDER_LOOSE);
     own.is_open = false;
     if (!own.gives && !own.takes)
         return;
@@ -188,14 +167,19 @@ void hybrid_leave(struct call *call)
 
 void hybrid_settle(void)
 {
-    if (!PEEK(hybrid_has_begun) && !tasks_are_concurrent())
+    bool is_concurrent = tasks_are_concurrent();
+    if (is_concurrent ? own.unseen_in == PEEK(period) : !PEEK(hybrid_has_begun))
         return;
     lock_acquire(&order_lock);
+    POKE(hybrid_has_begun, true);
     abandon();
     loads_stores_collect();
-    across_ranks_settle();
+    across_ranks_settle(!is_concurrent);
     thread_log_forget_steps();
-    set_unseen(tasks_are_concurrent());
+    if (is_concurrent)
+        set_unseen(true);
+    else
+        period++;
     lock_release(&order_lock);
 }
 
@@ -240,8 +224,8 @@ void hybrid_note_window_buffer(const struct access_record *record)
 
 bool hybrid_may_lag(void)
 {
-    if (!own.is_open)
-        return false;
+    if (LIKELY(!own.is_open))
+        return across_ranks_have_late_accesses();
     bool may_call = lifecycle.thread_level_required >= MPI_THREAD_SERIALIZED &&
                     (thread_count > 1 || (task_thread && task_thread->region_frame));
     return across_ranks_have_late_accesses() ||

@@ -15,7 +15,8 @@ struct missing_order threads_find_missing_order(const struct thread_access *acce
     const struct thread_call *call = &access->moment.call;
     if (!access->ended_by)
         return (struct missing_order){threads_lack_order(call, later), NULL, access->record.done};
-    if (access->first_step < window_step_count && !window_step_at(access->first_step))
+    if (later->call.skipped_until > call->began ||
+        (access->first_step < window_step_count && !window_step_at(access->first_step)))
         return (struct missing_order){0};
 
     struct missing_order missing = {0};

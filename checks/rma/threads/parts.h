@@ -43,7 +43,7 @@ void conflict_report_epoch(const struct thread_call *access, const struct thread
 void across_ranks_begin(const struct moment *moment, bool gives, bool takes, bool is_barrier);
 /* `taker` is NULL unless it has taken order. */
 void across_ranks_end(const struct moment *taker, bool gives, bool takes);
-/* Counts the threads that may take order in calls that are not noted. */
+/* Counts the threads that may give or take order in calls that are not noted. */
 void across_ranks_count_unseen(int change);
 
 enum access_doubt { MAY_BE_EARLY = 1, MAY_BE_LATE = 2 };
@@ -53,8 +53,8 @@ void across_ranks_add_access(const struct thread_access *access, struct rma_targ
                              unsigned doubts);
 /* For an access that ran while another thread waited for other ranks; else NO_GAP. */
 uint8_t across_ranks_gap_of_now(const struct moment *moment);
-/* All threads' events so far come before all later ones. */
-void across_ranks_settle(void);
+/* Takes all accesses so far as told of. With `is_alone`, no other thread is in a call. */
+void across_ranks_settle(bool is_alone);
 void across_ranks_forget_window(const struct rma_window *gone);
 /* Whether an access is waiting for a call that gives order after it. */
 bool across_ranks_have_late_accesses(void);

@@ -4,6 +4,7 @@
 #include "checks/rma/threads/probes.h"
 
 #include "state/memory/sharing.h"
+#include "state/order/messages.h"
 #include "state/rma/threads/log.h"
 
 #include <sys/param.h>
@@ -41,12 +42,33 @@ void probes_charge(void)
     charge(COST_OF_SLOW_ACCESS);
 }
 
+/* Through a flag in a window, or one that a fence guards, another rank may pass order on. */
+static bool may_reach_other_ranks(uintptr_t flag)
+{
+    return flag < __atomic_load_n(&rma_windows_bounds.high, __ATOMIC_RELAXED) &&
+           (!flag || flag >= __atomic_load_n(&rma_windows_bounds.low, __ATOMIC_RELAXED));
+}
+
+static void release(uintptr_t flag)
+{
+    task_release(flag);
+    if (may_reach_other_ranks(flag))
+        task_release((uintptr_t)&messages_outside);
+}
+
+static void acquire(uintptr_t flag)
+{
+    task_acquire(flag, ORDER_LOOSE);
+    if (may_reach_other_ranks(flag))
+        task_acquire((uintptr_t)&messages_outside, ORDER_LOOSE);
+}
+
 void probes_settle(void)
 {
     if (LIKELY(!late_acquire.is_due))
         return;
     late_acquire.is_due = false;
-    task_acquire(late_acquire.key, ORDER_LOOSE);
+    acquire(late_acquire.key);
 }
 
 uint64_t probes_take_order(const struct program_access *access)
@@ -60,15 +82,14 @@ uint64_t probes_take_order(const struct program_access *access)
     probes_settle();
     bool is_volatile = access->kind == ACCESS_IS_VOLATILE;
     if (access->kind == ACCESS_WILL_WRITE_FLAG || (is_volatile && access->is_store)) {
-        task_release(access->address);
+        release(access->address);
     } else if (is_volatile || access->kind == ACCESS_WILL_READ_FLAG ||
                access->kind == ACCESS_HAS_READ_FLAG) {
-        task_acquire(access->address, ORDER_LOOSE);
+        acquire(access->address);
         late_acquire.is_due = access->kind != ACCESS_HAS_READ_FLAG;
         late_acquire.key = access->address;
     }
-    return (uint64_t)thread->serial << 44 ^
-           (2 * thread->changes + thread->task->has_asked_identity);
+    return (uint64_t)thread->serial << 44 ^ (2 * thread->changes + thread->has_asked_identity);
 }
 
 struct narrowing {

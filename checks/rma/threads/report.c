@@ -1,4 +1,5 @@
 #include "checks/report.h"
+#include "base/elf_object.h"
 #include "checks/rma/threads/parts.h"
 #include "checks/threads/pairs.h"
 #include "state/memory/heap.h"
@@ -6,13 +7,24 @@
 
 #include <inttypes.h>
 
-/* One thread may have run both tasks with a block that it keeps for itself. */
+static bool may_know_its_thread(const struct thread_access *access)
+{
+    const struct stack *stack = access->record.stack;
+    return stack->depth == 0 || elf_has_thread_locals(stack->frames[0]);
+}
+
+/* One thread may have run both tasks with a block that it keeps for itself, or with the part of an
+ * array that a thread-local variable names. */
 static bool is_one_object(const struct thread_access *a, const struct thread_access *b,
                           int64_t byte)
 {
     struct block block;
     const struct task_event *one = &a->moment.call.event, *other = &b->moment.call.event;
-    return a->space != SPACE_OF_MEMORY || one->task == other->task || !heap->find(byte, &block) ||
+    if (one->task == other->task)
+        return true;
+    if (one->thread == other->thread && (may_know_its_thread(a) || may_know_its_thread(b)))
+        return false;
+    return a->space != SPACE_OF_MEMORY || !heap->find(byte, &block) ||
            rma_window_holding(byte, byte + 1, NULL) ||
            (task_thread && pair_shares_memory(one, other, byte));
 }

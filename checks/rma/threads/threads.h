@@ -15,7 +15,7 @@ void hybrid_check_use(const struct use_of_call *use, bool is_new);
 /* Before a callback of the call, after which the rest of it is not noted. */
 void hybrid_abandon(void);
 
-/* Without order_lock. In the first of a thread's calls that are not noted. */
+/* Without order_lock. In a call that is not noted; of the main thread's, the first will do. */
 void hybrid_settle(void);
 /* This memory is about to become another object. */
 void hybrid_forget(uintptr_t low, uintptr_t high);

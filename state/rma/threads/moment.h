@@ -42,6 +42,7 @@ static inline bool moment_follows(const struct moment *later, const struct threa
 {
     const struct task_event *a = &earlier->event, *b = &later->call.event;
     return !b->stamp.time || a->task == b->task ||
+           (earlier->function && later->call.skipped_until > earlier->began) ||
            (a->thread == b->thread && (a->has_asked_identity || b->has_asked_identity)) ||
            stamp_precedes(a->stamp, later->known) != PRECEDES_NOT;
 }
