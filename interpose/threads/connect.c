@@ -1,5 +1,6 @@
 #include "interpose/threads/connect.h"
 
+#include "interpose/threads/entries.h"
 #include "interpose/threads/hooks.h"
 #include "interpose/threads/imports.h"
 #include "interpose/threads/ompt.h"
@@ -85,6 +86,7 @@ void threads_connect(struct thread_link *link)
     static const struct thread_client client = {prepare_thread, begin_thread,     discard_thread,
                                                 end_routine,    bind_late_object, connect_ompt};
     shim = link;
+    entries_define_hooks();
     imports_connect(link);
     link->client = &client;
 }

@@ -42,7 +42,7 @@ static uintptr_t run_region(struct hook_call *call, bool has_reductions)
     unsigned threads = call->words[2];
     bool is_of_one = (threads ?: (unsigned)call->target->max_threads()) == 1;
     struct gomp_region region;
-    if ((is_of_one && !task_thread) || !region_fork(&region.team, is_of_one, call->site))
+    if (!region_fork(&region.team, is_of_one, call->site))
         return hook_forward(call);
     region.body = (void (*)(void *))call->words[0];
     region.data = (void *)call->words[1];

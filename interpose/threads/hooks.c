@@ -4,40 +4,7 @@
 
 #include <string.h>
 
-/* Words that the caller did not pass are read from its registers and frame, and do no harm. */
-#define PARAMETERS_6 uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
-#define PARAMETERS_12                                                                              \
-    PARAMETERS_6, uintptr_t g, uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l
-#define WORDS_6 a, b, c, d, e, f
-#define WORDS_12 WORDS_6, g, h, i, j, k, l
-
-#define ENTRY(name, handler, count, index)                                                         \
-    static uintptr_t name##_##index(PARAMETERS_##count)                                            \
-    {                                                                                              \
-        return hook_##handler(&(struct hook_call){&name##_targets[index],                          \
-                                                  __builtin_return_address(0),                     \
-                                                  __builtin_frame_address(0),                      \
-                                                  count,                                           \
-                                                  {WORDS_##count}});                               \
-    }
-
-#define HOOK(name, handler, count, reach)                                                          \
-    static struct hook_target entry_##name##_targets[HOOK_TARGETS];                                \
-    ENTRY(entry_##name, handler, count, 0)                                                         \
-    ENTRY(entry_##name, handler, count, 1)                                                         \
-    ENTRY(entry_##name, handler, count, 2)                                                         \
-    ENTRY(entry_##name, handler, count, 3)
-#include "interpose/threads/hooks.inc"
-
-static const struct hook hooks[] = {
-#define HOOK(name, handler, count, reach)                                                          \
-    {#name,                                                                                        \
-     hook_##handler,                                                                               \
-     REACH_##reach,                                                                                \
-     {entry_##name##_0, entry_##name##_1, entry_##name##_2, entry_##name##_3},                     \
-     entry_##name##_targets},
-#include "interpose/threads/hooks.inc"
-};
+static const struct hook *hooks, *hooks_end;
 
 enum { PREFIX_BITS = 12 };
 
@@ -52,9 +19,15 @@ static unsigned prefix_of(const char *name)
     return hash_slot(letters, PREFIX_BITS);
 }
 
+void hooks_define(const struct hook *table, size_t count)
+{
+    hooks = table;
+    hooks_end = table + count;
+}
+
 static void note_prefixes(void)
 {
-    for (const struct hook *hook = hooks; hook < hooks + LENGTH_OF(hooks); hook++)
+    for (const struct hook *hook = hooks; hook < hooks_end; hook++)
         known_prefixes[prefix_of(hook->name) / 64] |= UINT64_C(1) << prefix_of(hook->name) % 64;
 }
 
@@ -64,7 +37,7 @@ const struct hook *hook_named(const char *name)
     pthread_once(&once, note_prefixes);
     unsigned prefix = prefix_of(name);
     if (known_prefixes[prefix / 64] >> prefix % 64 & 1)
-        for (const struct hook *hook = hooks; hook < hooks + LENGTH_OF(hooks); hook++)
+        for (const struct hook *hook = hooks; hook < hooks_end; hook++)
             if (strcmp(hook->name, name) == 0)
                 return hook;
     return NULL;
@@ -72,7 +45,7 @@ const struct hook *hook_named(const char *name)
 
 const struct hook *hook_with_entry(const void *entry)
 {
-    for (const struct hook *hook = hooks; hook < hooks + LENGTH_OF(hooks); hook++)
+    for (const struct hook *hook = hooks; hook < hooks_end; hook++)
         for (int i = 0; i < HOOK_TARGETS; i++)
             if (hook->entries[i] == entry)
                 return hook;

@@ -40,6 +40,7 @@ struct hook {
     struct hook_target *targets;
 };
 
+void hooks_define(const struct hook *table, size_t count);
 /* NULL if there is none. */
 const struct hook *hook_named(const char *name);
 const struct hook *hook_with_entry(const void *entry);

@@ -104,7 +104,7 @@ static void bind_import(const struct elf_import *import, void *context)
         !elf_object_symbol(&found.definer, "malloc"))
         return; /* some other function of that name */
     if (hook->reach >= REACH_GOMP && elf_object_symbol(&found.definer, "__kmpc_fork_call")) {
-        if (hook->handler == hook_single)
+        if (strcmp(hook->name, "GOMP_single_start") == 0)
             imports_have_foreign_singles = true;
         return;
     }

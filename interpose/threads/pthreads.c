@@ -167,7 +167,7 @@ uintptr_t hook_wait_barrier(struct hook_call *call)
     if (!self.is_served)
         serve(room, self.barrier, per_round);
     struct waiter **link = &room->first;
-    while (*link != &self)
+    while (*link && *link != &self)
         link = &(*link)->next;
     *link = self.next;
     lock_release(&room->lock);

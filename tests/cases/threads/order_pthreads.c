@@ -41,7 +41,7 @@ static int turn, size;
             CALL();                                                                                \
         lock;                                                                                      \
         while (is_second && !turn)                                                                 \
-            wait;                                                                                  \
+            (wait);                                                                                \
         turn = !is_second;                                                                         \
         signal;                                                                                    \
         unlock;                                                                                    \
@@ -138,7 +138,7 @@ static void use_all(void)
     REQUIRE(thrd_join(c11_thread, &status) == thrd_success && status == 7);
     CALL();
 
-    REQUIRE(sem_trywait(&semaphore) == 0 && sem_trywait(&semaphore) == -1 && errno == EAGAIN);
+    REQUIRE(sem_wait(&semaphore) == 0 && sem_trywait(&semaphore) == -1 && errno == EAGAIN);
     if (fork() == 0)
         _exit(pthread_mutex_lock(&mutex) || pthread_mutex_unlock(&mutex));
     REQUIRE(wait(&status) > 0 && status == 0);
