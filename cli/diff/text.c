@@ -260,14 +260,11 @@ static void print_gaps(const struct run runs[2])
         }
     }
     if (padded)
-        printf("note: %zu operations give structs that differ only in padding or pointers\n",
-               padded);
+        printf("note: operations whose structs differ only in padding or pointers: %zu\n", padded);
     if (missing)
-        printf("note: %zu of the %d ranks were not recorded\n", missing, runs[0].size);
+        printf("note: ranks that were not recorded: %zu of %d\n", missing, runs[0].size);
     if (unread)
-        printf("note: the data of %zu operations could not be read, as on a device, and is not "
-               "compared\n",
-               unread);
+        printf("note: operations whose data could not be read, as on a device: %zu\n", unread);
 }
 
 static void print_alike(const struct run runs[2])
