@@ -54,6 +54,8 @@ static bool search_run(const struct run *run, void *context)
     struct search *search = context;
     const struct basic_type *basic = run->basic;
     unsigned width = basic->group == GROUP_COMPLEX ? basic->size / 2 : basic->size;
+    if (!basic->size)
+        return true;
     struct real_layout layout = layout_of(basic, width);
     uint16_t ones = 0x7fff >> (15 - layout.exponent_bits) << (15 - layout.exponent_bits), top;
     for (int64_t offset = 0; layout.bytes && offset + width <= run->bytes; offset += width) {

@@ -21,7 +21,7 @@ struct meeting {
     struct player *waiting;
 };
 
-struct replay {
+struct simulation {
     VECTOR(struct meeting) meetings; /* the first stands for none */
     struct player *ready;
 };
@@ -40,12 +40,13 @@ static bool gives_input(const struct operation *operation)
     return operation->meeting && operation->kind != RECORDED_RECEIVE;
 }
 
-static void add_meeting(struct replay *replay, struct member *first, const struct member *end)
+static void add_meeting(struct simulation *simulation, struct member *first,
+                        const struct member *end)
 {
     uint32_t givers = 0;
     bool is_unread = false, has_excused_input = false;
     for (struct member *member = first; member < end; member++) {
-        member->operation->meeting = replay->meetings.count;
+        member->operation->meeting = simulation->meetings.count;
         givers += gives_input(member->operation);
         is_unread |= member->operation->start.flags & RECORDED_UNREAD;
         has_excused_input |= operation_is_excused(member->operation);
@@ -55,37 +56,37 @@ static void add_meeting(struct replay *replay, struct member *first, const struc
         member->operation->has_unknown_input = is_unread || givers < wanted;
         member->operation->has_excused_input = has_excused_input;
     }
-    MUST_PUSH(&replay->meetings, (struct meeting){.missing = givers});
+    MUST_PUSH(&simulation->meetings, (struct meeting){.missing = givers});
 }
 
-static void find_meetings(struct replay *replay, const struct run *run)
+static void find_meetings(struct simulation *simulation, const struct run *run)
 {
     member_list list = series_list(run, meeting_key);
-    MUST_PUSH(&replay->meetings, (struct meeting){0});
+    MUST_PUSH(&simulation->meetings, (struct meeting){0});
     for (size_t first = 0, end = 0; first < list.count; first = end) {
         while (end < list.count && list.items[end].key == list.items[first].key)
             end++;
-        add_meeting(replay, list.items + first, list.items + end);
+        add_meeting(simulation, list.items + first, list.items + end);
     }
     VECTOR_FREE(&list);
 }
 
-static void release(struct replay *replay, struct meeting *meeting)
+static void release(struct simulation *simulation, struct meeting *meeting)
 {
     meeting->missing = 0;
-    for (struct player *player; (player = meeting->waiting); replay->ready = player) {
+    for (struct player *player; (player = meeting->waiting); simulation->ready = player) {
         meeting->waiting = player->next;
         player->awaited = NULL;
-        player->next = replay->ready;
+        player->next = simulation->ready;
     }
 }
 
-static void play(struct replay *replay, struct player *player)
+static void play(struct simulation *simulation, struct player *player)
 {
     for (; player->next_event < player->rank->events.count; player->next_event++) {
         struct event event = player->rank->events.items[player->next_event];
         struct operation *operation = event_operation(player->rank, event);
-        struct meeting *meeting = &replay->meetings.items[operation->meeting];
+        struct meeting *meeting = &simulation->meetings.items[operation->meeting];
         if (event.is_result && meeting->missing) {
             player->awaited = meeting;
             player->next = meeting->waiting;
@@ -100,37 +101,36 @@ static void play(struct replay *replay, struct player *player)
         if (gives_input(operation)) {
             meeting->time = MAX(meeting->time, player->time);
             if (meeting->missing && --meeting->missing == 0)
-                release(replay, meeting);
+                release(simulation, meeting);
         }
     }
 }
 
 /* A collective need not have made the ranks wait, so all may be stuck here. False if none is. */
-static bool release_earliest(struct replay *replay, struct player *players, int count)
+static bool release_earliest(struct simulation *simulation, struct player *players, int count)
 {
     const struct player *earliest = NULL;
     for (const struct player *player = players; player < players + count; player++)
         if (player->awaited && (!earliest || player->time < earliest->time))
             earliest = player;
     if (earliest)
-        release(replay, earliest->awaited);
+        release(simulation, earliest->awaited);
     return earliest;
 }
 
 void run_find_times(struct run *run)
 {
-    struct replay replay = {0};
-    find_meetings(&replay, run);
+    struct simulation simulation = {0};
+    find_meetings(&simulation, run);
     struct player *players = exit_if_null(calloc(run->size, sizeof *players));
     RUN_EACH_RANK (rank, run) {
-        players[rank->number] = (struct player){rank, .next = replay.ready};
-        replay.ready = &players[rank->number];
+        players[rank->number] = (struct player){rank, .next = simulation.ready};
+        simulation.ready = &players[rank->number];
     }
-    while (replay.ready || release_earliest(&replay, players, run->size)) {
-        struct player *player = replay.ready;
-        replay.ready = player->next;
-        play(&replay, player);
-    }
+    do {
+        for (struct player *player; (player = simulation.ready); play(&simulation, player))
+            simulation.ready = player->next;
+    } while (release_earliest(&simulation, players, run->size));
     free(players);
-    VECTOR_FREE(&replay.meetings);
+    VECTOR_FREE(&simulation.meetings);
 }

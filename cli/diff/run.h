@@ -50,8 +50,10 @@ struct run {
     struct rank *ranks;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `rank` is declared */
 #define RUN_EACH_RANK(rank, run)                                                                   \
     for (struct rank *rank = (run)->ranks; rank < (run)->ranks + (run)->size; rank++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These print the cause and return 0 or false if the record cannot be used. */
 int run_count_jobs(const char *folder);

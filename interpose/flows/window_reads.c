@@ -77,7 +77,7 @@ static void end(struct call *call, struct window_read *read)
         if (record_is_on)
             recording_result(call, read->start, &arrival);
     }
-    HASH_DEL(reads, read);
+    HASH_DEL(reads, read); /* NOLINT(clang-analyzer-unix.Malloc): it misreads uthash */
     datatype_release(read->buffer.type);
     free(read);
 }

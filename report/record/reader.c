@@ -62,7 +62,8 @@ static bool stop_at_zeros(struct record_reader *reader)
             reader->state = RECORD_INTERRUPTED;
             return false;
         }
-        if (reader->block[0] || memcmp(reader->block, reader->block + 1, reader->block_size - 1))
+        if (reader->block[0] ||
+            memcmp(reader->block, reader->block + 1, reader->block_size - 1) != 0)
             break;
     }
     return reader->state == RECORD_READING && stop_at_damage(reader, "entries are missing");
@@ -129,7 +130,7 @@ bool record_reader_open(struct record_reader *reader, const char *folder, int jo
         return stop(reader, RECORD_DAMAGED, "has version %c, and this mpiguard reads version %d",
                     *version, RECORD_VERSION);
     reader->offset = RECORD_PREAMBLE_BYTES;
-    struct record_entry entry;
+    struct record_entry entry = {.text = ""};
     if (!read_any(reader, &entry) && reader->state == RECORD_DAMAGED)
         return false;
     if (reader->state != RECORD_READING || entry.kind != RECORD_PROCESS ||

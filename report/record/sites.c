@@ -46,6 +46,7 @@ int64_t record_site(const char *function, const struct stack *stack)
     struct site_key key = {function, stack};
     struct site *site, *added = NULL;
     lock_acquire(&lock);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key has no padding */
     HASH_FIND(hh, sites, &key, sizeof key, site);
     if (UNLIKELY(!site) && (site = added = calloc(1, sizeof *site))) {
         *site = (struct site){key, .number = HASH_COUNT(sites) + 1};
