@@ -33,9 +33,8 @@ void threads_enter(struct call *call)
         POKE(main_thread->is_exempt, false);
     bool is_noted = has_company && selection_takes(call);
     bool has_changed = recent_switch(is_noted);
-    if (has_changed)
-        messages_order_unseen_calls();
     if (!is_noted) {
+        messages_order_skip();
         if (has_company)
             recent_skip_call();
         if (has_company || thread == main_thread)

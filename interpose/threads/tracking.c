@@ -43,6 +43,8 @@ void tracking_add_source(void)
     struct thread *main_thread = lifecycle.main_thread;
     if (main_thread && PEEK(main_thread->is_exempt))
         POKE(main_thread->is_exempt, false);
+    if (task_thread) /* its next MPI call is seen, and sets this again if need be */
+        task_thread->standing_key = 0;
 }
 
 void tracking_drop_source(void)

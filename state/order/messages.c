@@ -57,6 +57,10 @@ static bool may_learn(const struct call *call)
 
 void messages_order_before(const struct call *call)
 {
+    if (task_thread && task_thread->standing_key) {
+        task_acquire(task_thread->standing_key, ORDER_LOOSE);
+        task_thread->standing_key = 0;
+    }
     if (reads_window(call))
         POKE(has_read_windows, true);
     if (may_tell(call))
@@ -69,8 +73,11 @@ void messages_order_after(const struct call *call)
         task_acquire((uintptr_t)&messages_outside, ORDER_LOOSE);
 }
 
-void messages_order_unseen_calls(void)
+void messages_order_skip(void)
 {
-    task_release((uintptr_t)&messages_outside);
-    task_acquire((uintptr_t)&messages_outside, ORDER_LOOSE);
+    struct task_thread *thread = task_thread_self();
+    if (thread) {
+        thread->standing_key = (uintptr_t)&messages_outside;
+        task_release(thread->standing_key);
+    }
 }

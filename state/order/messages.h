@@ -13,5 +13,5 @@ extern const char messages_outside;
 void messages_order_before(const struct call *call);
 void messages_order_after(const struct call *call);
 
-/* Before and after a stretch of calls for which those two are left out. */
-void messages_order_unseen_calls(void);
+/* Before a call for which those two are left out, and so perhaps for the thread's next calls. */
+void messages_order_skip(void);

@@ -65,6 +65,9 @@ static struct past *everything_so_far(void)
  * does something. */
 static void catch_up(struct task *task)
 {
+    struct task_thread *thread = task_thread;
+    if (thread && thread->standing_key)
+        thread->changes += past_take(&task->past, thread->standing_key, ORDER_LOOSE);
     if (LIKELY(!task->finished))
         return;
     past_join(&task->past, task->finished, ORDER_FIRM);

@@ -62,6 +62,7 @@ struct task_thread {
     uint64_t changes;         /* grows when it releases, learns news, or switches tasks */
     uint32_t serial;          /* from 1, never reused */
     const void *region_frame; /* where it entered its outermost parallel region, or NULL */
+    uint64_t standing_key;    /* if not 0, it is acquired before anything that the thread does */
     struct lock_set locks;
     bool has_asked_identity; /* in any task, since it entered its outermost region */
     bool
