@@ -123,6 +123,21 @@ static void visit(const struct run *run, const struct rank *rank, const struct r
     reading->position++;
 }
 
+/* Whether a receive that was posted while this wildcard was pending got a message that fits it. */
+static bool has_rival(const struct rank *rank, const struct operation *wildcard)
+{
+    enum { OPERATIONS_SEARCHED = 256 };
+    const struct operation *end = rank->operations.items + rank->operations.count;
+    for (const struct operation *later = wildcard + 1;
+         later < end && later - wildcard <= OPERATIONS_SEARCHED &&
+         later->start.position < wildcard->result.position;
+         later++)
+        if (later->kind == RECORDED_RECEIVE && later->object == wildcard->object &&
+            (wildcard->tag == RECORDED_ANY || wildcard->tag == later->result_tag))
+            return true;
+    return false;
+}
+
 static struct contact contact_of(const struct rank *rank, const struct operation *operation,
                                  const struct event_place *places)
 {
@@ -142,6 +157,8 @@ static struct contact contact_of(const struct rank *rank, const struct operation
                 places[operation_chooser(rank, operation)->start.position].decided_at;
         else if (!result)
             contact.waits_at = NO_POSITION;
+        else if (start->step && has_rival(rank, operation))
+            contact.waits_at = start->position; /* if it were free, it could take that one */
     } else if (operation->kind == RECORDED_SEND &&
                !(operation->start.flags & RECORDED_SYNCHRONOUS) &&
                !(result && operation->start.bytes > EAGER_BYTES)) {

@@ -13,6 +13,8 @@
 /* A further run has stalled, or is ended, after so many times the first run's time plus seconds. */
 enum { STALL_FACTOR = 5, STALL_SECONDS = 15, LIMIT_FACTOR = 20, LIMIT_SECONDS = 60 };
 
+enum { UNREACHED_EXPLAINED_MAX = 3 };
+
 static struct {
     char *folder;
     const char *first_record;
@@ -24,6 +26,7 @@ static struct {
     bool keeps_any;
     bool is_repeatable; /* a further run has passed */
     int interruption;
+    int taken; /* trials, of which the last may have been cut short */
     int runs, passed, failed, unreached, undecided;
 } state;
 
@@ -118,6 +121,17 @@ static bool check_repeatable(const struct trial *trial)
     return state.is_repeatable;
 }
 
+static void explain_unreached(const struct rerun *run)
+{
+    JSON_EACH (remark, run->merge.remarks) {
+        if (text_matches(json_string_value(remark), "* has left the record*|cannot replay *")) {
+            merge_remark(state.first.merge, "in further run %d, %s", state.runs,
+                         json_string_value(remark));
+            return;
+        }
+    }
+}
+
 static void keep(const char *record)
 {
     VECTOR_EACH (listed, &state.records)
@@ -133,6 +147,8 @@ static bool judge(struct rerun *run, const struct trial *trial)
     bool is_planned = was_as_planned(run->record, trial);
     add_jobs(run->record, !failure.has_failed);
     state.is_repeatable |= !failure.has_failed;
+    if (!is_planned && state.unreached < UNREACHED_EXPLAINED_MAX)
+        explain_unreached(run);
     if (!is_planned || !failure.has_failed) {
         ++*(is_planned ? &state.passed : &state.unreached);
         return true;
@@ -175,8 +191,8 @@ static void remove_records(bool are_all_done)
 
 static void summarise(struct merge *merge)
 {
-    size_t remaining = candidates_count_remaining();
     int tried = state.passed + state.failed + state.unreached + state.undecided;
+    size_t remaining = candidates_count_remaining() + (state.taken - tried);
     merge->exploration =
         json_pack("{si si si si si sI}", "runs", state.runs, "passed", state.passed, "failed",
                   state.failed, "unreached", state.unreached, "undecided", state.undecided,
@@ -206,6 +222,7 @@ void explore(char **command, struct merge *merge, const char *log_folder, struct
     for (bool goes_on = !state.interruption && merge->logs;
          goes_on && state.runs < options.explore && candidates_take(&trial);) {
         struct rerun run = {0};
+        state.taken++;
         if (isatty(STDERR_FILENO))
             complain("exploring: run %d of at most %d", state.runs + 1, options.explore);
         goes_on = run_again(&run, trial.record, &trial.plan) && judge(&run, &trial);
