@@ -4,6 +4,7 @@
 #include "checks/deadlock/proof.h"
 #include "report/rank.h"
 #include "state/messages/posted.h"
+#include "state/replay/step.h"
 #include "state/thread.h"
 #include "state/transport/stack_dictionary.h"
 
@@ -117,7 +118,7 @@ bool wait_state_write(struct wait_edges *edges, bool is_described, uint64_t *act
     bool threads_may_send = peers_allow_threads && !deadlock_is_finalizing;
     bool may_go_on = wakeups_timer_is_due(blocked_since() + TIMER_GRACE - peers_clock()) ||
                      (threads_may_send && !wakeups_threads_are_parked(activity)) ||
-                     posted_any_is_receiving();
+                     posted_any_is_receiving() || replay_awaited_count;
     if (may_go_on && !is_described)
         return false;
     list_waits(edges, is_described ? MAX_CALLS_DESCRIBED : 0);

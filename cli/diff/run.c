@@ -8,25 +8,10 @@
 
 enum { SITES_MAX = 1 << 24, EVENTS_MAX = INT32_MAX, PROBING_THREADS = 64 };
 
-struct survey {
-    int job;        /* the one that is asked about */
-    int last_job;   /* of all */
-    int first_rank; /* of that job, or INT_MAX */
-};
-
-static void note_file(const char *path, int job, int rank, void *context)
-{
-    (void)path;
-    struct survey *survey = context;
-    survey->last_job = MAX(survey->last_job, job);
-    if (job == survey->job)
-        survey->first_rank = MIN(survey->first_rank, rank);
-}
-
 int run_count_jobs(const char *folder)
 {
-    struct survey survey = {0};
-    if (!record_folder_each(folder, note_file, &survey))
+    struct record_survey survey;
+    if (!record_folder_survey(folder, 0, &survey))
         return complain("cannot read the record %s: %s", folder, strerror(errno));
     if (!survey.last_job)
         complain("%s holds no record; make one with `mpiguard --record=DIR COMMAND`", folder);
@@ -126,8 +111,8 @@ bool run_load_visiting(struct run *run, const char *folder, int job, entry_visit
                        void *context)
 {
     static struct record_reader reader;
-    struct survey survey = {.job = job, .first_rank = INT_MAX};
-    record_folder_each(folder, note_file, &survey);
+    struct record_survey survey;
+    record_folder_survey(folder, job, &survey);
     if (survey.first_rank == INT_MAX)
         return complain("%s is damaged: the files of job %d are missing", folder, job);
     if (!record_reader_open(&reader, folder, job, survey.first_rank))

@@ -189,7 +189,7 @@ static const char *log_of_rank(const struct merge *merge, int rank)
 {
     const struct rank_log *chosen = merge->logs;
     for (const struct rank_log *log = merge->logs; log; log = log->hh.next)
-        if (json_get_integer(log->process, "rank") == rank && (!log->is_cut || chosen->is_cut))
+        if (json_get_integer(log->process, "rank") == rank)
             chosen = log;
     return chosen->path;
 }
@@ -206,7 +206,7 @@ bool verdict_report(const struct first_run *first, struct rerun *rerun, const st
                         json_pack("{so so}", "record", json_text(rerun->record), "command",
                                   json_text(replay_command)));
     char *line = exit_if_null(json_dumps(error, JSON_COMPACT));
-    char *text = text_format("%s\n", line);
+    char *text = text_format("\n%s\n", line); /* a crash may have cut the last line short */
     const char *log = log_of_rank(first->merge, trial->change.rank);
     size_t errors = merge_count(first->merge, SEVERITY_ERROR) + first->merge->third_party;
     if (!has_cause(first->merge, finding_cause(error)) &&

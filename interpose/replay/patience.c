@@ -32,20 +32,20 @@ enum hope { HOPE_REMAINS, HOPE_IS_LOST, HOPE_WAS_LOST_ELSEWHERE };
 /* Of the other ranks. A later one outweighs an earlier one. */
 enum activity { RANKS_BLOCKED, RANKS_UNSEEN, RANKS_WORKING, RANKS_PAUSED };
 
-static atomic_uint forced_count, progress;
+static atomic_uint progress;
 static _Atomic(const struct outcome *) latest;
 static _Atomic enum hope hope;
 
 void patience_begin(const struct outcome *outcome)
 {
     latest = outcome;
-    forced_count++;
+    replay_awaited_count++;
     progress++;
 }
 
 void patience_end(void)
 {
-    forced_count--;
+    replay_awaited_count--;
     progress++;
 }
 
@@ -194,7 +194,7 @@ void replay_watch(double now)
         return;
     double elapsed = MIN(now - watched_at, LONGEST_TICK);
     watched_at = now;
-    idle = forced_count && progress == progress_seen ? idle + elapsed : 0;
+    idle = replay_awaited_count && progress == progress_seen ? idle + elapsed : 0;
     if (!idle)
         hope = HOPE_REMAINS;
     hopeless = hope != HOPE_REMAINS ? hopeless + elapsed : 0;

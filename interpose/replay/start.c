@@ -11,7 +11,6 @@
 #include "state/thread.h"
 
 #include <errno.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 static _Noreturn void refuse(const char *cause)
@@ -21,35 +20,22 @@ static _Noreturn void refuse(const char *cause)
     rank_end_job();
 }
 
-struct contents {
-    int job, last_job;
-    int lowest_rank; /* in `job`, or INT_MAX */
-};
-
-static void note_file(const char *path, int job, int rank, void *context)
-{
-    (void)path;
-    struct contents *contents = context;
-    contents->last_job = MAX(contents->last_job, job);
-    if (job == contents->job)
-        contents->lowest_rank = MIN(contents->lowest_rank, rank);
-}
-
 /* False if the recorded command did not get as far as this job. */
 static bool open_record(struct record_reader *reader)
 {
     int rank = lifecycle.world_rank, size = lifecycle.world_size;
-    struct contents contents = {record_job_number(rank, size), 0, INT_MAX};
-    bool is_open = record_reader_open(reader, options.replay, contents.job, rank);
+    int job = record_job_number(rank, size);
+    bool is_open = record_reader_open(reader, options.replay, job, rank);
     if (!is_open && reader->state == RECORD_MISSING) {
-        if (!record_folder_each(options.replay, note_file, &contents))
+        struct record_survey survey;
+        if (!record_folder_survey(options.replay, job, &survey))
             refuse(strerror(errno));
-        if (!contents.last_job)
+        if (!survey.last_job)
             refuse("there is no record in it");
-        if (contents.last_job < contents.job)
+        if (survey.last_job < job)
             return false;
         /* Another rank's file tells the size. */
-        if (!record_reader_open(reader, options.replay, contents.job, contents.lowest_rank) ||
+        if (!record_reader_open(reader, options.replay, job, survey.first_rank) ||
             reader->ranks == size)
             refuse(text_format("the record of rank %d is missing", rank));
     } else if (!is_open) {

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,7 +33,10 @@ static int take_number_after(const char *word, char **next)
     return number < 0 || number >= INT_MAX ? -1 : (int)number;
 }
 
-bool record_folder_each(const char *folder, record_visitor *visit, void *context)
+typedef void record_visitor(const char *path, int job, int rank, void *context);
+
+/* Each file that has the name of a record's, in no order. */
+static bool visit_files(const char *folder, record_visitor *visit, void *context)
 {
     DIR *listing = opendir(folder);
     if (!listing)
@@ -46,6 +50,21 @@ bool record_folder_each(const char *folder, record_visitor *visit, void *context
     }
     closedir(listing);
     return true;
+}
+
+static void note_file(const char *path, int job, int rank, void *context)
+{
+    (void)path;
+    struct record_survey *survey = context;
+    survey->last_job = MAX(survey->last_job, job);
+    if (job == survey->job)
+        survey->first_rank = MIN(survey->first_rank, rank);
+}
+
+bool record_folder_survey(const char *folder, int job, struct record_survey *survey)
+{
+    *survey = (struct record_survey){job, .first_rank = INT_MAX};
+    return visit_files(folder, note_file, survey);
 }
 
 bool record_remove(const char *path)
@@ -70,7 +89,7 @@ static void remove_unless_kept(const char *path, int job, int rank, void *kept_r
 bool record_folder_prepare(const char *folder, int kept_ranks)
 {
     return (folder_make(folder) && access(folder, W_OK) == 0 &&
-            record_folder_each(folder, remove_unless_kept, &kept_ranks)) ||
+            visit_files(folder, remove_unless_kept, &kept_ranks)) ||
            complain("cannot write a record in %s: %s", folder, strerror(errno));
 }
 

@@ -9,10 +9,14 @@ struct record_path {
     char text[PATH_MAX];
 } record_path(const char *folder, int job, int rank);
 
-/* Visits each file that has the name of a record's, in no order. False, with errno, if the folder
- * cannot be read. */
-typedef void record_visitor(const char *path, int job, int rank, void *context);
-bool record_folder_each(const char *folder, record_visitor *visit, void *context);
+struct record_survey {
+    int job;        /* the one that is asked about */
+    int first_rank; /* of that job, or INT_MAX */
+    int last_job;   /* of all, or 0 */
+};
+
+/* False, with errno, if the folder cannot be read. */
+bool record_folder_survey(const char *folder, int job, struct record_survey *survey);
 
 /* Removes the file if we wrote it. True if it is gone, or was not there. */
 bool record_remove(const char *path);

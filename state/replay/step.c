@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 bool steps_are_by_thread;
+atomic_uint replay_awaited_count;
 _Thread_local bool replay_has_failed_poll;
 
 struct step_counter *step_counter(void)

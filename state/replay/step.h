@@ -17,6 +17,10 @@ extern bool steps_are_by_thread;
 
 struct step_counter *step_counter(void);
 
+/* How many outcomes a replay still waits for. No deadlock is reported until it has given them up,
+ * since a run that lacks them has left the record, and that is to be said first. */
+extern atomic_uint replay_awaited_count;
+
 /* Set when a replay makes one of this thread's polls fail. Such a loop is sure to get on. */
 extern _Thread_local bool replay_has_failed_poll;
 

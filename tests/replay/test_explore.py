@@ -32,15 +32,14 @@ def test_what_remains_is_told(any_mpi, guard):
     assert job.report["exploration"]["remaining"] > 0
 
 
-def test_a_deadlock_makes_the_race_an_error(mpi, guard, run, tmp_path):
+def test_a_deadlock_makes_the_race_an_error(mpi, guard, run):
     job = guard(flaky(mpi, "deadlock", "it's \"quoted\""), ["--explore=3", "--log-dir=logs"])
     assert (job.status, job.rules) == (66, ["message-race"])
     race = job.findings[0]
     assert race["severity"] == "error" and "deadlocks" in race["message"]
     assert "// wildcard" in race["stack"][0]["source"]
     assert race["replay"]["command"] in job.stderr
-    (tmp_path / "received").unlink()
-    again = run(["sh", "-c", f"touch received; {race['replay']['command']}"])
+    again = run(["sh", "-c", race["replay"]["command"]])
     assert again.status == 66 and "error[deadlock]" in again.stderr
     assert "1 error and 0 warnings" in run([MPIGUARD, "report", "logs"]).stderr
 

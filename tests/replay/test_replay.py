@@ -14,6 +14,7 @@ from support.paths import MPIGUARD
 
 HERE = Path(__file__).parent
 RECORD, REPLAY = "--record=record", "--replay=record"
+QUIET = "--disable=message-race"  # these programs are full of races
 
 
 def place_of(name, comment):
@@ -31,10 +32,10 @@ def flaky(mpi, *scenarios, ranks=3):
 
 def test_every_kind_of_outcome_is_repeated(mpi, guard):
     command = [*mpi.launch(3), mpi.compile(HERE / "outcomes.c")]
-    recorded = guard(command, [RECORD])
+    recorded = guard(command, [RECORD, QUIET])
     assert (recorded.status, recorded.rules) == (0, [])
     for level in ("full", "local"):
-        job = guard([*command, "reversed"], [REPLAY, f"--level={level}", f"--record={level}"])
+        job = guard([*command, "reversed"], [REPLAY, QUIET, f"--level={level}", f"--record={level}"])
         assert (job.status, job.rules, departures(job)) == (0, [], [])
         assert job.stdout == recorded.stdout
 
@@ -72,24 +73,30 @@ def test_each_thread_has_its_own_outcomes(mpi, guard):
 
 
 def test_a_crash_is_repeated(any_mpi, guard):
-    assert guard(flaky(any_mpi, "crash", "late"), [RECORD]).rules == ["crash"]
-    job = guard(flaky(any_mpi, "crash"), [REPLAY])
+    assert guard(flaky(any_mpi, "crash", "late"), [RECORD, QUIET]).rules == ["crash"]
+    job = guard(flaky(any_mpi, "crash"), [REPLAY, QUIET])
     assert (job.status, job.rules, departures(job)) == (66, ["crash"], [])
 
 
 def test_a_deadlock_by_a_match_that_was_never_completed_is_repeated(mpi, guard):
-    recorded = guard(flaky(mpi, "pending", "late"), [RECORD, "--disable=message-race"])
-    job = guard(flaky(mpi, "pending"), [REPLAY, "--disable=message-race"])
+    recorded = guard(flaky(mpi, "pending", "late"), [RECORD, QUIET])
+    job = guard(flaky(mpi, "pending"), [REPLAY, QUIET])
     assert (job.status, job.rules, departures(job)) == (recorded.status, recorded.rules, [])
 
 
 @pytest.mark.parametrize("level", ["full", "local"])
 def test_a_match_that_cannot_come_about_is_given_up(any_mpi, guard, level):
     guard(flaky(any_mpi), [RECORD])
-    job = guard(flaky(any_mpi, "dependent"), [REPLAY, f"--level={level}"])
+    job = guard(flaky(any_mpi, "dependent"), [REPLAY, QUIET, f"--level={level}"])
     assert (job.status, job.rules, job.stdout) == (0, [], "second 1\n")
     assert len(departures(job)) == 1
     assert f"{place_of('flaky.c', '// wildcard')} waited in vain" in departures(job)[0]
+
+
+def test_a_deadlock_off_the_record_comes_with_the_place_where_it_was_left(any_mpi, guard):
+    guard(flaky(any_mpi, ranks=2), [RECORD])
+    job = guard(flaky(any_mpi, "dependent", ranks=2), [REPLAY, QUIET])
+    assert job.rules == ["deadlock"] and "waited in vain" in departures(job)[0]
 
 
 def test_a_rank_that_is_stopped_is_waited_for(any_mpi, guard, tmp_path):
