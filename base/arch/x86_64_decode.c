@@ -47,6 +47,7 @@ static const uint8_t *read_prefixes(const uint8_t *code, struct instruction *out
     for (int count = 0; count < LONGEST && one_byte_shapes[*code] == 'p'; count++, code++) {
         *rex = (*code & 0xf0) == 0x40 ? *code : 0;
         out->is_short |= *code == 0x66;
+        out->is_locked |= *code == 0xf0;
         out->has_segment |= *code == 0x64 || *code == 0x65 || *code == 0x67;
         if (*code == 0xf2 || *code == 0xf3 || (*code == 0x66 && !out->prefix))
             out->prefix = *code;

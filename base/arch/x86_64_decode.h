@@ -30,7 +30,7 @@ struct instruction {
     uint8_t reg, rm, second;     /* the registers of ModRM and VEX */
     uint8_t base, index, scale, vector_bytes;
     bool is_wide, is_short, is_vex, is_evex, is_masked, is_broadcast;
-    bool has_memory, is_relative, has_segment, has_short_displacement;
+    bool is_locked, has_memory, is_relative, has_segment, has_short_displacement;
     int32_t displacement, immediate;
 
     /* The meaning. */

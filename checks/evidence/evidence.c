@@ -1,7 +1,265 @@
+/* An unseen order needs the later thread to learn something after the earlier event has ended: by
+ * itself, or from a third thread that has learnt it unseen and passed it on in a seen way. */
 #include "checks/evidence/evidence.h"
+
+#include "base/hash_mix.h"
+#include "checks/evidence/callees.h"
+#include "checks/evidence/paths.h"
+#include "checks/evidence/statements.h"
+#include "symbols/unwind.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+enum { PAIR_BITS = 12, EAGER_TRIES = 4, LEAD_IN_POINTS = 8 };
+
+/* The search may take this much processor time, and a hundredth of the time since it first ran. */
+#define FREE_SECONDS 2.0
+#define SHARE_OF_TIME 0.01
+
+/* The points of one routine, oldest first. */
+struct route {
+    const struct point *points[TRAIL_POINTS];
+    unsigned count;
+};
+
+/* A language's library takes locks in the midst of calls that may then wait in other ways. */
+static bool is_inside_runtime(const struct point *point)
+{
+    for (unsigned i = 0; point->kind == POINT_LOCK && i < point->stack->depth; i++) {
+        enum code_owner owner = code_owner_at((uintptr_t)point->stack->frames[i]);
+        if (owner != CODE_OF_MPIGUARD)
+            return owner == CODE_OF_RUNTIME;
+    }
+    return false;
+}
+
+static void find_route(const struct trail_copy *trail, unsigned last, struct route *route)
+{
+    route->count = 0;
+    for (unsigned i = 0; i <= last; i++) {
+        const struct point *point = &trail->points[i];
+        if (point->routine == trail->points[last].routine &&
+            (i == last || !is_inside_runtime(point)))
+            route->points[route->count++] = point;
+    }
+}
+
+/* The point from which all that the routine has run since that time follows; -1 if it is lost. */
+static int start_of(const struct route *route, uint64_t since)
+{
+    int start = (int)route->count - 1;
+    while (start >= 0 && route->points[start]->time >= since &&
+           route->points[start]->kind != POINT_BEGIN)
+        start--;
+    return route->points[0]->routine ? start : -1;
+}
+
+/* One call of a runtime may leave several points. */
+static bool is_same_call(const struct point *one, const struct point *other)
+{
+    struct position first, second;
+    return one->kind != POINT_BEGIN && position_after(one, &first) &&
+           position_after(other, &second) && first.pc == second.pc && first.depth == second.depth &&
+           !memcmp(first.returns, second.returns, sizeof first.returns);
+}
+
+/* The points before `start` only tell what the routine's variables hold. */
+static bool waits_for_nothing(const struct route *route, int start)
+{
+    struct position position = {0};
+    bool has_lead_in = route->points[0]->kind == POINT_BEGIN && start <= LEAD_IN_POINTS;
+    for (int i = has_lead_in ? 0 : start; i + 1 < (int)route->count; i++) {
+        const struct point *from = route->points[i], *to = route->points[i + 1];
+        if (from->kind == POINT_GAP || to->kind == POINT_GAP) {
+            if (i >= start)
+                return false;
+            position.pc = 0;
+            continue;
+        }
+        if (!position.pc && !position_after(from, &position)) {
+            /* Only the runtime is left to run after a point that has no frame of the program's. */
+            bool is_over =
+                from->kind != POINT_BEGIN && (to->kind == POINT_END || to->kind == POINT_SYNC);
+            if (i >= start && !is_over)
+                return false;
+            continue;
+        }
+        if (i == start)
+            values_forget_origins(&position.values);
+        if (from->kind != POINT_CALL && to->kind != POINT_CALL && to->kind != POINT_ACCESS &&
+            from->stack != to->stack && is_same_call(from, to))
+            continue;
+        struct position before = position;
+        enum paths paths = paths_follow(&position, to);
+        if (paths != PATHS_MAY_WAIT && !position.pc && is_same_call(from, to))
+            position = before;
+        else if (i >= start && paths < PATHS_ARE_CLEAR)
+            return false;
+        else if (i >= start && paths == PATHS_ARE_CLEAR_TO_END)
+            return i + 2 == (int)route->count ||
+                   route->points[route->count - 1]->kind == POINT_END ||
+                   route->points[route->count - 1]->kind == POINT_SYNC;
+    }
+    return true;
+}
+
+static bool may_pass_order(const struct point *point)
+{
+    return point->kind != POINT_SLEEP && point->kind != POINT_ACCESS;
+}
+
+/* Until when the routine may have taken order from others in a seen way; 0 if it has not. */
+static uint64_t listens_until(const struct route *route, int start)
+{
+    for (int i = (int)route->count - 2; i >= start; i--)
+        if (may_pass_order(route->points[i]))
+            return route->points[route->points[i]->kind == POINT_BEGIN ? i : i + 1]->time;
+    return 0;
+}
+
+static bool belongs_to(const struct trail_event *event, const struct trail *trail,
+                       const struct point *point)
+{
+    return event->trail == trail && event->routine == point->routine;
+}
+
+struct question {
+    const struct trail_event *earlier, *later;
+    uint64_t since;
+    struct trail_copy trail;
+    struct route route;
+};
+
+/* Judges each other routine of the trail up to its last release in that time. */
+static bool has_no_relay(struct question *question, struct trail *trail, uint64_t until)
+{
+    const struct trail_copy *copy = &question->trail;
+    trail_copy(trail, &question->trail);
+    if (copy->first_index > 0 && copy->points[0].time >= question->since)
+        return false;
+    uint64_t judged = 0;
+    for (unsigned i = copy->count; i-- > 0 && copy->points[i].time >= question->since;) {
+        const struct point *point = &copy->points[i];
+        if (judged >> i & 1 || point->time > until || !may_pass_order(point) ||
+            belongs_to(question->earlier, trail, point) ||
+            belongs_to(question->later, trail, point))
+            continue;
+        find_route(copy, i, &question->route);
+        for (unsigned j = 0; j < question->route.count; j++)
+            judged |= UINT64_C(1) << (question->route.points[j] - copy->points);
+        int start = start_of(&question->route, question->since);
+        if (start < 0 || !waits_for_nothing(&question->route, start))
+            return false;
+    }
+    return true;
+}
+
+static bool has_point(const struct route *route, int start, enum point_kind kind)
+{
+    for (int i = MAX(start, 0); i + 1 < (int)route->count; i++)
+        if (route->points[i]->kind == kind)
+            return true;
+    return false;
+}
+
+static const char *search(struct question *question)
+{
+    const struct trail_event *earlier = question->earlier, *later = question->later;
+    struct route *route = &question->route;
+    trail_copy(later->trail, &question->trail);
+    if (later->index < question->trail.first_index)
+        return NULL;
+    find_route(&question->trail, later->index - question->trail.first_index, route);
+    int start = start_of(route, question->since = earlier->end);
+    /* Whoever knows that a lock is held can wait for it. */
+    if (earlier->locked_at != UINT64_MAX && has_point(route, start, POINT_LOCK)) {
+        if (earlier->has_synced_under_lock)
+            return NULL;
+        start = start_of(route, question->since = earlier->locked_at);
+    }
+    if (start < 0 || !waits_for_nothing(route, start))
+        return NULL;
+    const char *reason = has_point(route, start, POINT_SLEEP)
+                             ? "only a sleep kept them apart: the code that ran before the later "
+                               "one waits for nothing"
+                             : "only timing kept them apart: the code that ran before the later "
+                               "one waits for nothing";
+    uint64_t until = listens_until(route, start);
+    for (struct trail *trail = first_trail; trail && until >= question->since; trail = trail->next)
+        if (!has_no_relay(question, trail, until))
+            return NULL;
+    return reason;
+}
+
+/* One point stands for all accesses up to the thread's next, so none of them may come after a wait.
+ */
+static bool is_at_its_point(struct question *question, const struct trail_event *event)
+{
+    if (!event->is_access)
+        return true;
+    trail_copy(event->trail, &question->trail);
+    if (event->index < question->trail.first_index)
+        return false;
+    const struct point *point = &question->trail.points[event->index - question->trail.first_index];
+    struct point access = *point;
+    access.stack = event->stack;
+    return waits_for_nothing(&(struct route){{point, &access}, 2}, 0);
+}
+
+static const char *answer(const struct trail_event *one, const struct trail_event *other)
+{
+    static struct question question;
+    question.earlier = one->end <= other->begin ? one : other;
+    question.later = one->end <= other->begin ? other : one;
+    unwind_prepare_thread();
+    statements_refresh();
+    if (!is_at_its_point(&question, one) || !is_at_its_point(&question, other))
+        return NULL;
+    return question.earlier->end > question.later->begin ? "they were under way at the same time"
+                                                         : search(&question);
+}
+
+static double seconds_of(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static const char *answer_within_budget(const struct trail_event *one,
+                                        const struct trail_event *other)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static double first_asked, spent;
+    const char *reason = NULL;
+    pthread_mutex_lock(&mutex);
+    double now = seconds_of(CLOCK_MONOTONIC);
+    first_asked = first_asked > 0 ? first_asked : now;
+    if (spent < FREE_SECONDS + SHARE_OF_TIME * (now - first_asked)) {
+        spent -= seconds_of(CLOCK_THREAD_CPUTIME_ID);
+        reason = answer(one, other);
+        spent += seconds_of(CLOCK_THREAD_CPUTIME_ID);
+    }
+    pthread_mutex_unlock(&mutex);
+    return reason;
+}
+
+/* How often the pairs of places with one hash have been asked about in vain. */
+static atomic_uint failures[1 << PAIR_BITS];
 
 const char *evidence_of_no_order(const struct trail_event *one, const struct trail_event *other)
 {
-    bool overlap = one->trail && other->trail && one->begin < other->end && other->begin < one->end;
-    return overlap ? "the two were under way at the same time" : NULL;
+    if (!one->trail || !other->trail)
+        return NULL;
+    uint64_t pair = hash_pair((uintptr_t)one->stack, (uintptr_t)other->stack);
+    atomic_uint *failed = &failures[hash_slot(pair, PAIR_BITS)];
+    unsigned count = PEEK(*failed);
+    bool is_tried = count < EAGER_TRIES || (count & (count - 1)) == 0;
+    const char *reason = is_tried ? answer_within_budget(one, other) : NULL;
+    if (!reason)
+        POKE(*failed, count + 1);
+    return reason;
 }

@@ -2,9 +2,14 @@
 
 #include "state/lifecycle.h"
 #include "state/order/task.h"
+#include "state/thread.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+
+/* Many programs ask for MPI_THREAD_MULTIPLE and then call MPI on one thread. They pay for the
+ * stacks of this many points on each thread. */
+enum { POINTS_WITHOUT_PAIRS = 10000 };
 
 _Atomic(struct trail *) first_trail;
 atomic_bool trails_are_wanted;
@@ -35,6 +40,7 @@ static struct trail *take_trail(void)
     while (trail && !(trail->is_free && atomic_exchange(&trail->is_free, false)))
         trail = trail->next;
     if (!trail && (trail = calloc(1, sizeof *trail))) {
+        trail->lock.may_favour = true;
         trail->next = first_trail;
         while (!atomic_compare_exchange_weak(&first_trail, &trail->next, trail))
             continue;
@@ -45,6 +51,7 @@ static struct trail *take_trail(void)
     pthread_once(&once, make_end_key);
     pthread_setspecific(end_key, trail);
     trail->depth = 0;
+    trail->is_prepared = false;
     trail->routines[0] = ++trail->routine_count;
     return trail;
 }
@@ -81,9 +88,16 @@ NOINLINE void trail_note(enum point_kind kind)
     struct trail *trail = enter();
     if (!trail)
         return;
-    const struct stack *stack =
-        stack_capture(__builtin_return_address(0), __builtin_frame_address(0));
-    add_and_leave(trail, (struct point){.kind = kind, .stack = stack});
+    if (trail->count < POINTS_WITHOUT_PAIRS || kind == POINT_SLEEP || thread_count > 1 ||
+        PEEK(trails_are_wanted)) {
+        const struct stack *stack =
+            stack_capture(__builtin_return_address(0), __builtin_frame_address(0));
+        add_and_leave(trail, (struct point){.kind = kind, .stack = stack});
+    } else if (trail->points[(trail->count - 1) % TRAIL_POINTS].kind != POINT_GAP) {
+        add_and_leave(trail, (struct point){.kind = POINT_GAP});
+    } else {
+        trail->is_busy = false;
+    }
 }
 
 void trail_begin(const void *function, const void *argument, const void *made_at)
@@ -91,7 +105,9 @@ void trail_begin(const void *function, const void *argument, const void *made_at
     struct trail *trail = enter();
     if (!trail)
         return;
-    stack_prepare_thread();
+    if (!trail->is_prepared)
+        stack_prepare_thread();
+    trail->is_prepared = true;
     if (++trail->depth < TRAIL_DEPTH)
         trail->routines[trail->depth] = ++trail->routine_count;
     add_and_leave(trail, (struct point){.kind = POINT_BEGIN,
@@ -127,6 +143,7 @@ void trail_begin_event(struct trail_event *event, enum point_kind kind, const st
                                   .end = UINT64_MAX,
                                   .locked_at = point.holds_lock ? trail->unlocked_at : UINT64_MAX,
                                   .routine = point.routine,
+                                  .is_access = kind == POINT_ACCESS,
                                   .has_synced_under_lock = trail->has_synced_under_lock};
     if (kind == POINT_ACCESS)
         trail_end_event(event);

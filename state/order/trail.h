@@ -13,6 +13,7 @@ enum point_kind {
     POINT_ACCESS, /* a load or store in instrumented code */
     POINT_BEGIN,  /* of a routine: the function that a thread, a region or an explicit task runs */
     POINT_END,
+    POINT_GAP, /* stands for points that were not kept */
 };
 
 struct point {
@@ -35,7 +36,7 @@ struct trail {
 
     uint32_t routine_count, depth, routines[TRAIL_DEPTH];
     uint64_t unlocked_at;
-    bool has_synced_under_lock;
+    bool has_synced_under_lock, is_prepared;
     volatile bool is_busy; /* a signal handler may sleep */
     atomic_bool is_free;
 };
@@ -61,7 +62,7 @@ struct trail_event {
     uint64_t begin, end; /* `end` is UINT64_MAX until it has ended */
     uint64_t locked_at;  /* when its thread took the locks that it holds; else UINT64_MAX */
     uint32_t routine;
-    bool has_synced_under_lock;
+    bool is_access, has_synced_under_lock;
 };
 
 /* `kind` is POINT_CALL or POINT_ACCESS. An access ends at once. */

@@ -1,0 +1,299 @@
+#include "checks/evidence/values.h"
+
+#include "checks/evidence/callees.h"
+#include "checks/evidence/statements.h"
+#include "state/order/trail.h"
+#include "symbols/unwind.h"
+
+#include <sys/param.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { SMALLEST_ADDRESS = 1 << 16, FRAME_BYTES_MAX = 1 << 24 };
+
+#define EACH_VARIABLE(variable, values)                                                            \
+    for (__typeof__((values)->variables + 0) variable = (values)->variables;                       \
+         (variable) < (values)->variables + (values)->variable_count; (variable)++)
+
+bool read_number(uintptr_t address, unsigned bytes, int64_t *number)
+{
+    *number = 0;
+    return bytes <= sizeof *number && address >= SMALLEST_ADDRESS &&
+           process_vm_readv(getpid(), &(struct iovec){number, bytes}, 1,
+                            &(struct iovec){(void *)address, bytes}, 1, 0) == (ssize_t)bytes;
+}
+
+static struct value unknown(unsigned origins)
+{
+    return (struct value){.origins = origins};
+}
+
+/* A part of the stack whose distance from the others is not known. */
+static struct value new_frame(uintptr_t at, unsigned number)
+{
+    return (struct value){(int64_t)((2 * at + number) & UINT32_MAX) << 28, VALUE_IN_STACK, 0};
+}
+
+void values_find_frame(struct values *values, uintptr_t return_address)
+{
+    struct value *registers = values->registers;
+    if (registers[STEP_SP].kind != VALUE_IN_STACK)
+        registers[STEP_SP] = new_frame(return_address, 0);
+    if (registers[STEP_FP].kind != VALUE_IN_STACK &&
+        unwind_rule_at(return_address, NULL).shape >= FRAME_FROM_FP)
+        registers[STEP_FP] = new_frame(return_address, 1);
+}
+
+struct value values_address(const struct values *values, const struct step *step)
+{
+    struct value sum = {step->displacement, VALUE_NUMBER, 0};
+    const unsigned parts[] = {step->base, step->index};
+    for (unsigned i = 0; i < 2; i++) {
+        const struct value *part = &values->registers[parts[i]];
+        if (parts[i] == STEP_NO_REGISTER)
+            continue;
+        sum.number = (int64_t)((uint64_t)sum.number + ((uint64_t)part->number << i * step->scale));
+        sum.origins |= part->origins;
+        if (sum.kind != VALUE_UNKNOWN && part->kind != VALUE_NUMBER)
+            sum.kind = i == 0 ? part->kind : VALUE_UNKNOWN;
+    }
+    return sum.kind == VALUE_UNKNOWN || step->is_thread_local ? unknown(sum.origins) : sum;
+}
+
+static bool overlaps(const struct variable *variable, struct value address, unsigned bytes)
+{
+    return variable->address.kind == address.kind &&
+           variable->address.number < address.number + bytes &&
+           address.number < variable->address.number + variable->bytes;
+}
+
+static bool is_same(const struct variable *variable, struct value address, unsigned bytes)
+{
+    return overlaps(variable, address, bytes) && variable->address.number == address.number &&
+           variable->bytes == bytes;
+}
+
+static bool sees(const struct values *values, enum probed least)
+{
+    return values->probed >= least && trails_are_wanted;
+}
+
+/* A number in memory is taken to be what it is now. That is trusted only for the target of a call,
+ * and for a branch on a setting. */
+static struct value load(const struct values *values, uintptr_t at, const struct step *step)
+{
+    struct value address = values_address(values, step), value = unknown(0);
+    bool is_own = step->is_thread_local;
+    if (address.kind == VALUE_NUMBER && read_number(address.number, step->bytes, &value.number)) {
+        if (step->bytes == sizeof(void *) || value.number < INT8_MAX)
+            value.kind = VALUE_NUMBER;
+        if (is_read_only(address.number) && !address.origins)
+            return value.kind == VALUE_NUMBER ? value : unknown(0);
+    }
+    unsigned origins =
+        (address.origins & FROM_PROGRESS) | (address.origins & FROM_FLAG ? FROM_POSSIBLE_FLAG : 0);
+    EACH_VARIABLE(variable, values)
+    {
+        if (!overlaps(variable, address, step->bytes))
+            continue;
+        bool is_whole = is_same(variable, address, step->bytes);
+        origins |= variable->value.origins;
+        value = is_whole ? variable->value : unknown(0);
+        is_own |= is_whole && variable->is_own && address.kind == VALUE_IN_STACK;
+    }
+    value = value.kind == VALUE_UNKNOWN ? unknown(0) : value;
+    if (step->stack_change) { /* a saved register */
+        value.origins = origins;
+        return value;
+    }
+    origins |= FROM_MEMORY;
+    bool is_tested = step->targets == UINT64_C(1) << STEP_FLAGS && address.kind != VALUE_IN_STACK;
+    bool is_seen =
+        sees(values, step->is_atomic ? PROBED_ATOMIC : PROBED_ACCESS) && !values->holds_lock;
+    enum reads reads = step->is_atomic || is_seen ? READS_ATOMIC : statement_reads(at, is_tested);
+    if (is_seen)
+        origins = (origins & ~FROM_MEMORY) | FROM_PROGRESS;
+    else if (reads == READS_ATOMIC)
+        origins |= FROM_ATOMIC;
+    else if (!is_own && (reads == READS_UNCLEAR ||
+                         (reads == READS_PLAIN && (values->holds_lock || values->is_fenced))))
+        origins |= FROM_POSSIBLE_FLAG;
+    value.origins = origins;
+    return value;
+}
+
+static void forget(struct values *values, struct variable *variable)
+{
+    *variable = values->variables[--values->variable_count];
+}
+
+/* What a flag has decided must not be lost. If there is no place for it, it may be anywhere. */
+static void remember(struct values *values, struct variable variable)
+{
+    if (variable.address.kind != VALUE_UNKNOWN && values->variable_count < VARIABLES_MAX)
+        values->variables[values->variable_count++] = variable;
+    else if (variable.value.origins & FROM_FLAG)
+        values->is_fenced = true;
+}
+
+static void store(struct values *values, struct value address, unsigned bytes, struct value value)
+{
+    for (unsigned i = values->variable_count; i-- > 0;) {
+        struct variable *variable = &values->variables[i];
+        if (is_same(variable, address, bytes) ||
+            (overlaps(variable, address, bytes) && !(variable->value.origins & FROM_FLAG)))
+            forget(values, variable);
+    }
+    /* A literal is often a first value, which a call then replaces through a pointer. */
+    if (value.kind == VALUE_NUMBER && value.number < SMALLEST_ADDRESS && !value.origins)
+        value = unknown(0);
+    remember(values, (struct variable){address, value, bytes, true});
+}
+
+static struct value compute(const struct values *values, uintptr_t at, const struct step *step)
+{
+    if (step->kind == STEP_CONSTANT)
+        return (struct value){step->immediate, VALUE_NUMBER, 0};
+    struct value value = step->loads ? load(values, at, step) : unknown(0);
+    unsigned origins = value.origins;
+    for (uint64_t rest = step->sources; rest; rest &= rest - 1) {
+        value = values->registers[__builtin_ctzll(rest)];
+        origins |= value.origins;
+    }
+    if (step->kind == STEP_ADDRESS)
+        value = values_address(values, step);
+    else if (step->kind == STEP_ADD)
+        value.number = (int64_t)((uint64_t)value.number + step->immediate);
+    else if (step->kind == STEP_AND && value.kind == VALUE_NUMBER)
+        value.number &= step->immediate;
+    else if (step->kind == STEP_XOR && value.kind == VALUE_NUMBER)
+        value.number ^= step->immediate;
+    else if (step->kind != STEP_JUMP && step->kind != STEP_CALL)
+        value.kind = VALUE_UNKNOWN;
+    /* Narrow arithmetic wraps, which is not imitated. */
+    if (step->bytes < sizeof(void *) && step->bytes &&
+        (uint64_t)value.number >> (8 * step->bytes - 1) &&
+        step->targets != UINT64_C(1) << STEP_FLAGS)
+        value.kind = VALUE_UNKNOWN;
+    bool advances = step->kind == STEP_COMPUTE || step->kind == STEP_ADDRESS ||
+                    (step->kind == STEP_ADD && step->immediate);
+    bool is_kept = step->stores || step->targets & ~(UINT64_C(1) << STEP_FLAGS);
+    if (value.kind == VALUE_UNKNOWN)
+        return unknown(origins | (advances && is_kept && step->bytes > 1 ? FROM_PROGRESS : 0));
+    value.origins = origins;
+    return value;
+}
+
+struct value values_step(struct values *values, uintptr_t at, const struct step *step,
+                         unsigned origins)
+{
+    struct value *stack = &values->registers[STEP_SP];
+    if (step->kind == STEP_FENCE) {
+        values->is_fenced |= !sees(values, PROBED_ATOMIC);
+        return unknown(0);
+    }
+    if (step->leaves_frame)
+        *stack = values->registers[STEP_FP];
+    struct value result = compute(values, at, step);
+    result.origins |= origins;
+    /* An atomic variable is known for what it is whenever it is read. */
+    if (step->stores && !step->is_atomic)
+        store(values, values_address(values, step), step->bytes, result);
+    stack->number += step->stack_change;
+    for (uint64_t rest = step->targets; rest; rest &= rest - 1)
+        values->registers[__builtin_ctzll(rest)] = result;
+    if (stack->kind != VALUE_IN_STACK)
+        *stack = new_frame(at, 0);
+    stack->origins = 0;
+    return result;
+}
+
+void values_call(struct values *values)
+{
+    values->registers[STEP_SP].number -= STEP_RETURN_ADDRESS_BYTES;
+    values->probed = PROBED_NOTHING;
+}
+
+void values_return(struct values *values, bool was_followed)
+{
+    struct value *stack = &values->registers[STEP_SP];
+    stack->number += STEP_RETURN_ADDRESS_BYTES;
+    values->probed = PROBED_NOTHING;
+    for (unsigned i = values->variable_count; i-- > 0;) {
+        struct value address = values->variables[i].address;
+        if (address.kind == VALUE_IN_STACK &&
+            (uint64_t)(stack->number - address.number - 1) < FRAME_BYTES_MAX)
+            forget(values, &values->variables[i]);
+    }
+    struct value result = unknown(FROM_PROGRESS | (values_argument(values) & FROM_ATOMIC));
+    for (unsigned i = 0; i < STEP_REGISTERS && !was_followed; i++)
+        if (!(STEP_KEPT_BY_CALLS >> i & 1))
+            values->registers[i] = i == STEP_ARGUMENT ? unknown(0) : result;
+}
+
+unsigned values_argument(const struct values *values)
+{
+    struct value argument = values->registers[STEP_ARGUMENT];
+    unsigned origins = argument.origins;
+    EACH_VARIABLE(variable, values)
+    if (argument.kind == VALUE_IN_STACK && overlaps(variable, argument, 1))
+        origins |= variable->value.origins;
+    return origins;
+}
+
+void values_pass_point(struct values *values, bool holds_lock)
+{
+    values->holds_lock = holds_lock;
+    EACH_VARIABLE(variable, values)
+    variable->is_own = false;
+}
+
+void values_forget_origins(struct values *values)
+{
+    for (unsigned i = 0; i < STEP_REGISTERS; i++)
+        values->registers[i].origins &= ~FROM_FLAG;
+    EACH_VARIABLE(variable, values)
+    variable->value.origins &= ~FROM_FLAG;
+    values->is_fenced = false;
+}
+
+static bool join(struct value *into, struct value other)
+{
+    struct value before = *into;
+    into->origins |= other.origins;
+    if (into->kind != other.kind || into->number != other.number)
+        *into = unknown(into->origins);
+    return into->kind != before.kind || into->origins != before.origins;
+}
+
+static const struct variable *find(const struct values *values, const struct variable *wanted)
+{
+    EACH_VARIABLE(variable, values)
+    if (is_same(variable, wanted->address, wanted->bytes))
+        return variable;
+    return NULL;
+}
+
+bool values_join(struct values *into, const struct values *other)
+{
+    bool has_changed = false, was_fenced = into->is_fenced;
+    for (unsigned i = 0; i < STEP_REGISTERS; i++)
+        has_changed |= join(&into->registers[i], other->registers[i]);
+    EACH_VARIABLE(variable, into)
+    {
+        const struct variable *twin = find(other, variable);
+        bool was_own = variable->is_own;
+        variable->is_own &= twin && twin->is_own;
+        has_changed |= join(&variable->value, twin ? twin->value : unknown(0));
+        has_changed |= variable->is_own != was_own;
+    }
+    unsigned count = into->variable_count;
+    EACH_VARIABLE(variable, other)
+    if (variable->value.origins & ~FROM_MEMORY && !find(into, variable))
+        remember(into, (struct variable){variable->address, unknown(variable->value.origins),
+                                         variable->bytes, false});
+    into->is_fenced |= other->is_fenced;
+    has_changed |= other->probed < into->probed;
+    into->probed = MIN(into->probed, other->probed);
+    return has_changed || into->variable_count != count || into->is_fenced != was_fenced;
+}

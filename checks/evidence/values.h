@@ -1,0 +1,67 @@
+/* What is known of a thread's registers and variables at an instruction, over all paths there. */
+#pragma once
+
+#include "base/arch/step.h"
+
+enum value_kind { VALUE_UNKNOWN, VALUE_NUMBER, VALUE_IN_STACK };
+
+/* What a value may have been computed from. */
+enum origin {
+    FROM_MEMORY = 1,
+    FROM_PROGRESS = 2, /* a counter or a clock, which ends a loop with no other thread's help */
+    FROM_POSSIBLE_FLAG = 4,
+    FROM_ATOMIC = 8, /* or volatile */
+    FROM_FLAG = FROM_POSSIBLE_FLAG | FROM_ATOMIC,
+};
+
+struct value {
+    int64_t number; /* in the stack, only distances count */
+    uint8_t kind, origins;
+};
+
+struct variable {
+    struct value address, value;
+    uint8_t bytes;
+    bool is_own; /* this thread has stored it since its last point */
+};
+
+/* In code from `mpiguard cc`, what the last probe was for. The order that such code makes is seen.
+ */
+enum probed { PROBED_NOTHING, PROBED_ACCESS, PROBED_ATOMIC };
+
+enum { VARIABLES_MAX = 64 };
+
+struct values {
+    struct value registers[STEP_REGISTERS + 1];
+    unsigned variable_count;
+    struct variable variables[VARIABLES_MAX];
+    bool holds_lock, is_fenced; /* then any variable may serve as a flag */
+    uint8_t probed;
+};
+
+/* Gives the stack and frame pointers a value, if they have none at this return address. */
+void values_find_frame(struct values *values, uintptr_t return_address);
+
+/* Carries out the step at `at`, and returns its result. All that it writes also gets `origins`. */
+struct value values_step(struct values *values, uintptr_t at, const struct step *step,
+                         unsigned origins);
+struct value values_address(const struct values *values, const struct step *step);
+
+void values_call(struct values *values);
+/* From a function whose code was followed, or one whose code was not. */
+void values_return(struct values *values, bool was_followed);
+
+/* The origins of a call's first argument, and of what that points to. */
+unsigned values_argument(const struct values *values);
+
+/* Other threads may have changed anything during a point. */
+void values_pass_point(struct values *values, bool holds_lock);
+
+/* What has been read so far was read too early to matter. */
+void values_forget_origins(struct values *values);
+
+/* Returns whether `into` has changed. */
+bool values_join(struct values *into, const struct values *other);
+
+/* The number that lies there now. False if it cannot be read. */
+bool read_number(uintptr_t address, unsigned bytes, int64_t *number);
