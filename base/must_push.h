@@ -5,4 +5,5 @@
 #include "base/vector.h"
 
 /* Ends the process if memory has run out. */
-#define MUST_PUSH(vector, ...) exit_if_null(VECTOR_PUSH(vector, __VA_ARGS__) ? (vector) : NULL)
+#define MUST_PUSH(vector, ...)                                                                     \
+    (VECTOR_PUSH(vector, __VA_ARGS__) ? (void)0 : (exit_if_null(NULL), __builtin_unreachable()))

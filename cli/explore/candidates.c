@@ -139,16 +139,16 @@ static void add_race(const struct course *course, int rank, const struct race *r
     }
 }
 
-static uint64_t hash_whole(const struct past_job *past, size_t rank)
+/* Of a rank's history in the latest job; 0 if that is empty. */
+static uint64_t hash_whole(size_t rank)
 {
-    const history *own = &past->ranks.items[rank];
+    const history *own = &past_jobs.items[past_jobs.count - 1].ranks.items[rank];
     return own->count > 1 ? hash_number(own->items[own->count - 1], rank) : 0;
 }
 
 void candidates_add(const struct course *course, const char *record)
 {
     struct past_job past = {.job = course->job};
-    uint64_t all = 0;
     VECTOR_EACH (rank, &course->ranks) {
         history own = {0};
         uint64_t hash = 0;
@@ -157,14 +157,19 @@ void candidates_add(const struct course *course, const char *record)
             MUST_PUSH(&own, hash = extend(hash, wildcard->is_matched ? wildcard->source : -1,
                                           wildcard->tag));
         MUST_PUSH(&past.ranks, own);
-        all += hash_whole(&past, past.ranks.count - 1);
     }
     MUST_PUSH(&past_jobs, past);
+    uint64_t all = 0;
+    for (size_t rank = 0; rank < past.ranks.count; rank++)
+        all += hash_whole(rank);
     for (struct site *site = sites; site; site = site->hh.next)
         site->listed = 0;
-    for (int rank = 0; record && rank < (int)course->ranks.count; rank++)
-        VECTOR_EACH (race, &course->ranks.items[rank].races)
-            add_race(course, rank, race, record, all - hash_whole(&past, rank));
+    VECTOR_EACH (own, &course->ranks) {
+        int rank = (int)(own - course->ranks.items);
+        VECTOR_EACH (race, &own->races)
+            if (record)
+                add_race(course, rank, race, record, all - hash_whole(rank));
+    }
 }
 
 /* Candidates of one run tend to follow each other. */
@@ -219,13 +224,13 @@ static bool prepare(const struct candidate *candidate, struct trial *trial)
     const struct course *course = course_of(candidate);
     if (course->ranks.count != past_jobs.items[candidate->past_job].ranks.count)
         return false; /* its record has been removed */
-    *trial = (struct trial){candidate->record,
-                            plan_around(course, candidate->change, candidate->wildcard.position),
-                            candidate->change, candidate->wildcard};
-    if (is_untried(candidate, &trial->plan))
-        return true;
-    VECTOR_FREE(&trial->plan);
-    return false;
+    replay_plan plan = plan_around(course, candidate->change, candidate->wildcard.position);
+    bool needs_run = is_untried(candidate, &plan);
+    if (needs_run)
+        *trial = (struct trial){candidate->record, plan, candidate->change, candidate->wildcard};
+    else
+        free(plan.items);
+    return needs_run;
 }
 
 /* Among equals, the places take turns, so that one long loop does not get all the runs. */

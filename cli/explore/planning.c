@@ -48,6 +48,7 @@ static bool spread(const struct course *course, replay_plan *plan, struct plan_i
 replay_plan plan_around(const struct course *course, struct plan_item change, uint64_t position)
 {
     replay_plan plan = {0};
+    exit_if_null(VECTOR_RESERVE(&plan, course->ranks.count + 1) ? plan.items : NULL);
     for (int rank = 0; rank < (int)course->ranks.count; rank++)
         MUST_PUSH(&plan,
                   (struct plan_item){PLAN_CUT, change.job, rank,

@@ -122,7 +122,8 @@ void replay_start(void)
         return;
     steps_are_by_thread =
         lifecycle.thread_level_provided == MPI_THREAD_MULTIPLE || lifecycle.has_used_sessions;
-    record_write(&(struct record_entry){RECORD_OUTCOME, .outcome = {step_site(), OUTCOME_START}});
+    record_write(
+        &(struct record_entry){RECORD_OUTCOME, .outcome = {step_site(), .kind = OUTCOME_START}});
     if (options.replay)
         load_script(this_thread->current);
     steps_are_started = true;

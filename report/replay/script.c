@@ -47,6 +47,13 @@ static void add_site(struct script *script, uint64_t number, const char *text)
     script->sites.items[number] = site_describe(text);
 }
 
+static void add_polls(struct script *script, const struct record_entry *entry)
+{
+    struct script_thread *thread = thread_of(script, entry->thread);
+    if (thread)
+        thread->step_count += entry->polls.count;
+}
+
 /* Past a plan's cut, a record only tells what the receives before it got. */
 static void add_outcome(struct script *script, const struct record_entry *entry, bool is_past_cut)
 {
@@ -115,8 +122,8 @@ bool script_read(struct script *script, struct record_reader *reader, const repl
             add_site(script, entry.site.number, entry.text);
         else if (entry.kind == RECORD_OUTCOME)
             add_outcome(script, &entry, position >= cut);
-        else if (entry.kind == RECORD_POLLS && position < cut && thread_of(script, entry.thread))
-            thread_of(script, entry.thread)->step_count += entry.polls.count;
+        else if (entry.kind == RECORD_POLLS && position < cut)
+            add_polls(script, &entry);
     }
     VECTOR_EACH (thread, &script->threads)
         if (thread->cancels.count)

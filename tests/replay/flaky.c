@@ -60,7 +60,7 @@ static int collect(int size)
     if (scenario("crash") && first != 1)
         raise(SIGSEGV);
     if (scenario("input"))
-        REQUIRE(scanf("%d", &limit) == 1);
+        REQUIRE((limit = getchar() - '0') >= 0);
     return 3 * ((scenario("input") && first > limit) || (scenario("once") && has_run));
 }
 

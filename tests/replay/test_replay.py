@@ -35,7 +35,8 @@ def test_every_kind_of_outcome_is_repeated(mpi, guard):
     recorded = guard(command, [RECORD, QUIET])
     assert (recorded.status, recorded.rules) == (0, [])
     for level in ("full", "local"):
-        job = guard([*command, "reversed"], [REPLAY, QUIET, f"--level={level}", f"--record={level}"])
+        options = [REPLAY, QUIET, f"--level={level}", f"--record={level}"]
+        job = guard([*command, "reversed"], options)
         assert (job.status, job.rules, departures(job)) == (0, [], [])
         assert job.stdout == recorded.stdout
 
