@@ -67,6 +67,17 @@ static bool is_written_twice(const struct suspect *race)
            !was_sent_from_meant_call(race);
 }
 
+/* Each sender has one part of a set, and the parts look alike. */
+static bool gather_alike(const struct suspect *race)
+{
+    const struct receive_site *site = race->wildcard.site;
+    const struct datatype *own = site->kinds[0]->type, *other = race->kind->type;
+    return !receive_sites_share_senders(site, race->meant) && !site->has_several_lengths &&
+           site->first_bytes == race->bytes && site->has_any_tag == race->meant->has_any_tag &&
+           (!own || !other || own->signature_hash == other->signature_hash) &&
+           !was_sent_from_meant_call(race);
+}
+
 static bool crosses_phases(const struct suspect *race)
 {
     const struct receive_site *site = race->wildcard.site;
@@ -108,6 +119,29 @@ static bool serve_alike(const struct suspect *race)
            (site->is_polled && own->innermost == other->innermost);
 }
 
+static uint64_t taken_count(const struct receive_site *site, const struct sender_site *kind)
+{
+    for (unsigned index = 0; index < site->kind_count; index++)
+        if (kind_id(site->kinds[index]) == kind_id(kind))
+            return site->taken_counts[index];
+    return 0;
+}
+
+/* The race has gone wrong in this very run: there are two kinds of message, each as many as one
+ * of the sites takes, but both sites have got both. */
+static bool have_swapped(const struct receive_site *a, const struct receive_site *b)
+{
+    if (a->kind_count != 2 || b->kind_count != 2 || a->has_several_tags ||
+        receive_site_answers(a) || receive_site_is_casual(a) || share_buffers(a, b))
+        return false;
+    uint64_t first = a->taken_counts[0] + taken_count(b, a->kinds[0]);
+    uint64_t second = a->taken_counts[1] + taken_count(b, a->kinds[1]);
+    return first + second == a->taken_count + b->taken_count &&
+           (first == a->taken_count || first == b->taken_count) &&
+           lines_of_kind(a->kinds[0])->whole != lines_of_kind(a->kinds[1])->whole &&
+           lines_of(a->stack)->whole != lines_of(b->stack)->whole;
+}
+
 enum harm message_race_harm(const struct suspect *race, bool is_final)
 {
     const struct receive_site *site = race->wildcard.site, *meant = race->meant;
@@ -120,9 +154,11 @@ enum harm message_race_harm(const struct suspect *race, bool is_final)
     if (!meant->has_any_source)
         return harm_for_named(race);
     if (site != meant && !has_kind(site, race->kind, false) && !serve_alike(race) &&
-        !take_alike(race) && !is_written_twice(race))
+        !take_alike(race) && !is_written_twice(race) && !gather_alike(race))
         return HARM_OTHER_KIND;
-    return receive_sites_take_rounds(site, meant, is_final) && !dispatches(site) &&
+    if (is_final && have_swapped(site, meant))
+        return HARM_SWAPPED;
+    return receive_sites_take_rounds(site, meant, is_final) && !site->has_any_tag &&
                    !(site->is_nonblocking && is_written_twice(race))
                ? HARM_NEXT_ROUND
                : HARM_NONE;

@@ -10,6 +10,7 @@ enum harm {
     HARM_NEXT_ROUND, /* the wildcard's loop takes one message from each sender */
     HARM_NAMED,      /* a later receive names its sender, and needs it */
     HARM_OTHER_KIND, /* it comes from a call site whose messages go elsewhere */
+    HARM_SWAPPED,    /* likewise, but the two receives have in fact got some of each other's */
 };
 
 /* Without `is_final`, the call sites may not be through yet. */

@@ -82,23 +82,31 @@ void receive_site_note_failed_probe(struct receive_site *site)
         site->failed_at = channel_activity + 1;
 }
 
-int receive_site_note_message(struct receive_site *site, struct sender_site *kind, int sender,
-                              int tag)
+int receive_site_note_message(struct receive_site *site, const struct arrival *arrival)
 {
-    if (site->taken_count++ == 0)
-        site->first_tag = tag;
-    site->has_several_tags |= tag != site->first_tag;
-    site->senders[(unsigned)sender % SITE_SENDER_BITS / 64] |= UINT64_C(1) << (unsigned)sender % 64;
-    for (unsigned index = 0; index < site->kind_count; index++)
-        if (kind_id(site->kinds[index]) == kind_id(kind))
-            return (int)index;
-    if (site->kind_count == SITE_MAX_KINDS) {
+    const struct send_record *record = &arrival->record;
+    struct sender_site *kind = arrival->site;
+    unsigned sender = (unsigned)arrival->sender % SITE_SENDER_BITS;
+    if (site->taken_count++ == 0) {
+        site->first_tag = record->tag;
+        site->first_bytes = record->bytes;
+    }
+    site->has_several_tags |= record->tag != site->first_tag;
+    site->has_several_lengths |= record->bytes != site->first_bytes;
+    site->senders[sender / 64] |= UINT64_C(1) << sender % 64;
+    site->sender_sum += hash_pair(0, sender);
+    unsigned index = 0;
+    while (index < site->kind_count && kind_id(site->kinds[index]) != kind_id(kind))
+        index++;
+    if (UNLIKELY(index == SITE_MAX_KINDS)) {
         site->has_more_kinds = true;
         return -1;
     }
-    kind->references++;
-    site->kinds[site->kind_count] = kind;
-    return (int)site->kind_count++;
+    if (UNLIKELY(site->taken_counts[index]++ == 0)) {
+        kind->references++;
+        site->kinds[site->kind_count++] = kind;
+    }
+    return (int)index;
 }
 
 static bool has_rounds_of(const struct receive_site *site, unsigned length, bool is_final)
@@ -108,12 +116,28 @@ static bool has_rounds_of(const struct receive_site *site, unsigned length, bool
            (site->round_length == length || (!is_final && site->round_count > 1));
 }
 
+bool receive_sites_share_senders(const struct receive_site *a, const struct receive_site *b)
+{
+    uint64_t common = 0;
+    for (size_t word = 0; word < LENGTH_OF(a->senders); word++)
+        common |= a->senders[word] & b->senders[word];
+    return common;
+}
+
+/* Two rounds are few enough for chance, so at the end the senders must also have had equal shares. */
 bool receive_sites_take_rounds(const struct receive_site *a, const struct receive_site *b,
                                bool is_final)
 {
     unsigned senders = 0;
-    for (size_t word = 0; word < LENGTH_OF(a->senders); word++)
-        senders += (unsigned)__builtin_popcountll(a->senders[word] | b->senders[word]);
-    return senders > 1 && has_rounds_of(a, senders, is_final) &&
-           has_rounds_of(b, senders, is_final);
+    uint64_t sum_of_round = 0;
+    for (unsigned sender = 0; sender < SITE_SENDER_BITS; sender++) {
+        if ((a->senders[sender / 64] | b->senders[sender / 64]) >> sender % 64 & 1) {
+            senders++;
+            sum_of_round += hash_pair(0, sender);
+        }
+    }
+    uint64_t rounds = a->round_count + b->round_count;
+    return senders > 1 && (a != b || a->round_count > (a->is_polled ? 2 : 1)) &&
+           has_rounds_of(a, senders, is_final) && has_rounds_of(b, senders, is_final) &&
+           (is_final ? a->sender_sum + b->sender_sum == rounds * sum_of_round : a->round_count > 2);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/hashing.h"
-#include "state/messages/site.h"
+#include "state/messages/pairing.h"
 
 enum { SITE_MAX_KINDS = 16, SITE_SENDER_BITS = 512 };
 
@@ -17,12 +17,15 @@ struct receive_site {
 
     /* A kind of message is a call site that sends. */
     struct sender_site *kinds[SITE_MAX_KINDS];
+    uint64_t taken_counts[SITE_MAX_KINDS];
     unsigned kind_count;
     bool has_more_kinds;
     int first_tag;
-    bool has_several_tags;
+    int64_t first_bytes;
+    bool has_several_tags, has_several_lengths;
     uint64_t taken_count;
     uint64_t senders[SITE_SENDER_BITS / 64];
+    uint64_t sender_sum; /* of a hash of each message's sender */
 
     /* How often the sender got a message back before the next wildcard had matched, and not. */
     uint64_t answered_count, unanswered_count;
@@ -59,8 +62,7 @@ static inline void receive_site_note_buffer(struct receive_site *site, const voi
 void receive_site_note_posting(struct receive_site *site);
 void receive_site_note_match(struct receive_site *site, struct peer *sender);
 void receive_site_note_cancel(struct receive_site *site);
-int receive_site_note_message(struct receive_site *site, struct sender_site *kind, int sender,
-                              int tag);
+int receive_site_note_message(struct receive_site *site, const struct arrival *arrival);
 void receive_site_note_failed_probe(struct receive_site *site);
 
 /* The same number on all ranks. Tail calls of two functions may have one stack. */
@@ -81,6 +83,7 @@ static inline bool receive_site_answers(const struct receive_site *site)
     return site->answered_count > site->unanswered_count;
 }
 
-/* Whether each round of the two, which may be one, is as long as they have senders together. */
+bool receive_sites_share_senders(const struct receive_site *a, const struct receive_site *b);
+/* Whether the two, which may be one, have several rounds with a message for each sender. */
 bool receive_sites_take_rounds(const struct receive_site *a, const struct receive_site *b,
                                bool is_final);

@@ -153,7 +153,8 @@ static unsigned concerns_of(const struct wildcard *wildcard, const struct posted
         concerns |= CONCERN_LATER_PHASE;
     if (site != meant)
         concerns |= CONCERN_OTHER_SITE;
-    else if (own && own->round != wildcard->round && !site->has_uneven_rounds)
+    else if (own && own->round != wildcard->round && !site->has_uneven_rounds &&
+ wildcard->round > 0)
         concerns |= CONCERN_LATER_ROUND;
     return concerns;
 }
@@ -189,8 +190,7 @@ void suspects_note_pair(const struct posted_receive *receive)
         own->state = WILDCARD_PAIRED;
         own->message = arrival->number;
         own->sent_at = arrival->record.mark.position;
-        own->kind =
-            receive_site_note_message(own->site, arrival->site, arrival->sender, receive->tag);
+        own->kind = receive_site_note_message(own->site, arrival);
         if (UNLIKELY(own->barrier) && arrival->record.mode == SEND_SYNCHRONOUS)
             add(receive->wildcard, receive, own->site, CONCERN_BARRIER);
     }

@@ -132,12 +132,13 @@ def races(program, run):
 def statement(call):
     name, peer = call.name, "MPI_ANY_SOURCE" if call.peer == ANY else call.peer
     tag = "MPI_ANY_TAG" if call.tag == ANY else call.tag
-    data, request = f"data + {name}, 1, MPI_INT", f"requests + {name}"
+    count = {"send": name + 1, "receive": 16}.get(call.kind, 1)
+    data, request = f"data[{name}], {count}, MPI_INT", f"requests + {name}"
     if call.kind in ("sent", "got", "leave"):
         return f"MPI_Wait({request}, MPI_STATUS_IGNORE);" * (call.form[0] == "I")
     end = f", {request}" * (call.form[0] == "I")
     if call.kind == "send":
-        return f"data[{name}] = {name}; MPI_{call.form}({data}, {peer}, {tag}, comm{end});"
+        return f"*data[{name}] = {name}; MPI_{call.form}({data}, {peer}, {tag}, comm{end});"
     if call.kind == "enter":
         arguments = {"barrier": "", "bcast": f"{data}, {peer}, ",
                      "reduce": f"&rank, {data}, MPI_SUM, {peer}, "}
@@ -153,7 +154,7 @@ def statement(call):
 def source(programs):
     """The text of one job that runs them all, and the program and call of each line's number."""
     lines = ["#include <mpi.h>", "#include <stdio.h>",
-             "static int rank, data[16]; static FILE *out; static MPI_Request requests[16];",
+             "static int rank, data[16][16]; static FILE *out; static MPI_Request requests[16];",
              "static MPI_Comm comm; static MPI_Status s; static MPI_Message m;"]
     calls = {}
     for index, program in enumerate(programs):
@@ -163,7 +164,7 @@ def source(programs):
             for call in own:
                 lines.append(statement(call))
                 calls[len(lines)] = index, call
-            lines += [f'fprintf(out, "{index} {call.name} %d\\n", data[{call.name}]);'
+            lines += [f'fprintf(out, "{index} {call.name} %d\\n", *data[{call.name}]);'
                       for call in own if call.kind == "receive"] + ["break;"]
         lines.append("} MPI_Barrier(comm); }")
     return "\n".join([

@@ -1,5 +1,5 @@
-"""message-race against brute force. Each call has a line and a buffer of its own, so no race of
-these programs looks meant, but those between two receives with MPI_ANY_TAG."""
+"""message-race against brute force. Each call has a line, a buffer and a length of its own, so no
+race of these programs looks meant. They have at most one receive of any source and any tag."""
 import os
 import random
 

@@ -31,6 +31,27 @@ static void length_and_body(MPI_Comm comm)
     MPI_Send(body, length, MPI_INT, 0, 0, comm); // related: the message that it got was sent here
 }
 
+/* This one does go wrong. */
+static void swapped(MPI_Comm comm)
+{
+    int key, value;
+    for (int i = 1; i < 3 && rank == 0; i++) {
+        MPI_Recv(&key, 1, MPI_INT, fixed() ? i : ANY, 0, comm, IGNORE);
+        give_turn(i == 1 ? "key 1" : "value 1");
+        // expect: message-race "some of both"
+        MPI_Recv(&value, 1, MPI_INT, fixed() ? i : ANY, 0, comm, IGNORE);
+        give_turn("key 2");
+    }
+    if (rank == 2)
+        await_turn("key 1");
+    if (rank > 0) {
+        MPI_Send(&rank, 1, MPI_INT, 0, 0, comm);
+        await_turn(rank == 1 ? "key 2" : "value 1");
+        MPI_Send(&rank, 1, MPI_INT, 0, 0, comm);
+        give_turn("swapped");
+    }
+}
+
 static void named_later(MPI_Comm comm)
 {
     int first, second;
@@ -183,7 +204,7 @@ static void after_many_steps(MPI_Comm comm)
         give_turn("steps");
         if (fixed())
             MPI_Send(&value, 1, MPI_INT, 1, 6, comm);
-        MPI_Recv(&other, 1, MPI_INT, ANY, 0, comm, IGNORE);
+        MPI_Recv(&other, 1, MPI_INT, 2, 0, comm, IGNORE);
     } else if (rank == 1) {
         MPI_Send(&value, 1, MPI_INT, 0, 0, comm);
         MPI_Recv(&value, 1, MPI_INT, 0, 6, comm, IGNORE);
@@ -199,7 +220,7 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     run_patterns((void (*const[])(MPI_Comm)){
-        length_and_body, named_later, reduction_between_rounds, halo_in_a_loop, two_exchanges,
+        length_and_body, swapped, named_later, reduction_between_rounds, halo_in_a_loop, two_exchanges,
         any_tag_meets_control, probe_then_any, sparse_rounds, after_many_steps, NULL});
     MPI_Finalize();
     return 0;

@@ -76,6 +76,8 @@ static void gathers(MPI_Comm comm)
         MPI_Recv(&a, 1, MPI_INT, ANY, 1, comm, IGNORE);
         MPI_Recv(&b, 1, MPI_INT, ANY, 1, comm, IGNORE);
         MPI_Recv(&c, 1, MPI_INT, ANY, 1, comm, IGNORE);
+    } else if (rank == 1) {
+        MPI_Ssend(&rank, 1, MPI_INT, 0, 1, comm);
     } else {
         MPI_Send(&rank, 1, MPI_INT, 0, 1, comm);
     }
