@@ -8,6 +8,7 @@
 #include "state/objects/journal.h"
 #include "state/objects/request.h"
 #include "state/objects/table.h"
+#include "state/races/wildcards.h"
 #include "state/transport/channel.h"
 #include "state/transport/stack_dictionary.h"
 
@@ -162,6 +163,26 @@ static bool has_its_message(const struct operation *operation)
     return !envelope || !envelope->pending;
 }
 
+/* A race that has gone wrong: the wildcard might as well have had a message that is left over. */
+static void add_latest_wrong_match(struct byte_buffer *state)
+{
+    const struct wildcard *wildcard;
+    for (uint64_t number = wildcard_count; (wildcard = wildcard_numbered(number)); number--) {
+        if (wildcard->state != WILDCARD_PAIRED ||
+            !posted_may_take(wildcard->context, wildcard->sender, wildcard->sent_tag))
+            continue;
+        const struct arrival *left =
+            pairing_find_arrival(wildcard->context, wildcard->source, wildcard->tag);
+        if (left && left->sender != wildcard->sender) {
+            add(state,
+                (struct operation){wildcard->context, OPERATION_TAKEN, wildcard->sender,
+                                   .tag = wildcard->sent_tag},
+                wildcard->site->function, wildcard->site->stack);
+            return;
+        }
+    }
+}
+
 void operations_list_messages(struct byte_buffer *state)
 {
     if (!channel_is_open())
@@ -170,6 +191,7 @@ void operations_list_messages(struct byte_buffer *state)
     CHUNK_EACH (chunk, state->bytes, state->size)
         if (chunk->tag == STATE_OPERATION && has_its_message((const void *)chunk->bytes))
             ((struct chunk *)chunk)->tag = STATE_NOTHING;
+    add_latest_wrong_match(state);
     for (const struct peer *peer = peer_list; peer; peer = peer->next) {
         const struct arrival *arrival = peer->messages.arrivals;
         for (int left = MAX_ARRIVALS_READ; arrival && left > 0; arrival = arrival->next, left--)
@@ -255,6 +277,10 @@ struct phrase operation_describe(const struct operation *operation)
 
 struct phrase operation_line(const struct operation *operation)
 {
+    if (operation->kind == OPERATION_TAKEN)
+        return phrase_of("perhaps a message-race: a message%s has gone to a wildcard, the %s at %s",
+                         describe_envelope(operation).text, functions[operation->stack.tag].name,
+                         describe_place(operation).text);
     struct phrase line =
         operation->kind == OPERATION_UNRECEIVED
             ? phrase_of("a message%s is waiting, from %s at %s", describe_envelope(operation).text,

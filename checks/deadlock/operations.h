@@ -10,6 +10,7 @@ enum operation_kind {
     OPERATION_RECEIVE, /* or a probe */
     OPERATION_SEND,
     OPERATION_UNRECEIVED,
+    OPERATION_TAKEN, /* a wildcard that has got what a pending receive would accept */
     OPERATION_OTHER, /* a collective, file or other request */
     OPERATION_KIND_COUNT,
 };

@@ -41,7 +41,9 @@ static void emit_with_sender(struct finding *finding, const struct posted_receiv
                    messages_envelope(receive->group, "the message", receive->tag).text,
                    arrival ? arrival->site->function->name : "a send", receive->source);
     if (receive->is_watched && receive->site->has_any_source && receive->group->remote_size > 2)
-        finding_detail(finding, "this receive accepts any source, so the message may have been meant for another");
+        finding_detail(
+            finding,
+            "this receive accepts any source, so the message may have been meant for another");
     if (arrival) {
         finding_related(finding, "sent here", arrival->sender,
                         stack_dictionary_read(&arrival->site->stack));

@@ -68,7 +68,8 @@ static void explain(struct finding *finding, const struct suspect *race, enum ha
         finding_help(finding, "name the source here too, give the later message its own tag or "
                               "communicator, or put a barrier before it is sent");
     } else if (harm == HARM_SWAPPED) {
-        finding_detail(finding, "two sends have as many messages as these two calls take, and in this run each call got some of both");
+        finding_detail(finding, "two sends have as many messages as these two calls take, and in "
+                                "this run each call got some of both");
     } else {
         finding_detail(finding, "no message from that send went to this call in this run");
     }

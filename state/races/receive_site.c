@@ -49,7 +49,8 @@ void receive_site_note_posting(struct receive_site *site)
     }
     if (site->pending_count++ > 0)
         site->has_overlap = true;
-    else if (site->matched_at != channel_activity || site->has_overlap || !site->round_count)
+    else if (site->matched_at != channel_activity || (site->has_overlap && !site->is_pool) ||
+             !site->round_count)
         begin_round(site);
     site->round_length++;
 }
@@ -124,7 +125,8 @@ bool receive_sites_share_senders(const struct receive_site *a, const struct rece
     return common;
 }
 
-/* Two rounds are few enough for chance, so at the end the senders must also have had equal shares. */
+/* Two rounds are few enough for chance, so at the end the senders must also have had equal shares.
+ */
 bool receive_sites_take_rounds(const struct receive_site *a, const struct receive_site *b,
                                bool is_final)
 {

@@ -41,6 +41,7 @@ struct receive_site {
     uint64_t matched_at; /* channel_activity at its latest match */
     uint64_t pending_count;
     bool has_overlap, has_uneven_rounds;
+    bool is_pool; /* its receives are completed as they come, so only a send ends a round */
 
     UT_hash_handle hh;
 };

@@ -154,7 +154,7 @@ static unsigned concerns_of(const struct wildcard *wildcard, const struct posted
     if (site != meant)
         concerns |= CONCERN_OTHER_SITE;
     else if (own && own->round != wildcard->round && !site->has_uneven_rounds &&
- wildcard->round > 0)
+             wildcard->round > 0)
         concerns |= CONCERN_LATER_ROUND;
     return concerns;
 }

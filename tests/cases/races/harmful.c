@@ -36,9 +36,9 @@ static void swapped(MPI_Comm comm)
 {
     int key, value;
     for (int i = 1; i < 3 && rank == 0; i++) {
+        // expect: message-race "some of both"
         MPI_Recv(&key, 1, MPI_INT, fixed() ? i : ANY, 0, comm, IGNORE);
         give_turn(i == 1 ? "key 1" : "value 1");
-        // expect: message-race "some of both"
         MPI_Recv(&value, 1, MPI_INT, fixed() ? i : ANY, 0, comm, IGNORE);
         give_turn("key 2");
     }
@@ -48,7 +48,6 @@ static void swapped(MPI_Comm comm)
         MPI_Send(&rank, 1, MPI_INT, 0, 0, comm);
         await_turn(rank == 1 ? "key 2" : "value 1");
         MPI_Send(&rank, 1, MPI_INT, 0, 0, comm);
-        give_turn("swapped");
     }
 }
 
@@ -219,9 +218,10 @@ static void after_many_steps(MPI_Comm comm)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    run_patterns((void (*const[])(MPI_Comm)){
-        length_and_body, swapped, named_later, reduction_between_rounds, halo_in_a_loop, two_exchanges,
-        any_tag_meets_control, probe_then_any, sparse_rounds, after_many_steps, NULL});
+    run_patterns((void (*const[])(MPI_Comm)){length_and_body, swapped, named_later,
+                                             reduction_between_rounds, halo_in_a_loop,
+                                             two_exchanges, any_tag_meets_control, probe_then_any,
+                                             sparse_rounds, after_many_steps, NULL});
     MPI_Finalize();
     return 0;
 }

@@ -65,6 +65,28 @@ static void pool_of_receives(MPI_Comm comm)
     MPI_Waitall(WORKERS, requests, MPI_STATUSES_IGNORE);
 }
 
+/* A stream through as many receives as there are senders, which happen to complete together. */
+static void window_on_a_stream(MPI_Comm comm)
+{
+    int in[WORKERS], done[WORKERS], count, started = WORKERS;
+    MPI_Request requests[WORKERS];
+    for (int i = 0; i < 3 && rank > 0; i++)
+        MPI_Send(&i, 1, MPI_INT, 0, 0, comm);
+    MPI_Barrier(comm);
+    if (rank > 0)
+        return;
+    for (int i = 0; i < WORKERS; i++)
+        MPI_Recv_init(&in[i], 1, MPI_INT, ANY, 0, comm, &requests[i]);
+    MPI_Startall(WORKERS, requests);
+    for (int left = 3 * WORKERS; left > 0; left -= count) {
+        MPI_Waitsome(WORKERS, requests, &count, done, MPI_STATUSES_IGNORE);
+        for (int i = 0; i < count && started < 3 * WORKERS; i++, started++)
+            MPI_Start(&requests[done[i]]);
+    }
+    for (int i = 0; i < WORKERS; i++)
+        MPI_Request_free(&requests[i]);
+}
+
 static void gathers(MPI_Comm comm)
 {
     int a, b, c, sum;
@@ -189,8 +211,9 @@ static void termination_by_counting(MPI_Comm comm)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    run_patterns((void (*const[])(MPI_Comm)){farms, pool_of_receives, gathers, first_then_the_rest,
-                                             server, work_stealing, termination_by_counting, NULL});
+    run_patterns((void (*const[])(MPI_Comm)){farms, pool_of_receives, window_on_a_stream, gathers,
+                                             first_then_the_rest, server, work_stealing,
+                                             termination_by_counting, NULL});
     MPI_Finalize();
     return 0;
 }
