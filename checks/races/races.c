@@ -50,16 +50,22 @@ static void tell_replay(const struct suspect *race)
                          race->tag, suspicion);
 }
 
-/* Whether it tells more than the race that its class has. */
+/* Whether it tells more than its class has. A search that could not decide is kept for a note. */
 static bool keep(struct suspect *race)
 {
     struct suspect_class *class = race->class;
-    if (!race->concerns || class->is_settled ||
+    if (race->result == SEARCH_ORDERED || !race->concerns || class->is_settled ||
         (!race->follows_collective && (class->has_race || race->was_taken)))
         return false;
-    class->has_race = true;
-    class->is_settled =
-        race->follows_collective || !(race->concerns & (CONCERN_BARRIER | CONCERN_LATER_PHASE));
+    if (race->result == SEARCH_UNORDERED) {
+        class->has_race = true;
+        class->is_settled =
+            race->follows_collective || !(race->concerns & (CONCERN_BARRIER | CONCERN_LATER_PHASE));
+    } else if (class->has_doubt) {
+        return false;
+    } else {
+        class->has_doubt = true;
+    }
     DL_APPEND(races, race);
     return true;
 }
@@ -74,12 +80,11 @@ static void conclude(void)
     DL_DELETE(under_way, suspect);
     under_way_count--;
     suspect_refresh(suspect);
+    suspect->result = (uint8_t)search.result;
     suspect->follows_collective = search.follows_collective;
     if (search.result == SEARCH_UNORDERED && replay_wants_races())
         tell_replay(suspect);
-    if (search.result == SEARCH_UNKNOWN || search.result == SEARCH_TOO_FAR)
-        note_limit(search.result);
-    if (search.result != SEARCH_UNORDERED || !keep(suspect))
+    if (!keep(suspect))
         suspect_free(suspect);
 }
 
@@ -178,13 +183,15 @@ static void judge(bool is_final)
     struct suspect *race, *next;
     DL_FOREACH_SAFE (races, race, next) {
         suspect_refresh(race);
-        if (!is_final && (race->was_judged || !is_ripe(race)))
+        if (!is_final && (race->was_judged || race->result != SEARCH_UNORDERED || !is_ripe(race)))
             continue;
         race->was_judged = true;
         enum harm harm =
             rule_enabled(RULE_MESSAGE_RACE) ? message_race_harm(race, is_final) : HARM_NONE;
-        if (harm)
+        if (harm && race->result == SEARCH_UNORDERED)
             message_race_report(race, harm);
+        else if (harm && !race->class->has_race)
+            note_limit(race->result);
         if (harm || is_final) {
             DL_DELETE(races, race);
             suspect_free(race);
@@ -223,8 +230,11 @@ static int compare_races(const struct suspect *a, const struct suspect *b)
 
 void races_end(void)
 {
-    if (is_finishing && (new_suspects || under_way))
+    if (is_finishing && (new_suspects || under_way)) {
         note_limit(SEARCH_TOO_FAR);
+        new_suspects = under_way = NULL; /* MPI may be started again */
+        under_way_count = 0;
+    }
     DL_SORT(races, compare_races);
     judge(true);
 }

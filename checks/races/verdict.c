@@ -37,10 +37,17 @@ static bool take_alike(const struct suspect *race)
     return are_alike;
 }
 
+/* Its senders tell the rounds apart by their tags, and it does not. */
+static bool ignores_tags_of_rounds(const struct receive_site *site)
+{
+    return site->has_several_tags && !site->rounds->mix_tags && !site->rounds->are_uneven &&
+           site->rounds->count > 1;
+}
+
 /* A server that looks at the tag to see what it has got. */
 static bool dispatches(const struct receive_site *site)
 {
-    return site->has_any_tag && site->has_several_tags;
+    return site->has_any_tag && site->has_several_tags && !ignores_tags_of_rounds(site);
 }
 
 static bool share_buffers(const struct receive_site *a, const struct receive_site *b)
@@ -72,8 +79,10 @@ static bool gather_alike(const struct suspect *race)
 {
     const struct receive_site *site = race->wildcard.site;
     const struct datatype *own = site->kinds[0]->type, *other = race->kind->type;
-    return !receive_sites_share_senders(site, race->meant) && !site->has_several_lengths &&
-           site->first_bytes == race->bytes && site->has_any_tag == race->meant->has_any_tag &&
+    return !senders_overlap(&site->senders, &race->meant->senders) &&
+           site->rounds->matched_at == race->meant->rounds->matched_at &&
+           !site->has_several_lengths && site->first_bytes == race->bytes &&
+           site->has_any_tag == race->meant->has_any_tag &&
            (!own || !other || own->signature_hash == other->signature_hash) &&
            !was_sent_from_meant_call(race);
 }
@@ -142,6 +151,18 @@ static bool have_swapped(const struct receive_site *a, const struct receive_site
            lines_of(a->stack)->whole != lines_of(b->stack)->whole;
 }
 
+static bool crosses_rounds(const struct suspect *race, bool is_final)
+{
+    const struct receive_site *site = race->wildcard.site, *meant = race->meant;
+    if ((site->has_any_tag && !ignores_tags_of_rounds(site)) || receive_site_is_casual(site) ||
+        receive_site_is_casual(meant) || !rounds_are_regular(site->rounds, meant->rounds, is_final))
+        return false;
+    if (site->rounds == meant->rounds)
+        return race->concerns & CONCERN_LATER_ROUND &&
+               site->rounds->count > (site->is_polled ? 2 : 1);
+    return !site->is_nonblocking || !is_written_twice(race);
+}
+
 enum harm message_race_harm(const struct suspect *race, bool is_final)
 {
     const struct receive_site *site = race->wildcard.site, *meant = race->meant;
@@ -158,8 +179,5 @@ enum harm message_race_harm(const struct suspect *race, bool is_final)
         return HARM_OTHER_KIND;
     if (is_final && have_swapped(site, meant))
         return HARM_SWAPPED;
-    return receive_sites_take_rounds(site, meant, is_final) && !site->has_any_tag &&
-                   !(site->is_nonblocking && is_written_twice(race))
-               ? HARM_NEXT_ROUND
-               : HARM_NONE;
+    return crosses_rounds(race, is_final) ? HARM_NEXT_ROUND : HARM_NONE;
 }

@@ -1,6 +1,7 @@
 #include "checks/deadlock/buffered.h"
 #include "interpose/messages/match.h"
 #include "state/messages/seen_set.h"
+#include "state/races/receive_site.h"
 
 static bool is_rank(const struct peer_group *group, int rank)
 {
@@ -96,6 +97,8 @@ NOINLINE void transfer_finish(struct call *call, struct match *match, struct tra
         if (UNLIKELY(has_failed || was_cancelled(match, status)))
             withdraw_send(match);
         match_add_steps(match, &transfer->call, depends_on_timing);
+        if (depends_on_timing && receive && UNLIKELY(receive->is_watched))
+            receive->site->rounds->is_pool = true;
         peers_unlock();
     }
     if (receive)

@@ -1,7 +1,5 @@
 #include "state/races/receive_site.h"
 
-#include "state/transport/channel.h"
-
 enum { RECENT_SITES = 16 };
 
 struct receive_site *receive_sites;
@@ -17,6 +15,7 @@ static NOINLINE struct receive_site *find_or_add(const struct stack *stack,
     site = peers_allocate(sizeof *site);
     site->stack = stack;
     site->function = function;
+    site->rounds = &site->own_rounds;
     PEERS_HASH_INSIST(site, HASH_ADD(hh, receive_sites, stack, sizeof key, site));
     return site;
 }
@@ -30,32 +29,22 @@ struct receive_site *receive_site_of(const struct stack *stack, const struct fun
     return *slot;
 }
 
-static void begin_round(struct receive_site *site)
-{
-    if (site->round_count++ == 1)
-        site->first_round_length = site->round_length;
-    if (site->round_count > 1)
-        site->has_uneven_rounds |=
-            site->round_length < 2 || site->round_length != site->first_round_length;
-    site->round_length = 0;
-    site->has_overlap = false;
-}
-
-void receive_site_note_posting(struct receive_site *site)
+void receive_site_note_posting(struct receive_site *site, const struct receive_site *previous,
+                               const void *buffer)
 {
     if (site->failed_at) {
         *(site->failed_at == channel_activity + 1 ? &site->has_waited : &site->has_gone_on) = true;
         site->failed_at = 0;
     }
-    if (site->pending_count++ > 0)
-        site->has_overlap = true;
-    else if (site->matched_at != channel_activity || (site->has_overlap && !site->is_pool) ||
-             !site->round_count)
-        begin_round(site);
-    site->round_length++;
+    if (UNLIKELY(site->posted_count++ == 0) && previous && previous->posted_count == 1 &&
+        previous->function == site->function && !rounds_are_between(previous->rounds))
+        site->rounds = previous->rounds;
+    rounds_note_posting(site->rounds, site->rounds == &site->own_rounds &&
+                                          buffer == site->first_buffer &&
+                                          buffer != site->last_buffer);
 }
 
-void receive_site_note_match(struct receive_site *site, struct peer *sender)
+void receive_site_note_match(struct receive_site *site, struct peer *sender, int tag)
 {
     static struct {
         struct receive_site *site;
@@ -67,13 +56,13 @@ void receive_site_note_match(struct receive_site *site, struct peer *sender)
     else if (latest.site)
         latest.site->unanswered_count++;
     latest = (__typeof__(latest)){site, sender, sender->messages.sent_count};
-    site->pending_count--;
-    site->matched_at = channel_activity;
+    rounds_note_tag(site->rounds, tag);
+    rounds_note_outcome(site->rounds);
 }
 
 void receive_site_note_cancel(struct receive_site *site)
 {
-    site->pending_count--;
+    rounds_note_outcome(site->rounds);
     site->has_gone_on = true;
 }
 
@@ -87,15 +76,14 @@ int receive_site_note_message(struct receive_site *site, const struct arrival *a
 {
     const struct send_record *record = &arrival->record;
     struct sender_site *kind = arrival->site;
-    unsigned sender = (unsigned)arrival->sender % SITE_SENDER_BITS;
     if (site->taken_count++ == 0) {
         site->first_tag = record->tag;
         site->first_bytes = record->bytes;
     }
     site->has_several_tags |= record->tag != site->first_tag;
     site->has_several_lengths |= record->bytes != site->first_bytes;
-    site->senders[sender / 64] |= UINT64_C(1) << sender % 64;
-    site->sender_sum += hash_pair(0, sender);
+    senders_add(&site->senders, arrival->sender);
+    rounds_note_sender(site->rounds, arrival->sender);
     unsigned index = 0;
     while (index < site->kind_count && kind_id(site->kinds[index]) != kind_id(kind))
         index++;
@@ -108,38 +96,4 @@ int receive_site_note_message(struct receive_site *site, const struct arrival *a
         site->kinds[site->kind_count++] = kind;
     }
     return (int)index;
-}
-
-static bool has_rounds_of(const struct receive_site *site, unsigned length, bool is_final)
-{
-    return !site->has_uneven_rounds && !receive_site_is_casual(site) &&
-           (site->round_count < 2 || site->first_round_length == length) &&
-           (site->round_length == length || (!is_final && site->round_count > 1));
-}
-
-bool receive_sites_share_senders(const struct receive_site *a, const struct receive_site *b)
-{
-    uint64_t common = 0;
-    for (size_t word = 0; word < LENGTH_OF(a->senders); word++)
-        common |= a->senders[word] & b->senders[word];
-    return common;
-}
-
-/* Two rounds are few enough for chance, so at the end the senders must also have had equal shares.
- */
-bool receive_sites_take_rounds(const struct receive_site *a, const struct receive_site *b,
-                               bool is_final)
-{
-    unsigned senders = 0;
-    uint64_t sum_of_round = 0;
-    for (unsigned sender = 0; sender < SITE_SENDER_BITS; sender++) {
-        if ((a->senders[sender / 64] | b->senders[sender / 64]) >> sender % 64 & 1) {
-            senders++;
-            sum_of_round += hash_pair(0, sender);
-        }
-    }
-    uint64_t rounds = a->round_count + b->round_count;
-    return senders > 1 && (a != b || a->round_count > (a->is_polled ? 2 : 1)) &&
-           has_rounds_of(a, senders, is_final) && has_rounds_of(b, senders, is_final) &&
-           (is_final ? a->sender_sum + b->sender_sum == rounds * sum_of_round : a->round_count > 2);
 }

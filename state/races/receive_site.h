@@ -4,8 +4,9 @@
 
 #include "base/hashing.h"
 #include "state/messages/pairing.h"
+#include "state/races/rounds.h"
 
-enum { SITE_MAX_KINDS = 16, SITE_SENDER_BITS = 512 };
+enum { SITE_MAX_KINDS = 16 };
 
 struct receive_site {
     const struct stack *stack;
@@ -24,8 +25,7 @@ struct receive_site {
     int64_t first_bytes;
     bool has_several_tags, has_several_lengths;
     uint64_t taken_count;
-    uint64_t senders[SITE_SENDER_BITS / 64];
-    uint64_t sender_sum; /* of a hash of each message's sender */
+    struct senders senders;
 
     /* How often the sender got a message back before the next wildcard had matched, and not. */
     uint64_t answered_count, unanswered_count;
@@ -35,13 +35,9 @@ struct receive_site {
     bool has_waited, has_gone_on;
     bool spans_phases; /* a receive was pending across a collective */
 
-    /* A round is a series of wildcards with nothing sent in between, or that are pending at once.
-     */
-    uint64_t round_count, round_length, first_round_length;
-    uint64_t matched_at; /* channel_activity at its latest match */
-    uint64_t pending_count;
-    bool has_overlap, has_uneven_rounds;
-    bool is_pool; /* its receives are completed as they come, so only a send ends a round */
+    /* Its own, unless it was first used right after another site: lines may make up one round. */
+    struct rounds *rounds, own_rounds;
+    uint64_t posted_count;
 
     UT_hash_handle hh;
 };
@@ -59,9 +55,11 @@ static inline void receive_site_note_buffer(struct receive_site *site, const voi
 }
 
 /* A wildcard's life: a receive is posted or a probe succeeds, and then it matches or is cancelled.
- * Its message is known later. The last returns that message's place among `kinds`, or -1. */
-void receive_site_note_posting(struct receive_site *site);
-void receive_site_note_match(struct receive_site *site, struct peer *sender);
+ * Its message is known later. The last returns that message's place among `kinds`, or -1.
+ * `previous` is the site of the wildcard before it, if that had the same envelope; or NULL. */
+void receive_site_note_posting(struct receive_site *site, const struct receive_site *previous,
+                               const void *buffer);
+void receive_site_note_match(struct receive_site *site, struct peer *sender, int tag);
 void receive_site_note_cancel(struct receive_site *site);
 int receive_site_note_message(struct receive_site *site, const struct arrival *arrival);
 void receive_site_note_failed_probe(struct receive_site *site);
@@ -83,8 +81,3 @@ static inline bool receive_site_answers(const struct receive_site *site)
 {
     return site->answered_count > site->unanswered_count;
 }
-
-bool receive_sites_share_senders(const struct receive_site *a, const struct receive_site *b);
-/* Whether the two, which may be one, have several rounds with a message for each sender. */
-bool receive_sites_take_rounds(const struct receive_site *a, const struct receive_site *b,
-                               bool is_final);

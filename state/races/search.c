@@ -154,7 +154,8 @@ static void follow_match(struct search *search, const struct step *receive)
     bool has_several_tags = false;
     precedes_send(search, lifecycle.world_rank, receive->posted_at);
     for (const struct wildcard *wildcard; (wildcard = wildcard_numbered(number)); number--) {
-        if (wildcard->is_probe || wildcard->posted_at > receive->posted_at ||
+        if (wildcard->is_probe ||
+            wildcard->posted_at + (!own && !wildcard->precedes_named) > receive->posted_at ||
             (wildcard->state == WILDCARD_PENDING && !has_several_tags) ||
             (wildcard->settled_at <= receive->posted_at && number != own) ||
             (own && wildcard->context != context) ||

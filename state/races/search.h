@@ -43,7 +43,7 @@ enum clue_kind {
 struct search_clue {
     uint64_t value;
     int sender, receiver; /* of that message */
-    enum clue_kind kind;
+    uint64_t kind;        /* enum clue_kind */
 };
 
 struct search {

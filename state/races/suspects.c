@@ -111,15 +111,18 @@ static struct blocked take_turn(const struct posted_receive *receive)
             break;
         if (taken->context != arrival->record.context)
             continue;
-        blocked.of_any_tag = MAX(blocked.of_any_tag, taken->wildcard_count);
+        bool is_older = taken->message < arrival->number;
+        blocked.of_any_tag =
+            MAX(blocked.of_any_tag, is_older ? taken->wildcard_count : taken->previous_count);
         own = taken->tag == arrival->record.tag ? taken : own;
     }
     if (own)
         blocked.of_tag = own->wildcard_count;
     else
         sender->wildcard_count_of_others = MAX(blocked.of_tag, oldest->wildcard_count);
-    *(own ? own : oldest) = (struct taken_envelope){arrival->record.context,
-                                                    receive->wildcard_count, arrival->record.tag};
+    *(own ? own : oldest) =
+        (struct taken_envelope){arrival->record.context, arrival->number, receive->wildcard_count,
+                                blocked.of_tag, arrival->record.tag};
     return blocked;
 }
 
@@ -153,8 +156,8 @@ static unsigned concerns_of(const struct wildcard *wildcard, const struct posted
         concerns |= CONCERN_LATER_PHASE;
     if (site != meant)
         concerns |= CONCERN_OTHER_SITE;
-    else if (own && own->round != wildcard->round && !site->has_uneven_rounds &&
-             wildcard->round > 0)
+    if (own && site->rounds == meant->rounds && own->round != wildcard->round &&
+        !site->rounds->are_uneven)
         concerns |= CONCERN_LATER_ROUND;
     return concerns;
 }

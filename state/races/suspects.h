@@ -19,7 +19,7 @@ enum concern {
 /* All suspects with the same sites and concerns. One of them is enough for a finding. */
 struct suspect_class {
     uint64_t key, count;
-    bool has_race;
+    bool has_race, has_doubt;
     bool is_settled; /* no other race could tell more */
     UT_hash_handle hh;
 };
@@ -29,6 +29,7 @@ struct suspect {
     struct suspect_class *class;
     unsigned concerns;
     uint64_t search_id;
+    uint8_t result; /* enum search_result */
     bool was_judged;
     uint64_t number;
     struct wildcard wildcard; /* a copy */

@@ -68,11 +68,11 @@ static bool is_in_series(const struct wildcard *last, const struct wildcard *nex
     return last->site == next->site && last->source == next->source && last->tag == next->tag &&
            last->capacity == next->capacity && last->phase == next->phase &&
            last->barrier == next->barrier &&
-           (last->round == next->round || next->site->has_uneven_rounds) && !replay_wants_races();
+           (last->round == next->round || next->site->rounds->are_uneven) && !replay_wants_races();
 }
 
 static struct wildcard *add(struct receive_site *site, struct peer_group *group,
-                            const struct transfer *transfer, int64_t capacity)
+                            const struct transfer *transfer, int64_t capacity, uint64_t round)
 {
     if (UNLIKELY(!peers_are_watched))
         set_watching(true);
@@ -88,15 +88,26 @@ static struct wildcard *add(struct receive_site *site, struct peer_group *group,
     wildcard->settled_at = UINT64_MAX;
     wildcard->phase = meetings.phase;
     wildcard->barrier = meetings.barrier;
-    wildcard->round = (uint32_t)site->round_count;
+    wildcard->round = (uint32_t)round;
     wildcard->state = WILDCARD_PENDING;
     wildcard->is_probe = transfer->receive_mode == PROBE_PLAIN;
-    wildcard->is_sized_by_probe = wildcard->was_overtaken = false;
+    wildcard->is_sized_by_probe = wildcard->precedes_named = wildcard->was_overtaken = false;
     const struct wildcard *last = wildcard_numbered(group->latest_wildcard);
     wildcard->earlier =
         last && is_in_series(last, wildcard) ? last->earlier : group->latest_wildcard;
     group->latest_wildcard = wildcard_count;
     return wildcard;
+}
+
+/* For a receive that is posted, or a probe that has found a message. */
+static struct wildcard *add_taker(struct transfer *transfer, struct peer_group *group,
+                                  int64_t capacity)
+{
+    struct receive_site *site = site_of(transfer);
+    const struct wildcard *last = wildcard_numbered(group->latest_wildcard);
+    receive_site_note_posting(site, last && last->tag == transfer->receive_tag ? last->site : NULL,
+                              transfer->receive.address);
+    return add(site, group, transfer, capacity, site->rounds->count);
 }
 
 static uint64_t replay_step(const struct transfer *transfer)
@@ -127,6 +138,17 @@ static void watch(struct posted_receive *receive, uint64_t own, uint64_t earlier
     receive->wildcard_count = count_at_latest_receive = wildcard_count;
 }
 
+/* Postings take no step, so positions alone do not tell their order. */
+static void note_named_behind(void)
+{
+    uint64_t number = wildcard_count;
+    for (struct wildcard *wildcard;
+         (wildcard = wildcard_numbered(number)) && wildcard->posted_at == history.recorded &&
+         !wildcard->precedes_named;
+         number--)
+        wildcard->precedes_named = true;
+}
+
 /* It is the probe that has chosen the message, so the receive counts as part of that. */
 static void post_named(struct posted_receive *receive)
 {
@@ -138,6 +160,7 @@ static void post_named(struct posted_receive *receive)
     if (peers_are_watched && history.recorded > watched_until && pending_count == 0)
         set_watching(false);
     update_attention(peer);
+    note_named_behind();
     if (probe && peers_are_watched)
         watch(receive, probed->probe.wildcard, probe->earlier);
     else if (peers_are_watched && wildcard_numbered(receive->group->latest_wildcard))
@@ -155,12 +178,10 @@ void wildcards_note_posting(struct posted_receive *receive, struct transfer *tra
     }
     if (!are_wanted())
         return;
-    struct receive_site *site = site_of(transfer);
-    receive_site_note_posting(site);
-    struct wildcard *wildcard = add(site, receive->group, transfer, receive->capacity);
+    struct wildcard *wildcard = add_taker(transfer, receive->group, receive->capacity);
     wildcard->stamp = receive->stamp;
     wildcard->replay_step = step;
-    receive->site = site;
+    receive->site = wildcard->site;
     pending_count++;
     watch(receive, wildcard_count, wildcard->earlier);
 }
@@ -202,7 +223,7 @@ void wildcards_note_match(struct posted_receive *receive)
     const struct watched_sender *probed = close_probe(receive);
     struct wildcard *wildcard = wildcard_numbered(receive->wildcard);
     pending_count--;
-    receive_site_note_match(receive->site, peer_of(receive->source));
+    receive_site_note_match(receive->site, peer_of(receive->source), receive->tag);
     if (!wildcard)
         return;
     settle(wildcard, WILDCARD_MATCHED, history.recorded + 1);
@@ -256,8 +277,10 @@ static void note_failure(struct transfer *probe, struct peer_group *group, uint6
 {
     struct receive_site *site = site_of(probe);
     struct wildcard *wildcard = find_repeated(site, group, probe);
+    uint64_t round = site->rounds->count + rounds_are_between(site->rounds);
     if (!wildcard)
-        wildcard = add(site, group, probe, INT64_MAX);
+        wildcard = add(site, group, probe, INT64_MAX, round);
+    wildcard->round = (uint32_t)round;
     receive_site_note_failed_probe(site);
     wildcard->state = WILDCARD_FAILED;
     wildcard->is_probe = true;
@@ -269,10 +292,8 @@ static void note_failure(struct transfer *probe, struct peer_group *group, uint6
 static uint64_t note_success(struct transfer *probe, struct peer_group *group, struct peer *peer,
                              int tag, uint64_t stamp)
 {
-    struct receive_site *site = site_of(probe);
-    receive_site_note_posting(site);
-    receive_site_note_match(site, peer);
-    struct wildcard *wildcard = add(site, group, probe, INT64_MAX);
+    struct wildcard *wildcard = add_taker(probe, group, INT64_MAX);
+    receive_site_note_match(wildcard->site, peer, tag);
     wildcard->state = WILDCARD_MATCHED;
     wildcard->settled_at = history.recorded + 1;
     wildcard->sender = peer->rank;

@@ -31,7 +31,8 @@ struct wildcard {
     uint32_t round; /* of its site */
     uint8_t state;  /* enum wildcard_state */
     bool is_probe, is_sized_by_probe;
-    bool was_overtaken; /* a later receive has completed that it would otherwise have preceded */
+    bool precedes_named; /* a named receive was posted after it, at the same position */
+    bool was_overtaken;  /* a later receive has completed that it would otherwise have preceded */
 
     int sender, sent_tag;
     int kind; /* of its site's, or -1 */
@@ -50,7 +51,8 @@ struct watched_sender {
     /* For its latest envelopes: how many wildcards there were when the receive of the latest such
      * message was posted. That message stood in the way of later ones, for all of those. */
     struct taken_envelope {
-        uint64_t context, wildcard_count;
+        uint64_t context, message, wildcard_count;
+        uint64_t previous_count; /* the same for the message before */
         int tag;
     } taken[RECENT_TAGS];
     uint64_t wildcard_count_of_others;

@@ -102,6 +102,22 @@ static void halo_in_a_loop(MPI_Comm comm)
     }
 }
 
+/* Each rank takes from both its neighbours, on two lines. */
+static void halo_on_two_lines(MPI_Comm comm)
+{
+    int left = (rank + 2) % 3, right = (rank + 1) % 3, in[2];
+    for (int step = 0; step < 3; step++) {
+        for (int side = 0; side < 2; side++)
+            MPI_Send(&step, 1, MPI_INT, side ? left : right, 0, comm);
+        MPI_Recv(&in[0], 1, MPI_INT, fixed() || rank > 0 ? left : ANY, 0, comm, IGNORE);
+        // expect: message-race "a round ahead"
+        MPI_Recv(&in[1], 1, MPI_INT, fixed() || rank > 0 ? right : ANY, 0, comm, IGNORE);
+        char turn[16];
+        snprintf(turn, sizeof turn, "lines-%d", step);
+        (rank == 0 ? give_turn : await_turn)(turn);
+    }
+}
+
 static __attribute__((noinline)) int take_request(MPI_Comm comm)
 {
     int request;
@@ -218,10 +234,10 @@ static void after_many_steps(MPI_Comm comm)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    run_patterns((void (*const[])(MPI_Comm)){length_and_body, swapped, named_later,
-                                             reduction_between_rounds, halo_in_a_loop,
-                                             two_exchanges, any_tag_meets_control, probe_then_any,
-                                             sparse_rounds, after_many_steps, NULL});
+    run_patterns((void (*const[])(MPI_Comm)){
+        length_and_body, swapped, named_later, reduction_between_rounds, halo_in_a_loop,
+        halo_on_two_lines, two_exchanges, any_tag_meets_control, probe_then_any, sparse_rounds,
+        after_many_steps, NULL});
     MPI_Finalize();
     return 0;
 }

@@ -113,6 +113,26 @@ static void gathers(MPI_Comm comm)
     }
 }
 
+/* Replies keep the rounds apart. The root spins until each message is there. */
+static void spinning_rounds(MPI_Comm comm)
+{
+    for (int round = 0, value, is_found; round < 4; round++) {
+        if (rank > 0) {
+            usleep(500);
+            MPI_Sendrecv(&round, 1, MPI_INT, 0, 0, &value, 1, MPI_INT, 0, 0, comm, IGNORE);
+            continue;
+        }
+        for (int left = WORKERS; left > 0; left -= is_found) {
+            MPI_Status status;
+            MPI_Iprobe(ANY, 0, comm, &is_found, &status);
+            if (is_found)
+                MPI_Recv(&value, 1, MPI_INT, status.MPI_SOURCE, 0, comm, IGNORE);
+        }
+        for (int worker = 1; worker <= WORKERS; worker++)
+            MPI_Send(&round, 1, MPI_INT, worker, 0, comm);
+    }
+}
+
 static void first_then_the_rest(MPI_Comm comm)
 {
     int first, other;
@@ -212,8 +232,8 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     run_patterns((void (*const[])(MPI_Comm)){farms, pool_of_receives, window_on_a_stream, gathers,
-                                             first_then_the_rest, server, work_stealing,
-                                             termination_by_counting, NULL});
+                                             spinning_rounds, first_then_the_rest, server,
+                                             work_stealing, termination_by_counting, NULL});
     MPI_Finalize();
     return 0;
 }
