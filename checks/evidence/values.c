@@ -78,6 +78,20 @@ static bool sees(const struct values *values, enum probed least)
     return values->probed >= least && trails_are_wanted;
 }
 
+/* Instrumented code has a probe before each access to a variable that another thread can reach. */
+static bool is_instrumented(uintptr_t at)
+{
+    enum { STEPS_MAX = 256 };
+    uintptr_t function = trails_are_wanted ? function_at(at) : 0, next = function;
+    for (unsigned count = 0; next && count < STEPS_MAX; count++) {
+        struct step step = arch_step_at(next);
+        if (step.kind == STEP_PROBE)
+            return function_at(next) == function;
+        next = step.next;
+    }
+    return false;
+}
+
 /* A number in memory is taken to be what it is now. That is trusted only for the target of a call,
  * and for a branch on a setting. */
 static struct value load(const struct values *values, uintptr_t at, const struct step *step)
@@ -108,8 +122,9 @@ static struct value load(const struct values *values, uintptr_t at, const struct
     }
     origins |= FROM_MEMORY;
     bool is_tested = step->targets == UINT64_C(1) << STEP_FLAGS && address.kind != VALUE_IN_STACK;
-    bool is_seen =
-        sees(values, step->is_atomic ? PROBED_ATOMIC : PROBED_ACCESS) && !values->holds_lock;
+    bool is_seen = !values->holds_lock &&
+                   (sees(values, step->is_atomic ? PROBED_ATOMIC : PROBED_ACCESS) ||
+                    (address.kind == VALUE_IN_STACK && !step->is_atomic && is_instrumented(at)));
     enum reads reads = step->is_atomic || is_seen ? READS_ATOMIC : statement_reads(at, is_tested);
     if (is_seen)
         origins = (origins & ~FROM_MEMORY) | FROM_PROGRESS;
@@ -199,6 +214,10 @@ struct value values_step(struct values *values, uintptr_t at, const struct step 
     /* An atomic variable is known for what it is whenever it is read. */
     if (step->stores && !step->is_atomic)
         store(values, values_address(values, step), step->bytes, result);
+    /* A probe announces one access. Any other may be in assembly, which has none. */
+    if ((step->loads || step->stores) && values->probed == PROBED_ACCESS &&
+        values_address(values, step).kind != VALUE_IN_STACK)
+        values->probed = PROBED_NOTHING;
     stack->number += step->stack_change;
     for (uint64_t rest = step->targets; rest; rest &= rest - 1)
         values->registers[__builtin_ctzll(rest)] = result;
