@@ -8,6 +8,16 @@ const char *threads_lack_order(const struct thread_call *earlier, const struct m
                : evidence_of_no_order(&earlier->trail, &later->call.trail);
 }
 
+/* A step that began before the access may still have been under way, and have completed it. */
+static uint64_t first_step_for(const struct thread_access *access)
+{
+    enum { LOOK_BACK = 4 };
+    uint64_t number = access->first_step;
+    while (access->first_step - number < LOOK_BACK && window_step_at(number - 1))
+        number--;
+    return number;
+}
+
 /* Any thread's flush completes an access, but only one that is ordered between the two counts. */
 struct missing_order threads_find_missing_order(const struct thread_access *access,
                                                 const struct moment *later)
@@ -23,8 +33,10 @@ struct missing_order threads_find_missing_order(const struct thread_access *acce
     /* Evidence costs much more than clocks, so it gets a round of its own. */
     for (int asks_evidence = false; asks_evidence <= true; asks_evidence++) {
         const struct window_step *step;
-        for (uint64_t number = access->first_step; (step = window_step_at(number)); number++) {
+        for (uint64_t number = first_step_for(access); (step = window_step_at(number)); number++) {
             if (!window_step_acts_on(step, access->window, access->rank, access->ended_by))
+                continue;
+            if (number < access->first_step && moment_follows(&access->moment, &step->moment.call))
                 continue;
             missing.done = missing.done ? missing.done : step->time;
             const struct thread_call *completion = &step->moment.call;
