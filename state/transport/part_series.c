@@ -7,6 +7,8 @@
 /* The first words of a value name its series. */
 enum { WORD = sizeof(uint64_t), NAME_WORDS = 6, VALUE_WORDS_MAX = 22, SERIES_COUNT = 8 };
 
+typedef uint64_t word_pair __attribute__((vector_size(2 * WORD), aligned(WORD), may_alias));
+
 struct words {
     uint64_t counter, mark, value[VALUE_WORDS_MAX];
 };
@@ -105,14 +107,25 @@ void part_series_note_received(int sender, struct part_head head, const void *va
     note(&partner_of(sender)->received, head, value, size);
 }
 
+static inline word_pair *pair_at(const void *bytes, size_t offset)
+{
+    return (word_pair *)((char *)bytes + offset);
+}
+
+/* It may take one more word along, which nobody reads. */
 static inline const struct series *advance(struct traffic *traffic)
 {
     struct series *series = traffic->latest = traffic->latest->next;
-    series->latest.counter += series->strides.counter;
-    series->latest.mark += series->strides.mark;
-    for (size_t i = 0, words = series->size / WORD; i < words; i++)
-        series->latest.value[i] += series->strides.value[i];
+    size_t end = offsetof(struct words, value) + series->size;
+    for (size_t at = 0; at < end; at += sizeof(word_pair))
+        *pair_at(&series->latest, at) += *pair_at(&series->strides, at);
     return series;
+}
+
+static inline word_pair error_at(const struct series *series, const void *value, size_t at)
+{
+    return (*pair_at(series->latest.value, at) + *pair_at(series->strides.value, at)) ^
+           *pair_at(value, at);
 }
 
 bool part_series_send(int receiver, struct part_head head, const void *value, size_t size)
@@ -123,10 +136,11 @@ bool part_series_send(int receiver, struct part_head head, const void *value, si
         series->latest.counter + series->strides.counter != counter_of(head.key) ||
         series->latest.mark + series->strides.mark != word_at(&head.mark, 0))
         return false;
-    uint64_t errors = 0;
-    for (size_t i = 0; i < size / WORD; i++)
-        errors |= (series->latest.value[i] + series->strides.value[i]) ^ word_at(value, i);
-    if (errors)
+    size_t last = size - sizeof(word_pair);
+    word_pair errors = error_at(series, value, last);
+    for (size_t at = 0; at < last; at += sizeof(word_pair))
+        errors |= error_at(series, value, at);
+    if (errors[0] | errors[1])
         return false;
     advance(traffic);
     return true;
