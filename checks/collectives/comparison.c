@@ -361,7 +361,9 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
     comparison->stack = call_stack(call);
     comparison->number = group->collective_count;
     comparison->unread_call = NULL;
-    comparison->senders = comparison->receivers = (struct member_range){0, group->size};
+    struct member_range all = {0, group->size};
+    comparison->senders = all;
+    comparison->receivers = all;
     exchange->group = group;
     exchange->key = key;
     exchange->merge = merge_digests;

@@ -95,7 +95,9 @@ ALWAYS_INLINE struct step *pairing_add_step(struct posted_receive *receive, stru
         receive->source);
     step->tag = receive->tag;
     step->posted_at = receive->posted_at;
-    step->is_wildcard = receive->is_wildcard || receive->may_be_cancelled;
+    /* For ||, the compiler loads both flags at once, which waits until all earlier stores are done.
+     */
+    step->is_wildcard = receive->is_wildcard | receive->may_be_cancelled;
     if (depends_on_timing || step->is_wildcard)
         history_note_timing(step);
     receive->has_step = true;
