@@ -42,7 +42,7 @@ static inline bool call_is(const struct call *call, enum function_id id)
     return call->function->id == id;
 }
 
-static inline const struct stack *call_stack(struct call *call)
+static ALWAYS_INLINE const struct stack *call_stack(struct call *call)
 {
     if (!call->stack)
         call->stack = stack_capture(call->return_address, call->frame);

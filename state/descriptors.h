@@ -57,6 +57,7 @@ struct collective {
     enum collective_kind kind;
     struct buffer send, receive;
     bool has_root, has_op;
+    bool is_plain; /* an MPI_Allreduce on an intracommunicator, with sound arguments */
     bool passed_in_place_send, passed_in_place_receive; /* also where that is not allowed */
     int root;
     MPI_Op op;

@@ -14,7 +14,15 @@ extern bool recorder_sees_bindings;
 const void *recorder_site_behind_binding(struct call *call);
 
 /* What a flow knows of its call when it is compiled, so that the recorder need not find it out. */
-enum call_shape { CALL_ANY, CALL_QUERY, CALL_SEND, CALL_RECEIVE };
+enum call_shape {
+    CALL_ANY,
+    CALL_QUERY,
+    CALL_SEND,
+    CALL_RECEIVE,
+    CALL_COLLECTIVE,
+    CALL_ACCESS,
+    CALL_SYNC, /* of a window, and not MPI_Win_test */
+};
 
 static ALWAYS_INLINE unsigned recorder_read_send(const struct transfer *transfer,
                                                  struct flight_call *entry)
@@ -35,10 +43,17 @@ static ALWAYS_INLINE unsigned recorder_read_receive(const struct transfer *trans
 }
 
 /* Tells the arguments that say with whom the call communicates. Returns the enum flight_form. */
-static ALWAYS_INLINE unsigned recorder_read_arguments(const struct call *call,
-                                                      struct flight_call *entry)
+static ALWAYS_INLINE unsigned
+recorder_read_arguments(const struct call *call, enum call_shape shape, struct flight_call *entry)
 {
-    enum descriptor descriptor = call->function->descriptor;
+    if (shape == CALL_SEND)
+        return recorder_read_send((const struct transfer *)call, entry);
+    if (shape == CALL_RECEIVE)
+        return recorder_read_receive((const struct transfer *)call, entry);
+    enum descriptor descriptor = shape == CALL_COLLECTIVE ? DESCRIPTOR_COLLECTIVE
+                                 : shape == CALL_ACCESS   ? DESCRIPTOR_RMA_ACCESS
+                                 : shape == CALL_SYNC     ? DESCRIPTOR_WINDOW_SYNC
+                                                          : call->function->descriptor;
     if (descriptor == DESCRIPTOR_TRANSFER) {
         const struct transfer *transfer = (const struct transfer *)call;
         if (UNLIKELY(transfer->receive_mode == RECEIVE_MATCHED))
@@ -98,35 +113,34 @@ static inline void recorder_note_repeat(struct flight_thread *slot, struct call 
         &slot->calls[FLIGHT_RING_LENGTH + hash_slot((uintptr_t)site, FLIGHT_REPEAT_BITS)];
     if (UNLIKELY(!recorder_is_repeat(slot, entry, call, site)))
         entry = recorder_find_repeat(slot, entry, call, site);
-    entry->form = form == FLIGHT_POLL ? form | recorder_read_arguments(call, entry) : form;
+    entry->form =
+        form == FLIGHT_POLL ? form | recorder_read_arguments(call, CALL_ANY, entry) : form;
     entry->times += entry->times < UINT32_MAX;
     entry->number = number;
     if (form == FLIGHT_POLL && UNLIKELY(entry->times == RECORDER_POLLS_FOR_STACK))
         entry->stack = call_stack(call);
 }
 
-/* At the start of every checked call. It counts the call too. */
+/* At the start of every checked call. It counts the call too. `arguments` is the call itself, or a
+ * copy that is quicker to read. */
 static ALWAYS_INLINE void recorder_note_call(struct thread *thread, struct call *call,
-                                             enum call_shape shape)
+                                             const struct call *arguments, enum call_shape shape)
 {
-    const struct transfer *transfer = (const struct transfer *)call;
     bool is_query = shape == CALL_QUERY;
     struct flight_thread *slot = thread->flight;
     uint64_t number = PEEK(thread->call_count) + 1;
     const void *site = !is_query && UNLIKELY(recorder_sees_bindings)
                            ? recorder_site_behind_binding(call)
-                           : call->return_address;
+                           : arguments->return_address;
     if (is_query || (shape == CALL_ANY && recorder_is_poll(call))) {
         recorder_note_repeat(slot, call, site, number, is_query ? FLIGHT_QUERY : FLIGHT_POLL);
     } else {
         uint64_t position = slot->position;
         struct flight_call *entry = &slot->calls[position % FLIGHT_RING_LENGTH];
         entry->number = number;
-        entry->function = call->function;
+        entry->function = arguments->function;
         entry->site = site;
-        entry->form = shape == CALL_SEND      ? recorder_read_send(transfer, entry)
-                      : shape == CALL_RECEIVE ? recorder_read_receive(transfer, entry)
-                                              : recorder_read_arguments(call, entry);
+        entry->form = recorder_read_arguments(arguments, shape, entry);
         __atomic_store_n(&slot->position, position + 1, __ATOMIC_RELEASE);
     }
     __atomic_store_n(&slot->open_call, number, __ATOMIC_RELEASE);

@@ -142,20 +142,24 @@ static inline bool is_read_now(const struct call *call, const struct call *descr
            !((const struct transfer *)described)->is_partitioned;
 }
 
-static inline void count_scan(const struct call *call)
+static ALWAYS_INLINE void count_scan(uint16_t *scans)
 {
-    uint16_t *scans = scans_at_site(call);
     if (*scans < UINT16_MAX)
         ++*scans;
 }
 
-/* For a run with no fresh pages. */
+/* For a run with no fresh pages, on a heap that is painted. */
+static ALWAYS_INLINE bool passes_scan(uint16_t *scans, uintptr_t low, uintptr_t high)
+{
+    if (UNLIKELY(scan_finds_paint(heap->paint, low, high)))
+        return false;
+    count_scan(scans);
+    return true;
+}
+
 static inline bool is_written(const struct call *call, uintptr_t low, uintptr_t high)
 {
-    if (UNLIKELY(!heap->is_painting || scan_for_paint(heap->paint, low, high)))
-        return false;
-    count_scan(call);
-    return true;
+    return LIKELY(heap->is_painting) && passes_scan(scans_at_site(call), low, high);
 }
 
 static void scan_payload(struct call *call, struct call *described, const struct buffer *buffer,
@@ -275,32 +279,50 @@ bool memory_plainly_accepts_run(const struct call *call, const struct buffer *bu
     if (high - low > SCAN_INLINE_LIMIT || valid->object_has_fresh_pages || !heap->is_painting ||
         scan_short_range(heap->paint, low, high))
         return false;
-    count_scan(call);
+    count_scan(scans_at_site(call));
     return true;
 }
 
-bool memory_verdict_find(const struct call *call, const struct buffer *buffer,
+bool memory_verdict_find(struct call *call, const struct buffer *buffer,
                          struct memory_verdict *verdict)
 {
     uint64_t site = site_of(call, call, buffer);
-    const struct valid_buffer *valid = memory_thread_cache ? cached_by_site(site) : NULL;
+    uintptr_t low = (uintptr_t)buffer->address;
     bool is_read = is_read_now(call, call, buffer);
-    if (!valid || !valid->object_high || (is_read && valid->object_has_fresh_pages) ||
-        !is_current(valid, site, buffer->access, buffer->type))
+    const struct valid_buffer *valid = cached_by_site(site);
+    bool has_object = object_holds(valid, low, low + 1) &&
+                      !(is_read && valid->object_has_fresh_pages) &&
+                      applies(valid, call, site, buffer->access, buffer->type);
+    if (!has_object) {
+        valid = cache_find(call, site, buffer->access, buffer_region(buffer, 0));
+        if (!valid || (is_read && valid->has_fresh_pages) || valid->high == valid->low)
+            return false;
+        has_object =
+            object_holds(valid, low, low + 1) && !(is_read && valid->object_has_fresh_pages);
+    }
+    bool is_scanned = is_read && valid->is_scanned;
+    if (is_scanned && !heap->is_painting)
         return false;
-    *verdict = (struct memory_verdict){valid->counter,
-                                       valid->counted,
-                                       -valid->object_low,
-                                       valid->object_high - valid->object_low,
-                                       valid->stack,
-                                       valid->alignment_mask,
-                                       is_read && valid->is_scanned};
+    size_t size = has_object ? valid->object_high - valid->object_low : valid->high - valid->low;
+    *verdict = (struct memory_verdict){
+        valid->counter,
+        valid->counted,
+        -(has_object ? valid->object_low : valid->low),
+        size,
+        has_object ? 1 : (int64_t)size,
+        valid->stack,
+        valid->alignment_mask,
+        is_scanned,
+        (uint16_t)(scans_at_site(call) - memory_thread_cache->scans_at_site)};
     return true;
 }
 
-ALWAYS_INLINE bool memory_run_is_written(const struct call *call, uintptr_t low, uintptr_t high)
+ALWAYS_INLINE bool memory_run_is_written(const struct memory_verdict *verdict, uintptr_t low,
+                                         uintptr_t high)
 {
-    return is_written(call, low, high);
+    return !verdict->is_scanned ||
+           (LIKELY(memory_thread_cache) &&
+            passes_scan(&memory_thread_cache->scans_at_site[verdict->scan_site], low, high));
 }
 
 void memory_judge_buffers(struct call *call, struct call *described)

@@ -145,7 +145,7 @@ void overlap_check_buffers(struct call *call, const struct call *described)
     }
 }
 
-static inline unsigned usages_against(const struct call *call, const struct buffer *buffer)
+static ALWAYS_INLINE unsigned usages_against(const struct call *call, const struct buffer *buffer)
 {
     return conflicting_usages(
         &(struct use){call->function, .writes = buffer->access & ACCESS_WRITE});
@@ -157,7 +157,7 @@ ALWAYS_INLINE bool overlap_is_far(const struct call *call, const struct buffer *
     return !pending_is_near(usages_against(call, buffer), low, high);
 }
 
-bool overlap_is_ruled_out(const struct call *call, const struct buffer *buffer)
+ALWAYS_INLINE bool overlap_is_ruled_out(const struct call *call, const struct buffer *buffer)
 {
     return !pending_may_meet(usages_against(call, buffer),
                              (struct region){buffer->address, buffer->count, buffer->type});

@@ -34,9 +34,6 @@ static inline void threads_leave_completion(struct completion *completion)
         threads_note_requests(completion);
 }
 
-#define threads_enter_collective(call) recorder_count_collective((call)->communicator)
-#define threads_leave_collective(call) (void)(call)
-
 void threads_check_finalize(struct call *call);
 
 /* Counts the callbacks that this thread is running outside any checked call. The thread may then be

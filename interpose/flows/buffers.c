@@ -99,7 +99,7 @@ HOT_STEP void buffers_note_pending(struct call *call, struct pending_note *note,
         note->has_checksum = access == ACCESS_READ && rule_enabled(RULE_BUFFER_IN_USE);
         if (note->has_checksum)
             note->checksum = checksum_of_noted(note);
-        if (LIKELY(pending_note_add(note, call->thread)))
+        if (LIKELY(pending_note_add(note, access, call->thread)))
             return;
     }
     buffers_begin_pending(call, owner);

@@ -29,16 +29,23 @@ static inline bool conversion_is_unchecked(const void *caller)
 
 void call_find_outer(struct call *call);
 
+/* `arguments` is the call itself, or its draft: see flows.h. */
+static ALWAYS_INLINE void call_enter(struct call *call, const struct call *arguments,
+                                     enum call_shape shape)
+{
+    struct thread *thread = arguments->thread;
+    POKE(thread->is_inside_mpi, true);
+    POKE(thread->current, call);
+    recorder_note_call(thread, call, arguments, shape);
+}
+
 /* False if MPI is not running, and the call has nothing more to be checked. */
 static ALWAYS_INLINE bool call_begin_as(struct call *call, enum call_shape shape)
 {
     struct thread *thread = call->thread = this_thread;
     if (UNLIKELY(thread->suspended))
         call_find_outer(call);
-    POKE(thread->is_inside_mpi, true);
-    POKE(thread->current, call);
-    recorder_note_call(thread, call, shape);
-
+    call_enter(call, call, shape);
     if (watching_is_awake())
         watching_enter_mpi(call);
     if (UNLIKELY(lifecycle.is_under_valgrind))
@@ -53,6 +60,14 @@ static ALWAYS_INLINE bool call_begin_as(struct call *call, enum call_shape shape
 static ALWAYS_INLINE bool call_begin(struct call *call)
 {
     return call_begin_as(call, CALL_ANY);
+}
+
+/* Whether call_enter is all that call_begin would do, valgrind aside. Only the main thread's calls
+ * can be routine. */
+static ALWAYS_INLINE bool call_is_routine(const struct thread *thread)
+{
+    return LIKELY(!thread->suspended && PEEK(thread->is_exempt) && !watching_is_awake() &&
+                  lifecycle_mpi_is_usable());
 }
 
 /* The checks that need only the call's buffers. `described` differs from `call` in MPI_Start. */
@@ -82,9 +97,10 @@ static ALWAYS_INLINE void call_end(struct call *call)
         watching_leave_mpi(call);
     if (UNLIKELY(lifecycle.is_under_valgrind))
         valgrind_leave_mpi(call);
-    recorder_set_open_call(call->thread, 0);
-    POKE(call->thread->current, NULL);
-    POKE(call->thread->is_inside_mpi, false);
+    struct thread *thread = call->thread;
+    recorder_set_open_call(thread, 0);
+    POKE(thread->current, NULL);
+    POKE(thread->is_inside_mpi, false);
 }
 
 static inline bool level_is_full(void)

@@ -7,25 +7,10 @@ void transfer_begin(struct transfer *transfer);
 void transfer_end(struct transfer *transfer);
 /* What transfer_begin does after call_begin. */
 void transfer_check(struct transfer *transfer);
-/* Short forms of those, in plain_transfer.c. */
-void plain_send_begin(struct transfer *transfer);
-void plain_send_end(struct transfer *transfer);
-void plain_isend_begin(struct transfer *transfer);
-void plain_isend_end(struct transfer *transfer);
-void plain_receive_begin(struct transfer *transfer);
-void plain_receive_end(struct transfer *transfer);
-void plain_ireceive_begin(struct transfer *transfer);
-void plain_ireceive_end(struct transfer *transfer);
 void collective_begin(struct collective *collective);
 void collective_end(struct collective *collective);
-void plain_allreduce_begin(struct collective *collective);
-void plain_allreduce_end(struct collective *collective);
 void rma_access_begin(struct rma_access *access);
 void rma_access_end(struct rma_access *access);
-void plain_put_begin(struct rma_access *access);
-void plain_put_end(struct rma_access *access);
-void plain_get_begin(struct rma_access *access);
-void plain_get_end(struct rma_access *access);
 void flush_begin(struct window_sync *sync);
 void flush_end(struct window_sync *sync);
 void fence_begin(struct window_sync *sync);
@@ -41,6 +26,27 @@ void general_begin(struct general *general);
 void general_end(struct general *general);
 void query_begin(struct general *general);
 void query_end(struct general *general);
+
+/* The short flows, of the calls that programs make most. If such a call is routine, its wrapper
+ * first gives `is_planned` a draft of the descriptor. That changes nothing but the draft, in which
+ * it notes what it has found. If it finds all well, `begin_planned` takes the place of `begin`.
+ *
+ * All but `begin` become part of the wrapper. The draft then lies in registers, so long as no
+ * function that is not inlined gets its address. */
+#define DECLARE_SHORT_FLOW(name, descriptor)                                                       \
+    bool name##_is_planned(struct descriptor *draft);                                              \
+    void name##_begin_planned(struct descriptor *described, const struct descriptor *draft);       \
+    void name##_begin(struct descriptor *described);                                               \
+    void name##_end(struct descriptor *described)
+
+DECLARE_SHORT_FLOW(plain_send, transfer);
+DECLARE_SHORT_FLOW(plain_isend, transfer);
+DECLARE_SHORT_FLOW(plain_receive, transfer);
+DECLARE_SHORT_FLOW(plain_ireceive, transfer);
+DECLARE_SHORT_FLOW(plain_allreduce, collective);
+DECLARE_SHORT_FLOW(plain_put, rma_access);
+DECLARE_SHORT_FLOW(plain_get, rma_access);
+DECLARE_SHORT_FLOW(plain_flush, window_sync);
 
 /* A general call's own steps, named in its row. `record` runs only if the call succeeded. */
 struct general_steps {

@@ -120,7 +120,7 @@ typedef void sync_step(struct window_sync *sync);
 static ALWAYS_INLINE void begin_sync(struct window_sync *sync, bool may_be_plain, sync_step *step)
 {
     struct call *call = &sync->call;
-    if (!call_begin(call))
+    if (!call_begin_as(call, may_be_plain ? CALL_SYNC : CALL_ANY))
         return;
     if (UNLIKELY(!may_be_plain || !resolve_plain_sync(sync)))
         check_sync(sync);
@@ -145,26 +145,43 @@ static ALWAYS_INLINE void end_sync(struct window_sync *sync, sync_step *step)
     call_end(&sync->call);
 }
 
-static NOINLINE void check_flush(struct window_sync *sync)
+NOINLINE void flush_begin(struct window_sync *sync)
 {
     begin_sync(sync, true, rma_before_flush);
-}
-
-ALWAYS_INLINE void flush_begin(struct window_sync *sync)
-{
-    const struct recent_target *recent = recent_target_find(sync->win, sync->rank);
-    if (UNLIKELY(!sync->has_rank || !recent || !rma_flush_is_plain(recent))) {
-        check_flush(sync);
-    } else if (LIKELY(call_begin(&sync->call))) {
-        sync->window = recent->rma->window;
-        if (level_is_full())
-            matching_before_window_sync(sync);
-    }
 }
 
 ALWAYS_INLINE void flush_end(struct window_sync *sync)
 {
     end_sync(sync, rma_after_flush);
+}
+
+/* A flush of one rank needs no plan: the cache of targets knows all about its arguments. */
+ALWAYS_INLINE bool plain_flush_is_planned(struct window_sync *draft)
+{
+    const struct recent_target *recent = recent_target_find(draft->win, draft->rank);
+    if (UNLIKELY(!recent || !rma_flush_is_plain(recent)))
+        return false;
+    draft->window = recent->rma->window;
+    return true;
+}
+
+ALWAYS_INLINE void plain_flush_begin_planned(struct window_sync *sync,
+                                             const struct window_sync *draft)
+{
+    sync->window = draft->window;
+    call_enter(&sync->call, &draft->call, CALL_SYNC);
+    if (level_is_full())
+        matching_before_window_sync(sync);
+}
+
+ALWAYS_INLINE void plain_flush_begin(struct window_sync *sync)
+{
+    flush_begin(sync);
+}
+
+ALWAYS_INLINE void plain_flush_end(struct window_sync *sync)
+{
+    flush_end(sync);
 }
 
 void fence_begin(struct window_sync *sync)

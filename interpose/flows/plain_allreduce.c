@@ -4,10 +4,13 @@
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
+#include "interpose/flows/plan.h"
 #include "interpose/messages/collective.h"
 #include "interpose/messages/matching.h"
 #include "state/objects/type.h"
 #include "state/transport/piggyback.h"
+
+static plan_table send_plans, receive_plans;
 
 static inline void list_buffer(struct call *call, int index, struct buffer *buffer,
                                const struct datatype *type, enum access access)
@@ -19,70 +22,112 @@ static inline void list_buffer(struct call *call, int index, struct buffer *buff
     call->buffers[index] = buffer;
 }
 
-/* Changes nothing if it returns false. */
-static inline bool resolve(struct collective *collective)
+static ALWAYS_INLINE void find_send_buffer(struct collective *collective)
 {
-    struct call *call = &collective->call;
-    struct buffer *send = &collective->send, *receive = &collective->receive;
-    struct communicator *communicator =
-        (struct communicator *)object_find_live(OBJECT_COMM, HANDLE_VALUE(collective->comm));
-    const struct object *operation = object_find_live(OBJECT_OP, HANDLE_VALUE(collective->op));
-    const struct datatype *type = type_model_if_ready(send->type_handle);
-    if (UNLIKELY(!communicator || !operation || !type || communicator->is_inter ||
-                 communicator->object.is_unfinished || send->count < 0 ||
-                 receive->address == MPI_IN_PLACE || !reduction_is_surely_good(operation, type)))
-        return false;
-    call->communicator = communicator;
-    collective->operation = operation;
-    list_buffer(call, 0, send, type, ACCESS_READ);
-    list_buffer(call, 1, receive, type, ACCESS_WRITE);
-    call->buffer_count = 2;
-    send->is_reduced = true;
+    struct buffer *send = &collective->send;
     if (send->address == MPI_IN_PLACE) {
         collective->passed_in_place_send = send->is_in_place = true;
-        send->address = receive->address;
+        send->address = collective->receive.address;
     }
-    return true;
+}
+
+static ALWAYS_INLINE void describe(struct collective *collective, struct communicator *communicator,
+                                   const struct object *operation, const struct datatype *type)
+{
+    struct call *call = &collective->call;
+    collective->is_plain = true;
+    call->communicator = communicator;
+    collective->operation = operation;
+    list_buffer(call, 0, &collective->send, type, ACCESS_READ);
+    list_buffer(call, 1, &collective->receive, type, ACCESS_WRITE);
+    call->buffer_count = 2;
+    collective->send.is_reduced = true;
+    find_send_buffer(collective);
 }
 
 /* Only buffers without gaps are accepted, so their starts and length tell whether they meet. */
-static inline bool accepts_buffers(struct collective *collective)
+static ALWAYS_INLINE bool has_no_alias(const struct collective *collective)
 {
     const struct buffer *send = &collective->send, *receive = &collective->receive;
     uintptr_t from = (uintptr_t)send->address, to = (uintptr_t)receive->address;
-    uint64_t bytes = (uint64_t)send->count * (uint64_t)send->type->size;
-    return (send->is_in_place || (from < to ? to - from : from - to) >= bytes) &&
-           buffers_accept_one(&collective->call, receive) &&
-           buffers_accept_one(&collective->call, send);
+    return send->is_in_place || (from < to ? to - from : from - to) >=
+                                    (uint64_t)send->count * (uint64_t)send->type->size;
 }
 
-void plain_allreduce_begin(struct collective *collective)
+ALWAYS_INLINE bool plain_allreduce_is_planned(struct collective *draft)
+{
+    struct call *call = &draft->call;
+    struct plan *plan = plan_find(receive_plans, call, &draft->receive);
+    if (UNLIKELY(!plan || plan->comm != draft->comm ||
+                 plan->operation->value != HANDLE_VALUE(draft->op)))
+        return false;
+    call->communicator = plan->communicator;
+    draft->operation = plan->operation;
+    find_send_buffer(draft);
+    struct plan *send_plan = plan_find(send_plans, call, &draft->send);
+    return LIKELY(send_plan && plan_accepts(plan, call, &draft->receive, ACCESS_WRITE) &&
+                  plan_accepts(send_plan, call, &draft->send, ACCESS_READ) && has_no_alias(draft));
+}
+
+ALWAYS_INLINE void plain_allreduce_begin_planned(struct collective *collective,
+                                                 const struct collective *draft)
 {
     struct call *call = &collective->call;
+    describe(collective, draft->call.communicator, draft->operation, draft->send.type);
+    call_enter(call, &draft->call, CALL_COLLECTIVE);
+    recorder_count_collective(draft->call.communicator);
+    if (level_is_full()) {
+        matching_announce_allreduce(call);
+        matching_before_collective(call, draft->call.communicator->peers);
+    }
+}
+
+static void make_plans(struct collective *collective, uint64_t handles_ended)
+{
+    struct call *call = &collective->call;
+    struct plan *plan = plan_make(receive_plans, call, &collective->receive, handles_ended);
+    if (plan)
+        plan->operation = collective->operation;
+    plan_make(send_plans, call, &collective->send, handles_ended);
+}
+
+NOINLINE void plain_allreduce_begin(struct collective *collective)
+{
+    struct call *call = &collective->call;
+    uint64_t handles_ended = PEEK(registry_handles_ended);
+    struct communicator *communicator =
+        (struct communicator *)object_find_live(OBJECT_COMM, HANDLE_VALUE(collective->comm));
+    const struct object *operation = object_find_live(OBJECT_OP, HANDLE_VALUE(collective->op));
+    const struct datatype *type = type_model_if_ready(collective->send.type_handle);
     if (UNLIKELY(lifecycle.is_under_valgrind || options.needs_general_flows ||
-                 !lifecycle_mpi_is_usable() || !resolve(collective))) {
+                 !lifecycle_mpi_is_usable() || !communicator || !operation || !type ||
+                 communicator->is_inter || communicator->object.is_unfinished ||
+                 collective->send.count < 0 || collective->receive.address == MPI_IN_PLACE ||
+                 !reduction_is_surely_good(operation, type))) {
         collective_begin(collective);
         return;
     }
-    if (UNLIKELY(!call_begin(call)))
+    describe(collective, communicator, operation, type);
+    if (UNLIKELY(!call_begin_as(call, CALL_COLLECTIVE)))
         return;
     if (level_is_full())
         matching_announce_allreduce(call);
-    threads_enter_collective(call);
-    if (UNLIKELY(!accepts_buffers(collective)))
+    recorder_count_collective(communicator);
+    if (UNLIKELY(!has_no_alias(collective) || !buffers_accept_one(call, &collective->receive) ||
+                 !buffers_accept_one(call, &collective->send)))
         call_check_buffers(call, call);
+    else if (operation->name)
+        make_plans(collective, handles_ended);
     if (level_is_full())
-        matching_before_collective(call, call_peers(call));
+        matching_before_collective(call, communicator->peers);
 }
 
-void plain_allreduce_end(struct collective *collective)
+ALWAYS_INLINE void plain_allreduce_end(struct collective *collective)
 {
     struct call *call = &collective->call;
-    if (UNLIKELY(!call->communicator || call->is_untimely || call->match || piggybacks_enabled ||
-                 lifecycle.is_under_valgrind || options.needs_general_flows)) {
+    if (UNLIKELY(!collective->is_plain || call->match || piggybacks_enabled)) {
         collective_end(collective);
         return;
     }
-    threads_leave_collective(call);
     call_end(call);
 }

@@ -1,7 +1,6 @@
 /* The flow of transfer.c, cut down to the calls that programs make most: one send or one receive,
  * with arguments that are surely good. Any other call is handed over to that flow. */
 #include "checks/arguments/plain_transfer.h"
-#include "checks/overlap/overlap.h"
 #include "interpose/allocator/memory_calls.h"
 #include "interpose/flows/buffers.h"
 #include "interpose/flows/flows.h"
@@ -11,6 +10,8 @@
 #include "interpose/messages/matching.h"
 #include "state/abi/abi.h"
 #include "state/objects/type.h"
+
+static plan_table plans[2]; /* of receives, and of sends */
 
 static ALWAYS_INLINE void describe(struct transfer *transfer, struct communicator *communicator,
                                    const struct datatype *type, enum access access,
@@ -30,12 +31,38 @@ static ALWAYS_INLINE void describe(struct transfer *transfer, struct communicato
         transfer->status = &transfer->own_status;
 }
 
-/* False if the general flow has taken the call. */
-static NOINLINE bool check_without_plan(struct transfer *transfer, enum access access,
-                                        bool is_blocking)
+static ALWAYS_INLINE enum call_shape shape_of(enum access access)
+{
+    return access == ACCESS_READ ? CALL_SEND : CALL_RECEIVE;
+}
+
+static ALWAYS_INLINE bool is_planned(struct transfer *draft, enum access access, bool is_blocking)
+{
+    struct buffer *buffer = transfer_plain_buffer(draft, access);
+    struct plan *plan = plan_find(plans[access == ACCESS_READ], &draft->call, buffer);
+    if (UNLIKELY(!plan || plan->comm != draft->comm ||
+                 !arguments_are_surely_good(draft, plan->communicator, access, is_blocking)))
+        return false;
+    draft->call.communicator = plan->communicator;
+    return plan_accepts(plan, &draft->call, buffer, access);
+}
+
+static ALWAYS_INLINE void begin_planned(struct transfer *transfer, const struct transfer *draft,
+                                        enum access access, bool is_blocking)
+{
+    describe(transfer, draft->call.communicator,
+             access == ACCESS_READ ? draft->send.type : draft->receive.type, access, is_blocking);
+    call_enter(&transfer->call, &draft->call, shape_of(access));
+    if (level_is_full())
+        matching_before_plain(transfer, access, is_blocking);
+}
+
+static ALWAYS_INLINE void begin(struct transfer *transfer, enum access access, bool is_blocking)
 {
     struct call *call = &transfer->call;
     const struct buffer *buffer = transfer_plain_buffer(transfer, access);
+    if (UNLIKELY(!call_begin_as(call, shape_of(access))))
+        return;
     uint64_t handles_ended = PEEK(registry_handles_ended);
     struct communicator *communicator =
         (struct communicator *)object_find_live(OBJECT_COMM, HANDLE_VALUE(transfer->comm));
@@ -43,43 +70,13 @@ static NOINLINE bool check_without_plan(struct transfer *transfer, enum access a
     if (UNLIKELY(!communicator || !type || call->has_error || options.needs_general_flows ||
                  !arguments_are_surely_good(transfer, communicator, access, is_blocking))) {
         transfer_check(transfer);
-        return false;
+        return;
     }
     describe(transfer, communicator, type, access, is_blocking);
     if (LIKELY(buffers_accept_one(call, buffer)))
-        plan_make(transfer, access, handles_ended);
+        plan_make(plans[access == ACCESS_READ], call, buffer, handles_ended);
     else
         call_check_buffers(call, call);
-    return true;
-}
-
-/* What may differ from call to call: the peer and tag, pending buffers, and the data. */
-static ALWAYS_INLINE bool check_by_plan(struct transfer *transfer, enum access access,
-                                        bool is_blocking)
-{
-    struct call *call = &transfer->call;
-    const struct buffer *buffer = transfer_plain_buffer(transfer, access);
-    const struct plan *plan = plan_find(transfer, access);
-    if (UNLIKELY(!plan || call->has_error ||
-                 !arguments_are_surely_good(transfer, plan->communicator, access, is_blocking)))
-        return false;
-    describe(transfer, plan->communicator, plan->type, access, is_blocking);
-    uintptr_t low = (uintptr_t)buffer->address, high = low + buffer->count * plan->type->size;
-    if (UNLIKELY(
-            (!overlap_is_far(call, buffer, low, high) && !overlap_is_ruled_out(call, buffer)) ||
-            (access == ACCESS_READ && plan->memory.is_scanned &&
-             !memory_run_is_written(call, low, high))))
-        call_check_buffers(call, call);
-    return true;
-}
-
-static ALWAYS_INLINE void begin(struct transfer *transfer, enum access access, bool is_blocking)
-{
-    struct call *call = &transfer->call;
-    if (UNLIKELY(!call_begin_as(call, access == ACCESS_READ ? CALL_SEND : CALL_RECEIVE)) ||
-        (UNLIKELY(!check_by_plan(transfer, access, is_blocking)) &&
-         !check_without_plan(transfer, access, is_blocking)))
-        return;
     call_forward(call);
     if (level_is_full())
         matching_before_plain(transfer, access, is_blocking);
@@ -117,11 +114,20 @@ static ALWAYS_INLINE void end(struct transfer *transfer, enum access access, boo
 }
 
 #define DEFINE_FLOW(name, access, is_blocking)                                                     \
-    void name##_begin(struct transfer *transfer)                                                   \
+    ALWAYS_INLINE bool name##_is_planned(struct transfer *draft)                                   \
+    {                                                                                              \
+        return is_planned(draft, access, is_blocking);                                             \
+    }                                                                                              \
+    ALWAYS_INLINE void name##_begin_planned(struct transfer *transfer,                             \
+                                            const struct transfer *draft)                          \
+    {                                                                                              \
+        begin_planned(transfer, draft, access, is_blocking);                                       \
+    }                                                                                              \
+    NOINLINE void name##_begin(struct transfer *transfer)                                          \
     {                                                                                              \
         begin(transfer, access, is_blocking);                                                      \
     }                                                                                              \
-    void name##_end(struct transfer *transfer)                                                     \
+    ALWAYS_INLINE void name##_end(struct transfer *transfer)                                       \
     {                                                                                              \
         end(transfer, access, is_blocking);                                                        \
     }

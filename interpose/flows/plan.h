@@ -1,61 +1,87 @@
-/* A line in a loop sends or receives with the same communicator and datatype each time, in one
- * block of memory. Its plan holds what was found out about those three, until one of them may have
- * been freed. Only the main thread has plans. */
+/* A line in a loop passes the same handles each time, and a buffer in one block of memory. Its plan
+ * holds what was found out about those, until one of them may have been freed. With it, a few
+ * comparisons show that a call is sound before it has begun: see flows.h. Only the main thread has
+ * plans. */
 #pragma once
 
 #include "checks/memory/verdict.h"
-#include "state/descriptors.h"
-#include "state/lifecycle.h"
+#include "checks/overlap/overlap.h"
+#include "interpose/flows/call.h"
 #include "state/objects/registry.h"
 
-enum { PLAN_BITS = 7 };
+enum { PLAN_BITS = 7, MISSES_FOR_NEW_PLAN = 16 };
 
 struct plan {
-    const void *return_address;
-    MPI_Comm comm;
+    const void *return_address, *frame;
     MPI_Datatype type_handle;
     uint64_t handles_ended;
-    struct communicator *communicator;
     const struct datatype *type; /* dense, and its data starts at the buffer's address */
     struct memory_verdict memory;
+    unsigned misses; /* since it last served a call */
+
+    /* For the flows that have these. An operation is a predefined one. */
+    MPI_Comm comm;
+    struct communicator *communicator;
+    const struct object *operation;
 };
 
-static inline struct plan *plan_slot(const struct call *call, enum access access)
+/* Each buffer of each short flow has a table of its own. */
+typedef struct plan plan_table[1 << PLAN_BITS];
+
+/* The frame tells apart some of the callers of a wrapper. */
+static ALWAYS_INLINE struct plan *plan_slot(struct plan *table, const struct call *call)
 {
-    static struct plan plans[2][1 << PLAN_BITS];
-    return &plans[access == ACCESS_READ][hash_slot((uintptr_t)call->return_address, PLAN_BITS)];
+    return &table[hash_slot((uintptr_t)call->return_address + (uintptr_t)call->frame, PLAN_BITS)];
 }
 
-/* NULL unless there is one for this call's handles and memory. */
-static ALWAYS_INLINE const struct plan *plan_find(struct transfer *transfer, enum access access)
+/* For a routine call. NULL unless there is a plan for this buffer's datatype and memory. */
+static ALWAYS_INLINE struct plan *plan_find(struct plan *table, struct call *call,
+                                            const struct buffer *buffer)
 {
-    struct call *call = &transfer->call;
-    const struct buffer *buffer = transfer_plain_buffer(transfer, access);
-    const struct plan *plan = plan_slot(call, access);
+    struct plan *plan = plan_slot(table, call);
     int64_t bytes;
-    return LIKELY(call->thread == lifecycle.main_thread &&
-                  plan->return_address == call->return_address && plan->comm == transfer->comm &&
+    return LIKELY(plan->return_address == call->return_address && plan->frame == call->frame &&
                   plan->type_handle == buffer->type_handle &&
                   plan->handles_ended == PEEK(registry_handles_ended) &&
-                  !__builtin_mul_overflow(buffer->count, plan->type->size, &bytes) && bytes > 0 &&
+                  !__builtin_mul_overflow(buffer->count, plan->type->size, &bytes) &&
                   memory_verdict_covers(&plan->memory, call, (uintptr_t)buffer->address, bytes))
                ? plan
                : NULL;
 }
 
-/* For a call that has passed all checks. `handles_ended` is from before its handles were found. */
-static inline void plan_make(struct transfer *transfer, enum access access, uint64_t handles_ended)
+/* What may differ from call to call: the pending buffers, and the data. Sets the buffer's type and
+ * access, and reports nothing. */
+static ALWAYS_INLINE bool plan_accepts(struct plan *plan, struct call *call, struct buffer *buffer,
+                                       enum access access)
 {
-    const struct call *call = &transfer->call;
-    const struct buffer *buffer = transfer_plain_buffer(transfer, access);
-    struct memory_verdict memory;
-    if (call->thread == lifecycle.main_thread && buffer->type->is_dense &&
-        buffer->type->true_lower_bound == 0 && memory_verdict_find(call, buffer, &memory))
-        *plan_slot(call, access) = (struct plan){call->return_address,
-                                                 transfer->comm,
-                                                 buffer->type_handle,
-                                                 handles_ended,
-                                                 call->communicator,
-                                                 buffer->type,
-                                                 memory};
+    buffer->type = plan->type;
+    buffer->access = access;
+    if (UNLIKELY(plan->misses))
+        plan->misses = 0;
+    uintptr_t low = (uintptr_t)buffer->address, high = low + buffer->count * plan->type->size;
+    return (LIKELY(overlap_is_far(call, buffer, low, high)) ||
+            overlap_is_ruled_out(call, buffer)) &&
+           (access != ACCESS_READ || LIKELY(memory_run_is_written(&plan->memory, low, high)));
+}
+
+/* For a buffer that has passed all checks. `handles_ended` is from before the call's handles were
+ * found. A site whose plans never serve, such as one inside a binding, seldom gets a new one.
+ * Returns NULL if none was made. */
+static inline struct plan *plan_make(struct plan *table, struct call *call,
+                                     const struct buffer *buffer, uint64_t handles_ended)
+{
+    struct plan *plan = plan_slot(table, call);
+    if (call->thread != lifecycle.main_thread || lifecycle.is_under_valgrind ||
+        !buffer->type->is_dense || buffer->type->true_lower_bound != 0 ||
+        plan->misses++ % MISSES_FOR_NEW_PLAN != 0 ||
+        !memory_verdict_find(call, buffer, &plan->memory))
+        return NULL;
+    plan->return_address = call->return_address;
+    plan->frame = call->frame;
+    plan->type_handle = buffer->type_handle;
+    plan->handles_ended = handles_ended;
+    plan->type = buffer->type;
+    plan->communicator = call->communicator;
+    plan->comm = call->communicator ? (MPI_Comm)call->communicator->object.value : MPI_COMM_NULL;
+    return plan;
 }

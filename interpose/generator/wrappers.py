@@ -30,7 +30,7 @@ def typed_field(index: int, parameter: Parameter, field: str) -> str:
     return f".{field} = {'(void *)' if parameter.depth else ''}a{index}"
 
 
-def fill_descriptor(number: int, prototype: Prototype, row: Row) -> str:
+def descriptor_fields(number: int, prototype: Prototype, row: Row) -> list[str]:
     fields = [f".call.function = &functions[{number}]", ".call.return_address = caller",
               ".call.frame = frame"]
     fields += [f".{name} = {value}" for name, value in row.settings.items()
@@ -42,7 +42,7 @@ def fill_descriptor(number: int, prototype: Prototype, row: Row) -> str:
             fields.append(general_field(index, parameter))
             if argument.fields == ["call.request_handle"]:
                 fields.append(f".call.request_handle = a{index}")
-    return " ".join(f"described{field};" for field in fields)
+    return fields
 
 
 def forwarded(prototype: Prototype, row: Row, names: list[str]) -> str:
@@ -55,8 +55,8 @@ def forwarded(prototype: Prototype, row: Row, names: list[str]) -> str:
     return ", ".join(values)
 
 
-def check_pointers(prototype: Prototype, row: Row) -> str:
-    """A call that programs make often tests first whether its pointers are known to be good."""
+def pointer_tests(prototype: Prototype, row: Row) -> list[str]:
+    """Whether each pointer is known to be good, which spares a frequent call its check."""
     tests = []
     for index, (parameter, argument) in enumerate(zip(prototype.parameters, row.arguments)):
         start = f"caller, frame, {index}, a{index}"
@@ -66,8 +66,7 @@ def check_pointers(prototype: Prototype, row: Row) -> str:
         elif argument.length:
             tests.append(f"pointer_is_known({start}, "
                          f"(int64_t)sizeof *a{index} * a{length_index(row, argument)})")
-    condition = "" if flow_of(row) == "general" else f"if (UNLIKELY(!({' && '.join(tests)}))) "
-    return f"{condition}pointers_check(&described.call);" if tests else ""
+    return tests
 
 
 def flow_of(row: Row) -> str:
@@ -77,6 +76,26 @@ def flow_of(row: Row) -> str:
         is_blocking = not {"nonblocking", "persistent"} & set(row.flags)
         return row.settings.get("flow", row.descriptor) if is_blocking else row.descriptor
     return f"plain_{'i' * ('nonblocking' in row.flags)}{PLAIN_TRANSFERS[modes]}"
+
+
+def write_beginning(number: int, prototype: Prototype, row: Row) -> list[str]:
+    flow, tests = flow_of(row), pointer_tests(prototype, row)
+    fields = descriptor_fields(number, prototype, row)
+    fill = " ".join(["clear_unrolled(&described, sizeof described);",
+                     *(f"described{field};" for field in fields)])
+    is_known = "false" if tests and flow == "general" else " && ".join(tests) or "true"
+    start = [f"struct {row.descriptor} described;", f"bool knows_pointers = {is_known};"]
+    begin = [fill, "if (UNLIKELY(!knows_pointers)) pointers_check(&described.call);",
+             f"{flow}_begin(&described);"]
+    if not flow.startswith("plain_"):
+        return start + begin
+    return [*start,
+            f"struct {row.descriptor} draft = {{.call.thread = this_thread, {', '.join(fields)}}};",
+            "if (LIKELY(knows_pointers && call_is_routine(draft.call.thread) && "
+            f"{flow}_is_planned(&draft))) {{",
+            fill, "described.call.thread = draft.call.thread;",
+            "described.call.stack = draft.call.stack;",
+            f"{flow}_begin_planned(&described, &draft);", "} else {", *begin, "}"]
 
 
 def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
@@ -100,11 +119,7 @@ def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
              f"checked_{name}({', '.join(declared + context)})",
              "{",
              f"    if (call_is_nested(frame)) return next({passed});",
-             f"    struct {row.descriptor} described;",
-             "    clear_unrolled(&described, sizeof described);",
-             f"    {fill_descriptor(number, prototype, row)}",
-             f"    {check_pointers(prototype, row)}",
-             f"    {flow}_begin(&described);",
+             *(f"    {line}" for line in write_beginning(number, prototype, row)),
              f"    {action}",
              f"    {flow}_end(&described);",
              f"    return {value};",

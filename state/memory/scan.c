@@ -74,6 +74,17 @@ NOINLINE uintptr_t scan_long_range(struct paint paint, uintptr_t low, uintptr_t 
     return arch_has_wide_vectors() ? scan_wide(paint, low, high) : scan(paint, low, high);
 }
 
+/* The program has most likely written the end of a buffer last, and the library will read its start
+ * first. So in this order both find more of it in the processor's cache. */
+NOINLINE bool scan_finds_paint_from_end(struct paint paint, uintptr_t low, uintptr_t high)
+{
+    enum { PIECE_BYTES = 1 << 16 };
+    for (uintptr_t cut; (cut = (high - 1) & -(uintptr_t)PIECE_BYTES) > low; high = cut)
+        if (scan_for_paint(paint, cut, high))
+            return true;
+    return scan_for_paint(paint, low, high);
+}
+
 static bool byte_is_paint(struct paint paint, uintptr_t address)
 {
     const unsigned char *bytes = (const unsigned char *)paint.words;

@@ -18,8 +18,9 @@ static inline uint32_t scan_word(uintptr_t address)
 /* Either word counts anywhere, since a copy need not keep its alignment. */
 static inline bool paint_matches(struct paint paint, uint32_t word)
 {
-    word &= ~PAINT_FREE_BITS;
-    return word == paint.words[0] || word == PAINT_SPARE;
+    uint32_t fixed = word & ~PAINT_FREE_BITS;
+    return UNLIKELY((int32_t)word >= PAINT_SPARE) &&
+           (fixed == paint.words[0] || fixed == PAINT_SPARE);
 }
 
 /* These two are for a word that matches, or 0. */
@@ -64,6 +65,15 @@ static inline uintptr_t scan_for_paint(struct paint paint, uintptr_t low, uintpt
     uintptr_t first = (low + 3) & ~(uintptr_t)3;
     return first + SCAN_INLINE_LIMIT < high ? scan_long_range(paint, first, high)
                                             : scan_short_range(paint, low, high);
+}
+
+bool scan_finds_paint_from_end(struct paint paint, uintptr_t low, uintptr_t high);
+
+/* Whether scan_for_paint would find any. */
+static inline bool scan_finds_paint(struct paint paint, uintptr_t low, uintptr_t high)
+{
+    return high - low > SCAN_INLINE_LIMIT ? scan_finds_paint_from_end(paint, low, high)
+                                          : scan_short_range(paint, low, high);
 }
 
 bool scan_is_all_paint(struct paint paint, uintptr_t low, uintptr_t high);

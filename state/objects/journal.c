@@ -95,15 +95,18 @@ ALWAYS_INLINE struct journal_entry *journal_prepare(struct transfer *transfer, e
 {
     struct call *call = &transfer->call;
     const struct buffer *buffer = transfer_plain_buffer(transfer, access);
+    const void *in_fortran = bindings_fortran_requests(call);
     call_stack(call);
-    if (UNLIKELY(PEEK(journal.count) == JOURNAL_LENGTH))
+    unsigned count = PEEK(journal.count);
+    if (UNLIKELY(count == JOURNAL_LENGTH)) {
         journal_settle_entries();
-    /* That did not make room if a second thread has just begun to call MPI. */
-    if (UNLIKELY(PEEK(journal.count) == JOURNAL_LENGTH))
-        return NULL;
+        /* That did not make room if a second thread has just begun to call MPI. */
+        if ((count = PEEK(journal.count)) == JOURNAL_LENGTH)
+            return NULL;
+    }
     if (UNLIKELY(journal.thread != call->thread))
         journal.thread = call->thread;
-    struct journal_entry *entry = &journal.entries[PEEK(journal.count)];
+    struct journal_entry *entry = &journal.entries[count];
     entry->note.region = (struct region){buffer->address, buffer->count, buffer->type};
     entry->note.function = call->function;
     entry->note.stack = call->stack;
@@ -114,7 +117,6 @@ ALWAYS_INLINE struct journal_entry *journal_prepare(struct transfer *transfer, e
     entry->communicator = call->communicator;
     entry->type_handle = buffer->type_handle;
     entry->handle = *call->request_handle;
-    const void *in_fortran = bindings_fortran_requests(call);
     entry->home = in_fortran ?: call->request_handle;
     entry->is_home_in_fortran = in_fortran;
     entry->peer = access == ACCESS_READ ? transfer->destination : transfer->source;

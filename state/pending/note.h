@@ -20,9 +20,9 @@ struct pending_note {
     struct pending_note *next;
 };
 
-/* For a note whose first group of fields is set. False unless this thread has had the index to
- * itself. */
-bool pending_note_add(struct pending_note *note, struct thread *thread);
+/* For a note whose first group of fields is set, with that access. False unless this thread has had
+ * the index to itself. */
+bool pending_note_add(struct pending_note *note, enum access access, struct thread *thread);
 
 /* Gives each note its record. */
 void pending_notes_record(void);

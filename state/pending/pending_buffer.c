@@ -139,15 +139,16 @@ struct pending_buffer *pending_buffer_add(struct pending_buffer **owner, enum pe
     return *owner = pending;
 }
 
-ALWAYS_INLINE bool pending_note_add(struct pending_note *note, struct thread *thread)
+ALWAYS_INLINE bool pending_note_add(struct pending_note *note, enum access access,
+                                    struct thread *thread)
 {
+    uintptr_t low = (uintptr_t)note->region.address, high = pending_note_high(note);
     if (UNLIKELY(!index_enter_if_favoured()))
         return false;
     bool is_added =
         LIKELY(note->spare) || (note->spare = pool_take(&pending_pool, sizeof *note->spare));
     if (LIKELY(is_added)) {
-        count_in(usage_of(PENDING_OPERATION, false, note->access), (uintptr_t)note->region.address,
-                 pending_note_high(note), false);
+        count_in(usage_of(PENDING_OPERATION, false, access), low, high, false);
         note->next = NULL;
         *notes.end = note;
         notes.end = &note->next;
