@@ -41,7 +41,7 @@ static struct pending_buffer *add(uintptr_t low, uintptr_t bytes, enum access ac
     struct pending_buffer *owner = NULL;
     struct region region = {(char *)low, (int64_t)bytes, &byte};
     struct pending_note note = {region, &send_function, &no_frames, .access = access};
-    if (bytes % 2 && pending_note_add(&note, NULL)) {
+    if (bytes % 2 && pending_note_add(&note, note.access, NULL)) {
         assert_true(pending_may_meet(USAGES_ALL, region));
         assert_non_null(note.record);
         return note.record;
@@ -117,7 +117,7 @@ static void notes_end_together_or_get_records(void **state)
             notes[i].region = (struct region){(char *)(uintptr_t)(4096 << i), i ? bytes : 8, &byte};
             notes[i].function = &send_function;
             notes[i].access = i ? ACCESS_READ : ACCESS_WRITE;
-            if (!pending_note_add(&notes[i], NULL))
+            if (!pending_note_add(&notes[i], notes[i].access, NULL))
                 skip(); /* the kernel lets no lock favour a thread */
         }
         assert_true(pending_is_near(USAGE_BIT(USAGE_WRITTEN), 4100, 4101));
