@@ -63,6 +63,11 @@ static enum owner owner_of(const char *path)
     return text_matches(path_name(path), START_UP_OBJECTS) ? OWNER_START_UP : OWNER_PROGRAM;
 }
 
+bool frame_is_the_programs(const void *frame)
+{
+    return owner_of(place_of_frame(frame).path) == OWNER_PROGRAM;
+}
+
 /* Returns how many there are. The frames that start the process or the thread are left out before
  * anything is asked about them: libc's debug information takes longer to uncompress than all else
  * that a finding needs. */

@@ -21,6 +21,9 @@ uint64_t frames_outline(const struct stack *stack, unsigned depth);
 /* Gives a record from signal_safe_emit, which has only "places", its stacks. */
 void finding_resolve_places(json_t *finding);
 
+/* Whether a return address is in neither mpiguard, the MPI library nor libc. */
+bool frame_is_the_programs(const void *frame);
+
 /* Whether its file is where pip or CMake puts other people's code, even within a checkout. */
 bool frame_is_of_package(const json_t *frame);
 

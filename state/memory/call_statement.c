@@ -3,6 +3,7 @@
 #include "state/memory/call_source.h"
 
 #include "base/names.h"
+#include "report/frames.h"
 #include "state/memory/sites.h"
 #include "symbols/call_site.h"
 #include "symbols/site_memo.h"
@@ -181,8 +182,10 @@ const struct source_type *allocated_type(heap_site site)
     for (unsigned depth = 0; stack && depth < stack->depth && depth < ALLOCATION_FRAMES; depth++) {
         const struct source_type *type = site_memo_find(stack->frames[depth], &unknown);
         if (!type) {
+            /* Our debug information, and libc's, take a tenth of a second to read. */
             struct reading reading = {.read = find_allocated_type};
-            read_at(stack->frames[depth], &reading);
+            if (frame_is_the_programs(stack->frames[depth]))
+                read_at(stack->frames[depth], &reading);
             site_memo_add(stack->frames[depth], &unknown, type = reading.type ?: &unknown);
         }
         if (type != &unknown)
