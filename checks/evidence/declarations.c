@@ -45,6 +45,25 @@ static enum declared by_type(Dwarf_Die type, enum declared otherwise)
     return otherwise;
 }
 
+static enum declared by_tag(int tag)
+{
+    switch (tag) {
+    case DW_TAG_variable:
+    case DW_TAG_formal_parameter:
+    case DW_TAG_member:
+        return DECLARED_PLAIN;
+    case DW_TAG_subprogram:
+        return DECLARED_FUNCTION;
+    case DW_TAG_typedef:
+    case DW_TAG_enumerator:
+    case DW_TAG_structure_type:
+    case DW_TAG_class_type:
+        return DECLARED_TYPE;
+    default:
+        return DECLARED_NOT;
+    }
+}
+
 /* The insides of the C++ library use every short name, for atomics too. */
 static void read_scope(const Dwarf_Die *unit, Dwarf_Die *scope, int depth)
 {
@@ -52,13 +71,9 @@ static void read_scope(const Dwarf_Die *unit, Dwarf_Die *scope, int depth)
     EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
         const char *name = dwarf_diename(&child);
-        bool is_variable =
-            tag == DW_TAG_variable || tag == DW_TAG_formal_parameter || tag == DW_TAG_member;
-        bool is_type = tag == DW_TAG_typedef || tag == DW_TAG_enumerator ||
-                       tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
-        if (name && (is_variable || is_type)) {
+        if (name && by_tag(tag)) {
             struct declaration *known = find(unit, name, strlen(name), true);
-            enum declared as = by_type(child, is_variable ? DECLARED_PLAIN : DECLARED_TYPE);
+            enum declared as = by_type(child, by_tag(tag));
             known->as = as > known->as ? as : known->as;
         }
         if (depth < NESTING_MAX && !(tag == DW_TAG_namespace && name && !strcmp(name, "std")))

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 /* A name that is declared several times has the last of these that fits any declaration. */
-enum declared { DECLARED_NOT, DECLARED_TYPE, DECLARED_PLAIN, DECLARED_ATOMIC };
+enum declared { DECLARED_NOT, DECLARED_TYPE, DECLARED_FUNCTION, DECLARED_PLAIN, DECLARED_ATOMIC };
 
 /* Volatile counts as atomic. Letter case makes no difference. A pointer or an array counts as what
  * it leads to. */

@@ -230,7 +230,7 @@ static void branch(struct graph *graph, struct block *block, struct position *po
         block->may_wait = true;
     }
     block->tests_memory =
-        !is_fixed && (flags.origins & (FROM_MEMORY | FROM_PROGRESS)) == FROM_MEMORY;
+        !is_fixed && (flags.origins & (FROM_SHARED | FROM_PROGRESS)) == FROM_SHARED;
     bool is_known = is_fixed && flags.kind == VALUE_NUMBER && step->condition;
     unsigned sign = flags.number < 0 ? IF_NEGATIVE : flags.number ? IF_POSITIVE : IF_ZERO;
     for (unsigned is_taken = 0; is_taken < 2; is_taken++) {
@@ -240,25 +240,14 @@ static void branch(struct graph *graph, struct block *block, struct position *po
     }
 }
 
-/* The one part of an indexed load's address that is known, if nothing writes there. */
-static struct table table_of(const struct values *values, const struct step *step)
-{
-    const struct value *base = &values->registers[step->base],
-                       *index = &values->registers[step->index];
-    uintptr_t address = step->displacement + (step->base == STEP_NO_REGISTER ? 0
-                                              : base->kind == VALUE_NUMBER   ? base->number
-                                                                             : index->number);
-    return (struct table){is_read_only(address) ? address : 0, step->bytes};
-}
-
 static void run(struct graph *graph, struct block *block)
 {
     struct position position = block->start;
     struct table table = {0};
-    for (; graph->steps++ < STEPS_MAX;) {
+    while (graph->steps++ < STEPS_MAX) {
         struct step step = arch_step_at(position.pc);
         if (step.loads && step.index != STEP_NO_REGISTER && step.bytes >= sizeof(int32_t))
-            table = table_of(&position.values, &step);
+            table = (struct table){values_table(&position.values, &step), step.bytes};
         switch (step.kind) {
         case STEP_BRANCH:
             branch(graph, block, &position, &step);
@@ -299,8 +288,8 @@ static void run(struct graph *graph, struct block *block)
     graph->is_lost = true;
 }
 
-#define EACH_BLOCK(block, graph)                                                                   \
-    for (struct block *block = (graph)->blocks; block; (block) = (block)->hh.next)
+#define EACH_BLOCK(each, graph)                                                                    \
+    for (struct block * (each) = (graph)->blocks; each; (each) = (each)->hh.next)
 
 /* Marks the blocks that lead to one of these ends, and returns whether there is any. */
 static bool mark_paths(struct graph *graph, unsigned ends)

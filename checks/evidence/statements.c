@@ -184,22 +184,22 @@ static enum reads reads_of_word(const struct reading *reading, const struct word
 {
     if (word_holds(word, "volatile") || word_holds(word, "atomic") || word_holds(word, "__sync_"))
         return READS_ATOMIC;
-    switch (declared_as(reading->unit, word->text, word->length)) {
-
-    case DECLARED_ATOMIC:
+    enum declared as = declared_as(reading->unit, word->text, word->length);
+    bool is_called = *word->after == '(';
+    if (as == DECLARED_ATOMIC)
         return READS_ATOMIC;
-    case DECLARED_PLAIN:
+    if (as == DECLARED_PLAIN && !(is_called && !reading->is_fortran)) {
         bool leads_to_member = text_starts_with(word->after, "->") ||
                                *word->after == (reading->is_fortran ? '%' : '.');
         return leads_to_member || is_setting(reading, word) ? READS_SETTINGS : READS_PLAIN;
-    case DECLARED_TYPE:
-        return READS_SETTINGS;
-    default:
-        if (!strncasecmp(word->text, "mpi_", 4) || !strncasecmp(word->text, "omp_", 4))
-            return *word->after == '(' ? READS_PLAIN : READS_SETTINGS;
-        return word_is_among(word, keywords) ? READS_SETTINGS
-                                             : reads_of_macro(reading, word, depth);
     }
+    if (!strncasecmp(word->text, "mpi_", 4) || !strncasecmp(word->text, "omp_", 4))
+        return is_called ? READS_PLAIN : READS_SETTINGS;
+    if (as >= DECLARED_FUNCTION) /* whose loads have lines of their own, unless they are folded */
+        return reading->may_be_folded ? READS_UNCLEAR : READS_PLAIN;
+    if (as == DECLARED_TYPE || word_is_among(word, keywords))
+        return READS_SETTINGS;
+    return reads_of_macro(reading, word, depth);
 }
 
 /* A loop that only counts a volatile variable up is a common way to pass time. */

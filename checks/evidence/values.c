@@ -44,7 +44,7 @@ void values_find_frame(struct values *values, uintptr_t return_address)
         registers[STEP_FP] = new_frame(return_address, 1);
 }
 
-struct value values_address(const struct values *values, const struct step *step)
+static struct value address_of(const struct values *values, const struct step *step)
 {
     struct value sum = {step->displacement, VALUE_NUMBER, 0};
     const unsigned parts[] = {step->base, step->index};
@@ -58,6 +58,17 @@ struct value values_address(const struct values *values, const struct step *step
             sum.kind = i == 0 ? part->kind : VALUE_UNKNOWN;
     }
     return sum.kind == VALUE_UNKNOWN || step->is_thread_local ? unknown(sum.origins) : sum;
+}
+
+uintptr_t values_table(const struct values *values, const struct step *step)
+{
+    if (!step->loads || step->index == STEP_NO_REGISTER)
+        return 0;
+    const struct value *base = &values->registers[step->base];
+    const struct value *known =
+        base->kind == VALUE_NUMBER || step->scale ? base : &values->registers[step->index];
+    uintptr_t table = step->displacement + known->number;
+    return table >= SMALLEST_ADDRESS && is_read_only(table) ? table : 0;
 }
 
 static bool overlaps(const struct variable *variable, struct value address, unsigned bytes)
@@ -96,7 +107,7 @@ static bool is_instrumented(uintptr_t at)
  * and for a branch on a setting. */
 static struct value load(const struct values *values, uintptr_t at, const struct step *step)
 {
-    struct value address = values_address(values, step), value = unknown(0);
+    struct value address = address_of(values, step), value = unknown(0);
     bool is_own = step->is_thread_local;
     if (address.kind == VALUE_NUMBER && read_number(address.number, step->bytes, &value.number)) {
         if (step->bytes == sizeof(void *) || value.number < INT8_MAX)
@@ -104,6 +115,8 @@ static struct value load(const struct values *values, uintptr_t at, const struct
         if (is_read_only(address.number) && !address.origins)
             return value.kind == VALUE_NUMBER ? value : unknown(0);
     }
+    if (values_table(values, step))
+        return unknown(address.origins | FROM_MEMORY);
     unsigned origins =
         (address.origins & FROM_PROGRESS) | (address.origins & FROM_FLAG ? FROM_POSSIBLE_FLAG : 0);
     EACH_VARIABLE(variable, values)
@@ -121,13 +134,17 @@ static struct value load(const struct values *values, uintptr_t at, const struct
         return value;
     }
     origins |= FROM_MEMORY;
-    bool is_tested = step->targets == UINT64_C(1) << STEP_FLAGS && address.kind != VALUE_IN_STACK;
+    bool is_copy = step->kind == STEP_ADD && step->targets != UINT64_C(1) << STEP_FLAGS;
+    bool may_be_folded = !is_copy && address.kind != VALUE_IN_STACK;
     bool is_seen = !values->holds_lock &&
                    (sees(values, step->is_atomic ? PROBED_ATOMIC : PROBED_ACCESS) ||
                     (address.kind == VALUE_IN_STACK && !step->is_atomic && is_instrumented(at)));
-    enum reads reads = step->is_atomic || is_seen ? READS_ATOMIC : statement_reads(at, is_tested);
+    enum reads reads =
+        step->is_atomic || is_seen ? READS_ATOMIC : statement_reads(at, may_be_folded);
+    if (!is_own || reads > READS_PLAIN || values->is_fenced)
+        origins |= FROM_SHARED;
     if (is_seen)
-        origins = (origins & ~FROM_MEMORY) | FROM_PROGRESS;
+        origins |= FROM_PROGRESS;
     else if (reads == READS_ATOMIC)
         origins |= FROM_ATOMIC;
     else if (!is_own && (reads == READS_UNCLEAR ||
@@ -176,7 +193,7 @@ static struct value compute(const struct values *values, uintptr_t at, const str
         origins |= value.origins;
     }
     if (step->kind == STEP_ADDRESS)
-        value = values_address(values, step);
+        value = address_of(values, step);
     else if (step->kind == STEP_ADD)
         value.number = (int64_t)((uint64_t)value.number + step->immediate);
     else if (step->kind == STEP_AND && value.kind == VALUE_NUMBER)
@@ -213,10 +230,10 @@ struct value values_step(struct values *values, uintptr_t at, const struct step 
     result.origins |= origins;
     /* An atomic variable is known for what it is whenever it is read. */
     if (step->stores && !step->is_atomic)
-        store(values, values_address(values, step), step->bytes, result);
+        store(values, address_of(values, step), step->bytes, result);
     /* A probe announces one access. Any other may be in assembly, which has none. */
     if ((step->loads || step->stores) && values->probed == PROBED_ACCESS &&
-        values_address(values, step).kind != VALUE_IN_STACK)
+        address_of(values, step).kind != VALUE_IN_STACK)
         values->probed = PROBED_NOTHING;
     stack->number += step->stack_change;
     for (uint64_t rest = step->targets; rest; rest &= rest - 1)

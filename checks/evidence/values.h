@@ -8,9 +8,10 @@ enum value_kind { VALUE_UNKNOWN, VALUE_NUMBER, VALUE_IN_STACK };
 /* What a value may have been computed from. */
 enum origin {
     FROM_MEMORY = 1,
-    FROM_PROGRESS = 2, /* a counter or a clock, which ends a loop with no other thread's help */
-    FROM_POSSIBLE_FLAG = 4,
-    FROM_ATOMIC = 8, /* or volatile */
+    FROM_SHARED = 2,   /* memory that another thread may have written */
+    FROM_PROGRESS = 4, /* a counter or a clock, which ends a loop with no other thread's help */
+    FROM_POSSIBLE_FLAG = 8,
+    FROM_ATOMIC = 16, /* or volatile */
     FROM_FLAG = FROM_POSSIBLE_FLAG | FROM_ATOMIC,
 };
 
@@ -45,7 +46,9 @@ void values_find_frame(struct values *values, uintptr_t return_address);
 /* Carries out the step at `at`, and returns its result. All that it writes also gets `origins`. */
 struct value values_step(struct values *values, uintptr_t at, const struct step *step,
                          unsigned origins);
-struct value values_address(const struct values *values, const struct step *step);
+
+/* The constant table that the step takes an entry from, or 0. */
+uintptr_t values_table(const struct values *values, const struct step *step);
 
 void values_call(struct values *values);
 /* From a function whose code was followed, or one whose code was not. */

@@ -3,6 +3,7 @@
 #include "state/lifecycle.h"
 #include "state/order/task.h"
 #include "state/thread.h"
+#include "symbols/python.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -83,13 +84,21 @@ static struct point add_and_leave(struct trail *trail, struct point point)
     return point;
 }
 
+/* An interpreter takes locks all the time, and its code tells nothing of the program's. */
+static bool is_worth_a_stack(const struct trail *trail, enum point_kind kind)
+{
+    if (kind == POINT_LOCK && python_is_present)
+        return false;
+    return trail->count < POINTS_WITHOUT_PAIRS || kind == POINT_SLEEP || thread_count > 1 ||
+           PEEK(trails_are_wanted);
+}
+
 NOINLINE void trail_note(enum point_kind kind)
 {
     struct trail *trail = enter();
     if (!trail)
         return;
-    if (trail->count < POINTS_WITHOUT_PAIRS || kind == POINT_SLEEP || thread_count > 1 ||
-        PEEK(trails_are_wanted)) {
+    if (is_worth_a_stack(trail, kind)) {
         const struct stack *stack =
             stack_capture(__builtin_return_address(0), __builtin_frame_address(0));
         add_and_leave(trail, (struct point){.kind = kind, .stack = stack});

@@ -1,0 +1,176 @@
+#include "idioms.h"
+
+#include <atomic>
+#include <barrier>
+#include <chrono>
+#include <future>
+#include <iostream>
+#include <latch>
+#include <memory>
+#include <semaphore>
+#include <thread>
+#include <vector>
+
+#define PAIR(name) static __attribute__((noinline)) void name()
+
+static void nap()
+{
+    std::this_thread::sleep_for(std::chrono::microseconds(NAP));
+}
+
+template <class Signal, class Later> static void run(Signal signal, Later later)
+{
+    std::thread first([&] {
+        CALL();
+        signal();
+    });
+    std::thread second(later);
+    first.join();
+    second.join();
+}
+
+template <class Signal, class Wait> static void take_turns(Signal signal, Wait wait)
+{
+    run(signal, [&] {
+        nap();
+        if (wait())
+            CALL();
+        KEEP_FRAME();
+    });
+}
+
+PAIR(right_look_once)
+{
+    std::atomic<bool> flag{false};
+    take_turns([&] { flag = true; }, [&] { return flag.load(std::memory_order_acquire); });
+}
+
+PAIR(right_atomic_wait)
+{
+    std::atomic<int> flag{0};
+    take_turns([&] { flag = 1, flag.notify_all(); }, [&] { return flag.wait(0), true; });
+}
+
+PAIR(right_atomic_reference)
+{
+    int flag = 0;
+    take_turns([&] { std::atomic_ref<int>(flag).store(1); },
+               [&] { return std::atomic_ref<int>(flag).load(); });
+}
+
+PAIR(right_latch)
+{
+    std::latch latch(1);
+    take_turns([&] { latch.count_down(); }, [&] { return latch.wait(), true; });
+}
+
+PAIR(right_barrier)
+{
+    std::barrier barrier(2);
+    take_turns([&] { barrier.arrive_and_wait(); }, [&] { return barrier.arrive_and_wait(), true; });
+}
+
+PAIR(right_semaphore)
+{
+    std::binary_semaphore semaphore(0);
+    take_turns([&] { semaphore.release(); }, [&] { return semaphore.try_acquire(); });
+}
+
+PAIR(right_future)
+{
+    std::promise<void> promise;
+    std::future<void> future = promise.get_future();
+    take_turns([&] { promise.set_value(); }, [&] { return future.wait(), true; });
+}
+
+PAIR(right_last_owner)
+{
+    struct Owned {
+        ~Owned()
+        {
+            CALL();
+        }
+    };
+    auto one = std::make_shared<Owned>(), other = one;
+    run([&] { one.reset(); }, [&] { nap(), other.reset(); });
+}
+
+PAIR(right_static_initialiser)
+{
+    auto once = [] {
+        static int result = CALL();
+        return result;
+    };
+    std::thread first(once);
+    nap();
+    once();
+    CALL();
+    first.join();
+}
+
+PAIR(lucky_sleep)
+{
+    take_turns([] {}, [] { return true; });
+}
+
+PAIR(lucky_at_once)
+{
+    run([] {},
+        [] {
+            CALL();
+            KEEP_FRAME();
+        });
+}
+
+static void lucky_plain_function(int count)
+{
+    std::vector<double> values(count, 1.0);
+    double sum = 0;
+    for (double value : values)
+        sum += value;
+    std::cerr << "sum " << sum << std::endl;
+    CALL();
+    KEEP_FRAME();
+}
+
+PAIR(start_plain_function)
+{
+    std::thread second(lucky_plain_function, 100000);
+    CALL();
+    second.join();
+}
+
+PAIR(lucky_watching_the_clock)
+{
+    run([] {},
+        [] {
+            auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(NAP);
+            while (std::chrono::steady_clock::now() < end)
+                continue;
+            CALL();
+            KEEP_FRAME();
+        });
+}
+
+PAIR(lucky_pool)
+{
+    std::vector<std::thread> pool;
+    for (int i = 0; i < 2; i++)
+        pool.emplace_back([] {
+            CALL();
+            KEEP_FRAME();
+        });
+    for (std::thread &thread : pool)
+        thread.join();
+}
+
+int main(int argc, char **argv)
+{
+    start_serialized(&argc, &argv);
+    for (auto pair :
+         {right_look_once, right_atomic_wait, right_atomic_reference, right_latch, right_barrier,
+          right_semaphore, right_future, right_last_owner, right_static_initialiser, lucky_sleep,
+          lucky_at_once, start_plain_function, lucky_watching_the_clock, lucky_pool})
+        pair();
+    MPI_Finalize();
+}
