@@ -23,6 +23,7 @@ static enum import_stage stage;
 struct binding {
     struct elf_object object;
     bool is_initial, is_judged, is_left_alone;
+    bool has_own_pthreads; /* a sanitizer's, whose calls of libc come at times when we cannot run */
 };
 
 bool imports_is_openmp_runtime(const struct elf_object *object)
@@ -91,7 +92,7 @@ static void bind_import(const struct elf_import *import, void *context)
     if (!binding->is_judged)
         binding->is_left_alone = is_left_alone(&binding->object);
     binding->is_judged = true;
-    if (binding->is_left_alone)
+    if (binding->is_left_alone || (binding->has_own_pthreads && hook->reach == REACH_LIBC))
         return;
     struct definition_search found = {.importer = &binding->object, .import = import};
     shim->iterate_objects(find_definition, &found);
@@ -147,10 +148,11 @@ static int bind_if_settled(struct dl_phdr_info *loaded, size_t size, void *conte
     struct binding binding = {.is_initial = ++pass->visited <= shim->initial_objects};
     if (!elf_object_read(&binding.object, loaded))
         return false;
+    binding.has_own_pthreads = stage == IMPORTS_OF_ALL && !*binding.object.path &&
+                               (elf_object_symbol(&binding.object, "pthread_join") ||
+                                elf_object_symbol(&binding.object, "pthread_mutex_lock"));
     bind_object(&binding);
-    if (stage == IMPORTS_OF_ALL && !*binding.object.path &&
-        (elf_object_symbol(&binding.object, "pthread_join") ||
-         elf_object_symbol(&binding.object, "pthread_mutex_lock")))
+    if (binding.has_own_pthreads)
         tasks_go_blind("the program has pthread functions of its own, as a sanitizer gives it");
     return false;
 }
