@@ -27,6 +27,7 @@ static void run_member(void *data)
 {
     const struct gomp_region *region = data;
     struct member member;
+    TAKEN_OVER(region);
     bool is_followed =
         region_enter(&region->team, &member, region->team_size(), __builtin_frame_address(0));
     trail_begin(region->body, region->data, NULL);
@@ -35,6 +36,7 @@ static void run_member(void *data)
     trail_end();
     if (is_followed)
         region_leave(&member);
+    HANDED_OVER(&region->team);
 }
 
 static uintptr_t run_region(struct hook_call *call, bool has_reductions)
@@ -50,7 +52,9 @@ static uintptr_t run_region(struct hook_call *call, bool has_reductions)
     region.team_size = call->target->team_size;
     call->words[0] = (uintptr_t)run_member;
     call->words[1] = (uintptr_t)&region;
+    HANDED_OVER(&region);
     uintptr_t result = hook_forward(call);
+    TAKEN_OVER(&region.team);
     region_join(&region.team);
     return result;
 }

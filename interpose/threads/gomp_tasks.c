@@ -94,6 +94,7 @@ static void run_in_place(struct task_thread *thread, const struct header *header
 static void run_task(void *block)
 {
     const struct header *header = block;
+    TAKEN_OVER(run_task);
     void *data = (char *)block + header->data_offset;
     if (header->stored_words)
         memcpy(data, header->words, header->stored_words * sizeof *header->words);
@@ -150,6 +151,7 @@ static uintptr_t forward_with(struct hook_call *call, struct header header, void
     call->words[COPY] = source.copy ? (uintptr_t)copy_block : 0;
     call->words[DATA_SIZE] = header.data_offset + size;
     call->words[DATA_ALIGNMENT] = alignment;
+    HANDED_OVER(run_task);
     return hook_forward(call);
 }
 

@@ -58,6 +58,16 @@ static ALWAYS_INLINE uintptr_t hook_forward(const struct hook_call *call)
                                                    w[8], w[9], w[10], w[11]);
 }
 
+/* ThreadSanitizer does not see how libgomp hands our records from one thread to another. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define HANDED_OVER(record) __tsan_release((void *)(record))
+#define TAKEN_OVER(record) __tsan_acquire((void *)(record))
+#else
+#define HANDED_OVER(record) (void)(record)
+#define TAKEN_OVER(record) (void)(record)
+#endif
+
 static inline bool hook_is_inside_mpi(void)
 {
     return this_thread && PEEK(this_thread->is_inside_mpi);
