@@ -115,6 +115,7 @@ static void run_task(void *block)
             team_end_task(thread, &running, &header->ticket, dependences);
     }
     trail_end();
+    HANDED_OVER(run_task); /* libgomp reuses the block */
 }
 
 static void copy_block(void *to, void *from)

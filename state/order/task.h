@@ -76,12 +76,14 @@ struct task_thread {
 };
 
 struct task_tracking {
-    atomic_bool is_on;   /* synchronisation is being seen, since the program has several threads */
-    atomic_uint sources; /* open teams, and threads that have not been joined */
+    atomic_bool is_on; /* synchronisation is being seen, since the program has several threads */
     atomic_uint threads_created; /* by the program, and not by an OpenMP runtime */
     atomic_bool is_blind;        /* some order was missed, so all threads are mute from now on */
     atomic_bool mutes_early_threads; /* they may be an OpenMP runtime's */
     pthread_t main_thread;
+    /* Open teams, and threads that have not been joined. Each region writes it, and each hook reads
+     * the rest. */
+    _Alignas(64) atomic_uint sources;
 };
 
 extern struct task_tracking task_tracking;
