@@ -306,7 +306,7 @@ static NOINLINE void note_meeting(struct comparison *comparison, unsigned flags)
     struct exchange *exchange = &comparison->exchange;
     comparison->has_all_piggyback_data = !(flags & DIGEST_INCOMPLETE);
     if (flags & DIGEST_INCOMPLETE) {
-        history_note_unseen(history.recorded + 1);
+        meetings_note_unlogged();
         return;
     }
     meetings_start_logging();

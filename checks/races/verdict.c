@@ -79,6 +79,9 @@ static bool gather_alike(const struct suspect *race)
 {
     const struct receive_site *site = race->wildcard.site;
     const struct datatype *own = site->kinds[0]->type, *other = race->kind->type;
+    if (site->rounds == race->meant->rounds &&
+        site->rounds->length > senders_count(&site->rounds->senders))
+        return false;
     return !senders_overlap(&site->senders, &race->meant->senders) &&
            site->rounds->matched_at == race->meant->rounds->matched_at &&
            !site->has_several_lengths && site->first_bytes == race->bytes &&

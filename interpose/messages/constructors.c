@@ -6,6 +6,7 @@
 #include "interpose/messages/match.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
+#include "state/races/meetings.h"
 
 /* Open MPI searches all of MPI_COMM_WORLD for each rank that it translates. */
 enum { MAX_TRANSLATED_RANKS = 32 };
@@ -58,14 +59,6 @@ void constructors_set_key(struct call *call, uint64_t key)
     peers_unlock();
 }
 
-/* For the calls that order ranks which make no collective call together. */
-static void note_unseen(bool is_for_good)
-{
-    peers_lock();
-    history_note_unseen(is_for_good ? HISTORY_FOR_GOOD : history.recorded + 1);
-    peers_unlock();
-}
-
 struct peer_group *constructors_meet(struct call *call, MPI_Group members, uint64_t tag)
 {
     uint64_t number = constructors_unique_number(), key = tag;
@@ -76,7 +69,7 @@ struct peer_group *constructors_meet(struct call *call, MPI_Group members, uint6
     for (int member = 0; member < group->size; member++)
         key = hash_pair(key, (uint64_t)peer_group_world_rank(group, member));
     constructors_set_key(call, exchange_number(call, group, key, number, exchange_merge_sums));
-    note_unseen(false);
+    meetings_note_unlogged();
     return group;
 }
 
@@ -123,7 +116,7 @@ static void before_intercomm_create(struct general *general)
     if (call->match)
         exchange_number(call, call_peers(call), hash_pair(call->match->key, KEY_RELEASE), 0,
                         exchange_merge_sums);
-    note_unseen(false);
+    meetings_note_unlogged();
 }
 
 /* The two sides have no parent in common, so they agree over the new communicator, which the
@@ -190,7 +183,7 @@ static void add_group(struct general *general)
         return;
     struct peer_group *group = *slot = make_group(general);
     if (!group) {
-        note_unseen(true);
+        history_lose_sight();
         rank_note_limit(RULES_ACROSS_RANKS, "matching across ranks on some communicators",
                         "they reach spawned or connected processes, or stem from one that "
                         "was not checked");

@@ -115,7 +115,7 @@ static NOINLINE void after_unusual_request(struct transfer *transfer)
         transfer_post(match, transfer);
         match_reset(match);
         match->is_opaque = true;
-        history_note_unseen(HISTORY_FOR_GOOD);
+        history_lose_sight();
     } else if (transfer->receive_mode != RECEIVE_MATCHED) {
         transfer_undo(match, transfer);
     }

@@ -89,8 +89,6 @@ void clock_piggyback_start(struct peer_group *peers)
 
 void clock_piggyback_stop(struct peer_group *peers)
 {
-    peers_lock();
-    history_note_unseen(history.recorded);
+    history_note_unseen();
     piggyback_disable(PIGGYBACK_CLOCK, peers);
-    peers_unlock();
 }

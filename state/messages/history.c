@@ -3,6 +3,7 @@
 #include "report/rank.h"
 #include "state/lifecycle.h"
 #include "state/messages/seen_set.h"
+#include "state/transport/lock.h"
 
 enum { FIRST_CAPACITY = 4096, UNCERTAIN_AFTER_SKIP = 2048 };
 
@@ -86,10 +87,19 @@ struct step *history_add_marker(enum step_kind kind, int peer)
     return step;
 }
 
-void history_note_unseen(uint64_t position)
+void history_note_unseen(void)
 {
-    if (position > history.unseen_until)
-        history.unseen_until = position;
+    peers_lock();
+    if (history.recorded > history.unseen_until)
+        history.unseen_until = history.recorded;
+    peers_unlock();
+}
+
+void history_lose_sight(void)
+{
+    peers_lock();
+    history.unseen_until = UINT64_MAX;
+    peers_unlock();
 }
 
 NOINLINE bool history_note_stack(const struct stack *stack)

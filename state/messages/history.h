@@ -116,9 +116,10 @@ static ALWAYS_INLINE struct step *history_add(struct call *call, enum step_kind 
 /* The same for a step without a call, which the simulation passes at once. */
 struct step *history_add_marker(enum step_kind kind, int peer);
 
-/* Up to that position, order may come to this rank in a way that leaves no step. */
-#define HISTORY_FOR_GOOD UINT64_MAX
-void history_note_unseen(uint64_t position);
+/* Order may have come to this rank in a way that leaves no step: until now, or at any time. These
+ * take the lock themselves. */
+void history_note_unseen(void);
+void history_lose_sight(void);
 
 /* Without buffering that test might have failed, and the program have put off its next waits.
  * Only while one thread calls MPI. */

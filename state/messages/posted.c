@@ -93,7 +93,7 @@ void posted_describe(struct posted_receive *receive, struct transfer *transfer)
     /* A synchronous send waits for this call, and the history has only the probe. */
     if (history.recorded > receive->step_position + 1 &&
         (!receive->arrival || receive->arrival->record.mode == SEND_SYNCHRONOUS))
-        history_note_unseen(history.recorded);
+        history_note_unseen();
     if (receive->state == RECEIVE_PAIRED)
         pairing_offer(receive);
 }

@@ -1,10 +1,13 @@
 #include "state/races/meetings.h"
 
 #include "state/order/calls.h"
+#include "state/transport/lock.h"
 
 #include <sys/param.h>
 
 struct meetings meetings;
+
+static uint64_t met_without_group_at;
 
 void meetings_start_logging(void)
 {
@@ -65,9 +68,17 @@ void meetings_note_end(const struct call *call, const struct peer_group *group, 
     }
 }
 
+void meetings_note_unlogged(void)
+{
+    peers_lock();
+    met_without_group_at = history.recorded + 1;
+    peers_unlock();
+}
+
 struct unlogged_meetings meetings_unlogged(int world_rank)
 {
-    struct unlogged_meetings latest = {.without = freed_groups.part_met_unlogged_at};
+    struct unlogged_meetings latest = {
+        .without = MAX(freed_groups.part_met_unlogged_at, met_without_group_at)};
     uint64_t *of_all = world_rank >= 0 ? &latest.with : &latest.without;
     *of_all = MAX(*of_all, freed_groups.all_met_unlogged_at);
     for (const struct peer_group *group = peer_groups; group; group = group->hh.next) {

@@ -30,6 +30,9 @@ void meetings_note_blocking(const struct call *call, struct peer_group *group, u
 void meetings_note_start(const struct call *call, const struct peer_group *group, uint64_t key);
 void meetings_note_end(const struct call *call, const struct peer_group *group, uint64_t key);
 
+/* For a call that has ordered some ranks, which are not the members of one of our groups. */
+void meetings_note_unlogged(void);
+
 /* Of the blocking collectives that have no step, 1 + the position of the latest; or 0. */
 struct unlogged_meetings {
     uint64_t with, without; /* the rank in question */

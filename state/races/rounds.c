@@ -2,6 +2,14 @@
 
 #include "base/hash_mix.h"
 
+unsigned senders_count(const struct senders *senders)
+{
+    unsigned count = 0;
+    for (size_t word = 0; word < LENGTH_OF(senders->bits); word++)
+        count += (unsigned)__builtin_popcountll(senders->bits[word]);
+    return count;
+}
+
 bool senders_overlap(const struct senders *a, const struct senders *b)
 {
     uint64_t common = 0;

@@ -31,6 +31,7 @@ static inline void senders_add(struct senders *senders, int rank)
     senders->bits[bit / 64] |= UINT64_C(1) << bit % 64;
 }
 
+unsigned senders_count(const struct senders *senders);
 bool senders_overlap(const struct senders *a, const struct senders *b);
 
 /* Whether a wildcard that came now would begin a round. */

@@ -297,11 +297,10 @@ static void follow_unlogged_meetings(struct search *search, struct search_rank *
     bool has_threads = search->asker_has_threads || peers_have_seen_threads();
     struct unlogged_meetings latest =
         meetings_unlogged(search->asker_has_threads ? -1 : search->asker);
-    if (own->rank == search->asker)
-        return;
-    if (latest.with && !has_threads)
+    bool is_asker = own->rank == search->asker;
+    if (latest.with && !has_threads && !is_asker)
         own->before_wildcard = MAX(own->before_wildcard, latest.with - 1);
-    if (latest.without > own->before_wildcard && !search->has_unlogged_meetings) {
+    if (latest.without > own->before_wildcard && !search->has_unlogged_meetings && !is_asker) {
         search->has_unlogged_meetings = true;
         call_on_group(search, job_peers);
     }

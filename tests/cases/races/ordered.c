@@ -103,6 +103,22 @@ static void by_an_intercommunicator(MPI_Comm comm)
     MPI_Comm_free(&half);
 }
 
+static void by_making_a_communicator(MPI_Comm comm)
+{
+    MPI_Group all, pair;
+    MPI_Comm made;
+    MPI_Comm_group(comm, &all);
+    MPI_Group_incl(all, 2, (int[]){0, 2}, &pair);
+    FIRST(comm);
+    if (rank % 2 == 0) {
+        MPI_Comm_create_group(comm, pair, 0, &made);
+        MPI_Comm_free(&made);
+    }
+    SECOND(comm);
+    MPI_Group_free(&pair);
+    MPI_Group_free(&all);
+}
+
 static void by_a_nonblocking_collective(MPI_Comm comm)
 {
     int sum;
@@ -167,7 +183,7 @@ int main(int argc, char **argv)
                     &level);
     run_patterns((void (*const[])(MPI_Comm)){
         by_a_part_of_the_job, by_a_probe, by_a_late_matched_receive, by_a_synchronous_send,
-        by_an_intercommunicator, by_a_nonblocking_collective, long_ago,
+        by_an_intercommunicator, by_making_a_communicator, by_a_nonblocking_collective, long_ago,
         scenario("threads") ? by_another_thread : by_a_window, NULL});
     MPI_Finalize();
     return 0;
