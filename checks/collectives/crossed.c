@@ -2,6 +2,7 @@
 
 #include "report/rule.h"
 #include "state/memory/frames.h"
+#include "state/order/task.h"
 #include "state/thread.h"
 
 /* Judging reads debug information, so a rank asks for it only so often. */
@@ -37,11 +38,20 @@ static uint64_t amount_of(const struct buffer *buffer)
                : 0;
 }
 
+/* Threads and tasks that take turns at a lock may make equal calls in any order, from any stack.
+ * Another thread may be the one that ends the comparison, and knows neither locks nor stack. */
+static bool may_be_in_any_order(const struct call *call)
+{
+    return call->thread != this_thread ||
+           (tasks_are_concurrent() && task_thread && task_thread->locks.count > 0);
+}
+
 struct data_use crossed_read_data(struct call *call)
 {
     const struct collective *collective = (const struct collective *)call;
     if (call->function->descriptor != DESCRIPTOR_COLLECTIVE || call->buffer_count == 0 ||
-        call->function->flags & FUNCTION_PERSISTENT || !rule_enabled(RULE_CROSSED_CALLS))
+        call->function->flags & FUNCTION_PERSISTENT || !rule_enabled(RULE_CROSSED_CALLS) ||
+        may_be_in_any_order(call))
         return (struct data_use){0};
     const struct buffer *send = &collective->send, *receive = &collective->receive;
     uint64_t shape = hash_pair(hash_pair(call->function->id, (uint64_t)collective->root),
@@ -52,8 +62,7 @@ struct data_use crossed_read_data(struct call *call)
                                 receive->access && send->access && !collective->passed_in_place_send
                                     ? (uintptr_t)send->address
                                     : 0};
-    /* Another thread may be the one that ends the comparison, and cannot walk this one's stack. */
-    if (call_is_blocking(call) && call->thread == this_thread)
+    if (call_is_blocking(call))
         data.variable = owner_of(call, data.result);
     return data;
 }
