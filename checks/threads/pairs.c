@@ -255,9 +255,11 @@ static void show_origin(struct finding *finding, const struct thread_call *call,
     struct task_origin origin = call->event.origin;
     const struct stack *stack = task_origin_stack(origin);
     if (stack->depth)
-        finding_background(
-            finding, phrase_of("%s of %s began here", task_kind_name(origin.kind), whose).text,
-            stack);
+        finding_background(finding,
+                           phrase_of("%s of %s %s began here", task_kind_name(origin.kind), whose,
+                                     call->function ? "call" : "access")
+                               .text,
+                           stack);
 }
 
 void pair_describe(struct finding *finding, const struct pair *pair)
@@ -279,7 +281,7 @@ void pair_describe(struct finding *finding, const struct pair *pair)
     finding_related(finding,
                     other->function ? "the other thread's call" : "the other thread's access",
                     THIS_RANK, other->stack);
-    show_origin(finding, now, "this one");
+    show_origin(finding, now, "this");
     show_origin(finding, other, "the other");
     /* Either call may be the one that comes second. */
     finding_clue(finding, CLUE_SHARES, CLUE_UNORDERED, now->stack);

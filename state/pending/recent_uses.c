@@ -60,6 +60,12 @@ bool recent_calls_are_incomplete(void)
     return PEEK(threads_not_noting) > 0;
 }
 
+/* A forked child calls free() too, and may have inherited the lock from another thread. */
+static void stop_in_child(void)
+{
+    POKE(has_memory_uses, false);
+}
+
 void recent_call_begin(struct call *call)
 {
     struct thread *thread = call->thread;
@@ -76,8 +82,8 @@ void recent_call_begin(struct call *call)
         skipped_until = ++now;
     noted.skipped_until = skipped_until;
     noted.began = ++now;
-    if (!uses)
-        uses = calloc(MAX_USES, sizeof *uses);
+    if (!uses && (uses = calloc(MAX_USES, sizeof *uses)))
+        pthread_atfork(NULL, NULL, stop_in_child);
     if (uses && (thread->noted_call = pool_take(&calls, sizeof noted)))
         *thread->noted_call = noted;
     lock_release(&lock);

@@ -220,6 +220,22 @@ static void *with_progress_thread(void *index)
     return NULL;
 }
 
+/* So many calls that only some are compared. The others still hand the turn on. */
+static void *by_many_messages(void *index)
+{
+    enum { TURNS = 1500 };
+    for (int number = (int)(long)index; rank == 0 && number < TURNS; number += THREADS) {
+        for (int has_come = number == 0; !has_come; sched_yield())
+            MPI_Iprobe(0, number % THREADS, MPI_COMM_SELF, &has_come, MPI_STATUS_IGNORE);
+        if (number > 0)
+            MPI_Recv(NULL, 0, MPI_INT, 0, number % THREADS, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+        MPI_Allreduce(&number, shared, 1, MPI_INT, MPI_SUM, MPI_COMM_SELF);
+        if (number + 1 < TURNS)
+            MPI_Send(NULL, 0, MPI_INT, 0, (number + 1) % THREADS, MPI_COMM_SELF);
+    }
+    return NULL;
+}
+
 static void *listen_once(void *comm)
 {
     MPI_Recv(NULL, 0, MPI_INT, 0, 0, *(MPI_Comm *)comm, MPI_STATUS_IGNORE);
@@ -267,6 +283,7 @@ int main(int argc, char **argv)
         run_threads(by_message);
         run_threads(each_for_itself);
         run_threads(with_progress_thread);
+        run_threads(by_many_messages);
     }
     for (int index = 0; index < THREADS; index++)
         MPI_Comm_free(&comms[index]);
