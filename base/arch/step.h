@@ -21,8 +21,8 @@ enum step_kind {
     STEP_ADD,
     STEP_AND,
     STEP_XOR,
+    /* The rest do more than compute. */
     STEP_FENCE,
-    /* Each of the rest ends a straight run of code. */
     STEP_BRANCH,
     STEP_JUMP, /* to `target`; if that is 0, to the loaded value or the source */
     STEP_CALL,

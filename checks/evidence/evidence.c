@@ -16,8 +16,10 @@
 enum { PAIR_BITS = 12, EAGER_TRIES = 4, LEAD_IN_POINTS = 8 };
 
 /* The search may take this much processor time, and a hundredth of the time since it first ran. */
-#define FREE_SECONDS 2.0
+#define FREE_SECONDS 1.0
 #define SHARE_OF_TIME 0.01
+
+#define WHY "kept them apart: the code that ran before the later one waits for nothing"
 
 /* The points of one routine, oldest first. */
 struct route {
@@ -66,42 +68,44 @@ static bool is_same_call(const struct point *one, const struct point *other)
            !memcmp(first.returns, second.returns, sizeof first.returns);
 }
 
+/* Only the runtime is left to run once a routine has come to its end, so no call can follow. */
+static bool may_be_over(const struct route *route)
+{
+    enum point_kind last = route->points[route->count - 1]->kind;
+    return last == POINT_END || last == POINT_SYNC;
+}
+
+static enum paths follow(struct position *position, const struct point *from,
+                         const struct point *to)
+{
+    if (from->kind == POINT_GAP || to->kind == POINT_GAP) {
+        position->pc = 0;
+        return PATHS_MAY_WAIT;
+    }
+    if (!position->pc && !position_after(from, position))
+        return from->kind == POINT_BEGIN ? PATHS_NONE : PATHS_ARE_PAST_END;
+    struct position before = *position;
+    enum paths paths = paths_follow(position, to);
+    if (paths == PATHS_MAY_WAIT || position->pc || !is_same_call(from, to))
+        return paths;
+    *position = before;
+    return PATHS_ARE_CLEAR;
+}
+
 /* The points before `start` only tell what the routine's variables hold. */
 static bool waits_for_nothing(const struct route *route, int start)
 {
     struct position position = {0};
-    bool has_lead_in = route->points[0]->kind == POINT_BEGIN && start <= LEAD_IN_POINTS;
-    for (int i = has_lead_in ? 0 : start; i + 1 < (int)route->count; i++) {
-        const struct point *from = route->points[i], *to = route->points[i + 1];
-        if (from->kind == POINT_GAP || to->kind == POINT_GAP) {
-            if (i >= start)
-                return false;
-            position.pc = 0;
-            continue;
-        }
-        if (!position.pc && !position_after(from, &position)) {
-            /* Only the runtime is left to run after a point that has no frame of the program's. */
-            bool is_over =
-                from->kind != POINT_BEGIN && (to->kind == POINT_END || to->kind == POINT_SYNC);
-            if (i >= start && !is_over)
-                return false;
-            continue;
-        }
-        if (i == start)
-            values_forget_origins(&position.values);
-        if (from->kind != POINT_CALL && to->kind != POINT_CALL && to->kind != POINT_ACCESS &&
-            from->stack != to->stack && is_same_call(from, to))
-            continue;
-        struct position before = position;
-        enum paths paths = paths_follow(&position, to);
-        if (paths != PATHS_MAY_WAIT && !position.pc && is_same_call(from, to))
-            position = before;
-        else if (i >= start && paths < PATHS_ARE_CLEAR)
-            return false;
-        else if (i >= start && paths == PATHS_ARE_CLEAR_TO_END)
-            return i + 2 == (int)route->count ||
-                   route->points[route->count - 1]->kind == POINT_END ||
-                   route->points[route->count - 1]->kind == POINT_SYNC;
+    const struct point *const *points = route->points;
+    for (int i = 0; points[0]->kind == POINT_BEGIN && start <= LEAD_IN_POINTS && i < start; i++)
+        follow(&position, points[i], points[i + 1]);
+    values_forget_origins(&position.values);
+    for (int i = start, last = (int)route->count - 1; i < last; i++) {
+        enum paths paths = follow(&position, points[i], points[i + 1]);
+        if (paths != PATHS_ARE_CLEAR)
+            return paths == PATHS_ARE_CLEAR_TO_END
+                       ? i + 1 == last || may_be_over(route)
+                       : paths == PATHS_ARE_PAST_END && may_be_over(route);
     }
     return true;
 }
@@ -128,7 +132,6 @@ static bool belongs_to(const struct trail_event *event, const struct trail *trai
 
 struct question {
     const struct trail_event *earlier, *later;
-    uint64_t since;
     struct trail_copy trail;
     struct route route;
 };
@@ -137,11 +140,12 @@ struct question {
 static bool has_no_relay(struct question *question, struct trail *trail, uint64_t until)
 {
     const struct trail_copy *copy = &question->trail;
+    uint64_t since = question->earlier->end;
     trail_copy(trail, &question->trail);
-    if (copy->first_index > 0 && copy->points[0].time >= question->since)
+    if (copy->first_index > 0 && copy->points[0].time >= since)
         return false;
     uint64_t judged = 0;
-    for (unsigned i = copy->count; i-- > 0 && copy->points[i].time >= question->since;) {
+    for (unsigned i = copy->count; i-- > 0 && copy->points[i].time >= since;) {
         const struct point *point = &copy->points[i];
         if (judged >> i & 1 || point->time > until || !may_pass_order(point) ||
             belongs_to(question->earlier, trail, point) ||
@@ -150,7 +154,7 @@ static bool has_no_relay(struct question *question, struct trail *trail, uint64_
         find_route(copy, i, &question->route);
         for (unsigned j = 0; j < question->route.count; j++)
             judged |= UINT64_C(1) << (question->route.points[j] - copy->points);
-        int start = start_of(&question->route, question->since);
+        int start = start_of(&question->route, since);
         if (start < 0 || !waits_for_nothing(&question->route, start))
             return false;
     }
@@ -173,29 +177,25 @@ static const char *search(struct question *question)
     if (later->index < question->trail.first_index)
         return NULL;
     find_route(&question->trail, later->index - question->trail.first_index, route);
-    int start = start_of(route, question->since = earlier->end);
+    int start = start_of(route, earlier->end);
     /* Whoever knows that a lock is held can wait for it. */
     if (earlier->locked_at != UINT64_MAX && has_point(route, start, POINT_LOCK)) {
         if (earlier->has_synced_under_lock)
             return NULL;
-        start = start_of(route, question->since = earlier->locked_at);
+        start = start_of(route, earlier->locked_at);
     }
     if (start < 0 || !waits_for_nothing(route, start))
         return NULL;
-    const char *reason = has_point(route, start, POINT_SLEEP)
-                             ? "only a sleep kept them apart: the code that ran before the later "
-                               "one waits for nothing"
-                             : "only timing kept them apart: the code that ran before the later "
-                               "one waits for nothing";
+    const char *reason =
+        has_point(route, start, POINT_SLEEP) ? "only a sleep " WHY : "only timing " WHY;
     uint64_t until = listens_until(route, start);
-    for (struct trail *trail = first_trail; trail && until >= question->since; trail = trail->next)
+    for (struct trail *trail = first_trail; trail && until >= earlier->end; trail = trail->next)
         if (!has_no_relay(question, trail, until))
             return NULL;
     return reason;
 }
 
-/* One point stands for all accesses up to the thread's next, so none of them may come after a wait.
- */
+/* One point stands for all accesses up to the next, so none of them may come after a wait. */
 static bool is_at_its_point(struct question *question, const struct trail_event *event)
 {
     if (!event->is_access)
@@ -229,37 +229,48 @@ static double seconds_of(clockid_t clock)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+/* Pairs of places that have one hash share this. */
+struct memo {
+    atomic_uint failures;
+    uint64_t proven_pair; /* these two need the mutex */
+    const char *reason;
+};
+
 static const char *answer_within_budget(const struct trail_event *one,
                                         const struct trail_event *other)
 {
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static double first_asked, spent;
-    const char *reason = NULL;
-    pthread_mutex_lock(&mutex);
     double now = seconds_of(CLOCK_MONOTONIC);
     first_asked = first_asked > 0 ? first_asked : now;
-    if (spent < FREE_SECONDS + SHARE_OF_TIME * (now - first_asked)) {
-        spent -= seconds_of(CLOCK_THREAD_CPUTIME_ID);
-        reason = answer(one, other);
-        spent += seconds_of(CLOCK_THREAD_CPUTIME_ID);
-    }
-    pthread_mutex_unlock(&mutex);
+    if (spent > FREE_SECONDS + SHARE_OF_TIME * (now - first_asked))
+        return NULL;
+    spent -= seconds_of(CLOCK_THREAD_CPUTIME_ID);
+    const char *reason = answer(one, other);
+    spent += seconds_of(CLOCK_THREAD_CPUTIME_ID);
     return reason;
 }
 
-/* How often the pairs of places with one hash have been asked about in vain. */
-static atomic_uint failures[1 << PAIR_BITS];
-
+/* A pair that was searched in vain is searched again less and less often. */
 const char *evidence_of_no_order(const struct trail_event *one, const struct trail_event *other)
 {
+    static struct memo memos[1 << PAIR_BITS];
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     if (!one->trail || !other->trail)
         return NULL;
     uint64_t pair = hash_pair((uintptr_t)one->stack, (uintptr_t)other->stack);
-    atomic_uint *failed = &failures[hash_slot(pair, PAIR_BITS)];
-    unsigned count = PEEK(*failed);
-    bool is_tried = count < EAGER_TRIES || (count & (count - 1)) == 0;
-    const char *reason = is_tried ? answer_within_budget(one, other) : NULL;
+    struct memo *memo = &memos[hash_slot(pair, PAIR_BITS)];
+    unsigned failures = PEEK(memo->failures);
+    const char *reason = NULL;
+    if (failures < EAGER_TRIES || (failures & (failures - 1)) == 0) {
+        pthread_mutex_lock(&mutex);
+        reason = memo->proven_pair == pair ? memo->reason : answer_within_budget(one, other);
+        if (reason) {
+            memo->proven_pair = pair;
+            memo->reason = reason;
+        }
+        pthread_mutex_unlock(&mutex);
+    }
     if (!reason)
-        POKE(*failed, count + 1);
+        POKE(memo->failures, failures + 1);
     return reason;
 }

@@ -1,61 +1,12 @@
 #include "checks/evidence/paths.h"
 
-#include "base/hashing.h"
-#include "base/vector.h"
 #include "checks/evidence/callees.h"
 #include "checks/evidence/statements.h"
 
-enum { BLOCKS_MAX = 2000, STEPS_MAX = 200000, ARM_STEPS_MAX = 24, CASES_MAX = 256 };
-
-/* The ways in which a path may end. */
-enum { ARRIVES = 1, LEAVES_BY_CALL = 2, RETURNS = 4 };
-
-/* A straight run of code, as reached through one chain of calls. */
-struct block {
-    uint64_t key;
-    struct position start;
-    VECTOR(struct block *) successors;
-    uint8_t ends;
-    bool is_due, may_wait, is_on_a_path;
-    bool tests_memory; /* its branch does, and nothing that this thread changes */
-    const struct block *visitor;
-    UT_hash_handle hh;
-};
-
-struct graph {
-    struct block *blocks;
-    const struct point *goal;
-    struct position arrival;
-    unsigned steps;
-    bool is_lost; /* some path could not be followed */
-};
-
-static void go_to(struct graph *graph, struct block *from, const struct position *position)
-{
-    uint64_t key = XXH64(position->returns, position->depth * sizeof(uintptr_t), position->pc);
-    struct block *block;
-    HASH_FIND(hh, graph->blocks, &key, sizeof key, block);
-    if (block) {
-        block->is_due |= values_join(&block->start.values, &position->values);
-    } else if (HASH_COUNT(graph->blocks) < BLOCKS_MAX && (block = malloc(sizeof *block))) {
-        *block = (struct block){key, *position, .is_due = true};
-        HASH_ADD(hh, graph->blocks, key, sizeof key, block);
-        if (!block->hh.tbl) {
-            free(block);
-            block = NULL;
-        }
-    }
-    graph->is_lost |= !block;
-    if (!block || !from)
-        return;
-    VECTOR_EACH (known, &from->successors)
-        if (*known == block)
-            return;
-    graph->is_lost |= !VECTOR_PUSH(&from->successors, block);
-}
+enum { STEPS_MAX = 200000, ARM_STEPS_MAX = 24, CASES_MAX = 256 };
 
 /* Whether the goal's stack has a frame within (low, high], called as this position was. */
-static bool is_goal(const struct graph *graph, const struct position *position, uintptr_t low,
+static bool is_goal(const struct block_graph *graph, const struct position *position, uintptr_t low,
                     uintptr_t high)
 {
     const struct stack *stack = graph->goal->stack;
@@ -69,7 +20,7 @@ static bool is_goal(const struct graph *graph, const struct position *position, 
     return false;
 }
 
-static void arrive(struct graph *graph, struct block *block, const struct position *position)
+static void arrive(struct block_graph *graph, struct block *block, const struct position *position)
 {
     block->ends |= ARRIVES;
     if (graph->arrival.pc)
@@ -90,13 +41,14 @@ static bool go_back(struct position *position, bool was_followed)
     return true;
 }
 
-static void pass_over(struct graph *graph, struct block *block, struct position *position,
+static void pass_over(struct block_graph *graph, struct block *block, struct position *position,
                       enum callee_kind kind)
 {
     if (kind == CALLEE_NEVER_CALLED)
         return;
     block->may_wait |= kind == CALLEE_UNKNOWN;
-    position->values.is_fenced |= kind == CALLEE_FENCE;
+    if (kind == CALLEE_FENCE)
+        block->has_fence |= values_fence(&position->values);
     bool is_given_flag = values_argument(&position->values) & FROM_ATOMIC;
     if (!go_back(position, false)) {
         block->ends |= LEAVES_BY_CALL;
@@ -110,11 +62,11 @@ static void pass_over(struct graph *graph, struct block *block, struct position 
             return;
     }
     if (kind != CALLEE_SEEN)
-        go_to(graph, block, position);
+        blocks_go_to(graph, block, position);
 }
 
 /* A jump that goes through a table has just loaded an entry. The table ends with the function. */
-static bool follow_switch(struct graph *graph, struct block *block, struct position *position,
+static bool follow_switch(struct block_graph *graph, struct block *block, struct position *position,
                           uintptr_t table, unsigned entry_bytes)
 {
     uintptr_t function = function_at(position->pc);
@@ -125,7 +77,7 @@ static bool follow_switch(struct graph *graph, struct block *block, struct posit
         position->pc = entry_bytes == sizeof(void *) ? (uintptr_t)entry : table + (int32_t)entry;
         if (!function || function_at(position->pc) != function)
             break;
-        go_to(graph, block, position);
+        blocks_go_to(graph, block, position);
     }
     return count > 0 && count < CASES_MAX;
 }
@@ -144,7 +96,7 @@ struct table {
     unsigned entry_bytes;
 };
 
-static void transfer(struct graph *graph, struct block *block, struct position *position,
+static void transfer(struct block_graph *graph, struct block *block, struct position *position,
                      const struct step *step, struct table table)
 {
     struct value target = {(int64_t)step->target, VALUE_NUMBER, 0};
@@ -176,7 +128,7 @@ static void transfer(struct graph *graph, struct block *block, struct position *
     }
     position->pc = target.number;
     if (kind == CALLEE_OF_PROGRAM)
-        go_to(graph, block, position);
+        blocks_go_to(graph, block, position);
     else
         pass_over(graph, block, position, kind);
 }
@@ -187,7 +139,7 @@ static unsigned trace_arm(uintptr_t at, uintptr_t addresses[ARM_STEPS_MAX])
     unsigned count = 0;
     while (at && count < ARM_STEPS_MAX) {
         struct step step = arch_step_at(addresses[count++] = at);
-        at = step.kind == STEP_JUMP ? step.target : step.kind < STEP_BRANCH ? step.next : 0;
+        at = step.kind == STEP_JUMP ? step.target : step.kind < STEP_FENCE ? step.next : 0;
     }
     return count;
 }
@@ -216,31 +168,31 @@ static bool skip_choice(struct position *position, const struct step *branch, un
     return false;
 }
 
-static void branch(struct graph *graph, struct block *block, struct position *position,
+static void branch(struct block_graph *graph, struct block *block, struct position *position,
                    const struct step *step)
 {
     struct value flags = position->values.registers[STEP_FLAGS];
-    bool is_fixed = !flags.origins || (!(flags.origins & FROM_ATOMIC) &&
+    bool is_fixed = !flags.origins || (!(flags.origins & (FROM_SHARED | FROM_FLAG)) &&
                                        statement_reads(position->pc, false) == READS_SETTINGS);
-    if (!is_fixed && flags.origins & FROM_FLAG) {
+    if (flags.origins & FROM_FLAG) {
         if (skip_choice(position, step, flags.origins & FROM_FLAG)) {
-            go_to(graph, block, position);
+            blocks_go_to(graph, block, position);
             return;
         }
         block->may_wait = true;
     }
-    block->tests_memory =
-        !is_fixed && (flags.origins & (FROM_SHARED | FROM_PROGRESS)) == FROM_SHARED;
+    block->tests_shared = flags.origins & FROM_SHARED;
+    block->tests_progress = flags.origins & FROM_PROGRESS;
     bool is_known = is_fixed && flags.kind == VALUE_NUMBER && step->condition;
     unsigned sign = flags.number < 0 ? IF_NEGATIVE : flags.number ? IF_POSITIVE : IF_ZERO;
     for (unsigned is_taken = 0; is_taken < 2; is_taken++) {
         position->pc = is_taken ? step->target : step->next;
         if (!is_known || is_taken == !!(step->condition & sign))
-            go_to(graph, block, position);
+            blocks_go_to(graph, block, position);
     }
 }
 
-static void run(struct graph *graph, struct block *block)
+static void run(struct block_graph *graph, struct block *block)
 {
     struct position position = block->start;
     struct table table = {0};
@@ -258,7 +210,7 @@ static void run(struct graph *graph, struct block *block)
             return;
         case STEP_RETURN:
             if (go_back(&position, true))
-                go_to(graph, block, &position);
+                blocks_go_to(graph, block, &position);
             else
                 block->ends |= RETURNS;
             return;
@@ -269,8 +221,12 @@ static void run(struct graph *graph, struct block *block)
             if (!arrives)
                 continue;
             arrive(graph, block, &position);
-            go_to(graph, block, &position);
+            blocks_go_to(graph, block, &position);
             return;
+        case STEP_FENCE:
+            block->has_fence |= values_fence(&position.values);
+            position.pc = step.next;
+            continue;
         case STEP_TRAP:
             return;
         case STEP_OPAQUE:
@@ -278,7 +234,7 @@ static void run(struct graph *graph, struct block *block)
             graph->is_lost |= !step.next;
             position.pc = step.next;
             if (step.next)
-                go_to(graph, block, &position);
+                blocks_go_to(graph, block, &position);
             return;
         default:
             values_step(&position.values, position.pc, &step, 0);
@@ -286,50 +242,6 @@ static void run(struct graph *graph, struct block *block)
         }
     }
     graph->is_lost = true;
-}
-
-#define EACH_BLOCK(each, graph)                                                                    \
-    for (struct block * (each) = (graph)->blocks; each; (each) = (each)->hh.next)
-
-/* Marks the blocks that lead to one of these ends, and returns whether there is any. */
-static bool mark_paths(struct graph *graph, unsigned ends)
-{
-    struct block *last = ELMT_FROM_HH(graph->blocks->hh.tbl, graph->blocks->hh.tbl->tail);
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        for (struct block *block = last; block; block = block->hh.prev) {
-            bool is_on_a_path = block->ends & ends;
-            VECTOR_EACH (next, &block->successors)
-                is_on_a_path |= (*next)->is_on_a_path;
-            has_changed |= is_on_a_path != block->is_on_a_path;
-            block->is_on_a_path = is_on_a_path;
-        }
-    }
-    return graph->blocks->is_on_a_path;
-}
-
-/* Whether the block's branch leaves a loop on one way, and stays in it on the other. */
-static bool ends_loop(struct graph *graph, struct block *test)
-{
-    test->visitor = test;
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        EACH_BLOCK(block, graph)
-        {
-            VECTOR_EACH (next, &block->successors) {
-                if ((*next)->visitor == test && block->visitor != test) {
-                    block->visitor = test;
-                    has_changed = true;
-                }
-            }
-        }
-    }
-    unsigned staying = 0, leaving = 0;
-    VECTOR_EACH (next, &test->successors) {
-        staying += (*next)->visitor == test;
-        leaving += (*next)->visitor != test && (*next)->is_on_a_path;
-    }
-    return staying && leaving;
 }
 
 /* A routine's last call leaves no frame of the program's, nor does the barrier that follows it. */
@@ -342,31 +254,14 @@ static unsigned ends_without_frame(const struct point *goal)
     return has_frame ? 0 : LEAVES_BY_CALL;
 }
 
-static enum paths judge(struct graph *graph)
-{
-    if (graph->is_lost)
-        return PATHS_MAY_WAIT;
-    bool arrives = mark_paths(graph, ARRIVES);
-    if (!arrives && !mark_paths(graph, ends_without_frame(graph->goal)))
-        return PATHS_NONE;
-    EACH_BLOCK(block, graph)
-    if (block->is_on_a_path && block->may_wait)
-        return PATHS_MAY_WAIT;
-    EACH_BLOCK(block, graph)
-    if (block->is_on_a_path && block->tests_memory && ends_loop(graph, block))
-        return PATHS_MAY_WAIT;
-    return arrives ? PATHS_ARE_CLEAR : PATHS_ARE_CLEAR_TO_END;
-}
-
 enum paths paths_follow(struct position *position, const struct point *to)
 {
-    struct graph graph = {.goal = to};
+    struct block_graph graph = {.goal = to};
     values_pass_point(&position->values, to->holds_lock);
-    go_to(&graph, NULL, position);
+    blocks_go_to(&graph, NULL, position);
     for (bool has_run = true; has_run && !graph.is_lost;) {
         has_run = false;
-        EACH_BLOCK(block, &graph)
-        {
+        for (struct block *block = graph.blocks; block; block = block->hh.next) {
             if (block->is_due && !graph.is_lost) {
                 block->is_due = false;
                 has_run = true;
@@ -374,16 +269,10 @@ enum paths paths_follow(struct position *position, const struct point *to)
             }
         }
     }
-    enum paths paths = judge(&graph);
+    enum paths paths = blocks_judge(&graph, ends_without_frame(to));
     *position = graph.arrival;
     position->pc = graph.is_lost ? 0 : position->pc;
-    struct block *block = graph.blocks;
-    HASH_CLEAR(hh, graph.blocks);
-    for (struct block *next; block; block = next) {
-        next = block->hh.next;
-        VECTOR_FREE(&block->successors);
-        free(block);
-    }
+    blocks_free(&graph);
     return paths;
 }
 

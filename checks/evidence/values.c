@@ -103,6 +103,18 @@ static bool is_instrumented(uintptr_t at)
     return false;
 }
 
+static unsigned origins_of(const struct values *values, enum reads reads, bool is_own)
+{
+    if (reads == READS_ATOMIC)
+        return FROM_ATOMIC;
+    if (reads <= READS_SETTINGS)
+        return 0;
+    if (is_own)
+        return reads == READS_UNCLEAR || values->is_fenced ? FROM_SHARED : 0;
+    bool may_be_flag = reads == READS_UNCLEAR || values->holds_lock || values->is_fenced;
+    return FROM_SHARED | (may_be_flag ? FROM_POSSIBLE_FLAG : 0);
+}
+
 /* A number in memory is taken to be what it is now. That is trusted only for the target of a call,
  * and for a branch on a setting. */
 static struct value load(const struct values *values, uintptr_t at, const struct step *step)
@@ -139,17 +151,12 @@ static struct value load(const struct values *values, uintptr_t at, const struct
     bool is_seen = !values->holds_lock &&
                    (sees(values, step->is_atomic ? PROBED_ATOMIC : PROBED_ACCESS) ||
                     (address.kind == VALUE_IN_STACK && !step->is_atomic && is_instrumented(at)));
-    enum reads reads =
-        step->is_atomic || is_seen ? READS_ATOMIC : statement_reads(at, may_be_folded);
-    if (!is_own || reads > READS_PLAIN || values->is_fenced)
-        origins |= FROM_SHARED;
     if (is_seen)
         origins |= FROM_PROGRESS;
-    else if (reads == READS_ATOMIC)
+    else if (step->is_atomic)
         origins |= FROM_ATOMIC;
-    else if (!is_own && (reads == READS_UNCLEAR ||
-                         (reads == READS_PLAIN && (values->holds_lock || values->is_fenced))))
-        origins |= FROM_POSSIBLE_FLAG;
+    else
+        origins |= origins_of(values, statement_reads(at, may_be_folded), is_own);
     value.origins = origins;
     return value;
 }
@@ -182,6 +189,12 @@ static void store(struct values *values, struct value address, unsigned bytes, s
     remember(values, (struct variable){address, value, bytes, true});
 }
 
+/* Narrow arithmetic wraps and extends signs, which is not imitated. */
+static bool fits(struct value value, unsigned bytes)
+{
+    return bytes >= sizeof(void *) || !bytes || (uint64_t)value.number >> (8 * bytes - 1) == 0;
+}
+
 static struct value compute(const struct values *values, uintptr_t at, const struct step *step)
 {
     if (step->kind == STEP_CONSTANT)
@@ -192,6 +205,8 @@ static struct value compute(const struct values *values, uintptr_t at, const str
         value = values->registers[__builtin_ctzll(rest)];
         origins |= value.origins;
     }
+    bool is_kept = step->stores || step->targets & ~(UINT64_C(1) << STEP_FLAGS);
+    bool operand_fits = fits(value, step->bytes);
     if (step->kind == STEP_ADDRESS)
         value = address_of(values, step);
     else if (step->kind == STEP_ADD)
@@ -202,14 +217,11 @@ static struct value compute(const struct values *values, uintptr_t at, const str
         value.number ^= step->immediate;
     else if (step->kind != STEP_JUMP && step->kind != STEP_CALL)
         value.kind = VALUE_UNKNOWN;
-    /* Narrow arithmetic wraps, which is not imitated. */
-    if (step->bytes < sizeof(void *) && step->bytes &&
-        (uint64_t)value.number >> (8 * step->bytes - 1) &&
-        step->targets != UINT64_C(1) << STEP_FLAGS)
+    if (is_kept ? !fits(value, step->bytes) : !operand_fits)
         value.kind = VALUE_UNKNOWN;
     bool advances = step->kind == STEP_COMPUTE || step->kind == STEP_ADDRESS ||
                     (step->kind == STEP_ADD && step->immediate);
-    bool is_kept = step->stores || step->targets & ~(UINT64_C(1) << STEP_FLAGS);
+
     if (value.kind == VALUE_UNKNOWN)
         return unknown(origins | (advances && is_kept && step->bytes > 1 ? FROM_PROGRESS : 0));
     value.origins = origins;
@@ -220,10 +232,6 @@ struct value values_step(struct values *values, uintptr_t at, const struct step 
                          unsigned origins)
 {
     struct value *stack = &values->registers[STEP_SP];
-    if (step->kind == STEP_FENCE) {
-        values->is_fenced |= !sees(values, PROBED_ATOMIC);
-        return unknown(0);
-    }
     if (step->leaves_frame)
         *stack = values->registers[STEP_FP];
     struct value result = compute(values, at, step);
@@ -242,6 +250,13 @@ struct value values_step(struct values *values, uintptr_t at, const struct step 
         *stack = new_frame(at, 0);
     stack->origins = 0;
     return result;
+}
+
+bool values_fence(struct values *values)
+{
+    bool is_unseen = !sees(values, PROBED_ATOMIC);
+    values->is_fenced |= is_unseen;
+    return is_unseen;
 }
 
 void values_call(struct values *values)

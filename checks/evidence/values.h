@@ -50,6 +50,9 @@ struct value values_step(struct values *values, uintptr_t at, const struct step 
 /* The constant table that the step takes an entry from, or 0. */
 uintptr_t values_table(const struct values *values, const struct step *step);
 
+/* Returns whether the order that the fence makes is unseen. */
+bool values_fence(struct values *values);
+
 void values_call(struct values *values);
 /* From a function whose code was followed, or one whose code was not. */
 void values_return(struct values *values, bool was_followed);

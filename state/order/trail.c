@@ -18,7 +18,7 @@ atomic_bool trails_are_wanted;
 static _Thread_local struct trail *own_trail;
 static pthread_key_t end_key;
 
-/* Only the end of an event writes it, so that points do not fight for its cache line. */
+/* Most points only read it, so that they do not fight for its cache line. */
 static struct {
     _Alignas(64) _Atomic uint64_t now;
 } process;
@@ -117,6 +117,8 @@ void trail_begin(const void *function, const void *argument, const void *made_at
     if (!trail->is_prepared)
         stack_prepare_thread();
     trail->is_prepared = true;
+    if (trail->depth == 0) /* so that all its points come later than its creation */
+        process.now++;
     if (++trail->depth < TRAIL_DEPTH)
         trail->routines[trail->depth] = ++trail->routine_count;
     add_and_leave(trail, (struct point){.kind = POINT_BEGIN,

@@ -17,7 +17,7 @@ enum point_kind {
 };
 
 struct point {
-    uint64_t time; /* how many events had ended in the process */
+    uint64_t time; /* of the process, which moves on whenever an event ends */
     uint32_t routine;
     uint8_t kind;
     bool holds_lock;

@@ -140,6 +140,16 @@ THREAD(right_look_on_earlier_line)
     return NULL;
 }
 
+THREAD(right_look_on_later_line)
+{
+    usleep(NAP);
+    bool may_call = rounds > 0 && // gcc gives both loads this line
+                    volatile_flag;
+    if (may_call)
+        CALL();
+    return NULL;
+}
+
 static bool is_ready(struct shared *shared)
 {
     return atomic_load_explicit(&shared->ready, memory_order_acquire);
@@ -180,6 +190,31 @@ THREAD(right_plain_flag_and_barrier)
     usleep(NAP);
     while (!plain_flag)
         __asm__ volatile("" : : : "memory");
+    CALL();
+    return NULL;
+}
+
+THREAD(right_plain_flag_then_fence)
+{
+    usleep(NAP);
+    if (rank == 0 && // the compiler may give both branches this line
+        plain_flag) {
+        __sync_synchronize();
+        CALL();
+    }
+    return NULL;
+}
+
+#define WAIT_FOR_FLAG                                                                              \
+    do {                                                                                           \
+        if (flag)                                                                                  \
+            break;                                                                                 \
+    } while (1)
+
+THREAD(right_wait_in_macro)
+{
+    usleep(NAP);
+    WAIT_FOR_FLAG;
     CALL();
     return NULL;
 }
@@ -636,10 +671,13 @@ static void *(*const pairs[][2])(void *) = {
     {signal_all, right_look_once_by_macro},
     {signal_all, right_look_before_sleep},
     {signal_all, right_look_on_earlier_line},
+    {signal_all, right_look_on_later_line},
     {signal_all, right_look_in_helper},
     {signal_all, right_remember_choice},
     {signal_all, right_bounded_wait},
     {signal_all, right_plain_flag_and_barrier},
+    {signal_all, right_plain_flag_then_fence},
+    {signal_all, right_wait_in_macro},
     {signal_all, right_switch_on_flag},
     {signal_all, right_futex},
     {signal_all, right_spin_then_tail_call},
