@@ -173,10 +173,16 @@ static void make_tasks()
 int main(int argc, char **argv)
 {
     int provided;
-#pragma omp parallel num_threads(2) /* so one thread is older than MPI */
-#pragma omp atomic
-    a++;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
+#pragma omp parallel num_threads(2) /* a region and a thread that are older than MPI */
+    {
+#pragma omp master
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
+        for (int round = 0; round < 4; round++) {
+#pragma omp barrier
+            if (omp_get_thread_num() == round % 2)
+                CALL();
+        }
+    }
     share_work();
     nest();
 #pragma omp parallel num_threads(3)

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <threads.h>
 #include <unistd.h>
@@ -113,6 +114,21 @@ static int c11_routine(void *unused)
     return 7;
 }
 
+static void post(int number)
+{
+    sem_post(&semaphore);
+}
+
+/* It hands on its turn from a signal handler, and then waits to be cancelled. */
+static void *wait_for_ever(void *unused)
+{
+    CALL();
+    raise(SIGUSR1);
+    pthread_mutex_lock(&mutex);
+    for (;;)
+        pthread_cond_wait(&condition, &mutex);
+}
+
 static void use_all(void)
 {
     pthread_t thread;
@@ -142,6 +158,13 @@ static void use_all(void)
     if (fork() == 0)
         _exit(pthread_mutex_lock(&mutex) || pthread_mutex_unlock(&mutex));
     REQUIRE(wait(&status) > 0 && status == 0);
+
+    signal(SIGUSR1, post);
+    pthread_create(&thread, NULL, wait_for_ever, NULL);
+    sem_wait(&semaphore);
+    CALL();
+    pthread_cancel(thread);
+    REQUIRE(pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
 }
 
 int main(int argc, char **argv)
