@@ -10,13 +10,14 @@
 /* Up to this many ranks, one of them can simulate the steps of all. */
 enum { HISTORY_MAX_JOINT_RANKS = 64, HISTORY_RECENT_STACKS = 64 };
 
+/* Those up to STEP_UNPAIRED_RECEIVE wait for no peer in the simulation. */
 enum step_kind {
     STEP_NOTHING,
     STEP_PROBE, /* these two hold nobody up: they are markers for state/races/ */
     STEP_MEETING,
+    STEP_UNPAIRED_RECEIVE, /* becomes a STEP_RECEIVE once the sender's record is there */
     STEP_SEND,             /* until the peer has posted a receive for `message` */
     STEP_SYNCHRONOUS_SEND, /* the same, but the real run had to wait too */
-    STEP_UNPAIRED_RECEIVE, /* becomes a STEP_RECEIVE once the sender's record is there */
     STEP_RECEIVE,          /* of `message`: until the peer has reached `peer_position` */
     STEP_COLLECTIVE,       /* until the peer has reached `peer_position` */
     STEP_FREE,             /* the same, but the real run did not wait; unpaired at first too */
