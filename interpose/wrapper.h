@@ -1,6 +1,7 @@
 /* What the generated wrappers use. */
 #pragma once
 
+#include "base/arch/processor.h"
 #include "base/clear.h"
 #include "generated/steps.h"
 #include "interpose/callbacks.h"
@@ -14,4 +15,4 @@ extern void *const wrappers[][2];
 extern _Atomic(void *) next_functions[][2];
 extern void *library_functions[];
 
-#define CALLER_AND_FRAME __builtin_return_address(0), __builtin_frame_address(0)
+#define CALLER_AND_FRAME __builtin_return_address(0), THIS_FRAME

@@ -1,6 +1,5 @@
 #include "symbols/frame_rule.h"
 
-#include "base/arch/processor.h"
 #include "base/hash_mix.h"
 
 #include <dwarf.h>
@@ -78,6 +77,8 @@ static bool read_cie(struct cfi_machine *machine, struct cfi_bytes *cie)
     machine->address_bytes = WORD;
     struct cfi_bytes data = take_bytes(cie, take_unsigned(cie));
     for (uint64_t letter; (letter = take_fixed(&letters, 1));) {
+        if (letter == 'B' || letter == 'G') /* AArch64's second key, and its tagged stacks */
+            continue;
         unsigned size = encoded_bytes(take_fixed(&data, 1));
         if (letter == 'R' && size)
             machine->address_bytes = size;
@@ -144,6 +145,7 @@ static bool run_instruction(struct cfi_machine *machine, struct cfi_bytes *progr
     unsigned code = take_fixed(program, 1), operand = code & OPERAND_MASK;
     switch (code > OPERAND_MASK ? code - operand : code) {
     case DW_CFA_nop:
+    case DW_CFA_GNU_window_save: /* on AArch64: the return address is signed, or no longer */
         return true;
     case DW_CFA_advance_loc:
         machine->pc += operand * machine->code_factor;
@@ -199,18 +201,29 @@ static bool run_up_to(struct cfi_machine *machine, uintptr_t pc)
     return true;
 }
 
+/* 0 if it is not saved in the frame. */
+static int64_t offset_in_frame(struct cfi_saved saved)
+{
+    return saved.place == SAVED_AT_CFA && saved.offset < 0 ? saved.offset : 0;
+}
+
 static struct frame_rule rule_of_row(const struct cfi_row *row)
 {
-    struct frame_rule rule = {(int32_t)row->cfa_offset, 0, FRAME_ODD};
+    struct frame_rule rule = {.cfa_offset = (int32_t)row->cfa_offset, .shape = FRAME_ODD};
     if (row->return_address.place == SAVED_UNDEFINED)
         return (struct frame_rule){.shape = FRAME_OUTERMOST};
-    if (row->return_address.place != SAVED_AT_CFA || row->return_address.offset != -WORD ||
-        row->sp.place != SAVED_NOT || rule.cfa_offset != row->cfa_offset)
+    int64_t return_offset = offset_in_frame(row->return_address);
+#if ARCH_HAS_LINK_REGISTER
+    rule.return_offset = (int32_t)return_offset;
+#endif
+    if (frame_return_offset(rule) != return_offset ||
+        (!return_offset && row->return_address.place != SAVED_NOT) || row->sp.place != SAVED_NOT ||
+        rule.cfa_offset != row->cfa_offset)
         return rule;
     if (row->cfa_form == CFA_IS_LOADED && row->fp.place == SAVED_AT_FP)
         rule.shape = FRAME_REALIGNED;
-    if (row->fp.place == SAVED_AT_CFA && row->fp.offset < 0 && row->fp.offset >= INT16_MIN)
-        rule.fp_offset = (int16_t)row->fp.offset;
+    __typeof__(rule.fp_offset) fp_offset = (__typeof__(fp_offset))offset_in_frame(row->fp);
+    rule.fp_offset = fp_offset == row->fp.offset ? fp_offset : 0;
     if (row->cfa_form == CFA_IS_SUM && (rule.fp_offset || row->fp.place == SAVED_NOT))
         rule.shape = row->cfa_register == DWARF_SP   ? FRAME_FROM_SP
                      : row->cfa_register == DWARF_FP ? FRAME_FROM_FP

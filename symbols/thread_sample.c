@@ -2,6 +2,7 @@
 #include "symbols/thread_sample.h"
 
 #include "base/arch/arch.h"
+#include "base/arch/processor.h"
 #include "base/files.h"
 #include "base/macros.h"
 #include "base/perf_event.h"
@@ -41,7 +42,7 @@ static bool sample_if_blocked(int thread_id, struct thread_sample *sample)
     if (!read_task_file(thread_id, "syscall", before, sizeof before) || *before == 'r')
         return false;
     sample->system_call = strtol(before, &next, 10);
-    state.pc = state.fp = state.copied = 0;
+    state.pc = state.fp = state.link = state.copied = 0;
     while (*next == ' ') {
         state.sp = state.pc;
         state.pc = strtoul(next + 1, &next, 16);
@@ -57,7 +58,7 @@ static struct perf_event_mmap_page *ring_open(int thread_id)
                                     .config = PERF_COUNT_SW_CPU_CLOCK,
                                     .sample_period = PERIOD_NANOSECONDS,
                                     .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-                                    .sample_regs_user = ARCH_PERF_FP_SP_PC,
+                                    .sample_regs_user = ARCH_PERF_UNWIND_REGISTERS,
                                     .sample_stack_user = SAMPLE_COPY_BYTES};
     int file = perf_event_open(&event, thread_id, -1);
     if (file < 0)
@@ -71,7 +72,7 @@ static bool ring_read(const struct perf_event_mmap_page *ring)
 {
     const struct {
         struct perf_event_header header;
-        uint64_t abi, fp, sp, pc, size;
+        uint64_t abi, fp_and_link[1 + ARCH_HAS_LINK_REGISTER], sp, pc, size;
         char stack[SAMPLE_COPY_BYTES];
         uint64_t copied;
     } *record = (const void *)((const char *)ring + getpagesize());
@@ -80,7 +81,9 @@ static bool ring_read(const struct perf_event_mmap_page *ring)
         return false;
     /* The copy is shorter near the end of the address space, and its length follows it. */
     uint64_t copied = ((const uint64_t *)record)[record->header.size / sizeof copied - 1];
-    state = (struct thread_state){record->pc, record->sp, record->fp, .copied = copied};
+    state = (struct thread_state){record->pc, record->sp, record->fp_and_link[0], .copied = copied};
+    if (ARCH_HAS_LINK_REGISTER)
+        state.link = record->fp_and_link[ARCH_HAS_LINK_REGISTER];
     memcpy(state.stack, record->stack, sizeof state.stack);
     return true;
 }
@@ -94,6 +97,7 @@ static void copy_own_state(int number, siginfo_t *info, void *context)
     own->pc = registers.instruction;
     own->sp = registers.stack;
     own->fp = registers.general[ARCH_FRAME_REGISTER];
+    own->link = registers.link;
     ssize_t copied = process_vm_readv(getpid(), &(struct iovec){own->stack, sizeof own->stack}, 1,
                                       &(struct iovec){(void *)own->sp, sizeof own->stack}, 1, 0);
     own->copied = copied > 0 ? copied : 0;

@@ -22,7 +22,7 @@ bool thread_sample_take(int thread_id, double seconds, bool may_signal,
 /* A thread at one moment. What lies above the copy of its stack is read where it is, unless
  * the thread has moved on since. */
 struct thread_state {
-    uintptr_t pc, sp, fp; /* `fp` is 0 if unknown */
+    uintptr_t pc, sp, fp, link; /* the last two are 0 if unknown */
     size_t copied;
     bool has_moved_on;
     char stack[SAMPLE_COPY_BYTES];

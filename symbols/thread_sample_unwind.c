@@ -20,7 +20,7 @@ struct unwinding {
 };
 
 struct registers {
-    uintptr_t pc, sp, fp;
+    uintptr_t pc, sp, fp, link;
 };
 
 static bool read_word(struct unwinding *unwinding, uintptr_t address, uintptr_t *word)
@@ -41,6 +41,13 @@ static bool read_word(struct unwinding *unwinding, uintptr_t address, uintptr_t 
     return memcpy(word, unwinding->window + (address - start), WORD);
 }
 
+static bool read_return_address(struct unwinding *unwinding, uintptr_t slot, uintptr_t *address)
+{
+    bool is_read = read_word(unwinding, slot, address);
+    *address = arch_plain_code_address(*address);
+    return is_read;
+}
+
 /* Leaves a frame by its rule. A frame pointer saved below the stack has been restored already. */
 static bool step(struct unwinding *unwinding, struct frame_rule rule, struct registers *at)
 {
@@ -49,12 +56,16 @@ static bool step(struct unwinding *unwinding, struct frame_rule rule, struct reg
         (rule.shape != FRAME_FROM_SP && at->fp < at->sp))
         return false;
     uintptr_t end = (rule.shape == FRAME_FROM_SP ? at->sp : at->fp) + rule.cfa_offset;
-    if ((is_realigned && !read_word(unwinding, end, &end)) || end <= at->sp)
+    if ((is_realigned && !read_word(unwinding, end, &end)) || end < at->sp)
         return false;
     struct registers caller = {.sp = end, .fp = at->fp};
     if (is_realigned || rule.fp_offset)
         read_word(unwinding, is_realigned ? at->fp : end + rule.fp_offset, &caller.fp);
-    if (!read_word(unwinding, end - WORD, &caller.pc))
+    caller.pc = arch_plain_code_address(at->link);
+    if (frame_return_offset(rule)
+            ? end == at->sp ||
+                  !read_return_address(unwinding, end + frame_return_offset(rule), &caller.pc)
+            : !caller.pc)
         return false;
     *at = caller;
     return true;
@@ -70,6 +81,19 @@ static bool leads_to_outermost_frame(struct unwinding *unwinding, struct registe
     return true;
 }
 
+/* With a link register, a return address may be saved anywhere in a frame, and does not show where
+ * that frame ends. The caller's frame pointer, which is saved beside it, does. */
+static struct registers with_stack_pointer(struct registers caller)
+{
+    if (ARCH_HAS_LINK_REGISTER) {
+        struct frame_rule rule = unwind_rule_at(caller.pc, NULL);
+        uintptr_t sp = caller.fp - rule.fp_offset - rule.cfa_offset;
+        if (rule.shape == FRAME_FROM_SP && rule.fp_offset && sp > caller.sp)
+            caller.sp = sp;
+    }
+    return caller;
+}
+
 /* The kernel does not tell a blocked thread's frame pointer, and some code has no rules. The stack
  * is then searched for the return address of a call to this function. Failing that, of a call
  * through a pointer or of any call, from which the rules lead to the stack's end. */
@@ -77,8 +101,8 @@ static bool search(struct unwinding *unwinding, uintptr_t function, struct regis
 {
     struct registers guess = {0}, caller = {.sp = at->sp};
     bool is_guess_indirect = false;
-    for (unsigned guesses = 0;
-         caller.sp - at->sp < SEARCH_BYTES && read_word(unwinding, caller.sp, &caller.pc);) {
+    for (unsigned guesses = 0; caller.sp - at->sp < SEARCH_BYTES &&
+                               read_return_address(unwinding, caller.sp, &caller.pc);) {
         caller.sp += WORD;
         uintptr_t target = arch_target_of_call_before(caller.pc);
         bool is_exact = function && target == function, is_indirect = target == ARCH_INDIRECT_CALL;
@@ -86,11 +110,12 @@ static bool search(struct unwinding *unwinding, uintptr_t function, struct regis
                           guesses++ >= GUESSES_MAX))
             continue;
         caller.fp = at->fp;
-        if (function)
+        if (function || ARCH_HAS_LINK_REGISTER)
             read_word(unwinding, caller.sp - 2 * (uintptr_t)WORD, &caller.fp);
-        if (!leads_to_outermost_frame(unwinding, caller))
+        struct registers candidate = with_stack_pointer(caller);
+        if (!leads_to_outermost_frame(unwinding, candidate))
             continue;
-        guess = caller;
+        guess = candidate;
         is_guess_indirect = is_indirect;
         if (is_exact || !function)
             break;
@@ -104,14 +129,16 @@ static int walk(struct dl_phdr_info *object, size_t size, void *context)
     (void)object, (void)size;
     struct unwinding *unwinding = context;
     struct thread_sample *sample = unwinding->sample;
-    struct registers at = {unwinding->state->pc + 1, unwinding->state->sp, unwinding->state->fp};
+    const struct thread_state *state = unwinding->state;
+    struct registers at = {state->pc + 1, state->sp, state->fp, state->link};
     for (sample->depth = 0; at.pc && sample->depth < SAMPLE_DEPTH_MAX;) {
         sample->frames[sample->depth++] = (const void *)at.pc;
         uintptr_t function;
         struct frame_rule rule = unwind_rule_at(at.pc, &function);
+        /* A leaf's own return address is not on the stack, so the search takes the next one. */
+        bool is_on_stack = rule.shape != FRAME_ODD && frame_return_offset(rule);
         if (rule.shape == FRAME_OUTERMOST ||
-            (!step(unwinding, rule, &at) &&
-             !search(unwinding, rule.shape == FRAME_ODD ? 0 : function, &at)))
+            (!step(unwinding, rule, &at) && !search(unwinding, is_on_stack ? function : 0, &at)))
             break;
     }
     return 1;

@@ -1,6 +1,5 @@
 #include "symbols/unwind.h"
 
-#include "base/arch/processor.h"
 #include "base/hash_mix.h"
 #include "base/thread_block.h"
 #include "symbols/frame_rule.h"
@@ -154,11 +153,13 @@ walk(struct unwinder *unwinder, struct unwound_frame frame, frame_visitor *visit
             fp_slot = frame.fp;
         }
         bool saves_fp = rule.fp_offset || rule.shape == FRAME_REALIGNED;
-        if (!is_slot(frame.cfa - sizeof(uintptr_t), frame.sp, top) ||
+        uintptr_t return_slot = frame.cfa + frame_return_offset(rule);
+        if (!frame_return_offset(rule) || !is_slot(return_slot, frame.sp, top) ||
+            (ARCH_HAS_LINK_REGISTER && frame.cfa > top) ||
             (saves_fp && !is_slot(fp_slot, frame.sp, frame.cfa)))
             return false;
-        frame.return_slot = (const uintptr_t *)frame.cfa - 1;
-        frame.return_address = *frame.return_slot;
+        frame.return_slot = (const uintptr_t *)return_slot;
+        frame.return_address = arch_plain_code_address(*frame.return_slot);
         const struct unwound_frame copy = frame; /* so that `frame` can stay in registers */
         if (!frame.return_address || !visit(&copy, context))
             return true;

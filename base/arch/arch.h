@@ -7,8 +7,17 @@
 #define ARCH_OLDEST_LIBC "GLIBC_2.2.5"
 #define ARCH_REGISTER_COUNT 16
 #define ARCH_FRAME_REGISTER 5
-/* perf_event_open's mask of the frame pointer, stack pointer and program counter. */
-#define ARCH_PERF_FP_SP_PC 0x1c0
+/* perf_event_open's mask of the frame pointer, any link register, stack pointer and program
+ * counter, which come in that order. */
+#define ARCH_PERF_UNWIND_REGISTERS 0x1c0
+#define ARCH_LIBRARY_FOLDER "lib/x86_64-linux-gnu"
+#else
+#define ARCH_MACROS "base/arch/aarch64.inc"
+#define ARCH_OLDEST_LIBC "GLIBC_2.17"
+#define ARCH_REGISTER_COUNT 31
+#define ARCH_FRAME_REGISTER 29
+#define ARCH_PERF_UNWIND_REGISTERS 0x1e0000000
+#define ARCH_LIBRARY_FOLDER "lib/aarch64-linux-gnu"
 #endif
 
 #ifndef __ASSEMBLER__
@@ -23,6 +32,7 @@ struct arch_registers {
     uint64_t general[ARCH_REGISTER_COUNT];
     enum arch_fault fault;
     uintptr_t fault_address;
+    uintptr_t link; /* 0 if there is no such register */
 };
 
 struct arch_registers arch_registers_of(const ucontext_t *context);
@@ -37,6 +47,10 @@ uintptr_t arch_target_of_call_before(uintptr_t address);
 
 /* Changes the context of a function's first instruction to that after its return. */
 void arch_undo_call(ucontext_t *context);
+
+/* What the processor calls itself, perhaps with spaces around it. Not for a signal handler. */
+enum { ARCH_NAME_BYTES = 49 };
+void arch_name_processor(char name[static ARCH_NAME_BYTES]);
 
 /* Unlike swapcontext, this draws no warning from AddressSanitizer. */
 void arch_call_on_stack(void *argument, void (*function)(void *), void *stack_top);

@@ -8,6 +8,16 @@
 /* perf_event_open's mask of the general registers, and where three of them come in a sample. */
 #define ARCH_PERF_ALL_REGISTERS 0xff01ff
 enum { ARCH_SAMPLED_REGISTERS = 17, ARCH_SAMPLED_FP = 6, ARCH_SAMPLED_SP = 7, ARCH_SAMPLED_PC = 8 };
+#define arch_sampled_link(registers) 0
+#else
+#define ARCH_PERF_ALL_REGISTERS 0x1ffffffff
+enum {
+    ARCH_SAMPLED_REGISTERS = 33,
+    ARCH_SAMPLED_FP = 29,
+    ARCH_SAMPLED_SP = 31,
+    ARCH_SAMPLED_PC = 32
+};
+#define arch_sampled_link(registers) (registers)[30]
 #endif
 
 /* A compiler may load a value before it knows that the program wants it. */

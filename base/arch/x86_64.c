@@ -1,10 +1,10 @@
-#include "base/arch/arch.h"
-
 #ifdef __x86_64__
 
-#include <string.h>
-#include <sys/uio.h>
-#include <unistd.h>
+#include "base/arch/arch.h"
+
+#include "base/arch/read_safely.h"
+
+#include <cpuid.h>
 
 enum { TRAP_STACK_SEGMENT = 12, TRAP_PROTECTION = 13, TRAP_PAGE_FAULT = 14 };
 enum { ERROR_IS_WRITE = 2, ERROR_IS_FETCH = 16 };
@@ -28,14 +28,6 @@ struct arch_registers arch_registers_of(const ucontext_t *context)
     else if (saved[REG_TRAPNO] == TRAP_PROTECTION || saved[REG_TRAPNO] == TRAP_STACK_SEGMENT)
         registers.fault = FAULT_NO_ADDRESS;
     return registers;
-}
-
-/* Leaves zeros for what cannot be read. */
-static void read_safely(uintptr_t address, void *bytes, size_t size)
-{
-    memset(bytes, 0, size);
-    process_vm_readv(getpid(), &(struct iovec){bytes, size}, 1,
-                     &(struct iovec){(void *)address, size}, 1, 0);
 }
 
 /* Decodes "call *offset(%base)" and "jmp *offset(%base)". */
@@ -97,6 +89,15 @@ void arch_undo_call(ucontext_t *context)
     greg_t *saved = context->uc_mcontext.gregs;
     saved[REG_RIP] = *(const greg_t *)saved[REG_RSP];
     saved[REG_RSP] += sizeof(greg_t);
+}
+
+void arch_name_processor(char name[static ARCH_NAME_BYTES])
+{
+    static const unsigned first_brand_leaf = 0x80000002;
+    unsigned words[13] = {0};
+    for (unsigned *part = words; part < words + 12; part += 4)
+        __get_cpuid(first_brand_leaf + (part - words) / 4, part, part + 1, part + 2, part + 3);
+    memcpy(name, words, ARCH_NAME_BYTES);
 }
 
 #define UNUSED __attribute__((unused))

@@ -10,9 +10,8 @@
 #include "state/objects/request.h"
 #include "symbols/python.h"
 
-#define UNW_LOCAL_ONLY
-#include <libunwind.h>
 #include <time.h>
+#include <ucontext.h>
 
 enum {
     STEP_SECONDS = 2,
@@ -189,10 +188,10 @@ void crash_check_signal(enum process_end end, struct thread_snapshot snapshot)
 
 void crash_check_exit(enum process_end end, int code)
 {
-    unw_context_t context;
     if (!signals_are_watched())
         return;
-    unw_getcontext(&context);
+    ucontext_t context = {0};
+    getcontext(&context);
     safe_steps_run(analyse,
                    &(struct process_ending){end, code, thread_snapshot_now(&context, NULL)});
 }

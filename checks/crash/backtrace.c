@@ -42,10 +42,12 @@ static void add_frame(struct backtrace *trace, uintptr_t address)
 
 void backtrace_unwind(struct backtrace *trace, const struct thread_snapshot *snapshot)
 {
-    unw_context_t context = {.uc_mcontext = snapshot->context->uc_mcontext};
+    ucontext_t context = {.uc_mcontext = snapshot->context->uc_mcontext};
     const siginfo_t *info = snapshot->info;
-    bool is_bad_jump = info && info->si_signo == SIGSEGV && signal_is_from_kernel(info) &&
-                       (uintptr_t)info->si_addr == arch_registers_of(&context).instruction;
+    bool is_bad_jump =
+        info && signal_is_from_kernel(info) &&
+        (info->si_signo == SIGSEGV || (info->si_signo == SIGBUS && info->si_code == BUS_ADRALN)) &&
+        (uintptr_t)info->si_addr == arch_registers_of(&context).instruction;
     /* There is no code to unwind at such an address, but the call has left its return address. */
     if (is_bad_jump)
         arch_undo_call(&context);
@@ -55,7 +57,8 @@ void backtrace_unwind(struct backtrace *trace, const struct thread_snapshot *sna
     place_of_frame(trace->frames[0]);
 
     unw_cursor_t cursor;
-    if (unw_init_local2(&cursor, &context, is_interrupted ? UNW_INIT_SIGNAL_FRAME : 0) != 0)
+    if (unw_init_local2(&cursor, (unw_context_t *)&context,
+                        is_interrupted ? UNW_INIT_SIGNAL_FRAME : 0) != 0)
         return;
     for (unsigned step = 0; step < STEPS_MAX && trace->depth < TRACE_DEPTH_MAX; step++) {
         unw_word_t address, stack_pointer;

@@ -108,8 +108,12 @@ static void describe_fault(const siginfo_t *info, const struct arch_registers *r
                                            [FAULT_FETCH] = "a jump to",
                                            [FAULT_NO_ADDRESS] = NULL};
     const char *cause = NULL;
+    /* Only x86-64 has a code of its own for such a pointer. */
+    bool is_no_address = info->si_signo == SIGSEGV && info->si_code == SEGV_MAPERR &&
+                         registers->fault == FAULT_NO_ADDRESS;
+    int code = is_no_address ? SI_KERNEL : info->si_code;
     for (size_t i = 0; i < LENGTH_OF(causes); i++)
-        if (causes[i].number == info->si_signo && causes[i].code == info->si_code)
+        if (causes[i].number == info->si_signo && causes[i].code == code)
             cause = causes[i].text;
     /* The registers outlast a handler that has gone past the hooks and raised the signal again. */
     if ((info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && accesses[registers->fault] &&

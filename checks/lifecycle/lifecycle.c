@@ -1,5 +1,6 @@
 #include "checks/lifecycle/lifecycle.h"
 
+#include "base/arch/processor.h"
 #include "base/names.h"
 #include "base/options.h"
 #include "checks/report.h"
@@ -115,8 +116,7 @@ void lifecycle_check_init(struct call *call)
 /* The stack has none of the program's frames if main has returned. */
 static NOINLINE void show_exit(struct finding *finding)
 {
-    const struct stack *stack =
-        stack_capture(__builtin_return_address(0), __builtin_frame_address(0));
+    const struct stack *stack = stack_capture(__builtin_return_address(0), THIS_FRAME);
     json_t *frames = frames_of_stack(stack);
     if (json_array_size(frames))
         finding_related(finding, "exits here", THIS_RANK, stack);

@@ -88,6 +88,7 @@ bool accessor_find(const struct watch_hit *hit, struct accessor *accessor)
     state->pc = pc;
     state->sp = hit->registers[ARCH_SAMPLED_SP];
     state->fp = hit->registers[ARCH_SAMPLED_FP];
+    state->link = arch_sampled_link(hit->registers);
     state->copied = hit->copied;
     state->has_moved_on = true;
     memcpy(state->stack, hit->stack, sizeof hit->stack);

@@ -1,4 +1,5 @@
 /* Ends the job after a fatal error, in the way that the library would have. */
+#include "base/arch/processor.h"
 #include "base/elf_object.h"
 #include "checks/errors/failure.h"
 #include "interpose/errors/errors.h"
@@ -76,8 +77,7 @@ void fatal_raise(enum object_kind kind, handle_value object, int code)
     if (call)
         failure_report_fatal(call, code);
     else
-        failure_report_unattributed(
-            stack_capture(__builtin_return_address(0), __builtin_frame_address(0)), code);
+        failure_report_unattributed(stack_capture(__builtin_return_address(0), THIS_FRAME), code);
     end_job(error, call ? call->function->name : "an MPI call");
 }
 

@@ -1,5 +1,6 @@
 #include "interpose/exec/program.h"
 
+#include "base/arch/arch.h"
 #include "base/files.h"
 #include "base/names.h"
 
@@ -10,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define SYSTEM_FOLDERS "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib"
+#define SYSTEM_FOLDERS "/usr/local/lib:/usr/" ARCH_LIBRARY_FOLDER ":/usr/lib64:/usr/lib"
 
 /* Calls the kernel directly, because our own hooks on mmap and munmap take locks. */
 bool mapped_file_open(struct mapped_file *file, const char *path)

@@ -52,7 +52,7 @@ def write_entry(number: int, symbol: str, function: int, prototype: Prototype,
              if parameter.base == "MPI_Request" and parameter.depth]
     return (f"FORTRAN_ENTRY check_{symbol}({', '.join('void *' + name for name in names)}) {{\n"
             "    const void *caller = __builtin_return_address(0);\n"
-            "    const void *frame = __builtin_frame_address(0);\n"
+            "    const void *frame = THIS_FRAME;\n"
             f"    fortran_caller = (struct fortran_caller){{&functions[{function}], caller}};\n"
             f"{''.join(notes)}"
             f"    if (LIKELY({' && '.join(tests)}) ||\n"

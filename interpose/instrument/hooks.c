@@ -1,5 +1,6 @@
 #include "interpose/instrument/hooks.h"
 
+#include "base/arch/processor.h"
 #include "base/lock.h"
 
 #include <dlfcn.h>
@@ -83,8 +84,7 @@ static void on_unload_module(const void *code)
 #define ACCESS(address, size, is_store, probe, kind)                                               \
     &(struct program_access)                                                                       \
     {                                                                                              \
-        (uintptr_t)(address), size, is_store, probe, __builtin_return_address(0),                  \
-            __builtin_frame_address(0), kind                                                       \
+        (uintptr_t)(address), size, is_store, probe, __builtin_return_address(0), THIS_FRAME, kind \
     }
 
 static void pass_on(const struct program_access *access)

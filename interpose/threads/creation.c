@@ -1,4 +1,5 @@
 /* The shim's hooks on new threads. They only forward until there is a back end. */
+#include "base/arch/processor.h"
 #include "base/macros.h"
 #include "interpose/signals/link.h"
 #include "interpose/threads/link.h"
@@ -70,8 +71,7 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     static _Atomic(__typeof__(pthread_create) *) next;
     if (!next)
         next = dlsym(RTLD_NEXT, "pthread_create");
-    struct start *start =
-        prepare(routine, argument, __builtin_return_address(0), __builtin_frame_address(0));
+    struct start *start = prepare(routine, argument, __builtin_return_address(0), THIS_FRAME);
     return start ? settle(start, next(thread, attributes, start_pthread, start))
                  : next(thread, attributes, routine, argument);
 }
@@ -81,8 +81,7 @@ EXPORTED int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
     static _Atomic(__typeof__(thrd_create) *) next;
     if (!next)
         next = dlsym(RTLD_NEXT, "thrd_create");
-    struct start *start =
-        prepare(routine, argument, __builtin_return_address(0), __builtin_frame_address(0));
+    struct start *start = prepare(routine, argument, __builtin_return_address(0), THIS_FRAME);
     return start ? settle(start, next(thread, start_c11_thread, start))
                  : next(thread, routine, argument);
 }

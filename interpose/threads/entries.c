@@ -1,6 +1,7 @@
 /* The hooks' entry points, and their table. */
 #include "interpose/threads/entries.h"
 
+#include "base/arch/processor.h"
 #include "interpose/threads/hooks.h"
 
 /* Words that the caller did not pass are read from its registers and frame, and do no harm. */
@@ -15,7 +16,7 @@
     {                                                                                              \
         return hook_##handler(&(struct hook_call){&name##_targets[index],                          \
                                                   __builtin_return_address(0),                     \
-                                                  __builtin_frame_address(0),                      \
+                                                  THIS_FRAME,                                      \
                                                   count,                                           \
                                                   {WORDS_##count}});                               \
     }

@@ -1,4 +1,5 @@
 /* The hooks on libgomp's regions, barriers, single blocks and sections. */
+#include "base/arch/processor.h"
 #include "interpose/threads/hooks.h"
 #include "interpose/threads/regions.h"
 
@@ -28,8 +29,7 @@ static void run_member(void *data)
     const struct gomp_region *region = data;
     struct member member;
     TAKEN_OVER(region);
-    bool is_followed =
-        region_enter(&region->team, &member, region->team_size(), __builtin_frame_address(0));
+    bool is_followed = region_enter(&region->team, &member, region->team_size(), THIS_FRAME);
     trail_begin(region->body, region->data, NULL);
     memory_paint_private_variables(region->body);
     run_body(region);

@@ -1,5 +1,6 @@
 #include "interpose/threads/ompt.h"
 
+#include "base/arch/processor.h"
 #include "interpose/allocator/memory_calls.h"
 #include "interpose/threads/hooks.h"
 #include "interpose/threads/imports.h"
@@ -44,7 +45,7 @@ static void on_implicit_task(int endpoint, tool_data *parallel, tool_data *task,
     }
     const struct team *team = parallel ? *parallel : NULL;
     *task = team ? ompt_allocate(sizeof(struct member)) : NULL;
-    if (*task && region_enter(team, *task, size, __builtin_frame_address(0))) {
+    if (*task && region_enter(team, *task, size, THIS_FRAME)) {
         trail_begin(NULL, NULL, team->site);
         memory_paint_private_variables(team->site);
     } else {
@@ -78,7 +79,7 @@ static void on_work(int kind, int endpoint, tool_data *parallel, tool_data *task
     else
         team_begin_work(thread,
                         (struct task_origin){is_single ? TASK_SINGLE : TASK_SECTION, .site = site},
-                        __builtin_frame_address(0));
+                        THIS_FRAME);
 }
 
 /* The address of a task's word names its family, since other threads may make a loop's tasks. */

@@ -1,6 +1,7 @@
 /* The callbacks for explicit tasks. */
 #include "interpose/threads/ompt_tasks.h"
 
+#include "base/arch/processor.h"
 #include "interpose/threads/hooks.h"
 
 #include <stdlib.h>
@@ -146,6 +147,6 @@ void ompt_on_task_schedule(tool_data *prior, int status, tool_data *next)
         *task = NULL;
         end_task(thread, record);
     } else if (record && !record->has_begun) {
-        begin_task(thread, record, __builtin_frame_address(0));
+        begin_task(thread, record, THIS_FRAME);
     }
 }

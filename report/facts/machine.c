@@ -1,9 +1,9 @@
 #include "report/facts/machine.h"
 
+#include "base/arch/arch.h"
 #include "base/macros.h"
 #include "base/names.h"
 
-#include <cpuid.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
@@ -58,12 +58,10 @@ bool machine_free_space(const char *folder, uint64_t *bytes)
 /* /proc/cpuinfo takes milliseconds to read on a large node. */
 struct short_text machine_processor(void)
 {
-    static const unsigned first_brand_leaf = 0x80000002;
-    unsigned words[13] = {0};
-    for (unsigned *part = words; part < words + 12; part += 4)
-        __get_cpuid(first_brand_leaf + (part - words) / 4, part, part + 1, part + 2, part + 3);
+    char name[ARCH_NAME_BYTES];
+    arch_name_processor(name);
     struct short_text result;
-    snprintf(result.text, sizeof result.text, "%s", name_trim((char *)words));
+    snprintf(result.text, sizeof result.text, "%s", name_trim(name));
     return result;
 }
 

@@ -78,7 +78,8 @@ static bool walk_to(const struct call *call, uintptr_t address, struct frame *fr
 
 __attribute__((no_sanitize_address)) static bool is_current(const struct frame *frame)
 {
-    return !frame->return_slot || *frame->return_slot == frame->return_address;
+    return !frame->return_slot ||
+           arch_plain_code_address(*frame->return_slot) == frame->return_address;
 }
 
 const struct frame *frames_find(struct call *call, uintptr_t address)
@@ -97,7 +98,7 @@ const struct frame *frames_find(struct call *call, uintptr_t address)
         return NULL;
     frame.layout = layout_at(frame.pc);
     if (!is_current(&frame))
-        frame.return_slot = NULL; /* a signed pointer, say */
+        frame.return_slot = NULL;
     memmove(set + 1, set, (FRAME_WAYS - 1) * sizeof *set);
     *set = (struct known_frame){stack, call->frame, frame};
     return &set->frame;

@@ -1,5 +1,6 @@
 #include "state/memory/sharing.h"
 
+#include "base/arch/processor.h"
 #include "base/elf_object.h"
 #include "base/macros.h"
 #include "state/memory/allocations.h"
@@ -54,7 +55,7 @@ bool memory_is_shared(uintptr_t address, struct interval *range)
         heap->watch(&block, 0);
         return narrow(range, block.start, block.start + block.size);
     }
-    if (address - (uintptr_t)__builtin_frame_address(0) > NEAR_FRAME_BYTES) {
+    if (address - (uintptr_t)THIS_FRAME > NEAR_FRAME_BYTES) {
         if (allocations_find(address, &allocation))
             return narrow(range, allocation.start, allocation.start + allocation.size);
         if (is_static(address, range))

@@ -1,5 +1,6 @@
 #include "state/order/trail.h"
 
+#include "base/arch/processor.h"
 #include "state/lifecycle.h"
 #include "state/order/task.h"
 #include "state/thread.h"
@@ -99,8 +100,7 @@ NOINLINE void trail_note(enum point_kind kind)
     if (!trail)
         return;
     if (is_worth_a_stack(trail, kind)) {
-        const struct stack *stack =
-            stack_capture(__builtin_return_address(0), __builtin_frame_address(0));
+        const struct stack *stack = stack_capture(__builtin_return_address(0), THIS_FRAME);
         add_and_leave(trail, (struct point){.kind = kind, .stack = stack});
     } else if (trail->points[(trail->count - 1) % TRAIL_POINTS].kind != POINT_GAP) {
         add_and_leave(trail, (struct point){.kind = POINT_GAP});

@@ -7,7 +7,7 @@ import pytest
 
 from support import case, verdict
 from support.job import run_guarded
-from support.paths import CASES
+from support.paths import CASES, IS_EMULATED
 from support.watchpoints import has_watchpoints
 
 
@@ -40,10 +40,12 @@ class CaseRun(pytest.Item):
     def runtest(self):
         run = self.run
         for program in run.words("needs") + run.words("compiler"):
-            if program == "watchpoints":
+            if IS_EMULATED and program in ("valgrind", "watchpoints", "hardware"):
+                pytest.skip(f"no {program} under emulation")
+            elif program == "watchpoints":
                 if not has_watchpoints():
                     pytest.skip("no hardware watchpoints")
-            elif program not in case.STANDARDS and not shutil.which(program):
+            elif program not in (*case.STANDARDS, "hardware") and not shutil.which(program):
                 pytest.skip(f"{program} is not installed")
         with tempfile.TemporaryDirectory() as scratch:
             job = run_guarded(

@@ -8,4 +8,5 @@ BUILD = ROOT / "build"
 PREFIX = Path(os.environ.get("MPIGUARD_TEST_PREFIX", BUILD / "install")).resolve()
 MPIGUARD = PREFIX / "bin/mpiguard"
 PRELOAD = PREFIX / "lib/libmpiguard.so"
+IS_EMULATED = "MPIGUARD_TEST_EMULATED" in os.environ  # by scripts/arm
 PROGRAM_CACHE = BUILD / "test-programs"

@@ -1,0 +1,153 @@
+#ifdef __aarch64__
+
+#include "base/arch/arch.h"
+
+#include "base/arch/processor.h"
+#include "base/arch/read_safely.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+
+enum { LINK_REGISTER = 30, INSTRUCTION_BYTES = 4 };
+enum { CLASS_DATA_ABORT = 0x24, SYNDROME_IS_WRITE = 1 << 6 };
+
+#define LANDING_PAD 0xd503245f /* bti c */
+
+static uint32_t instruction_at(uintptr_t address)
+{
+    uint32_t instruction;
+    read_safely(address, &instruction, sizeof instruction);
+    return instruction;
+}
+
+/* The processor's account of the thread's last fault, or 0. */
+static uint64_t syndrome_of(const mcontext_t *saved)
+{
+    const unsigned char *next = saved->__reserved, *end = next + sizeof saved->__reserved;
+    for (struct esr_context record; next + sizeof record <= end; next += record.head.size) {
+        memcpy(&record, next, sizeof record);
+        if (record.head.magic == ESR_MAGIC)
+            return record.esr;
+        if (!record.head.size)
+            break;
+    }
+    return 0;
+}
+
+/* Under valgrind or an emulator there is no syndrome, and the instruction has to tell. */
+static enum arch_fault kind_of_access(const mcontext_t *saved)
+{
+    uint64_t syndrome = syndrome_of(saved);
+    if (syndrome)
+        return (syndrome >> 26 & 0x3f) != CLASS_DATA_ABORT ? FAULT_OTHER
+               : syndrome & SYNDROME_IS_WRITE              ? FAULT_WRITE
+                                                           : FAULT_READ;
+    uint32_t instruction = instruction_at(saved->pc);
+    bool follows_system_call = instruction_at(saved->pc - INSTRUCTION_BYTES) == 0xd4000001;
+    if ((instruction & 0x0a000000) != 0x08000000 || follows_system_call)
+        return FAULT_OTHER;
+    bool is_signed_load = (instruction & 0x3c800000) == 0x38800000;
+    return instruction & 1 << 22 || is_signed_load ? FAULT_READ : FAULT_WRITE;
+}
+
+struct arch_registers arch_registers_of(const ucontext_t *context)
+{
+    const mcontext_t *saved = &context->uc_mcontext;
+    struct arch_registers registers = {saved->pc, saved->sp, .fault_address = saved->fault_address,
+                                       .link = saved->regs[LINK_REGISTER]};
+    memcpy(registers.general, saved->regs, sizeof registers.general);
+    /* Addresses have up to 52 bits, and the top byte is ignored. */
+    registers.fault = saved->fault_address << 8 >> 60     ? FAULT_NO_ADDRESS
+                      : saved->fault_address == saved->pc ? FAULT_FETCH
+                                                          : kind_of_access(saved);
+    return registers;
+}
+
+/* Such a call takes its target from a register, and faults only once it is there. */
+uintptr_t arch_indirect_target(const struct arch_registers *registers)
+{
+    (void)registers;
+    return 0;
+}
+
+static intptr_t signed_bits(uint32_t value, unsigned count)
+{
+    return (intptr_t)((uint64_t)value << (64 - count)) >> (64 - count);
+}
+
+/* A stub of the linker's begins "adrp x16, page; ldr x17, [x16, offset]". */
+static uintptr_t behind_stub(uintptr_t target)
+{
+    uintptr_t at = target + (instruction_at(target) == LANDING_PAD ? INSTRUCTION_BYTES : 0);
+    uint32_t page = instruction_at(at), load = instruction_at(at + INSTRUCTION_BYTES);
+    if ((page & 0x9f00001f) == 0x90000010 && (load & 0xffc003ff) == 0xf9400211) {
+        intptr_t pages = signed_bits((page >> 3 & ~3U) | (page >> 29 & 3), 21);
+        read_safely(((at >> 12) + pages) * 4096 + (load >> 10 & 0xfff) * sizeof target, &target,
+                    sizeof target);
+    }
+    return target;
+}
+
+uintptr_t arch_target_of_call_before(uintptr_t address)
+{
+    if (address < 1 << 16 || address >> 52 || address % INSTRUCTION_BYTES)
+        return 0;
+    uintptr_t call = address - INSTRUCTION_BYTES;
+    uint32_t instruction = instruction_at(call);
+    if (instruction >> 26 == 0x25) /* bl */
+        return behind_stub(call + signed_bits(instruction, 26) * INSTRUCTION_BYTES);
+    return (instruction & 0xfefff000) == 0xd63f0000 ? ARCH_INDIRECT_CALL : 0; /* blr, blraa */
+}
+
+void arch_undo_call(ucontext_t *context)
+{
+    context->uc_mcontext.pc = arch_plain_code_address(context->uc_mcontext.regs[LINK_REGISTER]);
+}
+
+/* It has only numbers, which /proc/cpuinfo shows in the same way. */
+void arch_name_processor(char name[static ARCH_NAME_BYTES])
+{
+    uint64_t id = 0;
+    if (getauxval(AT_HWCAP) & HWCAP_CPUID)
+        __asm__ volatile("mrs %0, midr_el1" : "=r"(id));
+    snprintf(name, ARCH_NAME_BYTES, id ? "AArch64, implementer 0x%02x, part 0x%03x" : "AArch64",
+             (unsigned)(id >> 24 & 0xff), (unsigned)(id >> 4 & 0xfff));
+}
+
+/* A debugger follows a backtrace from one stack to another only through a signal frame. */
+__asm__(".pushsection .text\n"
+        ".p2align 2\n"
+        ".type call_on_stack, %function\n"
+        ".globl call_on_stack\n"
+        ".hidden call_on_stack\n"
+        "call_on_stack:\n"
+        ".cfi_startproc\n"
+        ".cfi_signal_frame\n"
+        "hint 34\n" /* bti c */
+        "stp x29, x30, [sp, -16]!\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset x29, -16\n"
+        ".cfi_offset x30, -8\n"
+        "mov x29, sp\n"
+        ".cfi_def_cfa_register x29\n"
+        "mov sp, x2\n"
+        "blr x1\n"
+        "mov sp, x29\n"
+        "ldp x29, x30, [sp], 16\n"
+        ".cfi_def_cfa sp, 0\n"
+        ".cfi_restore x29\n"
+        ".cfi_restore x30\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size call_on_stack, . - call_on_stack\n"
+        ".popsection\n");
+
+/* Link-time optimisation does not see what assembly defines, so other files call this. */
+void arch_call_on_stack(void *argument, void (*function)(void *), void *stack_top)
+{
+    __attribute__((visibility("hidden"))) extern __typeof__(arch_call_on_stack) call_on_stack;
+    call_on_stack(argument, function, stack_top);
+}
+
+#endif
