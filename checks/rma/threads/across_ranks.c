@@ -1,6 +1,7 @@
 /* A rank's clock stands for all its threads. Where an access is not ordered with the call by which
  * another thread gives or takes order, this adds a second record of it: one that knows less of the
  * other ranks, or that ends later. The target then judges it like any other. */
+#include "base/hash_mix.h"
 #include "checks/rma/threads/parts.h"
 #include "state/lifecycle.h"
 #include "state/rma/records/pending.h"
@@ -110,6 +111,22 @@ static uint8_t gap_between(const struct moment *access, const struct thread_call
                             {task_origin_stack(origins[0]), task_origin_stack(origins[1])}});
 }
 
+/* Threads often compute while one communicates, and the evidence of that is dear. So a pair of
+ * places is asked about at first, and then seldom. */
+static bool is_worth_asking(const struct thread_call *earlier, const struct moment *later)
+{
+    enum { PAIR_BITS = 10, EAGER_ASKS = 32, ASK_PERIOD = 256 };
+    static struct asks {
+        uint64_t pair, count;
+    } table[1 << PAIR_BITS];
+    if (moment_follows(later, earlier))
+        return true;
+    uint64_t pair = hash_pair((uintptr_t)earlier->stack, (uintptr_t)later->call.stack);
+    struct asks *asks = &table[hash_slot(pair, PAIR_BITS)];
+    *asks = (struct asks){pair, asks->pair == pair ? asks->count + 1 : 0};
+    return asks->count < EAGER_ASKS || asks->count % ASK_PERIOD == 0;
+}
+
 /* A thread knows all that the rank did after the last call that it may follow. */
 static void find_early_clock(struct untold *entry)
 {
@@ -118,7 +135,7 @@ static void find_early_clock(struct untold *entry)
     struct clock *known = known_to_all;
     for (uint64_t number = taker_count; number-- > first_taker;) {
         const struct taker *taker = &takers[number % MAX_TAKERS];
-        if (!threads_lack_order(&taker->call, moment)) {
+        if (!is_worth_asking(&taker->call, moment) || !threads_lack_order(&taker->call, moment)) {
             known = taker->known;
             break;
         }
@@ -172,6 +189,8 @@ static void release(struct untold *entry)
  * the access is still untold. */
 static bool judge(struct untold *entry, const struct moment *giver, bool is_barrier)
 {
+    if (giver && !is_worth_asking(&entry->access.moment.call, giver))
+        giver = NULL;
     struct missing_order missing =
         threads_find_missing_order(&entry->access, giver ? giver : &(struct moment){0});
     bool may_stay = giver && ++entry->looks < MAX_LOOKS;
