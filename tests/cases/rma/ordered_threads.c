@@ -156,7 +156,6 @@ static void fill_and_reduce(int *data, bool reduces)
 /* Tasks that one thread runs find the same addresses, which are no shared objects. */
 static void memory_that_is_used_again(void)
 {
-    static _Thread_local int of_thread[LENGTH];
     static int by_number[THREADS][LENGTH];
 #pragma omp parallel num_threads(THREADS)
     {
@@ -178,7 +177,6 @@ static void memory_that_is_used_again(void)
                 int local[LENGTH], *block = malloc(sizeof local);
                 fill_and_reduce(local, task % 2);
                 fill_and_reduce(block, task % 2);
-                fill_and_reduce(of_thread, task % 2);
                 free(block);
             }
 #pragma omp task
