@@ -19,10 +19,11 @@ int perf_event_open(struct perf_event_attr *event, int thread_id, int leader)
     return (int)syscall(SYS_perf_event_open, event, thread_id, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
+/* Our hook on mmap would take the ring for memory that the program shares with other ranks. */
 struct perf_event_mmap_page *perf_ring_map(int event, unsigned pages)
 {
-    void *ring = mmap(NULL, (size_t)(1 + pages) * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
-                      event, 0);
+    void *ring = (void *)syscall(SYS_mmap, NULL, (size_t)(1 + pages) * getpagesize(),
+                                 PROT_READ | PROT_WRITE, MAP_SHARED, event, 0L);
     return ring == MAP_FAILED ? NULL : ring;
 }
 
