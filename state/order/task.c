@@ -240,9 +240,9 @@ void task_event(struct task_event *event)
     }
     const struct task_thread *thread = task_thread;
     const struct task *task = thread->task;
-    *event =
-        (struct task_event){stamp,        task->serial, thread->serial, thread->has_asked_identity,
-                            task->origin, thread->locks};
+    *event = (struct task_event){stamp,          task->serial,
+                                 thread->serial, task_may_know_thread(thread),
+                                 task->origin,   thread->locks};
 }
 
 struct clock *task_known(void)

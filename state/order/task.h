@@ -102,12 +102,19 @@ static inline bool tasks_are_concurrent(void)
  * library's own. A thread that is first seen here comes after all events so far. */
 struct task_thread *task_thread_self(void);
 
+/* An explicit task is a function of its own, and cannot use a number that its thread got before. */
+static inline bool task_may_know_thread(const struct task_thread *thread)
+{
+    return thread->task->origin.kind == TASK_EXPLICIT ? thread->task->has_asked_identity
+                                                      : thread->has_asked_identity;
+}
+
 /* A plain value, to be copied and kept. */
 struct task_event {
     struct stamp stamp; /* its time is 0 if nothing is known: it then precedes everything */
     uint64_t task;      /* the serials of its task and of the thread that ran it */
     uint32_t thread;
-    bool has_asked_identity; /* the thread's */
+    bool has_asked_identity; /* as task_may_know_thread */
     struct task_origin origin;
     struct lock_set locks;
 };

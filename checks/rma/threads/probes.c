@@ -89,7 +89,7 @@ uint64_t probes_take_order(const struct program_access *access)
         late_acquire.is_due = access->kind != ACCESS_HAS_READ_FLAG;
         late_acquire.key = access->address;
     }
-    return (uint64_t)thread->serial << 44 ^ (2 * thread->changes + thread->has_asked_identity);
+    return (uint64_t)thread->serial << 44 ^ (2 * thread->changes + task_may_know_thread(thread));
 }
 
 struct narrowing {

@@ -37,12 +37,12 @@ static inline void moment_assign(struct moment *kept, const struct moment *momen
 }
 
 /* For a call that began before the moment. Locks count, since a flag may lie under one. So does a
- * thread that ran both and was asked for its number, which may have chosen the data. */
+ * thread that ran both if both know its number, and may have chosen their data by it. */
 static inline bool moment_follows(const struct moment *later, const struct thread_call *earlier)
 {
     const struct task_event *a = &earlier->event, *b = &later->call.event;
     return !b->stamp.time || a->task == b->task ||
            (earlier->function && later->call.skipped_until > earlier->began) ||
-           (a->thread == b->thread && (a->has_asked_identity || b->has_asked_identity)) ||
+           (a->thread == b->thread && a->has_asked_identity && b->has_asked_identity) ||
            stamp_precedes(a->stamp, later->known) != PRECEDES_NOT;
 }

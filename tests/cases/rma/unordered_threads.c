@@ -1,5 +1,4 @@
 // One-sided calls and file accesses of two threads that nothing orders. The program is not instrumented.
-// compiler: gcc | clang
 // flags: -fopenmp
 #include "fixture.h"
 
