@@ -33,6 +33,7 @@ struct awaited_message {
 };
 
 int wait_calls_left;
+static int calls_planned;               /* between the latest service and the next */
 static _Thread_local double time_slept; /* since is_crowded took its last sample */
 
 static void serve(struct wait *wait, double now)
@@ -48,7 +49,6 @@ static void serve(struct wait *wait, double now)
  * set from how fast the last ones came. */
 NOINLINE void wait_serve_now(void)
 {
-    static int calls_planned;
     static double served_at;
     if (!channel_may_drive_progress()) {
         wait_calls_left++;
@@ -137,8 +137,19 @@ static bool wait_at_length(struct wait *wait)
     return is_over;
 }
 
+/* In a tight loop, a rank that serves holds up its peers. If they serve meanwhile, the loop is held
+ * up once for all, and they stay in step for the next time. */
+static void serve_if_nearly_due(void)
+{
+    peers_lock();
+    if (channel_is_open() && wait_calls_left < calls_planned / 2)
+        wait_serve_now();
+    peers_unlock();
+}
+
 NOINLINE bool wait_run_on(struct wait *wait)
 {
+    serve_if_nearly_due();
     for (double until = peers_clock() + BRIEF_TIME; peers_clock() < until;)
         if (wait_try_briefly(wait, wait->is_over))
             return true;
