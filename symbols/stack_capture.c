@@ -56,6 +56,7 @@ struct cache_key {
 struct cache_entry {
     struct cache_key key;
     const struct stack *stack;
+    unsigned plain_depth; /* the frames before this one have no frame pointer */
     struct frame_slots slots[STACK_MAX_DEPTH]; /* [i] is of the frame that returns to frames[i] */
 };
 
@@ -129,7 +130,13 @@ changed_slot(const struct cache_entry *entry)
 {
     const char *frame = entry->key.frame;
     const struct stack *stack = entry->stack;
-    for (size_t i = 1, depth = stack->depth; i < depth; i++) {
+    size_t i = 1;
+    for (size_t depth = entry->plain_depth; i < depth; i++) {
+        const void *const *slot = (const void *)(frame + entry->slots[i].return_address);
+        if (UNLIKELY(*slot != stack->frames[i]))
+            return slot;
+    }
+    for (size_t depth = stack->depth; i < depth; i++) {
         struct frame_slots slots = entry->slots[i];
         const void *const *slot = (const void *)(frame + slots.return_address);
         if (slots.frame_pointer != NO_FRAME_POINTER &&
@@ -236,8 +243,14 @@ static bool entry_complete(struct cache_entry *entry)
         walk = (struct walk){.entry = entry};
         unwind_by_library(note_frame, &walk);
     }
-    return entry->stack->depth && entry->stack->depth <= walk.depth && !walk.lacks_a_slot &&
-           !changed_slot(entry);
+    unsigned depth = entry->stack->depth;
+    if (!depth || depth > walk.depth || walk.lacks_a_slot)
+        return false;
+    entry->plain_depth = 1;
+    while (entry->plain_depth < depth &&
+           entry->slots[entry->plain_depth].frame_pointer == NO_FRAME_POINTER)
+        entry->plain_depth++;
+    return !changed_slot(entry);
 }
 
 static const struct stack *cache_fill(struct cache *cache, struct cache_key key)
