@@ -85,17 +85,17 @@ def write_beginning(number: int, prototype: Prototype, row: Row) -> list[str]:
                      *(f"described{field};" for field in fields)])
     is_known = "false" if tests and flow == "general" else " && ".join(tests) or "true"
     start = [f"struct {row.descriptor} described;", f"bool knows_pointers = {is_known};"]
-    begin = [fill, "if (UNLIKELY(!knows_pointers)) pointers_check(&described.call);",
+    begin = ["if (UNLIKELY(!knows_pointers)) pointers_check(&described.call);",
              f"{flow}_begin(&described);"]
     if not flow.startswith("plain_"):
-        return start + begin
+        return [*start, fill, *begin]
+    fill += " described.call.stack = draft.call.stack;"
     return [*start,
             f"struct {row.descriptor} draft = {{.call.thread = this_thread, {', '.join(fields)}}};",
             "if (LIKELY(knows_pointers && call_is_routine(draft.call.thread) && "
             f"{flow}_is_planned(&draft))) {{",
             fill, "described.call.thread = draft.call.thread;",
-            "described.call.stack = draft.call.stack;",
-            f"{flow}_begin_planned(&described, &draft);", "} else {", *begin, "}"]
+            f"{flow}_begin_planned(&described, &draft);", "} else {", fill, *begin, "}"]
 
 
 def write_wrapper(number: int, prototype: Prototype, row: Row) -> list[str]:
