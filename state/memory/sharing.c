@@ -4,6 +4,7 @@
 #include "base/elf_object.h"
 #include "base/macros.h"
 #include "state/memory/allocations.h"
+#include "state/order/task.h"
 
 #include <sys/param.h>
 #include <unistd.h>
@@ -20,6 +21,9 @@ void memory_share_stack_above(const void *frame)
     static _Thread_local enum { UNKNOWN, IS_FIRST, IS_OTHER } thread;
     if (thread == UNKNOWN)
         thread = gettid() == getpid() ? IS_FIRST : IS_OTHER;
+    /* libgomp runs a team's last tasks after the thread has left the region's own code. */
+    if (task_thread && (task_thread->region_frame || task_thread->task->frame))
+        frame = task_thread->region_frame ? task_thread->region_frame : task_thread->task->frame;
     if (thread == IS_FIRST && (uintptr_t)__libc_stack_end - (uintptr_t)frame < MAX_STACK_BYTES)
         POKE(shared_stack_low, (uintptr_t)frame);
 }

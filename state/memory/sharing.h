@@ -9,5 +9,6 @@
  * now on. `range` is narrowed to addresses that have the same answer. */
 bool memory_is_shared(uintptr_t address, struct interval *range);
 
-/* Any thread may say where it is. Only the main thread's frames above that are shared. */
+/* Any thread may say where it is. Only the main thread's frames above that, and outside its
+ * parallel region, are shared. */
 void memory_share_stack_above(const void *frame);

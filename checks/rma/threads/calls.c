@@ -114,8 +114,7 @@ void hybrid_enter(struct call *call)
     if (call->function->descriptor == DESCRIPTOR_WINDOW_SYNC)
         window = (const struct window *)object_find_live(
             OBJECT_WIN, HANDLE_VALUE(((struct window_sync *)call)->win));
-    const void *region_frame = task_thread ? task_thread->region_frame : NULL;
-    memory_share_stack_above(region_frame ? region_frame : call->frame);
+    memory_share_stack_above(call->frame);
     probes_settle();
 
     lock_acquire(&order_lock);

@@ -31,8 +31,7 @@ void probes_start_threads(const struct program_access *access)
     bool is_first = !atomic_exchange(&instrumented_code->has_threads, true);
     trails_are_wanted = true;
     charge(COST_OF_REGION);
-    if (!task_thread || !task_thread->region_frame)
-        memory_share_stack_above(access->frame);
+    memory_share_stack_above(access->frame);
     if (is_first || spent < FIRST_ACCESSES || PEEK(has_buffers))
         uniform_ranges_expire();
 }

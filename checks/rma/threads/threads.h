@@ -30,7 +30,7 @@ void hybrid_note_window_loop(struct access_record *record, struct rma_target *ow
 /* The buffer of the calling thread's message or collective lies in this rank's window. */
 void hybrid_note_window_buffer(const struct access_record *record);
 /* The calling thread's blocking access. */
-void hybrid_note_file_access(const struct file_access *access);
+void hybrid_note_file_access(const struct file_access *made);
 void hybrid_forget_window(const struct rma_window *gone);
 
 /* Whether a thread of this rank may yet make an access that does not follow the present call. */

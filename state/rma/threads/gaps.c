@@ -51,7 +51,10 @@ bool thread_gap_write(struct byte_buffer *into, uint32_t tag, unsigned number)
 void thread_gap_read(const struct chunk *chunk)
 {
     struct thread_gap gap;
-    memcpy(&gap.facts, chunk_find(chunk->bytes, chunk->size, TAG_FACTS)->bytes, sizeof gap.facts);
+    const struct chunk *facts = chunk_find(chunk->bytes, chunk->size, TAG_FACTS);
+    if (!facts)
+        return;
+    memcpy(&gap.facts, facts->bytes, sizeof gap.facts);
     if (received.count == MAX_GAPS || find(gap.facts.origin, gap.facts.number))
         return;
     gap.call = stack_dictionary_read(chunk_find(chunk->bytes, chunk->size, TAG_CALL));

@@ -44,7 +44,7 @@ struct thread_access {
 extern uint64_t window_step_count;
 
 /* Fills in the last two members. */
-void window_steps_add(struct window_step step);
+void window_steps_add(struct window_step new);
 /* NULL if it is forgotten. */
 const struct window_step *window_step_at(uint64_t number);
 
@@ -56,7 +56,7 @@ static inline bool window_step_acts_on(const struct window_step *step,
 }
 
 /* Adds a copy, with references of its own. It replaces a like access that it follows. */
-void thread_log_add(const struct thread_access *access);
+void thread_log_add(const struct thread_access *new);
 /* The access that has `age` newer ones, or NULL. It may no longer be `is_logged`. */
 const struct thread_access *thread_log_at(uint64_t age);
 
