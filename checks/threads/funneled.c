@@ -111,20 +111,20 @@ static unsigned waiting_count;
 
 static COLD void judge(const struct misplaced_call *call, bool may_be_over)
 {
-    static const struct stack *innocent[64];
-    const struct stack **known = &innocent[call->stack->hash % LENGTH_OF(innocent)];
+    static const struct stack *judged[64];
+    const struct stack **known = &judged[call->stack->hash % LENGTH_OF(judged)];
     if (*known == call->stack)
         return;
-    if (!may_be_over && !may_know_its_thread(call->stack, call->work))
+    bool is_plain = !may_be_over && !may_know_its_thread(call->stack, call->work);
+    bool is_suspect = !is_plain && call->work.kind != TASK_EXPLICIT &&
+                      is_unconditional(call->stack, call->work.site);
+    if (is_plain || (is_suspect && could_another_make(call))) {
         report_call(call);
-    else if (call->work.kind == TASK_EXPLICIT || !is_unconditional(call->stack, call->work.site))
-        *known = call->stack;
-    else if (could_another_make(call))
-        report_call(call);
-    else if (waiting_count < LENGTH_OF(waiting)) {
-        waiting[waiting_count++] = *call;
-        *known = call->stack;
+        return;
     }
+    *known = call->stack;
+    if (is_suspect && waiting_count < LENGTH_OF(waiting))
+        waiting[waiting_count++] = *call;
 }
 
 bool funneled_check(struct call *call, bool is_restricted, int asked, int provided)

@@ -102,7 +102,8 @@ void threads_start_following(void)
     if (tracking_is_allowed())
         return;
     /* LLVM's and Intel's runtimes define this too. */
-    bool has_openmp = task_tracking.mutes_early_threads = elf_find_symbol("GOMP_barrier");
+    bool has_openmp = elf_find_symbol("GOMP_barrier");
+    task_tracking.mutes_early_threads = has_openmp;
     tracking_allow();
     if (has_openmp)
         imports_bind_all(IMPORTS_OF_REGIONS);

@@ -8,7 +8,7 @@
 enum import_stage { IMPORTS_OF_REGIONS, IMPORTS_OF_ALL };
 
 void imports_connect(const struct thread_link *link);
-void imports_bind_all(enum import_stage stage);
+void imports_bind_all(enum import_stage wanted);
 void imports_bind_late_object(const struct elf_object *object);
 
 bool imports_is_openmp_runtime(const struct elf_object *object);

@@ -13,7 +13,8 @@ static atomic_bool is_allowed;
 /* Our locks may be held by threads that the child does not have. */
 static void stop_in_child(void)
 {
-    is_allowed = task_tracking.is_on = false;
+    is_allowed = false;
+    task_tracking.is_on = false;
 }
 
 void tracking_allow(void)
@@ -34,7 +35,8 @@ bool tracking_turn_on(void)
     if (LIKELY(task_tracking.is_on) || !is_allowed)
         return task_tracking.is_on;
     imports_bind_all(IMPORTS_OF_ALL);
-    return task_tracking.is_on = true;
+    task_tracking.is_on = true;
+    return true;
 }
 
 void tracking_add_source(void)
