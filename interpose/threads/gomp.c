@@ -121,7 +121,7 @@ static struct task_thread *end_work(const struct hook_call *call)
 static void begin_work(struct task_thread *thread, const struct hook_call *call,
                        enum task_kind kind)
 {
-    team_begin_work(thread, (struct task_origin){kind, .site = call->site});
+    team_begin_work(thread, (struct task_origin){kind, .site = call->site}, call->frame);
 }
 
 uintptr_t hook_single(struct hook_call *call)

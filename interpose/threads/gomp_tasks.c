@@ -1,5 +1,6 @@
 /* The hooks on libgomp's tasks. libgomp gives each task a copy of a block of data, so a header of
  * ours in front of the program's data comes to the thread that runs the task. */
+#include "base/arch/processor.h"
 #include "interpose/threads/hooks.h"
 
 #include "base/hash_mix.h"
@@ -107,7 +108,7 @@ static void run_task(void *block)
         run_in_place(thread, header, data, dependences);
     } else {
         struct running_task running;
-        team_begin_task(thread, &running, &header->ticket, dependences);
+        team_begin_task(thread, &running, &header->ticket, dependences, THIS_FRAME);
         if (header->loop_key)
             task_acquire(header->loop_key, ORDER_FIRM);
         header->body(data);

@@ -78,7 +78,8 @@ static void on_work(int kind, int endpoint, tool_data *parallel, tool_data *task
         team_begin_open_single(thread, site);
     else
         team_begin_work(thread,
-                        (struct task_origin){is_single ? TASK_SINGLE : TASK_SECTION, .site = site});
+                        (struct task_origin){is_single ? TASK_SINGLE : TASK_SECTION, .site = site},
+                        THIS_FRAME);
 }
 
 /* The address of a task's word names its family, since other threads may make a loop's tasks. */

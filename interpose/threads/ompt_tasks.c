@@ -1,6 +1,7 @@
 /* The callbacks for explicit tasks. */
 #include "interpose/threads/ompt_tasks.h"
 
+#include "base/arch/processor.h"
 #include "interpose/threads/hooks.h"
 
 #include <stdlib.h>
@@ -113,12 +114,12 @@ void ompt_on_dependences(tool_data *task, const struct ompt_dependence *list, in
     record->dependences = (struct dependences){items, items ? count : 0};
 }
 
-static void begin_task(struct task_thread *thread, struct explicit_task *record)
+static void begin_task(struct task_thread *thread, struct explicit_task *record, const void *frame)
 {
     record->has_begun = true;
     trail_begin(NULL, NULL, record->ticket.site);
     if (record->is_deferred)
-        team_begin_task(thread, &record->running, &record->ticket, record->dependences);
+        team_begin_task(thread, &record->running, &record->ticket, record->dependences, frame);
     else
         team_await_dependences(record->ticket.family, record->dependences);
 }
@@ -127,7 +128,7 @@ static void begin_task(struct task_thread *thread, struct explicit_task *record)
 static void end_task(struct task_thread *thread, struct explicit_task *record)
 {
     if (!record->has_begun)
-        begin_task(thread, record);
+        begin_task(thread, record, NULL);
     if (record->is_deferred)
         team_end_task(thread, &record->running, &record->ticket, record->dependences);
     trail_end();
@@ -146,6 +147,6 @@ void ompt_on_task_schedule(tool_data *prior, int status, tool_data *next)
         *task = NULL;
         end_task(thread, record);
     } else if (record && !record->has_begun) {
-        begin_task(thread, record);
+        begin_task(thread, record, THIS_FRAME);
     }
 }

@@ -38,6 +38,7 @@ struct task {
     uint64_t serial;         /* never reused */
     struct task_origin origin;
     struct task_origin work; /* the innermost that any thread may pick up; else of kind TASK_MAIN */
+    const void *frame;       /* the stack below this is the task's own; NULL for a thread */
     struct task_scope *scope; /* its place in a team, or NULL: see team.h */
 };
 

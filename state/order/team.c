@@ -123,7 +123,7 @@ void team_leave_barrier(struct task_thread *thread)
 
 /* The work comes after what the thread has learnt or made known, as it might on another thread too;
  * but not after the thread's later events, nor after the work that it has picked up before. */
-void team_begin_work(struct task_thread *thread, struct task_origin origin)
+void team_begin_work(struct task_thread *thread, struct task_origin origin, const void *frame)
 {
     team_end_work(thread);
     struct member *member = thread->task->scope->member;
@@ -133,6 +133,7 @@ void team_begin_work(struct task_thread *thread, struct task_origin origin)
                                  .serial = task_next_serial(thread),
                                  .origin = origin,
                                  .work = origin,
+                                 .frame = frame,
                                  .scope = &member->scope};
     task_switch(thread, &member->work);
 }
@@ -215,13 +216,15 @@ void team_await_dependences(uint64_t family, struct dependences dependences)
 }
 
 void team_begin_task(struct task_thread *thread, struct running_task *running,
-                     const struct task_ticket *ticket, struct dependences dependences)
+                     const struct task_ticket *ticket, struct dependences dependences,
+                     const void *frame)
 {
     struct task_origin origin = {TASK_EXPLICIT, .site = ticket->site};
     running->task = (struct task){.past = ticket->past,
                                   .serial = task_next_serial(thread),
                                   .origin = origin,
                                   .work = origin,
+                                  .frame = frame,
                                   .scope = &running->scope};
     running->scope = ticket->scope;
     running->scope.family = hash_mix(running->task.serial);

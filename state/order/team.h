@@ -68,7 +68,7 @@ void team_enter_barrier(struct task_thread *thread);
 void team_leave_barrier(struct task_thread *thread);
 
 /* A single block or a section lasts until the next, a barrier, or team_end_work. */
-void team_begin_work(struct task_thread *thread, struct task_origin origin);
+void team_begin_work(struct task_thread *thread, struct task_origin origin, const void *frame);
 void team_begin_open_single(struct task_thread *thread, const void *site);
 void team_end_work(struct task_thread *thread);
 
@@ -112,7 +112,8 @@ struct task_ticket team_create_task(const struct task_scope *scope, uint64_t fam
                                     const void *site);
 /* Takes over the ticket's reference. */
 void team_begin_task(struct task_thread *thread, struct running_task *running,
-                     const struct task_ticket *ticket, struct dependences dependences);
+                     const struct task_ticket *ticket, struct dependences dependences,
+                     const void *frame);
 void team_end_task(struct task_thread *thread, struct running_task *running,
                    const struct task_ticket *ticket, struct dependences dependences);
 

@@ -143,7 +143,7 @@ static enum task_relation run_task(struct task_event *earlier, struct dependence
     struct task_ticket ticket = team_create_task(&member.scope, member.scope.family, NULL);
     struct running_task running;
     ticket.past = task_share(thread);
-    team_begin_task(thread, &running, &ticket, dependences);
+    team_begin_task(thread, &running, &ticket, dependences, NULL);
     enum task_relation relation = earlier ? task_relation(earlier) : TASKS_ORDERED;
     if (earlier)
         task_event(earlier);
@@ -156,9 +156,9 @@ static void work_is_unordered_though_one_thread_runs_it(void **state)
     (void)state;
     struct task_thread *thread = enter_team();
     struct task_event event;
-    team_begin_work(thread, (struct task_origin){.kind = TASK_SECTION});
+    team_begin_work(thread, (struct task_origin){.kind = TASK_SECTION}, NULL);
     task_event(&event);
-    team_begin_work(thread, (struct task_origin){.kind = TASK_SECTION});
+    team_begin_work(thread, (struct task_origin){.kind = TASK_SECTION}, NULL);
     assert_int_equal(task_relation(&event), TASKS_UNORDERED);
     team_end_work(thread);
     assert_int_equal(task_relation(&event), TASKS_ORDERED);
