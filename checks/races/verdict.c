@@ -1,6 +1,5 @@
 /* Most races are meant, and nothing in a run proves the contrary. So these rules go by how the two
- * call sites are used, and say nothing in a case of doubt. Those that need no symbols come first.
- */
+ * call sites are used, and are silent if in doubt. Those that need no symbols come first. */
 #include "checks/races/verdict.h"
 
 #include "checks/races/lines.h"
@@ -107,7 +106,7 @@ static enum harm harm_for_named(const struct suspect *race)
 {
     const struct receive_site *site = race->wildcard.site;
     bool is_casual = receive_site_is_casual(site);
-    if (is_casual && dispatches(site))
+    if (is_casual && (dispatches(site) || (site->has_any_tag && race->meant->has_any_tag)))
         return HARM_NONE;
     if (!takes(site, race->kind))
         return HARM_OTHER_KIND;

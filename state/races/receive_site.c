@@ -8,15 +8,17 @@ static NOINLINE struct receive_site *find_or_add(const struct stack *stack,
                                                  const struct function *function)
 {
     struct receive_site *site;
-    const void *key[] = {stack, function};
-    HASH_FIND(hh, receive_sites, key, sizeof key, site);
+    uint64_t key = hash_pair((uintptr_t)stack, (uintptr_t)function);
+    HASH_FIND_BYHASHVALUE(hh, receive_sites, &key, sizeof key, (unsigned)key, site);
     if (site)
         return site;
     site = peers_allocate(sizeof *site);
+    site->key = key;
     site->stack = stack;
     site->function = function;
     site->rounds = &site->own_rounds;
-    PEERS_HASH_INSIST(site, HASH_ADD(hh, receive_sites, stack, sizeof key, site));
+    PEERS_HASH_INSIST(
+        site, HASH_ADD_BYHASHVALUE(hh, receive_sites, key, sizeof key, (unsigned)key, site));
     return site;
 }
 

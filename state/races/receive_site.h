@@ -9,8 +9,9 @@
 enum { SITE_MAX_KINDS = 16 };
 
 struct receive_site {
+    uint64_t key; /* of the next two */
     const struct stack *stack;
-    const struct function *function;        /* these two are its key */
+    const struct function *function;
     const void *first_buffer, *last_buffer; /* the lowest and the highest address */
     bool has_any_source, has_any_tag;
     bool is_nonblocking, is_polled;

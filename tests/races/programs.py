@@ -33,7 +33,8 @@ def generate(rng: random.Random):
             form = rng.choice([form, "I" + form.lower()])
             for rank in range(RANKS):
                 ranks[rank].append(Call("enter", name, root, form=form))
-                (late if form[0] == "I" else ranks)[rank].append(Call("leave", name, root, form=form))
+                leave = Call("leave", name, root, form=form)
+                (late if form[0] == "I" else ranks)[rank].append(leave)
         else:
             receiver = rng.choice([0, 0, 0, *range(RANKS)])
             sender = rng.choice([rank for rank in range(RANKS) if rank != receiver])
@@ -83,7 +84,8 @@ def run_on(program, state, all_wait):
 
 def fits(posting, message):
     (receiver, receive), (sender, send) = posting, message
-    return send.peer == receiver and receive.peer in (ANY, sender) and receive.tag in (ANY, send.tag)
+    return (send.peer == receiver and receive.peer in (ANY, sender)
+            and receive.tag in (ANY, send.tag))
 
 
 def next_matches(state):

@@ -147,6 +147,27 @@ static void first_then_the_rest(MPI_Comm comm)
             MPI_Recv(&other, 1, MPI_INT, from, 0, comm, IGNORE);
 }
 
+/* A worker polls for more while it is busy, and blocks once it is idle. */
+static void poll_or_block(MPI_Comm comm)
+{
+    int task = 0, is_found;
+    MPI_Status status;
+    for (int worker = 1; worker <= WORKERS && rank == 0; worker++)
+        MPI_Send(&task, 1, MPI_INT, worker, WORK, comm);
+    for (bool has_task = rank == 0, is_idle = has_task; !is_idle; usleep(100)) {
+        MPI_Iprobe(0, MPI_ANY_TAG, comm, &is_found, &status);
+        if (is_found)
+            MPI_Recv(&task, 1, MPI_INT, 0, status.MPI_TAG, comm, IGNORE);
+        is_idle = has_task;
+        has_task |= is_found;
+    }
+    MPI_Reduce(&rank, &task, 1, MPI_INT, MPI_SUM, 1, comm);
+    for (int worker = 1; worker <= WORKERS && rank == 0; worker++)
+        MPI_Send(NULL, 0, MPI_INT, worker, STOP, comm);
+    if (rank > 0)
+        MPI_Recv(&task, 1, MPI_INT, 0, MPI_ANY_TAG, comm, &status);
+}
+
 static void server(MPI_Comm comm)
 {
     int value = 0, body[4] = {0};
@@ -232,8 +253,8 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     run_patterns((void (*const[])(MPI_Comm)){farms, pool_of_receives, window_on_a_stream, gathers,
-                                             spinning_rounds, first_then_the_rest, server,
-                                             work_stealing, termination_by_counting, NULL});
+                                             spinning_rounds, first_then_the_rest, poll_or_block,
+                                             server, work_stealing, termination_by_counting, NULL});
     MPI_Finalize();
     return 0;
 }
