@@ -13,7 +13,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-enum { PAIR_BITS = 12, EAGER_TRIES = 4, LEAD_IN_POINTS = 8 };
+enum { PAIR_BITS = 12, WAYS = 8, EAGER_TRIES = 4, LEAD_IN_POINTS = 8 };
 
 /* The search may take this much processor time, and a hundredth of the time since it first ran. */
 #define FREE_SECONDS 1.0
@@ -148,7 +148,7 @@ static bool has_no_relay(struct question *question, struct trail *trail, uint64_
     for (unsigned i = copy->count; i-- > 0 && copy->points[i].time >= since;) {
         const struct point *point = &copy->points[i];
         if (judged >> i & 1 || point->time > until || !may_pass_order(point) ||
-            belongs_to(question->earlier, trail, point) ||
+            point->kind == POINT_JOIN || belongs_to(question->earlier, trail, point) ||
             belongs_to(question->later, trail, point))
             continue;
         find_route(copy, i, &question->route);
@@ -229,12 +229,24 @@ static double seconds_of(clockid_t clock)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-/* Pairs of places that have one hash share this. */
+/* Of a pair of stacks. Pairs that find no room share one with another. */
 struct memo {
+    _Atomic uint64_t pair;
     atomic_uint failures;
-    uint64_t proven_pair; /* these two need the mutex */
-    const char *reason;
+    const char *reason; /* needs the mutex */
 };
+
+static struct memo *memo_of(uint64_t pair)
+{
+    static struct memo memos[(1 << PAIR_BITS) + WAYS];
+    struct memo *first = &memos[hash_slot(pair, PAIR_BITS)];
+    for (struct memo *memo = first; memo < first + WAYS; memo++) {
+        uint64_t taken = PEEK(memo->pair);
+        if ((!taken && atomic_compare_exchange_strong(&memo->pair, &taken, pair)) || taken == pair)
+            return memo;
+    }
+    return first;
+}
 
 static const char *answer_within_budget(const struct trail_event *one,
                                         const struct trail_event *other)
@@ -253,21 +265,20 @@ static const char *answer_within_budget(const struct trail_event *one,
 /* A pair that was searched in vain is searched again less and less often. */
 const char *evidence_of_no_order(const struct trail_event *one, const struct trail_event *other)
 {
-    static struct memo memos[1 << PAIR_BITS];
+
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     if (!one->trail || !other->trail)
         return NULL;
     uint64_t pair = hash_pair((uintptr_t)one->stack, (uintptr_t)other->stack);
-    struct memo *memo = &memos[hash_slot(pair, PAIR_BITS)];
+    struct memo *memo = memo_of(pair);
     unsigned failures = PEEK(memo->failures);
     const char *reason = NULL;
     if (failures < EAGER_TRIES || (failures & (failures - 1)) == 0) {
         pthread_mutex_lock(&mutex);
-        reason = memo->proven_pair == pair ? memo->reason : answer_within_budget(one, other);
-        if (reason) {
-            memo->proven_pair = pair;
+        bool is_own = PEEK(memo->pair) == pair;
+        reason = is_own && memo->reason ? memo->reason : answer_within_budget(one, other);
+        if (is_own)
             memo->reason = reason;
-        }
         pthread_mutex_unlock(&mutex);
     }
     if (!reason)

@@ -1,19 +1,17 @@
 #include "checks/evidence/values.h"
 
+#include "base/vector.h"
 #include "checks/evidence/callees.h"
 #include "checks/evidence/statements.h"
 #include "state/order/trail.h"
 #include "symbols/unwind.h"
 
+#include <string.h>
 #include <sys/param.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 enum { SMALLEST_ADDRESS = 1 << 16, FRAME_BYTES_MAX = 1 << 24 };
-
-#define EACH_VARIABLE(variable, values)                                                            \
-    for (__typeof__((values)->variables + 0) variable = (values)->variables;                       \
-         (variable) < (values)->variables + (values)->variable_count; (variable)++)
 
 bool read_number(uintptr_t address, unsigned bytes, int64_t *number)
 {
@@ -131,8 +129,7 @@ static struct value load(const struct values *values, uintptr_t at, const struct
         return unknown(address.origins | FROM_MEMORY);
     unsigned origins =
         (address.origins & FROM_PROGRESS) | (address.origins & FROM_FLAG ? FROM_POSSIBLE_FLAG : 0);
-    EACH_VARIABLE(variable, values)
-    {
+    VECTOR_EACH (variable, &values->variables) {
         if (!overlaps(variable, address, step->bytes))
             continue;
         bool is_whole = is_same(variable, address, step->bytes);
@@ -163,26 +160,30 @@ static struct value load(const struct values *values, uintptr_t at, const struct
 
 static void forget(struct values *values, struct variable *variable)
 {
-    *variable = values->variables[--values->variable_count];
+    const struct variable *end = values->variables.items + --values->variables.count;
+    memmove(variable, variable + 1, (end - variable) * sizeof *variable);
 }
 
 /* What a flag has decided must not be lost. If there is no place for it, it may be anywhere. */
 static void remember(struct values *values, struct variable variable)
 {
-    if (variable.address.kind != VALUE_UNKNOWN && values->variable_count < VARIABLES_MAX)
-        values->variables[values->variable_count++] = variable;
+    if (variable.address.kind != VALUE_UNKNOWN && values->variables.count < VARIABLES_MAX)
+        values->variables.items[values->variables.count++] = variable;
     else if (variable.value.origins & FROM_FLAG)
         values->is_fenced = true;
 }
 
 static void store(struct values *values, struct value address, unsigned bytes, struct value value)
 {
-    for (unsigned i = values->variable_count; i-- > 0;) {
-        struct variable *variable = &values->variables[i];
+    for (unsigned i = values->variables.count; i-- > 0;) {
+        struct variable *variable = &values->variables.items[i];
         if (is_same(variable, address, bytes) ||
             (overlaps(variable, address, bytes) && !(variable->value.origins & FROM_FLAG)))
             forget(values, variable);
     }
+    VECTOR_EACH (oldest, &values->variables)
+        if (values->variables.count == VARIABLES_MAX && !(oldest->value.origins & FROM_FLAG))
+            forget(values, oldest);
     /* A literal is often a first value, which a call then replaces through a pointer. */
     if (value.kind == VALUE_NUMBER && value.number < SMALLEST_ADDRESS && !value.origins)
         value = unknown(0);
@@ -270,11 +271,11 @@ void values_return(struct values *values, bool was_followed)
     struct value *stack = &values->registers[STEP_SP];
     stack->number += STEP_RETURN_ADDRESS_BYTES;
     values->probed = PROBED_NOTHING;
-    for (unsigned i = values->variable_count; i-- > 0;) {
-        struct value address = values->variables[i].address;
+    for (unsigned i = values->variables.count; i-- > 0;) {
+        struct value address = values->variables.items[i].address;
         if (address.kind == VALUE_IN_STACK &&
             (uint64_t)(stack->number - address.number - 1) < FRAME_BYTES_MAX)
-            forget(values, &values->variables[i]);
+            forget(values, &values->variables.items[i]);
     }
     struct value result = unknown(FROM_PROGRESS | (values_argument(values) & FROM_ATOMIC));
     for (unsigned i = 0; i < STEP_REGISTERS && !was_followed; i++)
@@ -286,25 +287,25 @@ unsigned values_argument(const struct values *values)
 {
     struct value argument = values->registers[STEP_ARGUMENT];
     unsigned origins = argument.origins;
-    EACH_VARIABLE(variable, values)
-    if (argument.kind == VALUE_IN_STACK && overlaps(variable, argument, 1))
-        origins |= variable->value.origins;
+    VECTOR_EACH (variable, &values->variables)
+        if (argument.kind == VALUE_IN_STACK && overlaps(variable, argument, 1))
+            origins |= variable->value.origins;
     return origins;
 }
 
 void values_pass_point(struct values *values, bool holds_lock)
 {
     values->holds_lock = holds_lock;
-    EACH_VARIABLE(variable, values)
-    variable->is_own = false;
+    VECTOR_EACH (variable, &values->variables)
+        variable->is_own = false;
 }
 
 void values_forget_origins(struct values *values)
 {
     for (unsigned i = 0; i < STEP_REGISTERS; i++)
         values->registers[i].origins &= ~FROM_FLAG;
-    EACH_VARIABLE(variable, values)
-    variable->value.origins &= ~FROM_FLAG;
+    VECTOR_EACH (variable, &values->variables)
+        variable->value.origins &= ~FROM_FLAG;
     values->is_fenced = false;
 }
 
@@ -319,9 +320,9 @@ static bool join(struct value *into, struct value other)
 
 static const struct variable *find(const struct values *values, const struct variable *wanted)
 {
-    EACH_VARIABLE(variable, values)
-    if (is_same(variable, wanted->address, wanted->bytes))
-        return variable;
+    VECTOR_EACH (variable, &values->variables)
+        if (is_same(variable, wanted->address, wanted->bytes))
+            return variable;
     return NULL;
 }
 
@@ -330,21 +331,20 @@ bool values_join(struct values *into, const struct values *other)
     bool has_changed = false, was_fenced = into->is_fenced;
     for (unsigned i = 0; i < STEP_REGISTERS; i++)
         has_changed |= join(&into->registers[i], other->registers[i]);
-    EACH_VARIABLE(variable, into)
-    {
+    VECTOR_EACH (variable, &into->variables) {
         const struct variable *twin = find(other, variable);
         bool was_own = variable->is_own;
         variable->is_own &= twin && twin->is_own;
         has_changed |= join(&variable->value, twin ? twin->value : unknown(0));
         has_changed |= variable->is_own != was_own;
     }
-    unsigned count = into->variable_count;
-    EACH_VARIABLE(variable, other)
-    if (variable->value.origins & ~FROM_MEMORY && !find(into, variable))
-        remember(into, (struct variable){variable->address, unknown(variable->value.origins),
-                                         variable->bytes, false});
+    unsigned count = into->variables.count;
+    VECTOR_EACH (variable, &other->variables)
+        if (variable->value.origins & ~FROM_MEMORY && !find(into, variable))
+            remember(into, (struct variable){variable->address, unknown(variable->value.origins),
+                                             variable->bytes, false});
     into->is_fenced |= other->is_fenced;
     has_changed |= other->probed < into->probed;
     into->probed = MIN(into->probed, other->probed);
-    return has_changed || into->variable_count != count || into->is_fenced != was_fenced;
+    return has_changed || into->variables.count != count || into->is_fenced != was_fenced;
 }

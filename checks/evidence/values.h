@@ -30,12 +30,14 @@ struct variable {
  */
 enum probed { PROBED_NOTHING, PROBED_ACCESS, PROBED_ATOMIC };
 
-enum { VARIABLES_MAX = 64 };
+enum { VARIABLES_MAX = 96 };
 
 struct values {
     struct value registers[STEP_REGISTERS + 1];
-    unsigned variable_count;
-    struct variable variables[VARIABLES_MAX];
+    struct {
+        struct variable items[VARIABLES_MAX];
+        unsigned count;
+    } variables;                /* oldest first */
     bool holds_lock, is_fenced; /* then any variable may serve as a flag */
     uint8_t probed;
 };

@@ -9,7 +9,7 @@
 
 uintptr_t hook_join(struct hook_call *call)
 {
-    bool is_followed = hook_begin(POINT_SYNC);
+    bool is_followed = hook_begin(POINT_JOIN);
     uintptr_t result = hook_forward(call);
     if (is_followed && (int)result == 0) {
         task_acquire(task_thread_key(call->words[0]), ORDER_FIRM);

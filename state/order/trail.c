@@ -69,10 +69,15 @@ static struct trail *enter(void)
 }
 
 /* Routines that are nested too deeply share the number 0, of which nothing is concluded. */
+static uint32_t current_routine(const struct trail *trail)
+{
+    return trail->depth < TRAIL_DEPTH ? trail->routines[trail->depth] : 0;
+}
+
 static struct point add_and_leave(struct trail *trail, struct point point)
 {
     point.time = process.now;
-    point.routine = trail->depth < TRAIL_DEPTH ? trail->routines[trail->depth] : 0;
+    point.routine = current_routine(trail);
     point.holds_lock = task_thread->locks.count > 0;
     if (!point.holds_lock)
         trail->unlocked_at = point.time;
@@ -85,13 +90,22 @@ static struct point add_and_leave(struct trail *trail, struct point point)
     return point;
 }
 
-/* An interpreter takes locks all the time, and its code tells nothing of the program's. */
 static bool is_worth_a_stack(const struct trail *trail, enum point_kind kind)
 {
+    /* A thread's first unwinding calls malloc, and this may be a signal handler or an allocator. */
+    if (!trail->is_prepared && !this_thread)
+        return false;
+    /* An interpreter takes locks all the time, and its code tells nothing of the program's. */
     if (kind == POINT_LOCK && python_is_present)
         return false;
     return trail->count < POINTS_WITHOUT_PAIRS || kind == POINT_SLEEP || thread_count > 1 ||
            PEEK(trails_are_wanted);
+}
+
+static bool ends_with_gap(const struct trail *trail)
+{
+    const struct point *last = &trail->points[(trail->count - 1) % TRAIL_POINTS];
+    return last->kind == POINT_GAP && last->routine == current_routine(trail);
 }
 
 NOINLINE void trail_note(enum point_kind kind)
@@ -102,7 +116,7 @@ NOINLINE void trail_note(enum point_kind kind)
     if (is_worth_a_stack(trail, kind)) {
         const struct stack *stack = stack_capture(__builtin_return_address(0), THIS_FRAME);
         add_and_leave(trail, (struct point){.kind = kind, .stack = stack});
-    } else if (trail->points[(trail->count - 1) % TRAIL_POINTS].kind != POINT_GAP) {
+    } else if (!ends_with_gap(trail)) {
         add_and_leave(trail, (struct point){.kind = POINT_GAP});
     } else {
         trail->is_busy = false;

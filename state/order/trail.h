@@ -6,7 +6,8 @@
 #include "symbols/stack.h"
 
 enum point_kind {
-    POINT_SYNC,   /* a barrier, a join, the creation of a thread or task, and the like */
+    POINT_SYNC,   /* a barrier, the creation of a thread or task, and the like */
+    POINT_JOIN,   /* takes order, but gives none */
     POINT_LOCK,   /* a lock is taken or given back, or a condition is waited for */
     POINT_SLEEP,  /* or a yield */
     POINT_CALL,   /* of MPI */

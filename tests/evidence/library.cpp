@@ -167,10 +167,19 @@ PAIR(lucky_pool)
 int main(int argc, char **argv)
 {
     start_serialized(&argc, &argv);
-    for (auto pair :
-         {right_look_once, right_atomic_wait, right_atomic_reference, right_latch, right_barrier,
-          right_semaphore, right_future, right_last_owner, right_static_initialiser, lucky_sleep,
-          lucky_at_once, start_plain_function, lucky_watching_the_clock, lucky_pool})
-        pair();
+    right_look_once();
+    right_atomic_wait();
+    right_atomic_reference();
+    right_latch();
+    right_barrier();
+    right_semaphore();
+    right_future();
+    right_last_owner();
+    right_static_initialiser();
+    lucky_sleep();
+    lucky_at_once();
+    start_plain_function();
+    lucky_watching_the_clock();
+    lucky_pool();
     MPI_Finalize();
 }
