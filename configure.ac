@@ -5,6 +5,7 @@ AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
+AM_MAINTAINER_MODE([enable])
 
 AC_CANONICAL_HOST
 AS_CASE([$host], [x86_64-*-linux-gnu*], [],
@@ -25,7 +26,6 @@ MPIGUARD_REQUIRE_HEADER([valgrind/memcheck.h], [valgrind])
 MPIGUARD_REQUIRE_HEADER([jansson.h], [libjansson-dev])
 MPIGUARD_REQUIRE_HEADER([xxhash.h], [libxxhash-dev])
 MPIGUARD_REQUIRE_HEADER([uthash.h], [uthash-dev])
-MPIGUARD_REQUIRE_HEADER([bsd/sys/tree.h], [libbsd-dev])
 MPIGUARD_FIND_MPIS
 MPIGUARD_FIND_PMIX
 MPIGUARD_STOP_IF_MISSING

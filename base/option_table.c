@@ -51,6 +51,9 @@ const struct option_row option_table[] = {
      "stop a rank at its first error, and say how to attach; without SECONDS, for as long as it "
      "takes"},
     {"log-dir", OPTION_PATH, RANKS, &options.log_dir, "DIR", NULL, "keep the per-rank logs there"},
+    {"backend-dir", OPTION_PATH, RANKS, &options.backend_dir, "DIR", NULL,
+     "keep and find the results of `mpiguard build-backend` there, instead of in "
+     "~/.local/share/mpiguard"},
     {"own", OPTION_LIST, BOTH | OPTION_REPEATS, &options.own, "PATH", NULL,
      "your code: a folder, a file or a pattern, or !PATH for a part that is not; findings wholly "
      "within other code do not fail the run; may be repeated"},

@@ -221,14 +221,15 @@ static bool is_overridden(const struct option_setting *setting)
     return false;
 }
 
-char *options_for_ranks(void)
+char *option_for_ranks(const void *field)
 {
     char *text = NULL;
     size_t size;
     FILE *out = exit_if_null(open_memstream(&text, &size));
     const char *separator = "";
     for (const struct option_setting *setting = option_settings; setting; setting = setting->next) {
-        if (!(setting->row->flags & OPTION_FOR_RANKS) || is_overridden(setting))
+        if (!(setting->row->flags & OPTION_FOR_RANKS) || is_overridden(setting) ||
+            (field && setting->field != field))
             continue;
         fprintf(out, "%s%s=", separator, setting->row->name);
         for (const char *letter = setting->value; *letter; letter++) {
@@ -244,4 +245,9 @@ char *options_for_ranks(void)
     }
     fclose(out);
     return exit_if_null(text);
+}
+
+char *options_for_ranks(void)
+{
+    return option_for_ranks(NULL);
 }

@@ -26,7 +26,7 @@ struct options {
     bool library_errors; /* under valgrind, also show the MPI library's own errors */
     int error_exitcode;
     double stall_timeout, wait_for_debugger;
-    const char *log_dir, *record, *replay;
+    const char *log_dir, *record, *replay, *backend_dir;
     enum fail_on fail_on;
     enum when color;
     /* The last value of each; option_settings has them all. */
@@ -71,6 +71,8 @@ bool options_peek(const char *settings, const char *name, char *value, size_t ca
 
 /* What ranks must be told, as a value for MPIGUARD_OPTIONS. The caller frees it. */
 char *options_for_ranks(void);
+/* The same for one field of `options`. */
+char *option_for_ranks(const void *field);
 
 /* Prints "mpiguard: ...\n" to standard error in one write, and returns false. */
 bool complain(const char *format, ...) PRINTF_LIKE(1);

@@ -53,8 +53,17 @@ const struct subcommand subcommands[] = {
      "  mpiguard doctor mpirun -n 2",
      "66 if the library gives a wrong result; else 125 if something\n"
      "could not be checked; else 0.",
-     .option_names = "doctor-*|fail-on|error-exitcode|suppressions|gen-suppressions|json|sarif|"
-                     "junit|html"},
+     .option_names = "doctor-*|backend-dir|fail-on|error-exitcode|suppressions|gen-suppressions|"
+                     "json|sarif|junit|html"},
+    {"build-backend", build_backend_main, "[OPTION...] [MPICC] [SETTING...]",
+     "build the back end for an MPI that has none",
+     "Builds the part of mpiguard that depends on mpi.h, for the library behind MPICC,\n"
+     "or behind mpicc. It needs no checkout and no root, but a C compiler, make,\n"
+     "python3 and the headers that configure asks for. Your jobs then find the result\n"
+     "by themselves. Each SETTING goes to configure.\n\n"
+     "  mpiguard build-backend /opt/mpich/bin/mpicc\n"
+     "  mpiguard build-backend --backend-dir=$SCRATCH/mpiguard cc CC=gcc",
+     "0 if that MPI now has a back end; else 125.", .option_names = "backend-dir"},
     {"show-record", .main = show_record_main},
     {"start-rank", .main = start_rank_main},
     {"list-options", .main = list_options_main},

@@ -80,8 +80,9 @@ const struct backend_services *mpiguard_backend_attach(const struct shim_service
     if ((*failure = isolation_failure()))
         return NULL;
     find_library_functions(shim);
-    rank_start(&hooks);
+    rank_start(&hooks, shim->folder);
     library_identify(shim->find_in_library);
+    loaded_library.may_have_unseen_calls |= shim->has_other_header;
     bindings_locate();
     replay_attach(shim->find_in_library);
 
@@ -90,7 +91,7 @@ const struct backend_services *mpiguard_backend_attach(const struct shim_service
     allocator_connect(shim->allocator);
     threads_connect(shim->threads);
     if (lifecycle.is_under_valgrind)
-        valgrind_start();
+        valgrind_start(shim->folder);
     else if (options.valgrind)
         valgrind_note_absence();
     signals_start(shim->signals, shim->find_in_library("PMPI_Initialized"));

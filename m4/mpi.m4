@@ -4,12 +4,15 @@ AC_DEFUN([MPIGUARD_FIND_MPIS], [
   AC_ARG_WITH([mpicc],
     [AS_HELP_STRING([--with-mpicc=A,B], [build back ends for these MPI compilers first])],
     [], [with_mpicc=])
+  AC_ARG_WITH([other-mpis],
+    [AS_HELP_STRING([--without-other-mpis], [and for none of those in PATH])])
   for mpicc in `echo "$with_mpicc" | tr , ' '`; do
     MPIGUARD_TRY_MPICC([AC_MSG_ERROR([--with-mpicc: $mpicc: $mpi_abi])])
   done
-  for mpicc in mpicc mpicc.openmpi mpicc.mpich mpicc_abi; do
-    MPIGUARD_TRY_MPICC([:])
-  done
+  AS_IF([test "$with_other_mpis" != no], [
+    for mpicc in mpicc mpicc.openmpi mpicc.mpich mpicc_abi; do
+      MPIGUARD_TRY_MPICC([:])
+    done])
   AS_IF([test -z "$OPENMPI_CPPFLAGS$MPICH_CPPFLAGS$STANDARD_CPPFLAGS"],
         [MPIGUARD_MISSING([an MPI], [libopenmpi-dev or libmpich-dev])])
   AC_SUBST([OPENMPI_CPPFLAGS])
@@ -26,14 +29,14 @@ dnl MPIGUARD_TRY_MPICC(IF-UNUSABLE) looks at $mpicc. The first compiler of each 
 AC_DEFUN([MPIGUARD_TRY_MPICC], [
   AC_MSG_CHECKING([the MPI behind $mpicc])
   echo '@%:@include <mpi.h>' > conftest.c
-  $mpicc -E -dD conftest.c > conftest.i 2>&AS_MESSAGE_LOG_FD
+  $mpicc -E -dD conftest.c > conftest.i 2> conftest.err
   mpi_include=`sed -n 's|^@%:@ 1 "\(.*\)/mpi\.h".*|\1|p' conftest.i | sed 1q`
-  AS_IF([test -z "$mpi_include"], [mpi_abi="not found, or it cannot compile mpi.h"],
+  AS_IF([test -z "$mpi_include"], [mpi_abi="not found, or it cannot compile mpi.h: `sed 1q conftest.err`"],
         [grep '^@%:@define MPI_ABI_VERSION  *1' conftest.i > /dev/null], [mpi_abi=standard],
         [grep '^@%:@define OPEN_MPI ' conftest.i > /dev/null], [mpi_abi=openmpi],
         [grep '^@%:@define MPICH_VERSION ' conftest.i > /dev/null], [mpi_abi=mpich],
         [mpi_abi="an ABI for which mpiguard has no back end"])
-  rm -f conftest.c conftest.i
+  rm -f conftest.c conftest.i conftest.err
   AC_MSG_RESULT([$mpi_abi])
   AS_CASE([$mpi_abi],
           [openmpi], [: ${OPENMPI_MPICC:=$mpicc} ${OPENMPI_CPPFLAGS:="-isystem $mpi_include"}],

@@ -32,10 +32,10 @@ _mpiguard() {
 
     if [[ $command == explain ]]; then
         _mpiguard_offer -W "hang $(_mpiguard_rules)" -- "$typed"
-    elif [[ $command == status ]]; then
+    elif [[ $command == status || $command == diff ]]; then
         compopt -o default 2>/dev/null
     elif [[ $command && $command != report ]]; then
-        [[ $command == cc ]] && ((first++))
+        [[ $command == cc || $command == build-backend ]] && ((first++))
         declare -F _command_offset >/dev/null && _command_offset "$first"
     elif [[ $typed == = ]]; then
         _mpiguard_value "$previous" ""
@@ -48,7 +48,7 @@ _mpiguard() {
     elif [[ $command == report || $typed == */* ]]; then
         compopt -o default 2>/dev/null
     else
-        _mpiguard_offer -c -W "report status explain doctor cc" -- "$typed"
+        _mpiguard_offer -c -W "report status diff explain doctor cc build-backend" -- "$typed"
     fi
     return 0
 }

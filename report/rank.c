@@ -29,7 +29,7 @@ static struct {
     _Atomic(const char *) noted_checks[2][64]; /* limits, and gaps */
 } rank;
 
-void rank_start(const struct rank_hooks *hooks)
+void rank_start(const struct rank_hooks *hooks, const char *shim_folder)
 {
     rank.hooks = *hooks;
     rank.number = launcher_rank();
@@ -39,8 +39,7 @@ void rank_start(const struct rank_hooks *hooks)
         options.verify || options.record || rule_enabled(RULE_NAN_PAYLOAD);
     exit_if_null(flight_create());
     rank.is_started = true;
-    rank.command_path = path_beside(place_of_frame((const char *)rank_start + 1).path,
-                                    BINDIR_FROM_BACKENDDIR "/mpiguard");
+    rank.command_path = path_absolute(shim_folder, BINDIR_FROM_LIBDIR "/mpiguard");
     python_prepare();
     if (rank.number == 0 && (options.json || options.sarif || options.junit || options.html ||
                              ((options.gen_suppressions || options.update_suppressions) &&

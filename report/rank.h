@@ -15,7 +15,7 @@ struct rank_hooks {
 };
 
 /* Reads the options and opens the log. Bad options end the process with status 125. */
-void rank_start(const struct rank_hooks *hooks);
+void rank_start(const struct rank_hooks *hooks, const char *shim_folder);
 
 /* Called once MPI is initialised. Until then the rank comes from the launcher's environment. */
 void rank_identify(int world_rank, int world_size, const char *mpi_version);

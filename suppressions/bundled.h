@@ -1,6 +1,5 @@
-/* Where the suppressions for memcheck are installed. */
+/* The installed file with all of the bundled suppressions for valgrind. */
 #pragma once
 
-/* The file that holds them all. `data_folder` is a path from the folder of the library that calls,
- * so that the installed tree may be moved. For the caller to free; NULL if the file is missing. */
-char *bundled_suppressions_path(const char *data_folder);
+/* A path from the folder of libmpiguard.so. */
+#define BUNDLED_SUPPRESSIONS PKGDATADIR_FROM_LIBDIR "/mpi.supp"

@@ -8,7 +8,6 @@
 #include "symbols/debug_info.h"
 #include "symbols/source.h"
 
-#include <bsd/sys/time.h>
 #include <ctype.h>
 #include <dwarf.h>
 #include <stdlib.h>
@@ -209,7 +208,8 @@ enum source_match source_match(Dwfl_Module *module, Dwarf_Die *unit, const char 
         return comparison->is_listed ? SOURCE_MATCHES : SOURCE_DIFFERS;
     struct fit fit = fit_near(comparison, unit, line);
     struct timespec linked = debug_info_link_time(module);
-    if (timespeccmp(&file->written, &linked, >))
+    if (file->written.tv_sec == linked.tv_sec ? file->written.tv_nsec > linked.tv_nsec
+                                              : file->written.tv_sec > linked.tv_sec)
         return fit.misfits ? SOURCE_DIFFERS : SOURCE_LIKELY;
     if (!fit.misfits)
         return SOURCE_MATCHES;

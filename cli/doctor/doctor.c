@@ -87,7 +87,7 @@ int doctor_main(int argc, char **argv)
     command_line_parse(argv, COMMAND_LINE_RUN);
     char **launch_line = complete_launch_line(argv);
     /* The options are read, and the probes must leave no logs. */
-    unsetenv("MPIGUARD_OPTIONS");
+    environment_set("MPIGUARD_OPTIONS", option_for_ranks(&options.backend_dir));
     if (!report_files_check() || !environment_add_preload())
         return STATUS_UNCHECKED;
 

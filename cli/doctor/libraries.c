@@ -11,7 +11,6 @@
 #include <fnmatch.h>
 #include <glob.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { PROBE_SECONDS = 10, LIBRARIES_MAX = 12 };
 
@@ -114,14 +113,16 @@ static void hear_probe(struct capture *capture, const char *const *fields)
     json_set_text(capture->context, "version", fields[2]);
 }
 
-static bool has_back_end(const char *abi)
+static bool add_self_test(json_t *library, const char *abi)
 {
-    char name[64];
-    snprintf(name, sizeof name, "mpiguard/%.32s.so", abi);
-    char *path = install_library_path(name);
-    bool is_there = access(path, R_OK) == 0;
+    char *folder = install_backend_folder(abi);
+    if (!folder)
+        return false;
+    char *path = text_format("%s/doctor/%s.so", folder, abi);
+    json_object_set_new(library, "self_test", json_string_nocheck(path));
     free(path);
-    return is_there;
+    free(folder);
+    return true;
 }
 
 /* Loads the library under mpiguard, as a program would. */
@@ -133,7 +134,8 @@ static bool examine(json_t *library, const char *path)
     capture_run(&probe, (char *[]){starter, "probe", (char *)path, NULL});
     free(starter);
     const char *abi = json_get_text(library, "abi"), *version = json_get_text(library, "version");
-    if (*abi && probe.status == 0 && has_back_end(abi)) {
+    bool has_backend = add_self_test(library, abi);
+    if (has_backend && probe.status == 0) {
         diagnosis_state(HEALTH_OK, "%s (%s): back end %s", version, path, abi);
         return true;
     }
@@ -145,11 +147,13 @@ static bool examine(json_t *library, const char *path)
         diagnosis_state(HEALTH_WARNING, "%s (%s) has an ABI that mpiguard does not know", version,
                         path);
         diagnosis_explain("check the program with an MPI of the Open MPI or MPICH family");
-    } else {
-        diagnosis_state(HEALTH_WARNING, "%s (%s): back end %s %s", version, path, abi,
-                        has_back_end(abi) ? "does not load" : "is not installed");
+    } else if (has_backend) {
+        diagnosis_state(HEALTH_WARNING, "%s (%s): back end %s does not load", version, path, abi);
         capture_explain(&probe);
-        diagnosis_explain("build mpiguard again, with --with-mpicc naming this library's mpicc");
+    } else {
+        diagnosis_state(HEALTH_WARNING, "%s (%s): back end %s is not installed", version, path,
+                        abi);
+        diagnosis_explain("run `mpiguard build-backend MPICC` with this library's C compiler");
     }
     return false;
 }

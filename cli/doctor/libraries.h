@@ -3,6 +3,6 @@
 
 #include "base/json.h"
 
-/* Adds them to the diagnosis. Returns {"path", "abi"} for those that can be checked, the one that
- * most likely belongs to the launcher first. `launch_line` may be empty. */
+/* Adds them to the diagnosis. Returns {"path", "self_test"} for those that can be checked, the one
+ * that most likely belongs to the launcher first. `launch_line` may be empty. */
 json_t *libraries_examine(char *const *launch_line);

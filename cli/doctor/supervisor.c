@@ -83,7 +83,7 @@ static void launch(struct capture *capture, char *const *launch_line, const json
     *word++ = first_part;
     *word++ = seconds;
     JSON_EACH (library, libraries) {
-        *word++ = (char *)json_get_text(library, "abi");
+        *word++ = (char *)json_get_text(library, "self_test");
         *word++ = (char *)json_get_text(library, "path");
     }
     session->starts = 0;

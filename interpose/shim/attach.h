@@ -1,6 +1,8 @@
 /* The interface between libmpiguard.so and a back end, which exports only this one function. */
 #pragma once
 
+#include <stdbool.h>
+
 struct allocator_link;
 struct signal_link;
 struct thread_link;
@@ -11,6 +13,9 @@ struct shim_services {
     struct allocator_link *allocator;
     struct signal_link *signals;
     struct thread_link *threads;
+    const char *folder; /* of the shim: the installed tree, in which a back end need not lie */
+    /* The back end was added later, so the shim lacks the extensions that only its mpi.h has. */
+    bool has_other_header;
 };
 
 struct backend_services {

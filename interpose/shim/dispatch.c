@@ -1,6 +1,7 @@
 /* Picks the back end at the first MPI call, fills each entry's slot at its first use, and tells the
  * back end when the process ends. */
 #include "interpose/shim/dispatch.h"
+#include "base/added_backends.h"
 #include "interpose/allocator/link.h"
 #include "interpose/shim/attach.h"
 #include "interpose/shim/library.h"
@@ -40,19 +41,46 @@ static void *find_in_library(const char *name)
     return library_symbol(&library, name);
 }
 
+static struct shim_services services = {.find_in_library = find_in_library};
+
+/* The installed back end, or else the one that the user has built. Reports why there is none. */
+static void *open_backend(void)
+{
+    char installed[PATH_MAX], chosen[PATH_MAX], added[PATH_MAX], path[PATH_MAX + NAME_MAX];
+    snprintf(installed, sizeof installed, "%s/mpiguard", services.folder);
+    snprintf(path, sizeof path, "%s/%s.so", installed, library.abi);
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!module && access(path, F_OK) != 0) {
+        options_peek(getenv("MPIGUARD_OPTIONS"), "backend-dir", chosen, sizeof chosen);
+        if (added_backends_folder(added, installed, chosen))
+            snprintf(path, sizeof path, "%s/%s.so", added, library.abi);
+        if (access(path, F_OK) != 0) {
+            unchecked_report("there is no back end for %s; run `mpiguard build-backend MPICC` with "
+                             "that library's C compiler (this host has no %s)",
+                             library.path, path);
+            return NULL;
+        }
+        services.has_other_header = true;
+        module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    }
+    if (!module)
+        unchecked_report("cannot load the back end for %s: %s", library.path, dlerror());
+    return module;
+}
+
 static void attach_backend(void)
 {
     if (!library.abi) {
         unchecked_report("mpiguard has no back end for the ABI of %s", library.path);
         return;
     }
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/mpiguard/%s.so", dirname(own_path), library.abi);
-    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    backend_attach_function *attach = module ? dlsym(module, BACKEND_ATTACH_SYMBOL) : NULL;
+    services.folder = dirname(own_path);
+    void *module = open_backend();
+    if (!module)
+        return;
+    backend_attach_function *attach = dlsym(module, BACKEND_ATTACH_SYMBOL);
     const char *failure = attach ? NULL : dlerror();
     if (attach) {
-        static struct shim_services services = {.find_in_library = find_in_library};
         services.allocator = allocator_activate();
         services.signals = signal_hooks_link();
         services.threads = &thread_link;

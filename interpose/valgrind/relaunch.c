@@ -86,8 +86,13 @@ static char *log_option(void)
 
 static char *suppressions_option(void)
 {
-    char *path = bundled_suppressions_path(PKGDATADIR_FROM_LIBDIR), *option;
-    return path && asprintf(&option, "--suppressions=%s", path) >= 0 ? option : NULL;
+    Dl_info shim;
+    if (!dladdr((void *)suppressions_option, &shim))
+        return NULL;
+    char *path = path_beside(shim.dli_fname, BUNDLED_SUPPRESSIONS), *option;
+    return path && access(path, R_OK) == 0 && asprintf(&option, "--suppressions=%s", path) >= 0
+               ? option
+               : NULL;
 }
 
 static bool is_this_executable(const char *path)

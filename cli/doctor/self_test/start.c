@@ -2,13 +2,11 @@
  * user's launcher, whatever that library is called and wherever it is.
  *
  *     start probe LIBRARY
- *     start FIRST_PART SECONDS ABI LIBRARY [ABI LIBRARY]...
+ *     start FIRST_PART SECONDS MODULE LIBRARY [MODULE LIBRARY]...
  */
 #include "cli/doctor/self_test/protocol.h"
 
 #include <dlfcn.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,19 +46,15 @@ static int probe(const char *path)
 }
 
 /* Under another family's launcher, each process would be a job of its own. */
-static bool suits_launcher(const char *abi)
+static bool suits_launcher(const char *module)
 {
     if (getenv("OMPI_COMM_WORLD_RANK"))
-        return strcmp(abi, "mpich") != 0;
-    return !getenv("MPI_LOCALRANKID") || strcmp(abi, "openmpi") != 0;
+        return strcmp(basename(module), "mpich.so") != 0;
+    return !getenv("MPI_LOCALRANKID") || strcmp(basename(module), "openmpi.so") != 0;
 }
 
-static int run(const char *abi, const char *library, int first_part, double seconds)
+static int run(const char *module, const char *library, int first_part, double seconds)
 {
-    char own_path[PATH_MAX], module[PATH_MAX];
-    if (!realpath("/proc/self/exe", own_path))
-        return EXIT_FAILURE;
-    snprintf(module, sizeof module, "%s/%s.so", dirname(own_path), abi);
     load(library);
     fprintf(stderr, PROTOCOL_MARKER "loaded\t%s\n", library);
     self_test_function *self_test = dlsym(load(module), SELF_TEST_SYMBOL);
