@@ -197,7 +197,7 @@ static void validate_bounds(struct call *call, const struct buffer *buffer, bool
         .call = call, .result = result, .is_written = buffer->access & ACCESS_WRITE};
     struct span span;
     if (!span_of(buffer, &span)) {
-        result->is_opaque = mappings_have_accelerator();
+        result->is_opaque = storage_may_be_unmapped(call);
         walk.storage.kind = STORAGE_UNMAPPED;
         if (!result->is_opaque)
             fail(&walk, FAULT_UNUSABLE, (uintptr_t)buffer->address, (uintptr_t)buffer->address);

@@ -168,8 +168,12 @@ HOOK void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...)
 HOOK int hook_mprotect(void *start, size_t size, int protection)
 {
     int result = NEXT(mprotect)(start, size, protection);
-    if (result == 0 && is_mpi_process())
-        note(MAP_CHANGE_PROTECTED, start, size, __builtin_return_address(0));
+    if (result != 0 || !is_mpi_process())
+        return result;
+    if (protection == PROT_NONE && tracking_is_active() &&
+        blocks_find((uintptr_t)start, &(struct block){0}))
+        tracking.heap.has_closed_blocks = true;
+    note(MAP_CHANGE_PROTECTED, start, size, __builtin_return_address(0));
     return result;
 }
 

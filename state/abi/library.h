@@ -30,4 +30,7 @@ static inline bool library_has(enum quirk quirk)
     return loaded_library.quirks & quirk;
 }
 
+/* Whether it says that it takes the buffers of a GPU. MPI must be running. */
+bool library_supports_gpus(void);
+
 bool library_buffer_is_automatic(const void *buffer);

@@ -87,6 +87,7 @@ struct heap {
     atomic_bool shares_brk;        /* the program has taken memory with sbrk */
     atomic_bool has_missed_blocks; /* the table could not grow */
     atomic_bool has_stopped;       /* the program gets blocks by functions that we do not see */
+    atomic_bool has_closed_blocks; /* mprotect has made pages of a block unreadable */
     /* Writable memory that other processes can map too, obtained outside MPI calls. */
     _Atomic uint64_t shared_mapping_count;
     _Atomic uint64_t map_event_count;

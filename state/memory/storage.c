@@ -74,6 +74,20 @@ static bool narrow_to_allocation(uintptr_t address, struct storage *storage)
     return true;
 }
 
+/* A block or variable with a page that is closed to the host may be a device's. All of it counts,
+ * since a verdict on one part of an object is kept for the rest. */
+static void note_closed_pages(struct storage *storage)
+{
+    struct mapping mapping;
+    if (storage->high - storage->low < PAGE_BYTES_MIN)
+        return;
+    for (uintptr_t at = storage->low;
+         at < storage->high && mappings_find(at, &mapping) == MAPPING_FOUND; at = mapping.high)
+        if (!mapping.protection)
+            *storage =
+                (struct storage){STORAGE_OPAQUE, storage->low, storage->high, .is_writable = false};
+}
+
 static bool find_on_heap(uintptr_t address, size_t bytes, struct storage *storage)
 {
     struct block block;
@@ -89,6 +103,8 @@ static bool find_on_heap(uintptr_t address, size_t bytes, struct storage *storag
     } else {
         narrow_to_allocation(address, storage);
     }
+    if (heap->has_closed_blocks)
+        note_closed_pages(storage);
     return true;
 }
 
@@ -157,7 +173,13 @@ static bool find_freed(uintptr_t address, const struct mapping *mapping, struct 
     return true;
 }
 
-static void find_unmapped(uintptr_t address, struct storage *storage)
+bool storage_may_be_unmapped(const struct call *call)
+{
+    return mappings_have_accelerator() ||
+           (call && lifecycle_mpi_is_usable() && library_supports_gpus());
+}
+
+static void find_unmapped(const struct call *call, uintptr_t address, struct storage *storage)
 {
     struct allocation allocation;
     struct map_event event;
@@ -165,10 +187,10 @@ static void find_unmapped(uintptr_t address, struct storage *storage)
     if (allocations_find_freed(address, &allocation)) {
         storage->kind = STORAGE_FREED;
         add_allocation(&allocation, storage);
+    } else if (address >= PAGE_BYTES_MIN && storage_may_be_unmapped(call)) {
+        storage->kind = STORAGE_OPAQUE;
     } else if (mappings_last_event(address, &event) && event.change == MAP_CHANGE_UNMAPPED) {
         storage->freed_at = event.site;
-    } else if (address >= PAGE_BYTES_MIN && mappings_have_accelerator()) {
-        storage->kind = STORAGE_OPAQUE;
     }
 }
 
@@ -179,13 +201,15 @@ static bool find_in_mapping(struct call *call, uintptr_t address, struct storage
     struct mapping mapping = {0};
     unsigned char bits;
     enum mapping_answer answer = mappings_find(address, &mapping);
-    if (!mapping.site && !mapping.is_brk_heap && storage_find_static(call, address, storage))
+    if (!mapping.site && !mapping.is_brk_heap && storage_find_static(call, address, storage)) {
+        note_closed_pages(storage);
         return true;
+    }
     if (find_freed(address, &mapping, storage))
         return false;
     /* The kernel's list may leave out a mapping while other threads are changing it. */
     if (answer == MAPPING_NONE && is_unmapped_now(address)) {
-        find_unmapped(address, storage);
+        find_unmapped(call, address, storage);
         return false;
     }
     *storage = (struct storage){STORAGE_OPAQUE, address, address + 1, .is_writable = false};

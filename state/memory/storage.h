@@ -57,3 +57,6 @@ void storage_outdate(void);
 /* Part of storage_find, in globals.c. False if the address is in no loaded object. In an object
  * with much debug information, types are read only from the files on the call's stack. */
 bool storage_find_static(struct call *call, uintptr_t address, struct storage *storage);
+
+/* Whether a good buffer may have an address that is not mapped, as a GPU's may. */
+bool storage_may_be_unmapped(const struct call *call);

@@ -1,0 +1,51 @@
+"""Buffers that the host cannot read, as a GPU's, are safe whatever mpiguard is asked to do."""
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.paths import MPIGUARD
+
+HERE = Path(__file__).parent
+
+# Each row has the options of one run or more. Watchpoints and the checks among threads are on in
+# all that do not say otherwise.
+RUNS = {
+    "default": [[]],
+    "local": [["--level=local"]],
+    "no-watchpoints": [["--watchpoints=no"]],
+    "verify": [["--verify"]],
+    "nan-payload": [["--enable=nan-payload"]],
+    "record-replay": [["--record=first"], ["--replay=first", "--record=second"]],
+    "cc": [[]],
+    "valgrind": [["--valgrind", "--verify", "--enable=nan-payload", "--record=first"]],
+}
+
+
+def job_of(mpi, instrumented=False):
+    version = ["-DHAS_MPI_4"] if mpi.standard >= 40 else []
+    library = mpi.compile(HERE / "gpu_library.c",
+                          flags=["-shared", "-fPIC", "-Wl,--no-as-needed", *version])
+    return [*mpi.launch(2), mpi.compile(HERE / "device_buffers.c", instrumented=instrumented,
+                                        flags=[str(library), "-pthread"])]
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_correct_program_is_left_alone(mpi, guard, run, name):
+    if name == "valgrind" and not shutil.which("valgrind"):
+        pytest.skip("valgrind is not installed")
+    for options in RUNS[name]:
+        job = guard(job_of(mpi, instrumented=name == "cc"), options=options)
+        assert (job.status, job.rules, job.report["complete"]) == (0, [], True)
+    if name == "record-replay":
+        compared = run([MPIGUARD, "diff", "first", "second"])
+        assert compared.status == 0 and "could not be read" in compared.stdout
+
+
+def test_their_messages_are_still_matched(any_mpi, guard):
+    assert guard([*job_of(any_mpi), "mistyped"]).rules == ["type-mismatch"]
+
+
+def test_an_unmapped_address_is_an_error_without_gpu_support(any_mpi, guard):
+    job = guard([*job_of(any_mpi), "mistyped"], env={"WITHOUT_GPU_SUPPORT": 1})
+    assert "invalid-buffer" in job.rules
