@@ -21,7 +21,7 @@ AS_IF([test -z "$PYTHON"], [MPIGUARD_MISSING([python3], [python3])])
 
 MPIGUARD_REQUIRE_HEADER([libunwind.h], [libunwind-dev])
 MPIGUARD_REQUIRE_HEADER([elfutils/libdwfl.h], [libdw-dev])
-MPIGUARD_REQUIRE_HEADER([libiberty/demangle.h], [libiberty-dev])
+AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:], [MPIGUARD_MISSING([libiberty.a], [libiberty-dev])])
 MPIGUARD_REQUIRE_HEADER([valgrind/memcheck.h], [valgrind])
 MPIGUARD_REQUIRE_HEADER([jansson.h], [libjansson-dev])
 MPIGUARD_REQUIRE_HEADER([xxhash.h], [libxxhash-dev])

@@ -15,12 +15,15 @@
 
 #include <dwarf.h>
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 enum { INLINE_DEPTH_MAX = 32 };
+
+/* In libiberty, which conda has without its headers. */
+enum { DMGL_ANSI = 1 << 1 };
+char *cplus_demangle_v3(const char *mangled, int options);
 
 /* The functions around an address, outermost first. */
 struct scopes {

@@ -7,7 +7,7 @@ from support.paths import MPIGUARD
 
 def test_each_subcommand_has_a_help_of_its_own(run):
     listing = run([MPIGUARD, "--help"]).stdout.split("Subcommands")[1].split("\n\n")[0]
-    names = re.findall(r"^  (\w+)", listing, re.MULTILINE)
+    names = re.findall(r"^  ([\w-]+)", listing, re.MULTILINE)
     assert {"report", "explain", "cc", "doctor"} <= set(names)
     for name in names:
         job = run([MPIGUARD, name, "--help"])

@@ -1,0 +1,47 @@
+# mypy: ignore-errors
+import os
+
+from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
+
+from spack.package import depends_on, requires, variant, version
+
+
+class Mpiguard(AutotoolsPackage):
+    """A runtime correctness checker that is preloaded into unmodified MPI jobs."""
+
+    # The tarball of `make dist`, in the current folder. `spack dev-build` takes a checkout instead.
+    url = f"file://{os.getcwd()}/mpiguard-0.1.0.tar.gz"
+    manual_download = True
+
+    version("0.1.0")
+
+    variant("lto", default=True, description="Optimise at link time, for cheaper checks")
+    variant("pmix", default=True, description="Ask a PMIx launcher which ranks are checked")
+
+    requires("platform=linux")
+    requires("target=x86_64:", "target=aarch64:")
+
+    depends_on("c", type="build")
+    depends_on("autoconf", type="build")
+    depends_on("automake", type="build")
+    depends_on("gmake@4:", type="build")
+    depends_on("libtool", type="build")  # Spack asks for it before it runs autoreconf
+    depends_on("pkgconfig", type="build")
+    depends_on("python@3.9:", type="build")
+
+    depends_on("elfutils")
+    depends_on("jansson")
+    depends_on("libiberty+pic")
+    depends_on("libunwind")
+    depends_on("mpi")
+    depends_on("pmix@4:", when="+pmix")
+    depends_on("uthash")
+    depends_on("valgrind", type=("build", "link", "run"))
+    depends_on("xxhash")
+
+    def configure_args(self):
+        return [
+            f"--with-mpicc={self.spec['mpi'].mpicc}",
+            "--without-other-mpis",
+            *self.enable_or_disable("lto"),
+        ]

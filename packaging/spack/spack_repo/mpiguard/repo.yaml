@@ -1,0 +1,3 @@
+repo:
+  namespace: mpiguard
+  api: v2.0
