@@ -123,18 +123,6 @@ static void explain_level(struct finding *finding, enum rule rule)
                               "give no more than that");
 }
 
-static bool is_always_thread_safe(const struct function *function)
-{
-    return function->flags & FUNCTION_ANY_THREAD ||
-           (function->flags & FUNCTION_ANY_TIME_WITH_SESSIONS && loaded_library.has_sessions);
-}
-
-/* MPI_Wtime and its like touch nothing that another call does. */
-bool level_restricts(const struct function *function)
-{
-    return !is_always_thread_safe(function) && !(function->flags & FUNCTION_NO_ERROR_CODE);
-}
-
 static COLD void report_turn(struct call *call, enum rule rule, const struct pair *pair)
 {
     struct finding *finding = rule_enabled(rule) ? call_finding(call, rule) : NULL;
@@ -195,7 +183,7 @@ bool level_check_thread(struct call *call)
     struct thread_levels level = levels_in_force();
     if (level_is_main(call->thread))
         return funneled_check(call, level_restricts(call->function), level.asked, level.provided);
-    if (level.asked >= MPI_THREAD_SERIALIZED || is_always_thread_safe(call->function))
+    if (level.asked >= MPI_THREAD_SERIALIZED || level_never_applies(call->function))
         return false;
     if (level.provided < MPI_THREAD_SERIALIZED)
         report_other_thread(call,

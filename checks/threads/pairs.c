@@ -1,27 +1,12 @@
 #include "checks/threads/pairs.h"
 
-#include "base/files.h"
-#include "base/names.h"
 #include "checks/evidence/evidence.h"
-#include "checks/report.h"
-#include "checks/threads/sharing.h"
+#include "checks/threads/functions.h"
 #include "report/flight/calls.h"
 #include "state/datatype/intersection.h"
-#include "state/lifecycle.h"
-#include "state/memory/sites.h"
 #include "state/order/team.h"
-#include "symbols/place.h"
 
-#include <sys/auxv.h>
-
-/* No mapping lies this close below the top of the first thread's stack. */
-enum { STACK_GAP_BYTES = 128 << 20 };
 enum { MAX_SUSPECTS = 4 };
-
-static bool is_one_thread(const struct task_event *other, const struct task_event *now)
-{
-    return other->thread == now->thread;
-}
 
 /* A call whose thread was cancelled in it never ends. */
 static bool lasted_beyond(const struct thread_call *other, uint64_t time)
@@ -61,67 +46,6 @@ static enum pair_verdict suspect(const struct thread_call *other, const struct t
                                          : PAIR_INNOCENT;
 }
 
-static bool is_proven(struct pair *pair)
-{
-    return (pair->evidence = evidence_of_no_order(&pair->other.trail, &pair->now.trail));
-}
-
-enum pair_verdict pair_judge(struct pair *pair)
-{
-    pair->evidence = NULL;
-    if (overlap(&pair->other, &pair->now, pair->now.began ?: UINT64_MAX))
-        return pair->verdict = PAIR_OVERLAPPING;
-    enum pair_verdict verdict = suspect(&pair->other, &pair->now, true);
-    return pair->verdict = verdict != PAIR_INNOCENT && is_proven(pair) ? verdict : PAIR_INNOCENT;
-}
-
-static bool is_in_openmp_runtime(const void *code)
-{
-    const char *name = path_name(place_of_frame(code).path);
-    return text_starts_with(name, "libgomp") || text_starts_with(name, "libomp") ||
-           text_starts_with(name, "libiomp");
-}
-
-/* What is made inside a parallel region may be made once by each thread, for itself. */
-static bool is_outside_regions(const struct stack *stack)
-{
-    if (!stack || stack->depth == STACK_MAX_DEPTH)
-        return false;
-    for (unsigned index = 0; index < stack->depth; index++)
-        if (is_in_openmp_runtime(stack->frames[index]))
-            return false;
-    return true;
-}
-
-bool pair_shares_memory(const struct task_event *other, const struct task_event *now,
-                        uintptr_t address)
-{
-    bool is_alone = is_one_thread(other, now);
-    if (is_alone && address >= (uintptr_t)__builtin_frame_address(0) &&
-        (!task_thread->region_frame || address < (uintptr_t)task_thread->region_frame))
-        return false;
-    if (getauxval(AT_RANDOM) - address < STACK_GAP_BYTES)
-        return true;
-    struct block block;
-    if (heap->find(address, &block) && block.allocated_at)
-        /* A runtime keeps the variables of one task after another in a block of its own. */
-        return is_alone ? block.allocated_at & SITE_IS_STACK &&
-                              is_outside_regions(site_stack(block.allocated_at))
-                        : !is_in_openmp_runtime(site_address(block.allocated_at));
-    return *place_of_frame((const void *)address).path ||
-           (!is_alone && heap->allocator != ALLOCATOR_UNHOOKED && !heap->has_missed_blocks &&
-            !heap->has_stopped);
-}
-
-static bool shares_subject(const struct pair_search *search, const struct pair *pair)
-{
-    if (search->use.kind <= USE_WRITE)
-        return pair_shares_memory(&pair->other.event, &pair->now.event, pair->address);
-    return !search->object || search->object->name ||
-           !is_one_thread(&pair->other.event, &pair->now.event) ||
-           is_outside_regions(search->object->created_at);
-}
-
 /* Keeps the latest few, since the evidence against an unseen order is best for those. */
 struct suspects {
     unsigned count;
@@ -154,8 +78,7 @@ static bool find_suspects(const struct pair_search *search, enum use_kind kind,
     const struct thread_call *now = this_thread->noted_call;
     uint64_t since = kind == use->kind && search->since ? search->since : now->began;
     struct recent_search others = recent_search(kind, use);
-    RECENT_EACH(recent, others)
-    {
+    RECENT_EACH (recent, others) {
         const struct thread_call *other = recent->call;
         if (other->thread == now->thread && other->event.task == now->event.task)
             continue;
@@ -198,7 +121,8 @@ bool pair_find(struct pair_search *search, struct pair *pair)
     recent_unlock();
     for (struct pair *each = suspects.pairs; each < suspects.pairs + suspects.count; each++) {
         if (each->verdict == PAIR_OVERLAPPING ||
-            (shares_subject(search, each) && is_proven(each))) {
+            (pair_shares_subject(each, search) &&
+             (each->evidence = evidence_of_no_order(&each->other.trail, &each->now.trail)))) {
             *pair = *each;
             return true;
         }
@@ -243,56 +167,4 @@ bool pair_with_unnoted_call(const struct object *communicator, struct pair *pair
         return true;
     }
     return false;
-}
-
-static const char *name_of(const struct thread_call *call)
-{
-    return call->function ? call->function->name : "the access";
-}
-
-static void show_origin(struct finding *finding, const struct thread_call *call, const char *whose)
-{
-    struct task_origin origin = call->event.origin;
-    const struct stack *stack = task_origin_stack(origin);
-    if (stack->depth)
-        finding_background(finding,
-                           phrase_of("%s of %s %s began here", task_kind_name(origin.kind), whose,
-                                     call->function ? "call" : "access")
-                               .text,
-                           stack);
-}
-
-void pair_describe(struct finding *finding, const struct pair *pair)
-{
-    const struct thread_call *other = &pair->other, *now = &pair->now;
-    if (pair->verdict == PAIR_OVERLAPPING)
-        finding_detail(finding, "thread %u calls %s while thread %u is in %s", now->thread_number,
-                       name_of(now), other->thread_number, name_of(other));
-    else
-        finding_detail(finding, "nothing orders %s in %s and %s in %s, %s", name_of(now),
-                       task_kind_name(now->event.origin.kind), name_of(other),
-                       task_kind_name(other->event.origin.kind),
-                       pair->verdict == PAIR_EXCLUSIVE ? "and a lock only keeps them apart"
-                                                       : "and no lock keeps them apart");
-    if (pair->verdict != PAIR_OVERLAPPING && is_one_thread(&other->event, &now->event))
-        finding_detail(finding, "one thread ran both this time, but two may in another run");
-    else if (pair->evidence)
-        finding_detail(finding, "%s", pair->evidence);
-    finding_related(finding,
-                    other->function ? "the other thread's call" : "the other thread's access",
-                    THIS_RANK, other->stack);
-    show_origin(finding, now, "this");
-    show_origin(finding, other, "the other");
-    /* Either call may be the one that comes second. */
-    finding_clue(finding, CLUE_SHARES, CLUE_UNORDERED, now->stack);
-    finding_clue(finding, CLUE_SHARES, CLUE_UNORDERED, other->stack);
-}
-
-void pair_explain_mismatch(struct finding *finding, const struct pair *pair)
-{
-    static const char *const kinds[] = {"data", "refusal", "failure"};
-    for (size_t index = 0; index < LENGTH_OF(kinds); index++) {
-        finding_clue(finding, CLUE_EXPLAINS, kinds[index], pair->now.stack);
-        finding_clue(finding, CLUE_EXPLAINS, kinds[index], pair->other.stack);
-    }
 }

@@ -11,6 +11,11 @@ enum pair_verdict {
     PAIR_OVERLAPPING, /* they were */
 };
 
+static inline bool is_one_thread(const struct task_event *other, const struct task_event *now)
+{
+    return other->thread == now->thread;
+}
+
 /* Whether the address meant one object in both events. It may not if an allocator that we do not
  * see has handed it out again, or if one thread ran both tasks and the memory is its own. */
 bool pair_shares_memory(const struct task_event *other, const struct task_event *now,
@@ -23,10 +28,6 @@ struct pair {
     struct use_of_call use; /* the other's; its region's type must not be used */
     uintptr_t address;      /* of a byte that both use */
 };
-
-/* Sets the verdict and the evidence from the two calls, of which `now` is the calling thread's
- * latest. Not under the lock of the recent uses. */
-enum pair_verdict pair_judge(struct pair *pair);
 
 /* Says what is known of their order, and adds the other's stack and where each thread began. */
 void pair_describe(struct finding *finding, const struct pair *pair);
@@ -54,6 +55,9 @@ struct pair_search {
     bool is_passing; /* the use is not to be noted */
     bool is_new;     /* a result: it was noted, and renews no earlier one */
 };
+
+/* As pair_shares_memory, for any use. */
+bool pair_shares_subject(const struct pair *pair, const struct pair_search *search);
 
 /* Notes a use by the thread's noted call, and looks for a recent one that it must not meet. */
 bool pair_find(struct pair_search *search, struct pair *pair);

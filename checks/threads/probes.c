@@ -71,9 +71,8 @@ static COLD void report(struct call *call, const struct use_of_call *use, const 
 {
     bool is_taken = can_take(&pair->use, use), is_sure = is_taken || can_take(use, &pair->use);
     bool is_owner = is_taken || (!is_sure && could_have_found(&pair->use, use));
-    struct finding *finding = call_finding_as(
-        call, RULE_THREAD_LEVEL,
-        is_sure && pair->verdict != PAIR_EXCLUSIVE ? SEVERITY_ERROR : SEVERITY_WARNING);
+    struct finding *finding =
+        call_finding_as(call, RULE_THREAD_LEVEL, is_sure ? SEVERITY_ERROR : SEVERITY_WARNING);
     if (!finding)
         return;
     struct message_pattern message = is_owner ? use->found : pair->use.found;

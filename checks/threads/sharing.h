@@ -1,14 +1,13 @@
 /* The checks that calls.c makes of a noted call. */
 #pragma once
 
+#include "checks/threads/functions.h"
 #include "checks/threads/pairs.h"
 #include "state/descriptors.h"
 
 /* level.c */
 bool level_allows_threads(void);
 bool level_is_main(const struct thread *thread);
-/* Whether a thread level says anything about the function. */
-bool level_restricts(const struct function *function);
 /* This one is for every call, noted or not. True if the main thread must not be exempt yet. */
 bool level_check_thread(struct call *call);
 void level_check_turn(struct call *call);

@@ -71,6 +71,20 @@ static void use_own_memory(void)
     }
 }
 
+static void use_own_part(void)
+{
+    static int *part;
+#pragma omp threadprivate(part)
+#pragma omp parallel num_threads(THREADS)
+    part = by_number[omp_get_thread_num()];
+#pragma omp parallel num_threads(THREADS)
+#pragma omp single
+    for (int index = 0; index < TASKS; index++) {
+#pragma omp task
+        copy(part);
+    }
+}
+
 static void share_in_order(void)
 {
     MPI_Comm comm;
@@ -128,6 +142,7 @@ int main(int argc, char **argv)
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     use_own_memory();
+    use_own_part();
     share_in_order();
     copy(shared);
     MPI_Finalize();

@@ -4,18 +4,21 @@
 #include "case.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <unistd.h>
 
 enum { COUNT = 40, SHARED = 25 };
 
 static MPI_Request requests[COUNT], other;
 static int values[COUNT + 1];
+static sem_t has_tested;
 
 static void *wait_for_array(void *unused)
 {
     int index, is_done;
     for (int round = 0; round < 100; round++)
         MPI_Testany(COUNT, requests, &index, &is_done, MPI_STATUS_IGNORE);
+    sem_post(&has_tested);
     usleep(scenario("array-second") ? 1000000 : 0);
     // expect[array-second]: thread-level "another thread is waiting"
     MPI_Waitany(COUNT, requests, &index, MPI_STATUS_IGNORE);
@@ -33,7 +36,9 @@ int main(int argc, char **argv)
             MPI_Irecv(&values[tag], 1, MPI_INT, 1, tag, MPI_COMM_WORLD,
                       tag < COUNT ? &requests[tag] : &other);
         MPI_Request mine = fixed() ? other : requests[SHARED];
+        sem_init(&has_tested, 0, 0);
         pthread_create(&thread, NULL, wait_for_array, NULL);
+        sem_wait(&has_tested);
         usleep(500000);
         // expect[array-first]: thread-level "another thread is waiting"
         MPI_Wait(&mine, MPI_STATUS_IGNORE);
