@@ -83,7 +83,8 @@ static bool has_code_at(const char *text, int column, bool is_fortran)
     const char *wide = text;
     while (*wide && isascii(*wide))
         wide++;
-    if (column <= 0 || column > COLUMN_MAX || *wide)
+    /* Clang's code for the end of an OpenMP directive lies past the end of its line. */
+    if (column <= 0 || column > COLUMN_MAX || *wide || *first == '#')
         return *first;
     const char *at = text + column - 1;
     return (size_t)column <= strlen(text) && !isspace((unsigned char)*at) &&

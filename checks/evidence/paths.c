@@ -215,10 +215,9 @@ static void run(struct block_graph *graph, struct block *block)
                 block->ends |= RETURNS;
             return;
         case STEP_PROBE:
-            bool arrives = is_goal(graph, &position, position.pc, step.target);
             position.values.probed = step.is_atomic ? PROBED_ATOMIC : PROBED_ACCESS;
             position.pc = step.target;
-            if (!arrives)
+            if (!is_goal(graph, &position, step.next, step.target))
                 continue;
             arrive(graph, block, &position);
             blocks_go_to(graph, block, &position);
