@@ -18,26 +18,30 @@ static void nap()
     std::this_thread::sleep_for(std::chrono::microseconds(NAP));
 }
 
-template <class Signal, class Later> static void run(Signal signal, Later later)
+template <class Earlier, class Later> static void run(Earlier earlier, Later later)
 {
-    std::thread first([&] {
-        CALL();
-        signal();
-    });
-    std::thread second(later);
+    std::thread first(earlier), second(later);
     first.join();
     second.join();
 }
 
 template <class Signal, class Wait> static void take_turns(Signal signal, Wait wait)
 {
-    run(signal, [&] {
-        nap();
-        if (wait())
-            CALL();
-        KEEP_FRAME();
-    });
+    run([&] { CALL(), signal(); },
+        [&] {
+            nap();
+            if (wait())
+                CALL();
+            KEEP_FRAME();
+        });
 }
+
+/* Either call of a lucky pair may come second, and findings at one place are merged. */
+#define ONLY_CALL                                                                                  \
+    [] {                                                                                           \
+        CALL();                                                                                    \
+        KEEP_FRAME();                                                                              \
+    }
 
 PAIR(right_look_once)
 {
@@ -92,7 +96,7 @@ PAIR(right_last_owner)
         }
     };
     auto one = std::make_shared<Owned>(), other = one;
-    run([&] { one.reset(); }, [&] { nap(), other.reset(); });
+    run([&] { CALL(), one.reset(); }, [&] { nap(), other.reset(); });
 }
 
 PAIR(right_static_initialiser)
@@ -110,16 +114,19 @@ PAIR(right_static_initialiser)
 
 PAIR(lucky_sleep)
 {
-    take_turns([] {}, [] { return true; });
+    run(ONLY_CALL, [] {
+        nap();
+        CALL();
+        KEEP_FRAME();
+    });
 }
 
 PAIR(lucky_at_once)
 {
-    run([] {},
-        [] {
-            CALL();
-            KEEP_FRAME();
-        });
+    run(ONLY_CALL, [] {
+        CALL();
+        KEEP_FRAME();
+    });
 }
 
 static void lucky_plain_function(int count)
@@ -142,14 +149,13 @@ PAIR(start_plain_function)
 
 PAIR(lucky_watching_the_clock)
 {
-    run([] {},
-        [] {
-            auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(NAP);
-            while (std::chrono::steady_clock::now() < end)
-                continue;
-            CALL();
-            KEEP_FRAME();
-        });
+    run(ONLY_CALL, [] {
+        auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(NAP);
+        while (std::chrono::steady_clock::now() < end)
+            continue;
+        CALL();
+        KEEP_FRAME();
+    });
 }
 
 PAIR(lucky_pool)
