@@ -137,8 +137,9 @@ void pair_note(const struct use_of_call *use)
     recent_unlock();
 }
 
-/* Its function is NULL if the thread is in none. */
-static struct flight_call open_call_of(const struct thread *thread)
+/* Its function is NULL if the thread is in none. The record may be passing to a new thread. */
+__attribute__((no_sanitize("thread"))) static struct flight_call
+open_call_of(const struct thread *thread)
 {
     struct flight_call calls[FLIGHT_CALLS];
     const uint64_t *open_call = &thread->flight->open_call;

@@ -11,6 +11,12 @@ enum { MAX_USES = 4096, MAX_USES_PER_THREAD = 4 };
  * number. So a search visits only one kind, and a thread finds its own uses at once. */
 enum { THREAD_BITS = 8, KIND_BITS = 4, SUBJECT_SHIFT = THREAD_BITS + KIND_BITS };
 
+/* Other threads change the count, so it lies outside what a call's own thread may copy. */
+struct counted_call {
+    struct thread_call call;
+    unsigned references;
+};
+
 static struct lock lock;
 static struct intervals reads, writes, subjects;
 static struct pool calls;
@@ -36,7 +42,7 @@ void recent_unlock(void)
 
 static void release_call(struct thread_call *call)
 {
-    if (--call->references == 0)
+    if (--((struct counted_call *)call)->references == 0)
         pool_give(&calls, call);
 }
 
@@ -73,7 +79,6 @@ void recent_call_begin(struct call *call)
                                 .stack = call_stack(call),
                                 .thread = thread,
                                 .thread_number = thread->number,
-                                .references = 1,
                                 .series = series};
     task_event(&noted.event);
     trail_begin_event(&noted.trail, POINT_CALL, noted.stack);
@@ -84,8 +89,11 @@ void recent_call_begin(struct call *call)
     noted.began = ++now;
     if (!uses && (uses = calloc(MAX_USES, sizeof *uses)))
         pthread_atfork(NULL, NULL, stop_in_child);
-    if (uses && (thread->noted_call = pool_take(&calls, sizeof noted)))
-        *thread->noted_call = noted;
+    struct counted_call *counted = uses ? pool_take(&calls, sizeof *counted) : NULL;
+    if (counted) {
+        *counted = (struct counted_call){noted, 1};
+        thread->noted_call = &counted->call;
+    }
     lock_release(&lock);
 }
 
@@ -160,8 +168,7 @@ static struct recent_use *find_replaced(struct recent_search own, const struct u
 {
     struct recent_use *oldest = NULL;
     unsigned count = 0;
-    RECENT_EACH(recent, own)
-    {
+    RECENT_EACH (recent, own) {
         if (use->kind <= USE_WRITE && recent->call->thread != call->thread)
             continue;
         if (recent->node.low == own.low && recent->node.high == own.high &&
@@ -186,7 +193,7 @@ bool recent_add(const struct use_of_call *use)
         own.low += call->thread_number % (1 << THREAD_BITS);
         own.high = own.low + 1;
     }
-    call->references++;
+    ((struct counted_call *)call)->references++;
     datatype_retain(use->region.type);
     struct recent_use *recent = find_replaced(own, use, call);
     bool is_in_place = recent && recent->node.low == own.low && recent->node.high == own.high;

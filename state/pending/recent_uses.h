@@ -13,7 +13,6 @@ struct thread_call {
     const struct stack *stack;
     const struct thread *thread;
     unsigned thread_number;
-    unsigned references;
     struct task_event event;
     struct trail_event trail;
     uint64_t began, ended;  /* in one count for all threads; `ended` is 0 until it returns */
