@@ -1,4 +1,4 @@
-# Threads of a pool take turns on one communicator, and else use tags and communicators of their own.
+# Threads take turns on one communicator, and else use tags and communicators of their own.
 import array
 import queue
 import threading
