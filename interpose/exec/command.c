@@ -62,6 +62,15 @@ static const char *why_unchecked_in(char *const *environment)
     return NULL;
 }
 
+/* An mpiguard within the run gives its ranks another. */
+static bool has_our_log_folder(char *const *environment)
+{
+    char folder[PROGRAM_PATH_BYTES];
+    return options_peek(variable(environment, "MPIGUARD_OPTIONS"), "log-dir", folder,
+                        sizeof folder) &&
+           strcmp(folder, unchecked_log_folder()) == 0;
+}
+
 static bool is_listed(const char *word, const char *list)
 {
     char spaced[16];
@@ -133,7 +142,8 @@ static bool read_program(struct reading *reading, const char *word, const char *
     } else if (reading->why_unchecked && starts_mpi(reading, &file, path)) {
         unchecked_note_program(word, reading->why_unchecked);
         reading->next = NEXT_ARGUMENTS;
-    } else if (is_rank && !reading->why_unchecked && starts_mpi(reading, &file, path)) {
+    } else if (is_rank && !reading->why_unchecked && has_our_log_folder(reading->environment) &&
+               starts_mpi(reading, &file, path)) {
         unchecked_note_launch(word);
         reading->next = NEXT_ARGUMENTS;
     } else if (is_listed(name, shells)) {
