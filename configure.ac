@@ -8,8 +8,8 @@ AM_SILENT_RULES([yes])
 AM_MAINTAINER_MODE([enable])
 
 AC_CANONICAL_HOST
-AS_CASE([$host], [x86_64-*-linux-gnu*], [],
-        [AC_MSG_ERROR([mpiguard runs on x86-64 Linux with glibc, and this is $host])])
+AS_CASE([$host], [x86_64-*-linux-gnu | aarch64-*-linux-gnu], [],
+        [AC_MSG_ERROR([mpiguard runs on x86-64 and AArch64 Linux with glibc, and this is $host])])
 
 AC_PROG_CC
 AC_CHECK_TOOLS([AR], [gcc-ar ar])

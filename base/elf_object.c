@@ -282,7 +282,8 @@ void elf_import_bind(const struct elf_object *object, const struct elf_import *i
                         page + page_bytes <= object->base + relro->p_vaddr + relro->p_memsz;
     if (is_protected && syscall(SYS_mprotect, page, page_bytes, PROT_READ | PROT_WRITE) != 0)
         return;
-    *import->slot = (uintptr_t)target + import->addend;
+    /* Another thread may call through it at once, into a hook whose table was just filled. */
+    __atomic_store_n(import->slot, (uintptr_t)target + import->addend, __ATOMIC_RELEASE);
     if (is_protected)
         syscall(SYS_mprotect, page, page_bytes, PROT_READ);
 }

@@ -74,10 +74,6 @@ static int read_version(char *text, size_t capacity)
 
 int compile_main(int argc, char **argv)
 {
-#ifndef __x86_64__
-    complain("cc: loads and stores can be instrumented on x86-64 only");
-    return STATUS_UNCHECKED;
-#endif
     argv += argc > 0 && strcmp(argv[0], "--") == 0;
     if (!argv[0] || argv[0][0] == '-') {
         complain("usage: mpiguard cc COMPILER [ARGUMENT...]");

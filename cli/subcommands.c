@@ -41,7 +41,7 @@ const struct subcommand subcommands[] = {
     {"cc", compile_main, "COMPILER ARGUMENT...", "compile so that loads and stores are checked",
      "Runs gcc, gfortran or clang, or an MPI wrapper of one, with flags that let\n"
      "mpiguard see the program's own loads and stores. Use it to compile and to link,\n"
-     "and then run the program under mpiguard as usual. For x86-64 only.\n\n"
+     "and then run the program under mpiguard as usual.\n\n"
      "  mpiguard cc mpicc -O2 -o app app.c\n"
      "  make CC='mpiguard cc mpicc'",
      .status = "the compiler's; 125 if it, or one of its flags, is not supported."},

@@ -1,5 +1,6 @@
 #include "symbols/call_site.h"
 
+#include "base/arch/aarch64_calls.h"
 #include "symbols/symbol_table.h"
 
 #include <gelf.h>
@@ -32,16 +33,11 @@ static Dwarf_Addr operand_of(Elf *elf, Dwarf_Addr address, const char *opcode)
     return address + length + sizeof displacement + displacement;
 }
 
-Dwarf_Addr call_site_target(Dwfl_Module *module, Dwarf_Addr return_address)
+static Dwarf_Addr x86_64_target(Elf *elf, Dwarf_Addr return_address)
 {
     /* "jmp *slot(%rip)", alone or after endbr64 and bnd. */
     static const char *const stubs[] = {"\xff\x25", "\xf3\x0f\x1e\xfa\xff\x25",
                                         "\xf3\x0f\x1e\xfa\xf2\xff\x25", NULL};
-    Dwarf_Addr bias;
-    Elf *elf = dwfl_module_getelf(module, &bias);
-    GElf_Ehdr header;
-    if (!elf || !gelf_getehdr(elf, &header) || header.e_machine != EM_X86_64)
-        return 0;
     Dwarf_Addr target = operand_of(elf, return_address - 5, "\xe8");
     if (!target)
         return operand_of(elf, return_address - 6, "\xff\x15");
@@ -49,6 +45,38 @@ Dwarf_Addr call_site_target(Dwfl_Module *module, Dwarf_Addr return_address)
     for (const char *const *stub = stubs; !slot && *stub; stub++)
         slot = operand_of(elf, target, *stub);
     return slot ? slot : target;
+}
+
+static uint32_t word_at(Elf *elf, Dwarf_Addr address)
+{
+    uint32_t word = 0;
+    const unsigned char *code = bytes_at(elf, address, sizeof word);
+    if (code)
+        memcpy(&word, code, sizeof word);
+    return word;
+}
+
+static Dwarf_Addr aarch64_target(Elf *elf, Dwarf_Addr return_address)
+{
+    Dwarf_Addr call = return_address - AARCH64_INSTRUCTION_BYTES;
+    Dwarf_Addr target = aarch64_call_target(call, word_at(elf, call));
+    uint32_t code[AARCH64_STUB_WORDS];
+    for (size_t i = 0; i < AARCH64_STUB_WORDS; i++)
+        code[i] = word_at(elf, target + i * AARCH64_INSTRUCTION_BYTES);
+    return target ? aarch64_stub_slot(target, code) ?: target : 0;
+}
+
+/* The file may be another machine's, whose logs are read here. */
+Dwarf_Addr call_site_target(Dwfl_Module *module, Dwarf_Addr return_address)
+{
+    Dwarf_Addr bias;
+    Elf *elf = dwfl_module_getelf(module, &bias);
+    GElf_Ehdr header;
+    if (!elf || !gelf_getehdr(elf, &header))
+        return 0;
+    return header.e_machine == EM_X86_64    ? x86_64_target(elf, return_address)
+           : header.e_machine == EM_AARCH64 ? aarch64_target(elf, return_address)
+                                            : 0;
 }
 
 static const char *relocated_name(Elf *elf, size_t table_index, size_t index)

@@ -1,4 +1,4 @@
-/* Reads the callee of a call from its machine code. Only x86-64 is understood. */
+/* Reads the callee of a call from its machine code. */
 #pragma once
 
 #include <elfutils/libdwfl.h>

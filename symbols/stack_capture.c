@@ -12,6 +12,7 @@
  * the first slot that differs then names a branch, in which the search goes on. */
 #include "symbols/stack_record.h"
 
+#include "base/arch/processor.h"
 #include "base/hash_mix.h"
 #include "base/macros.h"
 #include "symbols/python.h"
@@ -41,7 +42,7 @@ enum {
 };
 
 /* Where a frame keeps its return address, and where its callees have saved its frame pointer if it
- * has one. Both are in bytes above the innermost frame. */
+ * has one. Both are in bytes above slots_base. */
 struct frame_slots {
     uint32_t return_address, frame_pointer;
 };
@@ -124,11 +125,16 @@ static inline struct position position_of(struct cache_key key)
     return (struct position){slot >> 16, slot | 1};
 }
 
+static inline const char *slots_base(const struct cache_entry *entry)
+{
+    return (const char *)entry->key.frame - ARCH_FRAME_RECORD_REACH;
+}
+
 /* NULL if the slots all hold what they did. */
 __attribute__((no_sanitize_address)) static inline const void *const *
 changed_slot(const struct cache_entry *entry)
 {
-    const char *frame = entry->key.frame;
+    const char *frame = slots_base(entry);
     const struct stack *stack = entry->stack;
     size_t i = 1;
     for (size_t depth = entry->plain_depth; i < depth; i++) {
@@ -142,7 +148,7 @@ changed_slot(const struct cache_entry *entry)
         if (slots.frame_pointer != NO_FRAME_POINTER &&
             *(const void *const *)(frame + slots.frame_pointer) != slot - 1)
             return (const void *)(frame + slots.frame_pointer);
-        if (UNLIKELY(*slot != stack->frames[i]))
+        if (UNLIKELY(arch_plain_code_address((uintptr_t)*slot) != (uintptr_t)stack->frames[i]))
             return slot;
     }
     return NULL;
@@ -204,7 +210,7 @@ static bool note_frame(const struct unwound_frame *frame, void *context)
     struct walk *walk = context;
     if (!walk->depth && frame->return_address != (uintptr_t)walk->entry->key.return_address)
         return ++walk->own_frames < OWN_FRAMES_MAX;
-    uintptr_t base = (uintptr_t)walk->entry->key.frame;
+    uintptr_t base = (uintptr_t)slots_base(walk->entry);
     uintptr_t slot = (uintptr_t)frame->return_slot, fp_slot = (uintptr_t)frame->fp_slot;
     walk->lacks_a_slot |= walk->depth && (slot - base >= UINT32_MAX || frame->is_signal_frame);
     bool has_frame_pointer =

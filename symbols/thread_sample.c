@@ -18,7 +18,7 @@
 #include <unistd.h>
 #include <valgrind/valgrind.h>
 
-enum { PERIOD_NANOSECONDS = 200000, PAUSE_NANOSECONDS = 2000000, RING_PAGES = 8 };
+enum { PERIOD_NANOSECONDS = 200000, PAUSE_NANOSECONDS = 2000000, RING_BYTES = 32 << 10 };
 
 struct sampler {
     struct perf_event_mmap_page *ring; /* or NULL */
@@ -63,7 +63,7 @@ static struct perf_event_mmap_page *ring_open(int thread_id)
     int file = perf_event_open(&event, thread_id, -1);
     if (file < 0)
         return NULL;
-    struct perf_event_mmap_page *ring = perf_ring_map(file, RING_PAGES);
+    struct perf_event_mmap_page *ring = perf_ring_map(file, RING_BYTES / getpagesize() ?: 1);
     close(file);
     return ring;
 }

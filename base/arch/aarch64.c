@@ -2,6 +2,7 @@
 
 #include "base/arch/arch.h"
 
+#include "base/arch/aarch64_calls.h"
 #include "base/arch/processor.h"
 #include "base/arch/read_safely.h"
 
@@ -9,10 +10,8 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 
-enum { LINK_REGISTER = 30, INSTRUCTION_BYTES = 4 };
+enum { LINK_REGISTER = 30 };
 enum { CLASS_DATA_ABORT = 0x24, SYNDROME_IS_WRITE = 1 << 6 };
-
-#define LANDING_PAD 0xd503245f /* bti c */
 
 static uint32_t instruction_at(uintptr_t address)
 {
@@ -35,6 +34,12 @@ static uint64_t syndrome_of(const mcontext_t *saved)
     return 0;
 }
 
+/* Addresses have up to 52 bits, and the top byte is ignored. */
+static bool is_no_address(uint64_t value)
+{
+    return value << 8 >> 60;
+}
+
 /* Under valgrind or an emulator there is no syndrome, and the instruction has to tell. */
 static enum arch_fault kind_of_access(const mcontext_t *saved)
 {
@@ -44,9 +49,12 @@ static enum arch_fault kind_of_access(const mcontext_t *saved)
                : syndrome & SYNDROME_IS_WRITE              ? FAULT_WRITE
                                                            : FAULT_READ;
     uint32_t instruction = instruction_at(saved->pc);
-    bool follows_system_call = instruction_at(saved->pc - INSTRUCTION_BYTES) == 0xd4000001;
+    bool follows_system_call = instruction_at(saved->pc - AARCH64_INSTRUCTION_BYTES) == 0xd4000001;
     if ((instruction & 0x0a000000) != 0x08000000 || follows_system_call)
         return FAULT_OTHER;
+    unsigned base = instruction >> 5 & 31;
+    if (base < ARCH_REGISTER_COUNT && is_no_address(saved->regs[base]))
+        return FAULT_NO_ADDRESS;
     bool is_signed_load = (instruction & 0x3c800000) == 0x38800000;
     return instruction & 1 << 22 || is_signed_load ? FAULT_READ : FAULT_WRITE;
 }
@@ -57,8 +65,7 @@ struct arch_registers arch_registers_of(const ucontext_t *context)
     struct arch_registers registers = {saved->pc, saved->sp, .fault_address = saved->fault_address,
                                        .link = saved->regs[LINK_REGISTER]};
     memcpy(registers.general, saved->regs, sizeof registers.general);
-    /* Addresses have up to 52 bits, and the top byte is ignored. */
-    registers.fault = saved->fault_address << 8 >> 60     ? FAULT_NO_ADDRESS
+    registers.fault = is_no_address(saved->fault_address) ? FAULT_NO_ADDRESS
                       : saved->fault_address == saved->pc ? FAULT_FETCH
                                                           : kind_of_access(saved);
     return registers;
@@ -71,32 +78,25 @@ uintptr_t arch_indirect_target(const struct arch_registers *registers)
     return 0;
 }
 
-static intptr_t signed_bits(uint32_t value, unsigned count)
-{
-    return (intptr_t)((uint64_t)value << (64 - count)) >> (64 - count);
-}
-
-/* A stub of the linker's begins "adrp x16, page; ldr x17, [x16, offset]". */
 static uintptr_t behind_stub(uintptr_t target)
 {
-    uintptr_t at = target + (instruction_at(target) == LANDING_PAD ? INSTRUCTION_BYTES : 0);
-    uint32_t page = instruction_at(at), load = instruction_at(at + INSTRUCTION_BYTES);
-    if ((page & 0x9f00001f) == 0x90000010 && (load & 0xffc003ff) == 0xf9400211) {
-        intptr_t pages = signed_bits((page >> 3 & ~3U) | (page >> 29 & 3), 21);
-        read_safely(((at >> 12) + pages) * 4096 + (load >> 10 & 0xfff) * sizeof target, &target,
-                    sizeof target);
-    }
+    uint32_t code[AARCH64_STUB_WORDS];
+    read_safely(target, code, sizeof code);
+    uintptr_t slot = aarch64_stub_slot(target, code);
+    if (slot)
+        read_safely(slot, &target, sizeof target);
     return target;
 }
 
 uintptr_t arch_target_of_call_before(uintptr_t address)
 {
-    if (address < 1 << 16 || address >> 52 || address % INSTRUCTION_BYTES)
+    if (address < 1 << 16 || address >> 52 || address % AARCH64_INSTRUCTION_BYTES)
         return 0;
-    uintptr_t call = address - INSTRUCTION_BYTES;
+    uintptr_t call = address - AARCH64_INSTRUCTION_BYTES;
     uint32_t instruction = instruction_at(call);
-    if (instruction >> 26 == 0x25) /* bl */
-        return behind_stub(call + signed_bits(instruction, 26) * INSTRUCTION_BYTES);
+    uintptr_t target = aarch64_call_target(call, instruction);
+    if (target)
+        return behind_stub(target);
     return (instruction & 0xfefff000) == 0xd63f0000 ? ARCH_INDIRECT_CALL : 0; /* blr, blraa */
 }
 

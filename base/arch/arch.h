@@ -11,6 +11,8 @@
  * counter, which come in that order. */
 #define ARCH_PERF_UNWIND_REGISTERS 0x1c0
 #define ARCH_LIBRARY_FOLDER "lib/x86_64-linux-gnu"
+/* Whether other threads see a thread's stores in the order in which it made them. */
+#define ARCH_KEEPS_STORE_ORDER 1
 #else
 #define ARCH_MACROS "base/arch/aarch64.inc"
 #define ARCH_OLDEST_LIBC "GLIBC_2.17"
@@ -18,6 +20,7 @@
 #define ARCH_FRAME_REGISTER 29
 #define ARCH_PERF_UNWIND_REGISTERS 0x1e0000000
 #define ARCH_LIBRARY_FOLDER "lib/aarch64-linux-gnu"
+#define ARCH_KEEPS_STORE_ORDER 0
 #endif
 
 #ifndef __ASSEMBLER__

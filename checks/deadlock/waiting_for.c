@@ -1,5 +1,6 @@
 #include "checks/deadlock/waiting_for.h"
 
+#include "base/fence.h"
 #include "base/lock.h"
 #include "checks/deadlock/hints.h"
 #include "checks/deadlock/operations.h"
@@ -102,11 +103,15 @@ watched_calls *waiting_for_watch(double now)
     return &calls;
 }
 
-/* The thread may leave the call, and end, at any moment. This cannot fault. */
-static bool read_memory(void *into, const void *from, size_t size)
+/* The thread may leave the call, and end, at any moment. This cannot fault, and is true only if
+ * what it has read was the call's. */
+static bool read_of_call(const struct watched_call *watched, void *into, const void *from,
+                         size_t size)
 {
-    return process_vm_readv(getpid(), &(struct iovec){into, size}, 1,
-                            &(struct iovec){(void *)from, size}, 1, 0) == (ssize_t)size;
+    ssize_t got = process_vm_readv(getpid(), &(struct iovec){into, size}, 1,
+                                   &(struct iovec){(void *)from, size}, 1, 0);
+    fence_order_others_stores();
+    return got == (ssize_t)size && is_still_there(watched);
 }
 
 static bool copy_call(const struct watched_call *watched, struct call_copy *copy)
@@ -118,19 +123,19 @@ static bool copy_call(const struct watched_call *watched, struct call_copy *copy
                                    [DESCRIPTOR_LOCAL_ACCESS] = 0};
     const struct call *call = watched->thread->current;
     struct completion *completion = &copy->completion;
-    if (!watched->seconds || !read_memory(copy, call, sizeof *call) || !is_still_there(watched))
+    if (!watched->seconds || !read_of_call(watched, copy, call, sizeof *call))
         return false;
     enum descriptor descriptor = copy->call.function->descriptor;
-    if (!read_memory(copy, call, sizes[descriptor]) || !is_still_there(watched))
+    if (!read_of_call(watched, copy, call, sizes[descriptor]))
         return false;
     if (descriptor != DESCRIPTOR_COMPLETION || !completion->requests)
         return true;
     completion->count =
         completion->count < MAX_REQUESTS_READ ? completion->count : MAX_REQUESTS_READ;
-    bool is_read = read_memory(copy->requests, completion->requests,
-                               completion->count * sizeof(struct request *));
+    bool is_read = read_of_call(watched, copy->requests, completion->requests,
+                                completion->count * sizeof(struct request *));
     completion->requests = copy->requests;
-    return is_read && is_still_there(watched);
+    return is_read;
 }
 
 static bool is_declared(const struct watched_call *watched)

@@ -9,6 +9,7 @@
 #include "state/memory/scan.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     WORD = sizeof(uint32_t),
@@ -88,9 +89,9 @@ bool evidence_has_paint(const struct buffer *buffer)
     return !is_clean(&(struct evidence){.buffer = buffer});
 }
 
-static uintptr_t page_of(uintptr_t address)
+static uintptr_t page_bytes(void)
 {
-    return address & -(uintptr_t)PAGE_BYTES_MIN;
+    return getpagesize();
 }
 
 /* A page of a file, or a shared one, may be out of memory though it was written. */
@@ -106,7 +107,7 @@ static uintptr_t first_fresh_byte(struct evidence *evidence, uintptr_t low, uint
         evidence->has_fresh_pages ? fresh_pages_first(&evidence->pages, low, high) : high;
     struct block block;
     if (fresh < high && heap->find(fresh, &block) && fresh < block.start + block.unwritten_from) {
-        uintptr_t page = page_of(block.start + block.unwritten_from + PAGE_BYTES_MIN - 1);
+        uintptr_t page = roundup(block.start + block.unwritten_from, page_bytes());
         fresh = fresh_pages_first(&evidence->pages, page, high);
     }
     if (fresh < high && !is_private_memory(fresh))
@@ -134,7 +135,7 @@ static uintptr_t start_of_unwritten(const struct run *run, uintptr_t fresh)
     start -= (start - (uintptr_t)run->address) % size;
     while (start >= low + size && is_zero_or_paint(heap->paint, start - size, start)) {
         start -= size;
-        if (fresh - start > PAGE_BYTES_MIN)
+        if (fresh - start > page_bytes())
             return fresh; /* the program writes zeros itself */
     }
     return start;
@@ -228,7 +229,7 @@ static bool is_all_unwritten(const struct run *run, void *context)
     while (low < high) {
         uintptr_t fresh = first_fresh_byte(evidence, low, high);
         /* The pages at both ends of untouched ones are shared with other data. */
-        bool is_edge = fresh - low <= PAGE_BYTES_MIN &&
+        bool is_edge = fresh - low <= page_bytes() &&
                        (fresh < high ? low == (uintptr_t)run->address : search->has_fresh_page);
         if (!(is_edge ? is_zero_or_paint : scan_is_all_paint)(search->paint, low, fresh))
             return false;
@@ -277,9 +278,8 @@ static void visit_paint(struct search *search, const struct run *run, uintptr_t 
 static uintptr_t end_of_unwritten(const struct run *run, uintptr_t touched)
 {
     uintptr_t high = (uintptr_t)run->address + run->bytes;
-    return high - touched <= PAGE_BYTES_MIN && is_zero_or_paint(heap->paint, touched, high)
-               ? high
-               : touched;
+    return high - touched <= page_bytes() && is_zero_or_paint(heap->paint, touched, high) ? high
+                                                                                          : touched;
 }
 
 static bool visit_unwritten(const struct run *run, void *context)

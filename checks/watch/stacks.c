@@ -1,5 +1,6 @@
 #include "checks/watch/stacks.h"
 
+#include "base/fence.h"
 #include "base/files.h"
 #include "base/names.h"
 #include "checks/crash/backtrace.h"
@@ -97,9 +98,12 @@ static const struct stack *stack_of_open_call(const struct thread *thread, uint6
 {
     const struct call *call = thread->current;
     const struct stack *stack = NULL;
-    if (call)
-        process_vm_readv(getpid(), &(struct iovec){&stack, sizeof(void *)}, 1,
-                         &(struct iovec){(void *)&call->stack, sizeof(void *)}, 1, 0);
+    if (!call)
+        return NULL;
+    fence_order_others_stores();
+    process_vm_readv(getpid(), &(struct iovec){&stack, sizeof(void *)}, 1,
+                     &(struct iovec){(void *)&call->stack, sizeof(void *)}, 1, 0);
+    fence_order_others_stores();
     return thread->current == call && thread->call_count == number ? stack : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/doctor/libraries.h"
 
+#include "base/arch/arch.h"
 #include "base/files.h"
 #include "base/options.h"
 #include "cli/child.h"
@@ -42,7 +43,7 @@ static void search_folder(json_t *found, const char *base, const char *folder)
 
 static void search_prefix(json_t *found, const char *prefix)
 {
-    static const char *const folders[] = {"lib", "lib64", "lib/release", "lib/x86_64-linux-gnu"};
+    static const char *const folders[] = {"lib", "lib64", "lib/release", ARCH_LIBRARY_FOLDER};
     for (size_t i = 0; i < LENGTH_OF(folders); i++)
         search_folder(found, prefix, folders[i]);
 }

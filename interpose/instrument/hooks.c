@@ -107,6 +107,20 @@ static uintptr_t on_access(uintptr_t address, struct probe *probe, size_t size_a
     return address;
 }
 
+/* For AArch64, whose probe cannot both report the program's line and go on to the load. */
+static uint64_t on_atomic_load(uintptr_t address, struct probe probes[2], size_t size_and_kind)
+{
+    size_t size = size_and_kind % (1 << KIND_SHIFT) / 2;
+    pass_on(ACCESS(address, size, false, &probes[0], ACCESS_IS_VOLATILE));
+    uint64_t value = size == 1   ? *(_Atomic uint8_t *)address
+                     : size == 2 ? *(_Atomic uint16_t *)address
+                     : size == 4 ? *(_Atomic uint32_t *)address
+                                 : *(_Atomic uint64_t *)address;
+    if (address - probes[1].quiet_low >= probes[1].quiet_size)
+        pass_on(ACCESS(address, 1, false, &probes[1], ACCESS_HAS_READ_FLAG));
+    return value;
+}
+
 static void *on_copy(void *to, const void *from, size_t size)
 {
     pass_on(ACCESS(from, size, false, NULL, ACCESS_IS_PLAIN));
@@ -127,5 +141,6 @@ EXPORTED struct probe_hooks mpiguard_probes = {
     .on_memset = on_memset,
     .on_load_module = on_load_module,
     .on_unload_module = on_unload_module,
+    .on_atomic_load = on_atomic_load,
     .link = {.quieten = quieten, .wake_probes = wake_probes, .covers = covers},
 };

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 /* Other people's handlers run on it too. Pages cost nothing until a signal comes. */
-enum { GUARD_BYTES = 4096, STACK_BYTES = 256 << 10 };
+enum { GUARD_BYTES = 64 << 10 /* the largest page */, STACK_BYTES = 256 << 10 };
 
 static pthread_key_t stack_key;
 

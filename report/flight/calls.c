@@ -11,7 +11,8 @@ flight_list_calls(const struct flight_thread *thread, uint64_t last,
                   struct flight_call calls[FLIGHT_CALLS])
 {
     /* The ring's next entry may be half written. What is older than it would leave a gap. */
-    unsigned next = thread->position % FLIGHT_RING_LENGTH, count = 0;
+    unsigned next = __atomic_load_n(&thread->position, __ATOMIC_ACQUIRE) % FLIGHT_RING_LENGTH;
+    unsigned count = 0;
     uint64_t lost = thread->calls[next].number;
     if (lost > thread->calls[(next + 1) % FLIGHT_RING_LENGTH].number)
         lost = 0;

@@ -1,5 +1,6 @@
 #include "state/memory/storage.h"
 
+#include "base/arch/processor.h"
 #include "state/lifecycle.h"
 #include "state/memory/allocations.h"
 #include "state/memory/fresh_pages.h"
@@ -110,6 +111,8 @@ static bool find_on_heap(uintptr_t address, size_t bytes, struct storage *storag
 
 static bool is_unmapped_now(uintptr_t address)
 {
+    if (arch_is_tagged(address)) /* older kernels would not pass over the tag */
+        return false;
     int saved_errno = errno;
     unsigned char is_resident;
     void *page = (void *)(address & -(uintptr_t)getpagesize());

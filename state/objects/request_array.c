@@ -17,7 +17,7 @@ void request_array_list(struct request_array *array, int index, struct request *
 {
     array->handles.items[index] = (MPI_Request)request->object.value;
     array->requests.items[index] = request;
-    POKE(request->array, array);
+    atomic_store_explicit(&request->array, array, memory_order_release);
     request->array_index = index;
 }
 

@@ -7,8 +7,18 @@ import pytest
 
 from support import case, verdict
 from support.job import run_guarded
-from support.paths import CASES, IS_EMULATED
+from support.paths import CASES, IS_EMULATED, IS_X86_64
 from support.watchpoints import has_watchpoints
+
+
+def is_there(need):
+    if IS_EMULATED and need in ("valgrind", "watchpoints", "hardware"):
+        return False
+    if need == "watchpoints":
+        return has_watchpoints()
+    if need == "x86-64":
+        return IS_X86_64
+    return need in (*case.STANDARDS, "hardware") or shutil.which(need)
 
 
 def pytest_collect_file(file_path, parent):
@@ -39,14 +49,9 @@ class CaseRun(pytest.Item):
 
     def runtest(self):
         run = self.run
-        for program in run.words("needs") + run.words("compiler"):
-            if IS_EMULATED and program in ("valgrind", "watchpoints", "hardware"):
-                pytest.skip(f"no {program} under emulation")
-            elif program == "watchpoints":
-                if not has_watchpoints():
-                    pytest.skip("no hardware watchpoints")
-            elif program not in (*case.STANDARDS, "hardware") and not shutil.which(program):
-                pytest.skip(f"{program} is not installed")
+        for need in run.words("needs") + run.words("compiler"):
+            if not is_there(need):
+                pytest.skip(f"it needs {need}")
         with tempfile.TemporaryDirectory() as scratch:
             job = run_guarded(
                 [*run.mpi.launch(run.setting("ranks", "2")), *self.program(), *run.arguments],

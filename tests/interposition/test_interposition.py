@@ -32,7 +32,7 @@ def build_foreign(folder, *flags):
 
 
 def test_the_preload_needs_only_libc():
-    assert set(needed(PRELOAD)) <= {"libc.so.6", "ld-linux-x86-64.so.2"}
+    assert set(needed(PRELOAD)) <= {"libc.so.6", "ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1"}
 
 
 def test_the_preload_exports_only_mpi_names_and_hooks():

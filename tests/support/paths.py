@@ -1,5 +1,6 @@
 """Where things are."""
 import os
+import platform
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -9,4 +10,5 @@ PREFIX = Path(os.environ.get("MPIGUARD_TEST_PREFIX", BUILD / "install")).resolve
 MPIGUARD = PREFIX / "bin/mpiguard"
 PRELOAD = PREFIX / "lib/libmpiguard.so"
 IS_EMULATED = "MPIGUARD_TEST_EMULATED" in os.environ  # by scripts/arm
+IS_X86_64 = platform.machine() == "x86_64" and not IS_EMULATED
 PROGRAM_CACHE = BUILD / "test-programs"

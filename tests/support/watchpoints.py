@@ -10,6 +10,8 @@ PERF_EVENT_OPEN, TYPE_BREAKPOINT, USER_ONLY, ON_STORES = 298, 5, 0x60, 2
 
 @functools.cache
 def has_watchpoints():
+    if os.uname().machine != "x86_64":  # the checker does not use them
+        return False
     if "Seccomp:\t0" not in Path("/proc/self/status").read_text():
         return False
     byte = ctypes.c_char()

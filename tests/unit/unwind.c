@@ -47,7 +47,8 @@ static bool compare_rule(struct frame_rule rule, Dwarf_CFI *cfi, Dwarf_Addr pc)
         assert_int_equal(ops->number, rule.shape == FRAME_FROM_SP ? DWARF_SP : DWARF_FP);
         assert_int_equal(ops->number2, rule.cfa_offset);
         assert_int_equal(saved_at(frame, DWARF_FP), rule.fp_offset);
-        assert_int_equal(saved_at(frame, dwarf_frame_info(frame, NULL, NULL, NULL)), -8);
+        assert_int_equal(saved_at(frame, dwarf_frame_info(frame, NULL, NULL, NULL)),
+                         frame_return_offset(rule));
     }
     free(frame);
     return is_ordinary;

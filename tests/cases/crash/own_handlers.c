@@ -3,6 +3,7 @@
 // ranks: 1
 // scenarios: recovers
 // twin: none
+// needs[raises]: hardware
 // stderr[exits,aborts,raises,mpi-abort,once,returns]: handler ran
 #include "case.h"
 

@@ -1,6 +1,7 @@
 /* A pointer that was never written holds paint, and the crash says so. */
 // ranks: 1
 // flags: -O0 | -O2
+// needs[index]: x86-64
 #include "case.h"
 
 struct node {

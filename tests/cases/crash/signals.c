@@ -1,6 +1,7 @@
 /* One rank dies of a signal in the program's own code, while the other waits
  * for it. */
 // flags: -pthread
+// needs[divide]: x86-64
 // twin[divide,assertion,jump,bus,recursion,array,thread,heap,finalized]: none
 #include "case.h"
 

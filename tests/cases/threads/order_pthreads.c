@@ -14,9 +14,14 @@
 int old_cond_init(pthread_cond_t *, const pthread_condattr_t *);
 int old_cond_wait(pthread_cond_t *, pthread_mutex_t *);
 int old_cond_signal(pthread_cond_t *);
-__asm__(".symver old_cond_init, pthread_cond_init@GLIBC_2.2.5\n"
-        ".symver old_cond_wait, pthread_cond_wait@GLIBC_2.2.5\n"
-        ".symver old_cond_signal, pthread_cond_signal@GLIBC_2.2.5");
+#ifdef __x86_64__
+#define OLDEST "@GLIBC_2.2.5\n"
+#else
+#define OLDEST "@GLIBC_2.17\n"
+#endif
+__asm__(".symver old_cond_init, pthread_cond_init" OLDEST
+        ".symver old_cond_wait, pthread_cond_wait" OLDEST
+        ".symver old_cond_signal, pthread_cond_signal" OLDEST);
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
