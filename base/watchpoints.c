@@ -1,5 +1,7 @@
 #include "base/watchpoints.h"
 
+#include "base/arch/arch.h"
+
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <string.h>
@@ -74,9 +76,8 @@ void watchpoints_warm_up(void)
 const char *watchpoints_open(struct watchpoints *points, unsigned count)
 {
     *points = (struct watchpoints){.system_calls = points->system_calls};
-#ifndef __x86_64__
-    return "the hits of hardware watchpoints are understood on x86-64 only";
-#endif
+    if (!ARCH_DECODES_INSTRUCTIONS)
+        return "hardware watchpoints are used on x86-64 only";
     /* The timer leads the group, so that all stop when it does. */
     struct perf_event_attr timer = {.type = PERF_TYPE_SOFTWARE,
                                     .config = PERF_COUNT_SW_TASK_CLOCK,

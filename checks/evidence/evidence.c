@@ -2,10 +2,12 @@
  * itself, or from a third thread that has learnt it unseen and passed it on in a seen way. */
 #include "checks/evidence/evidence.h"
 
+#include "base/arch/arch.h"
 #include "base/hash_mix.h"
 #include "checks/evidence/callees.h"
 #include "checks/evidence/paths.h"
 #include "checks/evidence/statements.h"
+#include "report/rank.h"
 #include "symbols/unwind.h"
 
 #include <pthread.h>
@@ -265,10 +267,15 @@ static const char *answer_within_budget(const struct trail_event *one,
 /* A pair that was searched in vain is searched again less and less often. */
 const char *evidence_of_no_order(const struct trail_event *one, const struct trail_event *other)
 {
-
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     if (!one->trail || !other->trail)
         return NULL;
+    if (!ARCH_DECODES_INSTRUCTIONS) {
+        rank_note_limit(RULES(RULE_THREAD_LEVEL, RULE_RMA_RACE),
+                        "calls of threads that seem unordered",
+                        "the search for a hidden order reads x86-64 code only");
+        return NULL;
+    }
     uint64_t pair = hash_pair((uintptr_t)one->stack, (uintptr_t)other->stack);
     struct memo *memo = memo_of(pair);
     unsigned failures = PEEK(memo->failures);

@@ -1,5 +1,6 @@
 #include "interpose/allocator/paint.h"
 
+#include "base/arch/arch.h"
 #include "base/arch/processor.h"
 #include "base/hash_mix.h"
 #include "base/options.h"
@@ -56,6 +57,7 @@ struct paint paint_choose(void)
 }
 
 /* `size` is at least 64. The last stores overlap the ones before. */
+#if ARCH_VECTOR_BYTES == 32
 static ALWAYS_INLINE void fill_lines(char *start, size_t size)
 {
     typedef uint64_t half_line __attribute__((vector_size(32), aligned(8)));
@@ -66,6 +68,16 @@ static ALWAYS_INLINE void fill_lines(char *start, size_t size)
         ((half_line *)at)[0] = ((half_line *)at)[1] = pairs;
     ((half_line *)last)[0] = ((half_line *)last)[1] = pairs;
 }
+#else /* gcc would store a type that is wider than NEON's registers word by word */
+static ALWAYS_INLINE void fill_lines(char *start, size_t size)
+{
+    typedef uint64_t quarter_line __attribute__((vector_size(16), aligned(8)));
+    quarter_line pairs = {paint_pair, paint_pair}, *last = (quarter_line *)(start + size - 64);
+    for (quarter_line *at = (quarter_line *)start; at < last; at += 4)
+        at[0] = at[1] = at[2] = at[3] = pairs;
+    last[0] = last[1] = last[2] = last[3] = pairs;
+}
+#endif
 
 ARCH_WIDE_VECTORS static void fill_lines_wide(char *start, size_t size)
 {

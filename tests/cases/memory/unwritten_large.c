@@ -1,4 +1,5 @@
 // ranks: 1
+// needs[correct]: hardware
 #include "case.h"
 
 #include <malloc.h>
