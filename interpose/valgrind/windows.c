@@ -7,6 +7,7 @@
 #include "base/vector.h"
 #include "report/rank.h"
 #include "state/descriptors.h"
+#include "state/memory/mappings.h"
 #include "state/valgrind/definedness.h"
 
 #include <string.h>
@@ -118,6 +119,11 @@ static void give_up(struct window_memory *memory)
 
 static void walk_quietly(char *address, size_t size, definedness_visitor *visit, void *context)
 {
+    /* To memcheck, pages that mprotect has closed are as addressable as before. */
+    if (!mappings_are_readable((uintptr_t)address, (uintptr_t)address + size)) {
+        VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(address, size);
+        return;
+    }
     VALGRIND_DISABLE_ERROR_REPORTING;
     definedness_walk(address, size, visit, context);
     VALGRIND_ENABLE_ERROR_REPORTING;

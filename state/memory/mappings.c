@@ -184,6 +184,16 @@ enum mapping_answer mappings_find(uintptr_t address, struct mapping *mapping)
     return answer;
 }
 
+bool mappings_are_readable(uintptr_t low, uintptr_t high)
+{
+    struct mapping mapping;
+    for (; low < high; low = mapping.high)
+        if (mappings_find(low, &mapping) != MAPPING_FOUND || mapping.is_device ||
+            !(mapping.protection & PROT_READ))
+            return false;
+    return true;
+}
+
 void mappings_outdate(void)
 {
     pthread_mutex_lock(&mutex);

@@ -16,6 +16,8 @@ enum mapping_answer { MAPPING_FOUND, MAPPING_NONE, MAPPING_UNKNOWN };
 
 /* A mapping that is found may be out of date. That there is none is always up to date. */
 enum mapping_answer mappings_find(uintptr_t address, struct mapping *mapping);
+/* Whether the host may read all of [low, high), and none of it is a device's. */
+bool mappings_are_readable(uintptr_t low, uintptr_t high);
 /* Makes the next answer come from the kernel. */
 void mappings_outdate(void);
 

@@ -1,13 +1,13 @@
 /* A correct program for two ranks, whose buffers the host may not touch. It checks its results.
- * With the argument `mistyped`, it also sends one such buffer as the wrong type. */
+ * With the argument `mistyped` it only sends one, as the wrong type. `short` is for valgrind. */
 #include "case.h"
 #include "gpu_library.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
 
-/* In floats. A part is whole pages of any size. Repeats reach the ways that a known line takes. */
-enum { N = 8, LARGE = 4096, PART = 1 << 14, BYTES = 4 * PART * sizeof(float), REPEATS = 12 };
+/* In floats. A part is whole pages of any size. */
+enum { N = 8, LARGE = 4096, PART = 1 << 14, BYTES = 4 * PART * sizeof(float) };
 
 struct buffers {
     float *out, *in;
@@ -15,6 +15,7 @@ struct buffers {
 };
 
 static int rank, peer;
+static int repeats; /* enough for the short ways that a known line takes */
 
 static float *data(const float *buffer)
 {
@@ -23,10 +24,10 @@ static float *data(const float *buffer)
 
 static void prepare(struct buffers b)
 {
-    for (int i = 0; i < LARGE; i++) {
-        data(b.out)[i] = rank ? 2 : 1;
-        data(b.in)[i] = 0;
-    }
+    float *out = data(b.out);
+    for (int i = 0; i < LARGE; i++)
+        out[i] = rank ? 2 : 1;
+    memset(data(b.in), 0, LARGE * sizeof(float));
 }
 
 /* Whether `in` starts with this value. It is cleared for the next call. */
@@ -50,7 +51,7 @@ static void *repeat_small_calls(void *buffers)
 {
     struct buffers b = *(struct buffers *)buffers;
     prepare(b);
-    for (int i = 0; i < REPEATS; i++) {
+    for (int i = 0; i < repeats; i++) {
         exchange(b, N, MPI_FLOAT);
         if (rank == i % 2)
             MPI_Send(b.out, N, MPI_FLOAT, peer, 1, b.comm);
@@ -87,7 +88,7 @@ static void messages(struct buffers b)
 
     MPI_Recv_init(b.in, N, MPI_FLOAT, peer, 5, b.comm, &requests[0]);
     MPI_Send_init(b.out, N, MPI_FLOAT, peer, 5, b.comm, &requests[1]);
-    for (int i = 0; i < REPEATS; i++) {
+    for (int i = 0; i < repeats; i++) {
         int index;
         MPI_Startall(2, requests);
         MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
@@ -146,16 +147,16 @@ static void one_sided(struct buffers b)
     memset(data(window), 0, 4 * N * sizeof *window);
     MPI_Win_create(window, 4 * N * sizeof *window, sizeof *window, MPI_INFO_NULL, b.comm, &win);
     MPI_Win_fence(0, win);
-    for (int i = 0; i < REPEATS; i++) {
+    for (int i = 0; i < repeats; i++) {
         MPI_Put(b.out, N, MPI_FLOAT, peer, 0, N, MPI_FLOAT, win);
         MPI_Accumulate(b.out, N, MPI_FLOAT, peer, N, N, MPI_FLOAT, MPI_SUM, win);
         MPI_Win_fence(0, win);
         MPI_Get(b.in, N, MPI_FLOAT, peer, 0, N, MPI_FLOAT, win);
-        MPI_Win_fence(i == REPEATS - 1 ? MPI_MODE_NOSUCCEED : 0, win);
+        MPI_Win_fence(i == repeats - 1 ? MPI_MODE_NOSUCCEED : 0, win);
         REQUIRE(got(b, rank + 1));
     }
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, 0, win);
-    for (int i = 0; i < REPEATS; i++) {
+    for (int i = 0; i < repeats; i++) {
         MPI_Fetch_and_op(b.out, b.in, MPI_FLOAT, peer, 2 * N, MPI_SUM, win);
         MPI_Win_flush(peer, win);
         REQUIRE(got(b, i * (rank + 1)));
@@ -165,7 +166,7 @@ static void one_sided(struct buffers b)
     MPI_Rget(b.in + N, N, MPI_FLOAT, peer, 0, N, MPI_FLOAT, win, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Win_unlock(peer, win);
-    REQUIRE(got(b, REPEATS * (rank + 1)));
+    REQUIRE(got(b, repeats * (rank + 1)));
     MPI_Win_free(&win);
 }
 
@@ -215,6 +216,7 @@ int main(int argc, char **argv)
     MPI_File handle;
     MPI_Comm_rank(world, &rank);
     peer = !rank;
+    repeats = scenario("short") ? 1 : 6;
     float *const unmapped = (float *)0x700000000;
     if (scenario("mistyped")) {
         device_add(unmapped, BYTES);

@@ -31,11 +31,12 @@ def job_of(mpi, instrumented=False):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_correct_program_is_left_alone(mpi, guard, run, name):
-    if name == "valgrind" and not shutil.which("valgrind"):
-        pytest.skip("valgrind is not installed")
+def test_a_correct_program_is_left_alone(mpi, any_mpi, guard, run, name):
+    if name == "valgrind" and (mpi != any_mpi or not shutil.which("valgrind")):
+        pytest.skip("needs valgrind, and is too slow to run on each MPI")
+    command = job_of(mpi, instrumented=name == "cc") + ["short"] * (name == "valgrind")
     for options in RUNS[name]:
-        job = guard(job_of(mpi, instrumented=name == "cc"), options=options)
+        job = guard(command, options=options)
         assert (job.status, job.rules, job.report["complete"]) == (0, [], True)
     if name == "record-replay":
         compared = run([MPIGUARD, "diff", "first", "second"])

@@ -18,7 +18,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum { PIECE_LIMIT = 1 << 18, MAX_LISTED_OPERANDS = 16 };
 
@@ -56,23 +55,13 @@ static bool is_in_window(const struct window *window, uintptr_t low, uintptr_t h
     return false;
 }
 
-/* Asked at each use, since the program may protect its window between epochs. */
-static bool is_host_readable(uintptr_t low, uintptr_t high)
-{
-    struct mapping mapping;
-    for (; low < high; low = mapping.high)
-        if (mappings_find(low, &mapping) != MAPPING_FOUND || mapping.is_device ||
-            !(mapping.protection & PROT_READ))
-            return false;
-    return true;
-}
-
 bool window_is_readable(const struct window *window, struct region region)
 {
     uintptr_t low, high;
     if (!region_span(region, &low, &high) || !is_in_window(window, low, high))
         return false;
-    bool is_readable = is_host_readable(low, high);
+    /* Asked at each use, since the program may protect its window between epochs. */
+    bool is_readable = mappings_are_readable(low, high);
     if (!is_readable)
         verify_note_unreadable();
     return is_readable;
