@@ -18,7 +18,7 @@ build:
       - cp "$UTHASH_INCLUDE"/{uthash,utlist}.h "$CONDA_BUILD_SYSROOT/usr/include"
       - autoreconf --install --force
       - mkdir build-conda && cd build-conda
-      - ../configure --prefix="$PREFIX" --disable-dependency-tracking
+      - ../configure --prefix="$PREFIX" --disable-dependency-tracking PYTHON=python3
         --with-mpicc="$PREFIX/bin/mpicc" --without-other-mpis $MPIGUARD_CONFIGURE
       - make -j"$CPU_COUNT" install
 
