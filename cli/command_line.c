@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "cli/install.h"
 #include "cli/log_folder.h"
+#include "cli/outer_record.h"
 #include "cli/subcommands.h"
 #include "config.h"
 #include "report/rule.h"
@@ -63,6 +64,7 @@ void command_line_parse(char **argv, enum command_line_kind kind)
 {
     bool is_valid = options_read_environment();
     log_folder_find_outer();
+    outer_record_find();
     char **next = argv;
     for (bool takes_options = true; is_valid && *next;) {
         if (takes_options && strcmp(*next, "--") == 0) {
@@ -76,6 +78,7 @@ void command_line_parse(char **argv, enum command_line_kind kind)
         }
     }
     *argv = NULL;
+    outer_record_choose();
     if (is_valid && options.halt_on_stall && options.wait_for_debugger > 0)
         is_valid = complain("--halt-on-stall cannot be combined with --wait-for-debugger, under "
                             "which no stall is reported");

@@ -10,6 +10,7 @@
 #include "cli/launch_line.h"
 #include "cli/log_folder.h"
 #include "cli/outcome.h"
+#include "cli/outer_record.h"
 #include "cli/relay.h"
 #include "cli/report_files.h"
 #include "cli/stopped_ranks.h"
@@ -131,13 +132,13 @@ static int run_and_report(char **command, const char *folder)
 
 int run_around(char **command)
 {
-    if (options.record && !record_folder_prepare(options.record, 0))
+    if (options.record && !outer_record_is_shared() && !record_folder_prepare(options.record, 0))
         return STATUS_UNCHECKED;
     const char *kept_in = options.log_dir;
     char *folder = log_folder_create_for(command);
     if (!folder)
         return STATUS_UNCHECKED;
-    int status = run_and_report(command, folder);
+    int status = outer_record_join(folder) ? run_and_report(command, folder) : STATUS_UNCHECKED;
     log_folder_close(folder, kept_in);
     free(folder);
     return status;

@@ -9,6 +9,7 @@
 #include "cli/console.h"
 #include "cli/log_folder.h"
 #include "cli/outcome.h"
+#include "cli/outer_record.h"
 #include "cli/report_files.h"
 #include "report/launcher.h"
 
@@ -130,8 +131,9 @@ int run_inside(char **command)
     int watchdog = start_watchdog(&run);
 
     struct child child = {.status = STATUS_UNCHECKED};
-    bool is_started =
-        environment_prepare_ranks(run.own_folder, "reads") && child_start(&child, command, -1);
+    bool is_started = outer_record_join(run.own_folder) &&
+                      environment_prepare_ranks(run.own_folder, "reads") &&
+                      child_start(&child, command, -1);
     while (is_started && !child_wait(&child, 3600))
         ;
     static struct merge own;

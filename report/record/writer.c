@@ -205,7 +205,7 @@ void record_open(int rank, int ranks, const char *library)
         return;
     file.path = record_path(options.record, record_job_number(rank, ranks), rank);
     /* Without a command that has emptied the folder, a job replaces the record that is there. */
-    bool is_alone = options.collector != COLLECTOR_PRINTS;
+    bool is_alone = !*record_numbers_folder().text;
     if (is_alone && launcher_has_spawned()) {
         if (rank == 0)
             complain("note: a spawned job is recorded only with mpiguard in front of the launcher");

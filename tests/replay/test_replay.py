@@ -1,5 +1,6 @@
 """--replay gives a job the outcomes that it had under --record."""
 import os
+import shlex
 import shutil
 import signal
 import sys
@@ -65,6 +66,44 @@ def test_python(mpi, guard, tmp_path):
     assert (job.status, job.stdout, departures(job)) == (0, recorded.stdout, [])
     job = guard([*python, shutil.copy(HERE / "gather.py", tmp_path / "other.py"), "2"], [REPLAY])
     assert job.status == 125 and "the program gather.py, and this one is other.py" in job.stderr
+
+
+def test_sessions_large_counts_and_partitions(mpich, guard, run):
+    command = [*mpich.launch(3), mpich.compile(HERE / "mpi4.c")]
+    recorded = guard([*command, "1"], [RECORD])
+    assert (recorded.status, len(recorded.stdout.splitlines())) == (0, 12)
+    job = guard([*command, "2"], [REPLAY])
+    assert (job.status, job.stdout, departures(job)) == (0, recorded.stdout, [])
+    assert run([MPIGUARD, "diff", "record", "record"]).status == 0
+
+
+def test_a_job_of_several_programs(mpi, guard, tmp_path):
+    program = mpi.compile(HERE / "gather.f90")
+    other = shutil.copy(program, tmp_path / "other")
+
+    def command(first):
+        return [*mpi.launch(1), program, first, ":", "-n", "2", other, first]
+
+    recorded, job = guard(command("1"), [RECORD]), guard(command("2"), [REPLAY])
+    assert (job.status, job.stdout, departures(job)) == (0, recorded.stdout, [])
+
+
+def test_an_inner_mpiguard_adds_to_the_record_of_the_outer(any_mpi, guard, tmp_path):
+    launch, program = any_mpi.launch(3), any_mpi.compile(HERE / "gather.f90")
+
+    def script(*firsts):
+        jobs = ([*launch, program], [MPIGUARD, *launch, program], [*launch, MPIGUARD, program])
+        return ["sh", "-c", " && ".join(shlex.join(map(str, [*job, first]))
+                                        for job, first in zip(jobs, firsts))]
+
+    recorded = guard(script(1, 2, 1), [RECORD])
+    assert (recorded.status, len(list((tmp_path / "record").iterdir()))) == (0, 3 * 3)
+    job = guard(script(2, 1, 2), [REPLAY])
+    assert (job.status, job.stdout, departures(job)) == (0, recorded.stdout, [])
+
+    job = guard([MPIGUARD, "--record=own", *launch, program, "1"], [REPLAY])
+    assert job.status == 0 and "neither records nor replays" in job.stderr
+    assert (tmp_path / "own/job1-rank0.record").exists()
 
 
 def test_each_thread_has_its_own_outcomes(mpi, guard):
