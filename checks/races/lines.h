@@ -2,6 +2,7 @@
  * as one. Without lines, all calls of one function do. Hold peers_lock. */
 #pragma once
 
+#include "base/json.h"
 #include "state/races/receive_site.h"
 
 enum { LINES_MAX_FRAMES = 48 };
@@ -22,5 +23,5 @@ const struct lines *lines_of_kind(const struct sender_site *kind);
 /* How many of the first one's frames the second has too. */
 unsigned lines_in_common(const struct lines *first, const struct lines *second);
 
-/* Whether the source text suggests that the named receive's rank depends on the wildcard's. */
-bool lines_pass_on_source(const struct receive_site *wildcard, const struct receive_site *named);
+/* The first frame of the program's own that has a line, or else the first of all. */
+const json_t *lines_innermost_own(const json_t *frames);

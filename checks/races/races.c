@@ -182,7 +182,8 @@ static void judge(bool is_final)
 {
     struct suspect *race, *next;
     DL_FOREACH_SAFE (races, race, next) {
-        suspect_refresh(race);
+        if (race->wildcard.state == WILDCARD_MATCHED)
+            suspect_refresh(race);
         if (!is_final && (race->was_judged || race->result != SEARCH_UNORDERED || !is_ripe(race)))
             continue;
         race->was_judged = true;

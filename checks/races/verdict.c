@@ -3,6 +3,7 @@
 #include "checks/races/verdict.h"
 
 #include "checks/races/lines.h"
+#include "checks/races/source_use.h"
 
 static bool has_kind(const struct receive_site *site, const struct sender_site *kind, bool by_lines)
 {
@@ -63,13 +64,22 @@ static bool was_sent_from_meant_call(const struct suspect *race)
            lines_in_common(lines_of(race->wildcard.site->stack), send);
 }
 
+/* Its receives were first posted in place of the other's, and the same test completes them all. */
+static bool refills_pool(const struct receive_site *site, const struct receive_site *pool)
+{
+    return site->tested_by && pool->tested_by && site->first_posted_at >= pool->first_tested_at &&
+           lines_of(site->tested_by)->whole == lines_of(pool->tested_by)->whole;
+}
+
 /* One receive that is written twice: to be posted again, to drain a farm, or ahead of its loop. */
 static bool is_written_twice(const struct suspect *race)
 {
     const struct receive_site *site = race->wildcard.site, *meant = race->meant;
-    return site != meant && share_buffers(site, meant) &&
-           ((site->is_nonblocking && meant->is_nonblocking) || receive_site_answers(site) ||
-            site->taken_count == 1) &&
+    bool are_nonblocking = site->is_nonblocking && meant->is_nonblocking;
+    return site != meant &&
+           ((share_buffers(site, meant) &&
+             (are_nonblocking || receive_site_answers(site) || site->taken_count == 1)) ||
+            (are_nonblocking && refills_pool(meant, site))) &&
            !was_sent_from_meant_call(race);
 }
 
@@ -112,7 +122,7 @@ static enum harm harm_for_named(const struct suspect *race)
         return HARM_OTHER_KIND;
     /* The program may keep track of whose messages are still to come. */
     return is_casual || dispatches(site) || receive_site_answers(site) ||
-                   lines_pass_on_source(site, race->meant)
+                   (!source_is_a_number(race->meant) && source_may_be_read(site))
                ? HARM_NONE
                : HARM_NAMED;
 }
@@ -143,7 +153,8 @@ static uint64_t taken_count(const struct receive_site *site, const struct sender
 static bool have_swapped(const struct receive_site *a, const struct receive_site *b)
 {
     if (a->kind_count != 2 || b->kind_count != 2 || a->has_several_tags ||
-        receive_site_answers(a) || receive_site_is_casual(a) || share_buffers(a, b))
+        receive_site_answers(a) || receive_site_answers(b) || receive_site_is_casual(a) ||
+        share_buffers(a, b))
         return false;
     uint64_t first = a->taken_counts[0] + taken_count(b, a->kinds[0]);
     uint64_t second = a->taken_counts[1] + taken_count(b, a->kinds[1]);
@@ -165,7 +176,17 @@ static bool crosses_rounds(const struct suspect *race, bool is_final)
     return !site->is_nonblocking || !is_written_twice(race);
 }
 
-enum harm message_race_harm(const struct suspect *race, bool is_final)
+/* An MPI_Iprobe that chooses no message, such as one that is there to let the library progress. */
+static bool only_looks(const struct receive_site *site)
+{
+    if (!site->takes_nothing || !site->is_polled)
+        return false;
+    return site->leaves_messages ||
+           (!site->precedes_wildcard &&
+            (site->has_any_source ? !source_may_be_read(site) : site->ignores_status));
+}
+
+static enum harm harm_by_use(const struct suspect *race, bool is_final)
 {
     const struct receive_site *site = race->wildcard.site, *meant = race->meant;
     if (race->concerns & (CONCERN_TOO_LONG | CONCERN_OTHER_LENGTH))
@@ -182,4 +203,10 @@ enum harm message_race_harm(const struct suspect *race, bool is_final)
     if (is_final && have_swapped(site, meant))
         return HARM_SWAPPED;
     return crosses_rounds(race, is_final) ? HARM_NEXT_ROUND : HARM_NONE;
+}
+
+enum harm message_race_harm(const struct suspect *race, bool is_final)
+{
+    enum harm harm = harm_by_use(race, is_final);
+    return harm && only_looks(race->wildcard.site) ? HARM_NONE : harm;
 }

@@ -98,7 +98,7 @@ NOINLINE void transfer_finish(struct call *call, struct match *match, struct tra
             withdraw_send(match);
         match_add_steps(match, &transfer->call, depends_on_timing);
         if (depends_on_timing && receive && UNLIKELY(receive->is_watched))
-            receive->site->rounds->is_pool = true;
+            receive_site_note_test(receive->site, call);
         peers_unlock();
     }
     if (receive)

@@ -44,6 +44,7 @@ void meetings_note_blocking(const struct call *call, struct peer_group *group, u
     group->met_unlogged_at = peer_group_met_unlogged_at(group);
     group->logs_meetings = true;
     add_step(call, group, key, MEETING_GIVES | MEETING_TAKES | MEETING_BLOCKS);
+    meetings.thread = call->thread;
     meetings.phase++;
 }
 
@@ -52,7 +53,8 @@ void meetings_note_start(const struct call *call, const struct peer_group *group
     const struct collective *collective = as_collective(call);
     if (group->size == 1)
         return;
-    add_step(call, group, key, MEETING_GIVES);
+    if (meetings_admit_step())
+        add_step(call, group, key, MEETING_GIVES);
     if (collective && collective->kind == COLLECTIVE_BARRIER)
         meetings.barrier = key;
 }
@@ -61,7 +63,8 @@ void meetings_note_end(const struct call *call, const struct peer_group *group, 
 {
     if (group->size == 1)
         return;
-    add_step(call, group, key, MEETING_TAKES);
+    if (meetings_admit_step())
+        add_step(call, group, key, MEETING_TAKES);
     if (meetings.barrier == key) {
         meetings.barrier = 0;
         meetings.phase++;

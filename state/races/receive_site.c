@@ -17,6 +17,7 @@ static NOINLINE struct receive_site *find_or_add(const struct stack *stack,
     site->stack = stack;
     site->function = function;
     site->rounds = &site->own_rounds;
+    site->first_posted_at = history.recorded;
     PEERS_HASH_INSIST(
         site, HASH_ADD_BYHASHVALUE(hh, receive_sites, key, sizeof key, (unsigned)key, site));
     return site;
@@ -41,6 +42,8 @@ void receive_site_note_posting(struct receive_site *site, const struct receive_s
     if (UNLIKELY(site->posted_count++ == 0) && previous && previous->posted_count == 1 &&
         previous->function == site->function && !rounds_are_between(previous->rounds))
         site->rounds = previous->rounds;
+    /* Blocking calls overlap only in threads, which keep no common rhythm. */
+    site->rounds->are_uneven |= !site->is_nonblocking && site->rounds->pending_count;
     rounds_note_posting(site->rounds, site->rounds == &site->own_rounds &&
                                           buffer == site->first_buffer &&
                                           buffer != site->last_buffer);
@@ -72,6 +75,15 @@ void receive_site_note_failed_probe(struct receive_site *site)
 {
     if (!site->failed_at)
         site->failed_at = channel_activity + 1;
+}
+
+void receive_site_note_test(struct receive_site *site, struct call *call)
+{
+    site->rounds->is_pool = true;
+    if (site->tested_by)
+        return;
+    site->tested_by = call_stack(call);
+    site->first_tested_at = history.recorded;
 }
 
 int receive_site_note_message(struct receive_site *site, const struct arrival *arrival)

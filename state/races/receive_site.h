@@ -17,6 +17,10 @@ struct receive_site {
     bool is_nonblocking, is_polled;
     bool ignores_status;
 
+    bool takes_nothing;     /* MPI_Probe or MPI_Iprobe */
+    bool leaves_messages;   /* it has found one message twice */
+    bool precedes_wildcard; /* what it has found was then received from any source */
+
     /* A kind of message is a call site that sends. */
     struct sender_site *kinds[SITE_MAX_KINDS];
     uint64_t taken_counts[SITE_MAX_KINDS];
@@ -34,7 +38,11 @@ struct receive_site {
     /* A probe that fails is repeated until it succeeds, or else the program goes on without. */
     uint64_t failed_at; /* 1 + channel_activity at the first of the latest failures; or 0 */
     bool has_waited, has_gone_on;
-    bool spans_phases; /* a receive was pending across a collective */
+    bool spans_phases; /* it was pending across a collective, or another thread makes those */
+
+    /* The first test or any-wait that completed one of its receives, or NULL; and positions. */
+    const struct stack *tested_by;
+    uint64_t first_posted_at, first_tested_at;
 
     /* Its own, unless it was first used right after another site: lines may make up one round. */
     struct rounds *rounds, own_rounds;
@@ -64,6 +72,8 @@ void receive_site_note_match(struct receive_site *site, struct peer *sender, int
 void receive_site_note_cancel(struct receive_site *site);
 int receive_site_note_message(struct receive_site *site, const struct arrival *arrival);
 void receive_site_note_failed_probe(struct receive_site *site);
+/* `call` is a test or an any-wait that has completed one of its receives. */
+void receive_site_note_test(struct receive_site *site, struct call *call);
 
 /* The same number on all ranks. Tail calls of two functions may have one stack. */
 static inline uint64_t kind_id(const struct sender_site *kind)

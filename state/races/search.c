@@ -78,7 +78,7 @@ static void note_blind_spots(struct search_rank *own)
             ? UINT64_MAX
             : history.unseen_until;
     own->has_unseen = unseen_until > history_oldest();
-    own->known_from = MAX(unseen_until, history_oldest());
+    own->known_from = MAX(MAX(unseen_until, meetings.unlogged_until), history_oldest());
 }
 
 /* At the sender. */

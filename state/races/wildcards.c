@@ -4,6 +4,7 @@
 #include "state/abi/abi.h"
 #include "state/races/meetings.h"
 #include "state/replay/step.h"
+#include "state/thread.h"
 
 #include <sys/param.h>
 
@@ -58,6 +59,10 @@ static struct receive_site *site_of(struct transfer *transfer)
     site->has_any_tag |= transfer->receive_tag == MPI_ANY_TAG;
     site->is_nonblocking = !call_is_blocking(call);
     site->is_polled = transfer->flag;
+    site->takes_nothing = transfer->receive_mode == PROBE_PLAIN;
+    /* What another thread does sets no rhythm for this one. */
+    if (meetings.thread && meetings.thread != this_thread)
+        site->spans_phases = site->rounds->are_uneven = true;
     site->ignores_status = transfer->status == &transfer->own_status;
     receive_site_note_buffer(site, transfer->receive.address);
     return site;
@@ -90,7 +95,7 @@ static struct wildcard *add(struct receive_site *site, struct peer_group *group,
     wildcard->barrier = meetings.barrier;
     wildcard->round = (uint32_t)round;
     wildcard->state = WILDCARD_PENDING;
-    wildcard->is_probe = transfer->receive_mode == PROBE_PLAIN;
+    wildcard->is_probe = site->takes_nothing;
     wildcard->is_sized_by_probe = wildcard->precedes_named = wildcard->was_overtaken = false;
     const struct wildcard *last = wildcard_numbered(group->latest_wildcard);
     wildcard->earlier =
@@ -160,10 +165,12 @@ static void post_named(struct posted_receive *receive)
     if (peers_are_watched && history.recorded > watched_until && pending_count == 0)
         set_watching(false);
     update_attention(peer);
+    if (!peers_are_watched)
+        return;
     note_named_behind();
-    if (probe && peers_are_watched)
+    if (probe)
         watch(receive, probed->probe.wildcard, probe->earlier);
-    else if (peers_are_watched && wildcard_numbered(receive->group->latest_wildcard))
+    else if (wildcard_numbered(receive->group->latest_wildcard))
         watch(receive, 0, receive->group->latest_wildcard);
 }
 
@@ -205,7 +212,9 @@ static void settle_earlier(const struct posted_receive *receive, uint64_t positi
         if (wildcard->settled_at > position) {
             wildcard->settled_at = position;
             wildcard->was_overtaken = true;
-        } else if (wildcard->tag == receive->tag && wildcard->state != WILDCARD_FAILED) {
+        } else if (wildcard->state != WILDCARD_FAILED &&
+                   (wildcard->state == WILDCARD_PENDING ? wildcard->tag : wildcard->sent_tag) ==
+                       receive->tag) {
             break; /* it has settled the others in its turn */
         }
     }
@@ -233,6 +242,8 @@ void wildcards_note_match(struct posted_receive *receive)
         const struct wildcard *probe = wildcard_numbered(probed->probe.wildcard);
         wildcard->is_sized_by_probe = probed->probe.bytes == wildcard->capacity;
         receive->site->has_gone_on |= probe && probe->site->is_polled;
+        if (probe)
+            probe->site->precedes_wildcard = true;
     }
     if (UNLIKELY(wildcard->was_overtaken))
         settle_earlier(receive, wildcard->settled_at);
@@ -314,12 +325,19 @@ void wildcards_note_probe(struct transfer *probe, struct peer_group *group, cons
         return;
     }
     struct peer *peer = peer_of(peer_group_target(group, found->MPI_SOURCE));
+    if (has_wildcard || probe->flag)
+        peer->messages.needs_attention = peer->messages.was_probed = true;
+    if (!is_kept && !meetings_admit_step())
+        return;
     struct watched_sender *sender = watched_sender_of(peer);
-    peer->messages.was_probed |= has_wildcard || probe->flag;
     peer->messages.needs_attention = true;
     if (sender->probe.is_open && sender->probe.context == group->id &&
-        sender->probe.tag == found->MPI_TAG)
+        sender->probe.tag == found->MPI_TAG) {
+        const struct wildcard *first = wildcard_numbered(sender->probe.wildcard);
+        if (first && first->site->stack == call_stack(&probe->call))
+            first->site->leaves_messages = true;
         return;
+    }
     uint64_t number = is_kept ? note_success(probe, group, peer, found->MPI_TAG, stamp) : 0;
     sender->probe = (__typeof__(sender->probe)){
         true, group->id, found->MPI_TAG, abi_status_bytes(found), history.recorded, number};

@@ -249,12 +249,58 @@ static void termination_by_counting(MPI_Comm comm)
     }
 }
 
+/* The probes only let the library progress. Each finds the message of the left neighbour. */
+static void probes_for_progress(MPI_Comm comm)
+{
+    int left = (rank + 3) % 4, right = (rank + 1) % 4, in[2], is_found = 0;
+    MPI_Request requests[2];
+    MPI_Status unread;
+    MPI_Isend(&rank, 1, MPI_INT, right, 0, comm, &requests[0]);
+    for (; !is_found; usleep(100))
+        MPI_Iprobe(ANY, MPI_ANY_TAG, comm, &is_found, IGNORE);
+    MPI_Recv(&in[0], 1, MPI_INT, left, 0, comm, IGNORE);
+    MPI_Isend(&rank, 1, MPI_INT, left, 0, comm, &requests[1]);
+    MPI_Recv(&in[1], 1, MPI_INT, right, 0, comm, IGNORE);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+
+    MPI_Isend(&rank, 1, MPI_INT, right, 1, comm, &requests[0]);
+    for (int count = 0; count < 2; count += is_found, usleep(100))
+        MPI_Iprobe(ANY, 1, comm, &is_found, &unread);
+    MPI_Recv(&in[0], 1, MPI_INT, left, 1, comm, IGNORE);
+    MPI_Isend(&rank, 1, MPI_INT, left, 1, comm, &requests[1]);
+    MPI_Recv(&in[1], 1, MPI_INT, right, 1, comm, IGNORE);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+/* Each buffer is handed on with its message. The first receives get only the greetings. */
+static void pool_with_new_buffers(MPI_Comm comm)
+{
+    int in[2 * WORKERS][2], index, body[2] = {0};
+    MPI_Request requests[WORKERS];
+    if (rank > 0) {
+        MPI_Send(body, 1, MPI_INT, 0, 0, comm);
+        await_turn("greeted");
+        MPI_Send(body, 2, MPI_INT, 0, 0, comm);
+        return;
+    }
+    for (int i = 0; i < WORKERS; i++)
+        MPI_Irecv(in[i], 2, MPI_INT, ANY, 0, comm, &requests[i]);
+    for (int i = 0; i < 2 * WORKERS; i++) {
+        MPI_Waitany(WORKERS, requests, &index, IGNORE);
+        if (i == WORKERS - 1)
+            give_turn("greeted");
+        if (i < WORKERS)
+            MPI_Irecv(in[WORKERS + i], 2, MPI_INT, ANY, 0, comm, &requests[index]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     run_patterns((void (*const[])(MPI_Comm)){farms, pool_of_receives, window_on_a_stream, gathers,
                                              spinning_rounds, first_then_the_rest, poll_or_block,
-                                             server, work_stealing, termination_by_counting, NULL});
+                                             server, work_stealing, termination_by_counting,
+                                             probes_for_progress, pool_with_new_buffers, NULL});
     MPI_Finalize();
     return 0;
 }
