@@ -99,6 +99,12 @@ static bool gather_alike(const struct suspect *race)
            !was_sent_from_meant_call(race);
 }
 
+/* What a probe leaves to a receive from any source is known at that receive, and judged there. */
+static bool has_shown_its_use(const struct receive_site *site)
+{
+    return site->taken_count > 0 && !site->precedes_wildcard;
+}
+
 static bool crosses_phases(const struct suspect *race)
 {
     const struct receive_site *site = race->wildcard.site;
@@ -109,7 +115,7 @@ static bool crosses_phases(const struct suspect *race)
         return race->concerns & CONCERN_BARRIER &&
                (!race->was_taken || site->is_polled || site->has_gone_on) &&
                (!site->has_any_tag || (site->taken_count > 0 && site->first_tag == race->tag));
-    return site->taken_count > 0 && !receive_site_is_casual(site) && !site->spans_phases;
+    return has_shown_its_use(site) && !receive_site_is_casual(site) && !site->spans_phases;
 }
 
 static enum harm harm_for_named(const struct suspect *race)
@@ -193,7 +199,7 @@ static enum harm harm_by_use(const struct suspect *race, bool is_final)
         return HARM_LENGTH;
     if (crosses_phases(race))
         return HARM_NEXT_PHASE;
-    if (!(race->concerns & (CONCERN_OTHER_SITE | CONCERN_LATER_ROUND)) || site->taken_count == 0)
+    if (!(race->concerns & (CONCERN_OTHER_SITE | CONCERN_LATER_ROUND)) || !has_shown_its_use(site))
         return HARM_NONE;
     if (!meant->has_any_source)
         return harm_for_named(race);

@@ -195,6 +195,24 @@ static void server(MPI_Comm comm)
     }
 }
 
+/* The probe chooses the tag, and only one of the receives goes by its sender. */
+static void dispatch_to_wildcard(MPI_Comm comm)
+{
+    int value;
+    if (rank > 0) {
+        MPI_Send(&rank, 1, MPI_INT, 0, WORK, comm);
+        MPI_Send(NULL, 0, MPI_INT, 0, STOP, comm);
+    }
+    for (int left = 2 * WORKERS; left > 0 && rank == 0; left--) {
+        MPI_Status status;
+        MPI_Probe(ANY, MPI_ANY_TAG, comm, &status);
+        if (status.MPI_TAG == WORK)
+            MPI_Recv(&value, 1, MPI_INT, ANY, WORK, comm, IGNORE);
+        else
+            MPI_Recv(NULL, 0, MPI_INT, status.MPI_SOURCE, STOP, comm, IGNORE);
+    }
+}
+
 /* Returns the tag of what it has handled, or 0. */
 static __attribute__((noinline)) int progress(MPI_Comm comm)
 {
@@ -297,10 +315,10 @@ static void pool_with_new_buffers(MPI_Comm comm)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    run_patterns((void (*const[])(MPI_Comm)){farms, pool_of_receives, window_on_a_stream, gathers,
-                                             spinning_rounds, first_then_the_rest, poll_or_block,
-                                             server, work_stealing, termination_by_counting,
-                                             probes_for_progress, pool_with_new_buffers, NULL});
+    run_patterns((void (*const[])(MPI_Comm)){
+        farms, pool_of_receives, window_on_a_stream, gathers, spinning_rounds, first_then_the_rest,
+        poll_or_block, server, dispatch_to_wildcard, work_stealing, termination_by_counting,
+        probes_for_progress, pool_with_new_buffers, NULL});
     MPI_Finalize();
     return 0;
 }
