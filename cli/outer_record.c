@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <utlist.h>
 
 static struct record_path numbers; /* empty unless they are shared */
 static const char *record, *replay, *plan;
@@ -28,12 +27,12 @@ static void forget_unless_own(const char **field, const char *inherited)
 {
     if (is_own(*field, inherited))
         return;
-    struct option_setting *setting, *next;
-    LL_FOREACH_SAFE(option_settings, setting, next)
-    {
+    for (struct option_setting **link = &option_settings, *setting; (setting = *link);) {
         if (setting->field == field) {
-            LL_DELETE(option_settings, setting);
+            *link = setting->next;
             free(setting);
+        } else {
+            link = &setting->next;
         }
     }
     *field = NULL;

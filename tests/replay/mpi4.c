@@ -2,7 +2,6 @@
  * large-count receive, and polls for two partitions. The argument is the rank that sends first. */
 #include <mpi.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define ANY MPI_ANY_SOURCE
@@ -59,7 +58,7 @@ static void partitions(int rank, int pause)
 
 int main(int argc, char **argv)
 {
-    int rank, first = atoi(argv[argc - 1]);
+    int rank, first = *argv[argc - 1] - '0';
     MPI_Session session;
     MPI_Group group;
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
