@@ -15,8 +15,9 @@ def test_the_tarball_has_every_file_of_the_repository(run, tmp_path):
     assert [name for name in tracked if not (folder / name).exists()] == [".gitignore"]
 
 
-@pytest.mark.parametrize("recipe", ["debian/changelog", "packaging/conda/recipe.yaml",
-                                    "packaging/spack/spack_repo/mpiguard/packages/mpiguard/package.py"])
+@pytest.mark.parametrize("recipe", [
+    "debian/changelog", "packaging/conda/recipe.yaml",
+    "packaging/spack/spack_repo/mpiguard/packages/mpiguard/package.py"])
 def test_each_recipe_has_the_current_version(run, recipe):
     version = run([MPIGUARD, "--version"]).stdout.split()[1]
     assert version in (ROOT / recipe).read_text()
