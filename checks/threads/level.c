@@ -177,12 +177,30 @@ bool level_is_main(const struct thread *thread)
     return thread == (LIKELY(lifecycle.main_thread) ? lifecycle.main_thread : session.thread);
 }
 
+/* Set once the main thread is in an MPI_Finalize that leaves nothing for other threads to use. */
+static atomic_bool has_shut_threads_out;
+
+static COLD void report_during_finalize(struct call *call)
+{
+    struct finding *finding = call_finding(call, RULE_THREAD_LEVEL);
+    if (!finding)
+        return;
+    finding_message(finding, "%s is called while the main thread is in MPI_Finalize",
+                    call->function->name);
+    finding_related(finding, "finalized here", THIS_RANK, lifecycle.finalized_at);
+    finding_help(finding, "join the other threads first, or put a barrier of the threads between");
+    finding_emit(finding);
+}
+
 /* What goes beyond the provided level is an error; beyond only the requested one, nonportable. */
 bool level_check_thread(struct call *call)
 {
     struct thread_levels level = levels_in_force();
     if (level_is_main(call->thread))
         return funneled_check(call, level_restricts(call->function), level.asked, level.provided);
+    if (UNLIKELY(lifecycle.phase == WORLD_FINALIZING) && has_shut_threads_out &&
+        level_restricts(call->function) && !task_thread_is_ignored() && !call_is(call, FN_Finalize))
+        report_during_finalize(call);
     if (level.asked >= MPI_THREAD_SERIALIZED || level_never_applies(call->function))
         return false;
     if (level.provided < MPI_THREAD_SERIALIZED)
@@ -224,8 +242,8 @@ void threads_check_finalize(struct call *call)
         return;
     }
     /* An attribute's destructor may yet stop a thread, and a session outlives the world. */
-    if (call->thread->noted_call && lifecycle.open_sessions == 0 &&
-        !lifecycle.has_thread_communicators &&
-        !object_find(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF))->has_attributes)
+    has_shut_threads_out = lifecycle.open_sessions == 0 && !lifecycle.has_thread_communicators &&
+                           !object_find(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF))->has_attributes;
+    if (call->thread->noted_call && has_shut_threads_out)
         check_others_have_returned(call);
 }

@@ -102,9 +102,11 @@ void shutdown_prepare_finalize(struct general *general)
 {
     struct call *call = &general->call;
     lifecycle_check_world_is_running(call);
-    if (call->is_untimely || lifecycle.phase != WORLD_RUNNING)
+    if (call->is_untimely)
         return;
-    threads_check_finalize(call);
+    threads_check_finalize(call); /* also if another thread has come first */
+    if (lifecycle.phase != WORLD_RUNNING)
+        return;
     lifecycle.finalized_at = call_stack(call);
     lifecycle.phase = WORLD_FINALIZING;
     finalize_call = call;
