@@ -17,6 +17,8 @@ struct data_use {
     uintptr_t result;  /* the receive buffer, or else the send buffer */
     uintptr_t source;  /* a separate send buffer, or 0 */
     uint64_t variable; /* tells apart locals that have the address `result` one after the other */
+    bool has_chance_callers; /* the outer frames depend on which thread picked the work up, and when
+                              */
 };
 
 /* A call that not all members made from one site. */

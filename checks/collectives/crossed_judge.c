@@ -156,6 +156,17 @@ static bool results_move_alike(struct stretch stretch)
     return a[0].data.result != a[stretch.last].data.result;
 }
 
+/* A thread takes a role too: it runs the same work under other callers, with variables of its own.
+ */
+static bool is_change_of_threads(struct stretch stretch)
+{
+    for (unsigned age = 0; stretch.depth > 0 && age <= stretch.last; age++)
+        if (stretch.sides[0].calls[age].data.has_chance_callers ||
+            stretch.sides[1].calls[age].data.has_chance_callers)
+            return true;
+    return false;
+}
+
 static bool is_change_of_roles(struct stretch stretch)
 {
     for (unsigned side = 0; side < 2; side++) {
@@ -166,7 +177,7 @@ static bool is_change_of_roles(struct stretch stretch)
             have_one_destination(now, then, stretch.depth))
             return true;
     }
-    return results_move_alike(stretch);
+    return results_move_alike(stretch) || is_change_of_threads(stretch);
 }
 
 static struct phrase describe_place(const struct stack *stack, unsigned depth)
