@@ -1,6 +1,8 @@
 // Two threads wait for one request, which one of them has in an array that it has tested before.
 // flags: -pthread
 // options: --halt-on-error
+// The later wait is reported. The sleeps choose which that is, unless the machine is very busy.
+// expect-anywhere[array-first,array-second]: thread-level "another thread is waiting"
 #include "case.h"
 
 #include <pthread.h>
@@ -20,7 +22,6 @@ static void *wait_for_array(void *unused)
         MPI_Testany(COUNT, requests, &index, &is_done, MPI_STATUS_IGNORE);
     sem_post(&has_tested);
     usleep(scenario("array-second") ? 1000000 : 0);
-    // expect[array-second]: thread-level "another thread is waiting"
     MPI_Waitany(COUNT, requests, &index, MPI_STATUS_IGNORE);
     return unused;
 }
@@ -40,7 +41,6 @@ int main(int argc, char **argv)
         pthread_create(&thread, NULL, wait_for_array, NULL);
         sem_wait(&has_tested);
         usleep(500000);
-        // expect[array-first]: thread-level "another thread is waiting"
         MPI_Wait(&mine, MPI_STATUS_IGNORE);
         pthread_join(thread, NULL);
         MPI_Waitall(COUNT, requests, MPI_STATUSES_IGNORE);
