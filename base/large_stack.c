@@ -2,44 +2,50 @@
 
 #include "base/macros.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <ucontext.h>
 #include <valgrind/valgrind.h>
 
-static struct {
+enum { STACK_BYTES = 2 << 20 };
+
+static struct run {
+    _Alignas(16) char stack[STACK_BYTES];
     void (*function)(void *context);
     void *context;
     ucontext_t caller, callee;
-} run;
+} runs[LARGE_STACK_COUNT];
 
-static char stack[2 << 20] __attribute__((aligned(16)));
-
-static void enter(void)
+static void enter(int which)
 {
-    run.function(run.context);
+    runs[which].function(runs[which].context);
 }
 
-void large_stack_run(void (*function)(void *context), void *context)
+void large_stack_run(enum large_stack which, void (*function)(void *context), void *context)
 {
-    run.function = function;
-    run.context = context;
-    getcontext(&run.callee);
-    run.callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    run.callee.uc_link = &run.caller;
+    struct run *run = &runs[which];
+    run->function = function;
+    run->context = context;
+    getcontext(&run->callee);
+    run->callee.uc_stack = (stack_t){.ss_sp = run->stack, .ss_size = STACK_BYTES};
+    run->callee.uc_link = &run->caller;
     /* A handler of the program's, such as a garbage collector's, expects the thread's own stack. */
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS};
-    sigfillset(&run.callee.uc_sigmask);
+    sigfillset(&run->callee.uc_sigmask);
     for (size_t i = 0; i < LENGTH_OF(faults); i++)
-        sigdelset(&run.callee.uc_sigmask, faults[i]);
-    makecontext(&run.callee, enter, 0);
-    unsigned id = VALGRIND_STACK_REGISTER(stack, stack + sizeof stack - 1);
-    swapcontext(&run.caller, &run.callee);
+        sigdelset(&run->callee.uc_sigmask, faults[i]);
+    makecontext(&run->callee, (void (*)(void))enter, 1, (int)which);
+    unsigned id = VALGRIND_STACK_REGISTER(run->stack, run->stack + STACK_BYTES - 1);
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    swapcontext(&run->caller, &run->callee);
+    pthread_setcancelstate(cancel_state, NULL);
     VALGRIND_STACK_DEREGISTER(id);
 }
 
-void large_stack_leave(void)
+void large_stack_leave(enum large_stack which)
 {
-    setcontext(&run.caller);
+    setcontext(&runs[which].caller);
     abort();
 }

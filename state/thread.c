@@ -58,6 +58,8 @@ struct thread *thread_register(void)
     symbols_prepare_thread();
     stack_prepare_thread();
     pthread_once(&end_key_once, make_end_key);
+    int cancel_state; /* a new record is written to a file, under the lock */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     lock_acquire(&list_lock);
     struct thread *thread = find_reusable() ?: add_record();
     if (thread) {
@@ -72,6 +74,7 @@ struct thread *thread_register(void)
         thread->flight->id = gettid();
     }
     lock_release(&list_lock);
+    pthread_setcancelstate(cancel_state, NULL);
     pthread_setspecific(end_key, thread);
     this_thread = thread;
     return thread;

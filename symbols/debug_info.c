@@ -152,7 +152,7 @@ struct timespec debug_info_link_time(Dwfl_Module *module)
 __attribute__((noreturn)) void debug_info_give_up(void)
 {
     has_given_up = true;
-    large_stack_leave();
+    large_stack_leave(STACK_FOR_LIBDW);
 }
 
 bool debug_info_has_given_up(void)

@@ -191,10 +191,13 @@ cache_find(struct cache *cache, struct cache_key *key)
 void stack_prepare_thread(void)
 {
     void *frame;
+    int cancel_state; /* libunwind uses pipes, and the thread's routine may be yet to begin */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     VALGRIND_DISABLE_ERROR_REPORTING;
     unw_backtrace(&frame, 1);
     VALGRIND_ENABLE_ERROR_REPORTING;
     unwind_prepare_thread();
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 /* A walk fills in the entry's slots. */
@@ -264,7 +267,11 @@ static const struct stack *cache_fill(struct cache *cache, struct cache_key key)
     struct cache_entry fresh = {.key = key};
     if (cache->cleared_at_miss)
         *cache->cleared_at_miss = 0;
-    if (entry_complete(&fresh)) {
+    int cancel_state; /* the program may be in pthread_mutex_unlock, which never cancels it */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool is_complete = entry_complete(&fresh);
+    pthread_setcancelstate(cancel_state, NULL);
+    if (is_complete) {
         struct position at = position_of(key);
         unsigned way = 0;
         while (way < WAYS && cache->links[at.set][way].tag)

@@ -236,9 +236,9 @@ static void read_place(struct reading reading)
     symbols_prepare_thread();
     pthread_mutex_lock(&symbols_mutex);
     bool had_given_up = debug_info_has_given_up();
-    large_stack_run(open_and_read, &reading);
-    if (debug_info_has_given_up() && !had_given_up)
-        large_stack_run(open_and_read, &reading); /* so that the reader ends, without a module */
+    large_stack_run(STACK_FOR_LIBDW, open_and_read, &reading);
+    if (debug_info_has_given_up() && !had_given_up) /* so that the reader ends, without a module */
+        large_stack_run(STACK_FOR_LIBDW, open_and_read, &reading);
     pthread_mutex_unlock(&symbols_mutex);
 }
 

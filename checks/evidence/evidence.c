@@ -4,12 +4,14 @@
 
 #include "base/arch/arch.h"
 #include "base/hash_mix.h"
+#include "base/large_stack.h"
 #include "checks/evidence/callees.h"
 #include "checks/evidence/paths.h"
 #include "checks/evidence/statements.h"
 #include "report/rank.h"
 #include "symbols/unwind.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
@@ -136,6 +138,7 @@ struct question {
     const struct trail_event *earlier, *later;
     struct trail_copy trail;
     struct route route;
+    const char *reason; /* the answer */
 };
 
 /* Judges each other routine of the trail up to its last release in that time. */
@@ -211,17 +214,30 @@ static bool is_at_its_point(struct question *question, const struct trail_event 
     return waits_for_nothing(&(struct route){{point, &access}, 2}, 0);
 }
 
+static void think(void *context)
+{
+    struct question *question = context;
+    statements_refresh();
+    if (!is_at_its_point(question, question->earlier) ||
+        !is_at_its_point(question, question->later))
+        question->reason = NULL;
+    else if (question->earlier->end > question->later->begin)
+        question->reason = "they were under way at the same time";
+    else
+        question->reason = search(question);
+}
+
+/* The question may come from a probe, in the midst of the program's own code. */
 static const char *answer(const struct trail_event *one, const struct trail_event *other)
 {
     static struct question question;
+    int saved_errno = errno;
     question.earlier = one->end <= other->begin ? one : other;
     question.later = one->end <= other->begin ? other : one;
     unwind_prepare_thread();
-    statements_refresh();
-    if (!is_at_its_point(&question, one) || !is_at_its_point(&question, other))
-        return NULL;
-    return question.earlier->end > question.later->begin ? "they were under way at the same time"
-                                                         : search(&question);
+    large_stack_run(STACK_FOR_EVIDENCE, think, &question);
+    errno = saved_errno;
+    return question.reason;
 }
 
 static double seconds_of(clockid_t clock)

@@ -3,6 +3,7 @@
 #include "interpose/threads/tracking.h"
 
 #include "base/hash_mix.h"
+#include "state/order/task_ids.h"
 
 #include <errno.h>
 #include <time.h>
@@ -65,12 +66,41 @@ uintptr_t hook_release(struct hook_call *call)
     return hook_forward(call);
 }
 
+/* After a wait that something unseen may have ended, such as another process. */
+static void follow_everything(struct task_thread *thread)
+{
+    thread->is_busy = true;
+    struct past *past = task_ids_whole_past();
+    thread->changes += past_join(&thread->task->past, past, ORDER_LOOSE);
+    past_release(past);
+    thread->is_busy = false;
+}
+
+/* The posts that were seen, less the waits that they have ended. */
+static atomic_uint *seen_posts(uintptr_t semaphore)
+{
+    enum { BITS = 10 };
+    static atomic_uint counts[1 << BITS];
+    return &counts[hash_slot(semaphore, BITS)];
+}
+
+static bool take_seen_post(uintptr_t semaphore)
+{
+    unsigned count = PEEK(*seen_posts(semaphore));
+    while (count && !atomic_compare_exchange_weak(seen_posts(semaphore), &count, count - 1))
+        continue;
+    return count;
+}
+
 uintptr_t hook_wait_semaphore(struct hook_call *call)
 {
-    bool is_followed = hook_begin(POINT_SYNC);
+    struct task_thread *thread = hook_begin(POINT_SYNC);
     uintptr_t result = hook_forward(call);
-    if (is_followed && (int)result == 0)
-        task_acquire(call->words[0], ORDER_FIRM);
+    if (!thread || (int)result != 0 || PEEK(task_tracking.is_blind))
+        return result;
+    task_acquire(call->words[0], ORDER_FIRM);
+    if (!take_seen_post(call->words[0]))
+        follow_everything(thread);
     return result;
 }
 
@@ -94,6 +124,7 @@ uintptr_t hook_post_semaphore(struct hook_call *call)
             tasks_go_blind("a signal handler has posted a semaphore");
         else
             task_release(call->words[0]);
+        ++*seen_posts(call->words[0]);
     }
     return hook_forward(call);
 }
@@ -132,6 +163,11 @@ static struct waiting_room {
     struct waiter *first;
 } rooms[16];
 
+/* How glibc's pthread_barrier_t begins. */
+struct barrier_head {
+    unsigned entered, current_round, per_round, is_among_processes;
+};
+
 /* With more waiters than glibc lets through at once, some are there for the next round. */
 static void serve(struct waiting_room *room, uintptr_t barrier, unsigned per_round)
 {
@@ -152,7 +188,8 @@ uintptr_t hook_wait_barrier(struct hook_call *call)
     if (!thread)
         return hook_forward(call);
     struct waiter self = {.barrier = call->words[0]};
-    unsigned per_round = ((const unsigned *)self.barrier)[2]; /* it may be destroyed afterwards */
+    const struct barrier_head *head = (const void *)self.barrier; /* may be destroyed afterwards */
+    unsigned per_round = head->per_round, is_among_processes = head->is_among_processes;
     struct waiting_room *room = &rooms[hash_slot(self.barrier, 4)];
     task_release(self.barrier);
     lock_acquire(&room->lock);
@@ -176,6 +213,8 @@ uintptr_t hook_wait_barrier(struct hook_call *call)
     thread->changes += past_join(&thread->task->past, self.past, ORDER_FIRM);
     past_release(self.past);
     thread->is_busy = false;
+    if (is_among_processes)
+        follow_everything(thread);
     return result;
 }
 

@@ -10,7 +10,22 @@ enum { SOURCE_SLOTS = 1021 }; /* a prime, since handles are whole pages apart */
 static _Atomic uintptr_t source_threads[SOURCE_SLOTS];
 static atomic_bool is_allowed;
 
-/* Our locks may be held by threads that the child does not have. */
+/* Our locks may be held by threads that the child does not have. Handlers that are older than ours
+ * run first in the child, and mostly give locks back, so the hooks stand aside from before the
+ * fork. */
+static void pause_for_fork(void)
+{
+    struct task_thread *thread = task_thread_self();
+    if (thread)
+        thread->is_busy = true;
+}
+
+static void resume_in_parent(void)
+{
+    if (task_thread)
+        task_thread->is_busy = false;
+}
+
 static void stop_in_child(void)
 {
     is_allowed = false;
@@ -20,7 +35,7 @@ static void stop_in_child(void)
 void tracking_allow(void)
 {
     task_tracking.main_thread = pthread_self();
-    is_allowed = pthread_atfork(NULL, NULL, stop_in_child) == 0;
+    is_allowed = pthread_atfork(pause_for_fork, resume_in_parent, stop_in_child) == 0;
 }
 
 bool tracking_is_allowed(void)

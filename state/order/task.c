@@ -1,19 +1,9 @@
 #include "state/order/task.h"
 
 #include "report/rank.h"
+#include "state/order/task_ids.h"
 
 #include <stdlib.h>
-
-/* A task borrows an id and goes on from its time, so all of the id's earlier events seem to precede
- * the task's. That is exact if they do, and can else only hide a race. */
-enum { PREFERRED_IDS = 64, MAX_IDS = CLOCK_MAX_RUNS / 2 - 1 };
-
-static struct {
-    _Alignas(64) _Atomic uint64_t time;
-    bool is_taken;
-} ids[MAX_IDS];
-static unsigned id_count, next_victim;
-static struct lock ids_lock;
 
 struct task_tracking task_tracking;
 _Thread_local struct task_thread *task_thread;
@@ -21,44 +11,12 @@ static _Thread_local bool is_ignored;
 
 static pthread_key_t end_key;
 
-static unsigned find_free_id(const struct past *past)
-{
-    for (unsigned id = 0; past && id < id_count; id++)
-        if (!ids[id].is_taken &&
-            stamp_precedes((struct stamp){id, PEEK(ids[id].time)}, past->firm) != PRECEDES_NOT)
-            return id;
-    for (unsigned tried = 0; id_count >= PREFERRED_IDS && tried < id_count; tried++)
-        if (!ids[++next_victim % id_count].is_taken)
-            return next_victim % id_count;
-    return id_count < MAX_IDS ? id_count++ : MAX_IDS;
-}
-
 static bool borrow_id(struct task *task)
 {
-    lock_acquire(&ids_lock);
-    unsigned id = find_free_id(task->past);
-    if (id < MAX_IDS) {
-        ids[id].is_taken = true;
-        task->stamp = (struct stamp){id, PEEK(ids[id].time)};
-    }
-    lock_release(&ids_lock);
-    if (id == MAX_IDS)
+    bool has_id = task_id_borrow(&task->stamp, task->past);
+    if (!has_id)
         tasks_go_blind("too many threads and tasks have called MPI and are still running");
-    return id < MAX_IDS;
-}
-
-static struct past *everything_so_far(void)
-{
-    struct stamp stamps[MAX_IDS];
-    lock_acquire(&ids_lock);
-    unsigned count = id_count;
-    for (unsigned id = 0; id < count; id++)
-        stamps[id] = (struct stamp){id, PEEK(ids[id].time)};
-    lock_release(&ids_lock);
-    struct past *past = NULL;
-    if (count > 0)
-        past_add(&past, stamps, count);
-    return past;
+    return has_id;
 }
 
 /* The work that a thread has picked up stays unordered with the next piece, until the thread itself
@@ -104,11 +62,8 @@ struct task *task_switch(struct task_thread *thread, struct task *task)
 struct past *task_finish(struct task *task)
 {
     struct past *past = whole_past(task);
-    if (task->stamp.time) {
-        lock_acquire(&ids_lock);
-        ids[task->stamp.actor].is_taken = false;
-        lock_release(&ids_lock);
-    }
+    if (task->stamp.time)
+        task_id_return(task->stamp.actor);
     task->past = NULL;
     task->stamp.time = 0;
     return past;
@@ -186,7 +141,7 @@ static COLD void adopt_thread(void)
     is_ignored = true; /* for a signal handler meanwhile */
     bool is_main = pthread_equal(pthread_self(), task_tracking.main_thread);
     struct task_thread *thread = task_thread_make(
-        (struct task_origin){.kind = is_main ? TASK_MAIN : TASK_EARLY}, everything_so_far());
+        (struct task_origin){.kind = is_main ? TASK_MAIN : TASK_EARLY}, task_ids_whole_past());
     if (thread)
         thread->is_mute = !is_main && task_tracking.mutes_early_threads;
     task_thread_begin(thread);
@@ -224,7 +179,7 @@ struct stamp task_stamp(void)
     struct task *task = thread->task;
     catch_up(task);
     if (LIKELY(task->stamp.time) || borrow_id(task)) {
-        POKE(ids[task->stamp.actor].time, ++task->stamp.time);
+        task_id_advance(&task->stamp);
         task->has_unreleased_events = true;
     }
     thread->is_busy = false;
