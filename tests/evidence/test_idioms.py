@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from support.paths import IS_X86_64
+
+pytestmark = pytest.mark.skipif(not IS_X86_64, reason="only x86-64 code is read")
+
 HERE = Path(__file__).parent
 
 BUILDS = [

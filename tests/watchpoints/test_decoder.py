@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from support.paths import ROOT
+from support.paths import IS_X86_64, ROOT
+
+pytestmark = pytest.mark.skipif(not IS_X86_64, reason="only x86-64 code is read")
 
 BYTES = {"BYTE": 1, "WORD": 2, "DWORD": 4, "QWORD": 8, "TBYTE": 10, "XMMWORD": 16, "YMMWORD": 32,
          "ZMMWORD": 64}

@@ -3,7 +3,8 @@
 
 enum { WINDOWS = 24, USED = 17, IDLE_CALLS = 300 };
 
-static int memory[WINDOWS][CELLS];
+/* MPICH 4.0 on UCX puts data in the wrong place if a window starts at less than this alignment. */
+static _Alignas(16) int memory[WINDOWS][CELLS];
 static MPI_Win windows[WINDOWS];
 
 static void create(int number, int *base)

@@ -1,3 +1,4 @@
+// needs: x86-64
 // flags: -fopenmp
 // compiler: gcc | clang
 // options: --halt-on-error
