@@ -1,4 +1,5 @@
 /* freed-in-use for a pending buffer on the stack, whose frame must last until MPI is done. */
+#include "base/arch/processor.h"
 #include "checks/memory/memory.h"
 
 #include "checks/memory/describe.h"
@@ -53,8 +54,9 @@ __attribute__((no_sanitize_address)) static NOINLINE bool
 has_returned(const struct call *call, const struct pending_buffer *pending)
 {
     if (pending->thread != call->thread)
-        return pending->thread->has_ended || *pending->frame_slot != pending->frame_return;
-    return *pending->frame_slot != pending->frame_return ||
+        return pending->thread->has_ended ||
+               arch_plain_code_address(*pending->frame_slot) != pending->frame_return;
+    return arch_plain_code_address(*pending->frame_slot) != pending->frame_return ||
            (pending->low < (uintptr_t)call->frame && frames_have_left(call, pending->low));
 }
 

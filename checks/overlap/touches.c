@@ -1,4 +1,5 @@
 /* buffer-in-use for a load or store that was itself seen, by a probe or a watchpoint. */
+#include "base/arch/processor.h"
 #include "checks/overlap/overlap.h"
 
 #include "base/hash_mix.h"
@@ -16,7 +17,8 @@ unsigned overlap_usages_closed_to(bool is_store)
 __attribute__((no_sanitize_address)) bool overlap_may_blame(const struct pending_buffer *pending)
 {
     return !pending->is_partitioned && !pending->is_reported && !pending->is_gone &&
-           (!pending->frame_slot || *pending->frame_slot == pending->frame_return);
+           (!pending->frame_slot ||
+            arch_plain_code_address(*pending->frame_slot) == pending->frame_return);
 }
 
 COLD struct finding *overlap_touch_finding(const struct pending_buffer *pending, uintptr_t address,
