@@ -38,15 +38,12 @@ requirements:
     - libunwind
     - valgrind
     - xxhash
-    - if: mpi == "openmpi"
-      then: libpmix-devel
   # Nothing is linked to the MPI, and a back end serves every release of its ABI.
   run:
     - ${{ mpi }}
   ignore_run_exports:
     from_package:
       - ${{ mpi }}
-      - libpmix-devel
       - xxhash
 
 tests:
