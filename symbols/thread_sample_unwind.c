@@ -136,7 +136,7 @@ static int walk(struct dl_phdr_info *object, size_t size, void *context)
         uintptr_t function;
         struct frame_rule rule = unwind_rule_at(at.pc, &function);
         /* A leaf's own return address is not on the stack, so the search takes the next one. */
-        bool is_on_stack = rule.shape != FRAME_ODD && frame_return_offset(rule);
+        bool is_on_stack = rule.shape != FRAME_ODD && frame_return_offset(rule) != 0;
         if (rule.shape == FRAME_OUTERMOST ||
             (!step(unwinding, rule, &at) && !search(unwinding, is_on_stack ? function : 0, &at)))
             break;
