@@ -12,7 +12,7 @@ static MPI_Comm reversed;
 
 static bool changes(const char *word)
 {
-    return getenv("CHANGES") && strstr(getenv("CHANGES"), word);
+    return strstr(getenv("CHANGES") ?: "", word);
 }
 
 static void soil(void *memory, size_t size)
@@ -67,7 +67,7 @@ static void exchange_padding(void)
     } message, copies[RANKS];
     soil(&message, sizeof message);
     message.kind = message.length = rank;
-    strcpy(message.name, changes("member") && rank == 1 ? "no" : "ok");
+    memcpy(message.name, changes("member") && rank == 1 ? "no" : "ok", sizeof "ok");
     MPI_Allgather(&message, sizeof message, MPI_BYTE, copies, sizeof message, MPI_BYTE, // bytes
                   MPI_COMM_WORLD);
 

@@ -161,6 +161,7 @@ PAIR(lucky_watching_the_clock)
 PAIR(lucky_pool)
 {
     std::vector<std::thread> pool;
+    pool.reserve(2);
     for (int i = 0; i < 2; i++)
         pool.emplace_back([] {
             CALL();

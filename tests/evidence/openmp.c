@@ -42,7 +42,7 @@ PAIR(right_atomic_read_once)
     if (omp_get_thread_num() == 0) {
         CALL();
 #pragma omp atomic write seq_cst
-        done = 1;
+        done = 1; // NOLINT(clang-analyzer-deadcode.DeadStores)
     } else {
         int seen;
         usleep(NAP);
@@ -61,7 +61,7 @@ PAIR(right_flush)
     if (omp_get_thread_num() == 0) {
         CALL();
 #pragma omp flush
-        done = 1;
+        done = 1; // NOLINT(clang-analyzer-deadcode.DeadStores)
 #pragma omp flush
     } else {
         usleep(NAP);

@@ -69,8 +69,7 @@ static void check_against_uses(const struct thread_access *access)
          kind <= USE_WRITE; kind++) {
         struct recent_search search =
             recent_search_memory(kind, access->record.low, access->record.high);
-        RECENT_EACH(recent, search)
-        {
+        RECENT_EACH (recent, search) {
             if (count < MAX_SUSPECTS && !recent->use.is_handle &&
                 !moment_follows(&access->moment, recent->call) &&
                 describe_use(&suspects[count].use, &recent->use,

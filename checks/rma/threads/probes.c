@@ -129,9 +129,9 @@ static void narrow_to_buffers(struct uniform_range *range, const struct program_
     recent_lock();
     for (enum use_kind kind = access->is_store ? USE_READ : USE_WRITE;
          kind <= USE_WRITE && !range->is_recorded; kind++)
-        RECENT_EACH(recent, recent_search_memory(kind, range->low, range->high))
-    if (!recent->use.is_handle && !exclude(&narrowing, recent->node.low, recent->node.high))
-        break;
+        RECENT_EACH (recent, recent_search_memory(kind, range->low, range->high))
+            if (!recent->use.is_handle && !exclude(&narrowing, recent->node.low, recent->node.high))
+                break;
     recent_unlock();
 }
 

@@ -55,7 +55,7 @@ static void take_turn(int number)
 }
 
 #define EACH_TURN(number, index)                                                                   \
-    for (int number = (int)(long)(index); number < THREADS * ROUNDS; number += THREADS)
+    for (int(number) = (int)(long)(index); (number) < THREADS * ROUNDS; (number) += THREADS)
 
 static void *by_atomic(void *index)
 {

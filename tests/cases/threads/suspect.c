@@ -19,7 +19,7 @@ static void work(int index)
 #pragma omp critical
         // expect[collectives]: thread-level warning "another order on each rank"
         MPI_Bcast(values, 0, type, 0, MPI_COMM_WORLD);
-    } else if (fixed()) {
+    } else if (fixed()) { // NOLINT(bugprone-branch-clone): the locks differ
 #pragma omp critical
         {
             MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

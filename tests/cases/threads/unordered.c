@@ -52,7 +52,8 @@ static void work(int index)
 
 int main(int argc, char **argv)
 {
-    int provided, turns[2], step = !fixed();
+    int provided, turns[2];
+    int step = !fixed(); // NOLINT(clang-analyzer-deadcode.DeadStores): a pragma reads it
     MPI_Init_thread(&argc, &argv,
                     scenario("serialized") ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE,
                     &provided);
