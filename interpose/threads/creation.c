@@ -39,11 +39,11 @@ static int settle(struct start *start, int error)
 static struct start begin(struct start *record)
 {
     struct start start = *record;
-    free(record);
     const struct signal_link *signals = signal_hooks_link();
     if (signals->watched)
         signals->in_new_thread();
     thread_link.client->begin_thread(start.prepared, start.routine, start.argument);
+    free(record); /* only now, since the program's free may come to a hook */
     return start;
 }
 

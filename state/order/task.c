@@ -127,8 +127,11 @@ __attribute__((no_sanitize_thread)) void task_thread_begin(struct task_thread *t
 {
     is_ignored = !thread;
     task_thread = thread;
-    if (thread)
-        pthread_setspecific(end_key, thread);
+    if (!thread)
+        return;
+    thread->is_busy = true; /* the next may call the program's calloc, and that a hook */
+    pthread_setspecific(end_key, thread);
+    thread->is_busy = false;
 }
 
 bool task_thread_is_ignored(void)

@@ -36,7 +36,7 @@ static void make_end_key(void)
     pthread_key_create(&end_key, end_thread);
 }
 
-static struct trail *take_trail(void)
+static bool take_trail(void)
 {
     struct trail *trail = first_trail;
     while (trail && !(trail->is_free && atomic_exchange(&trail->is_free, false)))
@@ -48,21 +48,23 @@ static struct trail *take_trail(void)
             continue;
     }
     if (!trail)
-        return NULL;
+        return false;
+    trail->is_busy = true; /* pthread_setspecific may call the program's calloc, and that a hook */
+    own_trail = trail;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_end_key);
     pthread_setspecific(end_key, trail);
     trail->depth = 0;
     trail->is_prepared = false;
     trail->routines[0] = ++trail->routine_count;
-    return trail;
+    return true;
 }
 
 static struct trail *enter(void)
 {
     if (lifecycle.thread_level_required < MPI_THREAD_SERIALIZED && !PEEK(trails_are_wanted))
         return NULL;
-    if (!task_thread_self() || !(own_trail || (own_trail = take_trail())) || own_trail->is_busy)
+    if (!task_thread_self() || (own_trail ? own_trail->is_busy : !take_trail()))
         return NULL;
     own_trail->is_busy = true;
     return own_trail;
