@@ -5,9 +5,9 @@
 #include "case.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
-static atomic_bool is_wrecked;
+/* For this thread only: on a busy machine, mpiguard's watcher may still be starting. */
+static _Thread_local volatile bool is_wrecked;
 
 void *__libc_malloc(size_t size), *__libc_calloc(size_t count, size_t size);
 
