@@ -6,6 +6,8 @@
 #include "interpose/messages/match.h"
 #include "state/abi/library.h"
 #include "state/races/meetings.h"
+#include "state/rma/rma_window.h"
+#include "state/thread.h"
 
 /* A comparison in the background advances only while all members make MPI calls. So the program's
  * wait may wait for it only briefly: for piggyback data, or to explain an error. */
@@ -161,13 +163,21 @@ void collective_still_pending(const struct match *match)
         stall_end_job_if_stuck();
 }
 
+/* One-sided libraries flush all their windows in turn, and most have nothing to wait for. */
+static inline bool is_idle_flush(const struct window_sync *sync)
+{
+    return (sync->kind == SYNC_FLUSH_ALL || sync->kind == SYNC_FLUSH_LOCAL_ALL) &&
+           thread_count == 1 && sync->window->rma && !sync->window->rma->busy_targets;
+}
+
 void matching_before_window_sync(struct window_sync *sync)
 {
     if (sync->kind == SYNC_FENCE) {
         matching_before_collective(&sync->call, sync->window->peers);
         matching_after_collective(&sync->call);
     } else if (channel_is_open()) {
-        call_stack(&sync->call);
+        if (!is_idle_flush(sync))
+            call_stack(&sync->call); /* for the report of a hang inside the library */
         peers_lock();
         wait_serve_in_passing(false);
         peers_unlock();
