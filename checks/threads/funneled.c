@@ -4,6 +4,7 @@
 #include "base/arch/paths.h"
 #include "base/elf_object.h"
 #include "checks/report.h"
+#include "checks/threads/identity.h"
 #include "report/rank.h"
 #include "state/bindings.h"
 #include "state/lifecycle.h"
@@ -52,8 +53,7 @@ static bool is_unconditional(const struct stack *stack, const void *site)
  * so a function of its own. A thread-local variable tells the main thread without any call. */
 static bool may_know_its_thread(const struct stack *stack, struct task_origin work)
 {
-    if ((work.kind != TASK_EXPLICIT && task_thread->has_asked_identity) ||
-        elf_has_thread_locals(work.site))
+    if ((work.kind != TASK_EXPLICIT && identity_may_be_known()) || elf_has_thread_locals(work.site))
         return true;
     for (unsigned frame = count_binding_frames(stack); frame < stack->depth; frame++) {
         struct elf_object object;
@@ -136,8 +136,10 @@ bool funneled_check(struct call *call, bool is_restricted, int asked, int provid
     struct task_thread *thread = task_thread_self();
     if (!thread || !thread->task->scope)
         return false;
-    if (call_is(call, FN_Is_thread_main))
+    if (call_is(call, FN_Is_thread_main)) {
+        identity_note_question(thread, NULL);
         task_note_identity(thread);
+    }
     if (asked >= MPI_THREAD_SERIALIZED || !is_restricted || thread->task->has_asked_identity)
         return asked < MPI_THREAD_SERIALIZED;
     struct task_origin work = thread->task->work;

@@ -3,6 +3,7 @@
 #include "interpose/threads/tracking.h"
 
 #include "base/hash_mix.h"
+#include "checks/threads/identity.h"
 #include "state/order/task_ids.h"
 
 #include <errno.h>
@@ -227,7 +228,9 @@ uintptr_t hook_sleep(struct hook_call *call)
 uintptr_t hook_identity(struct hook_call *call)
 {
     struct task_thread *thread = task_thread;
-    if (thread && PEEK(task_tracking.is_on) && !hook_is_inside_mpi())
+    if (thread && PEEK(task_tracking.is_on) && !hook_is_inside_mpi()) {
+        identity_note_question(thread, call->site);
         task_note_identity(thread);
+    }
     return hook_forward(call);
 }
