@@ -17,6 +17,7 @@ MODES = {
     "local": ["--level=local"],
     "full": ["--level=full"],
     "verify": ["--verify"],
+    "record": ["--record=record"],
     "valgrind": ["--valgrind"],
 }
 BARE = "bare"

@@ -195,7 +195,7 @@ WORKLOADS = [
     timed("allreduce-1m", 1000, [*LEVELS, "verify"]),
     timed("put-fence", 300_000),
     timed("put-flush", 3_000_000),
-    Workload("melt", [*LEVELS, "verify"], melt, "s", program="lmp"),
+    Workload("melt", [*LEVELS, "verify", "record"], melt, "s", program="lmp"),
     melt_against_memcheck("melt-memcheck"),
     melt_against_memcheck("melt-origins", "--track-origins=yes"),
     Workload("stencil-cc", ["full"], stencil, "ns"),
