@@ -1,6 +1,7 @@
 /* Most callbacks get no context argument, so each distinct function needs a stub of its own. */
 #include "interpose/callbacks.h"
 
+#include "base/thread_block.h"
 #include "checks/errors/failure.h"
 #include "checks/rma/threads/threads.h"
 #include "checks/threads/threads.h"
@@ -31,7 +32,7 @@ static _Thread_local struct put_off_handler {
     int code;
     void *extras[2];     /* each library passes something of its own */
     uint64_t call_count; /* of the thread, when the error was raised */
-} put_off;
+} * put_off;
 
 /* A callback may leave by a C++ exception or longjmp. So the state during it must be
  * that of a thread outside MPI. */
@@ -78,10 +79,10 @@ static void run_error_handler(void *object, int *code, void *c, void *d, callbac
     struct call *call = this_thread->current;
     if (peers_is_peeking) {
         handled_error = *code;
-    } else if (call && is_judged_later(call, *code)) {
-        put_off = (struct put_off_handler){handler, 0, *code, {c, d}, call->thread->call_count};
+    } else if (call && is_judged_later(call, *code) && THREAD_BLOCK(put_off)) {
+        *put_off = (struct put_off_handler){handler, 0, *code, {c, d}, call->thread->call_count};
         /* A Fortran handle may be shorter; what follows it is the library's memory too. */
-        memcpy(&put_off.object, object, sizeof(MPI_Comm));
+        memcpy(&put_off->object, object, sizeof(MPI_Comm));
         handled_error = *code;
     } else {
         if (call)
@@ -94,9 +95,9 @@ static void run_error_handler(void *object, int *code, void *c, void *d, callbac
 
 void callbacks_run_put_off_handler(struct call *call)
 {
-    struct put_off_handler run = put_off;
-    if (!run.handler || run.call_count != call->thread->call_count)
+    if (!put_off || put_off->call_count != call->thread->call_count)
         return;
+    struct put_off_handler run = *put_off;
     int code = run.code;
     run_as_program(&run.object, &code, run.extras[0], run.extras[1], NULL, NULL, NULL, run.handler);
     /* The libraries return what the handler leaves there. */

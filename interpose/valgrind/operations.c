@@ -2,6 +2,7 @@
  * came through shared memory, where memcheck did not see it being written. */
 #include "interpose/valgrind/valgrind.h"
 
+#include "base/thread_block.h"
 #include "state/descriptors.h"
 #include "state/objects/type.h"
 #include "state/valgrind/definedness.h"
@@ -14,7 +15,7 @@ enum { ARGUMENT_IN, ARGUMENT_INOUT, ARGUMENT_COUNT, ARGUMENT_TYPE, OPERANDS = 2 
 /* As many as can be wrapped as callbacks. */
 static _Atomic(const void *) operation_functions[256];
 
-static _Thread_local struct interval opened[OPERANDS];
+static _Thread_local struct interval (*opened)[OPERANDS];
 
 void operations_before_call(const struct call *call)
 {
@@ -56,9 +57,10 @@ bool operands_open(const void *callback, void *const arguments[4])
         uintptr_t low, high;
         struct poison_hit hit;
         definedness_mark_written(operand, WALK_EVERYTHING);
-        if (region_span(operand, &low, &high) && poison_find(low, high - low, &hit)) {
+        if (region_span(operand, &low, &high) && poison_find(low, high - low, &hit) &&
+            THREAD_BLOCK(opened)) {
             VALGRIND_DISABLE_ADDR_ERROR_REPORTING_IN_RANGE(low, high - low);
-            opened[i] = (struct interval){low, high};
+            (*opened)[i] = (struct interval){low, high};
         }
     }
     return true;
@@ -66,10 +68,10 @@ bool operands_open(const void *callback, void *const arguments[4])
 
 void operands_close(void)
 {
-    for (int i = 0; i < OPERANDS; i++) {
-        if (opened[i].high)
-            VALGRIND_ENABLE_ADDR_ERROR_REPORTING_IN_RANGE(opened[i].low,
-                                                          opened[i].high - opened[i].low);
-        opened[i].high = 0;
+    for (int i = 0; opened && i < OPERANDS; i++) {
+        if ((*opened)[i].high)
+            VALGRIND_ENABLE_ADDR_ERROR_REPORTING_IN_RANGE((*opened)[i].low,
+                                                          (*opened)[i].high - (*opened)[i].low);
+        (*opened)[i].high = 0;
     }
 }

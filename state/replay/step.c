@@ -1,5 +1,6 @@
 #include "state/replay/step.h"
 
+#include "base/thread_block.h"
 #include "report/record/writer.h"
 #include "state/thread.h"
 
@@ -12,14 +13,14 @@ _Thread_local bool replay_has_failed_poll;
 struct step_counter *step_counter(void)
 {
     static struct step_counter shared;
-    static _Thread_local struct step_counter own;
-    if (!steps_are_by_thread)
+    static _Thread_local struct step_counter *own;
+    if (!steps_are_by_thread || !THREAD_BLOCK(own))
         return &shared;
-    if (!own.is_ready) {
-        own.last_step = own.last_receive = step_base(this_thread->number);
-        own.is_ready = true;
+    if (!own->is_ready) {
+        own->last_step = own->last_receive = step_base(this_thread->number);
+        own->is_ready = true;
     }
-    return &own;
+    return own;
 }
 
 uint64_t replay_step_of(const struct transfer *transfer)

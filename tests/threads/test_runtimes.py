@@ -52,4 +52,4 @@ def test_a_back_end_leaves_static_tls_for_the_programs_plugins(backend):
     """glibc has about 1,600 bytes for all late libraries, and each libgomp takes 136."""
     headers = subprocess.check_output(["readelf", "--segments", "--wide", backend], text=True)
     size = next(line.split()[5] for line in headers.splitlines() if line.split()[:1] == ["TLS"])
-    assert int(size, 16) <= 960
+    assert int(size, 16) <= 930

@@ -78,7 +78,10 @@ uint64_t probes_take_order(const struct program_access *access)
     if (!thread || thread->is_busy)
         return 0;
     charge(1);
+    /* Clang gives a volatile load a plain probe too, which also comes before it. */
+    bool is_still_due = late_acquire.is_due && access->address == late_acquire.key;
     probes_settle();
+    late_acquire.is_due = is_still_due;
     bool is_volatile = access->kind == ACCESS_IS_VOLATILE;
     if (access->kind == ACCESS_WILL_WRITE_FLAG || (is_volatile && access->is_store)) {
         release(access->address);

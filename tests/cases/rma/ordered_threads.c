@@ -98,7 +98,7 @@ static int add_to_turn(enum turn_style style, int step)
 static void taking_turns(enum turn_style style)
 {
     static int data[LENGTH];
-    plain_turn = 0;
+    plain_turn = volatile_turn = 0;
 #pragma omp parallel num_threads(2)
     for (int turn = omp_get_thread_num(); turn < 10; turn += 2) {
         while (add_to_turn(style, 0) != turn)
@@ -228,6 +228,9 @@ int main(int argc, char **argv)
     with_progress_thread();
     for (enum turn_style style = 0; style < STYLE_COUNT; style++)
         taking_turns(style);
+    /* A store may fall between a probe and its load, which is rare. */
+    for (int round = 0; round < 100; round++)
+        taking_turns(BY_VOLATILE);
     MPI_Win_unlock_all(win);
     barrier();
     halo_loops();
