@@ -92,7 +92,8 @@ void unchecked_note_program(const char *program, const char *reason)
     char sentence[MARKER_BYTES_MAX];
     snprintf(sentence, sizeof sentence, "%.500s %s", program, reason);
     struct job_key job = launcher_job_key();
-    leave_marker(sentence, launcher_is_present() ? job.text : NULL);
+    /* A lone rank has no others to speak for it, and an earlier job may have had its key. */
+    leave_marker(sentence, launcher_size() > 1 ? job.text : NULL);
 }
 
 void unchecked_note_launch(const char *program)

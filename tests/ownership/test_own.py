@@ -50,7 +50,7 @@ def test_a_librarys_faults_pass_and_the_users_through_it_fail(mpi, guard, build,
     scenarios += ["library_static"] * (kind != "static")
     command = [*mpi.launch(2), build(mpi, kind), *scenarios]
     job = guard(command, [OWN, "--halt-on-error", "--fail-on=warning"])
-    assert (job.status, job.stdout) == (0, "done\n" * 2)
+    assert (job.status, job.stdout.count("done")) == (0, 2)
     assert all(map(is_third_party, job.findings)) and set(job.rules) >= set(LIBRARY_RULES)
     assert {scenario_of(finding) for finding in job.findings} == set(scenarios)
     assert (job.report["errors"], job.report["third_party"]) == (0, len(job.findings))

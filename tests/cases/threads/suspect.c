@@ -5,12 +5,16 @@
 // Calls that are never under way at once, and whose result still depends on which comes first.
 #include "case.h"
 
+#include <unistd.h>
+
 static MPI_Info info;
 static int values[2];
 
 static void work(int index)
 {
     if (scenario("setting")) {
+        /* MPICH 4.0 can crash if two threads add keys at once. */
+        usleep(index ? 0 : 200000);
         // expect[setting]: thread-level warning "to another value"
         MPI_Info_set(info, fixed() && index ? "other" : "key", index ? "one" : "zero");
     } else if (scenario("collectives")) {
