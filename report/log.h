@@ -1,4 +1,4 @@
-/* The log of this process: one JSON record a line, as docs/logs.md describes. */
+/* The log of this process: one JSON record a line, as docs/internals/file-formats.md describes. */
 #pragma once
 
 #include "base/json.h"

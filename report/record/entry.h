@@ -1,6 +1,6 @@
-/* The entries of a record, whose stored form docs/record.md describes. Within a version, kinds and
- * fields may be added at the end: readers skip those that they lack, and take missing ones for 0.
- */
+/* The entries of a record, whose stored form docs/internals/file-formats.md describes. Within a
+ * version, kinds and fields may be added at the end: readers skip those that they lack, and take
+ * missing ones for 0. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Sparse vector clocks. A clock says, for each actor, up to which time that actor's events are
  * known to have happened. It stores runs of neighbouring actors that have the same time, so its
- * size follows what is known and not the size of the job. docs/order.md describes the model.
+ * size follows what is known and not the size of the job. See docs/internals/races.md.
  *
  * Clocks are shared by reference count, and a function that changes a shared clock replaces the
  * caller's reference with a new one. NULL is an empty clock. Everything here needs order_lock. */

@@ -258,6 +258,6 @@ def test_every_format_shows_consequences_under_their_cause(any_mpi, guard, tmp_p
 
 def test_the_manual_names_every_member_of_the_report():
     schema = json.loads((ROOT / "docs/report.schema.json").read_text())
-    page, parts = (ROOT / "docs/report-contents.md").read_text(), schema["$defs"]
+    page, parts = (ROOT / "docs/report-files.md").read_text(), schema["$defs"]
     assert [name for part in (schema, parts["job"], parts["finding"], parts["stack"]["items"])
             for name in part["properties"] if f"`{name}`" not in page] == []
