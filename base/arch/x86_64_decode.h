@@ -1,26 +1,13 @@
 /* The length of any x86-64 instruction, and the flow of data in those that compilers often use. */
 #pragma once
 
+#include "base/arch/operation.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 /* The general registers come first, as instructions number them. */
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, FIRST_VECTOR = 16, FLAGS = 48, NO_REGISTER };
-#define REGISTER_BIT(number) (UINT64_C(1) << (number))
-
-enum operation {
-    OP_UNKNOWN,
-    OP_MOVE,
-    OP_COMPUTE,
-    OP_PICK,   /* may drop some of its input: a shift, a shuffle, or an AND with a constant */
-    OP_AND,    /* with a mask that may stand for a condition */
-    OP_SELECT, /* a conditional move, a blend, or anything under a mask register */
-    OP_STRING,
-    OP_BRANCH,
-    OP_JUMP,
-    OP_CALL, /* or a jump through a pointer */
-    OP_RETURN,
-};
 
 struct instruction {
     uint8_t length;
@@ -35,8 +22,8 @@ struct instruction {
 
     /* The meaning. */
     enum operation operation;
-    uint8_t bytes;             /* of the operand that may be in memory */
-    uint64_t sources, targets; /* registers, apart from those of an address */
+    uint8_t bytes;                 /* of the operand that may be in memory */
+    register_set sources, targets; /* registers, apart from those of an address */
     bool loads, stores;
 };
 
