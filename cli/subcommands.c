@@ -53,8 +53,8 @@ const struct subcommand subcommands[] = {
      "  mpiguard doctor mpirun -n 2",
      "66 if the library gives a wrong result; else 125 if something\n"
      "could not be checked; else 0.",
-     .option_names = "doctor-*|backend-dir|fail-on|error-exitcode|suppressions|gen-suppressions|"
-                     "json|sarif|junit|html"},
+     .option_names = "doctor-*|log-dir|backend-dir|fail-on|error-exitcode|suppressions|"
+                     "gen-suppressions|json|sarif|junit|html"},
     {"build-backend", build_backend_main, "[OPTION...] [MPICC] [SETTING...]",
      "build the back end for an MPI that has none",
      "Builds the part of mpiguard that depends on mpi.h, for the library behind MPICC,\n"

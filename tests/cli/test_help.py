@@ -19,6 +19,7 @@ def test_each_subcommand_has_a_help_of_its_own(run):
 @pytest.mark.parametrize("words, has, lacks", [
     (["report", "logs", "-h"], "--sarif=FILE", "--doctor-seconds"),
     (["doctor", "--json=a", "--help"], "--doctor-seconds=", "--halt-on-error"),
+    (["doctor", "--help"], "--log-dir=", "--record"),
     (["explain", "stall", "--help"], "mpiguard explain", "--json"),
     (["--", "echo", "--help"], "Usage: echo", "Usage: mpiguard")])
 def test_help_may_follow_other_words_unless_those_are_a_command(run, words, has, lacks):
