@@ -67,8 +67,9 @@ void from_groups_prepare(struct general *general)
     lock_acquire(&lock);
     calls_under_way++;
     bool is_open = channel_is_open(), may_meet = is_open && !has_overlapped;
+    /* MPICH starts no transport for a job of one rank, and a poll of the channel would crash. */
     joins_whole_job = (has_left_mark || (level_is_full() && !is_open)) && !call->is_unsound &&
-                      call_is(call, FN_Comm_create_from_group) &&
+                      lifecycle.world_size > 1 && call_is(call, FN_Comm_create_from_group) &&
                       group_is_whole_job(general_group(general, ARG_group));
     if (joins_whole_job && !handshake_has_passed && !has_left_mark) {
         handshake_prepare(BY_SESSION);
