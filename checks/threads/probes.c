@@ -3,11 +3,13 @@
 
 #include "base/thread_block.h"
 #include "checks/report.h"
+#include "state/abi/abi.h"
 
 /* This thread's last plain probe, if it found a message that the thread has not received since. */
 static _Thread_local struct {
     const struct communicator *communicator;
     struct message_pattern wanted, found;
+    int64_t found_bytes;
     struct thread_call call;
 } * probe;
 
@@ -34,6 +36,7 @@ void sharing_note_probe(const struct transfer *transfer)
     probe->communicator = call->communicator;
     probe->found =
         (struct message_pattern){transfer->status->MPI_SOURCE, transfer->status->MPI_TAG};
+    probe->found_bytes = abi_status_bytes(transfer->status);
     /* A thread that polls may well be looking for its own among the messages of all. */
     probe->wanted = transfer->flag
                         ? probe->found
@@ -67,12 +70,20 @@ static enum conflict judge(const struct recent_use *other, const struct use_of_c
     return theirs > ours ? theirs : ours;
 }
 
+/* If both probes have told the same, it may not matter which thread gets which message. */
+static bool found_alike(const struct use_of_call *one, const struct use_of_call *other)
+{
+    return one->kind == other->kind && fits(one->found, other->found) &&
+           one->found_bytes == other->found_bytes;
+}
+
 static COLD void report(struct call *call, const struct use_of_call *use, const struct pair *pair)
 {
     bool is_taken = can_take(&pair->use, use), is_sure = is_taken || can_take(use, &pair->use);
     bool is_owner = is_taken || (!is_sure && could_have_found(&pair->use, use));
+    bool is_harmful = is_sure && !found_alike(use, &pair->use);
     struct finding *finding =
-        call_finding_as(call, RULE_THREAD_LEVEL, is_sure ? SEVERITY_ERROR : SEVERITY_WARNING);
+        call_finding_as(call, RULE_THREAD_LEVEL, is_harmful ? SEVERITY_ERROR : SEVERITY_WARNING);
     if (!finding)
         return;
     struct message_pattern message = is_owner ? use->found : pair->use.found;
@@ -114,6 +125,7 @@ void sharing_check_receive(struct transfer *transfer)
             use->kind = USE_PROBED_RECEIVE;
             use->probed_for = probe->wanted;
             use->found = probe->found;
+            use->found_bytes = probe->found_bytes;
             use->is_locked_since_probe = task_has_held_lock_since(&probe->call.event);
             search.against |= USE_BIT(USE_RECEIVE);
             search.since = probe->call.began;

@@ -33,7 +33,8 @@ static void work(int index)
 #pragma omp critical
         MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 #pragma omp critical
-        // expect[probe]: thread-level "another thread can take first"
+        /* Both messages have one length, so the program may not care which it gets. */
+        // expect[probe]: thread-level warning "another thread can take first"
         MPI_Recv(&values[index], 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
 }

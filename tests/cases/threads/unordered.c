@@ -40,7 +40,7 @@ static void work(int index)
         MPI_Recv(&received[index], 2, MPI_INT, 0, 1 + index, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else if (scenario("probe")) {
         MPI_Probe(0, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // related[probe]: probed here
-        // expect[probe]: thread-level "another thread can take first"
+        // expect[probe]: thread-level warning "another thread can take first"
         MPI_Recv(&received[2 * index], 2, MPI_INT, 0, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else if (index == 0) {
         MPI_Type_size(pair, &flag);
