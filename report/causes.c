@@ -26,11 +26,8 @@ void causes_add(struct cause_index *index, struct cause_node *node)
     VECTOR_EACH (clue, &node->clues) {
         if (clue->role == CLUE_FOLLOWS)
             continue;
-        struct clue_holders *holders = holders_of(index, clue->key);
-        if (!holders && (holders = calloc(1, sizeof *holders))) {
-            holders->key = clue->key;
-            HASH_ADD(hh, index->by_key, key, sizeof holders->key, holders);
-        }
+        struct clue_holders *holders;
+        HASH_FIND_OR_ADD(index->by_key, key, clue->key, holders);
         if (holders && holders->nodes.count < HOLDERS_MAX)
             (void)VECTOR_PUSH(&holders->nodes, node);
     }
@@ -90,12 +87,7 @@ void causes_link(const struct cause_index *index, struct cause_node *node)
 
 void causes_clear(struct cause_index *index)
 {
-    struct clue_holders *holders = index->by_key;
-    HASH_CLEAR(hh, index->by_key);
-    for (struct clue_holders *next; holders; holders = next) {
-        next = holders->hh.next;
+    HASH_FREE_EACH (holders, index->by_key)
         VECTOR_FREE(&holders->nodes);
-        free(holders);
-    }
     index->count = 0;
 }

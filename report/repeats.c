@@ -50,11 +50,7 @@ struct repeat_counter *repeats_count(uint64_t key, bool is_exact)
 static struct repeat_counter *find_or_add(uint64_t key)
 {
     struct repeat_counter *counter;
-    HASH_FIND(hh, counters, &key, sizeof key, counter);
-    if (!counter && (counter = calloc(1, sizeof *counter))) {
-        counter->key = key;
-        HASH_ADD(hh, counters, key, sizeof key, counter);
-    }
+    HASH_FIND_OR_ADD(counters, key, key, counter);
     return counter;
 }
 

@@ -130,15 +130,10 @@ Dwfl_Module *debug_info_open(struct place place)
 {
     if (has_given_up)
         return NULL;
-    uint64_t key = hash_text(place.build, place.path);
     struct open_object *object;
-    HASH_FIND(hh, open_objects, &key, sizeof key, object);
-    if (object || !(object = calloc(1, sizeof *object)))
-        return object ? object->module : NULL;
-    object->key = key;
-    object_load(object, place);
-    HASH_ADD(hh, open_objects, key, sizeof key, object);
-    return object->module;
+    if (HASH_FIND_OR_ADD(open_objects, key, hash_text(place.build, place.path), object))
+        object_load(object, place);
+    return object ? object->module : NULL;
 }
 
 struct timespec debug_info_link_time(Dwfl_Module *module)

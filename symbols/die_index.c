@@ -26,15 +26,9 @@ static struct index *indexes[INDEX_KINDS];
 /* Returns whether it is new, and so still to be filled. */
 static bool index_get(enum index_kind kind, const void *owner, struct index **result)
 {
-    HASH_FIND_PTR(indexes[kind], &owner, *result);
-    if (*result)
-        return false;
-    struct index *index = *result = calloc(1, sizeof *index);
-    debug_info_require(index);
-    index->owner = owner;
-    HASH_ADD_PTR(indexes[kind], owner, index);
-    debug_info_require(index->hh.tbl);
-    return true;
+    bool is_new = HASH_FIND_OR_ADD(indexes[kind], owner, owner, *result);
+    debug_info_require(*result);
+    return is_new;
 }
 
 static void index_add(struct index *index, uintptr_t low, uintptr_t high, const Dwarf_Die *die)

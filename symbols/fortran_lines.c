@@ -133,14 +133,10 @@ static const struct statements *statements_like(const struct fortran_call *call,
     uint64_t key = hash_number(file ? file->version : 0, (uintptr_t)call->procedure->addr);
     key = hash_text(hash_number(key, target), call->inlined_callee ?: "");
     struct statements *found;
-    HASH_FIND(hh, known_statements, &key, sizeof key, found);
-    if (found)
-        return found;
-    found = calloc(1, sizeof *found);
+    bool is_new = HASH_FIND_OR_ADD(known_statements, key, key, found);
     debug_info_require(found);
-    found->key = key;
-    HASH_ADD(hh, known_statements, key, sizeof key, found);
-    debug_info_require(found->hh.tbl);
+    if (!is_new)
+        return found;
     const char *callee =
         file && target ? call_target_name(call->module, target) : call->inlined_callee;
     if (callee) {

@@ -160,14 +160,10 @@ static const struct comparison *comparison_of(Dwarf_Die *unit, const char *path,
 {
     uint64_t key = hash_text(hash_number(file->version, (uintptr_t)unit->addr), path);
     struct comparison *comparison;
-    HASH_FIND(hh, comparisons, &key, sizeof key, comparison);
-    if (comparison)
-        return comparison;
-    comparison = calloc(1, sizeof *comparison);
+    bool is_new = HASH_FIND_OR_ADD(comparisons, key, key, comparison);
     debug_info_require(comparison);
-    comparison->key = key;
-    HASH_ADD(hh, comparisons, key, sizeof key, comparison);
-    debug_info_require(comparison->hh.tbl);
+    if (!is_new)
+        return comparison;
     struct bytes tables = tables_with_md5(unit);
     comparison->has_md5 = tables.size;
     if (comparison->has_md5)

@@ -53,15 +53,10 @@ static void table_read(struct symbol_table *table)
 static struct symbol_table *table_of(Dwfl_Module *module)
 {
     struct symbol_table *table;
-    HASH_FIND_PTR(tables, &module, table);
-    if (table)
-        return table;
-    table = calloc(1, sizeof *table);
+    bool is_new = HASH_FIND_OR_ADD(tables, module, module, table);
     debug_info_require(table);
-    table->module = module;
-    HASH_ADD_PTR(tables, module, table);
-    debug_info_require(table->hh.tbl);
-    table_read(table);
+    if (is_new)
+        table_read(table);
     return table;
 }
 

@@ -17,14 +17,8 @@ struct node *graph_add(struct graph *graph, int rank)
 
 void graph_free(struct graph *graph)
 {
-    struct node *node = graph->nodes;
-    HASH_CLEAR(hh, graph->nodes);
-    while (node) {
-        struct node *next = node->hh.next;
+    HASH_FREE_EACH (node, graph->nodes)
         byte_buffer_free(&node->state);
-        free(node);
-        node = next;
-    }
     *graph = (struct graph){0};
 }
 

@@ -44,9 +44,9 @@ void hints_add_edges(struct wait_edges *edges, const struct call *call)
         add_epoch(edges, sync);
     struct node awaited = {0};
     operations_list_awaited(&awaited.state, call);
-    OPERATION_EACH(operation, &awaited)
-    if (operation->kind != OPERATION_OTHER && operation->context)
-        add_operation(edges, operation);
+    OPERATION_EACH (operation, &awaited)
+        if (operation->kind != OPERATION_OTHER && operation->context)
+            add_operation(edges, operation);
     byte_buffer_free(&awaited.state);
 }
 

@@ -30,8 +30,7 @@ static bool has_its_receive(const struct graph *graph, struct near_miss pair)
     const struct node *node = graph_find(graph, pair.receiver = pair.destination);
     if (!node)
         return false;
-    OPERATION_EACH(receive, node)
-    {
+    OPERATION_EACH (receive, node) {
         pair.receive = receive;
         if (receive->kind == OPERATION_RECEIVE && count_differences(&pair) == 0)
             return true;
@@ -45,10 +44,10 @@ static bool is_awaited(const struct graph *graph, const struct near_miss *pair)
     const struct node *sender = graph_find(graph, pair->sender);
     if (pair->receive->is_awaited || !sender)
         return pair->receive->is_awaited;
-    OPERATION_EACH(send, sender)
-    if (send->kind == OPERATION_SEND && send->is_awaited && send->peer == pair->destination &&
-        send->tag == pair->message->tag && send->context == pair->message->context)
-        return true;
+    OPERATION_EACH (send, sender)
+        if (send->kind == OPERATION_SEND && send->is_awaited && send->peer == pair->destination &&
+            send->tag == pair->message->tag && send->context == pair->message->context)
+            return true;
     return false;
 }
 
@@ -58,8 +57,7 @@ static int search(const struct graph *graph, const struct node *holder, enum ope
                   struct near_miss pair, struct near_miss *best)
 {
     int other_sources = 0;
-    OPERATION_EACH(message, holder)
-    {
+    OPERATION_EACH (message, holder) {
         if (message->kind != (int)kind || !message->context ||
             (kind == OPERATION_SEND && !message->is_awaited))
             continue;
@@ -101,8 +99,7 @@ struct near_miss near_miss_find(const struct graph *graph)
     for (const struct node *node = graph->nodes; node; node = node->hh.next) {
         if (!node_call(node, 0))
             continue;
-        OPERATION_EACH(receive, node)
-        {
+        OPERATION_EACH (receive, node) {
             if (receive->kind != OPERATION_RECEIVE || !receive->context)
                 continue;
             struct near_miss found = find_for(graph, node, receive, &wide_searches);
@@ -197,8 +194,7 @@ void near_miss_show_for(struct finding *finding, const struct arrival *arrival)
                              .receiver = node.rank,
                              .sender = arrival->sender,
                              .destination = node.rank};
-    OPERATION_EACH(receive, &node)
-    {
+    OPERATION_EACH (receive, &node) {
         pair.receive = receive;
         if (pair.message && receive->kind == OPERATION_RECEIVE && count_differences(&pair) == 1 &&
             pair.difference > best.difference)

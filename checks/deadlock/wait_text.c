@@ -53,8 +53,7 @@ void wait_text_show_edge(struct finding *finding, const struct graph *graph,
 void wait_text_show_operations(struct finding *finding, const struct node *node)
 {
     unsigned counts[OPERATION_KIND_COUNT] = {0}, unshown = 0;
-    OPERATION_EACH(operation, node)
-    {
+    OPERATION_EACH (operation, node) {
         if (operation_is_the_call(operation, node))
             continue;
         if (counts[operation->kind]++ < MAX_OPERATIONS_SHOWN)

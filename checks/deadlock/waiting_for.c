@@ -250,8 +250,7 @@ static void add_lines(json_t *description, const struct node *node)
         if (*edge->text && edge_count++ < MAX_LISTED)
             add_line(description, phrase_of("waits for %s %s", whom.text, edge->text));
     }
-    OPERATION_EACH(operation, node)
-    {
+    OPERATION_EACH (operation, node) {
         if (operation_is_the_call(operation, node))
             continue;
         if (counts[operation->kind]++ < MAX_LISTED)

@@ -69,17 +69,10 @@ static bool is_error(const char *headline)
 
 static void judge(const struct memcheck_message *message)
 {
-    uint64_t key = context_key(&message->sections[0]);
     struct context *context;
-    HASH_FIND(hh, contexts, &key, sizeof key, context);
-    if (!context) {
-        context = calloc(1, sizeof *context);
-        if (!context)
-            return;
-        context->key = key;
-        HASH_ADD(hh, contexts, key, sizeof key, context);
+    if (HASH_FIND_OR_ADD(contexts, key, context_key(&message->sections[0]), context)) {
         judge_new(context, message);
-    } else if (context->may_hide_errors && message->count > context->count) {
+    } else if (context && context->may_hide_errors && message->count > context->count) {
         judge_repeat(context, message);
     }
     context->count = message->count;

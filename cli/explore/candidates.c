@@ -52,13 +52,8 @@ static bool is_new(uint64_t hash)
 static struct site *site_of(uint64_t hash)
 {
     struct site *site;
-    HASH_FIND(hh, sites, &hash, sizeof hash, site);
-    if (!site) {
-        site = exit_if_null(calloc(1, sizeof *site));
-        site->hash = hash;
-        HASH_ADD(hh, sites, hash, sizeof hash, site);
-    }
-    return site;
+    HASH_FIND_OR_ADD(sites, hash, hash, site);
+    return exit_if_null(site);
 }
 
 static uint64_t extend(uint64_t hash, int source, int tag)

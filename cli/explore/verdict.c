@@ -25,9 +25,9 @@ static bool has_cause(const struct merge *merge, uint64_t cause)
 static bool is_known(const struct merged_finding *error, const struct merge *first)
 {
     enum rule rule = error->node.rule;
-    MERGE_EACH_LISTED(earlier, first)
-    if ((rule == RULE_DEADLOCK || rule == RULE_STALL) && earlier->node.rule == rule)
-        return true;
+    MERGE_EACH_LISTED (earlier, first)
+        if ((rule == RULE_DEADLOCK || rule == RULE_STALL) && earlier->node.rule == rule)
+            return true;
     return has_cause(first, error->cause);
 }
 
@@ -118,8 +118,7 @@ PRINTF_LIKE(1) static json_t *sentence(const char *format, ...)
 static json_t *find_warning(const struct merge *merge, const json_t *error)
 {
     const json_t *frame = json_array_get(json_object_get(error, "stack"), 0);
-    MERGE_EACH_LISTED(finding, merge)
-    {
+    MERGE_EACH_LISTED (finding, merge) {
         if (finding->node.rule != RULE_MESSAGE_RACE || finding->severity != SEVERITY_WARNING)
             continue;
         json_t *warning = json_loads(finding->record, 0, NULL);

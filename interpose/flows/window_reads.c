@@ -87,9 +87,10 @@ static void end_all(struct call *call, const struct window *window, const int *t
 {
     struct window_read *read, *next;
     lock();
-    HASH_ITER(hh, reads, read, next)
-    if (read->window == window && (!target || read->target == *target) && read->serial <= serial)
-        end(call, read);
+    HASH_ITER (hh, reads, read, next)
+        if (read->window == window && (!target || read->target == *target) &&
+            read->serial <= serial)
+            end(call, read);
     unlock();
 }
 

@@ -67,11 +67,7 @@ static uint64_t count_orphan(uint64_t members)
 {
     struct orphans *alike;
     lock_acquire(&lock);
-    HASH_FIND(hh, orphans, &members, sizeof members, alike);
-    if (!alike && (alike = calloc(1, sizeof *alike))) {
-        alike->members = members;
-        HASH_ADD(hh, orphans, members, sizeof members, alike);
-    }
+    HASH_FIND_OR_ADD(orphans, members, members, alike);
     uint64_t count = alike ? ++alike->count : 0;
     lock_release(&lock);
     return count;

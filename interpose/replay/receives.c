@@ -292,8 +292,7 @@ static struct receive *take(const struct request_call *call)
 static void give_back(const struct request_call *call, struct receive *taken, int result)
 {
     struct receive *receive, *next;
-    LL_FOREACH2(taken, receive, next_in_call)
-    {
+    LL_FOREACH2 (taken, receive, next_in_call) {
         MPI_Request *slot = &call->handles[receive->index];
         receive->is_busy = false;
         if (*slot == MPI_REQUEST_NULL && receive->active == receive->handle)
@@ -304,8 +303,7 @@ static void give_back(const struct request_call *call, struct receive *taken, in
         if (*slot != receive->handle)
             *slot = receive->handle;
     }
-    LL_FOREACH_SAFE2(taken, receive, next, next_in_call)
-    {
+    LL_FOREACH_SAFE2 (taken, receive, next, next_in_call) {
         const MPI_Status *status = status_at(call, receive->index, result);
         if (status && receive_conclude(receive, status))
             receives_peek_at_earlier(receive->arguments.comm, status, receive);

@@ -1,4 +1,5 @@
 /* Workflow commands, which GitHub Actions shows at the lines of a pull request. */
+#include "base/must_push.h"
 #include "report/formats/formats.h"
 
 #include "base/names.h"
@@ -90,8 +91,7 @@ static void list_candidates(const struct merge *merge, candidate_list lists[AS_C
                                   json_get_text(frame, "path"));
         bool has_new_rule = is_first(seen, hash_text(kind, json_get_text(value, "rule")));
         int worth = 4 * repository_has_frame(frame) + 2 * is_first(seen, line) + has_new_rule;
-        if (!VECTOR_PUSH(&lists[level], (struct candidate){finding, worth, lists[level].count}))
-            exit_if_null(NULL);
+        MUST_PUSH(&lists[level], (struct candidate){finding, worth, lists[level].count});
         json_decref(value);
     }
     json_decref(seen);

@@ -22,13 +22,8 @@ struct row {
 static struct row *row_of(struct row **table, uint64_t key)
 {
     struct row *row;
-    HASH_FIND(hh, *table, &key, sizeof key, row);
-    if (!row) {
-        row = exit_if_null(calloc(1, sizeof *row));
-        row->key = key;
-        HASH_ADD(hh, *table, key, sizeof key, row);
-    }
-    return row;
+    HASH_FIND_OR_ADD(*table, key, key, row);
+    return exit_if_null(row);
 }
 
 static void count_name(struct row **table, const char *name, enum column column)
@@ -41,13 +36,8 @@ static void count_name(struct row **table, const char *name, enum column column)
 
 static void table_free(struct row *table)
 {
-    struct row *row = table, *next;
-    HASH_CLEAR(hh, table);
-    for (; row; row = next) {
-        next = row->hh.next;
+    HASH_FREE_EACH (row, table)
         json_decref(row->label);
-        free(row);
-    }
 }
 
 static int compare_keys(const struct row *a, const struct row *b)

@@ -70,8 +70,7 @@ void merge_settle_findings(struct merge *merge)
     HASH_SORT(merge->findings, compare_severities); /* it is stable */
     settle_expected(merge);
     json_t *seen = json_object();
-    MERGE_EACH_LISTED(finding, merge)
-    {
+    MERGE_EACH_LISTED (finding, merge) {
         settle_jobs(merge, finding);
         /* Equal lines in one function get their fingerprints in the order in which they ran. */
         struct json_hash key = json_hash(finding->fingerprint);
@@ -80,8 +79,8 @@ void merge_settle_findings(struct merge *merge)
     }
     json_decref(seen);
     merge_fold(merge);
-    MERGE_EACH_LISTED(finding, merge)
-    count_in_totals(merge, finding);
+    MERGE_EACH_LISTED (finding, merge)
+        count_in_totals(merge, finding);
     HASH_SORT(merge->findings, compare_for_reading);
 }
 

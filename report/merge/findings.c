@@ -259,21 +259,13 @@ bool merge_add_repeat(struct merge *merge, const struct rank_log *log, const jso
 
 void merge_free_findings(struct merge *merge)
 {
-    struct known_id *known = merge->ids;
-    HASH_CLEAR(hh, merge->ids);
-    for (struct known_id *next; known; known = next) {
-        next = known->hh.next;
-        free(known);
-    }
-    struct merged_finding *finding = merge->findings;
-    HASH_CLEAR(hh, merge->findings);
-    for (struct merged_finding *next; finding; finding = next) {
-        next = finding->hh.next;
+    HASH_FREE_EACH (known, merge->ids)
+        continue;
+    HASH_FREE_EACH (finding, merge->findings) {
         free(finding->record);
         int_set_clear(&finding->ranks);
         int_set_clear(&finding->logs);
         int_set_clear(&finding->jobs);
         VECTOR_FREE(&finding->node.clues);
-        free(finding);
     }
 }

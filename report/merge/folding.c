@@ -1,4 +1,5 @@
 /* Finds the cause of a finding: another one, beneath which it is put, or an exception. */
+#include "base/must_push.h"
 #include "report/merge/merge.h"
 
 #include "base/names.h"
@@ -29,11 +30,6 @@ void merge_keep_clues(struct merged_finding *finding, const struct rank_log *log
     finding->sequence = sequence_of(record, log);
     if (!json_is_true(json_object_get(record, "third_party")))
         finding->node.clues = clues_of(record);
-}
-
-static struct merged_finding *finding_of(struct cause_node *node)
-{
-    return (struct merged_finding *)((char *)node - offsetof(struct merged_finding, node));
 }
 
 /* Not by the time, so that the same finding stands for its cause in every run. */
@@ -93,11 +89,9 @@ void merge_fold(struct merge *merge)
 {
     find_unwinding_ranks(merge);
     VECTOR(struct merged_finding *) sorted = {0};
-    MERGE_EACH_LISTED(finding, merge)
-    {
+    MERGE_EACH_LISTED (finding, merge) {
         finding->folded_into = finding->next_consequence = NULL;
-        if (!VECTOR_PUSH(&sorted, finding))
-            exit_if_null(NULL);
+        MUST_PUSH(&sorted, finding);
     }
     if (sorted.count)
         qsort(sorted.items, sorted.count, sizeof(struct merged_finding *), compare_precedence);
@@ -108,7 +102,8 @@ void merge_fold(struct merge *merge)
         causes_link(&index, &(*finding)->node);
     for (size_t i = sorted.count; i-- > 0;) {
         struct merged_finding *finding = sorted.items[i];
-        struct merged_finding *root = finding_of(causes_root(&finding->node));
+        struct merged_finding *root =
+            CONTAINER_OF(causes_root(&finding->node), struct merged_finding, node);
         if (root == finding)
             continue;
         finding->folded_into = root;

@@ -20,13 +20,9 @@ void merge_start(struct merge *merge)
 void merge_free(struct merge *merge)
 {
     merge_free_findings(merge);
-    struct rank_log *log = merge->logs;
-    HASH_CLEAR(hh, merge->logs);
-    for (struct rank_log *next; log; log = next) {
-        next = log->hh.next;
+    HASH_FREE_EACH (log, merge->logs) {
         json_decref(log->process);
         json_decref(log->position);
-        free(log);
     }
     json_t *values[] = {merge->sites,        merge->baseline,
                         merge->remarks,      merge->remarks_seen,

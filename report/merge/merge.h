@@ -139,8 +139,8 @@ const char *merge_job_name(const json_t *job);
          (finding) = (finding)->hh.next)                                                           \
         if ((finding)->record && !(finding)->joined_to && !merge_is_expected(finding))
 #define MERGE_EACH_SHOWN(finding, merge)                                                           \
-    MERGE_EACH_LISTED(finding, merge)                                                              \
-    if (!(finding)->folded_into)
+    MERGE_EACH_LISTED (finding, merge)                                                             \
+        if (!(finding)->folded_into)
 
 static inline bool merge_is_expected(const struct merged_finding *finding)
 {

@@ -24,12 +24,6 @@ const struct type_entry *type_table_add(struct type_table *table, uintptr_t key,
 
 void type_table_clear(struct type_table *table)
 {
-    struct type_entry *entry = table->entries;
-    HASH_CLEAR(hh, table->entries);
-    while (entry) {
-        struct type_entry *next = entry->hh.next;
+    HASH_FREE_EACH (entry, table->entries)
         datatype_release(entry->type);
-        free(entry);
-        entry = next;
-    }
 }

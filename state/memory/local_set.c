@@ -136,14 +136,10 @@ static const struct local_set *find_or_read(struct known_set **table, Dwarf_Die 
                                             void (*read)(struct local_set *, Dwarf_Die *))
 {
     struct known_set *known;
-    HASH_FIND_PTR(*table, &die->addr, known);
-    if (known)
-        return &known->set;
-    known = calloc(1, sizeof *known);
+    bool is_new = HASH_FIND_OR_ADD(*table, die, die->addr, known);
     debug_info_require(known);
-    known->die = die->addr;
-    HASH_ADD_PTR(*table, die, known);
-    debug_info_require(known->hh.tbl);
+    if (!is_new)
+        return &known->set;
     read(&known->set, die);
     return index_places(&known->set);
 }

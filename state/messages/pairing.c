@@ -383,8 +383,7 @@ COLD void pairing_lose_track(struct peer_group *group, const char *reason)
     peer_group_retain(group); /* for good, since records may still come */
     for (struct envelope *envelope = envelopes.all; envelope; envelope = envelope->next) {
         struct arrival *arrival, *next;
-        DL_FOREACH_SAFE2(envelope->arrivals, arrival, next, next_alike)
-        {
+        DL_FOREACH_SAFE2 (envelope->arrivals, arrival, next, next_alike) {
             if (is_untracked(&arrival->record))
                 withdraw(arrival, envelope);
         }

@@ -24,13 +24,8 @@ static struct announced_site *announced;
 /* Numbers are then given out anew, and receivers replace what they knew by them. */
 static void forget_announcements(void)
 {
-    struct announced_site *site = announced;
-    HASH_CLEAR(hh, announced);
-    while (site) {
-        struct announced_site *next = site->hh.next;
-        free(site);
-        site = next;
-    }
+    HASH_FREE_EACH (site, announced)
+        continue;
     for (struct peer *peer = peer_list; peer; peer = peer->next) {
         peer->messages.next_site_number = 0;
         peer->messages.latest_site = NULL;

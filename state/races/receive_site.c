@@ -8,18 +8,13 @@ static NOINLINE struct receive_site *find_or_add(const struct stack *stack,
                                                  const struct function *function)
 {
     struct receive_site *site;
-    uint64_t key = hash_pair((uintptr_t)stack, (uintptr_t)function);
-    HASH_FIND_BYHASHVALUE(hh, receive_sites, &key, sizeof key, (unsigned)key, site);
-    if (site)
+    if (!PEERS_FIND_OR_ADD(receive_sites, key, hash_pair((uintptr_t)stack, (uintptr_t)function),
+                           site))
         return site;
-    site = peers_allocate(sizeof *site);
-    site->key = key;
     site->stack = stack;
     site->function = function;
     site->rounds = &site->own_rounds;
     site->first_posted_at = history.recorded;
-    PEERS_HASH_INSIST(
-        site, HASH_ADD_BYHASHVALUE(hh, receive_sites, key, sizeof key, (unsigned)key, site));
     return site;
 }
 

@@ -182,9 +182,9 @@ static bool is_idle(const struct rma_target *target)
 void rma_targets_drop_idle(void)
 {
     struct rma_target *target, *next;
-    DL_FOREACH_SAFE2(rma_active_targets, target, next, next_active)
-    if (is_idle(target))
-        deactivate(target);
+    DL_FOREACH_SAFE2 (rma_active_targets, target, next, next_active)
+        if (is_idle(target))
+            deactivate(target);
 }
 
 bool rma_window_meets(const struct rma_window *rma, int64_t low, int64_t high)

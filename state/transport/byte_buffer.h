@@ -64,3 +64,11 @@ static inline void *peers_take(struct pool *pool, size_t size)
         addition;                                                                                  \
         (item)->hh.tbl;                                                                            \
     }))
+
+/* HASH_FIND_OR_ADD, after which `item` is never NULL. */
+#define PEERS_FIND_OR_ADD(table, field, wanted, item)                                              \
+    ({                                                                                             \
+        bool is_new_;                                                                              \
+        PEERS_INSIST((is_new_ = HASH_FIND_OR_ADD(table, field, wanted, item)) || (item));          \
+        is_new_;                                                                                   \
+    })

@@ -19,12 +19,7 @@ static const struct clock *widen(const struct access_record *record, struct orde
                                  bool assumes_polling)
 {
     struct widened_clock *widened;
-    HASH_FIND_PTR(order->widened, &record->clock, widened);
-    if (!widened) {
-        widened = peers_allocate(sizeof *widened);
-        widened->original = record->clock;
-        PEERS_HASH_INSIST(widened, HASH_ADD_PTR(order->widened, original, widened));
-    }
+    PEERS_FIND_OR_ADD(order->widened, original, record->clock, widened);
     assumes_polling |= (order->possible->unseen & UNSEEN_POLLING) != 0;
     struct clock **clock = &widened->clocks[assumes_polling];
     if (!*clock) {
@@ -36,13 +31,9 @@ static const struct clock *widen(const struct access_record *record, struct orde
 
 void order_finish(struct order *order)
 {
-    struct widened_clock *widened = order->widened;
-    HASH_CLEAR(hh, order->widened);
-    for (struct widened_clock *next; widened; widened = next) {
-        next = widened->hh.next;
+    HASH_FREE_EACH (widened, order->widened) {
         clock_release(widened->clocks[0]);
         clock_release(widened->clocks[1]);
-        free(widened);
     }
     if (order->possible->has_used_rounding)
         rank_note_limit(RULES(RULE_RMA_RACE), "the order among ranks",

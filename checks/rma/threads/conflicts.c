@@ -35,8 +35,7 @@ static void check_against_log(const struct thread_access *access)
 {
     unsigned visits = 0;
     int64_t byte;
-    THREAD_LOG_EACH(earlier, access->space, access->record.low, access->record.high)
-    {
+    THREAD_LOG_EACH (earlier, access->space, access->record.low, access->record.high) {
         if (++visits > MAX_VISITS)
             return;
         if (!conflict(earlier, access, &byte))

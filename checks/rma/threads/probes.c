@@ -123,11 +123,11 @@ static void narrow_to_buffers(struct uniform_range *range, const struct program_
 {
     struct narrowing narrowing = {range, access->address, 0};
     lock_acquire(&order_lock);
-    THREAD_LOG_EACH(logged, SPACE_OF_MEMORY, range->low, range->high)
-    if (logged->space == SPACE_OF_MEMORY && logged->record.source == SOURCE_BUFFER &&
-        !logged->is_private && (access->is_store || record_writes(&logged->record)) &&
-        !exclude(&narrowing, logged->record.low, logged->record.high))
-        break;
+    THREAD_LOG_EACH (logged, SPACE_OF_MEMORY, range->low, range->high)
+        if (logged->space == SPACE_OF_MEMORY && logged->record.source == SOURCE_BUFFER &&
+            !logged->is_private && (access->is_store || record_writes(&logged->record)) &&
+            !exclude(&narrowing, logged->record.low, logged->record.high))
+            break;
     lock_release(&order_lock);
     recent_lock();
     for (enum use_kind kind = access->is_store ? USE_READ : USE_WRITE;

@@ -127,7 +127,7 @@ static void add_to_round(const struct contribution_head *head, int sender, char 
         round = peers_allocate(sizeof *round +
                                (size_t)head->member_count * sizeof(struct contribution));
         round->key = key;
-        HASH_ADD(hh, rounds, key, sizeof key, round);
+        PEERS_HASH_INSIST(round, HASH_ADD(hh, rounds, key, sizeof key, round));
     }
     round->contributions[head->member] =
         (struct contribution){.bytes = bytes, .world_rank = sender};
@@ -154,7 +154,7 @@ struct review *review_open(struct peer_group *group, uint64_t key, const struct 
         .group = group,
         .function = function,
         .stack = stack};
-    HASH_ADD(hh, reviews, key, sizeof key, review);
+    PEERS_HASH_INSIST(review, HASH_ADD(hh, reviews, key, sizeof key, review));
     peers_unlock();
     return review;
 }

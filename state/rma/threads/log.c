@@ -87,8 +87,7 @@ static void drop(const struct thread_access *logged)
 static void drop_replaced(const struct thread_access *new)
 {
     unsigned visits = 0;
-    THREAD_LOG_EACH(old, new->space, new->record.low, new->record.low + 1)
-    {
+    THREAD_LOG_EACH (old, new->space, new->record.low, new->record.low + 1) {
         bool is_replaced = old->space == new->space && old->window == new->window &&
                            old->rank == new->rank &&records_are_alike(&old->record, &new->record) &&
                            moment_follows(&new->moment, &old->moment.call);
