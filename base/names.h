@@ -1,7 +1,9 @@
-/* Comparing names and short texts, and suggesting the right name for a mistyped one. */
+/* Comparing and building names and short texts, and suggesting the right name for a mistyped
+ * one. */
 #pragma once
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 /* To lower case, whatever the locale, and '_' to '-'. */
@@ -22,6 +24,18 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
+
+/* `prefixes` ends with NULL. Unlike text_matches, this is fast and needs no heap. */
+static inline bool text_starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && (*text != **prefixes || !text_starts_with(text, *prefixes)))
+        prefixes++;
+    return *prefixes;
+}
+
+/* Appends to a string in an array, and cuts off what does not fit. */
+#define TEXT_APPEND(array, ...)                                                                    \
+    (void)snprintf((array) + strlen(array), sizeof(array) - strlen(array), __VA_ARGS__)
 
 /* Cuts white space off both ends, in place. */
 char *name_trim(char *text);

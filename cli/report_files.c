@@ -1,6 +1,7 @@
 #include "cli/report_files.h"
 
 #include "base/files.h"
+#include "base/names.h"
 #include "cli/output_file.h"
 #include "report/formats/formats.h"
 #include "suppressions/suppression.h"
@@ -61,7 +62,7 @@ static enum content content_of(const struct report_file *file)
     ssize_t size = file_read_start(*file->path, head, sizeof head);
     if (size < 0)
         return errno == ENOENT ? CONTENT_NONE : CONTENT_OTHER;
-    const char *start = head + (strncmp(head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    const char *start = head + (text_starts_with(head, "\xef\xbb\xbf") ? 3 : 0);
     start += strspn(start, " \t\r\n");
     if (size + 1 < (ssize_t)sizeof head && start == head + size)
         return CONTENT_NONE;

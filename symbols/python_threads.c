@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/macros.h"
+#include "base/names.h"
 
 #include <dlfcn.h>
 #include <sched.h>
@@ -92,7 +93,7 @@ static const void *frame_of_line(char *line)
 {
     static const char before_file[] = "  File \"", before_line[] = "\", line ";
     char *end = strstr(line, before_line), *function = end ? strstr(end, " in ") : NULL;
-    if (!function || strncmp(line, before_file, strlen(before_file)) != 0)
+    if (!function || !text_starts_with(line, before_file))
         return NULL;
     *end = '\0';
     return python_frame_at(unescape(line + strlen(before_file)),

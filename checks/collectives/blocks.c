@@ -258,7 +258,7 @@ static struct phrase describe_edges(const struct blocks *blocks, bool is_outgoin
         count++;
     }
     return count == 0 ? phrase_of("no edge")
-                      : phrase_of("%d edge%s%.200s", count, count == 1 ? "" : "s", weights.text);
+                      : phrase_of("%d edge%s%.200s", count, plural(count), weights.text);
 }
 
 struct phrase blocks_describe(const struct blocks *blocks, bool is_outgoing, int member)

@@ -5,7 +5,8 @@
  * up to 0 if every pair agrees. That checks the v and w forms pairwise in one small all-reduce. */
 #pragma once
 
-#include "checks/collectives/text.h"
+#include "base/names.h"
+#include "checks/report.h"
 #include "state/descriptors.h"
 #include "state/transport/byte_buffer.h"
 #include "state/transport/group.h"

@@ -2,7 +2,8 @@
  * is merged across ranks, and its size is bounded. */
 #pragma once
 
-#include "checks/collectives/text.h"
+#include "base/names.h"
+#include "checks/report.h"
 #include "state/transport/framing.h"
 
 /* The ranks of a reordered communicator are scattered until the last merges join them. */

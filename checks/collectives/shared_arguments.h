@@ -1,7 +1,8 @@
 /* What all members of a collective call must agree on, apart from the data. */
 #pragma once
 
-#include "checks/collectives/text.h"
+#include "base/names.h"
+#include "checks/report.h"
 #include "state/descriptors.h"
 #include "state/transport/group.h"
 

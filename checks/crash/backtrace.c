@@ -73,14 +73,6 @@ void backtrace_unwind(struct backtrace *trace, const struct thread_snapshot *sna
     }
 }
 
-static bool starts_with_any(const char *name, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (text_starts_with(name, *prefixes))
-            return true;
-    return false;
-}
-
 enum code_owner code_owner_of(const void *frame)
 {
     /* The shim counts as runtime, since its hooks replace parts of libc. */
@@ -94,9 +86,9 @@ enum code_owner code_owner_of(const void *frame)
     const char *path = place_of_frame(frame).path;
     if (path == place_of_frame((const char *)code_owner_of + 1).path)
         return CODE_OF_MPIGUARD;
-    if (starts_with_any(path_name(path), runtime))
+    if (text_starts_with_any(path_name(path), runtime))
         return CODE_OF_RUNTIME;
-    return starts_with_any(path_name(path), mpi) ? CODE_OF_MPI : CODE_OF_PROGRAM;
+    return text_starts_with_any(path_name(path), mpi) ? CODE_OF_MPI : CODE_OF_PROGRAM;
 }
 
 unsigned backtrace_find(const struct backtrace *trace, const void *frame)

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/names.h"
-#include "checks/collectives/text.h"
+#include "checks/report.h"
 #include "report/frames.h"
 #include "state/messages/posted.h"
 #include "state/objects/journal.h"

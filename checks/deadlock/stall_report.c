@@ -1,9 +1,10 @@
 /* The one finding for a stalled job. */
+#include "base/names.h"
 #include "base/options.h"
-#include "checks/collectives/text.h"
 #include "checks/deadlock/near_miss.h"
 #include "checks/deadlock/stall_analysis.h"
 #include "checks/deadlock/wait_text.h"
+#include "checks/report.h"
 #include "report/flight/reader.h"
 #include "state/lifecycle.h"
 #include "state/transport/stack_dictionary.h"

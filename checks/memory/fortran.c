@@ -1,5 +1,6 @@
 #include "checks/memory/fortran.h"
 
+#include "base/names.h"
 #include "checks/memory/pointers.h"
 #include "checks/report.h"
 #include "state/memory/call_source.h"
@@ -51,7 +52,7 @@ bool fortran_check_ierror(struct call *call, const char *symbol, const void *pla
                     is_counted ? "without" : "with no variable for");
     if (is_counted)
         finding_detail(finding, "the call has %u argument%s, and the Fortran binding takes %u",
-                       source.argument_count, source.argument_count == 1 ? "" : "s", wanted);
+                       source.argument_count, plural(source.argument_count), wanted);
     /* Programs more often leave out a status or a code than the variable that they call ierr. */
     if (is_counted && source.argument_count + 1 == wanted && wanted > 1 &&
         (strstr(source.last_argument, "err") || strstr(source.last_argument, "ier")))

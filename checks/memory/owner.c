@@ -135,7 +135,7 @@ static void search_process(struct search *search)
             search_range(search, frame, MIN(high, frame + STACK_BYTES), true);
         else if (strstr(end, "[heap]"))
             search_range(search, low, high, false);
-        else if (strncmp(end, " rw-p", strlen(" rw-p")) == 0 && !strchr(end, '/'))
+        else if (text_starts_with(end, " rw-p") && !strchr(end, '/'))
             search_mapping(search, low, high);
     }
     free(maps);

@@ -13,29 +13,22 @@
 
 /* These read past what they use, scan memory that is not theirs, or work for MPI. */
 static const char *const foreign_objects[] = {
-    "libc.so",  "libc-",     "ld-",         "libpthread",  "libmpi",      "mca_",
-    "libmca_",  "libopen-",  "libpmix",     "libuc",       "libfabric",   "libpsm",
-    "libasan",  "libtsan",   "liblsan",     "libclang_rt", "libjemalloc", "libtcmalloc",
-    "libgc.so", "libjvm.so", "libmimalloc", "libjulia",    "libgo.so",    "libtbbmalloc",
+    "libc.so",     "libc-",       "ld-",         "libpthread",   "libmpi",
+    "mca_",        "libmca_",     "libopen-",    "libpmix",      "libuc",
+    "libfabric",   "libpsm",      "libasan",     "libtsan",      "liblsan",
+    "libclang_rt", "libjemalloc", "libtcmalloc", "libgc.so",     "libjvm.so",
+    "libmimalloc", "libjulia",    "libgo.so",    "libtbbmalloc", NULL,
 };
 
 static const char *const foreign_symbols[] = {
     "GC_",    "runtime.",   "__asan",     "__tsan",     "__msan",           "__interceptor",
-    "__lsan", "_ZN6__asan", "_ZN6__lsan", "_ZN6__tsan", "_ZN11__sanitizer",
+    "__lsan", "_ZN6__asan", "_ZN6__lsan", "_ZN6__tsan", "_ZN11__sanitizer", NULL,
 };
-
-static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (text_starts_with(text, prefixes[i]))
-            return true;
-    return false;
-}
 
 static bool is_foreign(const void *frame)
 {
     const char *name = path_name(place_of_frame(frame).path);
-    return !*name || starts_with_any(name, foreign_objects, LENGTH_OF(foreign_objects));
+    return !*name || text_starts_with_any(name, foreign_objects);
 }
 
 /* Of libc's functions, only these touch just the bytes that they are given. The versions for
@@ -104,5 +97,5 @@ bool accessor_find(const struct watch_hit *hit, struct accessor *accessor)
 bool accessor_is_linked_runtime(const struct accessor *accessor)
 {
     const char *symbol = symbols_linker_name(place_of_frame(accessor->stack->frames[0]));
-    return symbol && starts_with_any(symbol, foreign_symbols, LENGTH_OF(foreign_symbols));
+    return symbol && text_starts_with_any(symbol, foreign_symbols);
 }

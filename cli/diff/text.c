@@ -1,3 +1,4 @@
+#include "base/names.h"
 #include "base/options.h"
 #include "cli/diff/difference.h"
 #include "cli/diff/pairing.h"
@@ -277,7 +278,7 @@ static void print_alike(const struct run runs[2])
             count += operation->partner != NULL;
     }
     printf("The runs are alike: %zu operation%s on %d rank%s gave and got the same data.\n", count,
-           count == 1 ? "" : "s", runs[0].size, runs[0].size == 1 ? "" : "s");
+           plural(count), runs[0].size, plural(runs[0].size));
     if (!has_finished)
         puts("note: neither run has finished");
 }

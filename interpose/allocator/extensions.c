@@ -1,7 +1,7 @@
 #include "interpose/allocator/extensions.h"
 
 #include "base/elf_object.h"
-#include "base/prefix.h"
+#include "base/names.h"
 #include "interpose/allocator/next.h"
 #include "interpose/allocator/tracking.h"
 

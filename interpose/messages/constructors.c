@@ -1,5 +1,6 @@
 /* The calls that make and free communicators, windows and files. Each new one gets a peer group.
  * All members derive the same id for it from the call that made it, mostly without a message. */
+#include "base/names.h"
 #include "checks/collectives/comparison.h"
 #include "checks/messages/messages.h"
 #include "interpose/messages/job.h"
@@ -195,7 +196,7 @@ static void add_group(struct general *general)
     if (object->kind == OBJECT_COMM)
         group->handle = (MPI_Comm)object->value;
     (void)snprintf(group->name, sizeof group->name, "%s #%04x of %d rank%s (from %s)", noun,
-                   (unsigned)(group->id & 0xffff), group->size, group->size == 1 ? "" : "s",
+                   (unsigned)(group->id & 0xffff), group->size, plural(group->size),
                    general->call.function->name);
 }
 

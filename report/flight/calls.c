@@ -1,10 +1,9 @@
 #include "report/flight/calls.h"
 
+#include "base/names.h"
+
 #include <stdio.h>
 #include <string.h>
-
-#define APPEND(to, ...)                                                                            \
-    snprintf((to)->text + strlen((to)->text), sizeof((to)->text) - strlen((to)->text), __VA_ARGS__)
 
 __attribute__((no_sanitize("thread"))) unsigned
 flight_list_calls(const struct flight_thread *thread, uint64_t last,
@@ -66,23 +65,24 @@ static void add_peer(struct flight_text *text, const struct flight_header *heade
                      const char *before, int rank)
 {
     if (rank == header->any_source)
-        APPEND(text, " %s any rank", before);
+        TEXT_APPEND(text->text, " %s any rank", before);
     else if (rank == header->proc_null || rank == header->root)
-        APPEND(text, " %s %s", before, rank == header->root ? "MPI_ROOT" : "MPI_PROC_NULL");
+        TEXT_APPEND(text->text, " %s %s", before,
+                    rank == header->root ? "MPI_ROOT" : "MPI_PROC_NULL");
     else
-        APPEND(text, " %s %d", before, rank);
+        TEXT_APPEND(text->text, " %s %d", before, rank);
 }
 
 static void add_tag(struct flight_text *text, const struct flight_header *header, int tag)
 {
-    APPEND(text, tag == header->any_tag ? " with any tag" : " with tag %d", tag);
+    TEXT_APPEND(text->text, tag == header->any_tag ? " with any tag" : " with tag %d", tag);
 }
 
 struct flight_text flight_describe_call(const struct flight_header *header, const char *name,
                                         const struct flight_call *call)
 {
     struct flight_text text = {""};
-    APPEND(&text, "%s", name);
+    TEXT_APPEND(text.text, "%s", name);
     if (call->form & (FLIGHT_SENDS | FLIGHT_ROOT | FLIGHT_TARGET))
         add_peer(&text, header,
                  call->form & FLIGHT_SENDS  ? "to"
@@ -96,8 +96,8 @@ struct flight_text flight_describe_call(const struct flight_header *header, cons
         add_tag(&text, header, call->receive_tag);
     }
     if (call->form & FLIGHT_REQUESTS && call->peer != 1)
-        APPEND(&text, " of %d requests", call->peer);
+        TEXT_APPEND(text.text, " of %d requests", call->peer);
     if (call->form & (FLIGHT_POLL | FLIGHT_QUERY) && call->times > 1)
-        APPEND(&text, " (%u times)", call->times);
+        TEXT_APPEND(text.text, " (%u times)", call->times);
     return text;
 }

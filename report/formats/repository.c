@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/macros.h"
+#include "base/names.h"
 #include "base/options.h"
 #include "report/frames.h"
 #include "report/own_code.h"
@@ -45,7 +46,7 @@ static json_t *relative_to(const char *root, const char *path)
 static json_t *find_relative(const char *path)
 {
     if (*path != '/') /* as -ffile-prefix-map leaves it */
-        return *path ? json_text(strncmp(path, "./", 2) == 0 ? path + 2 : path) : NULL;
+        return *path ? json_text(text_starts_with(path, "./") ? path + 2 : path) : NULL;
     if (options.source_root)
         return relative_to(options.source_root, path);
     char current[PATH_MAX] = "", around_current[PATH_MAX], around_file[PATH_MAX];

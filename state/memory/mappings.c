@@ -1,7 +1,7 @@
 #include "state/memory/mappings.h"
 
 #include "base/intervals.h"
-#include "base/prefix.h"
+#include "base/names.h"
 #include "base/vector.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "state/valgrind/memcheck_stack.h"
 
 #include "base/files.h"
-#include "base/prefix.h"
+#include "base/names.h"
 
 #include <dlfcn.h>
 #include <link.h>
