@@ -54,7 +54,7 @@ NOINLINE void wait_serve_now(void)
         wait_calls_left++;
         return;
     }
-    double now = peers_clock();
+    double now = seconds_now();
     double calls = (calls_planned - wait_calls_left) * SERVICE_INTERVAL / (now - served_at + 1e-9);
     calls_planned =
         calls < MAX_CALLS_BETWEEN_SERVICES ? (int)calls + 1 : MAX_CALLS_BETWEEN_SERVICES;
@@ -93,13 +93,13 @@ static bool is_crowded(double now)
  * may need it to. Else it gets out of the way. `round_began` is the time of its latest poll. */
 static void back_off(double waited, double round_began)
 {
-    double now = waited > SPIN_TIME ? peers_clock() : 0;
+    double now = waited > SPIN_TIME ? seconds_now() : 0;
     bool gives_way = waited > SPIN_TIME && is_crowded(now) && now - round_began < BUSY_ROUND;
     if (gives_way && wait_open_windows == 0) {
         double pause = SHORTEST_SLEEP + waited * SLEEP_SHARE;
         pause = pause < LONGEST_SLEEP ? pause : LONGEST_SLEEP;
         nanosleep(&(struct timespec){.tv_nsec = (long)(pause * 1e9)}, NULL);
-        time_slept += peers_clock() - now;
+        time_slept += seconds_now() - now;
         return;
     }
     /* Other threads would seldom find the lock free otherwise. */
@@ -115,7 +115,7 @@ static bool wait_at_length(struct wait *wait)
     wait->thread_id = thread_id;
     if (wait->call)
         call_stack(wait->call);
-    double now = wait->started_at = peers_clock();
+    double now = wait->started_at = seconds_now();
 
     peers_lock();
     DL_APPEND(wait_list, wait);
@@ -128,7 +128,7 @@ static bool wait_at_length(struct wait *wait)
             break;
         peers_unlock();
         back_off(now - wait->started_at, now);
-        now = peers_clock();
+        now = seconds_now();
         peers_lock();
     }
     DL_DELETE(wait_list, wait);
@@ -150,7 +150,7 @@ static void serve_if_nearly_due(void)
 NOINLINE bool wait_run_on(struct wait *wait)
 {
     serve_if_nearly_due();
-    for (double until = peers_clock() + BRIEF_TIME; peers_clock() < until;)
+    for (double until = seconds_now() + BRIEF_TIME; seconds_now() < until;)
         if (wait_try_briefly(wait, wait->is_over))
             return true;
     return wait_at_length(wait);

@@ -80,7 +80,7 @@ static NOINLINE void close_window(struct poller *poller, const struct call *call
     uint64_t polls = poller->progress.polls;
     bool gets_on = progress_close_window(&poller->progress, call) || replay_has_failed_poll;
     replay_has_failed_poll = false;
-    double now = peers_clock();
+    double now = seconds_now();
     lock_acquire(&lock);
     if (gets_on)
         end_spell(poller);
@@ -177,7 +177,7 @@ static struct polling judge(const struct poller *poller)
         return (struct polling){0};
     double seconds = poller->seen_at - poller->since;
     double rate = (double)poller->polls_since / seconds;
-    if (peers_clock() - poller->seen_at > SHORTEST_SILENCE + 2 / rate)
+    if (seconds_now() - poller->seen_at > SHORTEST_SILENCE + 2 / rate)
         return (struct polling){0};
     return (struct polling){seconds, poller->since, rate};
 }

@@ -122,7 +122,7 @@ void proof_on_answer(int sender, const void *bytes, size_t size)
     if (answer->serial != attempt.serial || !node)
         return;
     if (answer->kind == ANSWER_GIVE_WAY) {
-        give_up(peers_clock());
+        give_up(seconds_now());
         return;
     }
     attempt.awaited_count--;

@@ -1,6 +1,7 @@
 #include "checks/deadlock/survey.h"
 
 #include "base/files.h"
+#include "base/seconds.h"
 #include "checks/deadlock/hints.h"
 #include "checks/deadlock/waiting_for.h"
 #include "checks/watch/watcher.h"
@@ -63,7 +64,6 @@ bool survey_is_chosen(const char *task, unsigned *round, double seconds)
     for (const char *prefix = watcher_job_prefix(); prefix; ++*round) {
         char path[PATH_MAX];
         struct stat status;
-        struct timespec now;
         (void)snprintf(path, sizeof path, "%s.%s-%u", prefix, task, *round);
         if (file_write(path, O_CREAT | O_EXCL, "", 0)) {
             ++*round;
@@ -71,10 +71,7 @@ bool survey_is_chosen(const char *task, unsigned *round, double seconds)
         }
         if (errno != EEXIST || stat(path, &status) != 0)
             break;
-        clock_gettime(CLOCK_REALTIME, &now);
-        if ((double)(now.tv_sec - status.st_mtim.tv_sec) +
-                (double)(now.tv_nsec - status.st_mtim.tv_nsec) * 1e-9 <
-            seconds)
+        if (seconds_on(CLOCK_REALTIME) - seconds_of_timespec(status.st_mtim) < seconds)
             return false;
     }
     return true;

@@ -81,7 +81,7 @@ static void list_waits(struct wait_edges *edges, int calls_to_describe)
             wait_edges_add_alternative(edges);
         if (wait->call && calls_to_describe-- > 0)
             wait_state_add_call(edges, wait->call, MANNER_WAITING,
-                                peers_clock() - wait->started_at);
+                                seconds_now() - wait->started_at);
         if (wait->list_wait_edges && !wait->time_limit)
             wait->list_wait_edges(wait, edges);
     }
@@ -116,7 +116,7 @@ static void list_peers(struct byte_buffer *state)
 bool wait_state_write(struct wait_edges *edges, bool is_described, uint64_t *activity)
 {
     bool threads_may_send = peers_allow_threads && !deadlock_is_finalizing;
-    bool may_go_on = wakeups_timer_is_due(blocked_since() + TIMER_GRACE - peers_clock()) ||
+    bool may_go_on = wakeups_timer_is_due(blocked_since() + TIMER_GRACE - seconds_now()) ||
                      (threads_may_send && !wakeups_threads_are_parked(activity)) ||
                      posted_any_is_receiving() || replay_awaited_count;
     if (may_go_on && !is_described)

@@ -211,13 +211,13 @@ static bool is_still_queued(const struct arrival *arrival, const struct peer_gro
     int is_queued = 0;
     do
         PMPI_Iprobe(source, arrival->record.tag, group->handle, &is_queued, MPI_STATUS_IGNORE);
-    while (!is_queued && peers_clock() < deadline);
+    while (!is_queued && seconds_now() < deadline);
     return is_queued;
 }
 
 void messages_check_unreceived(void)
 {
-    double deadline = peers_clock() + PROBE_TIME_LIMIT;
+    double deadline = seconds_now() + PROBE_TIME_LIMIT;
     posted_poll_all();
     messages_check_paired();
     for (const struct peer *peer = peer_list; peer; peer = peer->next) {

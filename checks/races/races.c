@@ -99,7 +99,7 @@ static void hold(double since)
 {
     struct held_search *entry = peers_allocate(sizeof *entry);
     search_write(&search, &entry->bytes);
-    entry->since = since ? since : peers_clock();
+    entry->since = since ? since : seconds_now();
     DL_APPEND(held, entry);
     if (!since && search.next != lifecycle.world_rank)
         channel_send(search.next, TOPIC_FLUSH_REQUEST, NULL, 0);
@@ -113,7 +113,7 @@ static void go_on(double held_since)
     while (search.result == SEARCH_GOES_ON && search.next == lifecycle.world_rank)
         search_visit(&search);
     if (search.result == SEARCH_WAITS &&
-        (is_finishing || (held_since && peers_clock() - held_since > HOLD_TIME_LIMIT)))
+        (is_finishing || (held_since && seconds_now() - held_since > HOLD_TIME_LIMIT)))
         search.result = SEARCH_TOO_FAR;
     if (search.result == SEARCH_WAITS)
         hold(held_since);

@@ -49,7 +49,7 @@ bool remote_attachments_end(struct call *call, struct rma_window *rma, int rank,
         *end = high;
         return true;
     }
-    double asked_at = peers_clock();
+    double asked_at = seconds_now();
     if (question_count == 0)
         first_asked_at = asked_at;
     double allowance =
@@ -71,7 +71,7 @@ bool remote_attachments_end(struct call *call, struct rma_window *rma, int rank,
 
     lock_acquire(&order_lock);
     LL_DELETE(questions, &question);
-    time_spent += peers_clock() - asked_at;
+    time_spent += seconds_now() - asked_at;
     lock_release(&order_lock);
     *end = question.end;
     return question.is_answered;

@@ -162,8 +162,8 @@ void stacks_of_other_threads(flight_samples *samples)
     DIR *folder = opendir("/proc/self/task");
     if (!folder)
         return;
-    double until = peers_clock() + OTHER_THREADS_SECONDS;
-    for (const struct dirent *entry; (entry = readdir(folder)) && peers_clock() < until;) {
+    double until = seconds_now() + OTHER_THREADS_SECONDS;
+    for (const struct dirent *entry; (entry = readdir(folder)) && seconds_now() < until;) {
         struct flight_sample sample = {.thread_id = (int)strtol(entry->d_name, NULL, 10)};
         if (!sample.thread_id || sample.thread_id == gettid() || has_slot(sample.thread_id) ||
             !thread_sample_take(sample.thread_id, SAMPLE_SECONDS, true, &taken) ||

@@ -99,7 +99,7 @@ __attribute__((no_sanitize("thread"))) static void look_at(const struct thread *
 static void keep_recorder(void)
 {
     static unsigned rounds;
-    double now = peers_clock();
+    double now = seconds_now();
     pthread_mutex_lock(&work_mutex);
     flight_note_objects();
     const struct thread *first = thread_first();
@@ -124,7 +124,7 @@ static void *watch(void *unused)
     stack_prepare_thread();
     for (struct timespec until; until = time_in(PERIOD), sem_timedwait(&stop_request, &until);) {
         keep_recorder();
-        on_tick(peers_clock());
+        on_tick(seconds_now());
     }
     return unused;
 }

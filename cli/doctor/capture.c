@@ -27,13 +27,6 @@ struct reader {
     double last_line_at;
 };
 
-double capture_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static void take_line(struct capture *capture, struct reader *reader)
 {
     reader->line[reader->length] = '\0';
@@ -45,7 +38,7 @@ static void take_line(struct capture *capture, struct reader *reader)
         rest += strlen(PROTOCOL_MARKER);
         for (int i = 0; i < CAPTURE_FIELDS_MAX; i++)
             fields[i] = rest ? strsep(&rest, "\t\r") : "";
-        reader->last_line_at = capture_clock();
+        reader->last_line_at = seconds_now();
         capture->on_line(capture, fields);
         return;
     }
@@ -87,7 +80,7 @@ static void follow(struct capture *capture, struct child *child, struct reader *
     double terminated_at = 0;
     for (bool is_busy = false; !child_wait(child, is_busy ? 0 : POLL_SECONDS);) {
         is_busy = read_some(capture, reader);
-        double now = capture_clock();
+        double now = seconds_now();
         if (terminated_at && now > terminated_at + GRACE_SECONDS) {
             kill(child->pid, SIGKILL);
         } else if (!terminated_at && (now > reader->last_line_at + capture->line_timeout ||
@@ -116,7 +109,7 @@ void capture_run(struct capture *capture, char **command)
     close(ends[1]);
     if (is_started)
         follow(capture, &child,
-               &(struct reader){.descriptor = ends[0], .last_line_at = capture_clock()});
+               &(struct reader){.descriptor = ends[0], .last_line_at = seconds_now()});
     close(ends[0]);
     capture->status = child.status;
     capture->interruption = child.interruption;

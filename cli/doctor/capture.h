@@ -1,6 +1,8 @@
 /* Runs a command that may crash or hang, and reads what it prints. */
 #pragma once
 
+#include "base/seconds.h"
+
 #include <stdbool.h>
 
 enum { CAPTURE_FIELDS_MAX = 6, CAPTURE_LINES_KEPT = 12 };
@@ -11,7 +13,7 @@ struct capture {
     void (*on_line)(struct capture *capture, const char *const *fields);
     void *context;
     double line_timeout; /* seconds without such a line; `on_line` may change it */
-    double deadline;     /* on capture_clock, or 0 */
+    double deadline;     /* as seconds_now, or 0 */
 
     int status;
     int interruption; /* the signal that told mpiguard to end, or 0 */
@@ -21,7 +23,6 @@ struct capture {
     int line_count;
 };
 
-double capture_clock(void);
 void capture_run(struct capture *capture, char **command);
 /* Adds the kept lines to the diagnosis. */
 void capture_explain(const struct capture *capture);

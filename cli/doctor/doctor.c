@@ -83,7 +83,7 @@ static int conclude(const struct merge *merge)
 int doctor_main(int argc, char **argv)
 {
     (void)argc;
-    double start = capture_clock();
+    double start = seconds_now();
     command_line_parse(argv, COMMAND_LINE_RUN);
     char **launch_line = complete_launch_line(argv);
     /* The options are read, and the probes must leave no logs. */

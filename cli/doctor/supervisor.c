@@ -75,7 +75,7 @@ static void launch(struct capture *capture, char *const *launch_line, const json
         count++;
     char **words = exit_if_null(calloc(count + 2 * json_array_size(libraries) + 4, sizeof *words));
     char first_part[16], seconds[32];
-    double left = capture->deadline - capture_clock();
+    double left = capture->deadline - seconds_now();
     snprintf(first_part, sizeof first_part, "%d", session->next_part);
     snprintf(seconds, sizeof seconds, "%.1f", SWEEP_SHARE * left);
     char **word = mempcpy(words, launch_line, count * sizeof *words);
@@ -122,7 +122,7 @@ static bool judge_launch(const struct capture *capture, struct merge *merge, con
 {
     const struct session *session = capture->context;
     const char *fate = capture->has_hung ? "hangs" : "fails";
-    bool is_out_of_time = capture->has_hung && capture_clock() > capture->deadline;
+    bool is_out_of_time = capture->has_hung && seconds_now() > capture->deadline;
     if (session->starts > 1) {
         diagnosis_state(HEALTH_UNCHECKED, "each process became a job of its own");
         diagnosis_explain("the launcher does not belong to %s: name the right libmpi with "
@@ -216,7 +216,7 @@ int supervisor_run(char *const *launch_line, const json_t *libraries, double dea
     bool goes_on = folder && prepare_ranks(folder);
     if (!goes_on)
         diagnosis_state(HEALTH_UNCHECKED, "the self-test cannot be set up");
-    while (goes_on && capture_clock() < deadline) {
+    while (goes_on && seconds_now() < deadline) {
         capture = (struct capture){.on_line = on_line, .context = &session, .deadline = deadline};
         launch(&capture, launch_line, libraries);
         goes_on = !capture.interruption && judge_launch(&capture, merge, folder);

@@ -4,6 +4,6 @@
 #include "report/merge/merge.h"
 
 /* Adds to the diagnosis, and fills `merge`. `libraries` are those of libraries_examine. Ends by
- * `deadline` on capture_clock. Returns the signal that has interrupted it, or 0. */
+ * `deadline` by seconds_now. Returns the signal that has interrupted it, or 0. */
 int supervisor_run(char *const *launch_line, const json_t *libraries, double deadline,
                    struct merge *merge);

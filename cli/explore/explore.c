@@ -1,6 +1,7 @@
 #include "cli/explore/explore.h"
 
 #include "base/names.h"
+#include "base/seconds.h"
 #include "cli/console.h"
 #include "cli/explore/input.h"
 #include "cli/explore/verdict.h"
@@ -18,8 +19,7 @@ enum { UNREACHED_EXPLAINED_MAX = 3 };
 static struct {
     char *folder;
     const char *first_record;
-    struct timespec started_at;
-    double time_limit;
+    double started_at, time_limit;
     char **command;
     struct first_run first;
     VECTOR(char *) records; /* that are to be removed */
@@ -50,15 +50,13 @@ bool explore_prepare(void)
     }
     state.first_record = record ?: options.record;
     input_begin_first_run(state.folder);
-    clock_gettime(CLOCK_MONOTONIC, &state.started_at);
+    state.started_at = seconds_now();
     return true;
 }
 
 static void set_time_limits(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    double seconds = (double)(now.tv_sec - state.started_at.tv_sec) + 1;
+    double seconds = (int)(seconds_now() - state.started_at) + 1;
     double stall_timeout = STALL_FACTOR * seconds + STALL_SECONDS;
     state.time_limit = LIMIT_FACTOR * seconds + LIMIT_SECONDS;
     /* The user's shorter time-out may be for a warning only, which a good run can have. */

@@ -1,6 +1,7 @@
 #include "cli/explore/rerun.h"
 
 #include "base/files.h"
+#include "base/seconds.h"
 #include "cli/descendants.h"
 #include "cli/environment.h"
 #include "cli/explore/input.h"
@@ -55,8 +56,8 @@ static bool start_out_of_sight(struct rerun *rerun, char **command)
 /* False if the time has passed. */
 static bool wait_up_to(struct child *child, double seconds)
 {
-    for (time_t until = time(NULL) + (time_t)seconds; !child_wait(child, 1);)
-        if (time(NULL) > until)
+    for (double until = seconds_now() + seconds; !child_wait(child, 1);)
+        if (seconds_now() > until)
             return false;
     return true;
 }

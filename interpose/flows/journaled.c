@@ -46,7 +46,7 @@ static NOINLINE bool peek_again(MPI_Request handle, MPI_Status *status, double *
         for (int left = WAIT_BRIEF_ATTEMPTS; left > 0 && journal_is_held; left--)
             if (peers_peek(handle, status))
                 return true;
-        double now = peers_clock();
+        double now = seconds_now();
         *started_at = *started_at ? *started_at : now;
         if (!journal_is_held || now - *started_at > TIME_LIMIT)
             return false;

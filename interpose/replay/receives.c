@@ -71,7 +71,7 @@ static bool is_time_to_sweep(void)
     static _Thread_local double swept_at;
     if (++calls % CALLS_BETWEEN_LOOKS)
         return false;
-    double now = peers_clock();
+    double now = seconds_now();
     if (now - swept_at < SWEEP_INTERVAL + PEEK(open_receive_count) * SWEEP_TIME_PER_RECEIVE)
         return false;
     swept_at = now;

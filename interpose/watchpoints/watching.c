@@ -102,7 +102,7 @@ static COLD struct watching *start(void)
     own->slots.count = refusal ? WATCHPOINTS_MAX : own->points.count;
     own->credit = full_credit;
     own->reserve = full_reserve;
-    own->accounted_at = peers_clock();
+    own->accounted_at = seconds_now();
     return own;
 }
 
@@ -129,7 +129,7 @@ static double busy_seconds(struct watching *watching, double now)
 
 static void settle_account(struct watching *watching)
 {
-    double now = peers_clock(), seconds = now - watching->accounted_at;
+    double now = seconds_now(), seconds = now - watching->accounted_at;
     double busy = busy_seconds(watching, now);
     bool uses_reserve = admission_of(watching) < ADMIT_NEW_SITES;
     double earned = seconds * earning_rate / (uses_reserve ? 2 : 1);
@@ -147,7 +147,7 @@ static void settle_account(struct watching *watching)
 static void charge_system_calls(struct watching *watching)
 {
     double most = (double)watching->points.system_calls * system_call_price_max;
-    double taken = most > 0 ? peers_clock() - watching->accounted_at : 0;
+    double taken = most > 0 ? seconds_now() - watching->accounted_at : 0;
     watching->spent += MIN(taken, most);
     watching->points.system_calls = 0;
 }

@@ -2,10 +2,9 @@
  * the waiting. */
 #pragma once
 
+#include "base/seconds.h"
 #include "state/call.h"
 #include "state/transport/wait_edges.h"
-
-#include <time.h>
 
 /* The callbacks run under peers_lock. */
 struct wait {
@@ -30,14 +29,6 @@ extern uint64_t wait_activity;
 /* While there are any, no waiting thread sleeps: other ranks' one-sided calls may each need this
  * rank to enter the library, and would take a whole sleep apiece. */
 extern atomic_int wait_open_windows;
-
-/* In seconds, from some fixed point. */
-static inline double peers_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 /* True while this thread looks at a request of the program's. An error raised meanwhile will be
  * raised again by the program's own call. */

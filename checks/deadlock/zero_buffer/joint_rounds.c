@@ -45,7 +45,7 @@ static void plan_next_round(void)
         next.pause = SHORTEST_PAUSE;
     else if (next.pause < LONGEST_PAUSE * next.slowdown)
         next.pause = 2 * next.pause + SHORTEST_PAUSE;
-    next.time = peers_clock() + next.pause;
+    next.time = seconds_now() + next.pause;
 
     /* Writing a snapshot looks at all unsimulated steps, so after a poor round a long lag must
      * grow by a quarter before the next. */
@@ -126,5 +126,5 @@ void joint_rounds_on_result(int sender, const void *bytes, size_t size)
     if (!peers_precedes(sender, lifecycle.world_rank) || history_lag() >= SNAPSHOT_MAX_STEPS)
         return;
     next.position = history.recorded + (uint64_t)2 * STEPS_BETWEEN_ROUNDS;
-    next.time = peers_clock() + 16 * SHORTEST_PAUSE;
+    next.time = seconds_now() + 16 * SHORTEST_PAUSE;
 }

@@ -225,7 +225,7 @@ void simulation_on_progress(int sender, const void *bytes, size_t size)
 bool simulation_is_through(struct wait *wait)
 {
     if (wait->started_at && history_lag() > SIMULATION_SHORT_LAG &&
-        peers_clock() - wait->started_at > REPEATS_TIME_LIMIT)
+        seconds_now() - wait->started_at > REPEATS_TIME_LIMIT)
         history_skip_repeats();
     return history.simulated == history.recorded;
 }
