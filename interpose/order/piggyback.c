@@ -81,7 +81,7 @@ __attribute__((constructor)) static void define(void)
 void clock_piggyback_start(struct peer_group *peers)
 {
     lock_acquire(&order_lock);
-    order_process.id = actor_of(lifecycle.world_rank, 0);
+    order_process.id = lifecycle.world_rank;
     lock_release(&order_lock);
     has_started = true;
     piggyback_enable(PIGGYBACK_CLOCK, &piggyback, peers);

@@ -14,7 +14,7 @@ static struct pool pools[SIZE_CLASSES];
 
 /* These two have so many references that they are never changed or freed. */
 struct clock clock_empty = {.references = INT32_MAX};
-static struct clock everything = {INT32_MAX, 1, 0, {{0, 2 * CLOCK_END_OF_TIME}}};
+struct clock clock_everything = {INT32_MAX, 1, 0, {{0, 2 * CLOCK_END_OF_TIME}}};
 
 static size_t class_bytes(unsigned size_class)
 {
@@ -38,7 +38,7 @@ static ALWAYS_INLINE void store(struct clock **clock, const struct clock_run *ru
         size_class++;
     clock_release(*clock);
     struct clock *stored = pool_take(&pools[size_class], class_bytes(size_class));
-    *clock = stored ? stored : clock_retain(&everything);
+    *clock = stored ? stored : clock_retain(&clock_everything);
     if (stored) {
         *stored = (struct clock){1, (uint16_t)count, size_class};
         memcpy(stored->runs, runs, count * sizeof *runs);
@@ -79,23 +79,57 @@ static void store_result(struct clock **clock, size_t count)
     store(clock, result, UNLIKELY(count > CLOCK_MAX_RUNS) ? round_up(result, count) : count);
 }
 
+/* Two clocks side by side, at the first actor of a stretch in which neither's level changes. */
+struct joint_walk {
+    struct clock_runs own, other; /* the runs that are still ahead */
+    actor_id first;
+    clock_level own_level, other_level;
+};
+
+static ALWAYS_INLINE actor_id next_change(struct clock_runs ahead)
+{
+    return ahead.count ? ahead.items->first : UINT64_MAX;
+}
+
+static ALWAYS_INLINE void pass_run_at(struct clock_runs *ahead, actor_id first, clock_level *level)
+{
+    if (ahead->count && ahead->items->first == first) {
+        *level = ahead->items++->level;
+        ahead->count--;
+    }
+}
+
+/* Moves to the next stretch; false after the last. */
+static ALWAYS_INLINE bool walk_on(struct joint_walk *walk)
+{
+    if (!walk->own.count && !walk->other.count)
+        return false;
+    walk->first = MIN(next_change(walk->own), next_change(walk->other));
+    pass_run_at(&walk->own, walk->first, &walk->own_level);
+    pass_run_at(&walk->other, walk->first, &walk->other_level);
+    return true;
+}
+
+bool clock_covers(const struct clock *clock, const struct clock *other)
+{
+    if (clock == other)
+        return true;
+    for (struct joint_walk walk = {clock_runs(clock), .other = clock_runs(other)}; walk_on(&walk);)
+        if (walk.own_level < walk.other_level)
+            return false;
+    return true;
+}
+
 static ALWAYS_INLINE bool combine(struct clock **clock, struct clock_runs other, clock_rule *rule)
 {
-    struct clock_runs own = clock_runs(*clock);
-    clock_level own_level = 0, other_level = 0, previous = 0;
+    clock_level previous = 0;
     size_t count = 0;
     bool has_changed = false;
-    for (size_t i = 0, j = 0; i < own.count || j < other.count;) {
-        actor_id first = MIN(i < own.count ? own.items[i].first : UINT64_MAX,
-                             j < other.count ? other.items[j].first : UINT64_MAX);
-        if (i < own.count && own.items[i].first == first)
-            own_level = own.items[i++].level;
-        if (j < other.count && other.items[j].first == first)
-            other_level = other.items[j++].level;
-        clock_level level = rule(own_level, other_level);
-        has_changed |= level != own_level;
+    for (struct joint_walk walk = {clock_runs(*clock), .other = other}; walk_on(&walk);) {
+        clock_level level = rule(walk.own_level, walk.other_level);
+        has_changed |= level != walk.own_level;
         if (level != previous)
-            result[count++] = (struct clock_run){first, level};
+            result[count++] = (struct clock_run){walk.first, level};
         previous = level;
     }
     if (has_changed)

@@ -10,13 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A thread of a rank. The same thread of neighbouring ranks has neighbouring ids. */
+/* A world rank; or, in the clocks of a process's threads, one of task_ids.h. */
 typedef uint64_t actor_id;
-
-static inline actor_id actor_of(int world_rank, uint32_t thread)
-{
-    return (uint64_t)thread << 32 | (uint32_t)world_rank;
-}
 
 /* One event. Times start at 1. */
 struct stamp {
@@ -66,8 +61,10 @@ struct clock_runs {
     size_t count;
 };
 
-/* For those who give NULL another meaning. */
+/* For code in which NULL means "no clock". */
 extern struct clock clock_empty;
+/* Comes after every event. It stands in when memory runs out. */
+extern struct clock clock_everything;
 
 static inline struct clock_runs clock_runs(const struct clock *clock)
 {
@@ -100,6 +97,8 @@ enum precedence {
 
 /* Whether the event happens before the point at which `clock` was taken. */
 enum precedence stamp_precedes(struct stamp stamp, const struct clock *clock);
+/* Whether it knows all that `other` does. Needs no lock while both are retained. */
+bool clock_covers(const struct clock *clock, const struct clock *other);
 clock_level clock_level_at(const struct clock *clock, actor_id actor);
 /* The latest time of any actor, short of CLOCK_END_OF_TIME. */
 uint64_t clock_latest(struct clock_runs runs);

@@ -7,31 +7,25 @@
 enum {
     TAG_CLOCK = ORDER_FIRST_TAG,
     TAG_BLOCKED, /* the blocked members of a collective, all at the latest of their times */
-    TAG_NEWS,    /* plus the number of the sending thread */
+    TAG_NEWS,    /* what the clock has gained since the last one for this receiver */
 };
 
 /* Up to this size, sending a whole clock is cheaper than finding out what is new in it. */
 enum { FEW_RUNS = 16 };
 
-/* What one thread has told one rank so far. */
+/* All that has been sent to one rank, or received from it, under TAG_NEWS. */
 struct told {
-    actor_id key; /* the other end's rank, and the sending thread */
+    int rank;
     struct clock *clock;
     UT_hash_handle hh;
 };
 
 static struct told *told_by_us, *told_to_us;
 
-static struct clock **told_so_far(struct told **table, int rank, uint32_t thread)
+static struct clock **told_so_far(struct told **table, int rank)
 {
-    actor_id key = actor_of(rank, thread);
     struct told *told;
-    HASH_FIND(hh, *table, &key, sizeof key, told);
-    if (!told) {
-        told = peers_allocate(sizeof *told);
-        told->key = key;
-        PEERS_HASH_INSIST(told, HASH_ADD(hh, *table, key, sizeof key, told));
-    }
+    PEERS_FIND_OR_ADD(*table, rank, rank, told);
     return &told->clock;
 }
 
@@ -50,7 +44,7 @@ struct clock_runs clock_read(const struct chunk *chunk)
 
 static void write_and_release(struct byte_buffer *into, uint32_t tag, struct clock *clock)
 {
-    if (clock_runs(clock).count > 0 || tag >= TAG_NEWS)
+    if (clock_runs(clock).count > 0 || tag == TAG_NEWS)
         clock_write(into, tag, clock);
     clock_release(clock);
 }
@@ -91,22 +85,21 @@ void order_write_news(struct byte_buffer *into, const struct actor *actor, int r
         order_write(into, actor);
         return;
     }
-    uint32_t thread = actor->id >> 32;
-    struct clock **told = told_so_far(&told_by_us, receiver, thread), *news = NULL;
+    struct clock **told = told_so_far(&told_by_us, receiver), *news = NULL;
     order_release(actor, &news);
     clock_combine(&news, clock_runs(*told), if_greater);
     clock_join(told, clock_runs(news));
-    write_and_release(into, TAG_NEWS + thread, news);
+    write_and_release(into, TAG_NEWS, news);
 }
 
 void order_expand(int sender, const void *bytes, size_t size, struct byte_buffer *into)
 {
     CHUNK_EACH (chunk, bytes, size) {
-        if (chunk->tag < TAG_NEWS) {
+        if (chunk->tag != TAG_NEWS) {
             chunk_copy(into, chunk);
             continue;
         }
-        struct clock **told = told_so_far(&told_to_us, sender, chunk->tag - TAG_NEWS);
+        struct clock **told = told_so_far(&told_to_us, sender);
         clock_join(told, clock_read(chunk));
         clock_write(into, TAG_CLOCK, *told);
     }
@@ -140,7 +133,7 @@ static bool lies_within(struct clock_runs runs, actor_id first, actor_id end)
 void order_write_blocked_with_all(struct byte_buffer *into, const struct actor *actor,
                                   int world_size)
 {
-    if (lies_within(clock_runs(actor->known), 0, actor_of(world_size, 0)))
+    if (lies_within(clock_runs(actor->known), 0, world_size))
         write_own_time(into, actor);
     else
         order_write_blocked(into, actor);

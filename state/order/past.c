@@ -15,8 +15,7 @@ static struct sync_object {
 static struct pool spare;
 
 /* Stands in when memory runs out. It is never freed. */
-static struct clock all_times = {INT32_MAX, 1, 0, {{0, 2 * CLOCK_END_OF_TIME}}};
-static struct past everything = {INT32_MAX, &all_times, &all_times};
+static struct past everything = {INT32_MAX, &clock_everything, &clock_everything};
 
 void past_release(struct past *past)
 {
@@ -29,32 +28,12 @@ void past_release(struct past *past)
     lock_release(&order_lock);
 }
 
-/* Needs no lock, since a clock does not change while a past refers to it. */
-static bool covers(const struct clock *clock, const struct clock *other)
-{
-    if (clock == other)
-        return true;
-    struct clock_runs own = clock_runs(clock), theirs = clock_runs(other);
-    clock_level own_level = 0, their_level = 0;
-    for (size_t i = 0, j = 0; i < own.count || j < theirs.count;) {
-        actor_id first = MIN(i < own.count ? own.items[i].first : UINT64_MAX,
-                             j < theirs.count ? theirs.items[j].first : UINT64_MAX);
-        if (i < own.count && own.items[i].first == first)
-            own_level = own.items[i++].level;
-        if (j < theirs.count && theirs.items[j].first == first)
-            their_level = theirs.items[j++].level;
-        if (own_level < their_level)
-            return false;
-    }
-    return true;
-}
-
 static bool includes(const struct past *past, const struct past *other,
                      enum order_strength strength)
 {
     return !other || past == other ||
-           (past && covers(past->known, other->known) &&
-            (strength == ORDER_LOOSE || covers(past->firm, other->firm)));
+           (past && clock_covers(past->known, other->known) &&
+            (strength == ORDER_LOOSE || clock_covers(past->firm, other->firm)));
 }
 
 /* Needs order_lock. */

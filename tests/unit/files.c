@@ -88,7 +88,7 @@ static void simulate(struct view view, struct file_history *history)
     struct clock *at_sync[RANKS] = {NULL}, *message = NULL;
     uint32_t past[RANKS] = {0}, past_of_message = 0;
     for (int rank = 0; rank < RANKS; rank++)
-        actors[rank] = (struct actor){.id = actor_of(rank, 0)};
+        actors[rank] = (struct actor){.id = rank};
     for (int n = 0; n < STEPS; n++) {
         int rank = random_between(0, RANKS - 1), from = random_between(0, sample.bytes - 1);
         struct step *step = &steps[n];

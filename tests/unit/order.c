@@ -56,19 +56,14 @@ struct transit {
 };
 
 static struct program {
-    int rank_count, thread_count, event_count;
-    struct actor actors[MOST_ACTORS]; /* by rank, then thread */
+    int rank_count, event_count;
+    struct actor actors[MOST_ACTORS];
     struct past pasts[MOST_ACTORS];
     struct stamp events[MOST_EVENTS];
     struct transit transits[IN_FLIGHT];
 } program;
 
 static unsigned rounded_count;
-
-static int thread_of(int rank)
-{
-    return rank * program.thread_count + below(program.thread_count);
-}
 
 static void make_event(int actor)
 {
@@ -89,7 +84,7 @@ static void make_event(int actor)
 
 static void receive(struct transit *transit)
 {
-    int actor = thread_of(transit->receiver);
+    int actor = transit->receiver;
     order_read(&program.actors[actor], transit->bytes.bytes, transit->bytes.size, true);
     past_add(&program.pasts[actor], &transit->past);
     byte_buffer_free(&transit->bytes);
@@ -101,17 +96,16 @@ static void send(int sender, int receiver, int round)
 {
     struct transit *transit = &program.transits[below(IN_FLIGHT)];
     receive(transit);
-    int actor = thread_of(sender);
     /* All ranks live in this one process, so each pair of them needs a number of its own. */
     int pair = (round * MOST_ACTORS + sender) * 8 + receiver;
     struct byte_buffer sent = {0};
     if (receiver < 8)
-        order_write_news(&sent, &program.actors[actor], pair);
+        order_write_news(&sent, &program.actors[sender], pair);
     else
-        order_write(&sent, &program.actors[actor]);
+        order_write(&sent, &program.actors[sender]);
     order_expand(pair, sent.bytes, sent.size, &transit->bytes);
     byte_buffer_free(&sent);
-    transit->past = program.pasts[actor];
+    transit->past = program.pasts[sender];
     transit->receiver = receiver;
 }
 
@@ -123,14 +117,14 @@ static void collective(enum shape shape, int first, int stride)
     static struct byte_buffer parts[MOST_ACTORS];
     int count = 0;
     for (int rank = first; rank < program.rank_count; rank += stride)
-        members[count++] = thread_of(rank);
+        members[count++] = rank;
     int root = below(count);
     struct past past = {0};
     for (int i = 0; i < count; i++) {
         if (shape == (i == root ? TO_ROOT : FROM_ROOT))
             continue;
         const struct actor *member = &program.actors[members[i]];
-        if (shape == TO_ALL && count == program.rank_count && program.thread_count == 1)
+        if (shape == TO_ALL && count == program.rank_count)
             order_write_blocked_with_all(&parts[i], member, count);
         else
             (shape == NONBLOCKING ? order_write : order_write_blocked)(&parts[i], member);
@@ -148,42 +142,38 @@ static void collective(enum shape shape, int first, int stride)
     byte_buffer_free(&parts[0]);
 }
 
-static void run_program(int rank_count, int thread_count, int event_count)
+static void run_program(int rank_count, int event_count)
 {
     static int round;
-    static struct clock *objects[MOST_ACTORS][OBJECTS];
-    static struct past object_pasts[MOST_ACTORS][OBJECTS];
+    struct clock *objects[OBJECTS] = {0};
+    struct past object_pasts[OBJECTS] = {0};
     memset(&program, 0, sizeof program);
     program.rank_count = rank_count;
-    program.thread_count = thread_count;
-    for (int i = 0; i < rank_count * thread_count; i++)
-        program.actors[i].id = actor_of(i / thread_count, i % thread_count);
+    for (int rank = 0; rank < rank_count; rank++)
+        program.actors[rank].id = rank;
     for (round++; program.event_count < event_count;) {
-        int rank = below(rank_count), actor = thread_of(rank), object = below(OBJECTS);
+        int rank = below(rank_count), object = below(OBJECTS);
         int choice = below(100);
         if (choice < 40) {
-            make_event(actor);
+            make_event(rank);
         } else if (choice < 75) {
             send(rank, below(below(2) ? MIN(rank_count, 8) : rank_count), round);
         } else if (choice < 87) {
-            order_release(&program.actors[actor], &objects[rank][object]);
-            past_add(&object_pasts[rank][object], &program.pasts[actor]);
+            order_release(&program.actors[rank], &objects[object]);
+            past_add(&object_pasts[object], &program.pasts[rank]);
         } else if (choice < 99) {
-            order_acquire(&program.actors[actor], clock_runs(objects[rank][object]));
-            past_add(&program.pasts[actor], &object_pasts[rank][object]);
+            order_acquire(&program.actors[rank], clock_runs(objects[object]));
+            past_add(&program.pasts[rank], &object_pasts[object]);
         } else {
             collective(below(SHAPE_COUNT), below(2) ? 0 : rank, 1 + below(3));
         }
     }
     for (int i = 0; i < IN_FLIGHT; i++)
         receive(&program.transits[i]);
-    for (int i = 0; i < rank_count * thread_count; i++) {
-        clock_release(program.actors[i].known);
-        for (int object = 0; object < OBJECTS; object++)
-            clock_release(objects[i][object]);
-    }
-    memset(objects, 0, sizeof objects);
-    memset(object_pasts, 0, sizeof object_pasts);
+    for (int rank = 0; rank < rank_count; rank++)
+        clock_release(program.actors[rank].known);
+    for (int object = 0; object < OBJECTS; object++)
+        clock_release(objects[object]);
 }
 
 static void order_is_exact_while_clocks_have_room(void **state)
@@ -191,7 +181,7 @@ static void order_is_exact_while_clocks_have_room(void **state)
     (void)state;
     rounded_count = 0;
     for (int round = 0; round < 100; round++)
-        run_program(1 + below(60), 1 + below(4), 400);
+        run_program(1 + below(240), 400);
     assert_int_equal(rounded_count, 0);
 }
 
@@ -200,16 +190,16 @@ static void beyond_that_every_doubtful_answer_says_so(void **state)
     (void)state;
     rounded_count = 0;
     for (int round = 0; round < 3; round++)
-        run_program(MOST_ACTORS / (1 + round), 1 + round, MOST_EVENTS);
+        run_program(MOST_ACTORS / (1 + round), MOST_EVENTS);
     assert_true(rounded_count > 0);
 }
 
 static void a_large_clock_is_sent_to_a_rank_once(void **state)
 {
     (void)state;
-    struct actor actor = {actor_of(1000, 0), .known = NULL};
+    struct actor actor = {1000, .known = NULL};
     for (int rank = 0; rank < 100; rank++)
-        clock_add(&actor.known, (struct stamp){actor_of(rank, 0), 1 + rank});
+        clock_add(&actor.known, (struct stamp){rank, 1 + rank});
     const size_t runs[] = {101, 0, 2};
     for (int i = 0; i < 3; i++) {
         struct byte_buffer sent = {0};
@@ -234,7 +224,7 @@ static void clocks_stay_small_in_a_very_large_job(void **state)
     size_t largest_message = 0, largest_merge = 0, most_runs = 0;
     for (int step = 0; step < 2; step++) {
         for (int rank = 0; rank < RANKS; rank++) {
-            actors[rank].id = actor_of(rank, 0);
+            actors[rank].id = rank;
             for (int events = 1 + below(20); events > 0; events--)
                 order_event(&actors[rank]);
             order_write(&sent[rank], &actors[rank]);

@@ -32,7 +32,7 @@ static void possible_order_follows_a_chain_up_to_its_break(void **state)
         struct stamp done[MOST_RANKS];
         struct possible_order all = {0};
         for (int rank = rank_count - 1; rank >= 0; rank--) {
-            order_process = (struct actor){actor_of(rank, 0), .known = clock_retain(&clock_empty)};
+            order_process = (struct actor){rank, .known = clock_retain(&clock_empty)};
             if (rank == hasty)
                 possible_release(rank + 2);
             possible_acquire(rank + 1);

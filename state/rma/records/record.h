@@ -62,7 +62,7 @@ typedef VECTOR(struct access_record) record_list;
 /* `time` is that of its start or its end. */
 static inline struct stamp record_stamp(const struct access_record *record, uint64_t time)
 {
-    return (struct stamp){actor_of(record->origin, 0), time};
+    return (struct stamp){record->origin, time};
 }
 
 static inline bool record_writes(const struct access_record *record)
