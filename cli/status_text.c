@@ -1,6 +1,7 @@
 #include "cli/status_text.h"
 
 #include "base/names.h"
+#include "report/frames.h"
 
 #include <sys/param.h>
 
@@ -18,7 +19,7 @@ static void write_stack(FILE *out, const json_t *holder, const char *indent, siz
 {
     size_t shown = 0;
     JSON_EACH (frame, json_object_get(holder, "stack")) {
-        if (shown == most || json_object_get(frame, "interpreter"))
+        if (shown == most || frame_is_hidden(frame))
             continue;
         fprintf(out, "%s#%zu ", indent, shown++);
         text_fill_plain(out, frame, *json_get_text(frame, "function") ? "{function}  " : "");

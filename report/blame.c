@@ -293,7 +293,7 @@ void blame_gather_evidence(json_t *finding)
 
 void blame_drop_needless_evidence(json_t *finding)
 {
-    if (json_is_true(json_object_get(finding, "third_party")))
+    if (finding_is_third_party(finding))
         json_array_clear(json_object_get(finding, "unwritten_too"));
     else
         json_object_del(finding, "unwritten_too");

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/names.h"
 #include "report/clue_table.h"
+#include "report/frames.h"
 #include "report/rule.h"
 
 #define QUERIES                                                                                    \
@@ -26,14 +27,6 @@ static uint64_t rows_of(enum rule rule)
     return bits;
 }
 
-static uint64_t hash_line(uint64_t hash, const json_t *frame)
-{
-    json_int_t line = json_get_integer(frame, "line");
-    return line ? hash_number(hash_text(hash, json_get_text(frame, "file")), line)
-                : hash_text(hash_text(hash, json_get_text(frame, "object")),
-                            json_get_text(frame, "offset"));
-}
-
 static const char *function_at(const json_t *stack, size_t index)
 {
     return json_get_text(json_array_get(stack, index), "function");
@@ -43,7 +36,7 @@ static uint64_t hash_stack(uint64_t hash, const json_t *stack, enum extent exten
 {
     size_t depth = extent == SAME_CALL ? 3 : extent == SAME_ALLOCATION ? SIZE_MAX : 1;
     for (size_t i = 0; i < json_array_size(stack) && i < depth; i++) {
-        hash = hash_line(hash, json_array_get(stack, i));
+        hash = frame_hash_line(hash, json_array_get(stack, i));
         if (extent == SAME_ALLOCATION)
             hash = hash_text(hash, json_get_text(json_array_get(stack, i), "offset"));
     }
@@ -82,7 +75,7 @@ static void add(clue_list *clues, uint64_t key, enum clue_role role)
 static void add_of_history(clue_list *clues, uint64_t key, const json_t *calls)
 {
     JSON_EACH (call, calls) {
-        add(clues, hash_line(key, call), CLUE_FOLLOWS);
+        add(clues, frame_hash_line(key, call), CLUE_FOLLOWS);
         if (!matches(json_get_text(call, "function"), QUERIES))
             break;
     }
@@ -96,7 +89,7 @@ static void add_of_pass(clue_list *clues, uint64_t key, const json_t *stack)
         return;
     key = hash_text(key, function_at(stack, 0));
     for (size_t i = 1; i < 3; i++)
-        key = hash_line(key, json_array_get(stack, i));
+        key = frame_hash_line(key, json_array_get(stack, i));
     add(clues, hash_number(key, line / NEAR_LINES), CLUE_SHARES);
     add(clues, hash_number(key, line / NEAR_LINES + 1), CLUE_SHARES);
 }

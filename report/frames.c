@@ -52,6 +52,14 @@ bool frame_is_of_mpi4py(const json_t *frame)
     return text_starts_with(json_get_text(frame, "object"), "MPI.cpython-");
 }
 
+uint64_t frame_hash_line(uint64_t hash, const json_t *frame)
+{
+    json_int_t line = json_get_integer(frame, "line");
+    return line ? hash_number(hash_text(hash, json_get_text(frame, "file")), line)
+                : hash_text(hash_text(hash, json_get_text(frame, "object")),
+                            json_get_text(frame, "offset"));
+}
+
 enum owner { OWNER_PROGRAM, OWNER_START_UP, OWNER_MPI, OWNER_CHECKER };
 
 static enum owner owner_of(const char *path)

@@ -29,6 +29,10 @@ bool frame_is_of_package(const json_t *frame);
 
 bool frame_is_of_mpi4py(const json_t *frame);
 
+/* Adds a frame, which may be NULL, to a hash. It goes by the line if there is one, since a compiler
+ * may make several calls of one line. Logs hold such hashes, as the keys of clues. */
+uint64_t frame_hash_line(uint64_t hash, const json_t *frame);
+
 /* Whether it is one of the interpreter's own, in a stack that has the script's frames as well. */
 static inline bool frame_is_hidden(const json_t *frame)
 {

@@ -2,6 +2,7 @@
 
 #include "base/hashing.h"
 #include "base/macros.h"
+#include "report/blame.h"
 
 static uint64_t hash_kind(const json_t *finding)
 {
@@ -40,7 +41,7 @@ static uint64_t hash_to_depth(const json_t *finding, size_t depth)
 {
     uint64_t hash = hash_kind(finding);
     /* The user's fault must not count as a repeat of a library's, at the same lines of it. */
-    if (json_is_true(json_object_get(finding, "third_party")))
+    if (finding_is_third_party(finding))
         hash = hash_text(hash_number(hash, 1), json_get_text(finding, "known_issue"));
     JSON_EACH (frame, identifying_stack(finding)) {
         if (frame_index == depth)

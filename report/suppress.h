@@ -2,6 +2,7 @@
  * --own. */
 #pragma once
 
+#include "report/blame.h"
 #include "suppressions/suppression.h"
 
 /* Prints the cause and returns false if a file or a path is wrong. */
@@ -18,11 +19,6 @@ void suppress_finding(json_t *finding);
  * gets "third_party", and perhaps "known_issue". An earlier verdict of --own stands unless this
  * process has that option too. */
 void suppress_judge(json_t *finding);
-
-static inline bool finding_is_third_party(const json_t *finding)
-{
-    return json_is_true(json_object_get(finding, "third_party"));
-}
 
 /* Prints the one line that a third-party finding gets. */
 void suppress_print_third_party(const json_t *finding);

@@ -72,7 +72,7 @@ static void write_frame(FILE *out, const json_t *frame, const char *end)
 /* mpi4py's own frame ends a script's stack, and is there only for fingerprints and suppressions. */
 static bool is_hidden(const json_t *frame, size_t index, const json_t *stack)
 {
-    return json_is_true(json_object_get(frame, "interpreter")) ||
+    return frame_is_hidden(frame) ||
            (index && index + 1 == json_array_size(stack) && frame_is_of_mpi4py(frame));
 }
 
@@ -283,7 +283,7 @@ void text_write_position(FILE *out, const json_t *record)
     text_fill_plain(out, record, *json_get_text(record, "call") ? " in {call}" : " outside MPI");
     int shown = 0;
     JSON_EACH (frame, json_object_get(record, "stack")) {
-        if (shown == POSITION_FRAMES_SHOWN || json_is_true(json_object_get(frame, "interpreter")))
+        if (shown == POSITION_FRAMES_SHOWN || frame_is_hidden(frame))
             continue;
         fputs(shown++ ? " < " : ", at ", out);
         text_fill_plain(out, frame, *json_get_text(frame, "function") ? "{function} (" : "? (");

@@ -5,7 +5,7 @@
  * `if (rank == 0) { f(); g(); } else { g(); f(); }`. */
 #include "checks/background.h"
 #include "checks/collectives/crossed.h"
-#include "checks/collectives/paths.h"
+#include "checks/stack_lines.h"
 #include "report/frames.h"
 #include "symbols/stack_record.h"
 #include "symbols/symbols.h"
@@ -15,48 +15,15 @@
 
 enum { MAX_FRAMES = 32 };
 
-struct known_path {
-    const struct stack *stack;
-    uint64_t lines[MAX_FRAMES]; /* a hash of the frames up to each */
-    UT_hash_handle hh;
-};
-
 /* The calls of both sides from the newest to `last`, as told apart by the frames up to `depth`. */
 struct stretch {
     const struct crossed_side *sides;
     unsigned last, depth;
 };
 
-static json_t *visible_frames(const struct stack *stack)
-{
-    json_t *frames = frames_of_stack(stack);
-    for (size_t i = json_array_size(frames); i-- > 0;)
-        if (frame_is_hidden(json_array_get(frames, i)))
-            json_array_remove(frames, i);
-    return frames;
-}
-
-static const struct known_path *path_of(const struct stack *stack)
-{
-    static struct known_path *paths;
-    struct known_path *path;
-    HASH_FIND_PTR(paths, &stack, path);
-    if (path)
-        return path;
-    path = peers_allocate(sizeof *path);
-    path->stack = stack;
-    json_t *frames = visible_frames(stack);
-    uint64_t lines = 0;
-    for (unsigned depth = 0; depth < MAX_FRAMES; depth++)
-        path->lines[depth] = lines = paths_add_frame(lines, json_array_get(frames, depth));
-    json_decref(frames);
-    PEERS_HASH_INSIST(path, HASH_ADD_PTR(paths, stack, path));
-    return path;
-}
-
 static uint64_t place_of(struct stretch stretch, unsigned side, unsigned age)
 {
-    return path_of(stretch.sides[side].calls[age].stack)->lines[stretch.depth];
+    return lines_of(stretch.sides[side].calls[age].stack)->up_to[stretch.depth];
 }
 
 static bool is_crossed_at(struct stretch stretch, unsigned age)
@@ -75,9 +42,12 @@ static bool is_reordering(struct stretch stretch)
 /* The frame at which the stretch tells this call from the others. It is the caller's to free. */
 static json_t *deciding_frame(const struct stack *stack, unsigned depth)
 {
-    json_t *frames = visible_frames(stack), *frame = json_incref(json_array_get(frames, depth));
+    json_t *frames = frames_of_stack(stack), *found = NULL;
+    JSON_EACH (frame, frames)
+        if (!frame_is_hidden(frame) && depth-- == 0)
+            found = json_incref(frame);
     json_decref(frames);
-    return frame;
+    return found;
 }
 
 /* Empty if the source cannot be read. Stacks keep only the text of their first frame. */
@@ -89,7 +59,7 @@ static struct phrase source_at(const struct stack *stack, unsigned depth)
     for (unsigned i = 0; wanted && !text.text[0] && stack_frame(stack, i, &address); i++) {
         json_t *frames = symbols_at(place_of_frame(address));
         JSON_EACH (frame, frames)
-            if (paths_add_frame(0, frame) == paths_add_frame(0, wanted))
+            if (frame_hash_line(0, frame) == frame_hash_line(0, wanted))
                 text = phrase_of("%s", json_get_text(frame, "source"));
         json_decref(frames);
     }

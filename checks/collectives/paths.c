@@ -1,6 +1,5 @@
 #include "checks/collectives/paths.h"
 
-#include "base/hashing.h"
 #include "report/frames.h"
 #include "state/transport/stack_dictionary.h"
 
@@ -15,7 +14,7 @@ struct path {
     struct path_step {
         const struct function *function;
         const struct stack *stack;
-        uint64_t lines; /* see paths_add_frame */
+        uint64_t lines; /* see frame_hash_line */
         struct phrase text;
     } steps[1 + GROUP_RECENT_COLLECTIVES];
 };
@@ -52,13 +51,6 @@ void paths_attach(struct exchange *exchange)
     byte_buffer_free(&calls);
 }
 
-uint64_t paths_add_frame(uint64_t hash, const json_t *frame)
-{
-    json_int_t line = json_get_integer(frame, "line");
-    hash = line ? hash_number(hash, line) : hash_text(hash, json_get_text(frame, "offset"));
-    return hash_text(hash, json_get_text(frame, line ? "file" : "object"));
-}
-
 static void add_step(struct path *path, const struct chunk *chunk)
 {
     struct path_step *step = &path->steps[path->length++];
@@ -69,7 +61,7 @@ static void add_step(struct path *path, const struct chunk *chunk)
     unsigned shown = 0;
     JSON_EACH (frame, frames) {
         json_int_t line = json_get_integer(frame, "line");
-        step->lines = paths_add_frame(step->lines, frame);
+        step->lines = frame_hash_line(step->lines, frame);
         if (line && shown < FRAMES_SHOWN)
             TEXT_APPEND(step->text.text, "%s%s:%lld", shown++ ? " < " : " at ",
                         json_get_text(frame, "file"), line);

@@ -5,10 +5,6 @@
 #include "report/finding.h"
 #include "state/transport/exchange.h"
 
-/* Adds a frame of frames_of_stack, which may be NULL, to a hash of a path. It goes by the line if
- * there is one, since a compiler may make several calls of one line. */
-uint64_t paths_add_frame(uint64_t hash, const struct json_t *frame);
-
 /* The exchange is the mismatch's own, and its value holds the classes of ranks. */
 
 /* Adds this rank's earlier calls on the group to the one class that there is. */

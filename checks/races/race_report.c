@@ -1,7 +1,7 @@
 #include "checks/background.h"
 #include "checks/messages/messages.h"
-#include "checks/races/lines.h"
 #include "checks/races/verdict.h"
+#include "checks/stack_lines.h"
 #include "state/lifecycle.h"
 
 #include <inttypes.h>

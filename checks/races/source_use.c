@@ -1,6 +1,6 @@
 #include "checks/races/source_use.h"
 
-#include "checks/races/lines.h"
+#include "checks/stack_lines.h"
 #include "report/frames.h"
 #include "state/descriptors.h"
 #include "state/memory/argument_trace.h"

@@ -2,8 +2,14 @@
  * call sites are used, and are silent if in doubt. Those that need no symbols come first. */
 #include "checks/races/verdict.h"
 
-#include "checks/races/lines.h"
 #include "checks/races/source_use.h"
+#include "checks/stack_lines.h"
+#include "state/transport/stack_dictionary.h"
+
+static const struct lines *lines_of_kind(const struct sender_site *kind)
+{
+    return lines_of(stack_dictionary_read(&kind->stack));
+}
 
 static bool has_kind(const struct receive_site *site, const struct sender_site *kind, bool by_lines)
 {

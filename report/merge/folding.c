@@ -1,5 +1,6 @@
 /* Finds the cause of a finding: another one, beneath which it is put, or an exception. */
 #include "base/must_push.h"
+#include "report/blame.h"
 #include "report/merge/merge.h"
 
 #include "base/names.h"
@@ -28,7 +29,7 @@ void merge_keep_clues(struct merged_finding *finding, const struct rank_log *log
                                         .jobs = &finding->jobs};
     finding->record_log = log;
     finding->sequence = sequence_of(record, log);
-    if (!json_is_true(json_object_get(record, "third_party")))
+    if (!finding_is_third_party(record))
         finding->node.clues = clues_of(record);
 }
 

@@ -1,12 +1,11 @@
-#include "checks/races/lines.h"
+#include "checks/stack_lines.h"
 
-#include "base/hashing.h"
-#include "checks/collectives/paths.h"
 #include "report/frames.h"
+#include "state/transport/byte_buffer.h"
 
 static uint64_t hash_of(const json_t *frame)
 {
-    return json_get_integer(frame, "line") ? paths_add_frame(0, frame)
+    return json_get_integer(frame, "line") ? frame_hash_line(0, frame)
                                            : hash_text(hash_text(0, json_get_text(frame, "object")),
                                                        json_get_text(frame, "function"));
 }
@@ -24,27 +23,22 @@ const struct lines *lines_of(const struct stack *stack)
 {
     static struct lines *known;
     struct lines *lines;
-    HASH_FIND_PTR(known, &stack, lines);
-    if (lines)
+    if (!PEERS_FIND_OR_ADD(known, stack, stack, lines))
         return lines;
-    lines = peers_allocate(sizeof *lines);
-    lines->stack = stack;
     json_t *frames = frames_of_stack(stack);
+    uint64_t path = 0;
     JSON_EACH (frame, frames) {
         if (frame_is_hidden(frame) || lines->count == LINES_MAX_FRAMES)
             continue;
+        lines->up_to[lines->count] = path = frame_hash_line(path, frame);
         lines->frames[lines->count] = hash_of(frame);
         lines->whole = hash_number(lines->whole, lines->frames[lines->count++]);
     }
+    for (unsigned depth = lines->count; depth < LINES_MAX_FRAMES; depth++)
+        lines->up_to[depth] = path;
     lines->innermost = hash_of(lines_innermost_own(frames));
     json_decref(frames);
-    PEERS_HASH_INSIST(lines, HASH_ADD_PTR(known, stack, lines));
     return lines;
-}
-
-const struct lines *lines_of_kind(const struct sender_site *kind)
-{
-    return lines_of(stack_dictionary_read(&kind->stack));
 }
 
 unsigned lines_in_common(const struct lines *first, const struct lines *second)
