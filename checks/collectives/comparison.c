@@ -1,5 +1,6 @@
 #include "checks/collectives/comparison.h"
 
+#include "checks/collectives/digest.h"
 #include "checks/wait.h"
 #include "report/rule.h"
 #include "state/races/meetings.h"
@@ -8,108 +9,12 @@
 
 #include <utlist.h>
 
-enum { MAX_SPARE = 16, KNOWN_DIGEST_BITS = 7, KNOWN_SITE_BITS = 8 };
-
-enum digest_flag {
-    DIGEST_UNJUDGED = 1 << 0,
-    DIGEST_FAULTED = 1 << 1, /* a member's arguments have a finding of their own */
-    DIGEST_NO_BLOCKS = 1 << 2,
-    DIGEST_UNTYPED = 1 << 3,
-    DIGEST_HAS_ROOT = 1 << 4,
-    DIGEST_ROOT_IS_PRESENT = 1 << 5,
-    DIGEST_BALANCES_ARGUMENTS = 1 << 6, /* and not data */
-    DIGEST_INCOMPLETE = 1 << 7,         /* a member could not wait */
-    DIGEST_SENT_AHEAD = 1 << 8,         /* so it may lack DIGEST_FAULTED */
-    DIGEST_HAS_EDGES = 1 << 9,
-    DIGEST_LOGGED = 1 << 10, /* a member has had a wildcard; see state/races/meetings.h */
-};
-
-/* The piggybacks' data follows it. It is kept small, since each cache line adds to the latency. */
-struct digest {
-    uint32_t root, operation, arguments; /* the hashes of struct shared_arguments */
-    uint16_t call;                       /* likewise */
-    uint16_t flags;
-    struct balance balance;
-    struct sites sites;
-};
-
-/* All that the digest of a collective depends on, if it has one count for all members. */
-struct uniform_call {
-    const void *return_address;
-    const struct function *function;
-    const char *operation;
-    uint64_t group, send_type, receive_type;
-    int64_t send_count, receive_count;
-    int64_t root_and_in_place;
-};
-
-struct known_digest {
-    struct uniform_call call;
-    struct digest digest;
-    const struct stack *stack; /* that digest.sites is for */
-};
+enum { MAX_SPARE = 16 };
 
 static struct comparison *under_way;
 static struct pool pool;
-static struct known_digest known_digests[1 << KNOWN_DIGEST_BITS];
 /* Between comparison_send_ahead and comparison_start; else its flags are 0. */
 static struct digest sent_ahead;
-
-static uint32_t merge_hashes(uint32_t ours, uint32_t theirs)
-{
-    return ours == theirs || ours == NO_HASH || theirs == NO_HASH ? ours | theirs
-                                                                  : DIFFERING_HASHES;
-}
-
-static NOINLINE void merge_arguments(struct digest *sum, const struct digest *other)
-{
-    sum->call = (uint16_t)merge_hashes(sum->call, other->call);
-    sum->root = merge_hashes(sum->root, other->root);
-    sum->operation = merge_hashes(sum->operation, other->operation);
-    sum->arguments = merge_hashes(sum->arguments, other->arguments);
-}
-
-static void merge_digests(struct byte_buffer *into, const void *bytes, size_t size)
-{
-    struct digest *sum = (struct digest *)into->bytes;
-    const struct digest *other = bytes;
-    if (UNLIKELY(sum->call != other->call || sum->root != other->root ||
-                 sum->operation != other->operation || sum->arguments != other->arguments))
-        merge_arguments(sum, other);
-    sum->balance.of_bytes += other->balance.of_bytes;
-    sum->balance.of_types += other->balance.of_types;
-    sum->flags |= other->flags;
-    sites_merge(&sum->sites, other->sites);
-    if (UNLIKELY(size > sizeof *other))
-        piggybacks_merge(into, sizeof *sum, other + 1, size - sizeof *other);
-}
-
-static enum mismatch find_mismatch(const struct digest *digest)
-{
-    uint64_t flags = digest->flags;
-    if (flags & (DIGEST_UNJUDGED | DIGEST_INCOMPLETE))
-        return MISMATCH_NONE;
-    if (digest->call == (uint16_t)DIFFERING_HASHES)
-        return MISMATCH_CALL;
-    if (digest->root == DIFFERING_HASHES)
-        return MISMATCH_ROOT;
-    if (digest->operation == DIFFERING_HASHES)
-        return MISMATCH_OPERATION;
-    /* Where graphs differ, an edge says more than the arrays do. */
-    if (digest->arguments == DIFFERING_HASHES &&
-        ((flags & (DIGEST_FAULTED | DIGEST_HAS_EDGES)) != DIGEST_HAS_EDGES ||
-         !digest->balance.of_bytes))
-        return MISMATCH_ARGUMENTS;
-    if (flags & DIGEST_FAULTED)
-        return MISMATCH_NONE;
-    if ((flags & DIGEST_HAS_ROOT) && !(flags & DIGEST_ROOT_IS_PRESENT))
-        return MISMATCH_ROOT;
-    if (flags & DIGEST_NO_BLOCKS)
-        return MISMATCH_NONE;
-    if (digest->balance.of_bytes)
-        return flags & DIGEST_BALANCES_ARGUMENTS ? MISMATCH_ARGUMENTS : MISMATCH_BYTES;
-    return digest->balance.of_types && !(flags & DIGEST_UNTYPED) ? MISMATCH_TYPES : MISMATCH_NONE;
-}
 
 /* The first few records in the pool keep their arrays, so that most calls allocate nothing. */
 static void release(struct comparison *comparison)
@@ -133,18 +38,6 @@ void comparison_disown(struct comparison *comparison)
     release(comparison);
 }
 
-static NOINLINE struct sites recall_sites(const struct stack *stack)
-{
-    static struct known_site {
-        const struct stack *stack;
-        struct sites sites;
-    } known_sites[1 << KNOWN_SITE_BITS];
-    struct known_site *known = &known_sites[hash_slot(stack->hash, KNOWN_SITE_BITS)];
-    if (known->stack != stack)
-        *known = (struct known_site){stack, sites_of(stack)};
-    return known->sites;
-}
-
 static NOINLINE struct digest read_digest(struct comparison *comparison, const struct call *call)
 {
     struct peer_group *group = comparison->exchange.group;
@@ -163,7 +56,7 @@ static NOINLINE struct digest read_digest(struct comparison *comparison, const s
         blocks_read(&comparison->blocks, (const struct collective *)call, group);
     else if (!has_error && call->function->descriptor == DESCRIPTOR_GENERAL)
         blocks_read_edges(&comparison->blocks, (const struct general *)call, group);
-    digest.sites = recall_sites(comparison->stack);
+    digest.sites = digest_sites(comparison->stack);
     digest.call = (uint16_t)shared->hashes[MISMATCH_CALL];
     digest.root = shared->hashes[MISMATCH_ROOT];
     digest.operation = shared->hashes[MISMATCH_OPERATION];
@@ -180,85 +73,26 @@ static NOINLINE struct digest read_digest(struct comparison *comparison, const s
     return digest;
 }
 
-static bool is_uniform(const struct call *call)
-{
-    const struct collective *collective = (const struct collective *)call;
-    if (call->is_misdescribed || call->is_unsound)
-        return false;
-    return call->function->descriptor == DESCRIPTOR_COLLECTIVE
-               ? !collective->send.counts.width && !collective->receive.counts.width
-               : call_is(call, FN_Win_fence);
-}
-
-static ALWAYS_INLINE struct uniform_call uniform_call_of(const struct call *call,
-                                                         const struct peer_group *group)
-{
-    struct uniform_call uniform = {call->return_address, call->function, .group = group->id};
-    if (call->function->descriptor != DESCRIPTOR_COLLECTIVE)
-        return uniform;
-    const struct collective *collective = (const struct collective *)call;
-    const struct buffer *send = &collective->send, *receive = &collective->receive;
-    uniform.operation = collective->operation ? collective->operation->name : NULL;
-    uniform.send_type = send->type ? send->type->serial + 1 : 0;
-    uniform.receive_type = receive->type ? receive->type->serial + 1 : 0;
-    uniform.send_count = send->count;
-    uniform.receive_count = receive->count;
-    uniform.root_and_in_place = (int64_t)collective->root * 4 + collective->passed_in_place_send +
-                                2 * collective->passed_in_place_receive;
-    return uniform;
-}
-
-/* In a layered program, one call site serves many operations, counts and communicators. */
-static inline struct known_digest *slot_of(const struct uniform_call *uniform)
-{
-    uint64_t key = (uintptr_t)uniform->return_address + (uintptr_t)uniform->operation +
-                   uniform->group + ((uint64_t)uniform->send_count << 16) +
-                   (uniform->send_type << 32) + ((uint64_t)uniform->root_and_in_place << 46);
-    return &known_digests[hash_slot(key, KNOWN_DIGEST_BITS)];
-}
-
-static inline bool are_alike(const struct uniform_call *a, const struct uniform_call *b)
-{
-    return a->return_address == b->return_address && a->function == b->function &&
-           a->operation == b->operation && a->group == b->group && a->send_type == b->send_type &&
-           a->receive_type == b->receive_type && a->send_count == b->send_count &&
-           a->receive_count == b->receive_count && a->root_and_in_place == b->root_and_in_place;
-}
-
-/* A wrapper's one call has many stacks. */
-static inline const struct digest *digest_for(struct known_digest *known, const struct stack *stack)
-{
-    if (UNLIKELY(known->stack != stack)) {
-        known->stack = stack;
-        known->digest.sites = recall_sites(stack);
-    }
-    return &known->digest;
-}
-
 /* Only for a blocking call, which can still be read if a mismatch needs more than its digest. */
-static const struct digest *recall_digest(struct comparison *comparison, const struct call *call)
+static void recall_or_read_digest(struct comparison *comparison, struct call *call,
+                                  struct digest *digest)
 {
-    struct uniform_call uniform = uniform_call_of(call, comparison->exchange.group);
-    struct known_digest *known = slot_of(&uniform);
-    if (LIKELY(are_alike(&known->call, &uniform)))
+    const struct digest *known = digest_recall(call, comparison->exchange.group);
+    if (LIKELY(known)) {
+        *digest = *known;
         comparison->unread_call = call;
-    else
-        *known = (struct known_digest){uniform, read_digest(comparison, call), comparison->stack};
-    return digest_for(known, comparison->stack);
-}
-
-void comparison_forget_digests(void)
-{
-    memset(known_digests, 0, sizeof known_digests);
+    } else {
+        *digest = read_digest(comparison, call);
+        digest_remember(call, comparison->exchange.group, digest);
+    }
 }
 
 void comparison_send_ahead(struct call *call, const struct peer_group *group, uint64_t key)
 {
-    struct uniform_call uniform = uniform_call_of(call, group);
-    struct known_digest *known = slot_of(&uniform);
-    if (UNLIKELY(!are_alike(&known->call, &uniform)))
+    const struct digest *known = digest_recall(call, group);
+    if (UNLIKELY(!known))
         return;
-    sent_ahead = *digest_for(known, call_stack(call));
+    sent_ahead = *known;
     sent_ahead.flags |= DIGEST_SENT_AHEAD;
     if (!exchange_send_ahead(group, key, &sent_ahead, sizeof sent_ahead))
         sent_ahead.flags = 0;
@@ -295,7 +129,7 @@ static NOINLINE void note_split_call(const struct comparison *comparison,
                               comparison->number,
                               exchange->blocked_call ? crossed_read_data(exchange->blocked_call)
                                                      : comparison->data,
-                              sites_company(digest->sites, recall_sites(comparison->stack)),
+                              sites_company(digest->sites, digest_sites(comparison->stack)),
                               comparison->function,
                               comparison->stack};
     crossed_note(exchange->group, call, digest->sites);
@@ -329,7 +163,7 @@ static void on_exchange_done(struct exchange *exchange)
             exchange->group->met_at = history.recorded + 1;
     }
     if (LIKELY(comparison->stage <= STAGE_REREAD)) {
-        comparison->mismatch = find_mismatch(digest);
+        comparison->mismatch = digest_find_mismatch(digest);
         if (UNLIKELY(sites_differ(digest->sites)))
             note_split_call(comparison, digest);
     }
@@ -366,7 +200,7 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
     comparison->receivers = all;
     exchange->group = group;
     exchange->key = key;
-    exchange->merge = merge_digests;
+    exchange->merge = digest_merge;
     exchange->commuting_size = sizeof(struct digest);
     exchange->on_done = on_exchange_done;
     exchange->blocked_call = options & COMPARISON_BLOCKS ? call : NULL;
@@ -378,8 +212,8 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
         *digest = sent_ahead;
         sent_ahead.flags = 0;
         comparison->unread_call = call;
-    } else if ((options & COMPARISON_BLOCKS) && is_uniform(call)) {
-        *digest = *recall_digest(comparison, call);
+    } else if ((options & COMPARISON_BLOCKS) && digest_can_be_kept(call)) {
+        recall_or_read_digest(comparison, call, digest);
     } else {
         *digest = read_digest(comparison, call);
         if (!(options & COMPARISON_BLOCKS))

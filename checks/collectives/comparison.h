@@ -53,8 +53,6 @@ struct comparison *comparison_start(struct call *call, struct peer_group *group,
  * members. If its call site has had the same digest before, that leaves at once. Not if several
  * threads may be in MPI, or if a piggyback is enabled. */
 void comparison_send_ahead(struct call *call, const struct peer_group *group, uint64_t key);
-/* Once the digests that calls have had are out of date. */
-void comparison_forget_digests(void);
 void comparison_disown(struct comparison *comparison);
 
 /* NULL stands for all in the background that are not optional. See struct wait for the limit. */

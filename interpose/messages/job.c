@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "checks/collectives/comparison.h"
+#include "checks/collectives/digest.h"
 #include "checks/deadlock/deadlock.h"
 #include "checks/deadlock/proof.h"
 #include "checks/deadlock/zero_buffer/simulation.h"
@@ -58,7 +59,7 @@ void job_start(struct call *call, enum job_start start)
         (void)snprintf(job_peers->name, sizeof job_peers->name, "mpi://WORLD");
     }
     deadlock_is_finalizing = simulation_is_finishing = false;
-    meetings.on_logging = comparison_forget_digests;
+    meetings.on_logging = digest_forget_all;
     messages_listen();
     races_listen();
     channel_listen(TOPIC_MAILBOX, mailbox_on_message);
