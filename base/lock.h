@@ -36,14 +36,24 @@ static inline void lock_set_position(struct lock *lock, enum favourite_position 
     atomic_signal_fence(memory_order_seq_cst);
 }
 
+/* For the favourite, from outside. False if another thread has ended the favour meanwhile. It calls
+ * nothing. To leave, set the position to FAVOURITE_OUTSIDE. */
+static inline bool lock_enter_as_favourite(struct lock *lock)
+{
+    lock_set_position(lock, FAVOURITE_ENTERING);
+    if (LIKELY(lock_favours_this_thread(lock)))
+        return true;
+    lock_set_position(lock, FAVOURITE_OUTSIDE);
+    return false;
+}
+
 static inline bool lock_try(struct lock *lock)
 {
-    if (LIKELY(lock_favours_this_thread(lock) &&
-               !atomic_load_explicit(&lock->favourite_position, memory_order_relaxed))) {
-        lock_set_position(lock, FAVOURITE_ENTERING);
-        bool is_inside = lock_favours_this_thread(lock);
-        lock_set_position(lock, is_inside ? FAVOURITE_INSIDE : FAVOURITE_OUTSIDE);
-        return is_inside;
+    if (LIKELY(lock_favours_this_thread(lock) && !PEEK(lock->favourite_position))) {
+        if (!lock_enter_as_favourite(lock))
+            return false;
+        lock_set_position(lock, FAVOURITE_INSIDE);
+        return true;
     }
     return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire) &&
            (!lock->may_favour || lock_settle_favourite(lock));

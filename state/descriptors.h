@@ -193,6 +193,12 @@ union word {
     void *pointer;
 };
 
+/* NULL if the call has another descriptor. */
+static inline const struct collective *call_as_collective(const struct call *call)
+{
+    return call->function->descriptor == DESCRIPTOR_COLLECTIVE ? (const void *)call : NULL;
+}
+
 enum { GENERAL_MAX_PARAMETERS = 14 };
 
 /* Every other call: constructors, destructors and queries. function->parameters describes it. */

@@ -89,7 +89,7 @@ uint64_t thread_total_calls(void)
 {
     uint64_t total = 0;
     for (const struct thread *thread = first; thread; thread = thread->next)
-        total += atomic_load_explicit(&thread->call_count, memory_order_relaxed);
+        total += PEEK(thread->call_count);
     return total;
 }
 

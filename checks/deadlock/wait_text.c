@@ -15,7 +15,7 @@ static const struct wait_edge *find_collective(const struct node *node, uint64_t
 
 /* Within a collective, ranks wait for their partners in our exchange. The one to name is the rank
  * at the end of that chain, which has not entered the collective. */
-int wait_text_rank_behind(const struct graph *graph, const struct wait_edge *edge)
+static int awaited_rank(const struct graph *graph, const struct wait_edge *edge)
 {
     int rank = edge->runs->first;
     for (unsigned left = HASH_COUNT(graph->nodes); left && edge->kind == WAIT_FOR_COLLECTIVE;
@@ -36,7 +36,7 @@ void wait_text_show_edge(struct finding *finding, const struct graph *graph,
     const char *verb = call->manner == MANNER_POLLING ? "polls with" : "waits in";
     background_add_groups(finding, edge->text);
     if (edge->kind != WAIT_FOR_ANY_SENDER) {
-        int rank = wait_text_rank_behind(graph, edge);
+        int rank = awaited_rank(graph, edge);
         finding_detail(finding, "rank %d %s %s for rank %d %s", node->rank, verb, function, rank,
                        edge->text);
         finding_add_wait(finding, node->rank, rank, function);
@@ -77,8 +77,7 @@ struct gone_on {
 static struct gone_on judge(const struct graph *graph, const struct node *waiter,
                             const struct wait_edge *edge)
 {
-    struct gone_on found = {
-        .rank = wait_text_rank_behind(graph, edge), .waiter = waiter, .edge = edge};
+    struct gone_on found = {.rank = awaited_rank(graph, edge), .waiter = waiter, .edge = edge};
     const struct node *node = graph_find(graph, found.rank);
     const struct blocked_call *own = node_call(waiter, edge->alternative);
     if (edge->kind == WAIT_FOR_ANY_SENDER || !*edge->text || !own || !node || node == waiter ||

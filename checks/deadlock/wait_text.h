@@ -9,8 +9,6 @@
 bool wait_text_show_gone_on(struct finding *finding, const struct graph *graph,
                             const node_list *nodes, bool is_cause);
 
-/* The rank that an edge really waits for. */
-int wait_text_rank_behind(const struct graph *graph, const struct wait_edge *edge);
 /* A line and an edge of the finding's wait-for graph. */
 void wait_text_show_edge(struct finding *finding, const struct graph *graph,
                          const struct node *node, const struct wait_edge *edge);

@@ -29,9 +29,9 @@ static bool has_several_ranks(const struct object *object)
 static uint64_t signature_of(const struct call *call)
 {
     uint64_t hash = (uintptr_t)call->function;
-    if (call->function->descriptor != DESCRIPTOR_COLLECTIVE)
+    const struct collective *collective = call_as_collective(call);
+    if (!collective)
         return hash;
-    const struct collective *collective = (const struct collective *)call;
     const struct buffer *buffer =
         collective->kind == COLLECTIVE_SCATTER || collective->send.address == MPI_IN_PLACE
             ? &collective->receive

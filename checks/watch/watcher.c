@@ -33,8 +33,6 @@ struct seen_thread {
     double since, polled_at, sample_at;
 };
 
-atomic_int watcher_thread_id;
-
 static pthread_t watcher;
 static void (*on_tick)(double now);
 static pid_t watched_process;
@@ -119,7 +117,6 @@ static void keep_recorder(void)
 
 static void *watch(void *unused)
 {
-    watcher_thread_id = gettid();
     symbols_prepare_thread();
     stack_prepare_thread();
     for (struct timespec until; until = time_in(PERIOD), sem_timedwait(&stop_request, &until);) {

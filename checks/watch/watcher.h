@@ -8,9 +8,6 @@
 void watcher_start(void (*tick)(double now));
 void watcher_stop(void);
 
-/* The kernel's id of the thread; 0 until it runs. */
-extern _Atomic int watcher_thread_id;
-
 /* The rest is for the watcher thread. */
 
 /* Asks all ranks of this job where they are, as questions_ask does, and answers others meanwhile.

@@ -173,21 +173,23 @@ static int compare_contacts(const void *a, const void *b)
     return (left->meeting > right->meeting) - (left->meeting < right->meeting);
 }
 
-/* Steps grow with positions, unless several threads take them. */
+static int compare_steps(const void *step, const void *wildcard)
+{
+    uint64_t left = *(const uint64_t *)step, right = ((const struct wildcard *)wildcard)->step;
+    return (left > right) - (left < right);
+}
+
 struct wildcard *course_find_wildcard(const struct rank_course *rank, uint64_t step)
 {
     struct wildcard *wildcards = rank->wildcards.items;
-    size_t low = 0, high = rank->wildcards.count;
-    while (low < high && wildcards[(low + high) / 2].step != step) {
-        size_t middle = (low + high) / 2;
-        *(wildcards[middle].step < step ? &low : &high) = middle + (wildcards[middle].step < step);
-    }
-    if (low < high)
-        return &wildcards[(low + high) / 2];
-    for (size_t index = rank->has_threads ? rank->wildcards.count : 0; index-- > 0;)
+    size_t count = rank->wildcards.count;
+    struct wildcard *found =
+        count ? bsearch(&step, wildcards, count, sizeof *wildcards, compare_steps) : NULL;
+    /* Steps grow with positions, unless several threads take them. */
+    for (size_t index = rank->has_threads ? count : 0; !found && index-- > 0;)
         if (wildcards[index].step == step)
-            return &wildcards[index];
-    return NULL;
+            found = &wildcards[index];
+    return found;
 }
 
 bool course_read(struct course *course, const char *folder, int job)

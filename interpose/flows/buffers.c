@@ -218,7 +218,7 @@ void buffers_end_pending_for_reuse(struct call *call, struct pending_buffer **ow
         pending_buffer_remove(pending);
         return;
     }
-    atomic_store_explicit(&pending->is_resting, true, memory_order_relaxed);
+    POKE(pending->is_resting, true);
     if (*spare)
         pending_buffer_remove(*spare);
     *spare = pending;

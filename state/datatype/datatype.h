@@ -43,9 +43,6 @@ struct basic_type {
     bool is_fortran;
 };
 
-/* NULL if no basic type has this id. */
-const struct basic_type *basic_type_of_id(unsigned id);
-
 /* `count` items of a type, `stride` bytes apart. Never empty. */
 struct datatype_part {
     int64_t displacement, count, stride;

@@ -37,7 +37,7 @@ static unsigned id_in_signatures(const struct basic_type *basic)
     bool is_known = basic->format != FORMAT_OPAQUE || basic->group == GROUP_CHARACTER;
     enum type_group group = basic->group == GROUP_FORTRAN_INTEGER ? GROUP_C_INTEGER : basic->group;
     for (unsigned id = 0; id < basic->id && is_known && is_from_another_language(basic); id++) {
-        const struct basic_type *other = basic_type_of_id(id);
+        const struct basic_type *other = &basic_rows[id].basic;
         if (!is_from_another_language(other) && other->group == group &&
             other->format == basic->format && other->size == basic->size)
             return id;
@@ -140,9 +140,4 @@ const struct datatype *datatype_of_basic(const struct basic_type *basic)
 const struct datatype *datatype_byte(void)
 {
     return &models[BYTE_ROW];
-}
-
-const struct basic_type *basic_type_of_id(unsigned id)
-{
-    return id < BASIC_COUNT ? &basic_rows[id].basic : NULL;
 }

@@ -61,7 +61,7 @@ void table_remove(struct object *object)
     object->is_in_table = false;
 
     _Atomic(struct object *) *slot = recent_slot(object->value);
-    if (atomic_load_explicit(slot, memory_order_relaxed) == object)
+    if (PEEK(*slot) == object)
         atomic_store_explicit(slot, NULL, memory_order_release);
     table_recycle_if_unused(object);
 }

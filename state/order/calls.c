@@ -22,16 +22,14 @@ int call_world_rank(const struct call *call, int peer)
 }
 
 /* NULL unless it is a collective on an intracommunicator. */
-static const struct collective *as_collective(const struct call *call)
+static const struct collective *as_intra_collective(const struct call *call)
 {
-    bool is_collective = call->function->descriptor == DESCRIPTOR_COLLECTIVE &&
-                         call->communicator && !call->communicator->is_inter;
-    return is_collective ? (const struct collective *)call : NULL;
+    return call->communicator && !call->communicator->is_inter ? call_as_collective(call) : NULL;
 }
 
 bool call_is_barrier(const struct call *call)
 {
-    const struct collective *collective = as_collective(call);
+    const struct collective *collective = as_intra_collective(call);
     if (!collective || !call_is_blocking(call))
         return call_is(call, FN_Win_fence);
     return collective->kind == COLLECTIVE_BARRIER || collective->kind == COLLECTIVE_ALLREDUCE ||
@@ -41,7 +39,7 @@ bool call_is_barrier(const struct call *call)
 /* Whether data flows only towards this rank (true), or only away from it (false). */
 static bool flows_only(const struct call *call, bool inwards)
 {
-    const struct collective *collective = as_collective(call);
+    const struct collective *collective = as_intra_collective(call);
     if (!collective || !collective->has_root)
         return false;
     bool spreads = collective->kind == COLLECTIVE_BCAST || collective->kind == COLLECTIVE_SCATTER;

@@ -40,10 +40,8 @@ static inline bool index_enter_if_favoured(void)
     if (UNLIKELY(!lock_favours_this_thread(&pending_lock) || is_in_pending_index))
         return false;
     is_in_pending_index = true;
-    lock_set_position(&pending_lock, FAVOURITE_ENTERING);
-    if (LIKELY(lock_favours_this_thread(&pending_lock)))
+    if (LIKELY(lock_enter_as_favourite(&pending_lock)))
         return true;
-    lock_set_position(&pending_lock, FAVOURITE_OUTSIDE);
     is_in_pending_index = false;
     return false;
 }

@@ -17,15 +17,10 @@ void meetings_start_logging(void)
     meetings.on_logging();
 }
 
-static const struct collective *as_collective(const struct call *call)
-{
-    return call->function->descriptor == DESCRIPTOR_COLLECTIVE ? (const void *)call : NULL;
-}
-
 static void add_step(const struct call *call, const struct peer_group *group, uint64_t key,
                      int flags)
 {
-    const struct collective *collective = as_collective(call);
+    const struct collective *collective = call_as_collective(call);
     bool gives = call_gives_order(call), takes = call_takes_order(call);
     bool has_one_giver = collective && !gives && collective->root != group->self &&
                          collective->root >= 0 && collective->root < group->size;
@@ -50,7 +45,7 @@ void meetings_note_blocking(const struct call *call, struct peer_group *group, u
 
 void meetings_note_start(const struct call *call, const struct peer_group *group, uint64_t key)
 {
-    const struct collective *collective = as_collective(call);
+    const struct collective *collective = call_as_collective(call);
     if (group->size == 1)
         return;
     if (meetings_admit_step())

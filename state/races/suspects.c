@@ -67,7 +67,6 @@ static NOINLINE void add(uint64_t number, const struct posted_receive *receive,
         .tag = arrival->record.tag,
         .bytes = arrival->record.bytes,
         .sent_at = arrival->record.mark.position,
-        .is_synchronous = arrival->record.mode == SEND_SYNCHRONOUS,
         .meant = meant,
         .was_taken = was_taken,
         /* What had been sent before the wildcard was posted is not its consequence. */

@@ -39,7 +39,6 @@ struct suspect {
     int sender, tag;
     int64_t bytes;
     uint64_t sent_at; /* a position in the sender's history */
-    bool is_synchronous;
 
     struct receive_site *meant; /* where the message went */
     bool was_taken;             /* by the wildcard itself */

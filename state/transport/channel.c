@@ -155,7 +155,7 @@ NOINLINE void *channel_queue(int rank, enum topic topic, size_t size)
         peer->channel.is_listed = true;
         LL_PREPEND2(listed_peers, peer, channel.next_listed);
     }
-    if (topic < TOPIC_FLUSH_REQUEST) {
+    if (topic_may_end_wait(topic)) {
         peer->channel.needs_confirmation = true;
         channel_activity++;
     }

@@ -35,6 +35,11 @@ enum topic {
     TOPIC_COUNT,
 };
 
+static inline bool topic_may_end_wait(enum topic topic)
+{
+    return topic < TOPIC_FLUSH_REQUEST;
+}
+
 /* `bytes` is aligned to 8, and valid until it returns. It may send, but must not wait. */
 typedef void channel_handler(int sender, const void *bytes, size_t size);
 
@@ -100,7 +105,7 @@ static ALWAYS_INLINE void *channel_queue_to(struct peer *peer, enum topic topic,
     struct chunk *chunk = peer->channel.latest = (struct chunk *)(outbox->bytes + outbox->size);
     *chunk = (struct chunk){(uint32_t)size, topic};
     outbox->size = end;
-    channel_activity += topic < TOPIC_FLUSH_REQUEST;
+    channel_activity += topic_may_end_wait(topic);
     return chunk->bytes;
 }
 
@@ -122,6 +127,6 @@ static inline void *channel_grow(struct peer *peer, enum topic topic, size_t siz
     void *room = outbox->bytes + outbox->size;
     outbox->size += size;
     peer->channel.latest->size += (uint32_t)size;
-    channel_activity += topic < TOPIC_FLUSH_REQUEST;
+    channel_activity += topic_may_end_wait(topic);
     return room;
 }
