@@ -3,7 +3,7 @@
 #include "checks/collectives/digest.h"
 #include "checks/wait.h"
 #include "report/rule.h"
-#include "state/races/meetings.h"
+#include "state/races/collective_log.h"
 #include "state/transport/channel.h"
 #include "state/transport/piggyback.h"
 
@@ -43,7 +43,7 @@ static NOINLINE struct digest read_digest(struct comparison *comparison, const s
     struct peer_group *group = comparison->exchange.group;
     if (comparison->options & COMPARISON_CANNOT_WAIT)
         return (struct digest){.flags = DIGEST_INCOMPLETE};
-    uint16_t logged = meetings.are_logged ? DIGEST_LOGGED : 0;
+    uint16_t logged = collective_log.is_on ? DIGEST_LOGGED : 0;
     struct digest digest = {.flags = DIGEST_UNJUDGED | logged};
     if ((comparison->options & COMPARISON_UNJUDGED) || !rule_enabled(RULE_COLLECTIVE_MISMATCH))
         return digest;
@@ -129,23 +129,23 @@ static NOINLINE void note_split_call(const struct comparison *comparison,
                               comparison->number,
                               exchange->blocked_call ? crossed_read_data(exchange->blocked_call)
                                                      : comparison->data,
-                              sites_company(digest->sites, digest_sites(comparison->stack)),
+                              sites_count_at(digest->sites, digest_sites(comparison->stack)),
                               comparison->function,
                               comparison->stack};
     crossed_note(exchange->group, call, digest->sites);
 }
 
-static NOINLINE void note_meeting(struct comparison *comparison, unsigned flags)
+static NOINLINE void log_collective(struct comparison *comparison, unsigned flags)
 {
     struct exchange *exchange = &comparison->exchange;
     comparison->has_all_piggyback_data = !(flags & DIGEST_INCOMPLETE);
     if (flags & DIGEST_INCOMPLETE) {
-        meetings_note_unlogged();
+        collective_log_note_unlogged();
         return;
     }
-    meetings_start_logging();
+    collective_log_start();
     if (exchange->blocked_call)
-        meetings_note_blocking(exchange->blocked_call, exchange->group, exchange->key);
+        collective_log_add_blocking(exchange->blocked_call, exchange->group, exchange->key);
 }
 
 static void on_exchange_done(struct exchange *exchange)
@@ -155,12 +155,12 @@ static void on_exchange_done(struct exchange *exchange)
     if (LIKELY(comparison->stage == STAGE_DIGEST)) {
         comparison->has_all_piggyback_data = true;
         if (UNLIKELY(digest->flags & (DIGEST_INCOMPLETE | DIGEST_LOGGED)))
-            note_meeting(comparison, digest->flags);
+            log_collective(comparison, digest->flags);
         if (exchange->value.size > sizeof *digest && comparison->has_all_piggyback_data)
             byte_buffer_append(&comparison->piggyback_data, digest + 1,
                                exchange->value.size - sizeof *digest);
         if (exchange->blocked_call && history_counts_collective(exchange->blocked_call))
-            exchange->group->met_at = history.recorded + 1;
+            exchange->group->synced_at = history.recorded + 1;
     }
     if (LIKELY(comparison->stage <= STAGE_REREAD)) {
         comparison->mismatch = digest_find_mismatch(digest);

@@ -64,7 +64,7 @@ struct data_use crossed_read_data(struct call *call)
                                     : 0};
     if (call_is_blocking(call))
         data.variable = owner_of(call, data.result);
-    data.has_chance_callers =
+    data.has_varying_callers =
         thread_count > 1 || (task_thread && task_thread->task->work.kind != TASK_MAIN);
     return data;
 }

@@ -17,15 +17,14 @@ struct data_use {
     uintptr_t result;  /* the receive buffer, or else the send buffer */
     uintptr_t source;  /* a separate send buffer, or 0 */
     uint64_t variable; /* tells apart locals that have the address `result` one after the other */
-    bool has_chance_callers; /* the outer frames depend on which thread picked the work up, and when
-                              */
+    bool has_varying_callers; /* the outer frames depend on which thread picked the work up */
 };
 
 /* A call that not all members made from one site. */
 struct split_call {
     uint64_t group, number;
     struct data_use data;
-    unsigned company; /* see sites_company */
+    unsigned ranks_at_site; /* see sites_count_at */
     const struct function *function;
     const struct stack *stack;
 };

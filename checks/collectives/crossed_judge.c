@@ -131,8 +131,8 @@ static bool results_move_alike(struct stretch stretch)
 static bool is_change_of_threads(struct stretch stretch)
 {
     for (unsigned age = 0; stretch.depth > 0 && age <= stretch.last; age++)
-        if (stretch.sides[0].calls[age].data.has_chance_callers ||
-            stretch.sides[1].calls[age].data.has_chance_callers)
+        if (stretch.sides[0].calls[age].data.has_varying_callers ||
+            stretch.sides[1].calls[age].data.has_varying_callers)
             return true;
     return false;
 }
@@ -143,7 +143,8 @@ static bool is_change_of_roles(struct stretch stretch)
         const struct split_call *now = stretch.sides[side].calls;
         const struct split_call *then = now + age_of_counterpart(stretch, side);
         /* A role that goes round leaves a rank alone in one call, and with the rest in another. */
-        if ((now->company && then->company && now->company != then->company) ||
+        if ((now->ranks_at_site && then->ranks_at_site &&
+             now->ranks_at_site != then->ranks_at_site) ||
             have_one_destination(now, then, stretch.depth))
             return true;
     }

@@ -18,7 +18,7 @@ enum digest_flag {
     DIGEST_INCOMPLETE = 1 << 7,         /* a member could not wait */
     DIGEST_SENT_AHEAD = 1 << 8,         /* so it may lack DIGEST_FAULTED */
     DIGEST_HAS_EDGES = 1 << 9,
-    DIGEST_LOGGED = 1 << 10, /* a member has had a wildcard; see state/races/meetings.h */
+    DIGEST_LOGGED = 1 << 10, /* a member has had a wildcard; see state/races/collective_log.h */
 };
 
 /* The piggybacks' data follows it. It is kept small, since each cache line adds to the latency. */

@@ -53,7 +53,7 @@ static inline int site_rank(uint64_t site)
 }
 
 /* How many members are at the site of this rank's part; 0 if it is neither of the two. */
-static inline unsigned sites_company(struct sites all, struct sites own)
+static inline unsigned sites_count_at(struct sites all, struct sites own)
 {
     return sites_are_same(all.lowest, own.lowest)     ? all.lowest & SITE_RANK_MASK
            : sites_are_same(all.highest, own.highest) ? all.highest & SITE_RANK_MASK

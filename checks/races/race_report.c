@@ -30,10 +30,12 @@ static void show_outcome(struct finding *finding, const struct suspect *race)
     }
     finding_detail(finding, "in this run it got the message of rank %d with tag %d",
                    wildcard->sender, wildcard->sent_tag);
-    int kind = wildcard->state == WILDCARD_PAIRED ? wildcard->kind : site->kind_count == 1 ? 0 : -1;
-    if (kind >= 0)
+    int send_site = wildcard->state == WILDCARD_PAIRED ? wildcard->send_site
+                    : site->send_site_count == 1       ? 0
+                                                       : -1;
+    if (send_site >= 0)
         finding_related(finding, "the message that it got was sent here", wildcard->sender,
-                        stack_dictionary_read(&site->kinds[kind]->stack));
+                        stack_dictionary_read(&site->send_sites[send_site]->stack));
 }
 
 static void explain(struct finding *finding, const struct suspect *race, enum harm harm)
@@ -95,11 +97,11 @@ COLD void message_race_report(const struct suspect *race, enum harm harm)
                                 : phrase_of("it accepts rank %d", wildcard->source);
     finding_detail(finding, "%s", messages_envelope(race->group, accepts.text, wildcard->tag).text);
     finding_related(finding, "the racing message was sent here", race->sender,
-                    stack_dictionary_read(&race->kind->stack));
+                    stack_dictionary_read(&race->send_site->stack));
     if (!race->was_taken) {
         show_outcome(finding, race);
         finding_detail(finding, "nothing makes the %s of rank %d, with tag %d, come after that",
-                       race->kind->function->name, race->sender, race->tag);
+                       race->send_site->function->name, race->sender, race->tag);
         finding_related(finding, "the racing message was meant for this call", lifecycle.world_rank,
                         race->meant->stack);
     }

@@ -10,8 +10,8 @@
 #include <utlist.h>
 
 enum { MAX_SEARCHES_UNDER_WAY = 16 };
-/* With this many messages, a call site has shown what it is for before the job ends. */
-enum { TELLING_COUNT = 256 };
+/* A call site that has taken this many messages can be judged before the job ends. */
+enum { ENOUGH_MESSAGES = 256 };
 
 static const double RETRY_INTERVAL = 0.001, HOLD_TIME_LIMIT = 10, JUDGING_INTERVAL = 0.01;
 
@@ -50,7 +50,8 @@ static void tell_replay(const struct suspect *race)
                          race->tag, suspicion);
 }
 
-/* Whether it tells more than its class has. A search that could not decide is kept for a note. */
+/* Keeps a searched suspect for judging, if its class has none that says as much. One whose search
+ * could not decide is kept too, for a note. */
 static bool keep(struct suspect *race)
 {
     struct suspect_class *class = race->class;
@@ -61,10 +62,10 @@ static bool keep(struct suspect *race)
         class->has_race = true;
         class->is_settled =
             race->follows_collective || !(race->concerns & (CONCERN_BARRIER | CONCERN_LATER_PHASE));
-    } else if (class->has_doubt) {
+    } else if (class->has_undecided) {
         return false;
     } else {
-        class->has_doubt = true;
+        class->has_undecided = true;
     }
     DL_APPEND(races, race);
     return true;
@@ -169,22 +170,23 @@ static void start_searches(void)
     }
 }
 
-static bool is_ripe(const struct suspect *race)
+static bool can_be_judged_early(const struct suspect *race)
 {
     if (race->concerns & (CONCERN_TOO_LONG | CONCERN_OTHER_LENGTH | CONCERN_BARRIER))
         return race->wildcard.state != WILDCARD_MATCHED;
-    return race->wildcard.site->taken_count >= TELLING_COUNT &&
-           (!race->meant->has_any_source || race->meant->taken_count >= TELLING_COUNT);
+    return race->wildcard.site->taken_count >= ENOUGH_MESSAGES &&
+           (!race->meant->has_any_source || race->meant->taken_count >= ENOUGH_MESSAGES);
 }
 
-/* One that seems to be meant is judged once more at the end. */
+/* A race that seems intended is judged once more at the end. */
 static void judge(bool is_final)
 {
     struct suspect *race, *next;
     DL_FOREACH_SAFE (races, race, next) {
         if (race->wildcard.state == WILDCARD_MATCHED)
             suspect_refresh(race);
-        if (!is_final && (race->was_judged || race->result != SEARCH_UNORDERED || !is_ripe(race)))
+        if (!is_final &&
+            (race->was_judged || race->result != SEARCH_UNORDERED || !can_be_judged_early(race)))
             continue;
         race->was_judged = true;
         enum harm harm =
@@ -214,7 +216,7 @@ void races_advance_slowly(double now)
     }
 }
 
-bool races_are_through(struct wait *wait)
+bool races_are_done(struct wait *wait)
 {
     (void)wait;
     is_finishing = true;

@@ -1,35 +1,38 @@
-/* Most races are meant, and nothing in a run proves the contrary. So these rules go by how the two
- * call sites are used, and are silent if in doubt. Those that need no symbols come first. */
+/* Most races are intended, and nothing in a run proves the contrary. So these rules go by how two
+ * call sites are used: that of the wildcard, and the one that the message was `meant` for. They are
+ * silent if in doubt. Those that need no symbols come first. */
 #include "checks/races/verdict.h"
 
 #include "checks/races/source_use.h"
 #include "checks/stack_lines.h"
 #include "state/transport/stack_dictionary.h"
 
-static const struct lines *lines_of_kind(const struct sender_site *kind)
+static const struct lines *lines_of_send(const struct sender_site *send_site)
 {
-    return lines_of(stack_dictionary_read(&kind->stack));
+    return lines_of(stack_dictionary_read(&send_site->stack));
 }
 
-static bool has_kind(const struct receive_site *site, const struct sender_site *kind, bool by_lines)
+static bool has_send_site(const struct receive_site *site, const struct sender_site *send_site,
+                          bool by_lines)
 {
-    for (unsigned index = 0; index < site->kind_count; index++)
-        if (by_lines ? site->kinds[index]->function == kind->function &&
-                           lines_of_kind(site->kinds[index])->whole == lines_of_kind(kind)->whole
-                     : kind_id(site->kinds[index]) == kind_id(kind))
+    for (unsigned index = 0; index < site->send_site_count; index++)
+        if (by_lines ? site->send_sites[index]->function == send_site->function &&
+                           lines_of_send(site->send_sites[index])->whole ==
+                               lines_of_send(send_site)->whole
+                     : send_site_id(site->send_sites[index]) == send_site_id(send_site))
             return true;
-    return site->has_more_kinds;
+    return site->has_more_send_sites;
 }
 
-/* Whether this site, or a copy of it, has taken a message of that kind. */
-static bool takes(const struct receive_site *site, const struct sender_site *kind)
+/* Whether this site, or a compiler's copy of it, has taken a message from that send site. */
+static bool takes(const struct receive_site *site, const struct sender_site *send_site)
 {
-    if (has_kind(site, kind, false))
+    if (has_send_site(site, send_site, false))
         return true;
     for (const struct receive_site *copy = receive_sites; copy; copy = copy->hh.next)
-        if (copy->function == site->function && copy->kind_count > 0 &&
+        if (copy->function == site->function && copy->send_site_count > 0 &&
             lines_of(copy->stack)->whole == lines_of(site->stack)->whole &&
-            has_kind(copy, kind, true))
+            has_send_site(copy, send_site, true))
             return true;
     return false;
 }
@@ -37,9 +40,9 @@ static bool takes(const struct receive_site *site, const struct sender_site *kin
 static bool take_alike(const struct suspect *race)
 {
     const struct receive_site *site = race->wildcard.site;
-    bool are_alike = takes(site, race->kind);
-    for (unsigned index = 0; !are_alike && index < site->kind_count; index++)
-        are_alike = takes(race->meant, site->kinds[index]);
+    bool are_alike = takes(site, race->send_site);
+    for (unsigned index = 0; !are_alike && index < site->send_site_count; index++)
+        are_alike = takes(race->meant, site->send_sites[index]);
     return are_alike;
 }
 
@@ -62,10 +65,10 @@ static bool share_buffers(const struct receive_site *a, const struct receive_sit
            b->first_buffer <= a->last_buffer;
 }
 
-/* Whether the sender was in the call that the meant receive is in, and the wildcard is not. */
+/* Whether the send has more callers in common with the meant receive than with the wildcard. */
 static bool was_sent_from_meant_call(const struct suspect *race)
 {
-    const struct lines *send = lines_of_kind(race->kind);
+    const struct lines *send = lines_of_send(race->send_site);
     return lines_in_common(lines_of(race->meant->stack), send) >
            lines_in_common(lines_of(race->wildcard.site->stack), send);
 }
@@ -89,11 +92,11 @@ static bool is_written_twice(const struct suspect *race)
            !was_sent_from_meant_call(race);
 }
 
-/* Each sender has one part of a set, and the parts look alike. */
+/* The two sites gather one set: each sender has one part of it, and the parts look alike. */
 static bool gather_alike(const struct suspect *race)
 {
     const struct receive_site *site = race->wildcard.site;
-    const struct datatype *own = site->kinds[0]->type, *other = race->kind->type;
+    const struct datatype *own = site->send_sites[0]->type, *other = race->send_site->type;
     if (site->rounds == race->meant->rounds &&
         site->rounds->length > senders_count(&site->rounds->senders))
         return false;
@@ -121,19 +124,19 @@ static bool crosses_phases(const struct suspect *race)
         return race->concerns & CONCERN_BARRIER &&
                (!race->was_taken || site->is_polled || site->has_gone_on) &&
                (!site->has_any_tag || (site->taken_count > 0 && site->first_tag == race->tag));
-    return has_shown_its_use(site) && !receive_site_is_casual(site) && !site->spans_phases;
+    return has_shown_its_use(site) && !receive_site_is_opportunistic(site) && !site->spans_phases;
 }
 
 static enum harm harm_for_named(const struct suspect *race)
 {
     const struct receive_site *site = race->wildcard.site;
-    bool is_casual = receive_site_is_casual(site);
-    if (is_casual && (dispatches(site) || (site->has_any_tag && race->meant->has_any_tag)))
+    bool is_opportunistic = receive_site_is_opportunistic(site);
+    if (is_opportunistic && (dispatches(site) || (site->has_any_tag && race->meant->has_any_tag)))
         return HARM_NONE;
-    if (!takes(site, race->kind))
-        return HARM_OTHER_KIND;
+    if (!takes(site, race->send_site))
+        return HARM_OTHER_SEND_SITE;
     /* The program may keep track of whose messages are still to come. */
-    return is_casual || dispatches(site) || receive_site_answers(site) ||
+    return is_opportunistic || dispatches(site) || receive_site_answers(site) ||
                    (!source_is_a_number(race->meant) && source_may_be_read(site))
                ? HARM_NONE
                : HARM_NAMED;
@@ -145,42 +148,43 @@ static bool serve_alike(const struct suspect *race)
     bool are_any_tag = site->has_any_tag && meant->has_any_tag;
     if (are_any_tag && (site->has_several_tags || site->first_tag != race->tag))
         return true;
-    if (receive_site_is_casual(site) && site->has_any_tag == meant->has_any_tag)
+    if (receive_site_is_opportunistic(site) && site->has_any_tag == meant->has_any_tag)
         return true;
     const struct lines *own = lines_of(site->stack), *other = lines_of(meant->stack);
     return (own->whole == other->whole && site->function == meant->function) ||
            (site->is_polled && own->innermost == other->innermost);
 }
 
-static uint64_t taken_count(const struct receive_site *site, const struct sender_site *kind)
+static uint64_t taken_count(const struct receive_site *site, const struct sender_site *send_site)
 {
-    for (unsigned index = 0; index < site->kind_count; index++)
-        if (kind_id(site->kinds[index]) == kind_id(kind))
+    for (unsigned index = 0; index < site->send_site_count; index++)
+        if (send_site_id(site->send_sites[index]) == send_site_id(send_site))
             return site->taken_counts[index];
     return 0;
 }
 
-/* The race has gone wrong in this very run: there are two kinds of message, each as many as one
- * of the sites takes, but both sites have got both. */
+/* The race has gone wrong in this very run: there are two send_sites of message, each as many as
+ * one of the sites takes, but both sites have got both. */
 static bool have_swapped(const struct receive_site *a, const struct receive_site *b)
 {
-    if (a->kind_count != 2 || b->kind_count != 2 || a->has_several_tags ||
-        receive_site_answers(a) || receive_site_answers(b) || receive_site_is_casual(a) ||
+    if (a->send_site_count != 2 || b->send_site_count != 2 || a->has_several_tags ||
+        receive_site_answers(a) || receive_site_answers(b) || receive_site_is_opportunistic(a) ||
         share_buffers(a, b))
         return false;
-    uint64_t first = a->taken_counts[0] + taken_count(b, a->kinds[0]);
-    uint64_t second = a->taken_counts[1] + taken_count(b, a->kinds[1]);
+    uint64_t first = a->taken_counts[0] + taken_count(b, a->send_sites[0]);
+    uint64_t second = a->taken_counts[1] + taken_count(b, a->send_sites[1]);
     return first + second == a->taken_count + b->taken_count &&
            (first == a->taken_count || first == b->taken_count) &&
-           lines_of_kind(a->kinds[0])->whole != lines_of_kind(a->kinds[1])->whole &&
+           lines_of_send(a->send_sites[0])->whole != lines_of_send(a->send_sites[1])->whole &&
            lines_of(a->stack)->whole != lines_of(b->stack)->whole;
 }
 
 static bool crosses_rounds(const struct suspect *race, bool is_final)
 {
     const struct receive_site *site = race->wildcard.site, *meant = race->meant;
-    if ((site->has_any_tag && !ignores_tags_of_rounds(site)) || receive_site_is_casual(site) ||
-        receive_site_is_casual(meant) || !rounds_are_regular(site->rounds, meant->rounds, is_final))
+    if ((site->has_any_tag && !ignores_tags_of_rounds(site)) ||
+        receive_site_is_opportunistic(site) || receive_site_is_opportunistic(meant) ||
+        !rounds_are_regular(site->rounds, meant->rounds, is_final))
         return false;
     if (site->rounds == meant->rounds)
         return race->concerns & CONCERN_LATER_ROUND &&
@@ -209,9 +213,9 @@ static enum harm harm_by_use(const struct suspect *race, bool is_final)
         return HARM_NONE;
     if (!meant->has_any_source)
         return harm_for_named(race);
-    if (site != meant && !has_kind(site, race->kind, false) && !serve_alike(race) &&
+    if (site != meant && !has_send_site(site, race->send_site, false) && !serve_alike(race) &&
         !take_alike(race) && !is_written_twice(race) && !gather_alike(race))
-        return HARM_OTHER_KIND;
+        return HARM_OTHER_SEND_SITE;
     if (is_final && have_swapped(site, meant))
         return HARM_SWAPPED;
     return crosses_rounds(race, is_final) ? HARM_NEXT_ROUND : HARM_NONE;

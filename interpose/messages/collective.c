@@ -5,7 +5,7 @@
 #include "checks/deadlock/deadlock.h"
 #include "interpose/messages/match.h"
 #include "state/abi/library.h"
-#include "state/races/meetings.h"
+#include "state/races/collective_log.h"
 #include "state/rma/rma_window.h"
 #include "state/thread.h"
 
@@ -85,7 +85,7 @@ void matching_before_collective(struct call *call, struct peer_group *group)
             return;
         }
     } else if (call->function->flags & FUNCTION_NONBLOCKING) {
-        meetings_note_start(call, group, key);
+        collective_log_add_start(call, group, key);
     }
     call->match = match_create();
     call->match->key = key;
@@ -115,7 +115,7 @@ void collective_finish(struct call *call, struct match *match, struct call *orig
                          error != MPI_SUCCESS ? EXPLANATION_TIME_LIMIT : PIGGYBACK_DATA_TIME_LIMIT);
     peers_lock();
     if (comparison && origin != call)
-        meetings_note_end(origin, comparison->exchange.group, match->key);
+        collective_log_add_end(origin, comparison->exchange.group, match->key);
     const struct byte_buffer *piggyback_data =
         comparison && comparison->stage == STAGE_FINISHED && comparison->has_all_piggyback_data
             ? &comparison->piggyback_data
@@ -151,7 +151,7 @@ void collective_start(struct request *request)
 {
     struct match *match = request->match;
     match->key = hash_pair(match->key, 1);
-    meetings_note_start(request->call, call_peers(request->call), match->key);
+    collective_log_add_start(request->call, call_peers(request->call), match->key);
     match->comparison = comparison_start(request->call, call_peers(request->call), match->key,
                                          COMPARISON_UNJUDGED | COMPARISON_HAS_PIGGYBACKS);
 }

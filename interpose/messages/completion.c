@@ -83,7 +83,7 @@ static void cancel(const struct completion *completion)
         return;
     match->may_be_cancelled = true;
     if (match->send_number) /* it gets no step, although it may be synchronous and succeed */
-        history_lose_sight();
+        history_note_always_unseen();
     if (match->receive)
         match->receive->may_be_cancelled = true;
 }

@@ -7,7 +7,7 @@
 #include "interpose/messages/match.h"
 #include "report/rank.h"
 #include "state/lifecycle.h"
-#include "state/races/meetings.h"
+#include "state/races/collective_log.h"
 
 /* Open MPI searches all of MPI_COMM_WORLD for each rank that it translates. */
 enum { MAX_TRANSLATED_RANKS = 32 };
@@ -70,7 +70,7 @@ struct peer_group *constructors_meet(struct call *call, MPI_Group members, uint6
     for (int member = 0; member < group->size; member++)
         key = hash_pair(key, (uint64_t)peer_group_world_rank(group, member));
     constructors_set_key(call, exchange_number(call, group, key, number, exchange_merge_sums));
-    meetings_note_unlogged();
+    collective_log_note_unlogged();
     return group;
 }
 
@@ -117,7 +117,7 @@ static void before_intercomm_create(struct general *general)
     if (call->match)
         exchange_number(call, call_peers(call), hash_pair(call->match->key, KEY_RELEASE), 0,
                         exchange_merge_sums);
-    meetings_note_unlogged();
+    collective_log_note_unlogged();
 }
 
 /* The two sides have no parent in common, so they agree over the new communicator, which the
@@ -184,7 +184,7 @@ static void add_group(struct general *general)
         return;
     struct peer_group *group = *slot = make_group(general);
     if (!group) {
-        history_lose_sight();
+        history_note_always_unseen();
         rank_note_limit(RULES_ACROSS_RANKS, "matching across ranks on some communicators",
                         "they reach spawned or connected processes, or stem from one that "
                         "was not checked");

@@ -122,7 +122,7 @@ void from_groups_record(struct general *general)
     calls_under_way--;
     lock_release(&lock);
     if (level_is_full() && !channel_is_open() && made && (made->size > 1 || made->is_inter)) {
-        history_lose_sight();
+        history_note_always_unseen();
         rank_note_limit(RULES_ACROSS_RANKS, "matching across ranks on some communicators",
                         "they come from a session, and were made before any of mpi://WORLD");
     }

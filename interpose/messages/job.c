@@ -59,7 +59,7 @@ void job_start(struct call *call, enum job_start start)
         (void)snprintf(job_peers->name, sizeof job_peers->name, "mpi://WORLD");
     }
     deadlock_is_finalizing = simulation_is_finishing = false;
-    meetings.on_logging = digest_forget_all;
+    collective_log.on_start = digest_forget_all;
     messages_listen();
     races_listen();
     channel_listen(TOPIC_MAILBOX, mailbox_on_message);
@@ -171,7 +171,7 @@ void matching_finalize(struct call *call)
     peers_lock();
     simulation_end();
     peers_unlock();
-    wait_run(&(struct wait){call, races_are_through, .time_limit = RACES_FINISH_TIME_LIMIT});
+    wait_run(&(struct wait){call, races_are_done, .time_limit = RACES_FINISH_TIME_LIMIT});
     matching_judge_races();
 }
 

@@ -115,7 +115,7 @@ static NOINLINE void after_unusual_request(struct transfer *transfer)
         transfer_post(match, transfer);
         match_reset(match);
         match->is_opaque = true;
-        history_lose_sight();
+        history_note_always_unseen();
     } else if (transfer->receive_mode != RECEIVE_MATCHED) {
         transfer_undo(match, transfer);
     }

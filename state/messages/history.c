@@ -95,7 +95,7 @@ void history_note_unseen(void)
     peers_unlock();
 }
 
-void history_lose_sight(void)
+void history_note_always_unseen(void)
 {
     peers_lock();
     history.unseen_until = UINT64_MAX;

@@ -14,7 +14,7 @@ enum { HISTORY_MAX_JOINT_RANKS = 64, HISTORY_RECENT_STACKS = 64 };
 enum step_kind {
     STEP_NOTHING,
     STEP_PROBE, /* these two hold nobody up: they are markers for state/races/ */
-    STEP_MEETING,
+    STEP_LOGGED_COLLECTIVE,
     STEP_UNPAIRED_RECEIVE, /* becomes a STEP_RECEIVE once the sender's record is there */
     STEP_SEND,             /* until the peer has posted a receive for `message` */
     STEP_SYNCHRONOUS_SEND, /* the same, but the real run had to wait too */
@@ -120,7 +120,7 @@ struct step *history_add_marker(enum step_kind kind, int peer);
 /* Order may have come to this rank in a way that leaves no step: until now, or at any time. These
  * take the lock themselves. */
 void history_note_unseen(void);
-void history_lose_sight(void);
+void history_note_always_unseen(void);
 
 /* Without buffering that test might have failed, and the program have put off its next waits.
  * Only while one thread calls MPI. */

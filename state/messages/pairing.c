@@ -378,7 +378,7 @@ COLD void pairing_lose_track(struct peer_group *group, const char *reason)
     if (group->has_lost_track)
         return;
     rank_note_unchecked(RULES_OF_MESSAGES, "matching of one communicator's messages", reason);
-    history_lose_sight();
+    history_note_always_unseen();
     group->has_lost_track = has_lost_track_of_any = true;
     peer_group_retain(group); /* for good, since records may still come */
     for (struct envelope *envelope = envelopes.all; envelope; envelope = envelope->next) {

@@ -37,7 +37,7 @@ void receive_site_note_posting(struct receive_site *site, const struct receive_s
     if (UNLIKELY(site->posted_count++ == 0) && previous && previous->posted_count == 1 &&
         previous->function == site->function && !rounds_are_between(previous->rounds))
         site->rounds = previous->rounds;
-    /* Blocking calls overlap only in threads, which keep no common rhythm. */
+    /* Blocking calls overlap only if several threads make them, and those form no rounds. */
     site->rounds->are_uneven |= !site->is_nonblocking && site->rounds->pending_count;
     rounds_note_posting(site->rounds, site->rounds == &site->own_rounds &&
                                           buffer == site->first_buffer &&
@@ -84,7 +84,7 @@ void receive_site_note_test(struct receive_site *site, struct call *call)
 int receive_site_note_message(struct receive_site *site, const struct arrival *arrival)
 {
     const struct send_record *record = &arrival->record;
-    struct sender_site *kind = arrival->site;
+    struct sender_site *send_site = arrival->site;
     if (site->taken_count++ == 0) {
         site->first_tag = record->tag;
         site->first_bytes = record->bytes;
@@ -94,15 +94,16 @@ int receive_site_note_message(struct receive_site *site, const struct arrival *a
     senders_add(&site->senders, arrival->sender);
     rounds_note_sender(site->rounds, arrival->sender);
     unsigned index = 0;
-    while (index < site->kind_count && kind_id(site->kinds[index]) != kind_id(kind))
+    while (index < site->send_site_count &&
+           send_site_id(site->send_sites[index]) != send_site_id(send_site))
         index++;
-    if (UNLIKELY(index == SITE_MAX_KINDS)) {
-        site->has_more_kinds = true;
+    if (UNLIKELY(index == MAX_SEND_SITES)) {
+        site->has_more_send_sites = true;
         return -1;
     }
     if (UNLIKELY(site->taken_counts[index]++ == 0)) {
-        kind->references++;
-        site->kinds[site->kind_count++] = kind;
+        send_site->references++;
+        site->send_sites[site->send_site_count++] = send_site;
     }
     return (int)index;
 }

@@ -1,15 +1,15 @@
-/* What the receives and probes of one call stack have done in this run. That tells a race that is
- * meant from one that is not. Hold peers_lock. */
+/* What the receives and probes of one call stack have done in this run. From that, checks/races/
+ * guesses whether a race is intended. Hold peers_lock. */
 #pragma once
 
 #include "base/hashing.h"
 #include "state/messages/pairing.h"
 #include "state/races/rounds.h"
 
-enum { SITE_MAX_KINDS = 16 };
+enum { MAX_SEND_SITES = 16 };
 
 struct receive_site {
-    uint64_t key; /* of the next two */
+    uint64_t key; /* a hash of the next two */
     const struct stack *stack;
     const struct function *function;
     const void *first_buffer, *last_buffer; /* the lowest and the highest address */
@@ -21,11 +21,11 @@ struct receive_site {
     bool leaves_messages;   /* it has found one message twice */
     bool precedes_wildcard; /* what it has found was then received from any source */
 
-    /* A kind of message is a call site that sends. */
-    struct sender_site *kinds[SITE_MAX_KINDS];
-    uint64_t taken_counts[SITE_MAX_KINDS];
-    unsigned kind_count;
-    bool has_more_kinds;
+    /* The call sites whose messages it has taken, and how many of each. */
+    struct sender_site *send_sites[MAX_SEND_SITES];
+    uint64_t taken_counts[MAX_SEND_SITES];
+    unsigned send_site_count;
+    bool has_more_send_sites;
     int first_tag;
     int64_t first_bytes;
     bool has_several_tags, has_several_lengths;
@@ -40,11 +40,13 @@ struct receive_site {
     bool has_waited, has_gone_on;
     bool spans_phases; /* it was pending across a collective, or another thread makes those */
 
-    /* The first test or any-wait that completed one of its receives, or NULL; and positions. */
+    /* The first test or any-wait that completed one of its receives, or NULL. The numbers are
+     * positions in the history. */
     const struct stack *tested_by;
     uint64_t first_posted_at, first_tested_at;
 
-    /* Its own, unless it was first used right after another site: lines may make up one round. */
+    /* Points to `own_rounds`, unless this site was first used right after another. Several lines
+     * may make up one round, and then share the first one's. */
     struct rounds *rounds, own_rounds;
     uint64_t posted_count;
 
@@ -64,7 +66,7 @@ static inline void receive_site_note_buffer(struct receive_site *site, const voi
 }
 
 /* A wildcard's life: a receive is posted or a probe succeeds, and then it matches or is cancelled.
- * Its message is known later. The last returns that message's place among `kinds`, or -1.
+ * Its message is known later. The last returns that message's place among `send_sites`, or -1.
  * `previous` is the site of the wildcard before it, if that had the same envelope; or NULL. */
 void receive_site_note_posting(struct receive_site *site, const struct receive_site *previous,
                                const void *buffer);
@@ -76,13 +78,13 @@ void receive_site_note_failed_probe(struct receive_site *site);
 void receive_site_note_test(struct receive_site *site, struct call *call);
 
 /* The same number on all ranks. Tail calls of two functions may have one stack. */
-static inline uint64_t kind_id(const struct sender_site *kind)
+static inline uint64_t send_site_id(const struct sender_site *send_site)
 {
-    return *(const uint64_t *)kind->stack.bytes + kind->stack.tag;
+    return *(const uint64_t *)send_site->stack.bytes + send_site->stack.tag;
 }
 
 /* Whether it takes what happens to be there, and not a set number of messages. */
-static inline bool receive_site_is_casual(const struct receive_site *site)
+static inline bool receive_site_is_opportunistic(const struct receive_site *site)
 {
     return site->has_gone_on || site->failed_at || (site->is_polled && !site->has_waited);
 }

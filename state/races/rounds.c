@@ -55,7 +55,7 @@ static bool have_length(const struct rounds *rounds, unsigned length, bool is_fi
            (rounds->length == length || (!is_final && rounds->count > 1));
 }
 
-/* Two rounds are few enough for chance, so the senders must also have had equal shares. */
+/* Two rounds may look regular by chance, so the senders must also have had equal shares. */
 bool rounds_are_regular(const struct rounds *a, const struct rounds *b, bool is_final)
 {
     unsigned senders = 0;

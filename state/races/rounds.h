@@ -1,6 +1,6 @@
-/* The rhythm of some wildcards. A round is a series of them with nothing sent in between, or that
- * are pending together, or that fill an array. If every round has one message for each sender, the
- * program expects them not to mix. Hold peers_lock. */
+/* How the wildcards of a call site fall into rounds. A round is a series of them with nothing sent
+ * in between, or that are pending together, or that fill an array. If every round has one message
+ * from each sender, the program expects the rounds not to mix. Hold peers_lock. */
 #pragma once
 
 #include "state/transport/channel.h"
@@ -18,9 +18,9 @@ struct rounds {
     uint64_t pending_count;
     bool has_overlap, are_uneven;
     bool is_pool; /* the receives are completed as they come, so only a send ends a round */
-    uint64_t tagged_round; /* the latest that has had a match, which had that tag */
+    uint64_t tagged_round; /* the latest round with a match, whose tag is `tag` */
     int tag;
-    bool mix_tags; /* within one of them */
+    bool mix_tags; /* some round has had several tags */
     struct senders senders;
     uint64_t sender_sum; /* of a hash of each message's sender */
 };

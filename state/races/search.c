@@ -2,17 +2,17 @@
 
 #include "state/lifecycle.h"
 #include "state/order/actor.h"
-#include "state/races/meetings.h"
+#include "state/races/collective_log.h"
 #include "state/races/search_parts.h"
 #include "state/rma/order/unseen.h"
 #include "state/transport/piggyback.h"
 
 #include <sys/param.h>
 
-/* What preceded the wildcard only spares work, so it gets a part of the room and of the time. */
+/* To know what preceded the wildcard only saves work, so the effort for it is limited. */
 enum { MAX_STEPS_BEFORE_WILDCARD = 512, MAX_KEYS_PER_RANK = 4 };
 
-/* The ranks and collectives that this one had heard from by then. */
+/* Adds the ranks and collectives that this rank had heard from before `position`. */
 static void spread_before_wildcard(struct search *search, uint64_t position)
 {
     uint64_t first =
@@ -24,11 +24,12 @@ static void spread_before_wildcard(struct search *search, uint64_t position)
                                         : NULL;
         if (entry && entry->rank != search->asker)
             entry->before_wildcard = MAX(entry->before_wildcard, step->peer_position);
-        if (step->kind == STEP_MEETING && step->tag & (MEETING_TAKES | MEETING_BLOCKS) &&
-            keys-- > 0 && search->clue_count < SEARCH_MAX_CLUES / 4 &&
-            !search_find_clue(search, CLUE_ENTRY_BEFORE_WILDCARD, step->message))
-            search_add_clue(
-                search, (struct search_clue){step->message, .kind = CLUE_ENTRY_BEFORE_WILDCARD});
+        if (step->kind == STEP_LOGGED_COLLECTIVE &&
+            step->tag & (MEMBER_TAKES_ORDER | MEMBER_BLOCKS) && keys-- > 0 &&
+            search->lookup_count < SEARCH_MAX_LOOKUPS / 4 &&
+            !search_find_lookup(search, LOOKUP_ENTRY_BEFORE_WILDCARD, step->message))
+            search_add_lookup(search, (struct search_lookup){step->message,
+                                                             .kind = LOOKUP_ENTRY_BEFORE_WILDCARD});
     }
 }
 
@@ -37,38 +38,39 @@ static void find_entries(struct search *search, struct search_rank *own)
     for (uint64_t position = history.recorded;
          position-- > MAX(own->before_wildcard, history_oldest());) {
         const struct step *step = history_step(position);
-        if (step->kind != STEP_MEETING)
+        if (step->kind != STEP_LOGGED_COLLECTIVE)
             continue;
         /* Another thread may have gone on between a blocking call's entry and its step. */
-        bool blocks = step->tag & MEETING_BLOCKS;
-        if ((blocks ? !peers_have_seen_threads() : step->tag & MEETING_GIVES) &&
+        bool blocks = step->tag & MEMBER_BLOCKS;
+        if ((blocks ? !peers_have_seen_threads() : step->tag & MEMBER_GIVES_ORDER) &&
             own->rank != search->asker &&
-            search_find_clue(search, CLUE_ENTRY_BEFORE_WILDCARD, step->message))
+            search_find_lookup(search, LOOKUP_ENTRY_BEFORE_WILDCARD, step->message))
             own->before_wildcard = position + blocks;
-        else if (step->tag & MEETING_GIVES &&
-                 search_find_clue(search, CLUE_ENTRY_BEFORE_SEND, step->message))
+        else if (step->tag & MEMBER_GIVES_ORDER &&
+                 search_find_lookup(search, LOOKUP_ENTRY_BEFORE_SEND, step->message))
             search_precedes_send(search, own->rank, position);
     }
 }
 
-/* Those with the asker were over before its first wildcard. Of the others we know too little. */
-static void follow_unlogged_meetings(struct search *search, struct search_rank *own)
+/* Collectives that were not logged. Those that the asker took part in ended before its first
+ * wildcard. Any other may precede the send, and we do not know its members' positions. */
+static void follow_unlogged_collectives(struct search *search, struct search_rank *own)
 {
     bool has_threads = search->asker_has_threads || peers_have_seen_threads();
-    struct unlogged_meetings latest =
-        meetings_unlogged(search->asker_has_threads ? -1 : search->asker);
+    struct unlogged_collectives latest =
+        collective_log_unlogged(search->asker_has_threads ? -1 : search->asker);
     bool is_asker = own->rank == search->asker;
     if (latest.with && !has_threads && !is_asker)
         own->before_wildcard = MAX(own->before_wildcard, latest.with - 1);
-    if (latest.without > own->before_wildcard && !search->has_unlogged_meetings && !is_asker) {
-        search->has_unlogged_meetings = true;
-        search_call_on_group(search, job_peers);
+    if (latest.without > own->before_wildcard && !search->has_unlogged_collectives && !is_asker) {
+        search->has_unlogged_collectives = true;
+        search_plan_visits(search, job_peers);
     }
-    if (latest.without && search->has_unlogged_meetings)
+    if (latest.without && search->has_unlogged_collectives)
         search_precedes_send(search, own->rank, latest.without - 1);
 }
 
-static void note_blind_spots(struct search_rank *own)
+static void note_unseen_order(struct search_rank *own)
 {
     lock_acquire(&order_lock);
     bool shares_memory = unseen_orders() & UNSEEN_SHARED_MEMORY;
@@ -78,7 +80,7 @@ static void note_blind_spots(struct search_rank *own)
             ? UINT64_MAX
             : history.unseen_until;
     own->has_unseen = unseen_until > history_oldest();
-    own->known_from = MAX(MAX(unseen_until, meetings.unlogged_until), history_oldest());
+    own->known_from = MAX(MAX(unseen_until, collective_log.unlogged_until), history_oldest());
 }
 
 /* At the sender. */
@@ -87,12 +89,13 @@ static void find_later_collectives(struct search *search, const struct search_ra
     for (uint64_t position = own->before_send;
          position-- > MAX(own->before_wildcard, history_oldest());) {
         const struct step *step = history_step(position);
-        if (step->kind != STEP_MEETING || !(step->tag & (MEETING_TAKES | MEETING_BLOCKS)))
+        if (step->kind != STEP_LOGGED_COLLECTIVE ||
+            !(step->tag & (MEMBER_TAKES_ORDER | MEMBER_BLOCKS)))
             continue;
-        if (search_find_clue(search, CLUE_LATER_COLLECTIVE, step->message))
+        if (search_find_lookup(search, LOOKUP_LATER_COLLECTIVE, step->message))
             search->follows_collective = true;
-        if (step->tag & MEETING_TAKES &&
-            search_find_clue(search, CLUE_ENTRY_AFTER_WILDCARD, step->message))
+        if (step->tag & MEMBER_TAKES_ORDER &&
+            search_find_lookup(search, LOOKUP_ENTRY_AFTER_WILDCARD, step->message))
             search_end(search, SEARCH_ORDERED);
     }
 }
@@ -118,7 +121,7 @@ void search_visit(struct search *search)
 {
     struct search_rank *own = search_entry_of(search, lifecycle.world_rank, SEARCH_MAX_RANKS);
     search->result = SEARCH_GOES_ON;
-    meetings_start_logging();
+    collective_log_start();
     if (search->visit_count == 0)
         find_later_collectives(search, own);
     if (search->is_unordered)
@@ -128,8 +131,8 @@ void search_visit(struct search *search)
     own->was_visited = true;
     if (own->rank == search->asker && !wildcard_numbered(search->wildcard))
         search_end(search, SEARCH_TOO_FAR);
-    note_blind_spots(own);
-    follow_unlogged_meetings(search, own);
+    note_unseen_order(own);
+    follow_unlogged_collectives(search, own);
     find_entries(search, own);
     search_find_postings(search);
     own->is_due = false;
@@ -142,17 +145,18 @@ void search_visit(struct search *search)
 static void list_later_collectives(struct search *search, const struct wildcard *wildcard)
 {
     if (wildcard->barrier)
-        search_add_clue(search,
-                        (struct search_clue){wildcard->barrier, .kind = CLUE_LATER_COLLECTIVE});
+        search_add_lookup(
+            search, (struct search_lookup){wildcard->barrier, .kind = LOOKUP_LATER_COLLECTIVE});
     for (uint64_t position = MAX(wildcard->settled_at, history_oldest());
-         position < history.recorded && search->clue_count < 2 * MAX_KEYS_PER_RANK; position++) {
+         position < history.recorded && search->lookup_count < 2 * MAX_KEYS_PER_RANK; position++) {
         const struct step *step = history_step(position);
-        if (step->kind == STEP_MEETING && step->tag & MEETING_BLOCKS && !wildcard->barrier)
-            search_add_clue(search,
-                            (struct search_clue){step->message, .kind = CLUE_LATER_COLLECTIVE});
-        if (step->kind == STEP_MEETING && step->tag & MEETING_GIVES && !search->is_unordered)
-            search_add_clue(search,
-                            (struct search_clue){step->message, .kind = CLUE_ENTRY_AFTER_WILDCARD});
+        if (step->kind == STEP_LOGGED_COLLECTIVE && step->tag & MEMBER_BLOCKS && !wildcard->barrier)
+            search_add_lookup(
+                search, (struct search_lookup){step->message, .kind = LOOKUP_LATER_COLLECTIVE});
+        if (step->kind == STEP_LOGGED_COLLECTIVE && step->tag & MEMBER_GIVES_ORDER &&
+            !search->is_unordered)
+            search_add_lookup(
+                search, (struct search_lookup){step->message, .kind = LOOKUP_ENTRY_AFTER_WILDCARD});
     }
 }
 

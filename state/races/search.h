@@ -9,7 +9,7 @@
 
 #include "state/races/suspects.h"
 
-enum { SEARCH_MAX_RANKS = 256, SEARCH_MAX_CLUES = 256, SEARCH_MAX_VISITS = 1024 };
+enum { SEARCH_MAX_RANKS = 256, SEARCH_MAX_LOOKUPS = 256, SEARCH_MAX_VISITS = 1024 };
 
 enum search_result {
     SEARCH_GOES_ON, /* at `next` */
@@ -31,19 +31,19 @@ struct search_rank {
     bool has_unseen; /* `known_from` is not just where its history starts */
 };
 
-enum clue_kind {
-    CLUE_ENTRY_BEFORE_SEND,     /* of a collective, by its key */
-    CLUE_ENTRY_BEFORE_WILDCARD, /* likewise */
-    CLUE_ENTRY_AFTER_WILDCARD,  /* likewise, of its own rank: a short way to the verdict */
-    CLUE_LATER_COLLECTIVE,      /* one that the wildcard's rank had yet to leave */
-    CLUE_POSTING_BEFORE_SEND,   /* of the receive for a synchronous send, by the message's number */
+enum lookup_kind {
+    LOOKUP_ENTRY_BEFORE_SEND,     /* of a collective, by its key */
+    LOOKUP_ENTRY_BEFORE_WILDCARD, /* likewise */
+    LOOKUP_ENTRY_AFTER_WILDCARD,  /* likewise, of its own rank: a short way to the verdict */
+    LOOKUP_LATER_COLLECTIVE,      /* one that the wildcard's rank had yet to leave */
+    LOOKUP_POSTING_BEFORE_SEND, /* of the receive for a synchronous send, by the message's number */
 };
 
-/* What only another rank can turn into a position. */
-struct search_clue {
+/* An event that is known by its key, and that only another rank can turn into a position. */
+struct search_lookup {
     uint64_t value;
     int sender, receiver; /* of that message */
-    uint64_t kind;        /* enum clue_kind */
+    uint64_t kind;        /* enum lookup_kind */
 };
 
 struct search {
@@ -51,13 +51,13 @@ struct search {
     uint64_t wildcard, settled_at;
     int asker, next;
     enum search_result result;
-    unsigned visit_count, rank_count, clue_count;
+    unsigned visit_count, rank_count, lookup_count;
     bool is_unordered;       /* as the asker knows, so only the next field is sought */
-    bool follows_collective; /* the sender had left a CLUE_LATER_COLLECTIVE */
+    bool follows_collective; /* the sender had left a LOOKUP_LATER_COLLECTIVE */
     bool asker_has_threads;
-    bool has_unlogged_meetings; /* some may precede the send, so those of all ranks count */
+    bool has_unlogged_collectives; /* some may precede the send, so those of all ranks count */
     struct search_rank ranks[SEARCH_MAX_RANKS]; /* the asker first */
-    struct search_clue clues[SEARCH_MAX_CLUES];
+    struct search_lookup lookups[SEARCH_MAX_LOOKUPS];
 };
 
 /* On the wildcard's rank. Each of the two sets `result`. */

@@ -8,15 +8,16 @@ void search_end(struct search *search, enum search_result result);
 void search_wait_for(struct search *search, int rank);
 /* NULL if it is new, and there are `limit` ranks already. */
 struct search_rank *search_entry_of(struct search *search, int rank, unsigned limit);
-/* These ask for visits. */
-void search_call_on(struct search *search, int rank);
-void search_call_on_group(struct search *search, const struct peer_group *group);
-/* That rank's steps before the position do. */
+/* The search must go to that rank, or to all of the group. */
+void search_plan_visit(struct search *search, int rank);
+void search_plan_visits(struct search *search, const struct peer_group *group);
+/* Notes that the rank's steps before the position precede the send. */
 void search_precedes_send(struct search *search, int rank, uint64_t position);
-struct search_clue *search_find_clue(struct search *search, enum clue_kind kind, uint64_t value);
-void search_add_clue(struct search *search, struct search_clue clue);
+struct search_lookup *search_find_lookup(struct search *search, enum lookup_kind kind,
+                                         uint64_t value);
+void search_add_lookup(struct search *search, struct search_lookup lookup);
 
-/* search_steps.c. Turns the clues of synchronous sends to this rank into positions. */
+/* search_steps.c. Turns the lookups of synchronous sends to this rank into positions. */
 void search_find_postings(struct search *search);
 /* Adds what this rank's steps before the send have come after. */
 void search_follow_steps(struct search *search, struct search_rank *own);

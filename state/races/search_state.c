@@ -26,7 +26,7 @@ struct search_rank *search_entry_of(struct search *search, int rank, unsigned li
     return &search->ranks[search->rank_count++];
 }
 
-void search_call_on(struct search *search, int rank)
+void search_plan_visit(struct search *search, int rank)
 {
     struct search_rank *entry = search_entry_of(search, rank, SEARCH_MAX_RANKS);
     if (entry)
@@ -35,10 +35,10 @@ void search_call_on(struct search *search, int rank)
         search_end(search, SEARCH_TOO_FAR);
 }
 
-void search_call_on_group(struct search *search, const struct peer_group *group)
+void search_plan_visits(struct search *search, const struct peer_group *group)
 {
     for (int member = 0; member < group->size && search->result == SEARCH_GOES_ON; member++)
-        search_call_on(search, peer_group_world_rank(group, member));
+        search_plan_visit(search, peer_group_world_rank(group, member));
 }
 
 void search_precedes_send(struct search *search, int rank, uint64_t position)
@@ -54,19 +54,20 @@ void search_precedes_send(struct search *search, int rank, uint64_t position)
     }
 }
 
-struct search_clue *search_find_clue(struct search *search, enum clue_kind kind, uint64_t value)
+struct search_lookup *search_find_lookup(struct search *search, enum lookup_kind kind,
+                                         uint64_t value)
 {
-    for (struct search_clue *clue = search->clues; clue < search->clues + search->clue_count;
-         clue++)
-        if (clue->value == value && clue->kind == kind)
-            return clue;
+    for (struct search_lookup *lookup = search->lookups;
+         lookup < search->lookups + search->lookup_count; lookup++)
+        if (lookup->value == value && lookup->kind == kind)
+            return lookup;
     return NULL;
 }
 
-void search_add_clue(struct search *search, struct search_clue clue)
+void search_add_lookup(struct search *search, struct search_lookup lookup)
 {
-    if (search->clue_count < SEARCH_MAX_CLUES)
-        search->clues[search->clue_count++] = clue;
+    if (search->lookup_count < SEARCH_MAX_LOOKUPS)
+        search->lookups[search->lookup_count++] = lookup;
     else
         search_end(search, SEARCH_TOO_FAR);
 }
@@ -75,7 +76,7 @@ void search_write(const struct search *search, struct byte_buffer *into)
 {
     byte_buffer_append(into, search,
                        offsetof(struct search, ranks) + search->rank_count * sizeof *search->ranks);
-    byte_buffer_append(into, search->clues, search->clue_count * sizeof *search->clues);
+    byte_buffer_append(into, search->lookups, search->lookup_count * sizeof *search->lookups);
 }
 
 void search_read(struct search *search, const void *bytes)
@@ -83,5 +84,6 @@ void search_read(struct search *search, const void *bytes)
     size_t size = offsetof(struct search, ranks) +
                   ((const struct search *)bytes)->rank_count * sizeof *search->ranks;
     memcpy(search, bytes, size);
-    memcpy(search->clues, (const char *)bytes + size, search->clue_count * sizeof *search->clues);
+    memcpy(search->lookups, (const char *)bytes + size,
+           search->lookup_count * sizeof *search->lookups);
 }

@@ -1,6 +1,6 @@
 /* The order that each kind of step gives. */
 #include "state/lifecycle.h"
-#include "state/races/meetings.h"
+#include "state/races/collective_log.h"
 #include "state/races/search_parts.h"
 
 #include <sys/param.h>
@@ -31,8 +31,9 @@ static uint64_t wildcard_that_took(const struct step *receive)
     return 0;
 }
 
-/* The receive had matched, and so had all earlier ones that fit its message, or theirs. A step does
- * not tell its communicator, so for a named receive those of all communicators count. */
+/* The receive had matched before the send. So had all earlier wildcards that fit its message, or
+ * that fit the messages of those. A step does not tell its communicator, so for a named receive the
+ * wildcards of all communicators count. */
 static void follow_match(struct search *search, const struct step *receive)
 {
     uint64_t own = wildcard_that_took(receive), number = own ? own : wildcard_count;
@@ -55,20 +56,20 @@ static void follow_match(struct search *search, const struct step *receive)
 }
 
 /* False if this rank cannot tell yet. */
-static bool find_posting(struct search *search, const struct search_clue *clue)
+static bool find_posting(struct search *search, const struct search_lookup *lookup)
 {
     for (uint64_t position = history.recorded; position-- > history_oldest();) {
         const struct step *step = history_step(position);
-        if (step->kind == STEP_RECEIVE && step->peer == clue->sender &&
-            step->message == clue->value) {
+        if (step->kind == STEP_RECEIVE && step->peer == lookup->sender &&
+            step->message == lookup->value) {
             follow_match(search, step);
             return search->result != SEARCH_WAITS;
         }
     }
-    struct peer *sender = peer_of(clue->sender);
-    if (clue->value > sender->messages.postings.count ||
-        pairing_find_numbered(sender, clue->value)) {
-        search_wait_for(search, clue->sender);
+    struct peer *sender = peer_of(lookup->sender);
+    if (lookup->value > sender->messages.postings.count ||
+        pairing_find_numbered(sender, lookup->value)) {
+        search_wait_for(search, lookup->sender);
         return false;
     }
     /* Its step has been overwritten, or the program has yet to complete the receive. */
@@ -78,11 +79,11 @@ static bool find_posting(struct search *search, const struct search_clue *clue)
 
 void search_find_postings(struct search *search)
 {
-    for (unsigned index = search->clue_count; index-- > 0 && search->result == SEARCH_GOES_ON;) {
-        struct search_clue *clue = &search->clues[index];
-        if (clue->kind == CLUE_POSTING_BEFORE_SEND && clue->receiver == lifecycle.world_rank &&
-            find_posting(search, clue))
-            *clue = search->clues[--search->clue_count];
+    for (unsigned index = search->lookup_count; index-- > 0 && search->result == SEARCH_GOES_ON;) {
+        struct search_lookup *lookup = &search->lookups[index];
+        if (lookup->kind == LOOKUP_POSTING_BEFORE_SEND &&
+            lookup->receiver == lifecycle.world_rank && find_posting(search, lookup))
+            *lookup = search->lookups[--search->lookup_count];
     }
 }
 
@@ -116,30 +117,32 @@ static void follow_probe(struct search *search, const struct step *probe, uint64
 }
 
 /* Whether a later blocking call before `end` takes order from the same ranks, or from more. */
-static bool is_superseded(const struct step *meeting, uint64_t position, uint64_t end)
+static bool is_superseded(const struct step *collective, uint64_t position, uint64_t end)
 {
-    enum { MAX_LOOKED_AT = 256, BLOCKING_TAKER = MEETING_BLOCKS | MEETING_TAKES };
+    enum { MAX_LOOKED_AT = 256, BLOCKING_TAKER = MEMBER_BLOCKS | MEMBER_TAKES_ORDER };
     for (end = MIN(end, position + MAX_LOOKED_AT);
-         meeting->tag & MEETING_BLOCKS && ++position < end;) {
+         collective->tag & MEMBER_BLOCKS && ++position < end;) {
         const struct step *later = history_step(position);
-        if (later->kind == STEP_MEETING && (later->tag & BLOCKING_TAKER) == BLOCKING_TAKER &&
-            later->peer_position == meeting->peer_position &&
-            (later->peer < 0 || later->peer == meeting->peer))
+        if (later->kind == STEP_LOGGED_COLLECTIVE &&
+            (later->tag & BLOCKING_TAKER) == BLOCKING_TAKER &&
+            later->peer_position == collective->peer_position &&
+            (later->peer < 0 || later->peer == collective->peer))
             return true;
     }
     return false;
 }
 
-static void follow_meeting(struct search *search, const struct step *step)
+static void follow_collective(struct search *search, const struct step *step)
 {
-    if (search_find_clue(search, CLUE_ENTRY_BEFORE_SEND, step->message))
+    if (search_find_lookup(search, LOOKUP_ENTRY_BEFORE_SEND, step->message))
         return;
-    search_add_clue(search, (struct search_clue){step->message, .kind = CLUE_ENTRY_BEFORE_SEND});
+    search_add_lookup(search,
+                      (struct search_lookup){step->message, .kind = LOOKUP_ENTRY_BEFORE_SEND});
     const struct peer_group *group = peer_group_find(step->peer_position);
     if (step->peer >= 0)
-        search_call_on(search, step->peer);
+        search_plan_visit(search, step->peer);
     else
-        search_call_on_group(search, group ? group : job_peers);
+        search_plan_visits(search, group ? group : job_peers);
 }
 
 static void follow_step(struct search *search, uint64_t position, uint64_t end)
@@ -151,14 +154,14 @@ static void follow_step(struct search *search, uint64_t position, uint64_t end)
                step->function->descriptor == DESCRIPTOR_TRANSFER) {
         search_wait_for(search, step->peer);
     } else if (step->kind == STEP_SYNCHRONOUS_SEND) {
-        search_add_clue(search, (struct search_clue){step->message, lifecycle.world_rank,
-                                                     step->peer, CLUE_POSTING_BEFORE_SEND});
-        search_call_on(search, step->peer);
+        search_add_lookup(search, (struct search_lookup){step->message, lifecycle.world_rank,
+                                                         step->peer, LOOKUP_POSTING_BEFORE_SEND});
+        search_plan_visit(search, step->peer);
     } else if (step->kind == STEP_PROBE) {
         follow_probe(search, step, position);
-    } else if (step->kind == STEP_MEETING && step->tag & MEETING_TAKES &&
+    } else if (step->kind == STEP_LOGGED_COLLECTIVE && step->tag & MEMBER_TAKES_ORDER &&
                !is_superseded(step, position, end)) {
-        follow_meeting(search, step);
+        follow_collective(search, step);
     }
 }
 

@@ -6,10 +6,11 @@
 #include <utlist.h>
 
 enum { MAX_SERIES_COMPARED = 64, MAX_CLASSES = 4096 };
-/* A search costs about as much as a hundred messages. After the first suspect of a class, they are
- * paid for by the steps that the program takes. */
+/* A search costs about as much as a hundred messages. The first suspect of each class always gets
+ * one. The others draw on a budget, which grows with the steps that the program takes. */
 enum { FREE_SEARCHES = 256, FREE_SEARCHES_TO_EXPLORE = 4096, STEPS_PER_SEARCH = 4096 };
-/* So that one class does not use them all up, its suspects get rarer from this many on. */
+/* So that one class does not use up the budget, only its first so many suspects are searched, and
+ * then its 64th, 128th and so on. */
 enum { SUSPECTS_IN_A_ROW = 32 };
 
 struct suspect *new_suspects;
@@ -52,7 +53,7 @@ static NOINLINE void add(uint64_t number, const struct posted_receive *receive,
     bool was_taken = number == receive->wildcard;
     struct suspect_class *class =
         class_of(hash_pair(hash_pair((uintptr_t)wildcard->site, (uintptr_t)meant),
-                           kind_id(arrival->site) + 2 * concerns + was_taken));
+                           send_site_id(arrival->site) + 2 * concerns + was_taken));
     if (!class || !deserves_search(class))
         return;
     struct suspect *suspect = peers_allocate(sizeof *suspect);
@@ -62,7 +63,7 @@ static NOINLINE void add(uint64_t number, const struct posted_receive *receive,
         .number = number,
         .wildcard = *wildcard,
         .group = receive->group,
-        .kind = arrival->site,
+        .send_site = arrival->site,
         .sender = arrival->sender,
         .tag = arrival->record.tag,
         .bytes = arrival->record.bytes,
@@ -73,14 +74,14 @@ static NOINLINE void add(uint64_t number, const struct posted_receive *receive,
         .is_unordered = was_taken || arrival->stamp <= wildcard->stamp,
     };
     peer_group_retain_locked(suspect->group);
-    suspect->kind->references++;
+    suspect->send_site->references++;
     DL_APPEND(new_suspects, suspect);
 }
 
 void suspect_free(struct suspect *suspect)
 {
     peer_group_release_locked(suspect->group);
-    sender_site_release(suspect->kind);
+    sender_site_release(suspect->send_site);
     free(suspect);
 }
 
@@ -91,7 +92,8 @@ void suspect_refresh(struct suspect *suspect)
         suspect->wildcard = *wildcard;
 }
 
-/* Of the wildcards up to these numbers, an earlier message of the sender stood in the way. */
+/* The wildcards up to these numbers could not have taken a message, since an earlier one of its
+ * sender was in the way. */
 struct blocked {
     uint64_t of_tag, of_any_tag;
 };
@@ -148,7 +150,7 @@ static unsigned concerns_of(const struct wildcard *wildcard, const struct posted
     if (wildcard->barrier && record->mode == SEND_SYNCHRONOUS &&
         !(own && own->barrier == wildcard->barrier))
         concerns |= CONCERN_BARRIER;
-    /* What a site picks up in passing may as well be left for any other like it. */
+    /* A site that takes only what happens to be there may leave a message for another like it. */
     if (site->has_gone_on && own && own->source == wildcard->source && own->tag == wildcard->tag)
         return concerns;
     if (wildcard->phase != receive->phase)
@@ -192,7 +194,7 @@ void suspects_note_pair(const struct posted_receive *receive)
         own->state = WILDCARD_PAIRED;
         own->message = arrival->number;
         own->sent_at = arrival->record.mark.position;
-        own->kind = receive_site_note_message(own->site, arrival);
+        own->send_site = receive_site_note_message(own->site, arrival);
         if (UNLIKELY(own->barrier) && arrival->record.mode == SEND_SYNCHRONOUS)
             add(receive->wildcard, receive, own->site, CONCERN_BARRIER);
     }

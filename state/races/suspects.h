@@ -9,9 +9,8 @@
 enum concern {
     CONCERN_OTHER_SITE = 1,
     CONCERN_LATER_ROUND = 2,
-    CONCERN_LATER_PHASE =
-        4,               /* the receive was posted after a collective that the wildcard preceded */
-    CONCERN_BARRIER = 8, /* the wildcard was made during an MPI_Ibarrier */
+    CONCERN_LATER_PHASE = 4, /* a collective lies between the wildcard and the receive */
+    CONCERN_BARRIER = 8,     /* the wildcard was made during an MPI_Ibarrier */
     CONCERN_TOO_LONG = 16,
     CONCERN_OTHER_LENGTH = 32, /* than the one that was probed for the wildcard */
 };
@@ -19,7 +18,7 @@ enum concern {
 /* All suspects with the same sites and concerns. One of them is enough for a finding. */
 struct suspect_class {
     uint64_t key, count;
-    bool has_race, has_doubt;
+    bool has_race, has_undecided;
     bool is_settled; /* no other race could tell more */
     UT_hash_handle hh;
 };
@@ -35,7 +34,7 @@ struct suspect {
     struct wildcard wildcard; /* a copy */
     struct peer_group *group;
 
-    struct sender_site *kind;
+    struct sender_site *send_site;
     int sender, tag;
     int64_t bytes;
     uint64_t sent_at; /* a position in the sender's history */

@@ -2,7 +2,7 @@
 
 #include "report/rule.h"
 #include "state/abi/abi.h"
-#include "state/races/meetings.h"
+#include "state/races/collective_log.h"
 #include "state/replay/step.h"
 #include "state/thread.h"
 
@@ -48,7 +48,7 @@ static COLD void set_watching(bool is_on)
         group->latest_wildcard = 0;
     if (!wildcard_ring)
         wildcard_ring = peers_allocate(WILDCARDS_KEPT * sizeof *wildcard_ring);
-    meetings_start_logging();
+    collective_log_start();
 }
 
 static struct receive_site *site_of(struct transfer *transfer)
@@ -60,8 +60,8 @@ static struct receive_site *site_of(struct transfer *transfer)
     site->is_nonblocking = !call_is_blocking(call);
     site->is_polled = transfer->flag;
     site->takes_nothing = transfer->receive_mode == PROBE_PLAIN;
-    /* What another thread does sets no rhythm for this one. */
-    if (meetings.thread && meetings.thread != this_thread)
+    /* Another thread's collectives do not separate this thread's rounds. */
+    if (collective_log.thread && collective_log.thread != this_thread)
         site->spans_phases = site->rounds->are_uneven = true;
     site->ignores_status = transfer->status == &transfer->own_status;
     receive_site_note_buffer(site, transfer->receive.address);
@@ -91,8 +91,8 @@ static struct wildcard *add(struct receive_site *site, struct peer_group *group,
     wildcard->capacity = capacity;
     wildcard->posted_at = history.recorded;
     wildcard->settled_at = UINT64_MAX;
-    wildcard->phase = meetings.phase;
-    wildcard->barrier = meetings.barrier;
+    wildcard->phase = collective_log.phase;
+    wildcard->barrier = collective_log.barrier;
     wildcard->round = (uint32_t)round;
     wildcard->state = WILDCARD_PENDING;
     wildcard->is_probe = site->takes_nothing;
@@ -138,12 +138,13 @@ static void watch(struct posted_receive *receive, uint64_t own, uint64_t earlier
 {
     receive->is_watched = true;
     receive->wildcard = own;
-    receive->phase = meetings.phase;
+    receive->phase = collective_log.phase;
     receive->earlier_wildcard = earlier;
     receive->wildcard_count = count_at_latest_receive = wildcard_count;
 }
 
-/* Postings take no step, so positions alone do not tell their order. */
+/* Marks the wildcards that precede a named receive at the same position. To post a receive adds no
+ * step, so positions alone do not tell that order. */
 static void note_named_behind(void)
 {
     uint64_t number = wildcard_count;
@@ -154,7 +155,7 @@ static void note_named_behind(void)
         wildcard->precedes_named = true;
 }
 
-/* It is the probe that has chosen the message, so the receive counts as part of that. */
+/* If a probe has chosen the message, the receive counts as part of that probe's wildcard. */
 static void post_named(struct posted_receive *receive)
 {
     struct peer *peer = peer_of(receive->source);
@@ -195,10 +196,10 @@ void wildcards_note_posting(struct posted_receive *receive, struct transfer *tra
 
 static void settle(struct wildcard *wildcard, enum wildcard_state state, uint64_t position)
 {
-    wildcard->site->spans_phases |= wildcard->phase != meetings.phase;
+    wildcard->site->spans_phases |= wildcard->phase != collective_log.phase;
     wildcard->state = (uint8_t)state;
     wildcard->settled_at = MIN(wildcard->settled_at, position);
-    wildcard->barrier = meetings.barrier;
+    wildcard->barrier = collective_log.barrier;
 }
 
 /* A receive gets a message only once all earlier ones that fit it have got theirs. */
@@ -265,7 +266,7 @@ void wildcards_note_overtaking(const struct posted_receive *receive)
     settle_earlier(receive, history.recorded + 1);
 }
 
-/* The same failure again, with no receive in between: only the latest counts. */
+/* Finds the same failed probe again, with no receive in between. Only the latest one counts. */
 static struct wildcard *find_repeated(const struct receive_site *site,
                                       const struct peer_group *group, const struct transfer *probe)
 {
@@ -277,8 +278,8 @@ static struct wildcard *find_repeated(const struct receive_site *site,
         struct wildcard *wildcard = wildcard_numbered(number);
         if (wildcard->site == site && wildcard->state == WILDCARD_FAILED &&
             wildcard->context == group->id && wildcard->source == source &&
-            wildcard->tag == probe->receive_tag && wildcard->phase == meetings.phase &&
-            wildcard->barrier == meetings.barrier && peers_are_watched)
+            wildcard->tag == probe->receive_tag && wildcard->phase == collective_log.phase &&
+            wildcard->barrier == collective_log.barrier && peers_are_watched)
             return wildcard;
     }
     return NULL;
@@ -327,7 +328,7 @@ void wildcards_note_probe(struct transfer *probe, struct peer_group *group, cons
     struct peer *peer = peer_of(peer_group_target(group, found->MPI_SOURCE));
     if (has_wildcard || probe->flag)
         peer->messages.needs_attention = peer->messages.was_probed = true;
-    if (!is_kept && !meetings_admit_step())
+    if (!is_kept && !collective_log_admits_step())
         return;
     struct watched_sender *sender = watched_sender_of(peer);
     peer->messages.needs_attention = true;

@@ -26,7 +26,7 @@ struct wildcard {
     uint64_t stamp; /* of the pairing, when it was posted */
     /* Positions in the history. From the second on, this rank knows that its outcome is settled. */
     uint64_t posted_at, settled_at;
-    uint64_t phase, barrier; /* see struct meetings */
+    uint64_t phase, barrier; /* see struct collective_log */
     uint64_t replay_step;
     uint32_t round; /* of its site */
     uint8_t state;  /* enum wildcard_state */
@@ -35,7 +35,7 @@ struct wildcard {
     bool was_overtaken;  /* a later receive has completed that it would otherwise have preceded */
 
     int sender, sent_tag;
-    int kind; /* of its site's, or -1 */
+    int send_site; /* an index into those of its `site`, or -1 */
     uint64_t message, sent_at;
 };
 

@@ -39,7 +39,7 @@ static int partner_in(const struct peer_group *group, int core, int step)
 static struct history_mark mark_for(const struct peer_group *group)
 {
     struct history_mark mark = history_mark();
-    if (!mark.is_simulated && group->met_at == history.recorded + 1)
+    if (!mark.is_simulated && group->synced_at == history.recorded + 1)
         mark.position = 0;
     return mark;
 }

@@ -183,10 +183,11 @@ void peer_group_release(struct peer_group *group)
 {
     peers_lock();
     if (--group->references == 0) {
-        uint64_t *latest = group->size == lifecycle.world_size ? &freed_groups.all_met_unlogged_at
-                                                               : &freed_groups.part_met_unlogged_at;
-        if (*latest < peer_group_met_unlogged_at(group))
-            *latest = peer_group_met_unlogged_at(group);
+        uint64_t *latest = group->size == lifecycle.world_size
+                               ? &freed_groups.whole_job_unlogged_sync_at
+                               : &freed_groups.subset_unlogged_sync_at;
+        if (*latest < peer_group_unlogged_sync_at(group))
+            *latest = peer_group_unlogged_sync_at(group);
         HASH_DEL(peer_groups, group);
         free(group->world_ranks);
         free(group);

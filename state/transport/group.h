@@ -25,10 +25,10 @@ struct peer_group {
     MPI_Comm handle;           /* of a live communicator, else MPI_COMM_NULL */
     char name[96];             /* for findings */
     uint64_t collective_count; /* entered so far */
-    uint64_t met_at; /* 1 + the position in the history after its latest blocking collective */
-    uint64_t met_unlogged_at; /* see peer_group_met_unlogged_at */
-    uint64_t latest_wildcard; /* see state/races/wildcards.h */
-    bool logs_meetings;
+    uint64_t synced_at; /* 1 + the position in the history after its latest blocking collective */
+    uint64_t unlogged_sync_at; /* see peer_group_unlogged_sync_at */
+    uint64_t latest_wildcard;  /* see state/races/wildcards.h */
+    bool logs_collectives;
     uint64_t weight_sums[2];  /* see checks/collectives/blocks.h */
     bool has_lost_track;      /* of which receive took which message, so none is judged */
     bool has_refused_receive; /* so a message may stay unreceived, which is no second finding */
@@ -44,15 +44,18 @@ extern struct peer_group *peer_groups; /* linked by hh.next; hold peers_lock */
 /* All ranks, once they have met. MPI_COMM_WORLD has this group while it exists. */
 extern struct peer_group *job_peers;
 
-/* `met_at` as of its latest blocking collective that has no step; see state/races/meetings.h. */
-static inline uint64_t peer_group_met_unlogged_at(const struct peer_group *group)
+/* `synced_at` as of its latest blocking collective that has no step; see
+ * state/races/collective_log.h. */
+static inline uint64_t peer_group_unlogged_sync_at(const struct peer_group *group)
 {
-    return group->size == 1 ? 0 : group->logs_meetings ? group->met_unlogged_at : group->met_at;
+    return group->size == 1          ? 0
+           : group->logs_collectives ? group->unlogged_sync_at
+                                     : group->synced_at;
 }
 
 /* The latest of those among the freed groups of all ranks, and among the other freed groups. */
 extern struct freed_groups {
-    uint64_t all_met_unlogged_at, part_met_unlogged_at;
+    uint64_t whole_job_unlogged_sync_at, subset_unlogged_sync_at;
 } freed_groups;
 
 /* For the collective call that was counted last. */
