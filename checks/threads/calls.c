@@ -26,18 +26,18 @@ void threads_enter(struct call *call)
     if (threads_unprompted_callbacks > 0 || !lifecycle_mpi_is_usable())
         return;
     bool stays_checked = level_check_thread(call);
-    bool has_company = selection_has_company(call);
+    bool is_concurrent = selection_is_concurrent(call);
     if (thread == main_thread)
-        POKE(thread->is_exempt, !has_company && !stays_checked);
-    else if (has_company && main_thread && PEEK(main_thread->is_exempt))
+        POKE(thread->is_exempt, !is_concurrent && !stays_checked);
+    else if (is_concurrent && main_thread && PEEK(main_thread->is_exempt))
         POKE(main_thread->is_exempt, false);
-    bool is_noted = has_company && selection_takes(call);
+    bool is_noted = is_concurrent && selection_takes(call);
     bool has_changed = recent_switch(is_noted);
     if (!is_noted) {
         messages_order_skip();
-        if (has_company)
+        if (is_concurrent)
             recent_skip_call();
-        if (has_company || thread == main_thread)
+        if (is_concurrent || thread == main_thread)
             hybrid_settle();
         return;
     }

@@ -43,7 +43,8 @@ static uint64_t signature_of(const struct call *call)
                      op ? (uintptr_t)op->name : 0);
 }
 
-/* Under a lock, the calls that begin each thread's turn still meet in any order. */
+/* Even under a lock, the threads' turns come in any order. That matters if their first calls
+ * differ. */
 static enum conflict judge(const struct recent_use *other, const struct use_of_call *use)
 {
     bool differ = other->use.key && use->key && other->use.key != use->key;

@@ -170,7 +170,7 @@ static COLD void report_region(const void *site)
     finding_emit(finding);
 }
 
-/* The hooks pass over what a report does, as they do inside MPI. */
+/* These two mark the thread as inside MPI, so that the hooks ignore the report's own locks. */
 void funneled_begin_region(const void *site)
 {
     static bool is_reported;

@@ -16,7 +16,8 @@ void sharing_note_communication(void)
     last_communication.time = call->began;
 }
 
-/* An operation that has begun may outlast its handles, and a message can show that it has. */
+/* Handles may be freed once the operation that uses them has begun, and the freeing task may have
+ * learnt that from a message. */
 static enum conflict judge_use(const struct recent_use *other, const struct use_of_call *use)
 {
     (void)use;

@@ -28,7 +28,7 @@ static bool may_depend_on_thread(const struct task_event *event, bool has_data)
     return event->has_asked_identity && (has_data || event->origin.kind == TASK_EXPLICIT);
 }
 
-/* What the order that was seen says. The evidence is still to be heard. */
+/* The verdict by the order that was seen. checks/evidence/ must yet rule out an unseen one. */
 static enum pair_verdict suspect(const struct thread_call *other, const struct thread_call *now,
                                  bool has_data)
 {
@@ -36,14 +36,15 @@ static enum pair_verdict suspect(const struct thread_call *other, const struct t
         (is_one_thread(&other->event, &now->event) &&
          (may_depend_on_thread(&other->event, has_data) ||
           may_depend_on_thread(&now->event, has_data))))
-        return PAIR_INNOCENT;
-    /* Other calls may be made by whichever thread did that work, but this one may not. */
+        return PAIR_ORDERED;
+    /* Whichever thread did that work may make other calls after it, but only the main thread may
+     * finalize, and it need not be the one that picks the work up. */
     if (now->function && now->function->id == FN_Finalize && team_has_only_picked_up(&other->event))
         return PAIR_UNORDERED;
     enum task_relation relation = task_relation(&other->event);
     return relation == TASKS_UNORDERED   ? PAIR_UNORDERED
            : relation == TASKS_EXCLUSIVE ? PAIR_EXCLUSIVE
-                                         : PAIR_INNOCENT;
+                                         : PAIR_ORDERED;
 }
 
 /* Keeps the latest few, since the evidence against an unseen order is best for those. */
@@ -89,7 +90,7 @@ static bool find_suspects(const struct pair_search *search, enum use_kind kind,
         enum pair_verdict verdict =
             overlap(other, now, since) ? PAIR_OVERLAPPING : suspect(other, now, kind != USE_CALL);
         uintptr_t address = 0;
-        if (verdict == PAIR_INNOCENT ||
+        if (verdict == PAIR_ORDERED ||
             (verdict == PAIR_EXCLUSIVE && conflict == CONFLICT_UNLESS_EXCLUSIVE) ||
             (kind <= USE_WRITE && !regions_intersect(use->region, recent->use.region, &address)))
             continue;

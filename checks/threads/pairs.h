@@ -5,7 +5,7 @@
 #include "state/pending/recent_uses.h"
 
 enum pair_verdict {
-    PAIR_INNOCENT,    /* ordered, or may be so in a way that cannot be seen */
+    PAIR_ORDERED,     /* ordered, or may be so in a way that cannot be seen */
     PAIR_EXCLUSIVE,   /* a lock keeps them apart, and nothing decides which comes first */
     PAIR_UNORDERED,   /* they could be under way at once */
     PAIR_OVERLAPPING, /* they were */

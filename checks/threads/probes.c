@@ -50,7 +50,7 @@ static bool can_take(const struct use_of_call *taker, const struct use_of_call *
     return owner->kind == USE_PROBED_RECEIVE && fits(taker->wanted, owner->found);
 }
 
-/* Whether it would have, had its own probe come sooner. */
+/* Whether the first one's probe would have found that message, had it come sooner. */
 static bool could_have_found(const struct use_of_call *taker, const struct use_of_call *owner)
 {
     return taker->kind == USE_PROBED_RECEIVE && owner->kind == USE_PROBED_RECEIVE &&

@@ -23,7 +23,7 @@ static bool may_note_alone(void)
     return calls < CALLS_NOTED_ALONE && ++calls;
 }
 
-bool selection_has_company(const struct call *call)
+bool selection_is_concurrent(const struct call *call)
 {
     bool is_concurrent = tasks_are_concurrent();
     if (!level_allows_threads())

@@ -5,6 +5,6 @@
 #include "state/call.h"
 
 /* Whether another thread's or task's calls may be unordered with this one. */
-bool selection_has_company(const struct call *call);
+bool selection_is_concurrent(const struct call *call);
 /* For such a call. False for most of those from a place that has been judged many times. */
 bool selection_takes(struct call *call);

@@ -23,7 +23,7 @@ static void *prepare_thread(const void *routine, const void *return_address, con
     bool is_in_object = elf_object_at(&object, routine);
     if (is_in_object && imports_is_openmp_runtime(&object)) {
         if ((thread = task_thread_make((struct task_origin){.kind = TASK_EARLY}, NULL)))
-            thread->is_mute = true; /* except in the regions that we follow */
+            thread->is_unchecked = true; /* except in the regions that we follow */
         return thread;
     }
     struct task_thread *creator = tracking_turn_on() ? hook_begin(POINT_SYNC) : NULL;
@@ -31,10 +31,10 @@ static void *prepare_thread(const void *routine, const void *return_address, con
         return NULL;
     struct task_origin origin = {TASK_THREAD, .stack = stack_capture(return_address, frame)};
     if ((thread = task_thread_make(origin, task_share(creator)))) {
-        thread->is_mute = creator->is_mute;
+        thread->is_unchecked = creator->is_unchecked;
         thread->starts_in_sanitizer = is_in_object && elf_object_symbol(&object, "pthread_create");
         task_tracking.threads_created++;
-        tracking_add_source();
+        tracking_begin_concurrency();
     }
     return thread;
 }
@@ -65,7 +65,7 @@ static void discard_thread(void *prepared)
     if (!prepared || prepared == &not_the_programs)
         return;
     if (thread->own.origin.kind == TASK_THREAD)
-        tracking_drop_source();
+        tracking_end_concurrency();
     task_thread_discard(thread);
 }
 
@@ -94,7 +94,7 @@ void threads_connect(struct thread_link *link)
 static void follow_early_caller(void)
 {
     if (tracking_turn_on())
-        tracking_add_source();
+        tracking_begin_concurrency();
 }
 
 void threads_start_following(void)
@@ -103,7 +103,7 @@ void threads_start_following(void)
         return;
     /* LLVM's and Intel's runtimes define this too. */
     bool has_openmp = elf_find_symbol("GOMP_barrier");
-    task_tracking.mutes_early_threads = has_openmp;
+    task_tracking.skips_early_threads = has_openmp;
     tracking_allow();
     if (has_openmp)
         imports_bind_all(IMPORTS_OF_REGIONS);
@@ -114,10 +114,12 @@ void threads_start_following(void)
         follow_early_caller();
 }
 
-/* A thread that is older than MPI counts from here. Others have been counted already. */
+/* A thread that is older than MPI counts as concurrent from here. Others have been counted
+ * already. */
 void threads_note_caller(void)
 {
     if (!task_thread_is_ignored() && !pthread_equal(pthread_self(), task_tracking.main_thread) &&
-        (!task_thread || (task_thread->own.origin.kind == TASK_EARLY && !task_thread->is_mute)))
+        (!task_thread ||
+         (task_thread->own.origin.kind == TASK_EARLY && !task_thread->is_unchecked)))
         follow_early_caller();
 }

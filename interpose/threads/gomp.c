@@ -81,28 +81,28 @@ uintptr_t hook_barrier(struct hook_call *call)
 }
 
 /* What follows a single block, which libgomp is not told the end of. */
-enum sequel { SEQUEL_CODE = 1, SEQUEL_RETURN, SEQUEL_CONSTRUCT };
+enum after_single { AFTER_IS_CODE = 1, AFTER_IS_RETURN, AFTER_IS_CONSTRUCT };
 
-static COLD enum sequel read_sequel(const void *site)
+static COLD enum after_single read_after_single(const void *site)
 {
     uintptr_t next = arch_next_call_if_false((uintptr_t)site);
     const struct hook *hook = hook_with_entry((const void *)next);
     if (hook && (hook->handler == hook_barrier || hook->handler == hook_single ||
                  hook->handler == hook_begin_copy || hook->handler == hook_section))
-        return SEQUEL_CONSTRUCT;
-    return next == ARCH_RETURNS ? SEQUEL_RETURN : SEQUEL_CODE;
+        return AFTER_IS_CONSTRUCT;
+    return next == ARCH_RETURNS ? AFTER_IS_RETURN : AFTER_IS_CODE;
 }
 
 /* Whether the thread comes to a hook that ends the block, before it does anything else. */
 static bool has_visible_end(const struct hook_call *call)
 {
     enum { BITS = 8 };
-    static _Atomic uintptr_t sequels[1 << BITS];
-    uintptr_t site = (uintptr_t)call->site, known = PEEK(sequels[hash_slot(site, BITS)]);
+    static _Atomic uintptr_t known_sites[1 << BITS];
+    uintptr_t site = (uintptr_t)call->site, known = PEEK(known_sites[hash_slot(site, BITS)]);
     if (known / 4 != site)
-        POKE(sequels[hash_slot(site, BITS)], known = site * 4 + read_sequel(call->site));
-    if (known % 4 != SEQUEL_RETURN)
-        return known % 4 == SEQUEL_CONSTRUCT;
+        POKE(known_sites[hash_slot(site, BITS)], known = site * 4 + read_after_single(call->site));
+    if (known % 4 != AFTER_IS_RETURN)
+        return known % 4 == AFTER_IS_CONSTRUCT;
     const struct stack *stack = stack_capture(call->site, call->frame);
     return stack->depth > 1 &&
            (uintptr_t)stack->frames[1] - (uintptr_t)run_body < RUN_BODY_MAX_BYTES;

@@ -35,7 +35,7 @@ struct header {
      * event in the first two, and finds a loop's reductions in the third. */
     uintptr_t words[3];
     void (*body)(void *data);
-    struct task_ticket ticket;
+    struct task_creation creation;
     uint64_t loop_key; /* holds the past of a loop's tasks, whose number only libgomp knows */
     uint32_t data_offset, dependence_count;
     uint8_t stored_words;
@@ -86,8 +86,8 @@ static void run_in_place(struct task_thread *thread, const struct header *header
 {
     struct task_scope *scope = thread->task->scope;
     bool was_final = scope->is_final;
-    team_await_dependences(header->ticket.family, dependences);
-    scope->is_final = header->ticket.scope.is_final;
+    team_await_dependences(header->creation.family, dependences);
+    scope->is_final = header->creation.scope.is_final;
     header->body(data);
     scope->is_final = was_final;
 }
@@ -108,12 +108,12 @@ static void run_task(void *block)
         run_in_place(thread, header, data, dependences);
     } else {
         struct running_task running;
-        team_begin_task(thread, &running, &header->ticket, dependences, THIS_FRAME);
+        team_begin_task(thread, &running, &header->creation, dependences, THIS_FRAME);
         if (header->loop_key)
             task_acquire(header->loop_key, ORDER_FIRM);
         header->body(data);
         if (task_thread_self())
-            team_end_task(thread, &running, &header->ticket, dependences);
+            team_end_task(thread, &running, &header->creation, dependences);
     }
     trail_end();
     HANDED_OVER(run_task); /* libgomp reuses the block */
@@ -161,9 +161,9 @@ static struct header header_for(const struct task_thread *thread, const struct h
                                 unsigned flags, bool may_defer)
 {
     const struct task_scope *scope = thread->task->scope;
-    struct header header = {.ticket = team_create_task(scope, scope->family, call->site),
+    struct header header = {.creation = team_create_task(scope, scope->family, call->site),
                             .is_deferred = may_defer && !scope->is_final};
-    header.ticket.scope.is_final = scope->is_final || flags & FLAG_FINAL;
+    header.creation.scope.is_final = scope->is_final || flags & FLAG_FINAL;
     return header;
 }
 
@@ -176,7 +176,7 @@ uintptr_t hook_task(struct hook_call *call)
     struct header header = header_for(thread, call, flags, (uint8_t)call->words[TASK_IF]);
     header.stored_words = flags & FLAG_DETACH && call->words[DATA];
     if (header.is_deferred)
-        header.ticket.past = task_share(thread);
+        header.creation.past = task_share(thread);
     return forward_with(call, header,
                         flags & FLAG_DEPEND ? (void *const *)call->words[TASK_DEPEND] : NULL);
 }
@@ -194,7 +194,7 @@ uintptr_t hook_taskloop(struct hook_call *call)
     bool is_too_long =
         thread && call->words[COPY] && count_loop_tasks(call->words) > MAX_COPIED_LOOP_TASKS;
     if (is_too_long)
-        tasks_go_blind("a taskloop has very many tasks with objects of their own");
+        tasks_give_up("a taskloop has very many tasks with objects of their own");
     if (!thread || is_too_long)
         return hook_forward(call);
     struct task_scope *scope = thread->task->scope;

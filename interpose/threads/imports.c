@@ -115,8 +115,8 @@ static void bind_import(const struct elf_import *import, void *context)
     void *entry = is_certain ? entry_for(hook, &found) : NULL;
     if (entry)
         elf_import_bind(&binding->object, import, entry);
-    else if (hook->reach != REACH_GOMP_REGION) /* whose threads just stay mute */
-        tasks_go_blind("the process has several OpenMP runtimes");
+    else if (hook->reach != REACH_GOMP_REGION) /* whose threads just stay unchecked */
+        tasks_give_up("the process has several OpenMP runtimes");
 }
 
 static void bind_object(struct binding *binding)
@@ -153,7 +153,7 @@ static int bind_if_settled(struct dl_phdr_info *loaded, size_t size, void *conte
                                 elf_object_symbol(&binding.object, "pthread_mutex_lock"));
     bind_object(&binding);
     if (binding.has_own_pthreads)
-        tasks_go_blind("the program has pthread functions of its own, as a sanitizer gives it");
+        tasks_give_up("the program has pthread functions of its own, as a sanitizer gives it");
     return false;
 }
 

@@ -142,5 +142,5 @@ void ompt_connect(const struct thread_link *link, ompt_set_callback_function *se
     has_all_callbacks = false;
     set_callback(ON_PARALLEL_BEGIN, on_parallel_begin);
     if (elf_object_at(&(struct elf_object){0}, set_callback) == 1)
-        tasks_go_blind("the OpenMP runtime is linked into the program");
+        tasks_give_up("the OpenMP runtime is linked into the program");
 }

@@ -19,7 +19,7 @@ struct ompt_dependence {
 struct explicit_task {
     struct explicit_task *next;
     struct task_store *store;
-    struct task_ticket ticket;
+    struct task_creation creation;
     struct dependences dependences;
     struct dependence few_dependences[4];
     struct running_task running;
@@ -45,7 +45,7 @@ void *ompt_allocate(size_t size)
 {
     void *record = malloc(size);
     if (!record)
-        tasks_go_blind("memory ran out");
+        tasks_give_up("memory ran out");
     return record;
 }
 
@@ -79,19 +79,19 @@ void ompt_on_task_create(tool_data *creator, const void *frames, tool_data *task
     if (!thread)
         return;
     if (flags & IS_UNTIED) { /* the runtime does not tell where each of its parts ends */
-        tasks_go_blind("a task is untied");
+        tasks_give_up("a task is untied");
         return;
     }
     struct explicit_task *record = take_record(thread);
     if (!record)
         return;
     *task = (char *)record + 1;
-    record->ticket = team_create_task(thread->task->scope, (uintptr_t)creator, site);
+    record->creation = team_create_task(thread->task->scope, (uintptr_t)creator, site);
     record->dependences = (struct dependences){0};
     record->is_deferred = !(flags & (IS_UNDEFERRED | IS_TASKWAIT));
     record->has_begun = false;
     if (record->is_deferred)
-        record->ticket.past = task_share(thread);
+        record->creation.past = task_share(thread);
 }
 
 /* Those of a doacross loop come here too, and have hooks of their own. */
@@ -117,11 +117,11 @@ void ompt_on_dependences(tool_data *task, const struct ompt_dependence *list, in
 static void begin_task(struct task_thread *thread, struct explicit_task *record, const void *frame)
 {
     record->has_begun = true;
-    trail_begin(NULL, NULL, record->ticket.site);
+    trail_begin(NULL, NULL, record->creation.site);
     if (record->is_deferred)
-        team_begin_task(thread, &record->running, &record->ticket, record->dependences, frame);
+        team_begin_task(thread, &record->running, &record->creation, record->dependences, frame);
     else
-        team_await_dependences(record->ticket.family, record->dependences);
+        team_await_dependences(record->creation.family, record->dependences);
 }
 
 /* One that never began was cancelled, or stands for a wait for dependences. */
@@ -130,7 +130,7 @@ static void end_task(struct task_thread *thread, struct explicit_task *record)
     if (!record->has_begun)
         begin_task(thread, record, NULL);
     if (record->is_deferred)
-        team_end_task(thread, &record->running, &record->ticket, record->dependences);
+        team_end_task(thread, &record->running, &record->creation, record->dependences);
     trail_end();
     return_record(record);
 }

@@ -97,7 +97,7 @@ uintptr_t hook_wait_semaphore(struct hook_call *call)
 {
     struct task_thread *thread = hook_begin(POINT_SYNC);
     uintptr_t result = hook_forward(call);
-    if (!thread || (int)result != 0 || PEEK(task_tracking.is_blind))
+    if (!thread || (int)result != 0 || PEEK(task_tracking.has_given_up))
         return result;
     task_acquire(call->words[0], ORDER_FIRM);
     if (!take_seen_post(call->words[0]))
@@ -107,10 +107,10 @@ uintptr_t hook_wait_semaphore(struct hook_call *call)
 
 static bool may_hold_order_lock(void)
 {
-    enum { PATIENCE_SECONDS = 5 };
+    enum { TIME_LIMIT_SECONDS = 5 };
     for (time_t since = 0; PEEK(order_lock.held) || PEEK(order_lock.favourite_position);) {
         since = since ?: time(NULL);
-        if (time(NULL) > since + PATIENCE_SECONDS)
+        if (time(NULL) > since + TIME_LIMIT_SECONDS)
             return true;
         sched_yield();
     }
@@ -120,9 +120,9 @@ static bool may_hold_order_lock(void)
 /* This one may be called by a signal handler, in the midst of a probe of instrumented code. */
 uintptr_t hook_post_semaphore(struct hook_call *call)
 {
-    if (hook_begin(POINT_SYNC) && !PEEK(task_tracking.is_blind)) {
+    if (hook_begin(POINT_SYNC) && !PEEK(task_tracking.has_given_up)) {
         if (may_hold_order_lock())
-            tasks_go_blind("a signal handler has posted a semaphore");
+            tasks_give_up("a signal handler has posted a semaphore");
         else
             task_release(call->words[0]);
         ++*seen_posts(call->words[0]);

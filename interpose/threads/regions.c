@@ -12,7 +12,7 @@ struct task_thread *region_fork(struct team *team, bool is_of_one, const void *s
     struct task_thread *thread = hook_begin(POINT_SYNC);
     if (thread) {
         team_fork(thread, team, site);
-        tracking_add_source();
+        tracking_begin_concurrency();
     }
     return thread;
 }
@@ -22,7 +22,7 @@ void region_join(struct team *team)
     struct task_thread *thread = task_thread_self();
     if (thread) {
         team_join(thread, team);
-        tracking_drop_source();
+        tracking_end_concurrency();
         funneled_end_region();
     }
 }
@@ -35,7 +35,7 @@ bool region_enter(const struct team *team, struct member *member, unsigned size,
         task_thread_begin(task_thread_make((struct task_origin){.kind = TASK_EARLY}, NULL));
         if (!task_thread)
             return false;
-        task_thread->is_mute = true;
+        task_thread->is_unchecked = true;
     }
     team_enter(task_thread, team, member, size, frame);
     if (size > 1)

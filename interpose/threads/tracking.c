@@ -4,10 +4,10 @@
 #include "state/lifecycle.h"
 #include "state/thread.h"
 
-enum { SOURCE_SLOTS = 1021 }; /* a prime, since handles are whole pages apart */
+enum { THREAD_SLOTS = 1021 }; /* a prime, since handles are whole pages apart */
 
-/* One that loses its place stays a source for good, as a detached thread does. */
-static _Atomic uintptr_t source_threads[SOURCE_SLOTS];
+/* A thread whose slot another takes counts as running for good, as a detached thread does. */
+static _Atomic uintptr_t unjoined_threads[THREAD_SLOTS];
 static atomic_bool is_allowed;
 
 /* Our locks may be held by threads that the child does not have. Handlers that are older than ours
@@ -54,9 +54,9 @@ bool tracking_turn_on(void)
     return true;
 }
 
-void tracking_add_source(void)
+void tracking_begin_concurrency(void)
 {
-    task_tracking.sources++;
+    task_tracking.unjoined_count++;
     struct thread *main_thread = lifecycle.main_thread;
     if (main_thread && PEEK(main_thread->is_exempt))
         POKE(main_thread->is_exempt, false);
@@ -64,20 +64,20 @@ void tracking_add_source(void)
         task_thread->standing_key = 0;
 }
 
-void tracking_drop_source(void)
+void tracking_end_concurrency(void)
 {
-    task_tracking.sources--;
+    task_tracking.unjoined_count--;
 }
 
 /* This can run before ThreadSanitizer has learnt of the thread. */
 __attribute__((no_sanitize_thread)) void tracking_note_thread(void)
 {
     uintptr_t handle = pthread_self();
-    POKE(source_threads[handle % SOURCE_SLOTS], handle);
+    POKE(unjoined_threads[handle % THREAD_SLOTS], handle);
 }
 
 void tracking_note_join(uintptr_t handle)
 {
-    if (atomic_compare_exchange_strong(&source_threads[handle % SOURCE_SLOTS], &handle, 0))
-        tracking_drop_source();
+    if (atomic_compare_exchange_strong(&unjoined_threads[handle % THREAD_SLOTS], &handle, 0))
+        tracking_end_concurrency();
 }

@@ -9,9 +9,9 @@ void tracking_allow(void);
 bool tracking_is_allowed(void);
 
 /* A team or a thread begins to run beside the others; or has been joined. */
-void tracking_add_source(void);
-void tracking_drop_source(void);
+void tracking_begin_concurrency(void);
+void tracking_end_concurrency(void);
 
-/* On a new thread that is a source; and on one that has joined any thread. */
+/* On a new thread that runs beside the others; and on one that has joined any thread. */
 void tracking_note_thread(void);
 void tracking_note_join(uintptr_t handle);

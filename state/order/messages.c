@@ -6,8 +6,9 @@
 const char messages_outside;
 static atomic_bool has_read_windows;
 
-/* Even a receive does, to a synchronous sender. */
-static bool may_tell(const struct call *call)
+/* Whether the call may give order to another process. Even a receive does, to a synchronous
+ * sender. */
+static bool may_give_order(const struct call *call)
 {
     switch (call->function->descriptor) {
     case DESCRIPTOR_TRANSFER:
@@ -36,7 +37,7 @@ static bool reads_window(const struct call *call)
            (access->kind == RMA_GET || access->kind >= RMA_GET_ACCUMULATE);
 }
 
-static bool may_learn(const struct call *call)
+static bool may_take_order(const struct call *call)
 {
     const struct transfer *transfer = (const struct transfer *)call;
     switch (call->function->descriptor) {
@@ -63,13 +64,13 @@ void messages_order_before(const struct call *call)
     }
     if (reads_window(call))
         POKE(has_read_windows, true);
-    if (may_tell(call))
+    if (may_give_order(call))
         task_release((uintptr_t)&messages_outside);
 }
 
 void messages_order_after(const struct call *call)
 {
-    if (may_learn(call))
+    if (may_take_order(call))
         task_acquire((uintptr_t)&messages_outside, ORDER_LOOSE);
 }
 

@@ -8,8 +8,9 @@
 /* For task_release and task_acquire: stands for all other processes. */
 extern const char messages_outside;
 
-/* Before the call's own event is made, since the call may still be going on when it has been heard
- * of; and when it has returned. Needed only while tasks_are_concurrent. */
+/* The first must come before the call's own event is made, since another thread may hear of the
+ * call while it is still going on. The second comes when it has returned. Both are needed only
+ * while tasks_are_concurrent. */
 void messages_order_before(const struct call *call);
 void messages_order_after(const struct call *call);
 

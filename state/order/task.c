@@ -15,7 +15,7 @@ static bool borrow_id(struct task *task)
 {
     bool has_id = task_id_borrow(&task->stamp, task->past);
     if (!has_id)
-        tasks_go_blind("too many threads and tasks have called MPI and are still running");
+        tasks_give_up("too many threads and tasks have called MPI and are still running");
     return has_id;
 }
 
@@ -74,9 +74,9 @@ uint64_t task_thread_key(uintptr_t handle)
     return handle + 1;
 }
 
-void tasks_go_blind(const char *reason)
+void tasks_give_up(const char *reason)
 {
-    if (!PEEK(task_tracking.is_blind) && !atomic_exchange(&task_tracking.is_blind, true))
+    if (!PEEK(task_tracking.has_given_up) && !atomic_exchange(&task_tracking.has_given_up, true))
         rank_note_limit(RULES(RULE_THREAD_LEVEL), "the order among threads", reason);
 }
 
@@ -112,7 +112,7 @@ struct task_thread *task_thread_make(struct task_origin origin, struct past *pas
     pthread_once(&once, make_end_key);
     struct task_thread *thread = calloc(1, sizeof *thread);
     if (!thread) {
-        tasks_go_blind("memory ran out");
+        tasks_give_up("memory ran out");
         past_release(past);
         return NULL;
     }
@@ -146,7 +146,7 @@ static COLD void adopt_thread(void)
     struct task_thread *thread = task_thread_make(
         (struct task_origin){.kind = is_main ? TASK_MAIN : TASK_EARLY}, task_ids_whole_past());
     if (thread)
-        thread->is_mute = !is_main && task_tracking.mutes_early_threads;
+        thread->is_unchecked = !is_main && task_tracking.skips_early_threads;
     task_thread_begin(thread);
 }
 
@@ -168,15 +168,15 @@ static struct task_thread *enter(void)
     return thread;
 }
 
-static struct task_thread *enter_unless_mute(void)
+static struct task_thread *enter_if_checked(void)
 {
     const struct task_thread *thread = task_thread_self();
-    return thread && !thread->is_mute && !PEEK(task_tracking.is_blind) ? enter() : NULL;
+    return thread && !thread->is_unchecked && !PEEK(task_tracking.has_given_up) ? enter() : NULL;
 }
 
 struct stamp task_stamp(void)
 {
-    struct task_thread *thread = enter_unless_mute();
+    struct task_thread *thread = enter_if_checked();
     if (!thread)
         return (struct stamp){0};
     struct task *task = thread->task;
@@ -221,7 +221,7 @@ static bool exclude_each_other(const struct lock_set *a, const struct lock_set *
 
 enum task_relation task_relation(const struct task_event *earlier)
 {
-    struct task_thread *thread = earlier->stamp.time ? enter_unless_mute() : NULL;
+    struct task_thread *thread = earlier->stamp.time ? enter_if_checked() : NULL;
     if (!thread)
         return TASKS_ORDERED;
     catch_up(thread->task);

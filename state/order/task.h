@@ -65,8 +65,8 @@ struct task_thread {
     uint64_t standing_key;    /* if not 0, it is acquired before anything that the thread does */
     struct lock_set locks;
     bool has_asked_identity; /* in any task, since it entered its outermost region */
-    bool
-        is_mute; /* some of its synchronisation is unseen: it hands order on, but makes no events */
+    /* Some of its synchronisation is unseen. It hands order on, but makes no events. */
+    bool is_unchecked;
 
     struct task own;
     bool starts_in_sanitizer; /* whose malloc cannot be called until the program's routine runs */
@@ -77,13 +77,13 @@ struct task_thread {
 
 struct task_tracking {
     atomic_bool is_on; /* synchronisation is being seen, since the program has several threads */
-    atomic_uint threads_created; /* by the program, and not by an OpenMP runtime */
-    atomic_bool is_blind;        /* some order was missed, so all threads are mute from now on */
-    atomic_bool mutes_early_threads; /* they may be an OpenMP runtime's */
+    atomic_uint threads_created;     /* by the program, and not by an OpenMP runtime */
+    atomic_bool has_given_up;        /* some order was missed, so all threads are unchecked */
+    atomic_bool skips_early_threads; /* they may be an OpenMP runtime's */
     pthread_t main_thread;
-    /* Open teams, and threads that have not been joined. Each region writes it, and each hook reads
-     * the rest. */
-    _Alignas(64) atomic_uint sources;
+    /* Open teams, and threads that have not been joined. It has a cache line of its own, since each
+     * region writes it, while each hook reads the fields above. */
+    _Alignas(64) atomic_uint unjoined_count;
 };
 
 extern struct task_tracking task_tracking;
@@ -95,7 +95,7 @@ extern _Thread_local struct task_thread *task_thread;
  * later ones after it. An event need then be neither recorded nor checked. */
 static inline bool tasks_are_concurrent(void)
 {
-    return PEEK(task_tracking.sources) > 0 && PEEK(task_tracking.is_on);
+    return PEEK(task_tracking.unjoined_count) > 0 && PEEK(task_tracking.is_on);
 }
 
 /* The calling thread's record. NULL if order is not tracked, or not for this thread, as for the MPI
@@ -153,8 +153,8 @@ const char *task_kind_name(enum task_kind kind);
 
 /* The rest is for the code that follows the program's synchronisation. */
 
-/* Mutes all threads for good, and tells the user why. */
-void tasks_go_blind(const char *reason);
+/* Makes all threads unchecked for good, and tells the user why. */
+void tasks_give_up(const char *reason);
 
 /* The record for a thread, which takes over `past`. NULL if memory ran out. */
 struct task_thread *task_thread_make(struct task_origin origin, struct past *past);

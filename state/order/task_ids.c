@@ -1,7 +1,7 @@
 #include "state/order/task_ids.h"
 
 /* A task borrows an id and goes on from its time, so all of the id's earlier events seem to precede
- * the task's. That is exact if they do, and can else only hide a race. */
+ * the task's. If they really do, that is exact. If not, it can only hide a race. */
 enum { PREFERRED_IDS = 64, MAX_IDS = CLOCK_MAX_RUNS / 2 - 1 };
 
 static struct {

@@ -53,7 +53,7 @@ void team_fork(struct task_thread *thread, struct team *team, const void *site)
     const struct task_scope *outer = thread->task->scope;
     uint8_t level = outer ? outer->level + 1 : 1;
     *team = (struct team){hash_pair(thread->task->serial, level), task_share(thread), site, level,
-                          thread->is_mute};
+                          thread->is_unchecked};
 }
 
 void team_join(struct task_thread *thread, struct team *team)
@@ -75,13 +75,13 @@ void team_enter(struct task_thread *thread, const struct team *team, struct memb
                                         .member = member,
                                         .level = team->level,
                                         .is_shared = size > 1,
-                                        .is_mute = team->is_mute};
+                                        .is_unchecked = team->is_unchecked};
     member->task = task;
     member->open_single = NULL;
     member->outer_scope = task->scope;
     member->outer_origin = task->origin;
     member->outer_frame = thread->region_frame;
-    member->was_mute = thread->is_mute;
+    member->was_unchecked = thread->is_unchecked;
 
     task->scope = &member->scope;
     note_barrier(thread);
@@ -91,7 +91,7 @@ void team_enter(struct task_thread *thread, const struct team *team, struct memb
         thread->region_frame = frame;
         thread->has_asked_identity = false;
     }
-    thread->is_mute = team->is_mute;
+    thread->is_unchecked = team->is_unchecked;
     thread->is_busy = true;
     past_join(&task->past, team->past, ORDER_FIRM);
     thread->changes++;
@@ -104,7 +104,7 @@ void team_leave(struct task_thread *thread, struct member *member)
     member->task->scope = member->outer_scope;
     member->task->origin = member->outer_origin;
     thread->region_frame = member->outer_frame;
-    thread->is_mute = member->was_mute;
+    thread->is_unchecked = member->was_unchecked;
 }
 
 void team_enter_barrier(struct task_thread *thread)
@@ -173,18 +173,18 @@ void team_note_arrival(const void *site)
         POKE(*slot, site);
 }
 
-struct task_ticket team_create_task(const struct task_scope *scope, uint64_t family,
-                                    const void *site)
+struct task_creation team_create_task(const struct task_scope *scope, uint64_t family,
+                                      const void *site)
 {
-    return (struct task_ticket){NULL,
-                                family,
-                                site,
-                                {.team = scope->team,
-                                 .group = group_key(scope),
-                                 .level = scope->level,
-                                 .phase = scope->phase,
-                                 .is_shared = true,
-                                 .is_mute = scope->is_mute}};
+    return (struct task_creation){NULL,
+                                  family,
+                                  site,
+                                  {.team = scope->team,
+                                   .group = group_key(scope),
+                                   .level = scope->level,
+                                   .phase = scope->phase,
+                                   .is_shared = true,
+                                   .is_unchecked = scope->is_unchecked}};
 }
 
 static uint64_t dependence_key(uint64_t family, const void *address, enum dependence_kind kind)
@@ -216,39 +216,39 @@ void team_await_dependences(uint64_t family, struct dependences dependences)
 }
 
 void team_begin_task(struct task_thread *thread, struct running_task *running,
-                     const struct task_ticket *ticket, struct dependences dependences,
+                     const struct task_creation *creation, struct dependences dependences,
                      const void *frame)
 {
-    struct task_origin origin = {TASK_EXPLICIT, .site = ticket->site};
-    running->task = (struct task){.past = ticket->past,
+    struct task_origin origin = {TASK_EXPLICIT, .site = creation->site};
+    running->task = (struct task){.past = creation->past,
                                   .serial = task_next_serial(thread),
                                   .origin = origin,
                                   .work = origin,
                                   .frame = frame,
                                   .scope = &running->scope};
-    running->scope = ticket->scope;
+    running->scope = creation->scope;
     running->scope.family = hash_mix(running->task.serial);
     running->interrupted = task_switch(thread, &running->task);
-    running->was_mute = thread->is_mute;
-    thread->is_mute = ticket->scope.is_mute;
-    team_await_dependences(ticket->family, dependences);
+    running->was_unchecked = thread->is_unchecked;
+    thread->is_unchecked = creation->scope.is_unchecked;
+    team_await_dependences(creation->family, dependences);
 }
 
 void team_end_task(struct task_thread *thread, struct running_task *running,
-                   const struct task_ticket *ticket, struct dependences dependences)
+                   const struct task_creation *creation, struct dependences dependences)
 {
     thread->is_busy = true;
     task_switch(thread, running->interrupted);
-    thread->is_mute = running->was_mute;
+    thread->is_unchecked = running->was_unchecked;
     struct past *past = task_finish(&running->task);
     for (size_t i = 0; past && dependences.count && i <= dependences.count; i++) {
         struct dependence own = dependence_at(dependences, i);
-        past_give(dependence_key(ticket->family, own.address, own.kind), past);
+        past_give(dependence_key(creation->family, own.address, own.kind), past);
     }
-    past_give(ticket->family, past);
-    past_give(barrier_key(&ticket->scope), past);
-    if (ticket->scope.group)
-        past_give(ticket->scope.group, past);
+    past_give(creation->family, past);
+    past_give(barrier_key(&creation->scope), past);
+    if (creation->scope.group)
+        past_give(creation->scope.group, past);
     past_release(past);
     thread->is_busy = false;
 }

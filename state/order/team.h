@@ -11,10 +11,10 @@ struct task_scope {
     uint64_t group;        /* the task group that it was created in, or 0 */
     struct member *member; /* NULL in an explicit task */
     uint16_t open_groups;
-    uint8_t level; /* of nested regions */
-    bool phase;    /* barriers take turns with two objects, lest one lend order to the one before */
+    uint8_t level;  /* of nested regions */
+    bool phase;     /* barriers alternate between two sync objects, which keeps them apart */
     bool is_shared; /* the team has several threads */
-    bool is_final, is_mute;
+    bool is_final, is_unchecked;
 };
 
 /* A parallel region. It must last until team_join. */
@@ -23,7 +23,7 @@ struct team {
     struct past *past;
     const void *site;
     uint8_t level;
-    bool is_mute;
+    bool is_unchecked;
 };
 
 /* A thread's part of a region. The thread's task goes on in it, but for the work that it picks up.
@@ -41,7 +41,7 @@ struct member {
     struct task_scope *outer_scope;
     struct task_origin outer_origin;
     const void *outer_frame;
-    bool was_mute;
+    bool was_unchecked;
 };
 
 void team_fork(struct task_thread *thread, struct team *team, const void *site);
@@ -81,7 +81,7 @@ enum team_object { TEAM_ORDERED = 2, TEAM_COPYPRIVATE };
 uint64_t team_key(const struct task_scope *scope, enum team_object object);
 
 /* An explicit task, from its creation. This is a plain value that holds a reference. */
-struct task_ticket {
+struct task_creation {
     struct past *past;
     uint64_t family; /* the creator's */
     const void *site;
@@ -104,18 +104,18 @@ struct dependences {
 struct running_task {
     struct task task, *interrupted;
     struct task_scope scope;
-    bool was_mute;
+    bool was_unchecked;
 };
 
-/* If the task is deferred, the caller gives the ticket its past, from task_share. */
-struct task_ticket team_create_task(const struct task_scope *scope, uint64_t family,
-                                    const void *site);
-/* Takes over the ticket's reference. */
+/* If the task is deferred, the caller gives the creation its past, from task_share. */
+struct task_creation team_create_task(const struct task_scope *scope, uint64_t family,
+                                      const void *site);
+/* Takes over the creation's reference. */
 void team_begin_task(struct task_thread *thread, struct running_task *running,
-                     const struct task_ticket *ticket, struct dependences dependences,
+                     const struct task_creation *creation, struct dependences dependences,
                      const void *frame);
 void team_end_task(struct task_thread *thread, struct running_task *running,
-                   const struct task_ticket *ticket, struct dependences dependences);
+                   const struct task_creation *creation, struct dependences dependences);
 
 /* These three come after the runtime's wait. */
 void team_await_dependences(uint64_t family, struct dependences dependences);

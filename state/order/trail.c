@@ -9,8 +9,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Many programs ask for MPI_THREAD_MULTIPLE and then call MPI on one thread. They pay for the
- * stacks of this many points on each thread. */
+/* Many programs ask for MPI_THREAD_MULTIPLE and then call MPI on one thread. In those, only so many
+ * points of each thread get a stack. */
 enum { POINTS_WITHOUT_PAIRS = 10000 };
 
 _Atomic(struct trail *) first_trail;

@@ -140,14 +140,14 @@ static enum task_relation run_task(struct task_event *earlier, struct dependence
 {
     struct task_thread *thread = task_thread;
     struct dependences dependences = {&dependence, dependence.address != NULL};
-    struct task_ticket ticket = team_create_task(&member.scope, member.scope.family, NULL);
+    struct task_creation creation = team_create_task(&member.scope, member.scope.family, NULL);
     struct running_task running;
-    ticket.past = task_share(thread);
-    team_begin_task(thread, &running, &ticket, dependences, NULL);
+    creation.past = task_share(thread);
+    team_begin_task(thread, &running, &creation, dependences, NULL);
     enum task_relation relation = earlier ? task_relation(earlier) : TASKS_ORDERED;
     if (earlier)
         task_event(earlier);
-    team_end_task(thread, &running, &ticket, dependences);
+    team_end_task(thread, &running, &creation, dependences);
     return relation;
 }
 
