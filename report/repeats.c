@@ -8,11 +8,11 @@
  * and a library's on another. So the log has a record for each, up to this many for one cause. */
 enum { PATHS_MAX = 64 };
 
-/* There is one for each record, one for each cause, and one for each key, which only points to that
- * of its record. */
+/* One table holds three kinds. A record's counts its occurrences, a cause's counts its records in
+ * `paths`, and a key's only points to that of its record. */
 struct repeat_counter {
     uint64_t key;
-    struct repeat_counter *of_cause;
+    struct repeat_counter *of_record;
     uint64_t id, count, paths;
     uint64_t logged; /* 0 until the finding itself is in the log */
     UT_hash_handle hh;
@@ -40,7 +40,7 @@ struct repeat_counter *repeats_count(uint64_t key, bool is_exact)
     struct repeat_counter *counter;
     lock_acquire(&counters_lock);
     HASH_FIND(hh, counters, &key, sizeof key, counter);
-    counter = counter ? counter->of_cause : NULL;
+    counter = counter ? counter->of_record : NULL;
     if (counter && ++counter->count > counter->logged + (is_exact ? 0 : counter->logged / 8))
         log_growth(counter);
     lock_release(&counters_lock);
@@ -59,7 +59,7 @@ void repeats_add_key(uint64_t key, struct repeat_counter *counter)
     lock_acquire(&counters_lock);
     struct repeat_counter *of_key = find_or_add(key);
     if (of_key)
-        of_key->of_cause = counter;
+        of_key->of_record = counter;
     lock_release(&counters_lock);
 }
 
@@ -71,7 +71,7 @@ struct repeat_counter *repeats_add(uint64_t key, uint64_t cause, uint64_t path, 
         counter = find_or_add(path);
     *is_first = counter && !counter->count++;
     if (counter) {
-        of_key->of_cause = counter;
+        of_key->of_record = counter;
         log_growth(counter);
     }
     lock_release(&counters_lock);

@@ -29,9 +29,8 @@ struct signal_safe_finding {
     unsigned history_length;
 };
 
-/* Logs addresses, which the mpiguard command turns
- * into symbols; a rank that shows its own findings runs that command to do so. It always returns,
- * and does not notice a repeat. */
+/* Logs addresses, which the mpiguard command turns into symbols; a rank that shows its own findings
+ * runs that command to do so. It always returns, and does not notice a repeat. */
 void signal_safe_emit(const struct signal_safe_finding *finding);
 
 /* These two log no finding, but that a signal has come from outside, and that the rank ends the job

@@ -7,26 +7,27 @@
 
 #include <sys/param.h>
 
-struct player {
+/* How far a rank has got through its events. */
+struct cursor {
     struct rank *rank;
     size_t next_event;
     uint32_t time;
-    struct meeting *awaited;
-    struct player *next; /* among those that are ready, or that wait for one meeting */
+    struct match *awaited;
+    struct cursor *next; /* among those that are ready, or that wait for one match */
 };
 
-/* A message or a collective. */
-struct meeting {
+/* The operations that make up one message or one collective. */
+struct match {
     uint32_t missing, time;
-    struct player *waiting;
+    struct cursor *waiting;
 };
 
 struct simulation {
-    VECTOR(struct meeting) meetings; /* the first stands for none */
-    struct player *ready;
+    VECTOR(struct match) matches; /* the first stands for none */
+    struct cursor *ready;
 };
 
-static uint64_t meeting_key(const struct rank *rank, const struct operation *operation)
+static uint64_t match_key(const struct rank *rank, const struct operation *operation)
 {
     if (operation->kind == RECORDED_COLLECTIVE)
         return hash_pair(RECORDED_COLLECTIVE, operation->object);
@@ -37,16 +38,15 @@ static uint64_t meeting_key(const struct rank *rank, const struct operation *ope
 
 static bool gives_input(const struct operation *operation)
 {
-    return operation->meeting && operation->kind != RECORDED_RECEIVE;
+    return operation->match && operation->kind != RECORDED_RECEIVE;
 }
 
-static void add_meeting(struct simulation *simulation, struct member *first,
-                        const struct member *end)
+static void add_match(struct simulation *simulation, struct member *first, const struct member *end)
 {
     uint32_t givers = 0;
     bool is_unread = false, has_excused_input = false;
     for (struct member *member = first; member < end; member++) {
-        member->operation->meeting = simulation->meetings.count;
+        member->operation->match = simulation->matches.count;
         givers += gives_input(member->operation);
         is_unread |= member->operation->start.flags & RECORDED_UNREAD;
         has_excused_input |= operation_is_excused(member->operation);
@@ -56,63 +56,63 @@ static void add_meeting(struct simulation *simulation, struct member *first,
         member->operation->has_unknown_input = is_unread || givers < wanted;
         member->operation->has_excused_input = has_excused_input;
     }
-    MUST_PUSH(&simulation->meetings, (struct meeting){.missing = givers});
+    MUST_PUSH(&simulation->matches, (struct match){.missing = givers});
 }
 
-static void find_meetings(struct simulation *simulation, const struct run *run)
+static void find_matches(struct simulation *simulation, const struct run *run)
 {
-    member_list list = series_list(run, meeting_key);
-    MUST_PUSH(&simulation->meetings, (struct meeting){0});
+    member_list list = series_list(run, match_key);
+    MUST_PUSH(&simulation->matches, (struct match){0});
     for (size_t first = 0, end = 0; first < list.count; first = end) {
         while (end < list.count && list.items[end].key == list.items[first].key)
             end++;
-        add_meeting(simulation, list.items + first, list.items + end);
+        add_match(simulation, list.items + first, list.items + end);
     }
     VECTOR_FREE(&list);
 }
 
-static void release(struct simulation *simulation, struct meeting *meeting)
+static void release(struct simulation *simulation, struct match *match)
 {
-    meeting->missing = 0;
-    for (struct player *player; (player = meeting->waiting); simulation->ready = player) {
-        meeting->waiting = player->next;
-        player->awaited = NULL;
-        player->next = simulation->ready;
+    match->missing = 0;
+    for (struct cursor *cursor; (cursor = match->waiting); simulation->ready = cursor) {
+        match->waiting = cursor->next;
+        cursor->awaited = NULL;
+        cursor->next = simulation->ready;
     }
 }
 
-static void play(struct simulation *simulation, struct player *player)
+static void advance(struct simulation *simulation, struct cursor *cursor)
 {
-    for (; player->next_event < player->rank->events.count; player->next_event++) {
-        struct event event = player->rank->events.items[player->next_event];
-        struct operation *operation = event_operation(player->rank, event);
-        struct meeting *meeting = &simulation->meetings.items[operation->meeting];
-        if (event.is_result && meeting->missing) {
-            player->awaited = meeting;
-            player->next = meeting->waiting;
-            meeting->waiting = player;
+    for (; cursor->next_event < cursor->rank->events.count; cursor->next_event++) {
+        struct event event = cursor->rank->events.items[cursor->next_event];
+        struct operation *operation = event_operation(cursor->rank, event);
+        struct match *match = &simulation->matches.items[operation->match];
+        if (event.is_result && match->missing) {
+            cursor->awaited = match;
+            cursor->next = match->waiting;
+            match->waiting = cursor;
             return;
         }
         if (event.is_result) {
-            operation->result.time = player->time = MAX(player->time, meeting->time) + 1;
+            operation->result.time = cursor->time = MAX(cursor->time, match->time) + 1;
             continue;
         }
-        operation->start.time = ++player->time;
+        operation->start.time = ++cursor->time;
         if (gives_input(operation)) {
-            meeting->time = MAX(meeting->time, player->time);
-            if (meeting->missing && --meeting->missing == 0)
-                release(simulation, meeting);
+            match->time = MAX(match->time, cursor->time);
+            if (match->missing && --match->missing == 0)
+                release(simulation, match);
         }
     }
 }
 
 /* A collective need not have made the ranks wait, so all may be stuck here. False if none is. */
-static bool release_earliest(struct simulation *simulation, struct player *players, int count)
+static bool release_earliest(struct simulation *simulation, struct cursor *cursors, int count)
 {
-    const struct player *earliest = NULL;
-    for (const struct player *player = players; player < players + count; player++)
-        if (player->awaited && (!earliest || player->time < earliest->time))
-            earliest = player;
+    const struct cursor *earliest = NULL;
+    for (const struct cursor *cursor = cursors; cursor < cursors + count; cursor++)
+        if (cursor->awaited && (!earliest || cursor->time < earliest->time))
+            earliest = cursor;
     if (earliest)
         release(simulation, earliest->awaited);
     return earliest;
@@ -121,16 +121,16 @@ static bool release_earliest(struct simulation *simulation, struct player *playe
 void run_find_times(struct run *run)
 {
     struct simulation simulation = {0};
-    find_meetings(&simulation, run);
-    struct player *players = exit_if_null(calloc(run->size, sizeof *players));
+    find_matches(&simulation, run);
+    struct cursor *cursors = exit_if_null(calloc(run->size, sizeof *cursors));
     RUN_EACH_RANK (rank, run) {
-        players[rank->number] = (struct player){rank, .next = simulation.ready};
-        simulation.ready = &players[rank->number];
+        cursors[rank->number] = (struct cursor){rank, .next = simulation.ready};
+        simulation.ready = &cursors[rank->number];
     }
     do {
-        for (struct player *player; (player = simulation.ready); play(&simulation, player))
-            simulation.ready = player->next;
-    } while (release_earliest(&simulation, players, run->size));
-    free(players);
-    VECTOR_FREE(&simulation.meetings);
+        for (struct cursor *cursor; (cursor = simulation.ready); advance(&simulation, cursor))
+            simulation.ready = cursor->next;
+    } while (release_earliest(&simulation, cursors, run->size));
+    free(cursors);
+    VECTOR_FREE(&simulation.matches);
 }

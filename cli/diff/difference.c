@@ -71,7 +71,8 @@ static const struct event *next_in_program(const struct rank *rank, size_t *posi
     return NULL;
 }
 
-/* Until timing first has a say, a rank with one thread starts the same operations in one order. */
+/* Until something depends on timing, a rank with one thread starts the same operations in one
+ * order. */
 static void compare_programs(const struct search *search)
 {
     const struct rank *const *ranks = search->ranks;
@@ -203,7 +204,7 @@ static bool are_in_one_collective(const struct difference *one, const struct dif
 {
     const struct operation *first = one->operations[0], *second = other->operations[0];
     return one->kind == other->kind && first && second && first->kind == RECORDED_COLLECTIVE &&
-           first->meeting == second->meeting;
+           first->match == second->match;
 }
 
 struct verdict runs_compare(const struct run runs[2])

@@ -21,7 +21,7 @@ struct operation {
     } start, result;
     int64_t members_hash;   /* of its start */
     uint32_t probe;         /* 1 + the index of the probe that found a receive's message, or 0 */
-    uint32_t meeting;       /* see causality.c */
+    uint32_t match;         /* the same for all parts of a message or collective; or 0 */
     bool has_unknown_input; /* its result depends on data that the record lacks */
     bool has_excused_input; /* its input differs, but in a way that does not count */
 

@@ -77,7 +77,7 @@ static bool any_has_history(const struct candidate *candidate)
     return false;
 }
 
-static size_t count_wildcards_before(const struct rank_course *rank, uint64_t position)
+static size_t count_wildcards_before(const struct rank_execution *rank, uint64_t position)
 {
     size_t low = 0, high = rank->wildcards.count;
     while (low < high) {
@@ -89,9 +89,9 @@ static size_t count_wildcards_before(const struct rank_course *rank, uint64_t po
 }
 
 /* False if the record lacks the step. */
-static bool find_step(const struct rank_course *rank, uint64_t step, struct wildcard *found)
+static bool find_step(const struct rank_execution *rank, uint64_t step, struct wildcard *found)
 {
-    const struct wildcard *wildcard = course_find_wildcard(rank, step);
+    const struct wildcard *wildcard = execution_find_wildcard(rank, step);
     if (wildcard)
         *found = *wildcard;
     for (size_t index = 0; !wildcard && index < rank->polls.count; index++) {
@@ -105,21 +105,21 @@ static bool find_step(const struct rank_course *rank, uint64_t step, struct wild
 }
 
 /* `others` is a hash of the other ranks' histories, or 0 if they are all empty. */
-static void add_race(const struct course *course, int rank, const struct race *race,
+static void add_race(const struct execution *execution, int rank, const struct race *race,
                      const char *record, uint64_t others)
 {
     struct candidate candidate = {
         record,
-        {PLAN_CHANGE, course->job, rank, race->step, race->source, race->tag},
+        {PLAN_CHANGE, execution->job, rank, race->step, race->source, race->tag},
         .suspicion = race->suspicion,
         .past_job = past_jobs.count - 1};
-    const struct rank_course *own = &course->ranks.items[rank];
+    const struct rank_execution *own = &execution->ranks.items[rank];
     if (!find_step(own, race->step, &candidate.wildcard))
         return;
     size_t before = count_wildcards_before(own, candidate.wildcard.position);
     uint64_t earlier = past_jobs.items[candidate.past_job].ranks.items[rank].items[before];
     /* To find a message sooner is an outcome of its own, though the history may be the same. */
-    bool is_failed_probe = !course_find_wildcard(own, race->step);
+    bool is_failed_probe = !execution_find_wildcard(own, race->step);
     candidate.length = before + 1;
     candidate.history = extend(earlier + is_failed_probe, race->source, race->tag);
     candidate.is_combination = any_has_history(&candidate);
@@ -128,7 +128,7 @@ static void add_race(const struct course *course, int rank, const struct race *r
         return;
     if (candidate.site->listed >= CANDIDATES_PER_SITE_MAX) {
         unlisted += !candidate.is_combination;
-    } else if (is_new(hash_number(candidate.history + others, extend(0, course->job, rank)))) {
+    } else if (is_new(hash_number(candidate.history + others, extend(0, execution->job, rank)))) {
         candidate.site->listed++;
         MUST_PUSH(&candidates, candidate);
     }
@@ -141,10 +141,10 @@ static uint64_t hash_whole(size_t rank)
     return own->count > 1 ? hash_number(own->items[own->count - 1], rank) : 0;
 }
 
-void candidates_add(const struct course *course, const char *record)
+void candidates_add(const struct execution *execution, const char *record)
 {
-    struct past_job past = {.job = course->job};
-    VECTOR_EACH (rank, &course->ranks) {
+    struct past_job past = {.job = execution->job};
+    VECTOR_EACH (rank, &execution->ranks) {
         history own = {0};
         uint64_t hash = 0;
         MUST_PUSH(&own, hash);
@@ -159,40 +159,40 @@ void candidates_add(const struct course *course, const char *record)
         all += hash_whole(rank);
     for (struct site *site = sites; site; site = site->hh.next)
         site->listed = 0;
-    VECTOR_EACH (own, &course->ranks) {
-        int rank = (int)(own - course->ranks.items);
+    VECTOR_EACH (own, &execution->ranks) {
+        int rank = (int)(own - execution->ranks.items);
         VECTOR_EACH (race, &own->races)
             if (record)
-                add_race(course, rank, race, record, all - hash_whole(rank));
+                add_race(execution, rank, race, record, all - hash_whole(rank));
     }
 }
 
 /* Candidates of one run tend to follow each other. */
-static const struct course *course_of(const struct candidate *candidate)
+static const struct execution *execution_of(const struct candidate *candidate)
 {
-    static struct course course;
+    static struct execution execution;
     static size_t loaded = SIZE_MAX;
     if (loaded != candidate->past_job) {
-        course_free(&course);
-        course_read(&course, candidate->record, candidate->change.job);
+        execution_free(&execution);
+        execution_read(&execution, candidate->record, candidate->change.job);
         loaded = candidate->past_job;
     }
-    return &course;
+    return &execution;
 }
 
 /* Whether the plan asks for anything that no run has had, and no plan has asked for. */
 static bool is_untried(const struct candidate *candidate, const replay_plan *plan)
 {
-    const struct course *course = course_of(candidate);
+    const struct execution *execution = execution_of(candidate);
     const struct past_job *origin = &past_jobs.items[candidate->past_job];
-    size_t size = course->ranks.count;
+    size_t size = execution->ranks.count;
     struct demand {
         uint64_t length, history;
     } *demands = exit_if_null(calloc(size, sizeof *demands));
     VECTOR_EACH (item, plan) {
-        const struct rank_course *rank = &course->ranks.items[item->rank];
+        const struct rank_execution *rank = &execution->ranks.items[item->rank];
         const struct wildcard *freed =
-            item->kind == PLAN_FREE ? course_find_wildcard(rank, item->number) : NULL;
+            item->kind == PLAN_FREE ? execution_find_wildcard(rank, item->number) : NULL;
         struct demand *demand = &demands[item->rank];
         if (item->kind == PLAN_CUT)
             demand->length = count_wildcards_before(rank, item->number);
@@ -201,11 +201,11 @@ static bool is_untried(const struct candidate *candidate, const replay_plan *pla
         demand->history = origin->ranks.items[item->rank].items[demand->length];
     }
     demands[candidate->change.rank] = (struct demand){candidate->length, candidate->history};
-    bool is_untried = is_new(XXH64(demands, size * sizeof *demands, course->job));
+    bool is_untried = is_new(XXH64(demands, size * sizeof *demands, execution->job));
     VECTOR_EACH (past, &past_jobs) {
         size_t rank = 0;
         while (rank < size &&
-               has_history(past, course->job, rank, demands[rank].length, demands[rank].history))
+               has_history(past, execution->job, rank, demands[rank].length, demands[rank].history))
             rank++;
         is_untried &= rank < size;
     }
@@ -216,10 +216,10 @@ static bool is_untried(const struct candidate *candidate, const replay_plan *pla
 /* False if it needs no run. */
 static bool prepare(const struct candidate *candidate, struct trial *trial)
 {
-    const struct course *course = course_of(candidate);
-    if (course->ranks.count != past_jobs.items[candidate->past_job].ranks.count)
+    const struct execution *execution = execution_of(candidate);
+    if (execution->ranks.count != past_jobs.items[candidate->past_job].ranks.count)
         return false; /* its record has been removed */
-    replay_plan plan = plan_around(course, candidate->change, candidate->wildcard.position);
+    replay_plan plan = plan_around(execution, candidate->change, candidate->wildcard.position);
     bool needs_run = is_untried(candidate, &plan);
     if (needs_run)
         *trial = (struct trial){candidate->record, plan, candidate->change, candidate->wildcard};

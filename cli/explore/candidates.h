@@ -1,7 +1,7 @@
 /* The outcomes that --explore has yet to try, and those that its runs have had. */
 #pragma once
 
-#include "cli/explore/course.h"
+#include "cli/explore/execution.h"
 
 struct trial {
     const char *record; /* of the run that it starts from */
@@ -11,7 +11,7 @@ struct trial {
 };
 
 /* Takes note of a job's outcome. With a `record`, which must last, its races are to be tried. */
-void candidates_add(const struct course *course, const char *record);
+void candidates_add(const struct execution *execution, const char *record);
 
 /* The most suspect trial that no run so far is an outcome of. False if none is left. */
 bool candidates_take(struct trial *trial);

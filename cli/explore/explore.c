@@ -71,18 +71,18 @@ static void set_time_limits(void)
 /* Returns whether every forced match has come about. */
 static bool was_as_planned(const char *record, const struct trial *trial)
 {
-    struct course course;
-    course_read(&course, record, trial->change.job);
-    course_free(&course);
-    return course.has_changed && !course.has_left;
+    struct execution execution;
+    execution_read(&execution, record, trial->change.job);
+    execution_free(&execution);
+    return execution.has_changed && !execution.has_left;
 }
 
 static void add_jobs(const char *record, bool tries_races)
 {
-    struct course course;
-    for (int job = 1; course_read(&course, record, job); job++) {
-        candidates_add(&course, tries_races ? record : NULL);
-        course_free(&course);
+    struct execution execution;
+    for (int job = 1; execution_read(&execution, record, job); job++) {
+        candidates_add(&execution, tries_races ? record : NULL);
+        execution_free(&execution);
     }
 }
 

@@ -1,35 +1,36 @@
 #include "cli/explore/planning.h"
 
-/* Where the meeting that starts at `first` ends. */
-static const struct contact *end_of_meeting(const struct course *course,
-                                            const struct contact *first)
+/* Where the match that starts at `first` ends. */
+static const struct participant *end_of_match(const struct execution *execution,
+                                              const struct participant *first)
 {
-    const struct contact *end = first;
-    while (end < course->contacts.items + course->contacts.count && end->meeting == first->meeting)
+    const struct participant *end = first;
+    while (end < execution->participants.items + execution->participants.count &&
+           end->match == first->match)
         end++;
     return end;
 }
 
-/* How many parts of a meeting lie past the cut of their rank. */
-static int count_late(const struct contact *first, const struct contact *end,
+/* How many parts of a match lie past the cut of their rank. */
+static int count_late(const struct participant *first, const struct participant *end,
                       const struct plan_item *cuts)
 {
     int count = 0;
-    for (const struct contact *part = first; part < end; part++)
+    for (const struct participant *part = first; part < end; part++)
         count += part->acts_at >= cuts[part->rank].number;
     return count;
 }
 
 /* Whatever waits for something that lies past a cut must lie past a cut too. The exception is the
  * changed rank, which must get to its change. Returns whether a cut has moved. */
-static bool spread(const struct course *course, replay_plan *plan, struct plan_item change,
+static bool spread(const struct execution *execution, replay_plan *plan, struct plan_item change,
                    bool frees_steps)
 {
     bool has_moved = false;
-    for (const struct contact *first = course->contacts.items, *end;
-         first && (end = end_of_meeting(course, first)) > first; first = end) {
+    for (const struct participant *first = execution->participants.items, *end;
+         first && (end = end_of_match(execution, first)) > first; first = end) {
         int late = count_late(first, end, plan->items);
-        for (const struct contact *part = first; late && part < end; part++) {
+        for (const struct participant *part = first; late && part < end; part++) {
             uint64_t *cut = &plan->items[part->rank].number;
             if (late == (part->acts_at >= *cut))
                 continue; /* it is the only one */
@@ -45,17 +46,18 @@ static bool spread(const struct course *course, replay_plan *plan, struct plan_i
     return has_moved;
 }
 
-replay_plan plan_around(const struct course *course, struct plan_item change, uint64_t position)
+replay_plan plan_around(const struct execution *execution, struct plan_item change,
+                        uint64_t position)
 {
     replay_plan plan = {0};
-    exit_if_null(VECTOR_RESERVE(&plan, course->ranks.count + 1) ? plan.items : NULL);
-    for (int rank = 0; rank < (int)course->ranks.count; rank++)
+    exit_if_null(VECTOR_RESERVE(&plan, execution->ranks.count + 1) ? plan.items : NULL);
+    for (int rank = 0; rank < (int)execution->ranks.count; rank++)
         MUST_PUSH(&plan,
                   (struct plan_item){PLAN_CUT, change.job, rank,
                                      .number = rank == change.rank ? position + 1 : NO_POSITION});
-    while (spread(course, &plan, change, false))
+    while (spread(execution, &plan, change, false))
         continue;
-    spread(course, &plan, change, true);
+    spread(execution, &plan, change, true);
     MUST_PUSH(&plan, change);
     return plan;
 }

@@ -1,6 +1,6 @@
 /* Tests and waits. The checks may test in place of the program's MPI_Waitany or MPI_Waitsome, so
  * the step goes by the program's call, and is taken by whichever call finds something. */
-#include "interpose/replay/patience.h"
+#include "interpose/replay/forced_wait.h"
 #include "interpose/replay/receives.h"
 #include "state/lifecycle.h"
 #include "state/objects/request.h"
@@ -129,7 +129,7 @@ static bool test_once(void *subject)
         replay_leave_here("has other active requests than the record's ", expected);
         expected = NULL;
     }
-    receives_tend();
+    receives_poll();
     if ((attempt->expected = expected) == &outcome_nothing) {
         fail_poll();
         find_nothing(call);
@@ -137,7 +137,7 @@ static bool test_once(void *subject)
     }
     attempt->result = count ? test_chosen(call, expected, count) : receives_complete(call);
     bool is_over = has_found(call, attempt->result);
-    patience_wait_for(is_over ? NULL : expected);
+    forced_wait_for(is_over ? NULL : expected);
     return is_over;
 }
 
@@ -174,8 +174,9 @@ static bool may_peek_at(const struct request *request)
            !(request->is_persistent && library_has(QUIRK_PEEK_COMPLETES_PERSISTENT));
 }
 
-/* Waits out of the library for the sends and receives, so that the open ones are tended. Other
- * requests may get on only in the library's own wait, so only a replay keeps them waiting. */
+/* Waits for the sends and receives outside the library, so that the open receives can be polled.
+ * Other requests may progress only in the library's own wait, so only a replay keeps them
+ * waiting. */
 static void await_transfers(const struct completion *completion)
 {
     for (int index = 0; index < completion->count && !receives_are_forced(); index++)
@@ -183,7 +184,7 @@ static void await_transfers(const struct completion *completion)
             return;
     for (int index = 0; index < completion->count && receives_are_open(); index++)
         if (completion->requests[index] && may_peek_at(completion->requests[index]))
-            patience_repeat(is_complete, &completion->handles[index]);
+            forced_wait_repeat(is_complete, &completion->handles[index]);
 }
 
 static int complete(struct request_call call)
@@ -194,21 +195,21 @@ static int complete(struct request_call call)
         attempt.asked = (struct step_call){form_of(completion), .source = completion->count};
     bool waits = call.kind == COMPLETION_WAIT;
     if (!attempt.asked.form) {
-        receives_tend();
+        receives_poll();
         if (completion && waits && receives_are_open())
             await_transfers(completion);
         return receives_complete(&call);
     }
     int flag;
     if (waits && !step_expect(attempt.asked) && !receives_are_open()) {
-        patience_wait_for(NULL);
+        forced_wait_for(NULL);
         attempt.result = receives_complete(&call);
     } else if (waits) {
         attempt.call.kind = COMPLETION_TEST;
         attempt.call.flag = call.scope == SCOPE_ANY ? &flag : NULL;
-        patience_repeat(test_once, &attempt);
+        forced_wait_repeat(test_once, &attempt);
     } else if (!is_found_or_free(&attempt) && completion->kind != COMPLETION_WAIT) {
-        patience_repeat(is_found_or_free, &attempt);
+        forced_wait_repeat(is_found_or_free, &attempt);
     }
     take_step(&attempt);
     return attempt.result;
@@ -291,7 +292,7 @@ static bool flag_is_set_or_free(void *subject)
 {
     struct flag_test *test = subject;
     const struct outcome *expected = step_expect(test->asked);
-    receives_tend();
+    receives_poll();
     if (expected == &outcome_nothing) {
         fail_poll();
         *test->flag = 0;
@@ -301,14 +302,14 @@ static bool flag_is_set_or_free(void *subject)
                        ? REAL(Win_test, test->window, test->flag)
                        : REAL(Parrived, test->handle, test->asked.source, test->flag);
     bool is_over = !expected || test->result != MPI_SUCCESS || *test->flag;
-    patience_wait_for(is_over ? NULL : expected);
+    forced_wait_for(is_over ? NULL : expected);
     return is_over;
 }
 
 static int test_flag(struct flag_test test)
 {
     if (!flag_is_set_or_free(&test))
-        patience_repeat(flag_is_set_or_free, &test);
+        forced_wait_repeat(flag_is_set_or_free, &test);
     if (test.result != MPI_SUCCESS || *test.flag)
         step_note_found(test.asked, NULL, 0);
     else

@@ -1,6 +1,6 @@
 #include "interpose/replay/receive_table.h"
 
-#include "interpose/replay/patience.h"
+#include "interpose/replay/forced_wait.h"
 #include "report/record/writer.h"
 
 #include <pthread.h>
@@ -48,11 +48,11 @@ void receive_set_forced(struct receive *receive, const struct outcome *outcome)
 {
     if (receive->forced) {
         forced_count--;
-        patience_end();
+        forced_wait_end();
     }
     if ((receive->forced = outcome)) {
         forced_count++;
-        patience_begin(outcome);
+        forced_wait_begin(outcome);
     }
 }
 

@@ -36,8 +36,8 @@ struct receive {
     UT_hash_handle hh;
 };
 
-/* Whether any is pending that has a wildcard or a stand-in. Blocking in the library would then
- * keep us from seeing what it gets, or from giving it up. */
+/* A receive is open while it is pending and has a wildcard or a stand-in. If there is one, to block
+ * in the library would keep us from seeing what it gets, or from giving it up. */
 bool receives_are_open(void);
 bool receives_are_forced(void);
 
@@ -68,6 +68,6 @@ void receive_close(struct receive *receive);
 bool receive_conclude(struct receive *receive, const MPI_Status *status);
 void receive_peek(struct receive *receive);
 
-/* At those before `end`, which may be NULL, that fit this message. The job may never complete them,
- * and a replay that left them free could lose the message to them. */
+/* Peeks at the open receives before `end`, which may be NULL, that fit this message. The job may
+ * never complete them, and a replay that left them free could lose the message to them. */
 void receives_peek_at_earlier(MPI_Comm comm, const MPI_Status *status, const struct receive *end);

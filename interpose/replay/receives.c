@@ -1,6 +1,6 @@
 #include "interpose/replay/receives.h"
 
-#include "interpose/replay/patience.h"
+#include "interpose/replay/forced_wait.h"
 #include "state/thread.h"
 #include "state/transport/wait.h"
 
@@ -78,7 +78,7 @@ static bool is_time_to_sweep(void)
     return true;
 }
 
-void receives_tend(void)
+void receives_poll(void)
 {
     if (!receives_are_open() ||
         !(is_time_to_sweep() || (receives_are_forced() && !replay_is_following)))
@@ -88,7 +88,7 @@ void receives_tend(void)
     DL_FOREACH_SAFE (open_receives, receive, next) {
         receive_peek(receive);
         if (receive->forced)
-            patience_check(receive->forced);
+            forced_wait_check(receive->forced);
     }
     DL_FOREACH (open_receives, receive)
         if (receive->forced && !receive->is_busy && !replay_is_following)
@@ -104,7 +104,7 @@ static int activate(struct receive *receive, bool is_nonblocking)
     bool is_step = is_wildcard(narrowed.source, narrowed.tag);
     receive_close(receive);
     receive->expected = is_step ? step_expect_message(asked, receive->peer_count) : NULL;
-    receives_tend();
+    receives_poll();
     receive->step = is_step ? step_note_posted(asked, receive->expected) : 0;
     receive->cancel = is_nonblocking ? step_count_receive(&receive->number) : NULL;
     receive->is_cancel_asked = false;

@@ -28,4 +28,4 @@ int receives_complete(const struct request_call *call);
 
 /* For calls that drive the library's progress: now and then notes what the open receives have got,
  * since the job may never complete them. Also gives up the forced ones, if it is time to. */
-void receives_tend(void);
+void receives_poll(void);

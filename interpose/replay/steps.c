@@ -101,7 +101,7 @@ static struct script_thread *script_of_thread(struct step_counter *counter, stru
     static struct lock lock;
     if (counter->script)
         return counter->script;
-    long namesake = step_thread(counter->last_step) - 1;
+    long same_number = step_thread(counter->last_step) - 1;
     int best = -1;
     lock_acquire(&lock);
     counter->script = &none;
@@ -109,7 +109,7 @@ static struct script_thread *script_of_thread(struct step_counter *counter, stru
         const struct outcome *first = thread->steps.count ? thread->steps.items : &outcome_nothing;
         bool is_alike = calls_are_alike(first->asked, asked);
         int score = 4 * (is_alike && first->asked.communicator == hash_communicator()) +
-                    2 * is_alike + (thread - replay_script.threads.items == namesake);
+                    2 * is_alike + (thread - replay_script.threads.items == same_number);
         if (!thread->is_taken && (thread->step_count || thread->cancels.count) && score > best) {
             best = score;
             counter->script = thread;
@@ -127,7 +127,7 @@ static bool is_poll(enum step_form form)
 }
 
 /* NULL if the call can have that outcome. */
-static const char *misfit(const struct outcome *expected, struct step_call asked)
+static const char *describe_mismatch(const struct outcome *expected, struct step_call asked)
 {
     if (expected->asked.form != asked.form)
         return "comes where the record has ";
@@ -162,7 +162,7 @@ const struct outcome *step_expect(struct step_call asked)
         return NULL;
     }
     const struct outcome *expected = &steps->items[thread->next_step];
-    const char *fault = misfit(expected, asked);
+    const char *fault = describe_mismatch(expected, asked);
     if (fault)
         replay_leave_here(fault, expected);
     return fault ? NULL : expected;
@@ -249,10 +249,10 @@ const struct outcome *step_count_receive(uint64_t *number)
     *number = ++counter->last_receive;
     if (!PEEK(replay_is_following))
         return NULL;
-    unsigned namesake = step_thread(*number) - 1;
+    unsigned same_number = step_thread(*number) - 1;
     const struct script_thread *thread = counter->script;
-    if (!thread && namesake < replay_script.threads.count)
-        thread = &replay_script.threads.items[namesake];
+    if (!thread && same_number < replay_script.threads.count)
+        thread = &replay_script.threads.items[same_number];
     return thread ? outcome_find(&thread->cancels, step_count(*number)) : NULL;
 }
 

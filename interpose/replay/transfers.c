@@ -2,7 +2,7 @@
  * before its blocking one. Those are narrowed too, but only the call that fills in the program's
  * status takes the step. */
 #include "interpose/messages/match.h"
-#include "interpose/replay/patience.h"
+#include "interpose/replay/forced_wait.h"
 #include "interpose/replay/receives.h"
 
 struct probe {
@@ -46,7 +46,7 @@ static const struct outcome *expect(const struct transfer *transfer)
         is_step(transfer)
             ? step_expect_message(step_of(transfer), transfer->call.communicator->peer_count)
             : NULL;
-    receives_tend();
+    receives_poll();
     return expected;
 }
 
@@ -74,7 +74,7 @@ static bool probe_once(void *subject)
                               probe->message, probe->status)
                        : REAL(Iprobe, source, tag, transfer->comm, &probe->is_found, probe->status);
     bool is_over = probe->is_found || probe->result != MPI_SUCCESS;
-    patience_wait_for(!is_over && expected && expected->is_matched ? expected : NULL);
+    forced_wait_for(!is_over && expected && expected->is_matched ? expected : NULL);
     return is_over;
 }
 
@@ -94,7 +94,7 @@ static const struct outcome *await_message(const struct transfer *transfer, bool
         return probe.expected;
     if (holds_lock)
         peers_unlock();
-    patience_repeat(is_over, &probe);
+    forced_wait_repeat(is_over, &probe);
     if (holds_lock)
         peers_lock();
     return probe.expected;
@@ -130,7 +130,7 @@ static int poll_for_message(const struct transfer *transfer, int *flag, MPI_Mess
     else if (!probe.is_found && transfer->flag)
         step_note_nothing();
     if (transfer->flag)
-        patience_wait_for(NULL);
+        forced_wait_for(NULL);
     return probe.result;
 }
 
@@ -179,11 +179,11 @@ int replayed_Mprobe(ENVELOPE, MPI_Message *message, MPI_Status *status)
     const struct transfer *transfer = transfer_on(comm);                                           \
     const struct outcome *expected = transfer ? expect(transfer) : NULL;                           \
     if (outcome_narrow(expected, &source, &tag))                                                   \
-        patience_wait_for(expected);                                                               \
+        forced_wait_for(expected);                                                                 \
     is_exchanging = true;                                                                          \
     int result = REAL(name, __VA_ARGS__);                                                          \
     is_exchanging = false;                                                                         \
-    patience_wait_for(NULL);                                                                       \
+    forced_wait_for(NULL);                                                                         \
     if (transfer)                                                                                  \
         note_message(transfer, expected, status, result);                                          \
     return result

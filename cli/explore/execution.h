@@ -25,7 +25,7 @@ struct race {
     enum suspicion suspicion;
 };
 
-struct rank_course {
+struct rank_execution {
     VECTOR(struct wildcard) wildcards; /* by position */
     VECTOR(struct failed_polls) polls;
     VECTOR(struct race) races;
@@ -33,8 +33,8 @@ struct rank_course {
 };
 
 /* One rank's part in a message or a collective. */
-struct contact {
-    uint32_t meeting; /* the same for all parts of one */
+struct participant {
+    uint32_t match; /* the same for all parts of one */
     int rank;
     uint64_t started_at;
     uint64_t acts_at;  /* where it does what the others may wait for */
@@ -42,16 +42,16 @@ struct contact {
     uint64_t step;     /* of a wildcard receive, or 0 */
 };
 
-struct course {
+struct execution {
     int job;
-    VECTOR(struct rank_course) ranks;
-    VECTOR(struct contact) contacts; /* by meeting */
-    bool has_left, has_changed;      /* of a replay: it gave up; its plan's change came about */
+    VECTOR(struct rank_execution) ranks;
+    VECTOR(struct participant) participants; /* by match */
+    bool has_left, has_changed; /* of a replay: it gave up; its plan's change came about */
 };
 
 /* False if the record has no such job, or is damaged; that is printed. */
-bool course_read(struct course *course, const char *folder, int job);
-void course_free(struct course *course);
+bool execution_read(struct execution *execution, const char *folder, int job);
+void execution_free(struct execution *execution);
 
 /* NULL if the step is no wildcard. */
-struct wildcard *course_find_wildcard(const struct rank_course *rank, uint64_t step);
+struct wildcard *execution_find_wildcard(const struct rank_execution *rank, uint64_t step);

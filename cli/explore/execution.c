@@ -1,4 +1,4 @@
-#include "cli/explore/course.h"
+#include "cli/explore/execution.h"
 
 #include "base/hashing.h"
 #include "cli/diff/run.h"
@@ -17,7 +17,7 @@ struct event_place {
 };
 
 struct reading {
-    struct rank_course *own;
+    struct rank_execution *own;
     uint64_t position;
     uint64_t posted_at, found_at, found_step; /* the latest of each */
     VECTOR(struct event_place) events;
@@ -26,7 +26,7 @@ struct reading {
 };
 
 struct loading {
-    struct course *course;
+    struct execution *execution;
     struct reading *ranks;
 };
 
@@ -58,14 +58,14 @@ static void add_posted(struct reading *reading, const struct rank *rank,
                                     .site = hash_text(0, rank_site(rank, entry->outcome.site))});
 }
 
-static void add_outcome(struct course *course, struct reading *reading, const struct rank *rank,
-                        const struct record_entry *entry)
+static void add_outcome(struct execution *execution, struct reading *reading,
+                        const struct rank *rank, const struct record_entry *entry)
 {
     const int64_t *values = entry->outcome.values;
     uint64_t step = entry->outcome.step;
     int64_t kind = entry->outcome.kind;
     struct wildcard *wildcard =
-        kind == OUTCOME_MATCHED ? course_find_wildcard(reading->own, step) : NULL;
+        kind == OUTCOME_MATCHED ? execution_find_wildcard(reading->own, step) : NULL;
     if (kind == OUTCOME_POSTED || kind == OUTCOME_FOUND)
         *last_step_of(reading, step_thread(step)) = step;
     if (kind == OUTCOME_POSTED) {
@@ -81,8 +81,8 @@ static void add_outcome(struct course *course, struct reading *reading, const st
         MUST_PUSH(&reading->own->races,
                   (struct race){step, (int)values[0], (int)values[1], values[2]});
     }
-    course->has_changed |= kind == OUTCOME_MATCHED && values[2];
-    course->has_left |= kind == OUTCOME_LEFT;
+    execution->has_changed |= kind == OUTCOME_MATCHED && values[2];
+    execution->has_left |= kind == OUTCOME_LEFT;
 }
 
 static void add_event(struct reading *reading, const struct record_entry *entry)
@@ -102,18 +102,18 @@ static void visit(const struct run *run, const struct rank *rank, const struct r
                   void *context)
 {
     struct loading *loading = context;
-    struct course *course = loading->course;
+    struct execution *execution = loading->execution;
     if (!loading->ranks) {
         loading->ranks = exit_if_null(calloc(run->size, sizeof *loading->ranks));
-        while ((int)course->ranks.count < run->size)
-            MUST_PUSH(&course->ranks, (struct rank_course){0});
+        while ((int)execution->ranks.count < run->size)
+            MUST_PUSH(&execution->ranks, (struct rank_execution){0});
     }
     struct reading *reading = &loading->ranks[rank->number];
-    reading->own = &course->ranks.items[rank->number];
+    reading->own = &execution->ranks.items[rank->number];
     if (rank->events.count > reading->events.count) {
         add_event(reading, entry);
     } else if (entry->kind == RECORD_OUTCOME) {
-        add_outcome(course, reading, rank, entry);
+        add_outcome(execution, reading, rank, entry);
     } else if (entry->kind == RECORD_POLLS) {
         uint64_t *last = last_step_of(reading, entry->thread);
         MUST_PUSH(&reading->own->polls,
@@ -138,39 +138,39 @@ static bool has_rival(const struct rank *rank, const struct operation *wildcard)
     return false;
 }
 
-static struct contact contact_of(const struct rank *rank, const struct operation *operation,
-                                 const struct event_place *places)
+static struct participant participant_of(const struct rank *rank, const struct operation *operation,
+                                         const struct event_place *places)
 {
     const struct event_place *start = &places[operation->start.position];
     const struct event_place *result =
         operation->has_result ? &places[operation->result.position] : NULL;
-    struct contact contact = {operation->meeting,
-                              rank->number,
-                              start->position,
-                              start->position,
-                              result ? result->decided_at : start->position + 1,
-                              start->step};
+    struct participant participant = {operation->match,
+                                      rank->number,
+                                      start->position,
+                                      start->position,
+                                      result ? result->decided_at : start->position + 1,
+                                      start->step};
     if (operation->kind == RECORDED_RECEIVE) {
-        contact.acts_at = result ? result->position : NO_POSITION;
+        participant.acts_at = result ? result->position : NO_POSITION;
         if (operation->probe)
-            contact.waits_at =
+            participant.waits_at =
                 places[operation_chooser(rank, operation)->start.position].decided_at;
         else if (!result)
-            contact.waits_at = NO_POSITION;
+            participant.waits_at = NO_POSITION;
         else if (start->step && has_rival(rank, operation))
-            contact.waits_at = start->position; /* if it were free, it could take that one */
+            participant.waits_at = start->position; /* if it were free, it could take that one */
     } else if (operation->kind == RECORDED_SEND &&
                !(operation->start.flags & RECORDED_SYNCHRONOUS) &&
                !(result && operation->start.bytes > EAGER_BYTES)) {
-        contact.waits_at = NO_POSITION;
+        participant.waits_at = NO_POSITION;
     }
-    return contact;
+    return participant;
 }
 
-static int compare_contacts(const void *a, const void *b)
+static int compare_participants(const void *a, const void *b)
 {
-    const struct contact *left = a, *right = b;
-    return (left->meeting > right->meeting) - (left->meeting < right->meeting);
+    const struct participant *left = a, *right = b;
+    return (left->match > right->match) - (left->match < right->match);
 }
 
 static int compare_steps(const void *step, const void *wildcard)
@@ -179,7 +179,7 @@ static int compare_steps(const void *step, const void *wildcard)
     return (left > right) - (left < right);
 }
 
-struct wildcard *course_find_wildcard(const struct rank_course *rank, uint64_t step)
+struct wildcard *execution_find_wildcard(const struct rank_execution *rank, uint64_t step)
 {
     struct wildcard *wildcards = rank->wildcards.items;
     size_t count = rank->wildcards.count;
@@ -192,11 +192,11 @@ struct wildcard *course_find_wildcard(const struct rank_course *rank, uint64_t s
     return found;
 }
 
-bool course_read(struct course *course, const char *folder, int job)
+bool execution_read(struct execution *execution, const char *folder, int job)
 {
     struct run run = {0};
-    struct loading loading = {.course = course};
-    *course = (struct course){.job = job};
+    struct loading loading = {.execution = execution};
+    *execution = (struct execution){.job = job};
     bool is_read = access(record_path(folder, job, 0).text, F_OK) == 0 &&
                    run_load_visiting(&run, folder, job, visit, &loading) && loading.ranks;
     if (is_read)
@@ -205,28 +205,29 @@ bool course_read(struct course *course, const char *folder, int job)
         struct reading *reading = &loading.ranks[number];
         const struct rank *rank = &run.ranks[number];
         VECTOR_EACH (operation, &rank->operations)
-            if (operation->meeting)
-                MUST_PUSH(&course->contacts, contact_of(rank, operation, reading->events.items));
+            if (operation->match)
+                MUST_PUSH(&execution->participants,
+                          participant_of(rank, operation, reading->events.items));
         VECTOR_FREE(&reading->events);
         VECTOR_FREE(&reading->last_steps);
     }
-    if (course->contacts.count)
-        qsort(course->contacts.items, course->contacts.count, sizeof(struct contact),
-              compare_contacts);
+    if (execution->participants.count)
+        qsort(execution->participants.items, execution->participants.count,
+              sizeof(struct participant), compare_participants);
     free(loading.ranks);
     run_free(&run);
     if (!is_read)
-        course_free(course);
+        execution_free(execution);
     return is_read;
 }
 
-void course_free(struct course *course)
+void execution_free(struct execution *execution)
 {
-    VECTOR_EACH (rank, &course->ranks) {
+    VECTOR_EACH (rank, &execution->ranks) {
         VECTOR_FREE(&rank->wildcards);
         VECTOR_FREE(&rank->polls);
         VECTOR_FREE(&rank->races);
     }
-    VECTOR_FREE(&course->ranks);
-    VECTOR_FREE(&course->contacts);
+    VECTOR_FREE(&execution->ranks);
+    VECTOR_FREE(&execution->participants);
 }

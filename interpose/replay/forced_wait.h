@@ -6,14 +6,15 @@
 #include "interpose/replay/steps.h"
 
 /* From the first to the second, an outcome is being forced. */
-void patience_begin(const struct outcome *outcome);
-void patience_end(void);
+void forced_wait_begin(const struct outcome *outcome);
+void forced_wait_end(void);
 
-/* Leaves the record if the watcher has lost hope. `outcome` is one that has yet to come about. */
-void patience_check(const struct outcome *outcome);
+/* Leaves the record if the watcher has decided to give up. `outcome` is one that has yet to come
+ * about. */
+void forced_wait_check(const struct outcome *outcome);
 
 /* All three, for a thread that tries again and again. NULL once it waits no longer. */
-void patience_wait_for(const struct outcome *outcome);
+void forced_wait_for(const struct outcome *outcome);
 
 /* Repeats an attempt until it returns true, and serves the other ranks meanwhile. */
-void patience_repeat(bool (*attempt)(void *subject), void *subject);
+void forced_wait_repeat(bool (*attempt)(void *subject), void *subject);

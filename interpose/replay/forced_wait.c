@@ -1,4 +1,4 @@
-#include "interpose/replay/patience.h"
+#include "interpose/replay/forced_wait.h"
 
 #include "base/files.h"
 #include "checks/deadlock/polling.h"
@@ -21,29 +21,30 @@
  * calls that may really be at work for that long. */
 static const double QUIET_TIME = 2, QUIET_TIME_IN_LIBRARY = 15, VALGRIND_FACTOR = 3;
 /* How long this rank waits once another has left the record, and if some cannot be asked. */
-static const double TIME_AFTER_ANOTHER = 0.5, BLIND_TIME = 30;
+static const double TIME_AFTER_ANOTHER = 0.5, TIME_WITHOUT_ANSWERS = 30;
 /* How long a thread has to notice that it should give up. */
 static const double TIME_TO_NOTICE = 4;
 /* A longer gap between two ticks means that this rank was suspended. */
 static const double LONGEST_TICK = 1;
 
-enum hope { HOPE_REMAINS, HOPE_IS_LOST, HOPE_WAS_LOST_ELSEWHERE };
+/* The watcher thread's. A rank gives up silently after another has, which has said why. */
+enum decision { KEEP_WAITING, GIVE_UP, GIVE_UP_SILENTLY };
 
 /* Of the other ranks. A later one outweighs an earlier one. */
 enum activity { RANKS_BLOCKED, RANKS_UNSEEN, RANKS_WORKING, RANKS_PAUSED };
 
 static atomic_uint progress;
 static _Atomic(const struct outcome *) latest;
-static _Atomic enum hope hope;
+static _Atomic enum decision decision;
 
-void patience_begin(const struct outcome *outcome)
+void forced_wait_begin(const struct outcome *outcome)
 {
     latest = outcome;
     replay_awaited_count++;
     progress++;
 }
 
-void patience_end(void)
+void forced_wait_end(void)
 {
     replay_awaited_count--;
     progress++;
@@ -59,24 +60,24 @@ static char *describe_wait(const struct outcome *outcome)
                : text_format("%s could not end as it did in the record", site);
 }
 
-void patience_check(const struct outcome *outcome)
+void forced_wait_check(const struct outcome *outcome)
 {
-    if (LIKELY(hope == HOPE_REMAINS))
+    if (LIKELY(decision == KEEP_WAITING))
         return;
     char *reason = describe_wait(outcome);
-    replay_leave(hope == HOPE_IS_LOST ? "%s" : NULL, reason);
+    replay_leave(decision == GIVE_UP ? "%s" : NULL, reason);
     free(reason);
 }
 
-void patience_wait_for(const struct outcome *outcome)
+void forced_wait_for(const struct outcome *outcome)
 {
     static _Thread_local const struct outcome *awaited;
     if (outcome != awaited && awaited)
-        patience_end();
+        forced_wait_end();
     if (outcome != awaited && outcome)
-        patience_begin(outcome);
+        forced_wait_begin(outcome);
     if ((awaited = outcome))
-        patience_check(outcome);
+        forced_wait_check(outcome);
 }
 
 struct repetition {
@@ -90,7 +91,7 @@ static bool repetition_is_over(struct wait *wait)
     return repetition->attempt(repetition->subject);
 }
 
-void patience_repeat(bool (*attempt)(void *subject), void *subject)
+void forced_wait_repeat(bool (*attempt)(void *subject), void *subject)
 {
     enum { ATTEMPTS_WITHOUT_PAUSE = 1000, PAUSE_MICROSECONDS = 50 };
     if (channel_is_open()) {
@@ -187,7 +188,7 @@ static _Noreturn void end_job(void)
 
 void replay_watch(double now)
 {
-    static double watched_at, idle, hopeless;
+    static double watched_at, idle, since_decision;
     static unsigned progress_seen, round;
     static bool is_marked;
     if (!options.replay || !steps_are_started)
@@ -196,26 +197,26 @@ void replay_watch(double now)
     watched_at = now;
     idle = replay_awaited_count && progress == progress_seen ? idle + elapsed : 0;
     if (!idle)
-        hope = HOPE_REMAINS;
-    hopeless = hope != HOPE_REMAINS ? hopeless + elapsed : 0;
+        decision = KEEP_WAITING;
+    since_decision = decision != KEEP_WAITING ? since_decision + elapsed : 0;
     progress_seen = progress;
     double blocked = MIN(idle, seconds_blocked(now));
     if (!is_marked && !replay_is_following)
         is_marked = share_mark(true);
-    else if (hope == HOPE_REMAINS && share_mark(false) && blocked >= TIME_AFTER_ANOTHER)
-        hope = HOPE_WAS_LOST_ELSEWHERE;
-    if (blocked < QUIET_TIME || (hope != HOPE_REMAINS && hopeless < TIME_TO_NOTICE) ||
+    else if (decision == KEEP_WAITING && share_mark(false) && blocked >= TIME_AFTER_ANOTHER)
+        decision = GIVE_UP_SILENTLY;
+    if (blocked < QUIET_TIME || (decision != KEEP_WAITING && since_decision < TIME_TO_NOTICE) ||
         !survey_is_chosen("replay", &round, blocked / 4))
         return;
     enum activity activity = activity_of_job();
     if (activity == RANKS_PAUSED)
         idle = 0;
     if (activity == RANKS_PAUSED || progress != progress_seen ||
-        (activity == RANKS_UNSEEN && blocked < BLIND_TIME) ||
+        (activity == RANKS_UNSEEN && blocked < TIME_WITHOUT_ANSWERS) ||
         (activity == RANKS_WORKING && blocked < options.stall_timeout))
         return;
-    if (hope != HOPE_REMAINS && (activity == RANKS_BLOCKED ||
-                                 (activity == RANKS_UNSEEN && blocked > options.stall_timeout)))
+    if (decision != KEEP_WAITING && (activity == RANKS_BLOCKED ||
+                                     (activity == RANKS_UNSEEN && blocked > options.stall_timeout)))
         end_job();
-    hope = HOPE_IS_LOST;
+    decision = GIVE_UP;
 }
