@@ -16,7 +16,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const double PATIENCE_SECONDS = 4;
+static const double ANSWER_SECONDS = 4;
 
 static json_t *jobs;
 
@@ -113,7 +113,7 @@ static void ask_jobs(const json_t *paths)
     json_t *value;
     json_object_foreach (recorders, key, value)
         json_array_extend(all, value);
-    json_t *answers = questions_ask(all, PATIENCE_SECONDS, NULL);
+    json_t *answers = questions_ask(all, ANSWER_SECONDS, NULL);
     JSON_EACH (rank, answers)
         json_append_to(ranks_by_job, json_get_text(rank, "job"), json_incref(rank));
     jobs = json_array();

@@ -208,7 +208,7 @@ bool operation_is_the_call(const struct operation *operation, const struct node 
     return false;
 }
 
-static bool is_telling(const json_t *frame)
+static bool is_programs_line(const json_t *frame)
 {
     return json_get_integer(frame, "line") && !frame_is_hidden(frame) &&
            !text_matches(path_name(json_get_text(frame, "object")), RUNTIME_OBJECTS);
@@ -219,10 +219,10 @@ struct phrase phrase_of_frames(const json_t *frames, unsigned depth)
     struct phrase phrase = {""};
     bool has_lines = false;
     JSON_EACH (frame, frames)
-        has_lines |= is_telling(frame);
+        has_lines |= is_programs_line(frame);
     JSON_EACH (frame, frames) {
         const char *function = json_get_text(frame, "function");
-        if (has_lines && !is_telling(frame))
+        if (has_lines && !is_programs_line(frame))
             continue;
         if (depth-- == 0)
             break;

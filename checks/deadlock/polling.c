@@ -47,7 +47,7 @@ static struct poller *find(const struct thread *thread)
 }
 
 /* A thread's record serves later threads, and so does this. */
-static NOINLINE struct poller *enrol(const struct thread *thread)
+static NOINLINE struct poller *find_or_add(const struct thread *thread)
 {
     lock_acquire(&lock);
     if (!(own = find(thread)) && (own = calloc(1, sizeof *own))) {
@@ -78,18 +78,18 @@ static void end_spell(struct poller *poller)
 static NOINLINE void close_window(struct poller *poller, const struct call *call)
 {
     uint64_t polls = poller->progress.polls;
-    bool gets_on = progress_close_window(&poller->progress, call) || replay_has_failed_poll;
+    bool has_progressed = progress_close_window(&poller->progress, call) || replay_has_failed_poll;
     replay_has_failed_poll = false;
     double now = seconds_now();
     lock_acquire(&lock);
-    if (gets_on)
+    if (has_progressed)
         end_spell(poller);
     else if (!poller->since)
         poller->since = poller->seen_at;
-    poller->polls_since += gets_on ? 0 : polls;
+    poller->polls_since += has_progressed ? 0 : polls;
     poller->seen_at = now;
     /* A loop that sleeps for long could not describe itself in time when it is asked. */
-    poller->is_drafting = !gets_on && (poller->is_drafting || !poller->state.size);
+    poller->is_drafting = !has_progressed && (poller->is_drafting || !poller->state.size);
     lock_release(&lock);
     poller->tick = PEEK(tick);
 }
@@ -150,7 +150,8 @@ static NOINLINE void draft(struct poller *poller, struct wait *wait)
 bool polling_note(struct wait *wait)
 {
     const struct call *call = wait->call;
-    struct poller *poller = LIKELY(own && own->thread == call->thread) ? own : enrol(call->thread);
+    struct poller *poller =
+        LIKELY(own && own->thread == call->thread) ? own : find_or_add(call->thread);
     if (UNLIKELY(!poller))
         return false;
     progress_note_poll(&poller->progress, call);

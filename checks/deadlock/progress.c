@@ -43,7 +43,7 @@ __attribute__((no_sanitize("thread"))) static void count_if_pending(struct objec
 
 /* Changes when a request completes, a message arrives, or another thread makes a call. So a test
  * that succeeds need not tell us. */
-static uint64_t sign_progress(const struct thread *polling)
+static uint64_t hash_progress(const struct thread *polling)
 {
     uint64_t pending = 0, others = 0;
     lock_acquire(&table_lock);
@@ -102,16 +102,16 @@ void progress_note_poll(struct progress *progress, const struct call *call)
 
 bool progress_close_window(struct progress *progress, const struct call *call)
 {
-    bool gets_on = has_worked(progress) || progress->has_communicated;
-    if (!gets_on) {
-        uint64_t signature = sign_progress(call->thread);
+    bool has_progressed = has_worked(progress) || progress->has_communicated;
+    if (!has_progressed) {
+        uint64_t signature = hash_progress(call->thread);
         int complete = count_complete(call);
-        gets_on = signature != progress->signature || complete > progress->most_complete;
+        has_progressed = signature != progress->signature || complete > progress->most_complete;
         progress->signature = signature;
-        progress->most_complete = gets_on ? complete : progress->most_complete;
+        progress->most_complete = has_progressed ? complete : progress->most_complete;
         getrusage(RUSAGE_THREAD, &progress->usage); /* that was our work */
     }
     progress->polls = progress->requests = 0;
     progress->has_communicated = false;
-    return gets_on;
+    return has_progressed;
 }

@@ -50,7 +50,7 @@ static void merge_spans(struct byte_buffer *into, const void *bytes, size_t size
 }
 
 /* An access that is not located is left with no bytes. */
-static struct span locate(struct file_history *history, uint64_t last_told)
+static struct span locate(struct file_history *history, uint64_t gave_order_at)
 {
     struct span span = {.low = FILE_SIZE_LIMIT};
     const struct datatype *last_type = NULL;
@@ -61,8 +61,8 @@ static struct span locate(struct file_history *history, uint64_t last_told)
             file_history_note_dropped();
             continue;
         }
-        access->is_told = last_told >= record->done;
-        access->is_told_as_synced = last_told >= access->synced_after;
+        access->has_given_order = gave_order_at >= record->done;
+        access->has_given_order_since_sync = gave_order_at >= access->synced_after;
         span.has_writes |= record_writes(record);
         if (access->is_truncation)
             continue;
@@ -136,13 +136,13 @@ static void judge_slice(const struct open_file *file, const struct span *span,
     file_history_free(&arrived);
 }
 
-void file_exchange_history(struct call *call, struct open_file *file, uint64_t last_told)
+void file_exchange_history(struct call *call, struct open_file *file, uint64_t gave_order_at)
 {
     lock_acquire(&order_lock);
     struct file_history history = file->history;
     file->history = (struct file_history){0};
     bool is_unseen = contacts_are_unseen();
-    struct span span = locate(&history, is_unseen ? TIME_NEVER - 1 : last_told);
+    struct span span = locate(&history, is_unseen ? TIME_NEVER - 1 : gave_order_at);
     span.may_lack_order = file->may_lack_order || is_unseen;
     lock_release(&order_lock);
     file_reduce(call, file->peers, STEP_SPAN, &span, sizeof span, merge_spans);

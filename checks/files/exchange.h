@@ -5,8 +5,9 @@
 #include "state/files/open_file.h"
 #include "state/transport/exchange.h"
 
-/* Empties the history. `last_told` is contacts_last_told, without calls that order nothing now. */
-void file_exchange_history(struct call *call, struct open_file *file, uint64_t last_told);
+/* Empties the history. `gave_order_at` is contacts_gave_order_at, without calls that order nothing
+ * now. */
+void file_exchange_history(struct call *call, struct open_file *file, uint64_t gave_order_at);
 /* After a blocking collective access: the same, if some rank's history has grown long. */
 void file_exchange_if_due(struct call *call, struct open_file *file);
 

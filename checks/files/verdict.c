@@ -10,7 +10,8 @@ struct search {
     const struct file_access *accesses;
 };
 
-/* The sweep sorts copies of the records. A file has no fences, so that field leads back. */
+/* The sweep sorts copies of the records. A file has no fences, so that field holds the index of
+ * each copy's access. */
 static const struct file_access *access_of(const struct search *search,
                                            const struct access_record *record)
 {
@@ -42,8 +43,8 @@ static bool is_harmless(const struct file_judge *judge, const struct file_access
                         const struct file_access *b)
 {
     bool is_same_rank = a->record.origin == b->record.origin;
-    if ((judge->is_across_opens && (a->by == b->by || is_same_rank)) ||
-        (a->is_guest && b->is_guest))
+    if ((judge->is_across_opens && (a->opened_by == b->opened_by || is_same_rank)) ||
+        (a->is_of_other_handle && b->is_of_other_handle))
         return true;
     if (a->handle == b->handle &&
         ((a->is_atomic && b->is_atomic) || (is_same_rank && a->is_blocking && b->is_blocking) ||
@@ -63,7 +64,7 @@ static bool may_precede(const struct file_judge *judge, const struct file_access
         return false;
     return stamp_precedes(record_stamp(record, record->done), later->record.clock) !=
                PRECEDES_NOT ||
-           (judge->may_lack_order && earlier->is_told);
+           (judge->may_lack_order && earlier->has_given_order);
 }
 
 /* A read that is over cannot see a later write, and libraries truncate past any cache. */
@@ -77,7 +78,7 @@ static bool may_be_synced(const struct file_judge *judge, const struct file_acce
     return earlier->synced_after != TIME_NEVER &&
            (stamp_precedes(record_stamp(&earlier->record, earlier->synced_after),
                            later->clock_at_sync) != PRECEDES_NOT ||
-            (judge->may_lack_order && earlier->is_told_as_synced));
+            (judge->may_lack_order && earlier->has_given_order_since_sync));
 }
 
 static bool is_ordered(const struct access_record *earlier, const struct access_record *later,

@@ -163,8 +163,8 @@ static uint64_t taken_count(const struct receive_site *site, const struct sender
     return 0;
 }
 
-/* The race has gone wrong in this very run: there are two send_sites of message, each as many as
- * one of the sites takes, but both sites have got both. */
+/* The race has gone wrong in this very run: each of two send sites has sent as many messages as one
+ * of the two receive sites takes, but both have got some of both. */
 static bool have_swapped(const struct receive_site *a, const struct receive_site *b)
 {
     if (a->send_site_count != 2 || b->send_site_count != 2 || a->has_several_tags ||

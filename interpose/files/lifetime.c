@@ -78,7 +78,7 @@ static void after_open(struct general *general, struct peer_group *parent)
     int64_t end = opening.identity ? opening.size : POSITION_UNKNOWN;
     struct open_file *file = peers_allocate(sizeof *file);
     *file = (struct open_file){.peers = made->peers,
-                               .by = parent->id,
+                               .opened_by = parent->id,
                                .facts = {.identity = opening.identity, .size = opening.size},
                                .name = memcpy(peers_allocate(name_size), name, name_size),
                                .path = path,
@@ -131,9 +131,9 @@ static void stop_clocks(const struct open_file *file, bool has_threads)
     peers_lock();
     bool keeps = has_threads;
     VECTOR_EACH (by, &kept)
-        keeps &= *by != file->by;
+        keeps &= *by != file->opened_by;
     if (keeps)
-        PEERS_PUSH(&kept, file->by);
+        PEERS_PUSH(&kept, file->opened_by);
     else
         clock_piggyback_stop(file->peers);
     peers_unlock();
@@ -143,7 +143,7 @@ static void judge_at_close(struct call *call, struct open_file *file)
 {
     struct closing closing = {.usage = file->usage, peers_may_be_concurrent()};
     if (file->is_judged)
-        file_exchange_history(call, file, file->last_told);
+        file_exchange_history(call, file, file->gave_order_at);
     if (file->is_judged || !(file->access_mode & MPI_MODE_RDONLY)) {
         pointers_end_turn(call, file);
         closing.usage = file->usage; /* which now covers the shared pointer's last turn */
@@ -170,7 +170,7 @@ void files_before_general(struct general *general)
         files_note_truncation(general);
     } else if (file && call_is(&general->call, FN_File_close)) {
         lock_acquire(&order_lock);
-        file->last_told = contacts_last_told;
+        file->gave_order_at = contacts_gave_order_at;
         open_file_sync(file);
         lock_release(&order_lock);
     }
@@ -220,7 +220,7 @@ void files_finalize(struct call *call)
         return;
     for (struct open_file *file = open_files; file; file = file->next) {
         if (file->is_judged)
-            file_exchange_history(call, file, contacts_last_told);
+            file_exchange_history(call, file, contacts_gave_order_at);
         lock_acquire(&order_lock);
         file->usage.uses |= FILE_WRITTEN_SOMEWHERE;
         if (file->peers->self == 0)

@@ -19,13 +19,14 @@ struct file_access {
     uint64_t shared_turn;         /* of the shared pointer, if it was used independently; or 0 */
     uint64_t checksum;            /* of the data of a write */
     int64_t old_size;             /* of the file, before a truncation */
-    uint64_t identity, phase, by; /* the file, contacts_phase, and the opening communicator */
+    uint64_t identity, opened_by; /* of the file, and of the communicator */
+    uint64_t phase;               /* see contacts_phase */
 
     bool is_blocking, is_atomic;
-    bool is_truncation;     /* MPI_File_set_size, which writes all bytes from the new size on */
-    bool is_guest;          /* it is in the history of another handle of the same file */
-    bool is_told;           /* its rank has given order since it was done */
-    bool is_told_as_synced; /* and since the sync after it */
+    bool is_truncation;      /* MPI_File_set_size, which writes all bytes from the new size on */
+    bool is_of_other_handle; /* than the one whose history it is in */
+    /* Whether its rank has given order since it was done, and since the sync after it. */
+    bool has_given_order, has_given_order_since_sync;
 };
 
 /* It starts as zeros. */

@@ -4,7 +4,7 @@
 #include "state/rma/order/unseen.h"
 #include "state/rma/window_group.h"
 
-uint64_t contacts_last_told;
+uint64_t contacts_gave_order_at;
 struct phases phases_with_contact;
 bool contacts_are_watched;
 
@@ -13,7 +13,7 @@ static bool has_used_partitions;
 
 static struct {
     bool is_mixed; /* of opens by several groups, so contact within one orders it with another */
-    uint64_t by;
+    uint64_t opened_by;
     int size;
     uint64_t last_phase; /* in which a partial open was live */
 } watch;
@@ -63,7 +63,7 @@ static uint64_t communicator_of(const struct call *call, int *size)
 static void watch_call(const struct call *call, uint64_t id)
 {
     if (!contacts_are_watched || call_is(call, FN_Finalize) || call_is(call, FN_Session_finalize) ||
-        (id == watch.by && !watch.is_mixed))
+        (id == watch.opened_by && !watch.is_mixed))
         return;
     bool starts_phase = call_group(call) == job_peers && !call_is_message(call);
     if (starts_phase && call_is_blocking(call))
@@ -84,7 +84,7 @@ static void note_call(const struct call *call, bool may_lack_clock, int world_ra
     for (struct open_file *file = open_files; file; file = file->next)
         file->may_lack_order |=
             may_lack_clock || window_groups ||
-            (file->is_partial && id != file->by &&
+            (file->is_partial && id != file->opened_by &&
              (world_rank < 0 || peer_group_member(file->peers, world_rank) < 0));
     watch_call(call, id);
 }
@@ -94,7 +94,7 @@ void contacts_note_leaving(const struct call *call)
     if (!call_gives_order(call))
         return;
     const struct transfer *send = call_is_message(call) ? (const void *)call : NULL;
-    contacts_last_told = order_process.now;
+    contacts_gave_order_at = order_process.now;
     /* A synchronous send ends after its receive has begun, but no clock travels that way. */
     note_call(call, send && send->send_mode == SEND_SYNCHRONOUS,
               send ? call_world_rank(call, send->destination) : -1);
@@ -103,7 +103,7 @@ void contacts_note_leaving(const struct call *call)
 void contacts_note_arrived(const struct call *call, const MPI_Status *status, bool has_clock)
 {
     if (status)
-        contacts_last_told = order_process.now; /* to a synchronous sender */
+        contacts_gave_order_at = order_process.now; /* to a synchronous sender */
     for (struct open_file *file = open_files; file; file = file->next)
         file->shared.may_be_late = true;
     note_call(call, !has_clock, status ? call_world_rank(call, status->MPI_SOURCE) : -1);
@@ -112,10 +112,10 @@ void contacts_note_arrived(const struct call *call, const MPI_Status *status, bo
 bool contacts_watch(const struct open_file *file)
 {
     bool is_new = !contacts_are_watched;
-    watch.is_mixed =
-        !is_new && (watch.is_mixed || (file->by != watch.by && file->peers->size + watch.size > 2));
+    watch.is_mixed = !is_new && (watch.is_mixed || (file->opened_by != watch.opened_by &&
+                                                    file->peers->size + watch.size > 2));
     contacts_are_watched = true;
-    watch.by = file->by;
+    watch.opened_by = file->opened_by;
     watch.size = file->peers->size;
     watch.last_phase = contacts_phase();
     if (watch.is_mixed)

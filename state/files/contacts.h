@@ -11,7 +11,7 @@
 #include "state/files/open_file.h"
 
 /* This process's time at its last call that may have given order to another rank. */
-extern uint64_t contacts_last_told;
+extern uint64_t contacts_gave_order_at;
 
 /* Whether memory that the ranks share, or a window, may order them at any time. */
 bool contacts_are_unseen(void);

@@ -32,7 +32,7 @@ struct shared_pointer {
 /* All members of the open have one, or none has. */
 struct open_file {
     struct peer_group *peers; /* the file's */
-    uint64_t by;              /* the id of the communicator that opened it */
+    uint64_t opened_by;       /* the id of the communicator that opened it */
     struct file_facts facts;  /* as it was opened */
     char *name, *path;        /* the path is known to member 0 only, and may be NULL there */
     const struct stack *opened_at;
@@ -50,7 +50,7 @@ struct open_file {
     uint64_t synced_at;
     struct clock *clock_at_sync;
     uint64_t joins_after;      /* see file_history_join */
-    uint64_t last_told;        /* contacts_last_told, as of the start of its close */
+    uint64_t gave_order_at;    /* contacts_gave_order_at, as of the start of its close */
     uint64_t collective_count; /* of blocking collective reads and writes */
     struct file_history history;
     struct file_usage usage;

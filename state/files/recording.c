@@ -38,7 +38,7 @@ struct file_access open_file_begin_access(const struct open_file *file)
                                 .synced_after = TIME_NEVER,
                                 .identity = file->facts.identity,
                                 .phase = file->is_partial ? contacts_phase() : 0,
-                                .by = file->by,
+                                .opened_by = file->opened_by,
                                 .is_atomic = file->is_atomic};
 }
 
@@ -60,8 +60,8 @@ void open_file_record(struct open_file *file, const struct file_access *access)
     bool may_join = access->is_blocking && !access->collective && !access->is_truncation;
     if (!may_join)
         file->joins_after = order_process.now;
-    struct file_access guest = *access;
-    guest.is_guest = true;
+    struct file_access copy = *access;
+    copy.is_of_other_handle = true;
     for (struct open_file *other = open_files; other; other = other->next) {
         if (!is_other_handle(other, file))
             continue;
@@ -69,9 +69,9 @@ void open_file_record(struct open_file *file, const struct file_access *access)
         may_join = false;
         other->joins_after = order_process.now;
         if (other->is_judged)
-            add(&other->history, &guest, TIME_NEVER);
+            add(&other->history, &copy, TIME_NEVER);
     }
-    uint64_t since = may_join ? MAX(file->joins_after, contacts_last_told) : TIME_NEVER;
+    uint64_t since = may_join ? MAX(file->joins_after, contacts_gave_order_at) : TIME_NEVER;
     if (file->is_judged)
         add(&file->history, access, since);
     /* A truncation counts as before the return of its call, which only its own handle knows. */

@@ -107,10 +107,10 @@ struct running_task {
     bool was_unchecked;
 };
 
-/* If the task is deferred, the caller gives the creation its past, from task_share. */
+/* If the task is deferred, the caller sets the result's `past`, from task_share. */
 struct task_creation team_create_task(const struct task_scope *scope, uint64_t family,
                                       const void *site);
-/* Takes over the creation's reference. */
+/* Takes over the reference that `creation` holds. */
 void team_begin_task(struct task_thread *thread, struct running_task *running,
                      const struct task_creation *creation, struct dependences dependences,
                      const void *frame);

@@ -9,7 +9,7 @@
 
 #include <sys/param.h>
 
-enum { MAX_TAKERS = 64, MAX_UNTOLD = 1024, MAX_LOOKS = 16 };
+enum { MAX_TAKERS = 64, MAX_UNRELEASED = 1024, MAX_LOOKS = 16 };
 
 /* A call that has taken order, and all that the rank knew after it. */
 static struct taker {
@@ -27,7 +27,7 @@ static struct {
 static int unseen_count;
 
 /* An access that no call which gives order has followed yet. */
-struct untold {
+struct unreleased {
     struct thread_access access; /* its record has the rank's clock */
     struct rma_target *owner;
     struct clock *early_clock; /* the thread's, if that is less */
@@ -35,7 +35,7 @@ struct untold {
     bool may_be_late;
 };
 
-static VECTOR(struct untold) untold;
+static VECTOR(struct unreleased) unreleased;
 static bool has_late_accesses;
 
 static void assign_clock(struct clock **clock, struct clock *value)
@@ -62,7 +62,7 @@ static bool has_news_for(struct clock *clock)
     return has_news;
 }
 
-static void tell_all_threads(void)
+static void assume_known_to_all(void)
 {
     first_taker = taker_count;
     assign_clock(&known_to_all, order_process.known);
@@ -72,13 +72,13 @@ static void tell_all_threads(void)
 static void catch_up(void)
 {
     if (taking.count == 0 && has_news_for(latest_known()))
-        tell_all_threads();
+        assume_known_to_all();
 }
 
 void across_ranks_count_unseen(int change)
 {
     unseen_count += change;
-    tell_all_threads();
+    assume_known_to_all();
 }
 
 static void add_taker(const struct moment *moment)
@@ -111,9 +111,9 @@ static uint8_t gap_between(const struct moment *access, const struct thread_call
                             {task_origin_stack(origins[0]), task_origin_stack(origins[1])}});
 }
 
-/* Threads often compute while one communicates, and the evidence of that is dear. So a pair of
- * places is asked about at first, and then seldom. */
-static bool is_worth_asking(const struct thread_call *earlier, const struct moment *later)
+/* Threads often compute while one communicates, and checks/evidence/ takes long to rule an order
+ * out. So it is asked about a pair of places at first, and then seldom. */
+static bool is_worth_evidence(const struct thread_call *earlier, const struct moment *later)
 {
     enum { PAIR_BITS = 10, EAGER_ASKS = 32, ASK_PERIOD = 256 };
     static struct asks {
@@ -128,14 +128,14 @@ static bool is_worth_asking(const struct thread_call *earlier, const struct mome
 }
 
 /* A thread knows all that the rank did after the last call that it may follow. */
-static void find_early_clock(struct untold *entry)
+static void find_early_clock(struct unreleased *entry)
 {
     const struct moment *moment = &entry->access.moment;
     const struct thread_call *missed = &taking.last;
     struct clock *known = known_to_all;
     for (uint64_t number = taker_count; number-- > first_taker;) {
         const struct taker *taker = &takers[number % MAX_TAKERS];
-        if (!is_worth_asking(&taker->call, moment) || !threads_lack_order(&taker->call, moment)) {
+        if (!is_worth_evidence(&taker->call, moment) || !threads_lack_order(&taker->call, moment)) {
             known = taker->known;
             break;
         }
@@ -149,7 +149,7 @@ static void find_early_clock(struct untold *entry)
 
 /* The clock is a new one, so that the record joins no other. By its own time, it follows all that
  * any thread of the rank may have acquired through window memory. */
-static void add_record(const struct untold *entry, const struct clock *known, uint64_t done,
+static void add_record(const struct unreleased *entry, const struct clock *known, uint64_t done,
                        uint8_t gap)
 {
     struct access_record record = entry->access.record;
@@ -162,7 +162,7 @@ static void add_record(const struct untold *entry, const struct clock *known, ui
     rma_history_add(entry->owner, &record);
 }
 
-static void add_early_record(struct untold *entry, uint64_t done)
+static void add_early_record(struct unreleased *entry, uint64_t done)
 {
     if (entry->early_clock)
         add_record(entry, entry->early_clock, done, entry->early_gap);
@@ -170,7 +170,7 @@ static void add_early_record(struct untold *entry, uint64_t done)
 }
 
 /* Its thread may have released a flag or a lock after it, which must still cover it. */
-static void add_late_record(struct untold *entry, uint64_t done)
+static void add_late_record(struct unreleased *entry, uint64_t done)
 {
     if (entry->late_gap == NO_GAP)
         return;
@@ -178,7 +178,7 @@ static void add_late_record(struct untold *entry, uint64_t done)
     possible_postpone_releases(done);
 }
 
-static void release(struct untold *entry)
+static void release(struct unreleased *entry)
 {
     record_release(&entry->access.record);
     clock_release(entry->access.moment.known);
@@ -186,10 +186,10 @@ static void release(struct untold *entry)
 }
 
 /* Before a call that gives order, or with NULL before one that follows everything. Returns whether
- * the access is still untold. */
-static bool judge(struct untold *entry, const struct moment *giver, bool is_barrier)
+ * the access is still unreleased. */
+static bool judge(struct unreleased *entry, const struct moment *giver, bool is_barrier)
 {
-    if (giver && !is_worth_asking(&entry->access.moment.call, giver))
+    if (giver && !is_worth_evidence(&entry->access.moment.call, giver))
         giver = NULL;
     struct missing_order missing =
         threads_find_missing_order(&entry->access, giver ? giver : &(struct moment){0});
@@ -211,13 +211,13 @@ static void judge_all(const struct moment *giver, bool is_barrier)
 {
     size_t left = 0;
     has_late_accesses = false;
-    VECTOR_EACH (entry, &untold) {
+    VECTOR_EACH (entry, &unreleased) {
         if (judge(entry, giver, is_barrier))
-            untold.items[left++] = *entry;
+            unreleased.items[left++] = *entry;
         else
             release(entry);
     }
-    untold.count = left;
+    unreleased.count = left;
 }
 
 void across_ranks_begin(const struct moment *moment, bool gives, bool takes, bool is_barrier)
@@ -255,11 +255,11 @@ uint8_t across_ranks_gap_of_now(const struct moment *moment)
 }
 
 /* The last of a series of like accesses races with whatever the others are too late for. */
-static struct untold *find_repeated(const struct thread_access *access)
+static struct unreleased *find_repeated(const struct thread_access *access)
 {
     enum { REPEAT_DEPTH = 4 };
-    for (size_t age = 1; age <= MIN(untold.count, REPEAT_DEPTH); age++) {
-        struct untold *old = &untold.items[untold.count - age];
+    for (size_t age = 1; age <= MIN(unreleased.count, REPEAT_DEPTH); age++) {
+        struct unreleased *old = &unreleased.items[unreleased.count - age];
         if (old->looks == 0 && records_are_alike(&old->access.record, &access->record) &&
             old->access.rank == access->rank && old->access.record.clock == order_process.known &&
             old->access.moment.call.event.task == access->moment.call.event.task)
@@ -274,7 +274,7 @@ void across_ranks_add_access(const struct thread_access *access, struct rma_targ
     if (!owner->window->group || !access->moment.call.event.stamp.time || unseen_count > 0)
         return;
     catch_up();
-    struct untold entry = {*access, owner, .may_be_late = doubts & MAY_BE_LATE};
+    struct unreleased entry = {*access, owner, .may_be_late = doubts & MAY_BE_LATE};
     entry.access.record.clock = clock_retain(order_process.known);
     datatype_retain(access->record.type);
     clock_retain(access->moment.known);
@@ -289,11 +289,12 @@ void across_ranks_add_access(const struct thread_access *access, struct rma_targ
             has_late_accesses = true;
         }
     }
-    struct untold *repeated = entry.may_be_late ? find_repeated(access) : NULL;
+    struct unreleased *repeated = entry.may_be_late ? find_repeated(access) : NULL;
     if (repeated && !repeated->early_clock && repeated->owner == owner) {
         release(repeated);
         *repeated = entry;
-    } else if (!entry.may_be_late || untold.count == MAX_UNTOLD || !VECTOR_PUSH(&untold, entry)) {
+    } else if (!entry.may_be_late || unreleased.count == MAX_UNRELEASED ||
+               !VECTOR_PUSH(&unreleased, entry)) {
         release(&entry);
     }
 }
@@ -308,13 +309,13 @@ void across_ranks_settle(bool is_alone)
 void across_ranks_forget_window(const struct rma_window *gone)
 {
     size_t left = 0;
-    VECTOR_EACH (entry, &untold) {
+    VECTOR_EACH (entry, &unreleased) {
         if (entry->owner->window == gone)
             release(entry);
         else
-            untold.items[left++] = *entry;
+            unreleased.items[left++] = *entry;
     }
-    untold.count = left;
+    unreleased.count = left;
 }
 
 bool across_ranks_have_late_accesses(void)

@@ -211,7 +211,8 @@ void hybrid_forget_window(const struct rma_window *gone)
     thread_log_forget_window(gone);
 }
 
-/* What is sent is told of by its own call, and what is received comes after that call. */
+/* The call that sends a buffer gives order after that read, and the call that receives one has
+ * taken order before that write. So only the other direction is in doubt. */
 void hybrid_note_window_buffer(const struct access_record *record)
 {
     if (!own.is_open)

@@ -18,8 +18,7 @@ const char *threads_lack_order(const struct thread_call *earlier, const struct m
 struct missing_order {
     const char *evidence;                 /* NULL if it may be complete */
     const struct thread_call *completion; /* of another thread, or NULL */
-    uint64_t
-        done; /* the process's time at its first completion; 0 if there was none or is unknown */
+    uint64_t done;                        /* the process's time at its first completion; or 0 */
 };
 
 struct missing_order threads_find_missing_order(const struct thread_access *access,
@@ -53,7 +52,8 @@ void across_ranks_add_access(const struct thread_access *access, struct rma_targ
                              unsigned doubts);
 /* For an access that ran while another thread waited for other ranks; else NO_GAP. */
 uint8_t across_ranks_gap_of_now(const struct moment *moment);
-/* Takes all accesses so far as told of. With `is_alone`, no other thread is in a call. */
+/* Takes all accesses so far as ordered before the next call. With `is_alone`, no other thread is in
+ * a call. */
 void across_ranks_settle(bool is_alone);
 void across_ranks_forget_window(const struct rma_window *gone);
 /* Whether an access is waiting for a call that gives order after it. */

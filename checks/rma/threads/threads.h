@@ -1,6 +1,7 @@
-/* Races that a missing order among one rank's threads makes: those of one-sided accesses, of
- * accesses to files, and of the loads and stores in code from `mpiguard cc`. The other checks take
- * a rank's threads as one, which only adds order. These take back what is proven to be missing. */
+/* Races in hybrid programs, which come from a missing order among one rank's threads: those of
+ * one-sided accesses, of accesses to files, and of the loads and stores in code from `mpiguard cc`.
+ * The other checks take a rank's threads as one, which only adds order. These take back what is
+ * proven to be missing. */
 #pragma once
 
 #include "report/finding.h"
