@@ -32,5 +32,11 @@ bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
     (VECTOR_RESERVE(vector, (vector)->count + 1) &&                                                \
      ((vector)->items[(vector)->count] = (__VA_ARGS__), ++(vector)->count))
 
+/* qsort must not be given the NULL of an empty vector. */
+#define VECTOR_SORT(vector, compare)                                                               \
+    ((vector)->count                                                                               \
+         ? qsort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare)  \
+         : (void)0)
+
 #define VECTOR_FREE(vector)                                                                        \
     (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)

@@ -5,6 +5,7 @@
 #include "checks/races/races.h"
 
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -96,8 +97,7 @@ static void back_off(double waited, double round_began)
     double now = waited > SPIN_TIME ? seconds_now() : 0;
     bool gives_way = waited > SPIN_TIME && is_crowded(now) && now - round_began < BUSY_ROUND;
     if (gives_way && wait_open_windows == 0) {
-        double pause = SHORTEST_SLEEP + waited * SLEEP_SHARE;
-        pause = pause < LONGEST_SLEEP ? pause : LONGEST_SLEEP;
+        double pause = MIN(SHORTEST_SLEEP + waited * SLEEP_SHARE, LONGEST_SLEEP);
         nanosleep(&(struct timespec){.tv_nsec = (long)(pause * 1e9)}, NULL);
         time_slept += seconds_now() - now;
         return;

@@ -1,4 +1,5 @@
 /* `mpiguard cc`: runs a compiler so that loads and stores call libmpiguard.so, if it is there. */
+#include "base/must_push.h"
 #include "base/names.h"
 #include "base/options.h"
 #include "base/vector.h"
@@ -35,7 +36,7 @@ static VECTOR(char *) words;
 
 static void add_word(char *word)
 {
-    exit_if_null(VECTOR_PUSH(&words, word) ? words.items : NULL);
+    MUST_PUSH(&words, word);
 }
 
 static void add_flags(const char *flags)

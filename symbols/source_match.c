@@ -148,8 +148,7 @@ static void compare_rows(struct comparison *comparison, Dwarf_Die *unit, const c
         bool fits = has_code_at(source_line(file, line), column, is_fortran);
         debug_info_require(VECTOR_PUSH(&comparison->rows, (struct row){line, !fits}));
     }
-    if (comparison->rows.count)
-        qsort(comparison->rows.items, comparison->rows.count, sizeof(struct row), compare_lines);
+    VECTOR_SORT(&comparison->rows, compare_lines);
     unsigned misfits = 0;
     VECTOR_EACH (row, &comparison->rows)
         row->misfits = misfits += row->misfits;

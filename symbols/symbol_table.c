@@ -68,7 +68,7 @@ static int compare_starts(const void *first, const void *second)
 
 static void list_sort(struct symbol_list *list)
 {
-    qsort(list->symbols.items, list->symbols.count, sizeof(struct symbol), compare_starts);
+    VECTOR_SORT(&list->symbols, compare_starts);
     uintptr_t reach = 0;
     VECTOR_EACH (symbol, &list->symbols)
         symbol->reach = reach = MAX(reach, symbol->high);

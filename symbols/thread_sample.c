@@ -5,6 +5,7 @@
 #include "base/arch/processor.h"
 #include "base/files.h"
 #include "base/macros.h"
+#include "base/own_memory.h"
 #include "base/perf_event.h"
 
 #include <errno.h>
@@ -13,7 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 #include <valgrind/valgrind.h>
@@ -98,8 +98,7 @@ static void copy_own_state(int number, siginfo_t *info, void *context)
     own->sp = registers.stack;
     own->fp = registers.general[ARCH_FRAME_REGISTER];
     own->link = registers.link;
-    ssize_t copied = process_vm_readv(getpid(), &(struct iovec){own->stack, sizeof own->stack}, 1,
-                                      &(struct iovec){(void *)own->sp, sizeof own->stack}, 1, 0);
+    ssize_t copied = own_memory_read(own->stack, (const void *)own->sp, sizeof own->stack);
     own->copied = copied > 0 ? copied : 0;
     signalled_thread = gettid();
     errno = saved_errno;

@@ -1,4 +1,5 @@
 /* Unwinds another thread's stack, which may change or vanish meanwhile. */
+#include "base/own_memory.h"
 #include "symbols/thread_sample.h"
 
 #include "base/arch/arch.h"
@@ -7,7 +8,6 @@
 
 #include <link.h>
 #include <string.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum { WORD = sizeof(uintptr_t), WINDOW_BYTES = 4096, SEARCH_BYTES = 8 << 20, GUESSES_MAX = 256 };
@@ -34,8 +34,7 @@ static bool read_word(struct unwinding *unwinding, uintptr_t address, uintptr_t 
     if (state->has_moved_on)
         return false;
     if (start != unwinding->window_start &&
-        process_vm_readv(getpid(), &(struct iovec){unwinding->window, WINDOW_BYTES}, 1,
-                         &(struct iovec){(void *)start, WINDOW_BYTES}, 1, 0) != WINDOW_BYTES)
+        own_memory_read(unwinding->window, (const void *)start, WINDOW_BYTES) != WINDOW_BYTES)
         return false;
     unwinding->window_start = start;
     return memcpy(word, unwinding->window + (address - start), WORD);

@@ -2,6 +2,7 @@
 #include "checks/arguments/shared.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* Of the dimensions that are not 0. Saturates. */
 static int64_t product_of(const int *dimensions, int64_t count)
@@ -64,7 +65,7 @@ static bool check_output(struct general *general, enum argument id, enum argumen
                          int64_t needed)
 {
     int64_t room = general_integer(general, room_id);
-    return check_array_pointer(general, id, room < needed ? room : needed);
+    return check_array_pointer(general, id, MIN(room, needed));
 }
 
 void topologies_check_grid_query(struct general *general)

@@ -4,6 +4,7 @@
 #include "state/transport/stack_dictionary.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum { CALLS_SHOWN = 3, FRAMES_SHOWN = 3, STAGES_MAX = 80 };
 
@@ -108,7 +109,7 @@ void paths_describe(struct finding *finding, const struct exchange *exchange,
         return;
     read_path(&ours, culprit);
     read_path(&theirs, largest);
-    unsigned length = ours.length < theirs.length ? ours.length : theirs.length, apart = 0;
+    unsigned length = MIN(ours.length, theirs.length), apart = 0;
     while (apart < length && ours.steps[apart].lines != theirs.steps[apart].lines)
         apart++;
     bool are_alike = true;

@@ -9,6 +9,8 @@
 #include "state/transport/lock.h"
 #include "state/transport/wait.h"
 
+#include <sys/param.h>
+
 enum { VALGRIND_SLOWDOWN = 50 };
 
 /* Processor time, in seconds, that a loop may use and still do no work. The first covers an
@@ -84,7 +86,7 @@ static bool has_worked(struct progress *progress)
     double polls = (double)progress->polls;
     double sleeps = (double)(now->ru_nvcsw - before.ru_nvcsw);
     double idle = polls * TIME_PER_CALL + (double)progress->requests * TIME_PER_REQUEST +
-                  (sleeps < polls ? sleeps : polls) * TIME_PER_SLEEP;
+                  MIN(sleeps, polls) * TIME_PER_SLEEP;
     if (lifecycle.is_under_valgrind)
         idle *= VALGRIND_SLOWDOWN;
     return seconds_between(before.ru_utime, now->ru_utime) > idle ||

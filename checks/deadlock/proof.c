@@ -5,6 +5,8 @@
 #include "state/transport/peer.h"
 #include "state/transport/ranks.h"
 
+#include <sys/param.h>
+
 /* In seconds. Later attempts come at growing intervals: the last rank to block starts afresh. */
 static const double FIRST_ATTEMPT = 0.6, SHORTEST_INTERVAL = 0.3, INTERVAL_GROWTH = 0.4;
 static const double ANSWER_TIME = 0.25, FINAL_ANSWER_TIME = 1.5;
@@ -103,7 +105,7 @@ static void enter(enum phase phase, double due)
 static void give_up(double now)
 {
     double interval = wait_list ? (now - blocked_since()) * INTERVAL_GROWTH : 0;
-    enter(PHASE_IDLE, now + (interval > SHORTEST_INTERVAL ? interval : SHORTEST_INTERVAL));
+    enter(PHASE_IDLE, now + MAX(interval, SHORTEST_INTERVAL));
 }
 
 void proof_on_answer(int sender, const void *bytes, size_t size)

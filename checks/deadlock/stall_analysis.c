@@ -81,7 +81,7 @@ static int compare_groups(const void *first, const void *second)
 
 static void make_groups(struct stall *stall)
 {
-    qsort(stall->waiters.items, stall->waiters.count, sizeof(struct node *), node_compare_ranks);
+    VECTOR_SORT(&stall->waiters, node_compare_ranks);
     VECTOR_EACH (node, &stall->waiters) {
         const struct blocked_call *call = node_longest_call(*node);
         struct stall_group *found = NULL;
@@ -95,7 +95,7 @@ static void make_groups(struct stall *stall)
         }
         PEERS_PUSH(&found->nodes, *node);
     }
-    qsort(stall->groups.items, stall->groups.count, sizeof(struct stall_group), compare_groups);
+    VECTOR_SORT(&stall->groups, compare_groups);
 }
 
 struct stall stall_analyse(struct survey *survey)

@@ -9,6 +9,8 @@
 #include "state/lifecycle.h"
 #include "state/transport/stack_dictionary.h"
 
+#include <sys/param.h>
+
 enum {
     MAX_CULPRITS_SHOWN = 8,
     MAX_GROUPS_SHOWN = 6,
@@ -87,7 +89,7 @@ static void show_culprits(struct finding *finding, const struct stall *stall)
 {
     const node_list *culprits = &stall->culprits;
     const struct stack *last_stack = NULL;
-    size_t shown = culprits->count < MAX_CULPRITS_SHOWN ? culprits->count : MAX_CULPRITS_SHOWN;
+    size_t shown = MIN(culprits->count, MAX_CULPRITS_SHOWN);
     for (size_t i = 0; i < shown; i++) {
         int rank = culprits->items[i]->rank;
         const json_t *answer = survey_answer(stall->survey, rank);
@@ -178,7 +180,7 @@ static void show_out_of_reach(struct finding *finding, const struct stall *stall
     const node_list *ranks = &stall->out_of_reach;
     if (!ranks->count)
         return;
-    qsort(ranks->items, ranks->count, sizeof(struct node *), node_compare_ranks);
+    VECTOR_SORT(ranks, node_compare_ranks);
     finding_detail(finding, "the waits lead on to %s, with which rank %d shares no log folder",
                    name_ranks(ranks->items, ranks->count).text, lifecycle.world_rank);
     if (!stall->culprits.count)

@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static const double ANSWER_TIME = 3;

@@ -2,6 +2,7 @@
 
 #include "base/fence.h"
 #include "base/lock.h"
+#include "base/own_memory.h"
 #include "checks/deadlock/hints.h"
 #include "checks/deadlock/operations.h"
 #include "checks/deadlock/polling.h"
@@ -10,7 +11,7 @@
 #include "state/thread.h"
 #include "symbols/stack_record.h"
 
-#include <sys/uio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { MAX_REQUESTS_READ = 1024, MILLISECONDS_FOR_THREADS = 300, MAX_LISTED = 6 };
@@ -108,8 +109,7 @@ watched_calls *waiting_for_watch(double now)
 static bool read_of_call(const struct watched_call *watched, void *into, const void *from,
                          size_t size)
 {
-    ssize_t got = process_vm_readv(getpid(), &(struct iovec){into, size}, 1,
-                                   &(struct iovec){(void *)from, size}, 1, 0);
+    ssize_t got = own_memory_read(into, from, size);
     fence_order_others_stores();
     return got == (ssize_t)size && is_still_there(watched);
 }
@@ -130,8 +130,7 @@ static bool copy_call(const struct watched_call *watched, struct call_copy *copy
         return false;
     if (descriptor != DESCRIPTOR_COMPLETION || !completion->requests)
         return true;
-    completion->count =
-        completion->count < MAX_REQUESTS_READ ? completion->count : MAX_REQUESTS_READ;
+    completion->count = MIN(completion->count, MAX_REQUESTS_READ);
     bool is_read = read_of_call(watched, copy->requests, completion->requests,
                                 completion->count * sizeof(struct request *));
     completion->requests = copy->requests;

@@ -2,6 +2,7 @@
  * MPI_THREAD_MULTIPLE any thread might yet send, even one that has never called MPI. */
 #include "base/files.h"
 #include "base/names.h"
+#include "base/own_memory.h"
 #include "checks/deadlock/proof.h"
 #include "checks/report.h"
 #include "state/memory/mappings.h"
@@ -9,11 +10,9 @@
 #include "symbols/place.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
-#include <sys/uio.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -82,11 +81,7 @@ void wakeups_end_ignoring(void)
 static char *read_proc_file(const char *path)
 {
     static char text[8192];
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = file < 0 ? 0 : read(file, text, sizeof text - 1);
-    text[length > 0 ? length : 0] = '\0';
-    if (file >= 0)
-        close(file);
+    file_read_start(path, text, sizeof text);
     return text;
 }
 
@@ -159,9 +154,8 @@ static bool is_idle_in_pool(const unsigned long *fields)
     static const char *const pools[] = {"libgomp",  "libomp",      "libiomp",
                                         "libnvomp", "libopenblas", "libscipy_openblas"};
     unsigned long words[64] = {fields[COUNTER]};
-    struct iovec into = {words + 1, sizeof words - sizeof *words};
-    struct iovec from = {(void *)fields[STACK_POINTER], into.iov_len};
-    process_vm_readv(getpid(), &into, 1, &from, 1, 0); /* the thread may end meanwhile */
+    /* The thread may end meanwhile. */
+    own_memory_read(words + 1, (const void *)fields[STACK_POINTER], sizeof words - sizeof *words);
     for (size_t i = 0; i < LENGTH_OF(words); i++) {
         const char *name = path_name(place_of_frame((const void *)words[i]).path);
         if (!*name || text_starts_with(name, "libc.so") || text_starts_with(name, "libpthread"))

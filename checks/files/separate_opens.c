@@ -28,19 +28,12 @@ static int compare_scopes(const void *left, const void *right)
     return (a->phase > b->phase) - (a->phase < b->phase);
 }
 
-static void sort_by_scope(struct file_history *history)
-{
-    if (history->accesses.count > 0)
-        qsort(history->accesses.items, history->accesses.count, sizeof(struct file_access),
-              compare_scopes);
-}
-
 static void write_opens(const struct peer_group *world, const struct phases *with_contact,
                         struct byte_buffer *chunks)
 {
     struct access_writer writer = {0};
     int judge = 0;
-    sort_by_scope(&partial_history);
+    VECTOR_SORT(&partial_history.accesses, compare_scopes);
     VECTOR_EACH (access, &partial_history.accesses) {
         if (phases_have(with_contact, access->phase) || !file_access_locate(access))
             continue;
@@ -64,7 +57,7 @@ static void judge_opens(const struct byte_buffer *chunks, bool knows_all_opens)
     if (!file_accesses_read(chunks, &arrived))
         file_history_note_dropped();
     open_summaries_read(chunks, &summaries);
-    sort_by_scope(&arrived);
+    VECTOR_SORT(&arrived.accesses, compare_scopes);
     const struct file_access *accesses = arrived.accesses.items;
     for (size_t first = 0, end = 0; first < arrived.accesses.count; first = end) {
         while (end < arrived.accesses.count && !compare_scopes(&accesses[first], &accesses[end]))

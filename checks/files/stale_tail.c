@@ -90,8 +90,7 @@ void open_summaries_read(const struct byte_buffer *chunks, summary_list *into)
         summary.opened_at = stack_dictionary_read(chunk_find(whole->bytes, whole->size, TAG_STACK));
         PEERS_PUSH(into, summary);
     }
-    if (into->count > 0)
-        qsort(into->items, into->count, sizeof *into->items, compare_files);
+    VECTOR_SORT(into, compare_files);
 }
 
 const char *open_summaries_name(const summary_list *sorted, uint64_t identity)

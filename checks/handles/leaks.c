@@ -58,8 +58,8 @@ static site_list list_sites(bool (*is_wanted)(const struct object *), bool will_
     VECTOR_EACH (object, &objects)
         if (!(*object)->is_leak_reported && is_wanted(*object))
             objects.items[count++] = *object;
-    if ((objects.count = count) > 0)
-        qsort(objects.items, count, sizeof(struct object *), compare_sites);
+    objects.count = count;
+    VECTOR_SORT(&objects, compare_sites);
     VECTOR_EACH (object, &objects) {
         bool is_first = object == objects.items || compare_sites(object - 1, object) != 0;
         if (is_first && !VECTOR_PUSH(&sites, (struct site){*object, stack_of(*object), .count = 0}))

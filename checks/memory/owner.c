@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/names.h"
 #include "base/options.h"
+#include "base/own_memory.h"
 #include "report/frames.h"
 #include "state/lifecycle.h"
 #include "state/memory/scan.h"
@@ -11,7 +12,6 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum { SITES_MAX = 256, SEARCH_BYTES_MAX = 256 << 20, STACK_BYTES = 1 << 20, SMALL_VARIABLE = 16 };
@@ -92,8 +92,7 @@ static void search_range(struct search *search, uintptr_t low, uintptr_t high, b
     uint32_t words[PAGE_BYTES_MIN / sizeof(uint32_t)];
     while (low < high && !search->has_given_up) {
         size_t size = MIN(high - low, PAGE_BYTES_MIN - low % PAGE_BYTES_MIN);
-        if (process_vm_readv(getpid(), &(struct iovec){words, size}, 1,
-                             &(struct iovec){(void *)low, size}, 1, 0) < 0)
+        if (own_memory_read(words, (const void *)low, size) < 0)
             return;
         uintptr_t at = low;
         while (at + sizeof *words <= low + size)

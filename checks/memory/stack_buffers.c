@@ -3,7 +3,6 @@
 #include "checks/memory/memory.h"
 
 #include "checks/memory/describe.h"
-#include "checks/report.h"
 #include "state/memory/frames.h"
 #include "state/thread.h"
 

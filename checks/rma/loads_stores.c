@@ -269,7 +269,7 @@ static void explore(const struct program_access *whole, uint64_t segment)
     for (uintptr_t end = whole->address + whole->size; part.address < end;
          part.address += part.size) {
         struct uniform_range range = scan_windows(part.address);
-        part.size = (range.high < end ? range.high : end) - part.address;
+        part.size = MIN(range.high, end) - part.address;
         if (part.size != whole->size)
             part.probe = NULL;
         if (!scan_pending_buffers(&part, &range, PENDING_VISITS)) {

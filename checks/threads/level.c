@@ -7,6 +7,7 @@
 #include "generated/steps.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 _Thread_local unsigned threads_unprompted_callbacks;
 
@@ -55,7 +56,7 @@ static inline struct thread_levels levels_in_force(void)
         asked = session.asked;
         provided = session.provided;
     }
-    return (struct thread_levels){asked < provided ? asked : provided, provided};
+    return (struct thread_levels){MIN(asked, provided), provided};
 }
 
 bool level_allows_overlap(void)

@@ -5,6 +5,8 @@
 #include "checks/report.h"
 #include "state/abi/abi.h"
 
+#include <sys/param.h>
+
 /* This thread's last plain probe, if it found a message that the thread has not received since. */
 static _Thread_local struct {
     const struct communicator *communicator;
@@ -67,7 +69,7 @@ static enum conflict judge_against(const struct use_of_call *taker, const struct
 static enum conflict judge(const struct recent_use *other, const struct use_of_call *use)
 {
     enum conflict theirs = judge_against(&other->use, use), ours = judge_against(use, &other->use);
-    return theirs > ours ? theirs : ours;
+    return MAX(theirs, ours);
 }
 
 /* If both probes have told the same, it may not matter which thread gets which message. */

@@ -3,6 +3,7 @@
 #include "base/fence.h"
 #include "base/files.h"
 #include "base/names.h"
+#include "base/own_memory.h"
 #include "checks/crash/backtrace.h"
 #include "report/flight/calls.h"
 #include "state/recorder.h"
@@ -16,7 +17,6 @@
 #include <dirent.h>
 #include <stdio.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 /* A thread on a crowded core may have to wait that long for its turn. */
 static const double SAMPLE_SECONDS = 0.4, OTHER_THREADS_SECONDS = 1;
@@ -101,8 +101,7 @@ static const struct stack *stack_of_open_call(const struct thread *thread, uint6
     if (!call)
         return NULL;
     fence_order_others_stores();
-    process_vm_readv(getpid(), &(struct iovec){&stack, sizeof(void *)}, 1,
-                     &(struct iovec){(void *)&call->stack, sizeof(void *)}, 1, 0);
+    own_memory_read(&stack, &call->stack, sizeof(void *));
     fence_order_others_stores();
     return thread->current == call && thread->call_count == number ? stack : NULL;
 }

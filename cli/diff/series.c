@@ -1,7 +1,6 @@
 #include "cli/diff/series.h"
 
 #include "base/hash_mix.h"
-#include "base/options.h"
 
 /* The operations of a rank lie in one array, in the order of their starts. */
 static int compare_members(const void *first, const void *second)

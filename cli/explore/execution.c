@@ -211,9 +211,7 @@ bool execution_read(struct execution *execution, const char *folder, int job)
         VECTOR_FREE(&reading->events);
         VECTOR_FREE(&reading->last_steps);
     }
-    if (execution->participants.count)
-        qsort(execution->participants.items, execution->participants.count,
-              sizeof(struct participant), compare_participants);
+    VECTOR_SORT(&execution->participants, compare_participants);
     free(loading.ranks);
     run_free(&run);
     if (!is_read)

@@ -8,7 +8,6 @@
 #include "cli/log_folder.h"
 #include "cli/subcommands.h"
 
-#include <time.h>
 #include <unistd.h>
 
 /* A further run has stalled, or is ended, after so many times the first run's time plus seconds. */

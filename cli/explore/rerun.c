@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { SECONDS_TO_END = 10 };

@@ -1,4 +1,5 @@
 /* Starts the tracking of heap blocks, and answers the back end's questions about them. */
+#include "base/own_memory.h"
 #include "interpose/allocator/blocks.h"
 #include "interpose/allocator/extensions.h"
 #include "interpose/allocator/next.h"
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/uio.h>
 #include <unistd.h>
 #include <valgrind/memcheck.h>
 
@@ -16,10 +16,9 @@ enum { GLIBC_GRANULE_BITS = 5, OTHER_GRANULE_BITS = 3 };
 static bool is_marked_freed(const struct block *block)
 {
     uint32_t word = 0;
-    struct iovec into = {&word, sizeof word},
-                 from = {freed_mark_place(block->start, block->size), sizeof word};
     int saved_errno = errno;
-    bool is_read = process_vm_readv(getpid(), &into, 1, &from, 1, 0) > 0; /* it cannot fault */
+    bool is_read =
+        own_memory_read(&word, freed_mark_place(block->start, block->size), sizeof word) > 0;
     errno = saved_errno;
     return block->size && is_read && word == ~tracking.heap.paint.words[0];
 }

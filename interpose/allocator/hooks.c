@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* Whether the hook is to record the block itself. If not, it must end in a jump. */
@@ -71,7 +72,7 @@ static size_t size_of_unknown(void *pointer)
 /* For a block that MPI still uses: the old memory stays where it is. */
 static void *copy_block(const void *pointer, size_t old_size, size_t size, struct caller caller)
 {
-    size_t kept = old_size < size ? old_size : size;
+    size_t kept = MIN(old_size, size);
     void *copy = tracking_add(next.malloc(size), size, kept, BLOCK_MALLOC, caller);
     return copy ? memcpy(copy, pointer, kept) : NULL;
 }

@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -155,7 +156,7 @@ HOOK void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...)
     if (start == MAP_FAILED || !is_mpi_process())
         return start;
     /* Only now is it known whether the pages moved, so they cannot be kept. */
-    size_t staying = start != old ? 0 : size < old_size ? size : old_size;
+    size_t staying = start != old ? 0 : MIN(size, old_size);
     if (staying < old_size) {
         allows(RELEASE_MREMAP, (char *)old + staying, old_size - staying, CALLER);
         note(MAP_CHANGE_UNMAPPED, (char *)old + staying, old_size - staying,

@@ -229,7 +229,7 @@ static bool ends_in_old_data(const char *end)
 
 void paint_block(struct block *block, size_t from, size_t to)
 {
-    block->unwritten_from = from < to ? from : to;
+    block->unwritten_from = MIN(from, to);
     if (from >= to)
         return;
     char *start = (char *)block->start + from, *end = (char *)block->start + to;

@@ -4,6 +4,7 @@
 #include "interpose/allocator/next.h"
 #include "interpose/allocator/tracking.h"
 
+#include <sys/param.h>
 #include <sys/resource.h>
 
 enum { STACK_PAINT_BYTES = 512 << 10 };
@@ -18,7 +19,7 @@ static int paint_and_run_main(int argc, char **argv, char **environment)
 {
     struct rlimit limit;
     size_t bytes = getrlimit(RLIMIT_STACK, &limit) == 0 ? limit.rlim_cur / 4 : 0;
-    paint_used_stack(bytes < STACK_PAINT_BYTES ? bytes : STACK_PAINT_BYTES);
+    paint_used_stack(MIN(bytes, STACK_PAINT_BYTES));
     /* Right up to the stack pointer: a called function would leave main's first variables bare. */
     arch_fill_below_stack_pointer(PAINT_STACK_NEAR_BYTES, paint_pair);
     return program_main(argc, argv, environment);

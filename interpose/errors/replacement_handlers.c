@@ -2,7 +2,6 @@
 #include "generated/steps.h"
 #include "interpose/errors/errors.h"
 #include "report/rank.h"
-#include "state/lifecycle.h"
 #include "state/thread.h"
 #include "state/transport/wait.h"
 

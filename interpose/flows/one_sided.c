@@ -1,7 +1,6 @@
 #include "checks/arguments/arguments.h"
 #include "checks/handles/handles.h"
 #include "checks/reductions/reductions.h"
-#include "interpose/flows/buffers.h"
 #include "interpose/flows/call.h"
 #include "interpose/flows/flows.h"
 #include "interpose/flows/inspection.h"

@@ -121,7 +121,7 @@ void format_annotations(FILE *out, const struct merge *merge)
             slots -= write_remarks(out, merge, level == AS_ERROR,
                                    slots - MIN(list->count, slots - REMARK_SLOTS));
         if (list->count > slots) {
-            qsort(list->items, list->count, sizeof *list->items, compare_worth);
+            VECTOR_SORT(list, compare_worth);
             qsort(list->items, slots, sizeof *list->items, compare_order);
             left_out += list->count - slots;
         }

@@ -94,8 +94,7 @@ void merge_fold(struct merge *merge)
         finding->folded_into = finding->next_consequence = NULL;
         MUST_PUSH(&sorted, finding);
     }
-    if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof(struct merged_finding *), compare_precedence);
+    VECTOR_SORT(&sorted, compare_precedence);
     struct cause_index index = {0};
     VECTOR_EACH (finding, &sorted)
         causes_add(&index, &(*finding)->node);

@@ -1,7 +1,6 @@
 /* Where the ranks of a job were when it was ended from outside. */
 #include "report/merge/merge.h"
 
-#include "base/names.h"
 #include "report/flight/overview.h"
 #include "report/flight/reader.h"
 #include "report/frames.h"

@@ -126,9 +126,7 @@ bool script_read(struct script *script, struct record_reader *reader, const repl
             add_polls(script, &entry);
     }
     VECTOR_EACH (thread, &script->threads)
-        if (thread->cancels.count)
-            qsort(thread->cancels.items, thread->cancels.count, sizeof(struct outcome),
-                  compare_numbers);
+        VECTOR_SORT(&thread->cancels, compare_numbers);
     VECTOR_EACH (item, &items)
         if (item->rank == reader->rank && item->kind != PLAN_CUT)
             apply(script, item);

@@ -6,6 +6,8 @@
 #include "state/datatype/predefined_rows.h"
 #include "state/datatype/signature_hash.h"
 
+#include <sys/param.h>
+
 enum {
     BASIC_COUNT = LENGTH_OF(basic_rows),
     PREDEFINED_COUNT = BASIC_COUNT + LENGTH_OF(composite_rows),
@@ -69,7 +71,7 @@ static void model_composite(struct datatype *model, const struct composite_row *
     bool is_pair = value && index;
     if (is_pair) {
         /* In a C struct of the two, each half is padded to the size of the larger. */
-        int64_t half = value->size > index->size ? value->size : index->size;
+        int64_t half = MAX(value->size, index->size);
         parts[0] = (struct datatype_part){0, 1, value->size, 0, value};
         parts[1] = (struct datatype_part){half, 1, index->size, 0, index};
         model->extent = 2 * half;

@@ -193,8 +193,7 @@ static void read_blocks(struct local_set *set, Dwarf_Die *function)
 {
     block_variables variables = {0};
     list_blocks(&variables, function, 1);
-    if (variables.items)
-        qsort(variables.items, variables.count, sizeof *variables.items, compare_likeness);
+    VECTOR_SORT(&variables, compare_likeness);
     VECTOR_EACH (variable, &variables)
         if (variable == variables.items || variable->likeness != variable[-1].likeness)
             add_variable(set, &variable->die);

@@ -4,6 +4,8 @@
 #include "base/lock.h"
 #include "state/memory/scan.h"
 
+#include <sys/param.h>
+
 enum { RECENT_COUNT = 64, SITE_BITS = 10, SEARCHES_PER_SITE = 32, BYTES_PER_SEARCH = 256 << 10 };
 
 static struct lock lock;
@@ -27,7 +29,7 @@ bool receives_may_examine(const struct stack *stack, size_t bytes)
     if (PEEK(*count) >= SEARCHES_PER_SITE)
         return false;
     size_t spent = PEEK(*count) + 1 + bytes / BYTES_PER_SEARCH;
-    POKE(*count, spent < SEARCHES_PER_SITE ? spent : SEARCHES_PER_SITE);
+    POKE(*count, MIN(spent, SEARCHES_PER_SITE));
     return true;
 }
 

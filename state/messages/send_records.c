@@ -1,5 +1,4 @@
 /* The sender's half of pairing: it tells each receiver of each message. */
-#include "state/datatype/signature.h"
 #include "state/messages/pairing.h"
 #include "state/transport/channel.h"
 #include "state/transport/piggyback.h"

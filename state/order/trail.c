@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* Many programs ask for MPI_THREAD_MULTIPLE and then call MPI on one thread. In those, only so many
  * points of each thread get a stack. */
@@ -185,7 +186,7 @@ void trail_end_event(struct trail_event *event)
 void trail_copy(struct trail *trail, struct trail_copy *copy)
 {
     lock_acquire(&trail->lock);
-    copy->count = trail->count < TRAIL_POINTS ? trail->count : TRAIL_POINTS;
+    copy->count = MIN(trail->count, TRAIL_POINTS);
     copy->first_index = trail->count - copy->count;
     for (unsigned i = 0; i < copy->count; i++)
         copy->points[i] = trail->points[(copy->first_index + i) % TRAIL_POINTS];

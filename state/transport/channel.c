@@ -8,6 +8,7 @@
 #include "state/transport/own_session.h"
 #include "state/transport/part_series.h"
 
+#include <sys/param.h>
 #include <utlist.h>
 
 enum {
@@ -122,7 +123,7 @@ static NOINLINE void send_in_pieces(int rank, struct byte_buffer *bytes)
     struct byte_buffer piece = {0};
     for (size_t offset = 0; offset < bytes->size; offset += BATCH_BYTES) {
         size_t left = bytes->size - offset;
-        byte_buffer_append(&piece, bytes->bytes + offset, left < BATCH_BYTES ? left : BATCH_BYTES);
+        byte_buffer_append(&piece, bytes->bytes + offset, MIN(left, BATCH_BYTES));
         send_batch(rank, &piece);
     }
     byte_buffer_free(&piece);

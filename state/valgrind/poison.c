@@ -18,7 +18,7 @@ static int compare_ranges(const void *first, const void *second)
 /* A type may list its entries in any order, and a send type may repeat them. */
 static void sort_ranges(struct poison *poison)
 {
-    qsort(poison->ranges.items, poison->ranges.count, sizeof *poison->ranges.items, compare_ranges);
+    VECTOR_SORT(&poison->ranges, compare_ranges);
     size_t kept = 0;
     VECTOR_EACH (range, &poison->ranges) {
         if (kept > 0)

@@ -1,5 +1,4 @@
 /* What each noted call means for the order of accesses. The flows know nothing of this. */
-#include "state/order/calls.h"
 #include "checks/rma/loads_stores.h"
 #include "checks/rma/threads/parts.h"
 #include "state/lifecycle.h"

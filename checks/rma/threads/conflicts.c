@@ -1,7 +1,6 @@
 /* Accesses of two of this rank's threads to the same bytes. */
 #include "checks/rma/races/races.h"
 #include "checks/rma/threads/parts.h"
-#include "state/datatype/intersection.h"
 
 enum { MAX_VISITS = 256, MAX_SUSPECTS = 4 };
 

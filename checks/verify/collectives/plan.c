@@ -6,6 +6,7 @@
 #include "state/lifecycle.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static struct peer_group *group_of(const struct collective *collective)
 {
@@ -52,7 +53,7 @@ void plan_merge(struct byte_buffer *into, const void *bytes, size_t size)
                          all->reduction_hash != other.reduction_hash);
     all->key += other.key;
     all->member_count += other.member_count;
-    all->bytes = other.bytes < all->bytes ? other.bytes : all->bytes;
+    all->bytes = MIN(other.bytes, all->bytes);
     if (!all->reduction_hash) {
         all->reduction_hash = other.reduction_hash;
         all->element_size = other.element_size;

@@ -7,6 +7,7 @@
 #include "state/datatype/payload.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     SAVED_BYTES_LIMIT = 32 << 20,  /* of all in-place inputs together */
@@ -17,11 +18,6 @@ enum {
 };
 
 static _Atomic int64_t saved_total;
-
-static int64_t lesser(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
 
 /* This member's place in the reduction. Offsets are in the packed vector. */
 struct share {
@@ -58,7 +54,8 @@ static struct share share_of(const struct collective *collective)
 /* Returns how much of the input it could save. */
 static int64_t save_input(struct verification *verification, struct region input, int64_t bytes)
 {
-    bytes = lesser(bytes, SAVED_BYTES_LIMIT - saved_total);
+    int64_t room = SAVED_BYTES_LIMIT - saved_total;
+    bytes = MIN(bytes, room);
     verification->saved_input = bytes > 0 ? malloc((size_t)bytes) : NULL;
     if (!verification->saved_input)
         return 0;
@@ -91,8 +88,7 @@ void reduction_prepare(struct collective *collective)
     }
     struct region overwritten = {collective->receive.address, share.count, share.type};
     int64_t whole = region_bytes(overwritten);
-    int64_t bytes =
-        call_is_blocking(&collective->call) ? whole : lesser(whole, UNPACED_BYTES_LIMIT);
+    int64_t bytes = call_is_blocking(&collective->call) ? whole : MIN(whole, UNPACED_BYTES_LIMIT);
     if (collective->passed_in_place_send || collective->kind == COLLECTIVE_REDUCE_LOCAL)
         bytes = save_input(verification, overwritten, bytes);
     if (bytes < whole)
@@ -107,8 +103,8 @@ void reduction_prepare(struct collective *collective)
 
 static int64_t slice_bytes(const struct verify_plan *plan)
 {
-    int64_t bytes = lesser(LARGEST_SLICE, ROUND_BYTES / plan->member_count);
-    bytes = bytes < SMALLEST_SLICE ? SMALLEST_SLICE : bytes;
+    int64_t bytes = MIN(LARGEST_SLICE, ROUND_BYTES / plan->member_count);
+    bytes = MAX(bytes, SMALLEST_SLICE);
     return bytes - bytes % plan->element_size;
 }
 
@@ -150,13 +146,12 @@ void reduction_contribute(struct review *review, const struct collective *collec
     if (verification->saved_input)
         input = saved_input(verification);
     for (int64_t from = 0, to; from < plan->bytes; from = to) {
-        to = lesser(from + slice_bytes(plan), plan->bytes);
-        int64_t shown = from > share.output_from ? from : share.output_from;
+        to = MIN(from + slice_bytes(plan), plan->bytes);
+        int64_t shown = MAX(from, share.output_from);
         head.from = from;
         head.input_bytes = share.has_input ? to - from : 0;
         head.output_skip = shown - from;
-        head.output_bytes =
-            shown < lesser(to, share.output_to) ? lesser(to, share.output_to) - shown : 0;
+        head.output_bytes = shown < MIN(to, share.output_to) ? MIN(to, share.output_to) - shown : 0;
         head.output_origin = share.output_from;
         shown -= share.output_from;
         struct excerpt excerpts[] = {{input, from, from + head.input_bytes},
@@ -180,7 +175,7 @@ void reduction_judge_local(struct collective *collective)
     head.end_operand = 2;
     struct contribution sides[2] = {0};
     for (int64_t to; head.from < plan->bytes && !sides[1].verdict; head.from = to) {
-        to = lesser(head.from + slice_bytes(plan), plan->bytes);
+        to = MIN(head.from + slice_bytes(plan), plan->bytes);
         head.input_bytes = to - head.from;
         head.output_bytes = 0;
         sides[0].bytes =

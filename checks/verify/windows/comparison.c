@@ -18,6 +18,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { PIECE_LIMIT = 1 << 18, MAX_LISTED_OPERANDS = 16 };
 
@@ -262,7 +263,7 @@ static bool compare_clusters(struct comparison *comparison)
          cluster.first = cluster.end) {
         const char *high = cluster.first->high;
         for (cluster.end++; cluster.end < end && cluster.end->low < high; cluster.end++)
-            high = cluster.end->high > high ? cluster.end->high : high;
+            high = MAX(cluster.end->high, high);
         if (is_uniform(cluster, EFFECT_ACCUMULATE)) {
             if (!compare_accumulates(comparison, cluster, high))
                 return false;

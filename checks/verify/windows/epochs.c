@@ -10,6 +10,7 @@
 #include "state/transport/ranks.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { SNAPSHOT_BYTES_LIMIT = 4 << 20 };
 
@@ -76,7 +77,7 @@ static void expose(struct window_sync *sync, struct window_epochs *epochs)
     const struct window *window = sync->window;
     epochs->exposure = precondition_begin(&sync->call);
     epochs->before.size = 0;
-    int64_t bytes = window->bytes < SNAPSHOT_BYTES_LIMIT ? window->bytes : SNAPSHOT_BYTES_LIMIT;
+    int64_t bytes = MIN(window->bytes, SNAPSHOT_BYTES_LIMIT);
     if (bytes > 0 && window->flavor != MPI_WIN_FLAVOR_SHARED &&
         !(sync->assertion & (MPI_MODE_NOPUT | MPI_MODE_NOSUCCEED)) &&
         window_is_readable(window, (struct region){window->base, bytes, datatype_byte()}))

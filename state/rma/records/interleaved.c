@@ -184,7 +184,7 @@ static void sort_without_repeats(pair_list *pairs)
 {
     if (pairs->count == 0)
         return;
-    qsort(pairs->items, pairs->count, sizeof *pairs->items, compare_pairs);
+    VECTOR_SORT(pairs, compare_pairs);
     size_t kept = 1;
     VECTOR_EACH (pair, pairs)
         if (compare_pairs(pair, &pairs->items[kept - 1]) != 0)
@@ -208,7 +208,7 @@ bool interleaved_find_pairs(const struct swept_series *series, uint32_t count, p
     struct matrix matrix = {.series = series, .row_length = 1, .pairs = pairs};
     bool is_whole = cut_into_boxes(&matrix, count) && matrix.boxes.count > 0;
     if (is_whole)
-        qsort(matrix.boxes.items, matrix.boxes.count, sizeof(struct box), compare_boxes);
+        VECTOR_SORT(&matrix.boxes, compare_boxes);
     matrix.pair_limit = MIN(PAIR_LIMIT, (size_t)count * count + matrix.boxes.count);
     for (size_t i = 0; is_whole && i < matrix.boxes.count; i++)
         is_whole = open_box(&matrix, &matrix.boxes.items[i]);

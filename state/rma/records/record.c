@@ -2,6 +2,8 @@
 
 #include "state/datatype/intersection.h"
 
+#include <sys/param.h>
+
 bool record_describe_buffer(struct access_record *record, struct region region, bool is_written)
 {
     if (!region_span(region, (uintptr_t *)&record->low, (uintptr_t *)&record->high))
@@ -29,7 +31,7 @@ bool records_intersect(const struct access_record *a, const struct access_record
     if (a->high <= b->low || b->high <= a->low)
         return false;
     if (record_is_run(a) && record_is_run(b)) {
-        *first = a->low > b->low ? a->low : b->low;
+        *first = MAX(a->low, b->low);
         return true;
     }
     uintptr_t common;
