@@ -5,8 +5,6 @@
 #include "state/lifecycle.h"
 #include "state/transport/group.h"
 
-#include <stdio.h>
-
 /* Whether such an error may lie in a count, datatype, rank or operation. */
 static bool questions_description(enum rule rule)
 {
@@ -113,26 +111,4 @@ bool call_report(struct call *call, enum rule rule, const struct finding_parts *
     finding_related(finding, "started here", THIS_RANK, parts->started_at);
     finding_emit(finding);
     return false;
-}
-
-struct phrase phrase_of_list(const char *format, va_list arguments)
-{
-    struct phrase phrase;
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
-    return phrase;
-}
-
-struct phrase phrase_of(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    struct phrase phrase = phrase_of_list(format, arguments);
-    va_end(arguments);
-    return phrase;
-}
-
-struct phrase phrase_of_element(const char *name, int64_t index)
-{
-    return index == NO_INDEX ? phrase_of("%s", name)
-                             : phrase_of("%s[%lld]", name, (long long)index);
 }

@@ -1,10 +1,9 @@
 /* Findings about the call in progress. */
 #pragma once
 
+#include "checks/phrase.h"
 #include "report/finding.h"
 #include "state/call.h"
-
-#include <stdarg.h>
 
 /* finding_begin at the call's stack. If the rule is an error, the call is marked as having one,
  * even when the result is NULL. */
@@ -25,14 +24,3 @@ struct finding_parts {
 /* Emits a finding whose headline is the function's name and then `format`. Returns false. */
 COLD bool call_report(struct call *call, enum rule rule, const struct finding_parts *parts,
                       const char *format, ...) PRINTF_LIKE(4);
-
-/* A short text that needs no freeing. Its `text` may be passed on in the same expression. */
-struct phrase {
-    char text[256];
-};
-struct phrase phrase_of(const char *format, ...) PRINTF_LIKE(1);
-struct phrase phrase_of_list(const char *format, va_list arguments);
-
-/* "counts[2]", or just the name for NO_INDEX. */
-enum { NO_INDEX = -1 };
-struct phrase phrase_of_element(const char *name, int64_t index);

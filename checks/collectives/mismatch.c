@@ -4,7 +4,6 @@
 #include "checks/collectives/comparison.h"
 #include "checks/collectives/paths.h"
 #include "checks/collectives/rank_classes.h"
-#include "checks/deadlock/operations.h"
 #include "report/rank.h"
 #include "state/transport/stack_dictionary.h"
 

@@ -1,9 +1,7 @@
 #include "checks/deadlock/operations.h"
 
-#include "base/files.h"
 #include "base/names.h"
 #include "checks/report.h"
-#include "report/frames.h"
 #include "state/messages/posted.h"
 #include "state/objects/journal.h"
 #include "state/objects/request.h"
@@ -11,8 +9,6 @@
 #include "state/races/wildcards.h"
 #include "state/transport/channel.h"
 #include "state/transport/stack_dictionary.h"
-
-#define RUNTIME_OBJECTS "libc.so*|libm.so*|libpthread*|libgfortran*|libstdc++*|libgomp*"
 
 enum { MAX_OF_A_KIND = 32, MAX_ARRIVALS_READ = 1024, LOCAL_WORLD_CONTEXT = 1 };
 
@@ -206,43 +202,6 @@ bool operation_is_the_call(const struct operation *operation, const struct node 
         if (call->stack.tag == operation->stack.tag)
             return operation->is_awaited && operation->context;
     return false;
-}
-
-static bool is_programs_line(const json_t *frame)
-{
-    return json_get_integer(frame, "line") && !frame_is_hidden(frame) &&
-           !text_matches(path_name(json_get_text(frame, "object")), RUNTIME_OBJECTS);
-}
-
-struct phrase phrase_of_frames(const json_t *frames, unsigned depth)
-{
-    struct phrase phrase = {""};
-    bool has_lines = false;
-    JSON_EACH (frame, frames)
-        has_lines |= is_programs_line(frame);
-    JSON_EACH (frame, frames) {
-        const char *function = json_get_text(frame, "function");
-        if (has_lines && !is_programs_line(frame))
-            continue;
-        if (depth-- == 0)
-            break;
-        TEXT_APPEND(phrase.text, "%s", *phrase.text ? " < " : "");
-        if (json_get_integer(frame, "line"))
-            TEXT_APPEND(phrase.text, "%s:%lld", path_name(json_get_text(frame, "file")),
-                        json_get_integer(frame, "line"));
-        else
-            TEXT_APPEND(phrase.text, "%.60s",
-                        *function ? function : path_name(json_get_text(frame, "object")));
-    }
-    return *phrase.text ? phrase : phrase_of("an unknown place");
-}
-
-struct phrase phrase_of_stack(const struct stack *stack, unsigned depth)
-{
-    json_t *frames = frames_of_stack(stack);
-    struct phrase phrase = phrase_of_frames(frames, depth);
-    json_decref(frames);
-    return phrase;
 }
 
 static struct phrase describe_envelope(const struct operation *operation)

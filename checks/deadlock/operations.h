@@ -43,7 +43,3 @@ bool operation_is_the_call(const struct operation *operation, const struct node 
 struct phrase operation_describe(const struct operation *operation);
 /* That as a line of a list, which also says whether it is pending or unreceived. */
 struct phrase operation_line(const struct operation *operation);
-
-/* The program's innermost frames, on one line: "halo.c:20 < main.c:8". */
-struct phrase phrase_of_frames(const json_t *frames, unsigned depth);
-struct phrase phrase_of_stack(const struct stack *stack, unsigned depth);
