@@ -1,5 +1,5 @@
-/* Checks the memory behind each buffer of a call. Validation is slow, so each thread caches the
- * buffers that passed it, by address and by call site. */
+/* Checks the memory behind each buffer of a call. */
+#include "checks/memory/buffer_cache.h"
 #include "checks/memory/memory.h"
 
 #include "checks/memory/culprit.h"
@@ -7,130 +7,6 @@
 #include "checks/memory/unwritten_values.h"
 #include "checks/memory/verdict.h"
 #include "report/rank.h"
-
-static inline uint64_t site_of(const struct call *call, const struct call *described,
-                               const struct buffer *buffer)
-{
-    return (uintptr_t)call->return_address ^ ((uintptr_t)buffer - (uintptr_t)described) << 48;
-}
-
-/* One array may be sent with many types. */
-static inline struct valid_buffer *cached_by_address(uint64_t site, struct region region)
-{
-    uint64_t key = (uintptr_t)region.address ^ site ^ site << 20 ^ region.type->serial << 32;
-    return &memory_thread_cache->valid_by_address[hash_slot(key, BY_ADDRESS_BITS)];
-}
-
-static inline struct valid_buffer *cached_by_site(uint64_t site)
-{
-    return &memory_thread_cache->valid_by_site[hash_slot(site, BY_SITE_BITS)];
-}
-
-static inline bool is_current(const struct valid_buffer *valid, uint64_t site, unsigned access,
-                              const struct datatype *type)
-{
-    return valid->site == site && valid->type_serial == type->serial &&
-           !(access & ~valid->access) && valid->counted == PEEK(*valid->counter);
-}
-
-static inline bool applies(const struct valid_buffer *valid, struct call *call, uint64_t site,
-                           unsigned access, const struct datatype *type)
-{
-    return is_current(valid, site, access, type) &&
-           (!valid->stack || valid->stack == call_stack(call));
-}
-
-static inline bool object_holds(const struct valid_buffer *valid, uintptr_t low, uintptr_t high)
-{
-    return valid->object_low <= low && high <= valid->object_high && !(low & valid->alignment_mask);
-}
-
-/* The entry for this very region, or NULL. */
-static inline struct valid_buffer *cache_find(struct call *call, uint64_t site, unsigned access,
-                                              struct region region)
-{
-    struct valid_buffer *valid = cached_by_address(site, region);
-    bool is_same = valid->address == region.address && valid->count == region.count;
-    return is_same && applies(valid, call, site, access, region.type) ? valid : NULL;
-}
-
-/* Enters the region by its address, with all else as in `model`. */
-static struct valid_buffer *cache_enter(const struct valid_buffer *model, struct region region,
-                                        uintptr_t low, uintptr_t high)
-{
-    struct valid_buffer *valid = cached_by_address(model->site, region);
-    *valid = *model;
-    valid->address = region.address;
-    valid->count = region.count;
-    valid->is_run = region_is_run(region);
-    valid->has_fresh_pages = valid->object_has_fresh_pages;
-    valid->low = low;
-    valid->high = high;
-    return valid;
-}
-
-/* Accepts a region that lies in the same object as an earlier one. NULL if it needs validation. */
-static struct valid_buffer *cache_extend(struct call *call, uint64_t site, unsigned access,
-                                         struct region region)
-{
-    uintptr_t low, high;
-    if (!region_span(region, &low, &high))
-        return NULL;
-    const struct valid_buffer *earlier[] = {cached_by_address(site, region), cached_by_site(site)};
-    for (size_t i = 0; i < LENGTH_OF(earlier); i++)
-        if (object_holds(earlier[i], low, high) &&
-            applies(earlier[i], call, site, access, region.type))
-            return cache_enter(earlier[i], region, low, high);
-    return NULL;
-}
-
-/* Would validation have ended the same way anywhere else in this storage? */
-static bool is_uniform(const struct storage *storage)
-{
-    if (storage->kind == STORAGE_MAPPING)
-        return !storage->may_hold_blocks;
-    return storage->kind < STORAGE_FRAME && type_is_uniform(storage->variable.type);
-}
-
-/* The counters of changes, as they were before a validation. */
-struct generation {
-    uint64_t of_heap, of_mappings;
-};
-
-/* NULL unless the buffer is one region, and has data. `is_typical` is false if other parts of its
- * object need a validation of their own. */
-static struct valid_buffer *cache_add(struct call *call, uint64_t site, const struct buffer *buffer,
-                                      const struct validation *result, struct generation generation,
-                                      bool is_typical)
-{
-    uintptr_t low, high;
-    if (buffer_region_count(buffer) != 1)
-        return NULL;
-    struct region region = buffer_region(buffer, 0);
-    if (region.count <= 0 || !region_span(region, &low, &high))
-        return NULL;
-    const struct storage *storage = &result->storage;
-    bool covers_object = is_typical && result->is_in_one_storage && is_uniform(storage);
-    /* The release of a heap block does not affect a variable. */
-    bool is_variable =
-        result->is_in_one_storage && (storage->owner || storage->kind == STORAGE_GLOBAL);
-    unsigned mask = alignment_mask(region.type->basic);
-    struct valid_buffer *at_site = cached_by_site(site);
-    *at_site = (struct valid_buffer){
-        .site = site,
-        .type_serial = region.type->serial,
-        .counter = is_variable ? &heap->map_event_count : &heap->changes,
-        .counted = is_variable ? generation.of_mappings : generation.of_heap,
-        .stack = result->is_on_stack ? call_stack(call) : NULL,
-        .access = buffer->access | ACCESS_READ,
-        .object_has_fresh_pages = result->has_fresh_pages,
-        .is_scanned = result->is_scanned,
-        .alignment_mask = low & mask ? 0 : mask,
-        .object_low = covers_object ? storage->low : 0,
-        .object_high = covers_object ? storage->high : 0,
-    };
-    return cache_enter(at_site, region, low, high);
-}
 
 /* A partitioned send is read only as its partitions are marked ready. */
 static inline bool is_read_now(const struct call *call, const struct call *described,
@@ -200,8 +76,8 @@ static bool check_new_buffer(struct call *call, struct call *described, const st
         return true;
 
     bool is_typical = !culprit_note_receive(call, described, buffer, &result);
-    struct valid_buffer *valid =
-        cache_add(call, site_of(call, described, buffer), buffer, &result, generation, is_typical);
+    struct valid_buffer *valid = cache_add(call, cache_site_of(call, described, buffer), buffer,
+                                           &result, generation, is_typical);
     if (valid)
         scan_payload(call, described, buffer, valid);
     else if (result.is_scanned && is_read_now(call, described, buffer))
@@ -217,7 +93,7 @@ static NOINLINE bool check_buffer(struct call *call, struct call *described,
     struct region region = buffer_region(buffer, 0);
     if (region.count <= 0)
         return true;
-    uint64_t site = site_of(call, described, buffer);
+    uint64_t site = cache_site_of(call, described, buffer);
     struct valid_buffer *valid = cache_find(call, site, buffer->access, region);
     if (!valid && !(valid = cache_extend(call, site, buffer->access, region)))
         return check_new_buffer(call, described, buffer);
@@ -243,11 +119,11 @@ static ALWAYS_INLINE bool accepts_run(struct call *call, const struct call *desc
 {
     if (UNLIKELY(!memory_thread_cache))
         return false;
-    uint64_t site = site_of(call, described, buffer);
+    uint64_t site = cache_site_of(call, described, buffer);
     bool is_read = is_read_now(call, described, buffer);
     const struct valid_buffer *valid = cached_by_site(site);
-    if (!object_holds(valid, low, high) || (is_read && valid->object_has_fresh_pages) ||
-        !applies(valid, call, site, buffer->access, buffer->type)) {
+    if (!cache_object_holds(valid, low, high) || (is_read && valid->object_has_fresh_pages) ||
+        !cache_applies(valid, call, site, buffer->access, buffer->type)) {
         valid = cache_find(call, site, buffer->access,
                            (struct region){buffer->address, buffer->count, buffer->type});
         if (UNLIKELY(!valid || (is_read && valid->has_fresh_pages)))
@@ -268,10 +144,10 @@ bool memory_plainly_accepts_run(const struct call *call, const struct buffer *bu
 {
     if (UNLIKELY(!memory_thread_cache))
         return false;
-    uint64_t site = site_of(call, call, buffer);
+    uint64_t site = cache_site_of(call, call, buffer);
     const struct valid_buffer *valid = cached_by_site(site);
-    if (UNLIKELY(!object_holds(valid, low, high) ||
-                 !is_current(valid, site, buffer->access, buffer->type) ||
+    if (UNLIKELY(!cache_object_holds(valid, low, high) ||
+                 !cache_is_current(valid, site, buffer->access, buffer->type) ||
                  (valid->stack && valid->stack != call->stack)))
         return false;
     if (!is_read_now(call, call, buffer) || !valid->is_scanned)
@@ -286,19 +162,19 @@ bool memory_plainly_accepts_run(const struct call *call, const struct buffer *bu
 bool memory_verdict_find(struct call *call, const struct buffer *buffer,
                          struct memory_verdict *verdict)
 {
-    uint64_t site = site_of(call, call, buffer);
+    uint64_t site = cache_site_of(call, call, buffer);
     uintptr_t low = (uintptr_t)buffer->address;
     bool is_read = is_read_now(call, call, buffer);
     const struct valid_buffer *valid = cached_by_site(site);
-    bool has_object = object_holds(valid, low, low + 1) &&
+    bool has_object = cache_object_holds(valid, low, low + 1) &&
                       !(is_read && valid->object_has_fresh_pages) &&
-                      applies(valid, call, site, buffer->access, buffer->type);
+                      cache_applies(valid, call, site, buffer->access, buffer->type);
     if (!has_object) {
         valid = cache_find(call, site, buffer->access, buffer_region(buffer, 0));
         if (!valid || (is_read && valid->has_fresh_pages) || valid->high == valid->low)
             return false;
         has_object =
-            object_holds(valid, low, low + 1) && !(is_read && valid->object_has_fresh_pages);
+            cache_object_holds(valid, low, low + 1) && !(is_read && valid->object_has_fresh_pages);
     }
     bool is_scanned = is_read && valid->is_scanned;
     if (is_scanned && !heap->is_painting)
