@@ -1,5 +1,6 @@
 #include "base/names.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -11,6 +12,11 @@ char name_fold(char letter)
     if (letter >= 'A' && letter <= 'Z')
         return (char)(letter - 'A' + 'a');
     return (char)(letter == '_' ? '-' : letter);
+}
+
+bool name_may_contain(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_';
 }
 
 bool name_equals(const char *a, const char *b)

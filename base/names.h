@@ -9,6 +9,9 @@
 /* To lower case, whatever the locale, and '_' to '-'. */
 char name_fold(char letter);
 
+/* In an identifier of C or Fortran. */
+bool name_may_contain(char letter);
+
 /* Letter case, and '_' for '-', make no difference. */
 bool name_equals(const char *a, const char *b);
 

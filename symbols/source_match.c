@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/hashing.h"
+#include "base/names.h"
 #include "symbols/debug_info.h"
 #include "symbols/source.h"
 
@@ -66,11 +67,6 @@ static bool is_listed(const char *path, struct bytes tables)
     return is_read && memmem(tables.start, tables.size, digest, sizeof digest);
 }
 
-static bool is_in_name(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_';
-}
-
 /* gfortran's columns point anywhere in a statement. */
 static bool has_code_at(const char *text, int column, bool is_fortran)
 {
@@ -88,7 +84,8 @@ static bool has_code_at(const char *text, int column, bool is_fortran)
         return *first;
     const char *at = text + column - 1;
     return (size_t)column <= strlen(text) && !isspace((unsigned char)*at) &&
-           !(at > text && is_in_name(at[-1]) && is_in_name(at[0]) && is_in_name(at[1]));
+           !(at > text && name_may_contain(at[-1]) && name_may_contain(at[0]) &&
+             name_may_contain(at[1]));
 }
 
 struct fit {

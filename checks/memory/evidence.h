@@ -66,12 +66,6 @@ static inline struct position position_of(const struct evidence *evidence, const
     return (struct position){true, evidence->region_index, offset, address};
 }
 
-/* A complex number is two scalars. */
-static inline size_t scalar_size(const struct basic_type *basic)
-{
-    return basic->format == FORMAT_COMPLEX ? basic->size / 2 : basic->size;
-}
-
 static inline bool scalar_is_real(const struct basic_type *basic)
 {
     return basic->format == FORMAT_REAL || basic->format == FORMAT_COMPLEX;

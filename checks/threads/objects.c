@@ -28,13 +28,6 @@ static enum conflict judge_use(const struct recent_use *other, const struct use_
     return may_be_known ? NO_CONFLICT : CONFLICT_UNLESS_EXCLUSIVE;
 }
 
-/* Once the free has returned, the handle is known to be stale, or the free has failed. */
-static enum conflict judge_free(const struct recent_use *other, const struct use_of_call *use)
-{
-    (void)use;
-    return other->call->ended ? NO_CONFLICT : CONFLICT_UNLESS_EXCLUSIVE;
-}
-
 static COLD void report_free(struct call *call, const struct object *object,
                              const struct pair *pair, bool frees)
 {
@@ -59,7 +52,8 @@ static void check_lifetime(struct call *call, struct object *object, bool frees)
         .use.kind = frees ? USE_FREE : USE_HANDLE,
         .object = object,
         .against = USE_BIT(USE_FREE) | (frees ? USE_BIT(USE_HANDLE) : 0),
-        .judge = frees ? judge_use : judge_free,
+        /* Once a free has returned, the handle is known to be stale, or the free has failed. */
+        .judge = frees ? judge_use : pair_judge_open_call,
     };
     struct pair pair;
     if (pair_find(&search, &pair) && !PEEK(object->was_shared))

@@ -131,6 +131,12 @@ bool pair_find(struct pair_search *search, struct pair *pair)
     return false;
 }
 
+enum conflict pair_judge_open_call(const struct recent_use *other, const struct use_of_call *use)
+{
+    (void)use;
+    return other->call->ended ? NO_CONFLICT : CONFLICT_UNLESS_EXCLUSIVE;
+}
+
 void pair_note(const struct use_of_call *use)
 {
     recent_lock();

@@ -43,6 +43,9 @@ static inline const char *pair_verb(const struct pair *pair)
 
 enum conflict { NO_CONFLICT, CONFLICT_UNLESS_EXCLUSIVE, CONFLICT_UNLESS_ORDERED };
 
+/* A `judge`, for uses that conflict only while the other call is under way. */
+enum conflict pair_judge_open_call(const struct recent_use *other, const struct use_of_call *use);
+
 #define USE_BIT(kind) (1U << (kind))
 
 struct pair_search {

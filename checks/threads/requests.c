@@ -28,12 +28,6 @@ static bool is_surely_meant(const struct request *request)
     return request && request->is_active && !request->is_shared && request->newer == request;
 }
 
-static enum conflict judge_array(const struct recent_use *other, const struct use_of_call *use)
-{
-    (void)use;
-    return other->call->ended ? NO_CONFLICT : CONFLICT_UNLESS_EXCLUSIVE;
-}
-
 /* A call on a remembered array notes the array, and of its requests only the new ones. */
 static void check_request(struct completion *completion, struct request *request)
 {
@@ -42,7 +36,7 @@ static void check_request(struct completion *completion, struct request *request
         .use.kind = USE_COMPLETION, .object = &request->object, .against = USE_BIT(USE_COMPLETION)};
     struct pair_search in_array = {.use = {USE_COMPLETION, .subject = array},
                                    .against = USE_BIT(USE_COMPLETION),
-                                   .judge = judge_array,
+                                   .judge = pair_judge_open_call,
                                    .is_passing = true};
     struct pair pair;
     if ((array && array != completion->array && pair_find(&in_array, &pair)) ||

@@ -14,13 +14,6 @@
 
 static VECTOR(char *) user_options;
 
-static bool has_cause(const struct merge *merge, uint64_t cause)
-{
-    struct merged_finding *finding;
-    HASH_FIND(hh, merge->findings, &cause, sizeof cause, finding);
-    return finding;
-}
-
 /* Which rank reports a deadlock or a stall, and so at which call, may differ from run to run. */
 static bool is_known(const struct merged_finding *error, const struct merge *first)
 {
@@ -28,7 +21,7 @@ static bool is_known(const struct merged_finding *error, const struct merge *fir
     MERGE_EACH_LISTED (earlier, first)
         if ((rule == RULE_DEADLOCK || rule == RULE_STALL) && earlier->node.rule == rule)
             return true;
-    return has_cause(first, error->cause);
+    return merge_finding_of_cause(first, error->cause);
 }
 
 bool verdict_is_explained(struct failure failure)
@@ -208,7 +201,7 @@ bool verdict_report(const struct first_run *first, struct rerun *rerun, const st
     char *text = text_format("\n%s\n", line); /* a crash may have cut the last line short */
     const char *log = log_of_rank(first->merge, trial->change.rank);
     size_t errors = merge_count(first->merge, SEVERITY_ERROR) + first->merge->third_party;
-    if (!has_cause(first->merge, finding_cause(error)) &&
+    if (!merge_finding_of_cause(first->merge, finding_cause(error)) &&
         !file_write(log, O_APPEND, text, strlen(text)))
         merge_gap(first->merge, "cannot add to %s that a race fails: %s", log, strerror(errno));
     merge_read(first->merge, first->log_folder);

@@ -34,7 +34,7 @@ static struct known_id *id_add(struct merge *merge, const char *text,
     return known;
 }
 
-static struct merged_finding *finding_of_cause(const struct merge *merge, uint64_t cause)
+struct merged_finding *merge_finding_of_cause(const struct merge *merge, uint64_t cause)
 {
     struct merged_finding *finding;
     HASH_FIND(hh, merge->findings, &cause, sizeof cause, finding);
@@ -102,7 +102,7 @@ static struct merged_finding *earlier_at_site(struct merge *merge, const struct 
     if (!json_object_get(merge->sites, key.text))
         json_object_set_new(merge->sites, key.text, json_integer((json_int_t)cause));
     uint64_t earlier_cause = json_get_integer(merge->sites, key.text);
-    return is_first_visit ? finding_of_cause(merge, earlier_cause) : NULL;
+    return is_first_visit ? merge_finding_of_cause(merge, earlier_cause) : NULL;
 }
 
 /* NULL if the finding is left out. */
@@ -112,7 +112,7 @@ static struct merged_finding *finding_for(struct merge *merge, const struct rank
     if (rule_was_disabled(json_get_text(record, "rule")))
         return NULL;
     uint64_t cause = finding_cause(record);
-    struct merged_finding *finding = finding_of_cause(merge, cause);
+    struct merged_finding *finding = merge_finding_of_cause(merge, cause);
     if (finding)
         return finding;
     enum severity severity = severity_named(json_get_text(record, "severity"));

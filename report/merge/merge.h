@@ -103,6 +103,9 @@ void merge_finish(struct merge *merge);
 /* Finds the cause of each finding anew, among those read so far. merge_finish calls it too. */
 void merge_fold(struct merge *merge);
 
+/* By finding_cause; or NULL. */
+struct merged_finding *merge_finding_of_cause(const struct merge *merge, uint64_t cause);
+
 /* A new value, as in the JSON report, with its consequences. "jobs" is empty before merge_finish.
  */
 json_t *merge_finding_json(const struct merge *merge, struct merged_finding *finding);

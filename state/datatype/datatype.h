@@ -43,6 +43,12 @@ struct basic_type {
     bool is_fortran;
 };
 
+/* A complex number is two scalars. */
+static inline size_t scalar_size(const struct basic_type *basic)
+{
+    return basic->format == FORMAT_COMPLEX ? basic->size / 2 : basic->size;
+}
+
 /* `count` items of a type, `stride` bytes apart. Never empty. */
 struct datatype_part {
     int64_t displacement, count, stride;

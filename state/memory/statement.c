@@ -1,3 +1,4 @@
+#include "base/names.h"
 #include "state/memory/call_source.h"
 
 #include "symbols/source_match.h"
@@ -86,15 +87,10 @@ void statement_read(struct statement *statement, const struct code_site *site, c
     statement->is_proven = match == SOURCE_MATCHES;
 }
 
-static bool is_in_name(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_';
-}
-
 size_t statement_name_length(const char *text)
 {
     size_t length = 0;
-    while (is_in_name(text[length]))
+    while (name_may_contain(text[length]))
         length++;
     return length;
 }
@@ -103,7 +99,8 @@ char *statement_find(const struct statement *statement, const char *from, const 
 {
     char *(*find)(const char *, const char *) = statement->is_fortran ? strcasestr : strstr;
     for (char *at; *name && (at = find(from, name)); from = at + 1)
-        if ((at == statement->text || !is_in_name(at[-1])) && !is_in_name(at[strlen(name)]))
+        if ((at == statement->text || !name_may_contain(at[-1])) &&
+            !name_may_contain(at[strlen(name)]))
             return at;
     return NULL;
 }

@@ -112,7 +112,7 @@ static void add_integer(struct expectation *expectation, __int128 operand)
 static void add_floating(struct expectation *expectation, const struct number *operand)
 {
     struct number *result = &expectation->value.number;
-    struct precision precision = precision_of(real_size(expectation->type->basic));
+    struct precision precision = precision_of(scalar_size(expectation->type->basic));
     long double size =
         operand->imaginary == 0 ? fabsl(operand->real) : hypotl(operand->real, operand->imaginary);
     if (expectation->operation == OPERATION_SUM) {
@@ -165,7 +165,7 @@ long double expectation_tolerance(const struct expectation *expectation)
     bool is_sum = expectation->operation == OPERATION_SUM;
     if (format_is_integer(basic->format) || (!is_sum && expectation->operation != OPERATION_PROD))
         return 0;
-    struct precision precision = precision_of(real_size(basic));
+    struct precision precision = precision_of(scalar_size(basic));
     long double epsilon = precision.epsilon + precision_of(sizeof(long double)).epsilon;
     long double steps = (long double)expectation->operand_count - 1;
     if (is_sum)

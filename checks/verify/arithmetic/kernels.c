@@ -60,8 +60,8 @@ reduction_kernel *kernel_for(enum operation operation, const struct datatype *ty
     case OPERATION_SUM:
     case OPERATION_MAX:
     case OPERATION_MIN:
-        return real_size(type->basic) <= sizeof(uint64_t)
-                   ? kernels[type->basic->format][real_size(type->basic)][operation]
+        return scalar_size(type->basic) <= sizeof(uint64_t)
+                   ? kernels[type->basic->format][scalar_size(type->basic)][operation]
                    : NULL;
     default:
         return NULL;

@@ -45,7 +45,7 @@ static struct number read_number(const struct basic_type *basic, const char *pac
 {
     if (format_is_integer(basic->format))
         return (struct number){.integer = read_integer(basic, packed)};
-    size_t size = real_size(basic);
+    size_t size = scalar_size(basic);
     return (struct number){
         .real = read_real(size, packed),
         .imaginary = basic->format == FORMAT_COMPLEX ? read_real(size, packed + size) : 0};
@@ -75,14 +75,14 @@ static void print_real(FILE *out, size_t size, long double real)
 static void print_number(FILE *out, const struct basic_type *basic, const struct number *number)
 {
     if (!format_is_integer(basic->format))
-        print_real(out, real_size(basic), number->real);
+        print_real(out, scalar_size(basic), number->real);
     else if (number->integer > INT64_MAX)
         fprintf(out, "%" PRIu64 "u", (uint64_t)number->integer);
     else
         fprintf(out, "%" PRId64, (int64_t)number->integer);
     if (basic->format == FORMAT_COMPLEX) {
         fputs(signbit(number->imaginary) ? " - " : " + ", out);
-        print_real(out, real_size(basic), fabsl(number->imaginary));
+        print_real(out, scalar_size(basic), fabsl(number->imaginary));
         fputs(" * I", out);
     }
 }

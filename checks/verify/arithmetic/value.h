@@ -26,12 +26,6 @@ static inline bool format_is_integer(enum value_format format)
     return format == FORMAT_SIGNED || format == FORMAT_UNSIGNED || format == FORMAT_BOOLEAN;
 }
 
-/* Of one real, or of each half of a complex number. */
-static inline size_t real_size(const struct basic_type *basic)
-{
-    return basic->format == FORMAT_COMPLEX ? basic->size / 2 : basic->size;
-}
-
 /* Do we know how the type's values are stored? The functions below need that. */
 bool value_is_readable(const struct datatype *type);
 

@@ -50,7 +50,7 @@ static void print_c_type(FILE *out, const struct basic_type *basic)
                 CHAR_BIT * basic->size);
         return;
     }
-    size_t size = real_size(basic);
+    size_t size = scalar_size(basic);
     fprintf(out, "%s%s",
             size == sizeof(float)    ? "float"
             : size == sizeof(double) ? "double"
