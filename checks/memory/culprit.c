@@ -40,7 +40,7 @@ bool culprit_note_receive(struct call *call, const struct call *described,
             fresh_pages_first(&pages, result->low, result->high) < result->high;
         /* Other ranks may be writing to a window, and a pending buffer may have a checksum. */
         has_paint = !receive.has_fresh_pages && evidence_has_paint(buffer) &&
-                    !buffer_may_be_pending(buffer, USAGES_ALL);
+                    !buffer_may_be_pending(buffer);
     }
     unsigned tint = receives_add(receive, has_paint);
     if (tint)

@@ -86,11 +86,11 @@ static inline bool buffer_is_operand(const struct call *described, const struct 
                                   (collective->operation && collective->operation->name));
 }
 
-static inline bool buffer_may_be_pending(const struct buffer *buffer, unsigned usages)
+static inline bool buffer_may_be_pending(const struct buffer *buffer)
 {
     for (int index = 0, count = buffer_region_count(buffer); index < count; index++) {
         struct region region = buffer_region(buffer, index);
-        if (region.count > 0 && pending_may_meet(usages, region))
+        if (region.count > 0 && pending_may_meet(USAGES_ALL, region))
             return true;
     }
     return false;

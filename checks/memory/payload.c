@@ -166,7 +166,7 @@ static void pass_as_spare(const struct payload *payload)
     memory_thread_cache->has_spares = true;
     struct call *call = payload->evidence.call;
     *spare_site_of(call) = (struct spare_site){call_stack(call), spares_sent_by(call) + 1};
-    if (payload->element.basic->size > 1 && !buffer_may_be_pending(buffer, USAGES_ALL) &&
+    if (payload->element.basic->size > 1 && !buffer_may_be_pending(buffer) &&
         payload->described->function->descriptor != DESCRIPTOR_LOCAL_ACCESS)
         repaint(buffer, PAINT_SPARE);
 }

@@ -94,7 +94,7 @@ static void after_open(struct general *general, struct peer_group *parent)
     peer_group_retain(file->peers);
     if (is_judged)
         clock_piggyback_start(file->peers);
-    struct peer_group *self = contacts_group_of(MPI_COMM_SELF);
+    struct peer_group *self = contacts_group_of_self();
     lock_acquire(&order_lock);
     open_file_add(file);
     open_file_sync(file);

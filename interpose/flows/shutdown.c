@@ -39,7 +39,7 @@ void shutdown_record_abort(struct general *general)
 static void end_use(struct call *call, bool others_go_on)
 {
     while (others_go_on && level_is_full())
-        others_go_on = matching_meet_at_end(call, false);
+        others_go_on = matching_await_ranks_at_end(call, false);
     if (level_is_full())
         matching_finalize(call);
     rma_finalize(call);
@@ -67,7 +67,7 @@ static void close_world(void)
         leaks_check_pending();
         leaks_check_windows();
     }
-    bool any_goes_on = level_is_full() && matching_meet_at_end(call, goes_on);
+    bool any_goes_on = level_is_full() && matching_await_ranks_at_end(call, goes_on);
     /* The others' MPI_Finalize may wait for ours, so this rank can wait for them only after it. */
     ends_after_finalize = any_goes_on && !goes_on &&
                           !library_has(QUIRK_SESSIONS_PUT_OFF_FINALIZE) && own_session_open();

@@ -60,7 +60,7 @@ void constructors_set_key(struct call *call, uint64_t key)
     peers_unlock();
 }
 
-struct peer_group *constructors_meet(struct call *call, MPI_Group members, uint64_t tag)
+struct peer_group *constructors_await_members(struct call *call, MPI_Group members, uint64_t tag)
 {
     uint64_t number = constructors_unique_number(), key = tag;
     struct peer_group *group = peer_group_of_members(members, MPI_GROUP_NULL, number);
@@ -80,14 +80,14 @@ static void before_create_group(struct general *general)
     const struct peer_group *parent = call_peers(call);
     if (!parent || call->is_unsound || call->communicator->is_inter)
         return;
-    struct peer_group *group =
-        constructors_meet(call, general_group(general, ARG_group),
-                          hash_pair(parent->id, ~(uint64_t)general_integer(general, ARG_tag)));
+    struct peer_group *group = constructors_await_members(
+        call, general_group(general, ARG_group),
+        hash_pair(parent->id, ~(uint64_t)general_integer(general, ARG_tag)));
     if (group)
         peer_group_release(group);
 }
 
-static void meet_remote_leader(struct general *general)
+static void await_remote_leader(struct general *general)
 {
     const struct communicator *bridge = (const struct communicator *)object_find_live(
         OBJECT_COMM, general_handle(general, ARG_peer_comm));
@@ -113,7 +113,7 @@ static void before_intercomm_create(struct general *general)
         return;
     if (call->communicator && !call->is_unsound && !call->is_misdescribed &&
         general_integer(general, ARG_local_leader) == call->communicator->rank)
-        meet_remote_leader(general);
+        await_remote_leader(general);
     if (call->match)
         exchange_number(call, call_peers(call), hash_pair(call->match->key, KEY_RELEASE), 0,
                         exchange_merge_sums);

@@ -26,7 +26,7 @@ static bool has_left_mark;
 static bool has_overlapped;
 static _Thread_local bool joins_whole_job;
 
-static void meet_remote_leader(struct general *general, uint64_t tag)
+static void await_remote_leader(struct general *general, uint64_t tag)
 {
     rank_list ranks = {0};
     int64_t leader = general_integer(general, ARG_remote_leader);
@@ -47,12 +47,12 @@ static void meet(struct general *general)
     struct call *call = &general->call;
     bool is_inter = call_is(call, FN_Intercomm_create_from_groups);
     uint64_t tag = hash_text(KEY_TAG, general_pointer(general, ARG_stringtag));
-    struct peer_group *group = constructors_meet(
+    struct peer_group *group = constructors_await_members(
         call, general_group(general, is_inter ? ARG_local_group : ARG_group), tag);
     if (!group)
         return;
     if (is_inter && general_integer(general, ARG_local_leader) == group->self)
-        meet_remote_leader(general, tag);
+        await_remote_leader(general, tag);
     if (is_inter)
         exchange_number(call, group, hash_pair(call->match->key, KEY_RELEASE), 0,
                         exchange_merge_sums);

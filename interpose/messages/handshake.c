@@ -79,7 +79,7 @@ static int find_absent_rank(MPI_Comm everyone)
 }
 
 /* Without the launcher's help, only a collective can tell, and that cannot be taken back. */
-static void meet_or_abort(struct call *call, MPI_Comm everyone)
+static void barrier_or_abort(struct call *call, MPI_Comm everyone)
 {
     MPI_Request request;
     PMPI_Ibarrier(everyone, &request);
@@ -99,7 +99,7 @@ bool handshake_run(struct call *call, enum job_start start, MPI_Comm everyone)
         look_up_partners(start);
     lock_release(&lock);
     if (!store && lifecycle.world_size > 1)
-        meet_or_abort(call, everyone);
+        barrier_or_abort(call, everyone);
     int absent_rank = find_absent_rank(everyone);
     if (absent_rank == NOBODY)
         return handshake_has_passed = true;

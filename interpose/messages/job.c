@@ -133,7 +133,7 @@ static void drain(struct call *call)
     barrier(call);
 }
 
-bool matching_meet_at_end(struct call *call, bool goes_on)
+bool matching_await_ranks_at_end(struct call *call, bool goes_on)
 {
     if (!channel_is_open())
         return false;

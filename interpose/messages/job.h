@@ -32,4 +32,4 @@ uint64_t constructors_unique_number(void);
 void constructors_set_key(struct call *call, uint64_t key);
 /* For a call that is collective over a group with no id yet. Waits for the members, and sets a key
  * that they agree on. Returns them, to be released; or NULL if they are not all of this job. */
-struct peer_group *constructors_meet(struct call *call, MPI_Group members, uint64_t tag);
+struct peer_group *constructors_await_members(struct call *call, MPI_Group members, uint64_t tag);

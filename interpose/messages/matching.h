@@ -12,7 +12,7 @@ void matching_before_session(void);
 void matching_after_session(void);
 /* In MPI_Finalize, and in the call that ends this rank's use of MPI. Waits for all ranks to be in
  * such a call, and returns whether any of them goes on with a session. */
-bool matching_meet_at_end(struct call *call, bool goes_on);
+bool matching_await_ranks_at_end(struct call *call, bool goes_on);
 /* Once none does. Between the two, all ranks are there, and can still talk. */
 void matching_finalize(struct call *call);
 void matching_stop(struct call *call);

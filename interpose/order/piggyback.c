@@ -62,7 +62,7 @@ static void unload(struct call *call, const MPI_Status *status, const void *byte
     bool ends_watch = contacts_are_noted() && contacts_end_watch();
     lock_release(&order_lock);
     if (ends_watch)
-        clock_piggyback_stop(contacts_group_of(MPI_COMM_SELF));
+        clock_piggyback_stop(contacts_group_of_self());
 }
 
 static const struct piggyback piggyback = {.load = load,

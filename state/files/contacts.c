@@ -18,9 +18,9 @@ static struct {
     uint64_t last_phase; /* in which a partial open was live */
 } watch;
 
-struct peer_group *contacts_group_of(MPI_Comm predefined)
+struct peer_group *contacts_group_of_self(void)
 {
-    const struct object *object = object_find(OBJECT_COMM, HANDLE_VALUE(predefined));
+    const struct object *object = object_find(OBJECT_COMM, HANDLE_VALUE(MPI_COMM_SELF));
     return object ? ((const struct communicator *)object)->peers : NULL;
 }
 

@@ -50,5 +50,5 @@ uint64_t contacts_phase(void);
 /* For an access through a partial open. */
 bool contacts_may_prove_race(uint64_t phase);
 
-/* The group of MPI_COMM_WORLD or MPI_COMM_SELF, or NULL. */
-struct peer_group *contacts_group_of(MPI_Comm predefined);
+/* The group of MPI_COMM_SELF, or NULL. */
+struct peer_group *contacts_group_of_self(void);
