@@ -5,6 +5,7 @@
  * `if (rank == 0) { f(); g(); } else { g(); f(); }`. */
 #include "checks/background.h"
 #include "checks/collectives/crossed.h"
+#include "checks/report.h"
 #include "checks/stack_lines.h"
 #include "report/frames.h"
 #include "symbols/stack_record.h"

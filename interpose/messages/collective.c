@@ -6,6 +6,7 @@
 #include "interpose/messages/match.h"
 #include "state/abi/library.h"
 #include "state/races/collective_log.h"
+#include "state/rma/rma_window.h"
 #include "state/thread.h"
 
 /* A comparison in the background advances only while all members make MPI calls. So the program's
