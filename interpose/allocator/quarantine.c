@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     WHOLE_BYTES_MAX = 1 << 20, /* of a larger block, only the start is kept */
@@ -47,7 +48,7 @@ static bool suits_quarantine(const struct block *block)
 {
     size_t word = ((const size_t *)block->start)[-1], step = word & ~(size_t)GLIBC_BITS;
     if (word & GLIBC_IS_MAPPED)
-        return step - block->size < PAGE_BYTES_MIN + GLIBC_SLACK_MAX;
+        return step - block->size < (size_t)getpagesize() + GLIBC_SLACK_MAX;
     if (block->size > WHOLE_BYTES_MAX || step - block->size > GLIBC_SLACK_MAX || step % GLIBC_STEP)
         return false;
     size_t following = ((const size_t *)(block->start + step))[-1];

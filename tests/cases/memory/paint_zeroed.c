@@ -3,7 +3,10 @@
 // stderr: results are right
 #include "case.h"
 
+#include <stdint.h>
 #include <sys/mman.h>
+
+enum { LARGEST_PAGE = 64 << 10 };
 
 static void *allocate(size_t size)
 {
@@ -29,9 +32,10 @@ int main(int argc, char **argv)
     MPI_Allreduce(flags, any, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD); // expect: uninit-payload
     REQUIRE(any[0] == 1 && any[1] == 0);
 
-    static _Alignas(4096) int page[1024];
+    static int room[2 * LARGEST_PAGE / sizeof(int)];
+    int *page = room + -(uintptr_t)room % LARGEST_PAGE / sizeof(int);
     memcpy(page, flags + 2, sizeof any);
-    mprotect(page, sizeof page, PROT_READ);
+    mprotect(page, sizeof any, PROT_READ);
     MPI_Allreduce(page, any, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD); // expect: uninit-payload
     free(flags);
     MPI_Finalize();

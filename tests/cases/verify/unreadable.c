@@ -3,8 +3,9 @@
 #include "case.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
-enum { PAGE = 4096 };
+#define PAGE ((MPI_Aint)getpagesize())
 
 static int rank;
 static const int one = 1;
