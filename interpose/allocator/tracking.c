@@ -33,7 +33,7 @@ static heap_site site_of(struct caller caller, size_t size)
     if (!current || (size < SMALL_LIMIT && PEEK(small_stacks_left) <= 0))
         return (heap_site)caller.return_address;
     if (size < SMALL_LIMIT && --small_stacks_left == 0 && tracking_has_inline_path())
-        POKE(tracking.inline_limit, SMALL_LIMIT);
+        tracking.inline_limit = SMALL_LIMIT;
     return current->capture_site(caller.return_address, caller.frame);
 }
 

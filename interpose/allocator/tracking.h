@@ -57,9 +57,10 @@ void *tracking_add(void *pointer, size_t size, size_t written, enum block_kind k
 void *tracking_add_resized(void *pointer, size_t size, const struct block *old,
                            struct caller caller);
 
+/* The inline path does not ask whether tracking is active, so this acquires the tables. */
 static inline bool tracking_is_small(size_t size)
 {
-    return size < PEEK(tracking.inline_limit);
+    return size < atomic_load_explicit(&tracking.inline_limit, memory_order_acquire);
 }
 
 static ALWAYS_INLINE void *tracking_add_small(void *pointer, size_t size, enum block_kind kind,
