@@ -7,13 +7,13 @@ import pytest
 
 from support import case, verdict
 from support.job import run_guarded
-from support.paths import CASES, IS_EMULATED, IS_X86_64
+from support.paths import CASES, IS_EMULATED, IS_EMULATED_MACHINE, IS_X86_64
 from support.watchpoints import has_watchpoints
 
 
 def is_there(need):
     if IS_EMULATED and need in ("valgrind", "watchpoints", "hardware"):
-        return False
+        return IS_EMULATED_MACHINE and need != "valgrind"
     if need == "watchpoints":
         return has_watchpoints()
     if need == "x86-64":
