@@ -1,7 +1,5 @@
 #include "base/watchpoints.h"
 
-#include "base/arch/arch.h"
-
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <string.h>
@@ -76,8 +74,8 @@ void watchpoints_warm_up(void)
 const char *watchpoints_open(struct watchpoints *points, unsigned count)
 {
     *points = (struct watchpoints){.system_calls = points->system_calls};
-    if (!ARCH_DECODES_INSTRUCTIONS)
-        return "hardware watchpoints are used on x86-64 only";
+    if (!count)
+        return "the debugger needs all hardware watchpoints";
     /* The timer leads the group, so that all stop when it does. */
     struct perf_event_attr timer = {.type = PERF_TYPE_SOFTWARE,
                                     .config = PERF_COUNT_SW_TASK_CLOCK,
@@ -138,7 +136,9 @@ void watchpoints_pause(struct watchpoints *points)
     points->is_running = false;
 }
 
-/* Moves it, and allows it more hits. That takes effect only when the group starts again. */
+/* Moves it, and allows it more hits. That takes effect only when the group starts again.
+ * On AArch64 it must never run without a limit: a trap between an exclusive load and its store
+ * makes the store fail, so an atomic operation on the byte would try again for ever. */
 static bool prepare(struct watchpoints *points, struct watch_event *event, struct watch watch)
 {
     bool moves =

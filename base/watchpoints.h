@@ -28,7 +28,8 @@ struct watchpoints {
     } timer, events[WATCHPOINTS_MAX];
 };
 
-/* As the kernel writes it. The registers are those after the access. */
+/* As the kernel writes it. The registers are those after the access on x86-64, and before it on
+ * AArch64. */
 struct watch_hit {
     struct perf_event_header header;
     uint64_t address, abi, registers[ARCH_SAMPLED_REGISTERS], stack_size;

@@ -1,16 +1,8 @@
 #ifdef __aarch64__
 
 /* Machine code is not followed on this processor. These answers never lead to a finding. */
-#include "base/arch/instruction.h"
 #include "base/arch/paths.h"
 #include "base/arch/step.h"
-
-bool arch_access_of_hit(const uint64_t *registers, uintptr_t function, uintptr_t watched,
-                        struct arch_access *access)
-{
-    (void)registers, (void)function, (void)watched, (void)access;
-    return false;
-}
 
 bool arch_runs_straight_to(uintptr_t start, uintptr_t goal, bool may_test_result)
 {

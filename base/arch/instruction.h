@@ -1,6 +1,8 @@
 /* Reads machine code, to learn what an instruction that hit a watchpoint did. */
 #pragma once
 
+#include "base/arch/processor.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,6 +11,9 @@
 #define ARCH_PERF_ALL_REGISTERS 0xff01ff
 enum { ARCH_SAMPLED_REGISTERS = 17, ARCH_SAMPLED_FP = 6, ARCH_SAMPLED_SP = 7, ARCH_SAMPLED_PC = 8 };
 #define arch_sampled_link(registers) 0
+/* Whether glibc's memcpy, memmove and memset touch just the bytes that they are given. */
+#define arch_has_exact_copies() arch_has_wide_vectors()
+enum { ARCH_WATCHPOINTS_BESIDE_DEBUGGER = 2 };
 #else
 #define ARCH_PERF_ALL_REGISTERS 0x1ffffffff
 enum {
@@ -18,6 +23,9 @@ enum {
     ARCH_SAMPLED_PC = 32
 };
 #define arch_sampled_link(registers) (registers)[30]
+#define arch_has_exact_copies() true
+/* gdb sets all of the registers at once, and fails if one is taken. */
+enum { ARCH_WATCHPOINTS_BESIDE_DEBUGGER = 0 };
 #endif
 
 /* A compiler may load a value before it knows that the program wants it. */
@@ -38,7 +46,7 @@ struct arch_access {
     bool may_poll;      /* the value is tested, or kept where it may be tested later */
 };
 
-/* The access to the byte `watched` that left these sampled registers. `function` is the start of
- * the code that holds it. False if it is not understood, or is masked. */
+/* The access to the byte `watched` at which these registers were sampled. `function` is the start
+ * of the code that holds it. False if it is not understood, or is masked. */
 bool arch_access_of_hit(const uint64_t *registers, uintptr_t function, uintptr_t watched,
                         struct arch_access *access);

@@ -1,6 +1,5 @@
 #include "checks/watchpoints/accessor.h"
 
-#include "base/arch/processor.h"
 #include "base/elf_object.h"
 #include "base/files.h"
 #include "base/macros.h"
@@ -31,8 +30,8 @@ static bool is_foreign(const void *frame)
     return !*name || text_starts_with_any(name, foreign_objects);
 }
 
-/* Of libc's functions, only these touch just the bytes that they are given. The versions for
- * processors without wide vectors do not. */
+/* Of libc's functions, only these touch just the bytes that they are given, and not on every
+ * processor. */
 static bool is_exact_copy(uintptr_t function)
 {
     static const char *const names[] = {"memcpy", "memmove", "memset"};
@@ -43,7 +42,7 @@ static bool is_exact_copy(uintptr_t function)
             functions[i] = (uintptr_t)dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), names[i]);
         is_one |= function == functions[i];
     }
-    return is_one && arch_has_wide_vectors();
+    return is_one && arch_has_exact_copies();
 }
 
 /* That is also true of a callback that the library runs outside the calls that we see. */

@@ -75,7 +75,7 @@ static void prepare_process(void)
     pthread_atfork(NULL, NULL, stop_in_child);
 }
 
-/* A debugger needs some of the watchpoints for its own. */
+/* A debugger needs watchpoints for its own. */
 static bool may_have_debugger(void)
 {
     char status[1024];
@@ -94,7 +94,8 @@ static COLD struct watching *start(void)
     openings++;
     pthread_once(&once, prepare_process);
     pthread_setspecific(end_key, own);
-    const char *refusal = watchpoints_open(&own->points, WATCHPOINTS_MAX >> may_have_debugger());
+    unsigned wanted = may_have_debugger() ? ARCH_WATCHPOINTS_BESIDE_DEBUGGER : WATCHPOINTS_MAX;
+    const char *refusal = watchpoints_open(&own->points, wanted);
     if (refusal)
         rank_note_limit(RULES(RULE_BUFFER_IN_USE, RULE_RMA_RACE),
                         "loads and stores of pending buffers and windows", refusal);

@@ -5,13 +5,12 @@ import os
 import struct
 from pathlib import Path
 
-PERF_EVENT_OPEN, TYPE_BREAKPOINT, USER_ONLY, ON_STORES = 298, 5, 0x60, 2
+PERF_EVENT_OPEN = 298 if os.uname().machine == "x86_64" else 241
+TYPE_BREAKPOINT, USER_ONLY, ON_STORES = 5, 0x60, 2
 
 
 @functools.cache
 def has_watchpoints():
-    if os.uname().machine != "x86_64":  # the checker does not use them
-        return False
     if "Seccomp:\t0" not in Path("/proc/self/status").read_text():
         return False
     byte = ctypes.c_char()

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -132,6 +133,32 @@ STEP poll_flags(void)
     }
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* On AArch64 a trap makes an exclusive store fail, and a signal may come before the kernel has
+ * stepped over the access. */
+STEP count_atomically(void)
+{
+    enum { ROUNDS = 20, EACH = 100 };
+    int *counter;
+    MPI_Win window;
+    MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_SELF, &counter, &window);
+    *counter = 0;
+    signal(SIGALRM, do_nothing);
+    for (int round = 0; round < ROUNDS; round++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 1 + round}, NULL);
+        for (int i = 0; i < EACH; i++)
+            __atomic_fetch_add(counter, 1, __ATOMIC_SEQ_CST);
+        MPI_Win_unlock(0, window);
+    }
+    REQUIRE(*counter == ROUNDS * EACH);
+    MPI_Win_free(&window);
+}
+
 static void count_trap(int number)
 {
     traps += number == SIGTRAP;
@@ -184,6 +211,7 @@ int main(int argc, char **argv)
     use_send_buffers();
     reduce_by_callback();
     poll_flags();
+    count_atomically();
     use_the_process();
     MPI_Finalize();
     return 0;
