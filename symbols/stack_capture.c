@@ -229,6 +229,12 @@ static const struct stack *trace_by_library(const void *return_address)
 {
     void *frames[OWN_FRAMES_MAX + STACK_MAX_DEPTH];
     int depth = unw_backtrace(frames, LENGTH_OF(frames));
+#ifdef __aarch64__
+    /* Here libunwind 1.6 gives each address less 1, and repeats a frame that has no rules. */
+    for (int i = 0; i < depth; i++)
+        frames[i] = (char *)frames[i] + -(uintptr_t)frames[i] % sizeof(uint32_t);
+    depth -= depth > 1 && frames[depth - 1] == frames[depth - 2];
+#endif
     for (int first = 0; first < depth; first++)
         if (frames[first] == return_address)
             return stack_intern((const void *const *)frames + first, depth - first);

@@ -144,6 +144,10 @@ walk(struct unwinder *unwinder, struct unwound_frame frame, frame_visitor *visit
         struct frame_rule rule = rule_for(unwinder, frame.pc);
         if (rule.shape == FRAME_ODD || rule.shape == FRAME_OUTERMOST)
             return rule.shape == FRAME_OUTERMOST;
+        /* A caller's link register holds no return address. Assembly with an empty unwind table
+         * says so all the same, as libomp's does, and the library cannot leave it either. */
+        if (!frame_return_offset(rule))
+            return true;
         frame.cfa = (rule.shape == FRAME_FROM_SP ? frame.sp : frame.fp) + rule.cfa_offset;
         uintptr_t fp_slot = frame.cfa + rule.fp_offset;
         if (rule.shape == FRAME_REALIGNED) {
@@ -154,8 +158,7 @@ walk(struct unwinder *unwinder, struct unwound_frame frame, frame_visitor *visit
         }
         bool saves_fp = rule.fp_offset || rule.shape == FRAME_REALIGNED;
         uintptr_t return_slot = frame.cfa + frame_return_offset(rule);
-        if (!frame_return_offset(rule) || !is_slot(return_slot, frame.sp, top) ||
-            (ARCH_HAS_LINK_REGISTER && frame.cfa > top) ||
+        if (!is_slot(return_slot, frame.sp, top) || (ARCH_HAS_LINK_REGISTER && frame.cfa > top) ||
             (saves_fp && !is_slot(fp_slot, frame.sp, frame.cfa)))
             return false;
         frame.return_slot = (const uintptr_t *)return_slot;

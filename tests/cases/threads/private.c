@@ -9,6 +9,11 @@ int main(int argc, char **argv)
 {
     int provided, value = 1, sum;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+#if defined __aarch64__ && defined __clang__
+    /* The loader binds a function of libomp's on its way into the first region, over the paint. */
+#pragma omp parallel num_threads(2)
+    fixed();
+#endif
 #pragma omp parallel num_threads(2) private(value)
 #pragma omp master
     {
