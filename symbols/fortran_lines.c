@@ -79,21 +79,36 @@ static void find_statements(const struct source_file *file, const char *path, in
     }
 }
 
-/* The line of the nearest earlier code of the procedure that has a line of its own. */
+static bool has_call(const struct fortran_call *call, Dwarf_Addr first, Dwarf_Addr last)
+{
+    for (Dwarf_Addr address = first; address <= last; address++)
+        if (call_site_target(call->module, address + call->bias + 1))
+            return true;
+    return false;
+}
+
+/* The line of the nearest earlier code of the procedure that has a line of its own. The optimiser
+ * may begin the next statement before a call, so any other code since the last call counts first.
+ */
 static int line_before(const struct fortran_call *call, Dwarf_Addr return_address, int suspect_line)
 {
-    Dwarf_Addr address = return_address - call->bias - 1;
+    Dwarf_Addr address = return_address - call->bias - 1, start;
     Dwarf_Line *row = dwarf_getsrc_die(call->unit, address);
     const char *file = dwarf_linesrc(row, NULL, NULL);
-    while (row && dwarf_haspc(call->procedure, address) > 0) {
-        int line;
-        if (dwarf_lineno(row, &line) != 0 || dwarf_lineaddr(row, &address) != 0)
+    int next = 0, found = suspect_line;
+    dwarf_lineno(dwarf_getsrc_die(call->unit, address + 1), &next);
+    for (int line; row && dwarf_haspc(call->procedure, address) > 0; address = start - 1) {
+        if (dwarf_lineno(row, &line) != 0 || dwarf_lineaddr(row, &start) != 0 ||
+            (found != suspect_line && has_call(call, start, address)))
             break;
-        if (line > suspect_line && dwarf_linesrc(row, NULL, NULL) == file)
-            return line;
-        row = dwarf_getsrc_die(call->unit, --address);
+        if (line > suspect_line && dwarf_linesrc(row, NULL, NULL) == file) {
+            if (line != next)
+                return line < found || found == suspect_line ? line : found;
+            found = line;
+        }
+        row = dwarf_getsrc_die(call->unit, start - 1);
     }
-    return suspect_line;
+    return found;
 }
 
 static bool is_optimised(Dwarf_Die *unit)
