@@ -96,7 +96,8 @@ static void movements(MPI_Datatype spaced, MPI_Comm inter)
     MPI_Comm_free(&line);
 
     long double wide[2] = {rank, 0.5L};
-    DAMAGE_NEXT(1, &wide[1], "from rank 0 to rank 1");
+    char *exponent = (char *)&wide[1] + (__LDBL_MANT_DIG__ == 64 ? 9 : 15);
+    DAMAGE_NEXT(1, exponent, "from rank 0 to rank 1");
     MPI_Bcast(wide, 2, MPI_LONG_DOUBLE, 0, WORLD);
 }
 
