@@ -3,6 +3,7 @@
 #include "base/arch/arch.h"
 
 #include "base/arch/aarch64_calls.h"
+#include "base/arch/aarch64_decode.h"
 #include "base/arch/processor.h"
 #include "base/arch/read_safely.h"
 
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 
-enum { LINK_REGISTER = 30 };
 enum { CLASS_DATA_ABORT = 0x24, SYNDROME_IS_WRITE = 1 << 6 };
 
 static uint32_t instruction_at(uintptr_t address)
@@ -48,22 +48,20 @@ static enum arch_fault kind_of_access(const mcontext_t *saved)
         return (syndrome >> 26 & 0x3f) != CLASS_DATA_ABORT ? FAULT_OTHER
                : syndrome & SYNDROME_IS_WRITE              ? FAULT_WRITE
                                                            : FAULT_READ;
-    uint32_t instruction = instruction_at(saved->pc);
+    struct instruction in = aarch64_decode(instruction_at(saved->pc), saved->pc);
     bool follows_system_call = instruction_at(saved->pc - AARCH64_INSTRUCTION_BYTES) == 0xd4000001;
-    if ((instruction & 0x0a000000) != 0x08000000 || follows_system_call)
+    if (!in.has_memory || follows_system_call)
         return FAULT_OTHER;
-    unsigned base = instruction >> 5 & 31;
-    if (base < ARCH_REGISTER_COUNT && is_no_address(saved->regs[base]))
+    if (in.base < ARCH_REGISTER_COUNT && is_no_address(saved->regs[in.base]))
         return FAULT_NO_ADDRESS;
-    bool is_signed_load = (instruction & 0x3c800000) == 0x38800000;
-    return instruction & 1 << 22 || is_signed_load ? FAULT_READ : FAULT_WRITE;
+    return in.stores ? FAULT_WRITE : FAULT_READ;
 }
 
 struct arch_registers arch_registers_of(const ucontext_t *context)
 {
     const mcontext_t *saved = &context->uc_mcontext;
     struct arch_registers registers = {saved->pc, saved->sp, .fault_address = saved->fault_address,
-                                       .link = saved->regs[LINK_REGISTER]};
+                                       .link = saved->regs[LR]};
     memcpy(registers.general, saved->regs, sizeof registers.general);
     registers.fault = is_no_address(saved->fault_address) ? FAULT_NO_ADDRESS
                       : saved->fault_address == saved->pc ? FAULT_FETCH
@@ -93,16 +91,15 @@ uintptr_t arch_target_of_call_before(uintptr_t address)
     if (address < 1 << 16 || address >> 52 || address % AARCH64_INSTRUCTION_BYTES)
         return 0;
     uintptr_t call = address - AARCH64_INSTRUCTION_BYTES;
-    uint32_t instruction = instruction_at(call);
-    uintptr_t target = aarch64_call_target(call, instruction);
-    if (target)
-        return behind_stub(target);
-    return (instruction & 0xfefff000) == 0xd63f0000 ? ARCH_INDIRECT_CALL : 0; /* blr, blraa */
+    struct instruction in = aarch64_decode(instruction_at(call), call);
+    if (in.operation != OP_CALL || !in.targets)
+        return 0;
+    return in.target ? behind_stub(in.target) : ARCH_INDIRECT_CALL;
 }
 
 void arch_undo_call(ucontext_t *context)
 {
-    context->uc_mcontext.pc = arch_plain_code_address(context->uc_mcontext.regs[LINK_REGISTER]);
+    context->uc_mcontext.pc = arch_plain_code_address(context->uc_mcontext.regs[LR]);
 }
 
 /* It has only numbers, which /proc/cpuinfo shows in the same way. */

@@ -149,7 +149,8 @@ static void decode_sum(uint32_t word, struct instruction *in)
     in->scale = bits(word, 10, 6);
     if (is_extended)
         take_extended_index(word, bits(word, 10, 3), in);
-    describe(shifts_right ? OP_PICK : OP_COMPUTE, set_of(in->base) | set_of(in->index),
+    bool drops_bits = shifts_right || in->scale >= 16 || in->index_bytes < in->bytes;
+    describe(drops_bits ? OP_PICK : OP_COMPUTE, set_of(in->base) | set_of(in->index),
              is_extended ? result_or_sp(word, flags) : general(word, RD) | flags, in);
     if (!shifts_right)
         in->form = bit(word, SUBTRACTS) ? FORM_DIFFERENCE : FORM_SUM;

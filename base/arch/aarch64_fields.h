@@ -19,7 +19,7 @@ static inline bool bit(uint32_t word, unsigned number)
 
 static inline int64_t signed_bits(uint32_t word, unsigned low, unsigned count)
 {
-    return aarch64_signed_bits(word >> low, count);
+    return (int64_t)((uint64_t)word << (64 - low - count)) >> (64 - count);
 }
 
 /* Where 31 means the zero register. */

@@ -14,8 +14,6 @@
 /* Whether other threads see a thread's stores in the order in which it made them. */
 #define ARCH_KEEPS_STORE_ORDER 1
 #define ARCH_VECTOR_BYTES 32
-/* Whether instruction.h, paths.h and step.h understand its code. */
-#define ARCH_DECODES_INSTRUCTIONS 1
 #else
 #define ARCH_MACROS "base/arch/aarch64.inc"
 #define ARCH_OLDEST_LIBC "GLIBC_2.17"
@@ -25,7 +23,6 @@
 #define ARCH_LIBRARY_FOLDER "lib/aarch64-linux-gnu"
 #define ARCH_KEEPS_STORE_ORDER 0
 #define ARCH_VECTOR_BYTES 16
-#define ARCH_DECODES_INSTRUCTIONS 0
 #endif
 
 #ifndef __ASSEMBLER__

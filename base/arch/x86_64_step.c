@@ -43,17 +43,19 @@ static void describe_control(const struct instruction *in, struct step *step)
                                               : STEP_JUMP;
     step->target = is_indirect ? 0 : step->next + in->immediate;
     step->condition = condition_of(in->opcode);
+    step->immediate = -1;
     step->loads = is_indirect && in->has_memory;
     if (is_indirect && !in->has_memory)
         step->sources = REGISTER_BIT(in->rm);
 }
 
-/* Whatever it names may be read and written, as a general or a vector register. */
+/* Whatever it names may be read and written, as a general or a vector register. So may %rax. */
 static void describe_unknown(const struct instruction *in, struct step *step)
 {
-    uint64_t named = REGISTER_BIT(in->reg & 15) | (in->has_memory ? 0 : REGISTER_BIT(in->rm & 15)) |
-                     (in->is_vex ? REGISTER_BIT(in->second & 15) : 0);
-    step->sources = named | named << FIRST_VECTOR | REGISTER_BIT(FLAGS);
+    register_set named = REGISTER_BIT(in->reg & 15) |
+                         (in->has_memory ? 0 : REGISTER_BIT(in->rm & 15)) |
+                         (in->is_vex ? REGISTER_BIT(in->second & 15) : 0);
+    step->sources = named | named << FIRST_VECTOR | REGISTER_BIT(FLAGS) | REGISTER_BIT(RAX);
     step->targets = step->sources & ~(REGISTER_BIT(RSP) | REGISTER_BIT(RBP));
     step->loads = in->has_memory;
     step->bytes = 8;
@@ -78,6 +80,7 @@ static bool describe_stack(const struct instruction *in, struct step *step)
                               .bytes = 8,
                               .loads = !is_push,
                               .stores = is_push,
+                              .restores = !is_push,
                               .leaves_frame = is_leave,
                               .stack_change = is_push ? -8 : 8,
                               .displacement = is_push ? -8 : 0};
@@ -94,7 +97,7 @@ static bool describe_stack(const struct instruction *in, struct step *step)
 static void describe_value(const struct instruction *in, struct step *step)
 {
     enum { ADD, AND = 4, SUB, XOR, CMP };
-    bool has_one_source = __builtin_popcountll(step->sources) + step->loads == 1;
+    bool has_one_source = __builtin_popcountll((uint64_t)step->sources) + step->loads == 1;
     bool is_arithmetic =
         is_between(in, 0, 0x80, 0x83) || (is_between(in, 0, 0x00, 0x3f) && (in->opcode & 6) == 4);
     unsigned arithmetic = in->opcode < 0x40 ? in->opcode >> 3 : in->reg & 7;
@@ -157,6 +160,13 @@ struct step arch_step_at(uintptr_t address)
         step.sources |= (step.sources & 0xf0) >> 4;
     }
     return step;
+}
+
+/* Its entries have four bytes or more, so a table's end shows. */
+unsigned arch_count_cases(uintptr_t load)
+{
+    (void)load;
+    return 0;
 }
 
 #endif

@@ -126,13 +126,12 @@ uintptr_t function_passed_at(uintptr_t site)
 {
     enum { FUNCTION_BYTES_MAX = 1 << 20, SMALLEST_ADDRESS = 1 << 16 };
     uintptr_t found = 0, start = site ? function_at(site - 1) : 0;
+    struct constants constants = {0};
     for (uintptr_t at = start; start && at && at < site && site - start < FUNCTION_BYTES_MAX;) {
         struct step step = arch_step_at(at);
-        bool is_absolute = step.base == STEP_NO_REGISTER && step.index == STEP_NO_REGISTER;
-        int64_t address = step.kind == STEP_CONSTANT                 ? step.immediate
-                          : step.kind == STEP_ADDRESS && is_absolute ? step.displacement
-                                                                     : 0;
-        if (address >= SMALLEST_ADDRESS && function_at(address) == (uintptr_t)address)
+        int64_t address;
+        if (constants_step(&constants, &step, &address) && !step.is_page &&
+            address >= SMALLEST_ADDRESS && function_at(address) == (uintptr_t)address)
             found = address;
         at = step.next;
     }

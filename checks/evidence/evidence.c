@@ -2,13 +2,11 @@
  * itself, or from a third thread that has learnt it unseen and passed it on in a seen way. */
 #include "checks/evidence/evidence.h"
 
-#include "base/arch/arch.h"
 #include "base/hash_mix.h"
 #include "base/large_stack.h"
 #include "checks/evidence/callees.h"
 #include "checks/evidence/paths.h"
 #include "checks/evidence/statements.h"
-#include "report/rank.h"
 #include "symbols/unwind.h"
 
 #include <errno.h>
@@ -20,7 +18,9 @@
 enum { PAIR_BITS = 12, WAYS = 8, EAGER_TRIES = 4, LEAD_IN_POINTS = 8 };
 
 /* The search may take this much processor time, and a hundredth of the time since it first ran. */
-#define FREE_SECONDS 1.0
+#ifndef EVIDENCE_FREE_SECONDS
+#define EVIDENCE_FREE_SECONDS 1.0
+#endif
 #define SHARE_OF_TIME 0.01
 
 #define WHY "kept them apart: the code that ran before the later one waits for nothing"
@@ -272,7 +272,7 @@ static const char *answer_within_budget(const struct trail_event *one,
     static double first_asked, spent;
     double now = seconds_of(CLOCK_MONOTONIC);
     first_asked = first_asked > 0 ? first_asked : now;
-    if (spent > FREE_SECONDS + SHARE_OF_TIME * (now - first_asked))
+    if (spent > EVIDENCE_FREE_SECONDS + SHARE_OF_TIME * (now - first_asked))
         return NULL;
     spent -= seconds_of(CLOCK_THREAD_CPUTIME_ID);
     const char *reason = answer(one, other);
@@ -286,12 +286,6 @@ const char *evidence_of_no_order(const struct trail_event *one, const struct tra
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     if (!one->trail || !other->trail)
         return NULL;
-    if (!ARCH_DECODES_INSTRUCTIONS) {
-        rank_note_limit(RULES(RULE_THREAD_LEVEL, RULE_RMA_RACE),
-                        "calls of threads that seem unordered",
-                        "the search for a hidden order reads x86-64 code only");
-        return NULL;
-    }
     uint64_t pair = hash_pair((uintptr_t)one->stack, (uintptr_t)other->stack);
     struct memo *memo = memo_of(pair);
     unsigned failures = PEEK(memo->failures);

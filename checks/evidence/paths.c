@@ -65,21 +65,61 @@ static void pass_over(struct block_graph *graph, struct block *block, struct pos
         blocks_go_to(graph, block, position);
 }
 
-/* A jump that goes through a table has just loaded an entry. The table ends with the function. */
+/* Of a switch. Its entries are addresses, or distances from the table or from an anchor. */
+struct table {
+    uintptr_t address, anchor, loaded_at;
+    register_set entry;
+    uint8_t entry_bytes, scale;
+    bool is_signed;
+};
+
+/* Notes where a block loads an entry, and where it adds that to an address within the code. */
+static void find_table(struct table *table, const struct position *position,
+                       const struct step *step)
+{
+    const struct value *base = &position->values.registers[step->base];
+    if (step->loads && step->index != STEP_NO_REGISTER) {
+        uintptr_t address = values_table(&position->values, step);
+        if (step->bytes >= sizeof(int32_t) || (address && !table->address))
+            *table = (struct table){address, .loaded_at = position->pc, step->targets, step->bytes,
+                                    .is_signed = step->is_signed};
+    } else if (table->address && step->kind == STEP_ADDRESS &&
+               REGISTER_BIT(step->index) == table->entry && base->kind == VALUE_NUMBER &&
+               base->number != (int64_t)table->address) {
+        table->anchor = base->number;
+        table->scale = step->scale;
+        table->is_signed |= step->is_signed;
+    }
+}
+
+static uintptr_t case_of(const struct table *table, int64_t entry)
+{
+    unsigned unused = table->is_signed ? 64 - 8 * table->entry_bytes : 0;
+    if (table->anchor)
+        return table->anchor +
+               ((uint64_t)((int64_t)((uint64_t)entry << unused) >> unused) << table->scale);
+    return table->entry_bytes == sizeof(void *) ? (uintptr_t)entry
+                                                : table->address + (int32_t)entry;
+}
+
+/* A table without an anchor ends with the first entry that leads out of the function. */
 static bool follow_switch(struct block_graph *graph, struct block *block, struct position *position,
-                          uintptr_t table, unsigned entry_bytes)
+                          const struct table *table)
 {
     uintptr_t function = function_at(position->pc);
-    unsigned count = 0;
-    for (int64_t entry; count < CASES_MAX; count++) {
-        if (!read_number(table + (uintptr_t)count * entry_bytes, entry_bytes, &entry))
+    unsigned count = 0, cases = table->anchor ? arch_count_cases(table->loaded_at) : CASES_MAX;
+    if (!table->anchor && table->entry_bytes < sizeof(int32_t))
+        return false;
+    for (int64_t entry; count < cases && count < CASES_MAX; count++) {
+        if (!read_number(table->address + (uintptr_t)count * table->entry_bytes, table->entry_bytes,
+                         &entry))
             break;
-        position->pc = entry_bytes == sizeof(void *) ? (uintptr_t)entry : table + (int32_t)entry;
+        position->pc = case_of(table, entry);
         if (!function || function_at(position->pc) != function)
             break;
         blocks_go_to(graph, block, position);
     }
-    return count > 0 && count < CASES_MAX;
+    return count > 0 && (table->anchor ? count == cases : count < CASES_MAX);
 }
 
 /* The code of a call that is already under way is being followed anyway. */
@@ -91,13 +131,14 @@ static bool is_recursive(const struct position *position, uintptr_t return_addre
     return false;
 }
 
-struct table {
-    uintptr_t address;
-    unsigned entry_bytes;
+/* The last word that a block has loaded. Without the linker's stubs, it may be an import's slot. */
+struct loaded {
+    uintptr_t from;
+    register_set into;
 };
 
 static void transfer(struct block_graph *graph, struct block *block, struct position *position,
-                     const struct step *step, struct table table)
+                     const struct step *step, const struct table *table, struct loaded loaded)
 {
     struct value target = {(int64_t)step->target, VALUE_NUMBER, 0};
     bool is_absolute = step->base == STEP_NO_REGISTER && step->index == STEP_NO_REGISTER;
@@ -106,10 +147,12 @@ static void transfer(struct block_graph *graph, struct block *block, struct posi
         read_number(slot, sizeof(void *), &target.number);
     else if (!step->target)
         target = values_step(&position->values, position->pc, step, 0);
-    bool is_switch = step->kind == STEP_JUMP && !step->target && table.address;
+    if (!step->loads && step->sources & loaded.into)
+        slot = loaded.from;
+    bool is_switch = step->kind == STEP_JUMP && !step->target && table->address;
     block->may_wait |= (target.origins & (is_switch ? FROM_FLAG : FROM_ATOMIC)) != 0;
     if (is_switch || (step->kind == STEP_JUMP && target.kind != VALUE_NUMBER)) {
-        graph->is_lost |= !follow_switch(graph, block, position, table.address, table.entry_bytes);
+        graph->is_lost |= !follow_switch(graph, block, position, table);
         return;
     }
     enum callee_kind kind = step->target                      ? CALLEE_OF_PROGRAM
@@ -171,23 +214,22 @@ static bool skip_choice(struct position *position, const struct step *branch, un
 static void branch(struct block_graph *graph, struct block *block, struct position *position,
                    const struct step *step)
 {
-    struct value flags = position->values.registers[STEP_FLAGS];
-    bool is_fixed = !flags.origins || (!(flags.origins & (FROM_SHARED | FROM_FLAG)) &&
-                                       statement_reads(position->pc, false) == READS_SETTINGS);
-    if (flags.origins & FROM_FLAG) {
-        if (skip_choice(position, step, flags.origins & FROM_FLAG)) {
+    struct value test = values_step(&position->values, position->pc, step, 0);
+    bool is_fixed = !test.origins || (!(test.origins & (FROM_SHARED | FROM_FLAG)) &&
+                                      statement_reads(position->pc, false) == READS_SETTINGS);
+    if (test.origins & FROM_FLAG) {
+        if (skip_choice(position, step, test.origins & FROM_FLAG)) {
             blocks_go_to(graph, block, position);
             return;
         }
         block->may_wait = true;
     }
-    block->tests_shared = flags.origins & FROM_SHARED;
-    block->tests_progress = flags.origins & FROM_PROGRESS;
-    bool is_known = is_fixed && flags.kind == VALUE_NUMBER && step->condition;
-    unsigned sign = flags.number < 0 ? IF_NEGATIVE : flags.number ? IF_POSITIVE : IF_ZERO;
+    block->tests_shared = test.origins & FROM_SHARED;
+    block->tests_progress = test.origins & (FROM_PROGRESS | FROM_OFFSET);
+    bool is_known = is_fixed && test.kind == VALUE_NUMBER;
     for (unsigned is_taken = 0; is_taken < 2; is_taken++) {
         position->pc = is_taken ? step->target : step->next;
-        if (!is_known || is_taken == !!(step->condition & sign))
+        if (!is_known || is_taken == test.number)
             blocks_go_to(graph, block, position);
     }
 }
@@ -196,17 +238,17 @@ static void run(struct block_graph *graph, struct block *block)
 {
     struct position position = block->start;
     struct table table = {0};
+    struct loaded loaded = {0};
     while (graph->steps++ < STEPS_MAX) {
         struct step step = arch_step_at(position.pc);
-        if (step.loads && step.index != STEP_NO_REGISTER && step.bytes >= sizeof(int32_t))
-            table = (struct table){values_table(&position.values, &step), step.bytes};
+        find_table(&table, &position, &step);
         switch (step.kind) {
         case STEP_BRANCH:
             branch(graph, block, &position, &step);
             return;
         case STEP_JUMP:
         case STEP_CALL:
-            transfer(graph, block, &position, &step, table);
+            transfer(graph, block, &position, &step, &table, loaded);
             return;
         case STEP_RETURN:
             if (go_back(&position, true))
@@ -231,11 +273,15 @@ static void run(struct block_graph *graph, struct block *block)
         case STEP_OPAQUE:
             block->may_wait = true;
             graph->is_lost |= !step.next;
+            values_step(&position.values, position.pc, &step, 0);
             position.pc = step.next;
             if (step.next)
                 blocks_go_to(graph, block, &position);
             return;
         default:
+            loaded.into &= ~step.targets;
+            if (step.loads && step.kind == STEP_ADD && step.bytes == sizeof(void *))
+                loaded = (struct loaded){values_address(&position.values, &step), step.targets};
             values_step(&position.values, position.pc, &step, 0);
             position.pc = step.next;
         }

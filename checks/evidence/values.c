@@ -42,6 +42,12 @@ void values_find_frame(struct values *values, uintptr_t return_address)
         registers[STEP_FP] = new_frame(return_address, 1);
 }
 
+/* Narrow arithmetic wraps and extends signs, which is not imitated. */
+static bool fits(struct value value, unsigned bytes)
+{
+    return bytes >= sizeof(void *) || !bytes || (uint64_t)value.number >> (8 * bytes - 1) == 0;
+}
+
 static struct value address_of(const struct values *values, const struct step *step)
 {
     struct value sum = {step->displacement, VALUE_NUMBER, 0};
@@ -50,12 +56,21 @@ static struct value address_of(const struct values *values, const struct step *s
         const struct value *part = &values->registers[parts[i]];
         if (parts[i] == STEP_NO_REGISTER)
             continue;
-        sum.number = (int64_t)((uint64_t)sum.number + ((uint64_t)part->number << i * step->scale));
+        uint64_t term = (uint64_t)part->number << i * step->scale;
+        sum.number = (int64_t)(sum.number + (i && step->subtracts_index ? -term : term));
         sum.origins |= part->origins;
         if (sum.kind != VALUE_UNKNOWN && part->kind != VALUE_NUMBER)
             sum.kind = i == 0 ? part->kind : VALUE_UNKNOWN;
+        if (i && !fits(*part, step->index_bytes))
+            sum.kind = VALUE_UNKNOWN;
     }
     return sum.kind == VALUE_UNKNOWN || step->is_thread_local ? unknown(sum.origins) : sum;
+}
+
+uintptr_t values_address(const struct values *values, const struct step *step)
+{
+    struct value address = address_of(values, step);
+    return address.kind == VALUE_NUMBER ? address.number : 0;
 }
 
 uintptr_t values_table(const struct values *values, const struct step *step)
@@ -138,12 +153,12 @@ static struct value load(const struct values *values, uintptr_t at, const struct
         is_own |= is_whole && variable->is_own && address.kind == VALUE_IN_STACK;
     }
     value = value.kind == VALUE_UNKNOWN ? unknown(0) : value;
-    if (step->stack_change) { /* a saved register */
+    if (step->restores) {
         value.origins = origins;
         return value;
     }
     origins |= FROM_MEMORY;
-    bool is_copy = step->kind == STEP_ADD && step->targets != UINT64_C(1) << STEP_FLAGS;
+    bool is_copy = step->kind == STEP_ADD && step->targets != REGISTER_BIT(STEP_FLAGS);
     bool may_be_folded = !is_copy && address.kind != VALUE_IN_STACK;
     bool is_seen = !values->holds_lock &&
                    (sees(values, step->is_atomic ? PROBED_ATOMIC : PROBED_ACCESS) ||
@@ -187,13 +202,9 @@ static void store(struct values *values, struct value address, unsigned bytes, s
     /* A literal is often a first value, which a call then replaces through a pointer. */
     if (value.kind == VALUE_NUMBER && value.number < SMALLEST_ADDRESS && !value.origins)
         value = unknown(0);
+    if (value.origins & FROM_OFFSET) /* as by pointer++ */
+        value.origins |= FROM_PROGRESS;
     remember(values, (struct variable){address, value, bytes, true});
-}
-
-/* Narrow arithmetic wraps and extends signs, which is not imitated. */
-static bool fits(struct value value, unsigned bytes)
-{
-    return bytes >= sizeof(void *) || !bytes || (uint64_t)value.number >> (8 * bytes - 1) == 0;
 }
 
 static struct value compute(const struct values *values, uintptr_t at, const struct step *step)
@@ -202,29 +213,25 @@ static struct value compute(const struct values *values, uintptr_t at, const str
         return (struct value){step->immediate, VALUE_NUMBER, 0};
     struct value value = step->loads ? load(values, at, step) : unknown(0);
     unsigned origins = value.origins;
-    for (uint64_t rest = step->sources; rest; rest &= rest - 1) {
-        value = values->registers[__builtin_ctzll(rest)];
+    for (register_set rest = step->sources; rest; rest &= rest - 1) {
+        value = values->registers[first_register(rest)];
         origins |= value.origins;
     }
-    bool is_kept = step->stores || step->targets & ~(UINT64_C(1) << STEP_FLAGS);
+    bool is_kept = step->stores || step->targets & ~REGISTER_BIT(STEP_FLAGS);
     bool operand_fits = fits(value, step->bytes);
     if (step->kind == STEP_ADDRESS)
         value = address_of(values, step);
-    else if (step->kind == STEP_ADD)
-        value.number = (int64_t)((uint64_t)value.number + step->immediate);
-    else if (step->kind == STEP_AND && value.kind == VALUE_NUMBER)
-        value.number &= step->immediate;
-    else if (step->kind == STEP_XOR && value.kind == VALUE_NUMBER)
-        value.number ^= step->immediate;
-    else if (step->kind != STEP_JUMP && step->kind != STEP_CALL)
+    else if (step->kind != STEP_JUMP && step->kind != STEP_CALL &&
+             !((step->kind == STEP_ADD || value.kind == VALUE_NUMBER) &&
+               step_apply(step, &value.number)))
         value.kind = VALUE_UNKNOWN;
     if (is_kept ? !fits(value, step->bytes) : !operand_fits)
         value.kind = VALUE_UNKNOWN;
     bool advances = step->kind == STEP_COMPUTE || step->kind == STEP_ADDRESS ||
                     (step->kind == STEP_ADD && step->immediate);
-
+    unsigned progress = step->may_be_address ? FROM_OFFSET : FROM_PROGRESS;
     if (value.kind == VALUE_UNKNOWN)
-        return unknown(origins | (advances && is_kept && step->bytes > 1 ? FROM_PROGRESS : 0));
+        return unknown(origins | (advances && is_kept && step->bytes > 1 ? progress : 0));
     value.origins = origins;
     return value;
 }
@@ -245,8 +252,8 @@ struct value values_step(struct values *values, uintptr_t at, const struct step 
         address_of(values, step).kind != VALUE_IN_STACK)
         values->probed = PROBED_NOTHING;
     stack->number += step->stack_change;
-    for (uint64_t rest = step->targets; rest; rest &= rest - 1)
-        values->registers[__builtin_ctzll(rest)] = result;
+    for (register_set rest = step->targets; rest; rest &= rest - 1)
+        values->registers[first_register(rest)] = result;
     if (stack->kind != VALUE_IN_STACK)
         *stack = new_frame(at, 0);
     stack->origins = 0;
@@ -277,10 +284,13 @@ void values_return(struct values *values, bool was_followed)
             (uint64_t)(stack->number - address.number - 1) < FRAME_BYTES_MAX)
             forget(values, &values->variables.items[i]);
     }
+    if (was_followed)
+        return;
     struct value result = unknown(FROM_PROGRESS | (values_argument(values) & FROM_ATOMIC));
-    for (unsigned i = 0; i < STEP_REGISTERS && !was_followed; i++)
+    for (unsigned i = 0; i < STEP_REGISTERS; i++)
         if (!(STEP_KEPT_BY_CALLS >> i & 1))
             values->registers[i] = i == STEP_ARGUMENT ? unknown(0) : result;
+    values->registers[STEP_RESULT] = result; /* which may be the argument's register */
 }
 
 unsigned values_argument(const struct values *values)

@@ -13,6 +13,7 @@ enum origin {
     FROM_POSSIBLE_FLAG = 8,
     FROM_ATOMIC = 16, /* or volatile */
     FROM_FLAG = FROM_POSSIBLE_FLAG | FROM_ATOMIC,
+    FROM_OFFSET = 32, /* progress if it is tested or stored; else it may be a fixed address */
 };
 
 struct value {
@@ -48,6 +49,9 @@ void values_find_frame(struct values *values, uintptr_t return_address);
 /* Carries out the step at `at`, and returns its result. All that it writes also gets `origins`. */
 struct value values_step(struct values *values, uintptr_t at, const struct step *step,
                          unsigned origins);
+
+/* The address that the step names, or 0 if that is not a known number. */
+uintptr_t values_address(const struct values *values, const struct step *step);
 
 /* The constant table that the step takes an entry from, or 0. */
 uintptr_t values_table(const struct values *values, const struct step *step);

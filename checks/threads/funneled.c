@@ -5,7 +5,6 @@
 #include "base/elf_object.h"
 #include "checks/report.h"
 #include "checks/threads/identity.h"
-#include "report/rank.h"
 #include "state/bindings.h"
 #include "state/lifecycle.h"
 #include "state/order/team.h"
@@ -117,9 +116,6 @@ static COLD void judge(const struct misplaced_call *call, bool may_be_over)
     if (*known == call->stack)
         return;
     bool is_plain = !may_be_over && !may_know_its_thread(call->stack, call->work);
-    if (!is_plain && !ARCH_DECODES_INSTRUCTIONS)
-        rank_note_limit(RULES(call->rule), "calls in single blocks and sections",
-                        "the search for a test of the thread reads x86-64 code only");
     bool is_suspect = !is_plain && call->work.kind != TASK_EXPLICIT &&
                       is_unconditional(call->stack, call->work.site);
     if (is_plain || (is_suspect && could_another_make(call))) {

@@ -1,14 +1,9 @@
 """Ways of taking turns that no hook sees must be silent, and their lucky twins must be found."""
-import json
 import re
 import shutil
 from pathlib import Path
 
 import pytest
-
-from support.paths import IS_X86_64
-
-pytestmark = pytest.mark.skipif(not IS_X86_64, reason="only x86-64 code is read")
 
 HERE = Path(__file__).parent
 
@@ -26,8 +21,17 @@ def pairs_named_in(text):
     return set(re.findall(r"\b(?:right|lucky)_[a-z_]*[a-z]", text))
 
 
-def reported_pairs(job):
-    return pairs_named_in(" ".join(re.findall(r'"function": "([^"]*)"', json.dumps(job.findings))))
+def function_of(frame, lines):
+    """On AArch64 a stack ends at clang's outlined function, so the source must tell whose it is."""
+    if not (frame.get("function", "").startswith(".omp_outlined") and frame.get("line")):
+        return frame.get("function", "")
+    return next(line for line in reversed(lines[:frame["line"]]) if line.startswith("PAIR"))
+
+
+def reported_pairs(job, source):
+    frames = [frame for finding in job.findings for part in (finding, *finding["related"])
+              for frame in part["stack"]]
+    return pairs_named_in(" ".join(function_of(frame, source.splitlines()) for frame in frames))
 
 
 @pytest.mark.parametrize("name, compiler, flags", BUILDS)
@@ -36,6 +40,7 @@ def test_only_lucky_pairs_are_reported(any_mpi, guard, name, compiler, flags):
         pytest.skip(f"needs {compiler}")
     program = any_mpi.compile(HERE / name, [*flags.split(), "-pthread", "-lm"], compiler)
     job = guard([*any_mpi.launch(1), program])
-    lucky = {pair for pair in pairs_named_in((HERE / name).read_text()) if "lucky" in pair}
-    assert reported_pairs(job) == lucky
+    source = (HERE / name).read_text()
+    lucky = {pair for pair in pairs_named_in(source) if "lucky" in pair}
+    assert reported_pairs(job, source) == lucky
     assert (job.status, set(job.rules)) == (66, {"thread-level"})

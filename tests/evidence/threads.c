@@ -194,6 +194,32 @@ THREAD(right_plain_flag_and_barrier)
     return NULL;
 }
 
+/* Unoptimised code may compare by a subtraction, which must not pass for a counter. */
+THREAD(right_plain_flag_until_one)
+{
+    usleep(NAP);
+    while (plain_flag != 1)
+        __asm__ volatile("" : : : "memory");
+    CALL();
+    return NULL;
+}
+
+static __attribute__((noinline)) void use_large_frame(void)
+{
+    char area[40008];
+    __asm__ volatile("" : : "r"(area) : "memory");
+}
+
+THREAD(right_remember_across_large_frame)
+{
+    usleep(NAP);
+    int seen = flag;
+    use_large_frame();
+    if (seen)
+        CALL();
+    return NULL;
+}
+
 THREAD(right_plain_flag_then_fence)
 {
     usleep(NAP);
@@ -313,6 +339,43 @@ THREAD(right_wait_only_once)
     if (must_wait) {
         spin();
         must_wait = false;
+    }
+    CALL();
+    return NULL;
+}
+
+/* So many cases make any compiler use a table. */
+/* clang-format off */
+#define CASE(number) case number: printf(#number " %d\n", number); break
+#define CASES_BELOW_11 \
+    CASE(0); CASE(1); CASE(2); CASE(3); CASE(4); CASE(5); CASE(6); CASE(7); CASE(8); CASE(9); CASE(10)
+/* clang-format on */
+
+THREAD(right_wait_in_last_case)
+{
+    usleep(NAP);
+    switch (rounds % 43) {
+        CASES_BELOW_11;
+    case 11:
+        spin();
+        break;
+    default:
+        break;
+    }
+    CALL();
+    return NULL;
+}
+
+LUCKY(lucky_without_wait_in_last_case)
+{
+    usleep(NAP);
+    switch (rounds % 43) {
+        CASES_BELOW_11;
+    case 11:
+        rest();
+        break;
+    default:
+        break;
     }
     CALL();
     return NULL;
@@ -676,6 +739,8 @@ static void *(*const pairs[][2])(void *) = {
     {signal_all, right_remember_choice},
     {signal_all, right_bounded_wait},
     {signal_all, right_plain_flag_and_barrier},
+    {signal_all, right_plain_flag_until_one},
+    {signal_all, right_remember_across_large_frame},
     {signal_all, right_plain_flag_then_fence},
     {signal_all, right_wait_in_macro},
     {signal_all, right_switch_on_flag},
@@ -685,6 +750,7 @@ static void *(*const pairs[][2])(void *) = {
     {signal_all, right_by_setting},
     {signal_all, right_by_setting_in_argument},
     {signal_all, right_wait_only_once},
+    {signal_all, right_wait_in_last_case},
     {signal_all, right_relayed},
     {signal_all, spin_and_start},
     {right_spinlock, right_spinlock},
@@ -712,6 +778,7 @@ static void *(*const pairs[][2])(void *) = {
     WITH_PARTNER(lucky_by_pointer),
     WITH_PARTNER(lucky_lock_not_taken),
     WITH_PARTNER(lucky_switch),
+    WITH_PARTNER(lucky_without_wait_in_last_case),
     WITH_PARTNER(sleep_and_start),
 };
 

@@ -1,5 +1,4 @@
 // One-sided calls and file accesses of two threads that nothing orders. The program is not instrumented.
-// needs: x86-64
 // flags: -fopenmp
 #include "fixture.h"
 

@@ -1,4 +1,3 @@
-// needs: x86-64
 // flags: -fopenmp
 // compiler: gcc | clang
 // options: --halt-on-error

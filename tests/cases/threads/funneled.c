@@ -1,6 +1,5 @@
 // ranks: 1
 // compiler: gcc | clang
-// needs: x86-64
 // flags: -O2 -fopenmp
 // env: OMP_WAIT_POLICY=passive
 // The main thread gets each piece of work, since the other waits until it is done.

@@ -1,5 +1,4 @@
 // ranks: 1
-// needs: x86-64
 // flags: -O0 -fopenmp | -O2 -fopenmp
 // env: OMP_WAIT_POLICY=passive
 // The main thread gets the block, after a loop for which the compiler has asked who it is.
