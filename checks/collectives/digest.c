@@ -2,7 +2,7 @@
 
 #include "state/transport/piggyback.h"
 
-enum { KNOWN_DIGEST_BITS = 7, KNOWN_SITE_BITS = 8 };
+enum { KNOWN_DIGEST_BITS = 7, KNOWN_SITE_BITS = 12 };
 
 /* All that the digest of a collective depends on, if it has one count for all members. */
 struct uniform_call {

@@ -126,8 +126,10 @@ static NOINLINE void after_any_flush(struct window_sync *sync)
     if (UNLIKELY(!rma))
         return;
     bool is_local = sync->kind == SYNC_FLUSH_LOCAL || sync->kind == SYNC_FLUSH_LOCAL_ALL;
-    accesses_complete(&sync->call, rma, rank_of_sync(sync),
-                      is_local ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET, enter_flush(sync));
+    uint64_t now = enter_flush(sync);
+    if (rma->busy_targets)
+        accesses_complete(&sync->call, rma, rank_of_sync(sync),
+                          is_local ? COMPLETE_LOCALLY : COMPLETE_AT_TARGET, now);
     lock_release(&order_lock);
 }
 
