@@ -35,6 +35,7 @@ int name_index(const char *name, const char *const *names)
     return -1;
 }
 
+/* glibc recurses at each turn of "*(x)" or "+(x)", so those are not for text that may be long. */
 bool text_matches(const char *text, const char *patterns)
 {
     char pattern[strlen(patterns) + sizeof "@()"];

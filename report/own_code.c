@@ -43,7 +43,7 @@ static bool add_path(struct option_setting *setting)
     if (stat(typed, &status) == 0 && (own.real = realpath(typed, NULL))) {
         own.kind = S_ISDIR(status.st_mode) ? OWN_FOLDER : OWN_FILE;
         has_existing_path |= !own.is_excluded;
-    } else if (!strpbrk(typed, "*?") && !text_matches(typed, "+([!/]).+([!/])") &&
+    } else if (!strpbrk(typed, "*?") && (strchr(typed, '/') || !text_matches(typed, "?*.?*")) &&
                options.collector == COLLECTOR_NONE) { /* a rank's host need not have the sources */
         return complain("--own=%s: %s; name a folder or a file that exists, or write a pattern "
                         "with a '*'",
