@@ -115,15 +115,20 @@ static struct cfi_saved saved_by_expression(struct cfi_bytes expression)
     return (struct cfi_saved){is_at_fp ? SAVED_AT_FP : SAVED_ELSEWHERE, 0};
 }
 
+/* The product is unsigned, since it may overflow. */
+static struct cfi_saved saved_at_cfa(const struct cfi_machine *machine, uint64_t factored_offset)
+{
+    return (struct cfi_saved){SAVED_AT_CFA, (int64_t)(factored_offset * machine->data_factor)};
+}
+
 static bool change_column(struct cfi_machine *machine, unsigned code, uint64_t number,
                           struct cfi_bytes *program)
 {
     struct cfi_saved *saved = column(machine, &machine->row, number);
     if (code == DW_CFA_offset_extended)
-        *saved = (struct cfi_saved){SAVED_AT_CFA,
-                                    (int64_t)take_unsigned(program) * machine->data_factor};
+        *saved = saved_at_cfa(machine, take_unsigned(program));
     else if (code == DW_CFA_offset_extended_sf)
-        *saved = (struct cfi_saved){SAVED_AT_CFA, take_signed(program) * machine->data_factor};
+        *saved = saved_at_cfa(machine, take_signed(program));
     else if (code == DW_CFA_restore_extended)
         *saved = *column(machine, &machine->initial, number);
     else if (code == DW_CFA_undefined)

@@ -79,12 +79,13 @@ static const uint8_t *read_vex(const uint8_t *code, struct instruction *out, uns
     return code + 4;
 }
 
-static const uint8_t *read_number(const uint8_t *code, unsigned bytes, int32_t *number)
+static const uint8_t *read_number(const uint8_t *code, unsigned bytes, int64_t *number)
 {
+    int32_t word;
     if (bytes == 1)
         *number = *code < 128 ? *code : *code - 256;
-    else if (bytes == sizeof *number)
-        memcpy(number, code, sizeof *number);
+    else if (bytes == sizeof word)
+        *number = *(int32_t *)memcpy(&word, code, sizeof word);
     return code + bytes;
 }
 

@@ -18,7 +18,7 @@ struct instruction {
     uint8_t base, index, scale, vector_bytes;
     bool is_wide, is_short, is_vex, is_evex, is_masked, is_broadcast;
     bool is_locked, has_memory, is_relative, has_segment, has_short_displacement;
-    int32_t displacement, immediate;
+    int64_t displacement, immediate; /* of 32 bits at most, so sums of them cannot overflow */
 
     /* The meaning. */
     enum operation operation;

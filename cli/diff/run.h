@@ -52,7 +52,7 @@ struct run {
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `rank` is declared */
 #define RUN_EACH_RANK(rank, run)                                                                   \
-    for (struct rank *rank = (run)->ranks; rank < (run)->ranks + (run)->size; rank++)
+    for (struct rank *rank = (run)->ranks; rank && rank < (run)->ranks + (run)->size; rank++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These print the cause and return 0 or false if the record cannot be used. */

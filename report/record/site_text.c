@@ -10,9 +10,9 @@
 bool site_next_frame(const char **next, struct site_frame *frame)
 {
     const char *function = strchr(*next, '\n');
-    if (!function++)
+    if (!function)
         return false;
-    *next = strchrnul(function, '\n');
+    *next = strchrnul(++function, '\n');
     const char *file = function + strcspn(function, "\t\n");
     snprintf(frame->function, sizeof frame->function, "%.*s", (int)(file - function), function);
     file += file < *next;
