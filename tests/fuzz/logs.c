@@ -1,7 +1,7 @@
 /* The input is a rank's log. Whatever it holds, each report must be well formed. */
 #include "report/formats/formats.h"
+#include "report/function_text.h"
 #include "symbols/source.h"
-#include "symbols/symbols.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <expat.h>
@@ -13,16 +13,10 @@ json_t *source_lines(const char *path, long first, long last)
     return json_array();
 }
 
-json_t *symbols_at(struct place place)
+bool function_text_has_fault(const json_t *finding)
 {
-    return json_pack("[{so sI}]", "object", json_text(place.path), "line",
-                     (json_int_t)place.offset);
-}
-
-const char *symbols_linker_name(struct place place)
-{
-    (void)place;
-    return NULL;
+    (void)finding;
+    return false;
 }
 
 static bool is_json(const char *text, size_t size)
@@ -43,7 +37,9 @@ static bool is_xml(const char *text, size_t size)
 static bool is_suppressions(const char *text, size_t size)
 {
     struct suppression *list = NULL;
-    bool is_accepted = read_suppressions(&list, text, size);
+    char *copy = copy_of(text, size + 1);
+    bool is_accepted = suppressions_parse(&list, copy, size, "baseline", rule_names);
+    free(copy);
     suppressions_free(list);
     return is_accepted;
 }
@@ -75,11 +71,49 @@ static void check(const struct merge *merge, format_writer *write,
     free(text);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+/* The value of the first member after a random place. Its size is 0 if there is none. */
+static size_t pick_value(char *text, size_t size, unsigned *seed, char **value)
 {
+    size_t from = rand_r(seed) % (size + 1);
+    json_error_t error;
+    if (!(*value = memmem(text + from, size - from, "\":", 2)))
+        return 0;
+    *value += 2;
+    json_t *parsed =
+        json_loadb(*value, text + size - *value, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &error);
+    json_decref(parsed);
+    return parsed ? error.position : 0;
+}
+
+/* Changed bytes seldom leave JSON whole, so every other change swaps a member's value. */
+__attribute__((weak)) size_t LLVMFuzzerMutate(char *text, size_t size, size_t capacity);
+size_t LLVMFuzzerCustomMutator(char *text, size_t size, size_t capacity, unsigned seed)
+{
+    static const char *const extremes[] = {
+        "9223372036854775807", "-9223372036854775808", "2147483647", "-1", "0", "null", "[]", "{}"};
+    char *old, *other;
+    size_t old_size = pick_value(text, size, &seed, &old);
+    size_t new_size = pick_value(text, size, &seed, &other);
+    if (rand_r(&seed) % 3 == 0)
+        new_size = strlen(other = (char *)extremes[rand_r(&seed) % LENGTH_OF(extremes)]);
+    if (rand_r(&seed) % 2 || !old_size || !new_size || size - old_size + new_size > capacity)
+        return LLVMFuzzerMutate(text, size, capacity);
+    other = copy_of(other, new_size);
+    memmove(old + new_size, old + old_size, text + size - old - old_size);
+    memcpy(old, other, new_size);
+    free(other);
+    return size - old_size + new_size;
+}
+
+bool fuzz(const char *bytes, size_t size)
+{
+    if (!option_settings &&
+        !(options_set("", "gen-suppressions", "unused") && options_set("", "own", "*/src/*") &&
+          rules_configure() && suppress_configure()))
+        abort();
     struct merge merge;
     merge_start(&merge);
-    if (!merge_read(&merge, file_with(data, size)))
+    if (!merge_read(&merge, scratch_file("rank.jsonl", bytes, size)))
         abort();
     merge_finish(&merge);
     check(&merge, format_json, is_json);
@@ -87,6 +121,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check(&merge, format_junit, is_xml);
     check(&merge, format_baseline, is_suppressions);
     check(&merge, format_html, has_no_foreign_tag);
+    check(&merge, format_summary, has_no_foreign_tag);
     check(&merge, format_annotations, has_only_annotations);
-    return 0;
+    bool has_findings = merge.findings;
+    merge_free(&merge);
+    return has_findings;
 }

@@ -1,5 +1,8 @@
-/* The input is a suppression file. With other line ends it must give the same entries. */
-#include "tests/fuzz/fuzz.h"
+/* The input is a suppression file, a baseline or a list of known issues. With other line ends it
+ * must give the same entries. */
+#include "report/rule.h"
+#include "suppressions/suppression.h"
+#include "tests/fuzz/parsers/parsers.h"
 
 /* The line of the entry that covers a typical finding, 0 if none does, and -1 for a wrong file. */
 static long matching_line(const void *text, size_t size)
@@ -12,7 +15,7 @@ static long matching_line(const void *text, size_t size)
                   "main", "path", "/src/main.c", "object", "/bin/app", "line", 3);
     struct suppression *list = NULL;
     long line = -1;
-    if (read_suppressions(&list, text, size)) {
+    if (suppressions_read(&list, scratch_file("known.supp", text, size), rule_names)) {
         const struct suppression *entry = suppressions_match(list, finding);
         line = entry ? entry->line : 0;
     }
@@ -21,13 +24,14 @@ static long matching_line(const void *text, size_t size)
     return line;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+bool fuzz_suppressions(char *text, size_t size)
 {
-    uint8_t *with_crlf = malloc(2 * size + 1), *end = with_crlf;
-    for (size_t i = 0; i < size; *end++ = data[i++])
-        if (data[i] == '\n' && (i == 0 || data[i - 1] != '\r'))
+    char *with_crlf = malloc(2 * size + 1), *end = with_crlf;
+    for (size_t i = 0; i < size; *end++ = text[i++])
+        if (text[i] == '\n' && (i == 0 || text[i - 1] != '\r'))
             *end++ = '\r';
-    assert(matching_line(data, size) == matching_line(with_crlf, end - with_crlf));
+    long line = matching_line(text, size);
+    assert(line == matching_line(with_crlf, end - with_crlf));
     free(with_crlf);
-    return 0;
+    return line >= 0;
 }

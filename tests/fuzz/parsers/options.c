@@ -1,8 +1,7 @@
 /* The input is MPIGUARD_OPTIONS. What is passed on to ranks must mean the same to them. */
 #include "base/options.h"
-#include "tests/fuzz/fuzz.h"
-
-#include <string.h>
+#include "report/rule.h"
+#include "tests/fuzz/parsers/parsers.h"
 
 /* Returns what ranks would be told, or NULL if the text is refused. */
 static char *pass_on(const char *text)
@@ -16,14 +15,16 @@ static char *pass_on(const char *text)
     return passed;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+bool fuzz_options(char *text, size_t size)
 {
-    char *text = strndup((const char *)data, size);
+    (void)size;
+    char folder[16];
+    options_peek(text, "log-dir", folder, sizeof folder);
     char *once = pass_on(text);
     char *twice = once ? pass_on(once) : NULL;
     assert(!once || (twice && strcmp(once, twice) == 0));
+    bool is_accepted = once;
     free(twice);
     free(once);
-    free(text);
-    return 0;
+    return is_accepted;
 }
