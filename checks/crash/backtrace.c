@@ -3,6 +3,7 @@
 #include "base/arch/arch.h"
 #include "base/files.h"
 #include "base/names.h"
+#include "checks/crash/safe_steps.h"
 #include "symbols/place.h"
 
 #define UNW_LOCAL_ONLY
@@ -11,7 +12,7 @@
 #include <link.h>
 #include <string.h>
 
-enum { STEPS_MAX = 1 << 20, ABORT_DEPTH_MAX = 4 };
+enum { STEPS_MAX = 1 << 20, STEPS_PER_TIME_LIMIT = 256, ABORT_DEPTH_MAX = 4 };
 
 static uintptr_t abort_start, abort_size;
 
@@ -70,6 +71,8 @@ void backtrace_unwind(struct backtrace *trace, const struct thread_snapshot *sna
                 passed_signals[slot].stack_pointer == stack_pointer)
                 trace->outermost_signal = &passed_signals[slot];
         add_frame(trace, address);
+        if (step % STEPS_PER_TIME_LIMIT == 0)
+            safe_step_renew();
     }
 }
 

@@ -13,6 +13,13 @@ enum { SECONDS_UNTIL_KILL = 10 };
 static _Alignas(16) char spare_stack[512 << 10];
 static _Atomic pid_t working_thread;
 static sigjmp_buf *volatile way_out;
+static struct time_limit step_limit;
+static int step_seconds;
+
+static void timer_set(int timer, int seconds)
+{
+    syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value.tv_sec = seconds}, NULL);
+}
 
 /* By system call, since older versions of glibc allocate. Returns -1 on failure. */
 static int timer_start(int number, int seconds)
@@ -24,7 +31,7 @@ static int timer_start(int number, int seconds)
     int timer;
     if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) != 0)
         return -1;
-    syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value.tv_sec = seconds}, NULL);
+    timer_set(timer, seconds);
     return timer;
 }
 
@@ -41,15 +48,22 @@ bool time_limit_has_sent(const siginfo_t *info)
 
 void safe_step(void (*step)(void), int seconds)
 {
-    volatile struct time_limit limit = time_limit_start(SIGSEGV, seconds);
+    step_seconds = seconds;
+    step_limit = time_limit_start(SIGSEGV, seconds);
     sigjmp_buf here;
     if (sigsetjmp(here, true) == 0) {
         way_out = &here;
         step();
     }
     way_out = NULL;
-    syscall(SYS_timer_delete, limit.timer);
-    syscall(SYS_timer_delete, limit.kill_timer);
+    syscall(SYS_timer_delete, step_limit.timer);
+    syscall(SYS_timer_delete, step_limit.kill_timer);
+}
+
+void safe_step_renew(void)
+{
+    timer_set(step_limit.timer, step_seconds);
+    timer_set(step_limit.kill_timer, step_seconds + SECONDS_UNTIL_KILL);
 }
 
 bool safe_steps_take_signal(const siginfo_t *info)

@@ -10,6 +10,9 @@ void safe_steps_run(void (*work)(void *argument), void *argument);
 /* For `work`. The step is abandoned if it crashes or takes too long. */
 void safe_step(void (*step)(void), int seconds);
 
+/* For a step that is getting on, however slowly. Its time begins again. */
+void safe_step_renew(void);
+
 /* For the start of the signal handler. It does not return if the signal ends a step, and returns
  * true if the signal is to be dropped. */
 bool safe_steps_take_signal(const siginfo_t *info);
