@@ -131,7 +131,9 @@ static uint64_t hydra_job_key(void)
         is_wanted = strcmp(word, "--control-port") == 0 || strcmp(word, "--pgid") == 0 ||
                     strcmp(word, "--upstream-port") == 0;
     }
-    return key;
+    /* A later mpiexec may get the same port. If a job has only one proxy, that tells them apart. */
+    bool is_only_proxy = number_from("MPI_LOCALNRANKS", 0) == number_from("PMI_SIZE", -1);
+    return key && is_only_proxy ? hash_number(key, proxy.pid) : key;
 }
 
 static uint64_t job_hash(void)

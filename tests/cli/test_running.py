@@ -155,6 +155,15 @@ def test_hydra_cannot_withhold_the_preload(mpich, guard, faults_source):
     assert job.rules == ["invalid-reduction"]
 
 
+def test_hydra_jobs_that_get_the_same_port_stay_apart(mpich, guard, faults_source, tmp_path):
+    launch = shlex.join(map(str, [*mpich.launch(2), mpich.compile(faults_source)]))
+    job = guard(["sh", "-c", f"{launch} && {launch}"], options=["--log-dir=logs"],
+                env={"MPIEXEC_PORT_RANGE": "23100:23199"})
+    keys = [json.loads(log.read_text().partition("\n")[0])["job"]
+            for log in tmp_path.glob("logs/**/*.jsonl")]
+    assert (job.status, [keys.count(key) for key in set(keys)]) == (0, [2, 2])
+
+
 def test_open_mpi_still_finds_a_program_in_the_current_folder(openmpi, guard, faults_source,
                                                               tmp_path):
     shutil.copy(openmpi.compile(faults_source), tmp_path)
