@@ -112,8 +112,8 @@ static void activate(void)
 struct allocator_link *allocator_activate(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static struct allocator_link link = {&tracking.heap, connect, paint_part, paint_used_stack,
-                                         discard};
+    static struct allocator_link link = {&tracking.heap, connect,          tracking_renew_stacks,
+                                         paint_part,     paint_used_stack, discard};
     pthread_once(&once, activate);
     return &link;
 }

@@ -17,6 +17,8 @@ struct allocator_link {
      * a record with a bool at `inside_offset` that is true inside MPI. */
     void (*connect)(const struct allocator_client *client, const void *thread,
                     size_t inside_offset);
+    /* Gives whole stacks to as many small blocks as at the start. */
+    void (*renew_stacks)(void);
     /* Paints the part of a block that the library has handed to the program. */
     void (*paint_block)(struct block *block, uintptr_t start, size_t size);
     /* Paints the pages of the stack that earlier calls have used, this far down. The nearest

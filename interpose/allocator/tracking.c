@@ -169,13 +169,18 @@ static void disconnect(void)
     end_fork();
 }
 
+void tracking_renew_stacks(void)
+{
+    small_stacks_left = SMALL_BLOCKS_WITH_STACKS;
+    POKE(tracking.inline_limit, 0);
+}
+
 void tracking_connect(const struct allocator_client *new_client, const void *thread,
                       size_t inside_offset)
 {
     tracking.inside_offset = inside_offset;
     tracking.thread_offset = (ptrdiff_t)((uintptr_t)thread - (uintptr_t)&tracking_no_thread);
-    small_stacks_left = SMALL_BLOCKS_WITH_STACKS;
-    tracking.inline_limit = 0;
+    tracking_renew_stacks();
     client = new_client;
     pthread_atfork(begin_fork, end_fork, disconnect);
 }

@@ -82,6 +82,7 @@ bool tracking_has_inline_path(void);
 /* As in struct allocator_link. */
 void tracking_connect(const struct allocator_client *client, const void *thread,
                       size_t inside_offset);
+void tracking_renew_stacks(void);
 /* Forgets all blocks, and tracks no more. */
 void tracking_stop(void);
 

@@ -4,6 +4,7 @@
 #include "checks/verify/verify.h"
 #include "checks/watch/watcher.h"
 #include "generated/steps.h"
+#include "interpose/allocator/link.h"
 #include "interpose/errors/errors.h"
 #include "interpose/flows/call.h"
 #include "interpose/messages/matching.h"
@@ -54,6 +55,7 @@ void startup_record_init(struct general *general)
     recorder_start();
     recorder_add_world();
     lifecycle.phase = WORLD_RUNNING;
+    allocator->renew_stacks(); /* the library's threads may have used them up meanwhile */
 
     signals_watch();
     watcher_start(on_tick);
@@ -98,6 +100,7 @@ void startup_record_session(struct general *general)
         /* Without MPI_COMM_WORLD there is nothing to ask for the bound. */
         lifecycle.tag_upper_bound = INT32_MAX;
         identify_from_session(*(MPI_Session *)general_pointer(general, ARG_session));
+        allocator->renew_stacks();
         recorder_start();
         signals_watch();
         if (options.verify)
