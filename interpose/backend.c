@@ -25,8 +25,12 @@ static void *wrap(const char *name, void *next)
     bool is_profiling_name = name[0] == 'P';
     const struct function *function = bsearch(name + is_profiling_name, functions, function_count,
                                               sizeof *functions, compare_name);
-    if (!function)
+    if (!function) {
+        /* The shim also defines the functions of the other back ends. */
+        if (name[is_profiling_name] == 'M')
+            *loaded_library.has_unseen_calls = true;
         return fortran_wrap(name, next);
+    }
     size_t number = function - functions;
     next = replay_substitute(next);
     next_functions[number][is_profiling_name] =
@@ -81,8 +85,7 @@ const struct backend_services *mpiguard_backend_attach(const struct shim_service
         return NULL;
     find_library_functions(shim);
     rank_start(&hooks, shim->folder);
-    library_identify(shim->find_in_library);
-    loaded_library.may_have_unseen_calls |= shim->has_other_header;
+    library_identify(shim->find_in_library, shim->uses_unknown_function);
     bindings_locate();
     replay_attach(shim->find_in_library);
 

@@ -8,7 +8,7 @@
 void partitions_check_wait(struct call *call, const struct request *request)
 {
     /* Another thread may yet mark them, or a newer library's extension that we do not see. */
-    if (!request->is_active || level_allows_overlap() || loaded_library.may_have_unseen_calls)
+    if (!request->is_active || level_allows_overlap() || *loaded_library.has_unseen_calls)
         return;
     int count = request_transfer(request)->partitions, unmarked = 0;
     while (unmarked < count && request->ready_partitions[unmarked])

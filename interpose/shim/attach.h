@@ -1,7 +1,7 @@
 /* The interface between libmpiguard.so and a back end, which exports only this one function. */
 #pragma once
 
-#include <stdbool.h>
+#include <stdatomic.h>
 
 struct allocator_link;
 struct signal_link;
@@ -14,8 +14,8 @@ struct shim_services {
     struct signal_link *signals;
     struct thread_link *threads;
     const char *folder; /* of the shim: the installed tree, in which a back end need not lie */
-    /* The back end was added later, so the shim lacks the extensions that only its mpi.h has. */
-    bool has_other_header;
+    /* Set, at any time, if the program refers to an MPI function that has no wrapper. */
+    atomic_bool *uses_unknown_function;
 };
 
 struct backend_services {

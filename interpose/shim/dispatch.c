@@ -4,6 +4,7 @@
 #include "base/added_backends.h"
 #include "interpose/allocator/link.h"
 #include "interpose/shim/attach.h"
+#include "interpose/shim/exports.h"
 #include "interpose/shim/library.h"
 #include "interpose/shim/unchecked.h"
 #include "interpose/signals/link.h"
@@ -41,7 +42,8 @@ static void *find_in_library(const char *name)
     return library_symbol(&library, name);
 }
 
-static struct shim_services services = {.find_in_library = find_in_library};
+static struct shim_services services = {.find_in_library = find_in_library,
+                                        .uses_unknown_function = &exports_lack_used_function};
 
 /* The installed back end, or else the one that the user has built. Reports why there is none. */
 static void *open_backend(void)
@@ -60,7 +62,6 @@ static void *open_backend(void)
                              library.path, path);
             return NULL;
         }
-        services.has_other_header = true;
         module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     }
     if (!module)

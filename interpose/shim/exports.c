@@ -1,7 +1,9 @@
 #include "interpose/shim/exports.h"
 
 #include "base/arch/arch.h"
+#include "base/names.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -49,6 +51,25 @@ static bool is_part_of_mpi(const struct elf_object *object)
     return elf_object_symbol(object, "PMPI_Initialized") ||
            elf_object_symbol(object, "pmpi_initialized_") ||
            elf_object_symbol(object, "pmpi_initialized_f08_");
+}
+
+/* As MPI_Name, MPIX_Name, or in Fortran mpix_name. Many of the program's own begin with mpi_. */
+static bool is_named_as_function(const char *name)
+{
+    name += name[0] == 'P' || name[0] == 'p';
+    const char *rest = text_starts_with(name, "MPI_") ? name + strlen("MPI_") : "";
+    return text_starts_with(name, "MPIX_") || text_starts_with(name, "mpix_") ||
+           (isupper(rest[0]) && islower(rest[1]));
+}
+
+atomic_bool exports_lack_used_function;
+
+void exports_note_use(const char *name, const void *user)
+{
+    struct elf_object object;
+    if (exports_is_mpi_name(name) && is_named_as_function(name) && !exports_find(name) &&
+        !(elf_object_at(&object, user) && is_part_of_mpi(&object)))
+        exports_lack_used_function = true;
 }
 
 static int find_in_mpi(struct dl_phdr_info *loaded, size_t size, void *context)

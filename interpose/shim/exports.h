@@ -3,6 +3,8 @@
 
 #include "base/elf_object.h"
 
+#include <stdatomic.h>
+
 typedef void *dlsym_function(void *handle, const char *name);
 
 /* The dlsym that ours hides. This calls nothing that a sanitizer intercepts. */
@@ -10,6 +12,10 @@ dlsym_function *exports_real_dlsym(void);
 
 /* Whether it begins with MPI or PMPI, in either case. This calls nothing either. */
 bool exports_is_mpi_name(const char *name);
+
+/* Whether code outside the MPI library imports, or has looked up, an MPI function that we lack. */
+extern atomic_bool exports_lack_used_function;
+void exports_note_use(const char *name, const void *user);
 
 /* Ours, or NULL. */
 void *exports_find(const char *name);

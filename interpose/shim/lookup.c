@@ -55,6 +55,7 @@ __attribute__((used)) dlsym_function *lookup_choose(void *handle, const char *na
                                                     const void *caller)
 {
     extensions_check_lookup(name);
+    exports_note_use(name, caller);
     if (!exports_is_mpi_name(name) || !exports_find(name))
         return exports_real_dlsym();
     if (handle != RTLD_NEXT)

@@ -56,6 +56,7 @@ static bool reaches_us_only(const char *name)
 
 static void rebind_initial(const struct elf_import *import, void *context)
 {
+    exports_note_use(import->name, import->slot);
     if (import->is_weak && reaches_us_only(import->name))
         elf_import_bind(context, import, NULL);
 }
@@ -64,6 +65,7 @@ static void rebind_late(const struct elf_import *import, void *context)
 {
     struct rebinding *rebinding = context;
     const char *name = import->name;
+    exports_note_use(name, import->slot);
     bool is_local_first = rebinding->is_deeply_bound && exports_find(name);
     if (!is_local_first && !reaches_us_only(name))
         return;

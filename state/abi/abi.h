@@ -1,5 +1,5 @@
 /* What each ABI fixes: the layout of handles and statuses, and the quirks that all of its libraries
- * have. ABI_LAST_WRAPPED is the last release of which we wrap all the extensions that matter. */
+ * have. */
 #pragma once
 
 #include "state/abi/library.h"
@@ -12,12 +12,6 @@ bool abi_handle_is_plausible(enum object_kind kind, handle_value value);
 
 #define ABI_FAMILY FAMILY_OPEN_MPI
 #define ABI_QUIRKS OPEN_MPI_ABI_QUIRKS
-/* The extensions of 5.0 are in interpose/tables/newer.list. */
-#define ABI_LAST_WRAPPED                                                                           \
-    ((struct mpi_release){IMPLEMENTATION_OPEN_MPI,                                                 \
-                          OMPI_MAJOR_VERSION < 5                                                   \
-                              ? RELEASE_NUMBER(5, 0)                                               \
-                              : RELEASE_NUMBER(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION)})
 #define ABI_FROM_FORTRAN(kind, value) PMPI_##kind##_f2c(value)
 
 /* Whether this is a value that the library gives to every operation that is complete at once. */
@@ -35,7 +29,6 @@ static inline int64_t abi_status_bytes(const MPI_Status *status)
 
 #define ABI_FAMILY FAMILY_MPICH
 #define ABI_QUIRKS MPICH_ABI_QUIRKS
-#define ABI_LAST_WRAPPED release_of("MPICH Version: " MPICH_VERSION)
 #define ABI_FROM_FORTRAN(kind, value) (value) /* there are functions for it only since 4.2 */
 
 /* The top two bits of a handle say how its object is stored. */
@@ -57,8 +50,6 @@ static inline int64_t abi_status_bytes(const MPI_Status *status)
 
 #define ABI_FAMILY FAMILY_UNKNOWN
 #define ABI_QUIRKS STANDARD_ABI_QUIRKS
-#define ABI_LAST_WRAPPED                                                                           \
-    ((struct mpi_release){IMPLEMENTATION_UNKNOWN, 0}) /* it has no extensions */
 #define ABI_FROM_FORTRAN(kind, value) PMPI_##kind##_fromint(value)
 
 /* Such a value shows only when it is handed out a second time. */

@@ -9,7 +9,7 @@
 struct loaded_library loaded_library;
 static void *(*find_function)(const char *name);
 
-void library_identify(void *(*find_in_library)(const char *name))
+void library_identify(void *(*find_in_library)(const char *name), atomic_bool *has_unseen_calls)
 {
     struct loaded_library *library = &loaded_library;
     find_function = find_in_library;
@@ -18,15 +18,13 @@ void library_identify(void *(*find_in_library)(const char *name))
     PMPI_Get_library_version(library->version_text, &(int){0});
     library->standard = MPI_STANDARD(version, subversion);
 
-    struct mpi_release release = release_of(library->version_text);
-    library->quirks = quirks_of(release, ABI_FAMILY);
+    library->quirks = quirks_of(release_of(library->version_text), ABI_FAMILY);
     if (library->standard >= MPI_STANDARD(4, 1))
         library->quirks |= QUIRK_NAMES_NULL_HANDLES;
-    struct mpi_release wrapped = ABI_LAST_WRAPPED;
-    library->may_have_unseen_calls =
-        library->standard > LATEST_KNOWN_STANDARD ||
-        (wrapped.implementation != IMPLEMENTATION_UNKNOWN &&
-         (release.implementation != wrapped.implementation || release.number > wrapped.number));
+    library->has_unseen_calls = has_unseen_calls;
+    /* The Fortran names of its new functions cannot be told from the program's own. */
+    if (library->standard > LATEST_KNOWN_STANDARD)
+        *has_unseen_calls = true;
     library->completed_request = find_in_library("ompi_request_empty");
 
     /* Libraries gain functions before they claim the standard that has them. */

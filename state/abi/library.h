@@ -4,6 +4,8 @@
 #include "state/abi/quirks.h"
 #include "state/mpi_api.h"
 
+#include <stdatomic.h>
+
 struct loaded_library {
     char version_text[MPI_MAX_LIBRARY_VERSION_STRING];
     int standard; /* the version of MPI that it claims, as MPI_STANDARD() */
@@ -12,8 +14,8 @@ struct loaded_library {
     bool has_sessions;
     bool has_large_counts;
     bool has_automatic_buffers;
-    /* It may have extensions that we do not wrap, and these may make or end handles. */
-    bool may_have_unseen_calls;
+    /* The program uses a function of it that we do not wrap, which may make or end handles. */
+    atomic_bool *has_unseen_calls;
 };
 
 #define MPI_STANDARD(version, subversion) ((version)*10 + (subversion))
@@ -23,7 +25,7 @@ enum { LATEST_KNOWN_STANDARD = MPI_STANDARD(5, 0) };
 
 extern struct loaded_library loaded_library;
 
-void library_identify(void *(*find_in_library)(const char *name));
+void library_identify(void *(*find_in_library)(const char *name), atomic_bool *has_unseen_calls);
 
 static inline bool library_has(enum quirk quirk)
 {

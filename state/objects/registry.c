@@ -65,7 +65,7 @@ void registry_note_out_of_memory(void)
 
 bool registry_is_incomplete(void)
 {
-    return ran_out_of_memory || loaded_library.may_have_unseen_calls;
+    return ran_out_of_memory || *loaded_library.has_unseen_calls;
 }
 
 struct object *registry_add(enum object_kind kind, handle_value value, enum object_origin origin,

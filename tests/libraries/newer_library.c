@@ -108,3 +108,9 @@ int MPIX_Threadcomm_init(MPI_Comm comm, int threads, MPI_Comm *made)
 {
     return BASE(Comm_dup)(comm, made);
 }
+
+/* An extension that mpiguard has never heard of. */
+int MPIX_World_group(MPI_Group *group)
+{
+    return BASE(Comm_group)(MPI_COMM_WORLD, group);
+}

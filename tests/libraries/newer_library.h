@@ -8,6 +8,7 @@
 #endif
 
 int MPIX_Threadcomm_init(MPI_Comm comm, int threads, MPI_Comm *made);
+int MPIX_World_group(MPI_Group *group);
 int MPI_Buffer_flush(void);
 int MPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size);
 int MPI_Comm_detach_buffer(MPI_Comm comm, void *buffer, int *size);

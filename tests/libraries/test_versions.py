@@ -18,10 +18,10 @@ def test_the_tour_on_the_installed_library(mpi, guard, arguments, rules):
     assert (job.status, set(job.rules)) == (66 if rules else 0, rules)
 
 
-def on_newer_library(mpi):
+def on_newer_library(mpi, source="newer_calls.c", flags=()):
     library = mpi.compile(HERE / "newer_library.c",
                           flags=["-shared", "-fPIC", "-D_GNU_SOURCE", "-Wl,--no-as-needed"])
-    return [*mpi.launch(2), mpi.compile(HERE / "newer_calls.c", flags=[str(library)])]
+    return [*mpi.launch(2), mpi.compile(HERE / source, flags=[*flags, str(library)])]
 
 
 def test_thread_communicators_make_the_run_incomplete(mpi, guard):
@@ -36,6 +36,13 @@ def test_thread_communicators_make_the_run_incomplete(mpi, guard):
 def test_calls_newer_than_the_header_are_checked(mpi, guard, mistake, rule):
     job = guard([*on_newer_library(mpi), mistake])
     assert (job.status, set(job.rules)) == ((66, {rule}) if rule else (0, set()))
+
+
+@pytest.mark.parametrize("way, rules", [("import", []), ("dlsym", []), ("none", ["freed-handle"])])
+def test_a_stale_handle_is_excused_only_if_an_unknown_function_is_used(mpi, guard, way, rules):
+    flags = ["-D_GNU_SOURCE", "-Wl,--no-as-needed", *["-DIMPORTS"] * (way == "import")]
+    job = guard([*on_newer_library(mpi, "extension.c", flags), way])
+    assert (job.status, job.rules) == (66 if rules else 0, rules)
 
 
 def hide_mpi_4_functions(program, folder):
