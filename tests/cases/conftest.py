@@ -49,6 +49,8 @@ class CaseRun(pytest.Item):
 
     def runtest(self):
         run = self.run
+        if run.setting("skip"):
+            pytest.skip(run.setting("skip"))
         for need in run.words("needs") + run.words("compiler"):
             if not is_there(need):
                 pytest.skip(f"it needs {need}")

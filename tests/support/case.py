@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
-from support.mpi import NAMES, Mpi
+from support.mpi import LIBRARIES, NAMES, Mpi
 
 SUFFIXES = (".c", ".cpp", ".f90", ".F90", ".py")
 ALTERNATIVE_KEYS = ("ranks", "options", "flags", "compiler", "env")
 STANDARDS = {"mpi4": range(40, 100), "before-mpi4.1": range(41), "before-mpi5": range(50)}
 SETTING_KEYS = (*ALTERNATIVE_KEYS, "only", "needs", "instrumented", "timeout", "status", "stdout",
-                "stderr", "scenarios", "twin")
+                "stderr", "scenarios", "twin", "skip")
 FINDING_KEYS = ("expect", "expect-anywhere", "allow")
 KEYS = (*SETTING_KEYS, *FINDING_KEYS, "related")
 
 COMMENT = r"(?://|!|#) *"
-HEAD = r"(?P<key>[a-z-]+)(?:\[(?P<tags>[^]]*)\])?(?:@(?P<mpi>\w+))?:"
+HEAD = r"(?P<key>[a-z-]+)(?:\[(?P<tags>[^]]*)\])?(?:@(?P<mpi>!?\w+))?:"
 DIRECTIVE = re.compile(COMMENT + HEAD + r'(?P<value>(?:"[^"]*"|(?! //| ! | # ).)*)')
 
 
@@ -54,7 +54,8 @@ def read_directives(path):
                 looks_meant = match["tags"] or match["mpi"] or match["key"].startswith("expect")
                 assert not looks_meant, f"{path}:{number}: unknown key {match['key']}"
                 continue
-            assert match["mpi"] in (None, *NAMES), f"{path}:{number}: unknown MPI {match['mpi']}"
+            assert not match["mpi"] or match["mpi"].lstrip("!") in (*NAMES, *LIBRARIES), \
+                f"{path}:{number}: unknown MPI {match['mpi']}"
             tags = tuple((match["tags"] or "").replace(",", " ").split())
             statement = next((s for s in statements if s.stop > number), range(0))
             yield Directive(match["key"], tags, match["mpi"], match["value"].strip(), statement)
@@ -97,7 +98,7 @@ def _setting(directives, key, default=""):
     lines = [directive for directive in directives if directive.key == key]
     if not lines:
         return default
-    return max(lines, key=lambda line: (bool(line.tags), bool(line.mpi))).value
+    return max(lines, key=lambda d: (bool(d.tags), d.mpi in LIBRARIES, bool(d.mpi))).value
 
 
 def _scenarios(directives):
@@ -111,8 +112,10 @@ def _scenarios(directives):
 
 
 def _applies(directive, mpi, scenario):
-    if directive.mpi not in (None, mpi.name):
-        return False
+    if directive.mpi:
+        is_named = directive.mpi.lstrip("!") in (mpi.name, mpi.library)
+        if is_named == directive.mpi.startswith("!"):
+            return False
     if directive.tags:
         return scenario in directive.tags
     return not scenario or directive.key in (*SETTING_KEYS, "allow")
@@ -129,6 +132,8 @@ def plan_runs(path, mpis):
             continue
         if path.suffix == ".py" and not mpi.has_mpi4py():
             continue
+        if path.suffix.lower() == ".f90" and mpi.library == "standard":
+            continue  # that ABI has no Fortran bindings
         is_bad = any(d.key in ("expect", "expect-anywhere") for d in own)
         twins = (False, True) if is_bad and _setting(own, "twin") != "none" else (False,)
         varied = {key: [value.strip() for value in _setting(own, key).split("|")]

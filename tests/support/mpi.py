@@ -13,6 +13,7 @@ from pathlib import Path
 from support.paths import CASES, MPIGUARD, PROGRAM_CACHE
 
 NAMES = ("openmpi", "mpich")
+LIBRARIES = ("impi", "mpich5", "mvapich", "openmpi5", "standard")  # of scripts/compatibility
 WRAPPERS = {".c": "mpicc", ".cpp": "mpicxx", ".f": "mpif90", ".f90": "mpif90", ".F90": "mpif90"}
 
 
@@ -21,6 +22,7 @@ class Mpi:
     name: str
     standard: int  # 31 for MPI-3.1
     suffix: str
+    library: str = os.environ.get("MPIGUARD_TEST_LIBRARY", "")
 
     def tool(self, name):
         """Turns "mpicc" into this library's mpicc."""

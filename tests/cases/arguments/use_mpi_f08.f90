@@ -1,4 +1,5 @@
 ! ranks: 1
+! skip@impi: its package has no mpi_f08 module
 include 'case.inc'
 program arguments
   use cases

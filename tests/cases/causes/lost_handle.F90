@@ -1,5 +1,6 @@
 ! The program's own request variable is known, although a binding passes a copy to C.
 ! flags: -DF08=0 | -DF08=1
+! flags@impi: -DF08=0
 include 'case.inc'
 program lost_handle
   use cases

@@ -1,4 +1,5 @@
 ! ranks: 1
+! skip@impi: its package has no mpi_f08 module
 include 'case.inc'
 subroutine note_error(comm, code)
   use mpi_f08

@@ -3,6 +3,8 @@
 // only: mpich
 // needs[requests]: before-mpi5
 // status: any
+// skip[requests]@impi: it has room for more
+// skip[requests]@mvapich: it has room for more
 #include "case.h"
 
 static void duplicate(void)
@@ -26,7 +28,7 @@ static void prepare_receive(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    for (int step = 0; scenario("communicators") && step < 3000; step++)
+    for (int step = 0; scenario("communicators") && step < (fixed() ? 3000 : 70000); step++)
         duplicate();
     for (int step = 0; scenario("requests") && step < 300000; step++)
         prepare_receive();

@@ -1,6 +1,7 @@
 // Before MPI-4.1 the null handles have no names. tests/libraries has the later libraries.
 // ranks: 1
 // needs: before-mpi4.1
+// skip@impi: it is MPI-4.1, and is given an older header
 #include "case.h"
 
 int main(int argc, char **argv)

@@ -1,5 +1,6 @@
 ! Open MPI's Fortran handles are numbers, which it reuses as well.
 ! ranks: 1
+! skip@impi: its package has no mpi_f08 module
 include 'case.inc'
 
 program stale

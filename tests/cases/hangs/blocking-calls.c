@@ -24,7 +24,8 @@ static void detach(int count, bool is_early)
     MPI_Buffer_attach(room, sizeof room);
     MPI_Bsend(out, count, MPI_CHAR, 1 - rank, 0, world);
     if (is_early)
-        // expect[detach]: deadlock "to receive its buffered message" ranks=0,1
+        // expect[detach]@impi: potential-deadlock "the library has another buffer" ranks=0,1
+        // expect[detach]@!impi: deadlock "to receive its buffered message" ranks=0,1
         // expect[small]: potential-deadlock "post the receives before MPI_Buffer_detach"
         MPI_Buffer_detach(&address, &size);
     MPI_Recv(in, count, MPI_CHAR, 1 - rank, 0, world, MPI_STATUS_IGNORE);

@@ -1,6 +1,7 @@
 ! The program's calls are seen, under their own names, through each of the three bindings.
 ! ranks: 1
 ! flags: -DHEADER -fallow-argument-mismatch | -DMODULE | -DF08
+! flags@impi: -DHEADER -fallow-argument-mismatch | -DMODULE
 ! twin[after,attribute-after]: none
 include 'case.inc'
 

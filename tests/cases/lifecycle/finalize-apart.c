@@ -2,6 +2,7 @@
 // options: --level=local | --level=full
 // env: OMPI_MCA_btl=self,tcp UCX_TLS=self,tcp UCX_NET_DEVICES=lo MPIR_CVAR_NOLOCAL=1
 // timeout: 40
+// skip@mvapich: its MPI_Init fails over UCX's TCP
 #include "case.h"
 
 #include <unistd.h>

@@ -19,7 +19,8 @@ static void ring(void)
 
 static void large(void)
 {
-    // expect[large]: deadlock "for rank 1 to receive its message" "a message from rank 2"
+    // expect[large]@impi: potential-deadlock "the library buffers the message"
+    // expect[large]@!impi: deadlock "for rank 1 to receive its message" "a message from rank 2"
     MPI_Send(out, LARGE, MPI_INT, next, 0, world);
     MPI_Recv(in, LARGE, MPI_INT, previous, 0, world, MPI_STATUS_IGNORE);
 }

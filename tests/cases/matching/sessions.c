@@ -6,6 +6,7 @@
 // timeout: 40
 // scenarios: threads
 // twin[operation,deadlock,unreceived,race,tag]: none
+// skip[outlives,late-init]@impi: it refuses MPI_Init after MPI_Session_init
 #include "case.h"
 
 #include <pthread.h>

@@ -1,4 +1,5 @@
 // What one-sided calls take, which differs from what collectives do.
+// flags@impi: -DINTEL
 #include "case.h"
 
 static _Alignas(16) char origin[32], result[32], compare[8];
@@ -14,7 +15,7 @@ static void accumulate(int count, MPI_Datatype from, MPI_Datatype to, MPI_Op op)
 {
     // expect: invalid-reduction "user-defined"
     // expect: invalid-reduction "MPI_NO_OP"
-    // expect: invalid-reduction "MPI_BOR to MPI_FLOAT"
+    // expect@!impi: invalid-reduction "MPI_BOR to MPI_FLOAT"
     // expect@openmpi: invalid-reduction "mixes predefined types"
     // expect: invalid-reduction "MPI_INT in its origin_datatype, but MPI_FLOAT"
     MPI_Accumulate(origin, count, from, target, 0, 1, to, op, win);
@@ -31,7 +32,9 @@ static void accumulates(MPI_Datatype floats)
     MPI_Type_commit(&mixed);
     accumulate(1, MPI_INT, MPI_INT, fixed() ? MPI_SUM : own);
     accumulate(1, MPI_CHAR, MPI_CHAR, fixed() ? MPI_REPLACE : MPI_NO_OP);
+#ifndef INTEL /* whose next flush would hang */
     accumulate(2, MPI_FLOAT, floats, fixed() ? MPI_MAX : MPI_BOR);
+#endif
 #ifdef OPEN_MPI /* MPICH would abort. */
     accumulate(1, fixed() ? MPI_2INT : mixed, fixed() ? MPI_2INT : mixed, MPI_MAXLOC);
 #endif

@@ -4,6 +4,7 @@
 // options[plain,funneled]: --enable=nonportable
 // env@openmpi: OMPI_MPI_THREAD_LEVEL=3
 // env@mpich: MPIR_CVAR_DEFAULT_THREAD_LEVEL=MPI_THREAD_MULTIPLE MPIR_CVAR_ASYNC_PROGRESS=1
+// env[funneled]@impi: I_MPI_ASYNC_PROGRESS=1
 // only[funneled]: mpich
 // scenarios: unasked
 #include "case.h"

@@ -1,5 +1,6 @@
 ! ranks: 1
 ! flags: -fopenmp
+! skip@impi: its package has no mpi_f08 module
 include 'case.inc'
 program threads
   use cases
