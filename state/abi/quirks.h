@@ -20,24 +20,26 @@ enum quirk {
     QUIRK_NAMES_NULL_HANDLES = 1 << 5,
     /* Over TCP, MPI_Finalize hangs if a rank makes progress after another has entered it. */
     QUIRK_LATE_PROGRESS_HANGS_FINALIZE = 1 << 6,
+    /* Over UCX, a receive from MPI_ANY_SOURCE never completes if its message is there already. */
+    QUIRK_LATE_WILDCARD_HANGS = 1 << 7,
 
     /* Traits, on which we rely. A library that we do not know is taken to have none. */
 
     /* MPI_Comm_free runs the delete callbacks even while a request refers to the communicator. */
-    QUIRK_COMM_FREE_DELETES_AT_ONCE = 1 << 7,
+    QUIRK_COMM_FREE_DELETES_AT_ONCE = 1 << 8,
     /* Objects come from pools, the last freed first. Requests and messages share a limited one. */
-    QUIRK_POOLS_OBJECTS = 1 << 8,
+    QUIRK_POOLS_OBJECTS = 1 << 9,
     /* Each MPI_X_get_errhandler takes a reference, to a predefined handler too. */
-    QUIRK_COUNTS_PREDEFINED_HANDLERS = 1 << 9,
+    QUIRK_COUNTS_PREDEFINED_HANDLERS = 1 << 10,
     /* An object has no error handler until it is given one, and uses that of MPI_COMM_WORLD. */
-    QUIRK_FALLS_BACK_ON_WORLD = 1 << 10,
+    QUIRK_FALLS_BACK_ON_WORLD = 1 << 11,
     /* Failing that, it uses the handler of MPI_COMM_SELF. */
-    QUIRK_FALLS_BACK_ON_SELF = 1 << 11,
+    QUIRK_FALLS_BACK_ON_SELF = 1 << 12,
     /* The keyval after MPI_WIN_MODEL is predefined, as MPI_FT. */
-    QUIRK_HAS_FT_KEYVAL = 1 << 12,
+    QUIRK_HAS_FT_KEYVAL = 1 << 13,
     /* While a session is open, MPI_Finalize does nothing: it waits for no rank, and leaves the
      * attributes of MPI_COMM_SELF to the last MPI_Session_finalize. */
-    QUIRK_SESSIONS_PUT_OFF_FINALIZE = 1 << 13,
+    QUIRK_SESSIONS_PUT_OFF_FINALIZE = 1 << 14,
 };
 
 /* What the ABI alone tells, and so is known when a back end is compiled. */

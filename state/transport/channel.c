@@ -249,6 +249,18 @@ void channel_listen(enum topic topic, channel_handler *handler)
     peers_unlock();
 }
 
+static bool post_inbox(void)
+{
+    MPI_Status status = {.MPI_SOURCE = MPI_ANY_SOURCE};
+    int is_wanted = true;
+    if (UNLIKELY(library_has(QUIRK_LATE_WILDCARD_HANGS)))
+        PMPI_Iprobe(MPI_ANY_SOURCE, CHANNEL_TAG, channel_communicator, &is_wanted, &status);
+    if (is_wanted)
+        PMPI_Irecv(inbox, BATCH_BYTES, MPI_BYTE, status.MPI_SOURCE, CHANNEL_TAG,
+                   channel_communicator, &inbox_request);
+    return is_wanted;
+}
+
 /* The inbox is posted again only by the next poll, when there is usually time to spare. */
 bool channel_poll_once(void)
 {
@@ -257,11 +269,10 @@ bool channel_poll_once(void)
     MPI_Status status;
     int has_arrived = 0;
     is_polling = true;
-    if (!is_inbox_posted)
-        PMPI_Irecv(inbox, BATCH_BYTES, MPI_BYTE, MPI_ANY_SOURCE, CHANNEL_TAG, channel_communicator,
-                   &inbox_request);
-    PMPI_Test(&inbox_request, &has_arrived, &status);
-    is_inbox_posted = !has_arrived;
+    if (is_inbox_posted || post_inbox()) {
+        PMPI_Test(&inbox_request, &has_arrived, &status);
+        is_inbox_posted = !has_arrived;
+    }
     if (has_arrived)
         handle_batch(status.MPI_SOURCE, (const char *)inbox, (size_t)abi_status_bytes(&status));
     is_polling = false;

@@ -2,7 +2,8 @@
 // options: --level=local | --level=full
 // env: OMPI_MCA_btl=self,tcp UCX_TLS=self,tcp UCX_NET_DEVICES=lo MPIR_CVAR_NOLOCAL=1
 // timeout: 40
-// skip@mvapich: its MPI_Init fails over UCX's TCP
+// MVAPICH's MPI_Init fails over UCX's TCP.
+// env@mvapich: MPIR_CVAR_NOLOCAL=1
 #include "case.h"
 
 #include <unistd.h>
