@@ -73,17 +73,18 @@ static enum conflict judge(const struct recent_use *other, const struct use_of_c
 }
 
 /* If both probes have told the same, it may not matter which thread gets which message. */
-static bool found_alike(const struct use_of_call *one, const struct use_of_call *other)
+static bool may_be_alike(const struct use_of_call *one, const struct use_of_call *other)
 {
-    return one->kind == other->kind && fits(one->found, other->found) &&
-           one->found_bytes == other->found_bytes;
+    if (one->kind != other->kind)
+        return (one->kind == USE_RECEIVE ? one : other)->may_follow_unnoted_probe;
+    return fits(one->found, other->found) && one->found_bytes == other->found_bytes;
 }
 
 static COLD void report(struct call *call, const struct use_of_call *use, const struct pair *pair)
 {
     bool is_taken = can_take(&pair->use, use), is_sure = is_taken || can_take(use, &pair->use);
     bool is_owner = is_taken || (!is_sure && could_have_found(&pair->use, use));
-    bool is_harmful = is_sure && !found_alike(use, &pair->use);
+    bool is_harmful = is_sure && !may_be_alike(use, &pair->use);
     struct finding *finding =
         call_finding_as(call, RULE_THREAD_LEVEL, is_harmful ? SEVERITY_ERROR : SEVERITY_WARNING);
     if (!finding)
@@ -118,6 +119,7 @@ void sharing_check_receive(struct transfer *transfer)
     struct use_of_call *use = &search.use;
     if (!search.object)
         return;
+    use->may_follow_unnoted_probe = call->thread->noted_call->series > 0;
     if (probe && probe->communicator == (struct communicator *)search.object &&
         fits(use->wanted, probe->found)) {
         probe->communicator = NULL;

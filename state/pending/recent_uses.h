@@ -50,7 +50,7 @@ struct use_of_call {
         struct {
             struct message_pattern wanted, probed_for, found;
             int64_t found_bytes;
-            bool is_locked_since_probe;
+            bool is_locked_since_probe, may_follow_unnoted_probe;
         };
     };
 };
