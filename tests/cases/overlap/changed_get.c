@@ -18,7 +18,8 @@ static void get(int peer, MPI_Win win)
 
 int main(int argc, char **argv)
 {
-    static int memory[LENGTH] = {3, 3, 3};
+    /* MPICH 4.0 on UCX misplaces a window that is less aligned. */
+    static _Alignas(16) int memory[LENGTH] = {3, 3, 3};
     int rank;
     MPI_Win win;
     MPI_Init(&argc, &argv);

@@ -16,6 +16,8 @@ static void put_to_one_cell(bool is_fixed)
 #pragma omp parallel num_threads(2)
     {
         int cell = is_fixed ? omp_get_thread_num() : 0;
+        /* If the two overlap, each thread may find the other. */
+        // allow: rma-race consequence "MPI_Put"
         PUT(&one, 1, cell); // expect: rma-race "MPI_Put"
         MPI_Win_flush(1, win);
     }

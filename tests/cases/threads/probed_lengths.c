@@ -1,4 +1,3 @@
-// needs: x86-64
 // flags: -fopenmp
 // ranks: 1
 // twin[alike,polled]: none

@@ -21,6 +21,7 @@ static void work(int index)
         /* The two differ, but match each other if the ranks do take them in different orders. */
         MPI_Datatype type = index && !fixed() ? MPI_FLOAT : MPI_INT;
 #pragma omp critical
+        // allow[collectives]: thread-level warning consequence "another order on each rank"
         // expect[collectives]: thread-level warning "another order on each rank"
         MPI_Bcast(values, 0, type, 0, MPI_COMM_WORLD);
     } else if (fixed()) { // NOLINT(bugprone-branch-clone): the locks differ

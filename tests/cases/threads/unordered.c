@@ -33,6 +33,7 @@ static void work(int index)
     } else if (scenario("variable")) {
         // expect[variable]: thread-level "request variable"
         MPI_Isend(values, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &shared_request);
+        // allow[variable]: thread-level consequence "request variable"
         MPI_Wait(&shared_request, MPI_STATUS_IGNORE);
     } else if (scenario("buffer")) {
         // expect[buffer]: buffer-overlap "another thread's MPI_Recv"

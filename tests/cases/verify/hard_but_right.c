@@ -98,7 +98,7 @@ static void late_completion(void)
 
 static void stores_before_accumulates(void)
 {
-    static int memory[4];
+    static _Alignas(16) int memory[4]; /* else MPICH 4.0 on UCX writes before the window */
     static const int one = 1;
     MPI_Win win;
     MPI_Win_create(memory, sizeof memory, sizeof(int), MPI_INFO_NULL, WORLD, &win);
