@@ -4,7 +4,9 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
 
@@ -63,11 +65,11 @@ static long resident_kib(void)
 
 static void untouched_blocks_stay_out_of_memory(void)
 {
-    long before = resident_kib();
+    long before = resident_kib(), page_kib = getpagesize() / 1024;
     void *volatile huge = malloc(10240 * MIB), *volatile many[200];
     for (int i = 0; i < 200; i++)
         many[i] = malloc(MIB);
-    REQUIRE(resident_kib() - before < 12L * 1024);
+    REQUIRE(resident_kib() - before < 3072 * page_kib);
     for (int i = 0; i < 200; i++)
         free(many[i]);
     free(huge);
@@ -75,17 +77,19 @@ static void untouched_blocks_stay_out_of_memory(void)
     /* Each of these has one page that the allocator writes, and six or seven that nothing does. */
     before = resident_kib();
     for (int i = 0; i < 2000; i++)
-        many[0] = malloc(30000);
-    REQUIRE(resident_kib() - before < 16L * 1024);
+        many[0] = malloc(7500 * page_kib);
+    REQUIRE(resident_kib() - before < 4096 * page_kib);
 }
 
 // scenarios: correct
 int main(int argc, char **argv)
 {
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* one huge page may hold a whole block */
     MPI_Init(&argc, &argv);
     char *block = NULL;
     if (scenario("half")) {
-        block = written_except(32 * MIB, 16 * MIB, 16 * MIB);
+        /* With glibc's header of 16 bytes, the hole starts where a page of any size does. */
+        block = written_except(32 * MIB, 16 * MIB - 16, 16 * MIB + 16);
         /* That the written part passed says nothing of the rest. */
         for (volatile size_t bytes = 8 * MIB; bytes <= 32 * MIB; bytes *= 4)
             sum(block, bytes);
