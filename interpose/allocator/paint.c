@@ -227,6 +227,14 @@ static bool ends_in_old_data(const char *end)
     return !is_zero(last_line, end);
 }
 
+/* With large pages, a block of many kilobytes may share each of its pages with the allocator's
+ * headers. It keeps the zeros that it would keep with small pages. */
+static bool ends_in_small_page_of_zeros(const char *start, const char *end)
+{
+    const char *high = (const char *)((uintptr_t)end & -(uintptr_t)PAGE_BYTES_MIN);
+    return high - start >= PAGE_BYTES_MIN && is_zero(high - PAGE_BYTES_MIN, high);
+}
+
 void paint_block(struct block *block, size_t from, size_t to)
 {
     block->unwritten_from = MIN(from, to);
@@ -235,7 +243,10 @@ void paint_block(struct block *block, size_t from, size_t to)
     char *start = (char *)block->start + from, *end = (char *)block->start + to;
     char *first_page = page_of(start + page_bytes - 1);
     bool is_large = end - start >= PAINT_BUDGETED_MIN;
-    if (first_page >= page_of(end) || (!is_large && ends_in_old_data(end))) {
+    bool has_whole_page = first_page < page_of(end);
+    if (!has_whole_page && ends_in_small_page_of_zeros(start, end))
+        return;
+    if (!has_whole_page || (!is_large && ends_in_old_data(end))) {
         paint_range(start, end - start);
         return;
     }
