@@ -1,5 +1,6 @@
 #include "state/memory/mappings.h"
 
+#include "base/files.h"
 #include "base/intervals.h"
 #include "base/names.h"
 #include "base/vector.h"
@@ -16,7 +17,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     VECTOR(struct mapping) mappings;
     uint64_t events_before;
-    bool is_valid, has_accelerator;
+    bool is_valid, has_accelerator, has_gpu_runtime;
 } snapshot;
 
 enum { ANSWER_COUNT = 16 };
@@ -33,6 +34,7 @@ static bool snapshot_add(const char *line)
     static const char *const plain_memory[] = {"/dev/shm/", "/dev/zero", "/dev/hugepages", NULL};
     static const char *const accelerators[] = {
         "/dev/nvidia", "/dev/kfd", "/dev/dri/", "/dev/dxg", "/dev/accel", "anon_inode:i915", NULL};
+    static const char *const runtimes[] = {"libcuda.", "libhsa-runtime", "libze_loader.", NULL};
     char *rest;
     struct mapping mapping = {.low = strtoumax(line, &rest, 16)};
     mapping.high = strtoumax(rest + 1, &rest, 16);
@@ -48,6 +50,7 @@ static bool snapshot_add(const char *line)
     mapping.is_anonymous = modes[3] == 'p' && (path[0] == '\0' || path[0] == '[');
     mapping.is_brk_heap = strcmp(path, "[heap]\n") == 0;
     snapshot.has_accelerator |= is_accelerator;
+    snapshot.has_gpu_runtime |= text_starts_with_any(path_name(path), runtimes);
     return VECTOR_PUSH(&snapshot.mappings, mapping);
 }
 
@@ -201,12 +204,14 @@ void mappings_outdate(void)
     pthread_mutex_unlock(&mutex);
 }
 
-bool mappings_have_accelerator(void)
+enum gpu_sign mappings_gpu_sign(void)
 {
     pthread_mutex_lock(&mutex);
     if (!snapshot.is_valid)
         snapshot_take();
-    bool has_accelerator = snapshot.has_accelerator;
+    enum gpu_sign sign = snapshot.has_accelerator   ? GPU_DRIVER
+                         : snapshot.has_gpu_runtime ? GPU_RUNTIME
+                                                    : GPU_NONE;
     pthread_mutex_unlock(&mutex);
-    return has_accelerator;
+    return sign;
 }

@@ -24,5 +24,7 @@ void mappings_outdate(void);
 /* The last change to this address, if it was recent. */
 bool mappings_last_event(uintptr_t address, struct map_event *event);
 
-/* Whether a GPU or the like is in use, whose pointers need not be mapped at all. */
-bool mappings_have_accelerator(void);
+/* The surest sign so far that a GPU or the like is in use, whose pointers need not be mapped at
+ * all: the library of CUDA, ROCm or Level Zero that allocates such memory, or a driver's file. */
+enum gpu_sign { GPU_NONE, GPU_RUNTIME, GPU_DRIVER };
+enum gpu_sign mappings_gpu_sign(void);

@@ -178,8 +178,10 @@ static bool find_freed(uintptr_t address, const struct mapping *mapping, struct 
 
 bool storage_may_be_unmapped(const struct call *call)
 {
-    return mappings_have_accelerator() ||
-           (call && lifecycle_mpi_is_usable() && library_supports_gpus());
+    /* A library may claim support because of how it was built, on a host that has no GPU. */
+    enum gpu_sign sign = mappings_gpu_sign();
+    return sign == GPU_DRIVER ||
+           (sign == GPU_RUNTIME && call && lifecycle_mpi_is_usable() && library_supports_gpus());
 }
 
 static void find_unmapped(const struct call *call, uintptr_t address, struct storage *storage)

@@ -15,6 +15,9 @@ static int range_count;
 
 void device_add(void *start, size_t size)
 {
+    /* As late as CUDA's runtime loads the library that allocates. */
+    if (getenv("GPU_RUNTIME"))
+        dlopen(getenv("GPU_RUNTIME"), RTLD_NOW);
     ranges[range_count].start = (uintptr_t)start;
     ranges[range_count].size = size;
     ranges[range_count++].data = calloc(size, 1);
