@@ -26,8 +26,8 @@ MPIGUARD_REQUIRE_HEADER([valgrind/memcheck.h], [valgrind])
 MPIGUARD_REQUIRE_HEADER([jansson.h], [libjansson-dev])
 MPIGUARD_REQUIRE_HEADER([xxhash.h], [libxxhash-dev])
 MPIGUARD_REQUIRE_HEADER([uthash.h], [uthash-dev])
-MPIGUARD_FIND_MPIS
 MPIGUARD_FIND_PMIX
+MPIGUARD_FIND_MPIS
 MPIGUARD_STOP_IF_MISSING
 
 AC_CHECK_LIB([cmocka], [_cmocka_run_group_tests], [have_cmocka=yes],

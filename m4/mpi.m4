@@ -25,21 +25,28 @@ AC_DEFUN([MPIGUARD_FIND_MPIS], [
   AM_CONDITIONAL([HAVE_OPENMPI], [test -n "$OPENMPI_CPPFLAGS"])
   AM_CONDITIONAL([HAVE_MPICH], [test -n "$MPICH_CPPFLAGS"])])
 
+AC_DEFUN([MPIGUARD_FOLDER_OF_MPI_H], [`sed -n 's|^@%:@ 1 "\(.*\)/mpi\.h".*|\1|p' conftest.i | sed 1q`])
+
 dnl MPIGUARD_TRY_MPICC(IF-UNUSABLE) looks at $mpicc. The first compiler of each ABI wins.
 AC_DEFUN([MPIGUARD_TRY_MPICC], [
   AC_MSG_CHECKING([the MPI behind $mpicc])
   echo '@%:@include <mpi.h>' > conftest.c
   $mpicc -E -dD conftest.c > conftest.i 2> conftest.err
-  mpi_include=`sed -n 's|^@%:@ 1 "\(.*\)/mpi\.h".*|\1|p' conftest.i | sed 1q`
+  mpi_include=MPIGUARD_FOLDER_OF_MPI_H
   AS_IF([test -z "$mpi_include"], [mpi_abi="not found, or it cannot compile mpi.h: `sed 1q conftest.err`"],
         [grep '^@%:@define MPI_ABI_VERSION  *1' conftest.i > /dev/null], [mpi_abi=standard],
         [grep '^@%:@define OPEN_MPI ' conftest.i > /dev/null], [mpi_abi=openmpi],
         [grep '^@%:@define MPICH_VERSION ' conftest.i > /dev/null], [mpi_abi=mpich],
         [mpi_abi="an ABI for which mpiguard has no back end"])
+  dnl Another mpi.h may lie in a folder of CPPFLAGS or CPATH, or beside pmix.h. Only -I goes first.
+  mpi_flag="-isystem $mpi_include"
+  $CC $PMIX_CPPFLAGS $mpi_flag $CPPFLAGS -E conftest.c > conftest.i 2> conftest.err
+  mpi_first=MPIGUARD_FOLDER_OF_MPI_H
+  AS_IF([test "$mpi_first/mpi.h" -ef "$mpi_include/mpi.h"], [], [mpi_flag="-I$mpi_include"])
   rm -f conftest.c conftest.i conftest.err
   AC_MSG_RESULT([$mpi_abi])
   AS_CASE([$mpi_abi],
-          [openmpi], [: ${OPENMPI_MPICC:=$mpicc} ${OPENMPI_CPPFLAGS:="-isystem $mpi_include"}],
-          [mpich], [: ${MPICH_MPICC:=$mpicc} ${MPICH_CPPFLAGS:="-isystem $mpi_include"}],
-          [standard], [: ${STANDARD_MPICC:=$mpicc} ${STANDARD_CPPFLAGS:="-DMPI_ABI -isystem $mpi_include"}],
+          [openmpi], [: ${OPENMPI_MPICC:=$mpicc} ${OPENMPI_CPPFLAGS:="$mpi_flag"}],
+          [mpich], [: ${MPICH_MPICC:=$mpicc} ${MPICH_CPPFLAGS:="$mpi_flag"}],
+          [standard], [: ${STANDARD_MPICC:=$mpicc} ${STANDARD_CPPFLAGS:="-DMPI_ABI $mpi_flag"}],
           [$1])])

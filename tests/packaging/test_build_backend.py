@@ -16,13 +16,14 @@ def command(any_mpi, moved):
 
 
 @pytest.fixture
-def quick_make(tmp_path):
-    """A PATH whose make only plans the build, which takes minutes, and copies its results."""
+def quick_make(any_mpi, tmp_path):
+    """A PATH whose make reads mpi.h, plans the rest, which takes minutes, and copies its result."""
     make = tmp_path / "tools/make"
     make.parent.mkdir()
     make.write_text(f"""#!/bin/sh
         case "$*" in *backend-only*) ;; *) exec {shutil.which("make")} "$@" ;; esac
-        {shutil.which("make")} --dry-run "$@" && mkdir -p lib &&
+        {shutil.which("make")} generated/{any_mpi.name}.i &&
+            {shutil.which("make")} --dry-run "$@" && mkdir -p lib &&
             cp -r {shlex.quote(str(PREFIX))}/lib/mpiguard lib
     """)
     make.chmod(0o755)
@@ -38,8 +39,9 @@ def test_jobs_and_doctor_name_the_command_and_then_use_its_result(any_mpi, run, 
     assert "`mpiguard build-backend MPICC`" in run([command, "doctor"], env=home).stdout
 
     (tmp_path / "scratch space").mkdir()
+    (tmp_path / "mpi.h").write_text("#error this is another MPI's, as from a module that is loaded")
     job = run([command, "build-backend", any_mpi.tool("mpicc"), "--disable-lto"],
-              env={**home, "PATH": quick_make, "TMPDIR": "scratch space"})
+              env={**home, "PATH": quick_make, "TMPDIR": "scratch space", "CPATH": tmp_path})
     assert job.status == 0 and f"built {home['HOME']}/.local/share/mpiguard/" in job.stderr
     assert list((tmp_path / "scratch space").iterdir()) == []
     assert run([command, *mesh], env=home).status == 66
