@@ -39,9 +39,27 @@ class Mpiguard(AutotoolsPackage):
     depends_on("valgrind", type=("build", "link", "run"))
     depends_on("xxhash")
 
+    @property
+    def build_directory(self):
+        # Out of the source tree, so that dev-build leaves a checkout fit for other builds.
+        return os.path.join(self.stage.source_path, f"build-spack-{self.spec.dag_hash(7)}")
+
     def configure_args(self):
-        return [
-            f"--with-mpicc={self.spec['mpi'].mpicc}",
+        spec = self.spec
+        # `mpiguard build-backend` runs outside Spack's compiler wrappers, and reuses these flags.
+        names = ["elfutils", "jansson", "libiberty", "libunwind", "uthash", "valgrind", "xxhash"]
+        if spec.satisfies("+pmix"):
+            names.append("pmix")
+        prefixes = [spec[name].prefix for name in names if spec[name].prefix != "/usr"]
+        folders = [folder for prefix in prefixes for folder in (prefix.lib, prefix.lib64)
+                   if os.path.isdir(folder)]
+        args = [
+            f"--with-mpicc={spec['mpi'].mpicc}",
             "--without-other-mpis",
+            "CPPFLAGS=" + " ".join(f"-I{prefix.include}" for prefix in prefixes),
+            "LDFLAGS=" + " ".join(f"-L{folder}" for folder in folders),
             *self.enable_or_disable("lto"),
         ]
+        if spec.satisfies("~pmix"):  # or else the MPI's or the system's header would be found
+            args.append("ac_cv_have_decl_PMIX_GET_REFRESH_CACHE=no")
+        return args
