@@ -1,6 +1,7 @@
 #include "cli/descendants.h"
 
 #include "base/files.h"
+#include "base/names.h"
 #include "base/options.h"
 #include "report/marker.h"
 
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* NULL if the process has gone. The caller frees it. */
@@ -25,8 +27,10 @@ static bool may_be_unchecked(int pid)
 {
     size_t size;
     char *variables = process_file(pid, "environ", &size);
-    bool is_excused = variables && (memmem(variables, size, "libmpiguard", strlen("libmpiguard")) ||
-                                    memmem(variables, size, "level=local", strlen("level=local")));
+    bool is_excused = false;
+    for (const char *at = variables; at && at < variables + size; at += strlen(at) + 1)
+        is_excused |= (text_starts_with(at, "LD_PRELOAD=") && strstr(at, "libmpiguard")) ||
+                      strstr(at, "level=local");
     free(variables);
     return !is_excused;
 }
@@ -48,9 +52,15 @@ static void examine(int pid, const void *context)
     /* The environment comes first, since reading the mappings holds the process up. */
     if (!may_be_unchecked(pid) || !has_mpi_without_preload(pid))
         return;
-    char *program = process_file(pid, "cmdline", &(size_t){0});
     char path[PATH_MAX], reason[MARKER_BYTES_MAX];
-    snprintf(path, sizeof path, "%s/" MARKER_OF_PROCESS "%d" MARKER_SUFFIX, folder, pid);
+    struct stat file;
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    if (stat(path, &file) != 0)
+        return;
+    /* One marker for all ranks, which may each have another argv[0]. */
+    snprintf(path, sizeof path, "%s/" MARKER_OF_SEARCH "%llu" MARKER_SUFFIX, folder,
+             (unsigned long long)file.st_ino);
+    char *program = process_file(pid, "cmdline", &(size_t){0});
     snprintf(reason, sizeof reason, "%.500s " MARKER_LOST_PRELOAD, program ?: "");
     if (program && *program)
         marker_write(path, reason, NULL);

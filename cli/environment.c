@@ -29,6 +29,31 @@ static void prepend(const char *variable, const char *item, char separator)
     environment_set(variable, list_join(item, separator, getenv(variable)));
 }
 
+char *environment_merged_value(const char *name, const char *value)
+{
+    const char *ours = getenv(name) ?: "";
+    if (strcmp(name, "MPIGUARD_OPTIONS") == 0)
+        return list_join(value, ':', ours);
+    return list_join(strndupa(ours, strcspn(ours, ":")), ':', value);
+}
+
+char *environment_merged_exports(const char *list)
+{
+    if (name_equals(list, "none") || name_equals(list, "nil"))
+        list = "";
+    char *items =
+        list_join(text_matches(list, "?(*,)@(ALL|all)?(,*)") ? "" : OUR_VARIABLES, ',', list);
+    const char *value = strstr(items, "LD_PRELOAD=");
+    if (!value || (value > items && value[-1] != ','))
+        return items;
+    value += strlen("LD_PRELOAD=");
+    char *rest = environment_merged_value("LD_PRELOAD", value);
+    char *merged = text_format("%.*s%s", (int)(value - items), items, rest);
+    free(rest);
+    free(items);
+    return merged;
+}
+
 static bool preload(char *library)
 {
     if (access(library, R_OK) != 0)
@@ -81,5 +106,14 @@ bool environment_prepare_ranks(const char *folder, const char *collector)
     environment_set("MPIGUARD_OPTIONS", options_for_ranks());
     environment_set(FORWARDED_OPTIONS, options_for_ranks());
     set_open_mpi_agent();
-    return environment_add_preload();
+    if (!environment_add_preload())
+        return false;
+    /* jsrun and lrun make the ranks' LD_PRELOAD anew, and start it with this. */
+    environment_set("OMPI_LD_PRELOAD_PREPEND",
+                    environment_merged_value("LD_PRELOAD", getenv("OMPI_LD_PRELOAD_PREPEND")));
+    /* By this, `sbatch --export=NONE` also holds for every srun of the job. */
+    const char *exports = getenv("SLURM_EXPORT_ENV");
+    if (exports)
+        environment_set("SLURM_EXPORT_ENV", environment_merged_exports(exports));
+    return true;
 }

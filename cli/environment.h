@@ -8,6 +8,14 @@
 bool environment_prepare_ranks(const char *folder, const char *collector);
 bool environment_add_preload(void);
 
+/* What every rank needs, in the form of a launcher's lists. */
+#define OUR_VARIABLES "LD_PRELOAD,MPIGUARD_OPTIONS"
+
+/* These come after environment_prepare_ranks, and return new text. The first joins the user's value
+ * for one of our variables with ours. The second puts ours into a list for srun's --export. */
+char *environment_merged_value(const char *name, const char *value);
+char *environment_merged_exports(const char *list);
+
 /* Frees `value`. */
 void environment_set(const char *variable, char *value);
 

@@ -6,6 +6,7 @@
 #include "cli/environment.h"
 #include "report/launcher.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -45,16 +46,8 @@ bool launch_line_spans_hosts(char *const *command)
     return has_launcher && launch_line_is_in_allocation();
 }
 
-/* The user's value for one of our variables, joined with ours. */
-static char *merged_value(const char *name, const char *value)
-{
-    const char *ours = getenv(name) ?: "";
-    if (strcmp(name, "MPIGUARD_OPTIONS") == 0)
-        return list_join(value, ':', ours);
-    return list_join(strndupa(ours, strcspn(ours, ":")), ':', value);
-}
-
-static char *kept_word(char *const *command, size_t index)
+/* Where a word sets one of our variables, for a launcher or for env. */
+static char *kept_assignment(char *const *command, size_t index)
 {
     char *word = command[index];
     const char *previous = index > 0 ? command[index - 1] : NULL;
@@ -63,16 +56,61 @@ static char *kept_word(char *const *command, size_t index)
         text_matches(word + skipped, "@(LD_PRELOAD|MPIGUARD_OPTIONS)=*")) {
         const char *name = strndupa(word + skipped, strcspn(word + skipped, "="));
         size_t length = skipped + strlen(name) + 1;
-        char *value = merged_value(name, word + length);
+        char *value = environment_merged_value(name, word + length);
         word = text_format("%.*s%s", (int)length, word, value);
         free(value);
     } else if (index > 1 && text_matches(command[index - 2], "?(-)-?(g)env") &&
                text_matches(previous, "LD_PRELOAD|MPIGUARD_OPTIONS")) {
-        word = merged_value(previous, word);
-    } else if (text_matches(previous, "?(-)-?(g)envlist") || text_matches(word, "--envlist=*")) {
-        word = text_format("%s,LD_PRELOAD,MPIGUARD_OPTIONS", word);
+        word = environment_merged_value(previous, word);
     }
     return word;
+}
+
+/* The value that a word gives to one of these options, after it or after its "="; or NULL. */
+static const char *value_for(const char *option, const char *previous, const char *word)
+{
+    size_t length = strcspn(word, "=");
+    if (text_matches(previous, option))
+        return word;
+    return word[length] && text_matches(strndupa(word, length), option) ? word + length + 1 : NULL;
+}
+
+/* Whether a word after srun is the program, as opposed to an option or its value. */
+static bool may_be_program(const char *previous, const char *word)
+{
+    char path[PATH_MAX];
+    bool may_be_value = text_matches(previous, "-?|--+([-a-z])");
+    return *word != '-' &&
+           (!may_be_value || path_search(path, sizeof path, word, ".", NULL, X_OK) ||
+            path_search(path, sizeof path, word, getenv("PATH") ?: "", NULL, X_OK));
+}
+
+/* Where an option of `launcher` lists the variables that ranks get. Returns how many words it has
+ * put in the place of `word`. */
+static size_t keep_in_list(char **words, const char *launcher, const char *previous, char *word)
+{
+    const char *value;
+    *words = word;
+    if (strcmp(launcher, "srun") == 0) {
+        if ((value = value_for("--export", previous, word))) {
+            char *list = environment_merged_exports(value);
+            *words = text_format("%.*s%s", (int)(value - word), word, list);
+            free(list);
+        }
+    } else if (strcmp(launcher, "flux") == 0) {
+        if (value_for("--env-remove", previous, word) || text_matches(word, "--env=-*")) {
+            words[1] = "--env=LD_PRELOAD";
+            words[2] = "--env=MPIGUARD_OPTIONS";
+            return 3;
+        }
+    } else if (value_for("?(-)-?(g)envlist", previous, word)) {
+        *words = text_format("%s," OUR_VARIABLES, word);
+    } else if (text_matches(word, "?(-)-?(g)envnone")) {
+        words[0] = strchr(word, 'g') ? "-genvlist" : "-envlist";
+        words[1] = OUR_VARIABLES;
+        return 2;
+    }
+    return 1;
 }
 
 char **launch_line_keep_variables(char *const *command)
@@ -80,15 +118,19 @@ char **launch_line_keep_variables(char *const *command)
     size_t count = 0;
     while (command[count])
         count++;
-    char **words = exit_if_null(calloc(2 * count + 1, sizeof *words));
+    char **words = exit_if_null(calloc(3 * count + 1, sizeof *words));
+    const char *launcher = NULL; /* whose options these may be */
     for (size_t from = 0, to = 0; from < count; from++) {
-        if (launch_line_is_launcher(command[0]) &&
-            text_matches(command[from], "?(-)-?(g)envnone")) {
-            words[to++] = strchr(command[from], 'g') ? "-genvlist" : "-envlist";
-            words[to++] = "LD_PRELOAD,MPIGUARD_OPTIONS";
-        } else {
-            words[to++] = kept_word(command, from);
-        }
+        char *word = kept_assignment(command, from);
+        /* A program may well have an --export of its own. */
+        if (text_matches(launcher, "srun") && may_be_program(command[from - 1], word))
+            launcher = NULL;
+        if (launcher)
+            to += keep_in_list(words + to, launcher, command[from - 1], word);
+        else
+            words[to++] = word;
+        if (!launcher && launch_line_is_launcher(word))
+            launcher = path_name(word);
     }
     return words;
 }

@@ -11,6 +11,7 @@
 #include "report/replay/script.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool is_on_path(const char *name)
 {
@@ -51,6 +52,13 @@ static bool can_explore(bool is_rank)
                     "command that replays a failure");
 }
 
+/* The shell of `srun --pty` has the variables of a rank, if Slurm has a plugin for MPI. Unlike a
+ * rank, a command that is typed there has the terminal, and a process group of its own. */
+static bool is_typed_into_slurm_shell(void)
+{
+    return getenv("SLURM_PTY_PORT") && isatty(STDIN_FILENO) && getpgrp() != getsid(0);
+}
+
 int main(int argc, char **argv)
 {
     char **words = argv + 1;
@@ -64,7 +72,8 @@ int main(int argc, char **argv)
     command_line_parse(words, COMMAND_LINE_RUN);
     if (!report_files_check() || !can_run(*words))
         return STATUS_UNCHECKED;
-    bool is_rank = launcher_is_present() && !launch_line_is_launcher(*words);
+    bool is_rank =
+        launcher_is_present() && !launch_line_is_launcher(*words) && !is_typed_into_slurm_shell();
     if ((options.replay && !can_replay()) || (options.explore && !can_explore(is_rank)))
         return STATUS_UNCHECKED;
     return is_rank ? run_inside(words) : run_around(words);

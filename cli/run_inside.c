@@ -125,7 +125,11 @@ int run_inside(char **command)
     run.kept_in = options.log_dir;
     if (report_files_first() && !join_job_folder(&run, report_files_first()))
         return STATUS_UNCHECKED;
-    run.own_folder = log_folder_create(*run.job_folder ? run.job_folder : run.kept_in);
+    /* A lone task may be a suite, as in `srun -n 1 mpiguard ctest`, with ranks on other hosts. */
+    bool is_lone = launcher_rank() == 0 && launcher_size() == 1;
+    run.own_folder = *run.job_folder ? log_folder_create(run.job_folder)
+                     : is_lone       ? log_folder_create_for(command)
+                                     : log_folder_create(run.kept_in);
     if (!run.own_folder)
         return STATUS_UNCHECKED;
     int watchdog = start_watchdog(&run);

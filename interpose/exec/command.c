@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/names.h"
+#include "base/prefix.h"
 #include "interpose/exec/program.h"
 #include "interpose/shim/unchecked.h"
 #include "report/launcher.h"
@@ -22,7 +23,12 @@ static const char wrappers[] =
     "exec command if then else elif while until do ! { ";
 static const char shells[] = " sh bash dash ksh zsh ";
 /* With these, ranks get only the variables that are listed. */
-static const char withholding_options[] = " -genvnone -genvlist --genvnone --genvlist --export ";
+static const char withholding_options[] = " -genvnone -genvlist --genvnone --genvlist --export "
+                                          "-envnone -envlist --envnone --envlist ";
+/* With these, no rank starts under the program's name: none starts, or a copy, or one that takes
+ * itself for a shell. */
+static const char *const rankless_options[] = {"--test-only", "--dry-run", "--bcast", "--pty",
+                                               NULL};
 
 /* What the words so far say about the next one. */
 enum next_word {
@@ -39,6 +45,7 @@ struct reading {
     enum next_word next;
     bool has_launcher;
     bool awaits_rank; /* the next program is the one that a launcher starts */
+    bool is_queued;   /* the launcher does not wait for the job */
     bool awaits_variable_list;
     int depth;
 };
@@ -87,7 +94,8 @@ static bool has_agent(char *const *environment)
 
 static void read_launcher_option(struct reading *reading, const char *word)
 {
-    bool has_list = text_starts_with(word, "--export=");
+    reading->awaits_rank &= !text_starts_with_any(word, rankless_options);
+    bool has_list = text_starts_with(word, "--export=") || text_starts_with(word, "--envlist=");
     bool is_list = has_list || reading->awaits_variable_list;
     reading->awaits_variable_list = is_listed(word, withholding_options) && !strstr(word, "none");
     if (is_list ? !strstr(word, "ALL") && !strstr(word, "LD_PRELOAD")
@@ -102,6 +110,16 @@ static bool is_shell_script(const struct mapped_file *file)
     const char *end = memchr(file->bytes, '\n', file->size);
     return end && end - file->bytes > 2 && memcmp(file->bytes, "#!", 2) == 0 &&
            (memcmp(end - 2, "sh", 2) == 0 || memmem(file->bytes, end - file->bytes, "sh -", 4));
+}
+
+/* As the scripts do that sites put before a program, to give each rank its cores or GPU. */
+static bool runs_its_arguments(const struct mapped_file *script)
+{
+    static const char *const forms[] = {"exec \"$@\"\n", "\n\"$@\"\n", "exec $@\n", "\n$@\n"};
+    for (size_t i = 0; i < LENGTH_OF(forms); i++)
+        if (memmem(script->bytes, MIN(script->size, SCRIPT_BYTES_MAX), forms[i], strlen(forms[i])))
+            return true;
+    return false;
 }
 
 static bool starts_mpi(const struct reading *reading, const struct mapped_file *file,
@@ -132,7 +150,8 @@ static bool read_program(struct reading *reading, const char *word, const char *
     reading->awaits_rank = false;
     if (launcher_is_named(name)) {
         reading->has_launcher = true;
-        reading->awaits_rank = !reading->depth; /* a script may never get to this line */
+        /* A script may never get to this line. */
+        reading->awaits_rank = !reading->depth && !variable(reading->environment, "SLURM_BCAST");
         reading->next = NEXT_OPTIONS;
         if (program_is_open_mpi_launcher(&file) && has_agent(reading->environment))
             reading->why_unchecked = NULL;
@@ -144,7 +163,7 @@ static bool read_program(struct reading *reading, const char *word, const char *
         reading->next = NEXT_ARGUMENTS;
     } else if (is_rank && !reading->why_unchecked && has_our_log_folder(reading->environment) &&
                starts_mpi(reading, &file, path)) {
-        unchecked_note_launch(word);
+        unchecked_note_launch(word, !reading->is_queued);
         reading->next = NEXT_ARGUMENTS;
     } else if (is_listed(name, shells)) {
         reading->next = NEXT_SHELL;
@@ -153,6 +172,7 @@ static bool read_program(struct reading *reading, const char *word, const char *
     } else {
         if (reading->why_unchecked && is_shell_script(&file))
             read_text(reading, file.bytes, MIN(file.size, SCRIPT_BYTES_MAX));
+        reading->awaits_rank = is_rank && is_shell_script(&file) && runs_its_arguments(&file);
         /* After a launcher this may be the value of an option, or a wrapper that we do not know. */
         reading->next = reading->has_launcher ? NEXT_OPTIONS : NEXT_ARGUMENTS;
     }
@@ -257,6 +277,11 @@ void command_examine(const char *file, const char *folders, char *const *argv,
      * ranks on other hosts. */
     if (!reading.why_unchecked && !launcher_is_named(path_name(file)))
         return;
+    /* Flux has many subcommands, and `flux python` is one. */
+    if (strcmp(path_name(file), "flux") == 0 && argv[1]) {
+        reading.awaits_rank = is_listed(argv[1], " run submit ");
+        reading.is_queued = strcmp(argv[1], "submit") == 0;
+    }
     while (*++argv)
         read_word(&reading, *argv);
 }

@@ -182,8 +182,8 @@ __attribute__((constructor)) static void start(void)
     next_exit = dlsym(RTLD_NEXT, "_exit"); /* now, since dlsym is not for signal handlers */
     on_exit(finish, NULL);
     at_quick_exit(leave_quickly);
-    if (library_seems_loaded()) {
+    bool has_mpi = library_seems_loaded();
+    if (has_mpi)
         allocator_activate();
-        unchecked_mark_start();
-    }
+    unchecked_mark_start(has_mpi);
 }

@@ -12,13 +12,14 @@ void unchecked_report(const char *format, ...) PRINTF_LIKE(1);
 /* Says it in the log folder alone, of a program that this process starts. */
 void unchecked_note_program(const char *program, const char *reason);
 
-/* A launcher is about to start this MPI program. The marker stays if no rank sees the folder. */
-void unchecked_note_launch(const char *program);
+/* This process is about to become, or to start, a launcher of this MPI program. The marker stays
+ * until a rank that sees the folder calls unchecked_mark_start. */
+void unchecked_note_launch(const char *program, bool launcher_waits);
 
-/* A rank that is killed before its first MPI call has no log, so a marker stands in for it from the
- * first of these calls to the second. `status` is 0 unless the process is exiting with a failure.
- */
-void unchecked_mark_start(void);
+/* A rank that `has_mpi` and is killed before its first MPI call has no log, so a marker stands in
+ * for it from the first of these calls to the second. `status` is 0 unless the process is exiting
+ * with a failure. */
+void unchecked_mark_start(bool has_mpi);
 void unchecked_clear_start(int status);
 
 /* The log folder that this process was started with, or "". */

@@ -132,6 +132,25 @@ static void judge_marker(struct merge *merge, const char *path, const json_t *lo
         merge_gap(merge, "a process was not checked: %s", reason);
 }
 
+/* Two kinds of marker come last, and only if they add something. Any gap may be the reason why a
+ * launch has left no log. And the search of the processes also finds the programs that the shim has
+ * noted, perhaps under another name. */
+static void judge_markers(struct merge *merge, const json_t *logged_jobs)
+{
+    const char *path;
+    json_t *unused;
+    json_object_foreach (merge->markers, path, unused)
+        if (!text_matches(path_name(path), MARKER_OF_LAUNCH "*|" MARKER_OF_SEARCH "*"))
+            judge_marker(merge, path, logged_jobs);
+    bool has_gap = json_array_size(merge->gaps), has_lost_preload = false;
+    JSON_EACH (gap, merge->gaps)
+        has_lost_preload |= text_matches(json_string_value(gap), "*" MARKER_LOST_PRELOAD);
+    json_object_foreach (merge->markers, path, unused)
+        if ((!has_gap && text_starts_with(path_name(path), MARKER_OF_LAUNCH)) ||
+            (!has_lost_preload && text_starts_with(path_name(path), MARKER_OF_SEARCH)))
+            judge_marker(merge, path, logged_jobs);
+}
+
 void merge_find_gaps(struct merge *merge)
 {
     if (!json_array_size(merge->jobs))
@@ -150,16 +169,7 @@ void merge_find_gaps(struct merge *merge)
     }
     JSON_EACH (job, merge->jobs)
         judge_job(merge, job, &states[job_index]);
-    const char *path;
-    json_t *unused;
-    json_object_foreach (merge->markers, path, unused)
-        if (!text_starts_with(path_name(path), MARKER_OF_LAUNCH))
-            judge_marker(merge, path, logged_jobs);
-    /* Any other gap may be the reason why a job has left no log. */
-    bool is_explained = json_array_size(merge->gaps);
-    json_object_foreach (merge->markers, path, unused)
-        if (!is_explained && text_starts_with(path_name(path), MARKER_OF_LAUNCH))
-            judge_marker(merge, path, logged_jobs);
+    judge_markers(merge, logged_jobs);
     json_decref(logged_jobs);
     free(states);
 }

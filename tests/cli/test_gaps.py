@@ -128,6 +128,14 @@ app.kill()""")
     assert_gap(job, tmp_path, "./app was started without")
 
 
+def test_a_program_that_is_both_noted_and_found_is_one_gap(any_mpi, suite, tmp_path):
+    shutil.copy(any_mpi.compile(HERE / "endings.c"), tmp_path / "app")
+    job = suite("""bash -c 'unset LD_PRELOAD; exec -a alias ./app sleeps' &
+        until [ -e logs/*/unchecked-running-* ] || ! kill -0 $!; do sleep 0.05; done; kill $!""")
+    [gap] = [gap for gap in job.report["gaps"] if "was started without" in gap]
+    assert "/app " in gap and list(tmp_path.glob("logs/unchecked-running-*"))
+
+
 def test_open_mpi_brings_a_lost_preload_back(openmpi, suite):
     program = openmpi.compile(HERE / "endings.c")
     job = suite(line("env", "-u", "LD_PRELOAD", *openmpi.launch(2), program))

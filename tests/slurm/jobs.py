@@ -4,10 +4,11 @@ import shlex
 
 import pytest
 
-from support.paths import MPIGUARD, ROOT
+from support.paths import MPIGUARD, PRELOAD, ROOT
 from support.running_job import PROGRAMS, RunningJob
 
 HEADLINE = "error[invalid-reduction]"
+NEEDED = "PATH,UCX_TLS,OMPI_MCA_btl,OMPI_MCA_pml"
 
 
 @pytest.fixture
@@ -28,8 +29,7 @@ def test_around_srun(srun, faults, guard):
 
 
 def test_inside_srun(srun, faults, run, tmp_path):
-    job = run([*srun, "--export=" + ",".join(["PATH", "UCX_TLS", "OMPI_MCA_btl", "OMPI_MCA_pml"]),
-               MPIGUARD, "--json=r.json", faults, "error-on-1"])
+    job = run([*srun, "--export=" + NEEDED, MPIGUARD, "--json=r.json", faults, "error-on-1"])
     assert (job.status, job.stderr.count(HEADLINE)) == (66, 1)
     assert json.loads((tmp_path / "r.json").read_text())["jobs"][0]["ranks_checked"] == 2
 
@@ -48,6 +48,23 @@ def test_a_suite_in_a_batch_job(srun, faults, run, tmp_path):
     report = json.loads((tmp_path / "r.json").read_text())
     assert [job["ranks_checked"] for job in report["jobs"]] == [2, 2, 2] and report["complete"]
     assert f"log-dir={tmp_path}/mpiguard-" in (tmp_path / "out").read_text()
+
+
+@pytest.mark.parametrize("export, env", [
+    (["--export=" + NEEDED], {}), ([], {"SLURM_EXPORT_ENV": NEEDED})], ids=["option", "variable"])
+def test_around_srun_with_a_list_of_variables(srun, faults, guard, export, env):
+    job = guard([*srun, *export, faults, "error-on-1"], env=env)
+    assert (job.status, job.rules) == (66, ["invalid-reduction"])
+
+
+def test_the_users_preload_in_the_list_is_kept(srun, faults, guard):
+    job = guard([*srun, "--export=ALL,LD_PRELOAD=libz.so.1", faults, "environment"])
+    assert job.status == 0 and f"rank 1: {PRELOAD}:libz.so.1" in job.stdout
+
+
+def test_a_program_that_srun_copies(srun, faults, guard, tmp_path):
+    step = shlex.join([*srun, f"--bcast={tmp_path}/copy", str(faults)])
+    assert guard(["sh", "-c", step]).status == 0
 
 
 def test_a_step_that_withholds_the_preload(srun, faults, guard):
