@@ -41,14 +41,17 @@ char *environment_merged_exports(const char *list)
 {
     if (name_equals(list, "none") || name_equals(list, "nil"))
         list = "";
-    char *items =
-        list_join(text_matches(list, "?(*,)@(ALL|all)?(,*)") ? "" : OUR_VARIABLES, ',', list);
+    bool has_all = text_matches(list, "?(*,)@(ALL|all)?(,*)");
+    char *items = list_join(has_all ? "" : OUR_VARIABLES, ',', list);
     const char *value = strstr(items, "LD_PRELOAD=");
     if (!value || (value > items && value[-1] != ','))
         return items;
     value += strlen("LD_PRELOAD=");
     char *rest = environment_merged_value("LD_PRELOAD", value);
     char *merged = text_format("%.*s%s", (int)(value - items), items, rest);
+    /* With ALL, srun's own variable wins over the list. Without us, it would have had none. */
+    if (has_all && !strchr(getenv("LD_PRELOAD") ?: "", ':'))
+        environment_set("LD_PRELOAD", text_format("%.*s", (int)strcspn(rest, ","), rest));
     free(rest);
     free(items);
     return merged;

@@ -12,7 +12,8 @@ bool environment_add_preload(void);
 #define OUR_VARIABLES "LD_PRELOAD,MPIGUARD_OPTIONS"
 
 /* These come after environment_prepare_ranks, and return new text. The first joins the user's value
- * for one of our variables with ours. The second puts ours into a list for srun's --export. */
+ * for one of our variables with ours. The second puts ours into a list for srun's --export, and may
+ * take the list's LD_PRELOAD into the environment. */
 char *environment_merged_value(const char *name, const char *value);
 char *environment_merged_exports(const char *list);
 

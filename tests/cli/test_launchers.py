@@ -58,12 +58,18 @@ def test_the_folder_of_submission_stands_in_for_one_that_is_not_writable(run, tm
     ("mpiexec", ["--envnone", "app"], f"-envlist {OURS} app"),
     ("srun", ["-N", "2", "--export=NONE"], f"-N 2 --export={OURS}"),
     ("srun", ["--export", "A,B=1"], f"--export {OURS},A,B=1"),
-    ("srun", ["--export=ALL,LD_PRELOAD=z.so,A"], f"--export=ALL,LD_PRELOAD={PRELOAD}:z.so,A"),
+    ("srun", ["--export=LD_PRELOAD=z.so,A"], f"--export={OURS},LD_PRELOAD={PRELOAD}:z.so,A"),
     ("srun", ["-l", "true", "--export=mesh"], "-l true --export=mesh"),
     ("srun", ["-n2", "elsewhere", "--export=mesh"], "-n2 elsewhere --export=mesh"),
     ("no-launcher", ["--envlist=PATH"], "--envlist=PATH")])
 def test_our_variables_survive_the_launchers_options(run, stand_in, name, words, kept):
     assert run([MPIGUARD, stand_in(name, 'echo "$@"'), *words]).stdout.strip() == kept
+
+
+def test_the_users_preload_survives_sruns_export_of_all(run, stand_in):
+    srun = stand_in("srun", "echo $LD_PRELOAD")
+    job = run([MPIGUARD, srun, "--export=ALL,LD_PRELOAD=libz.so.1,A"])
+    assert job.stdout.strip() == f"{PRELOAD}:libz.so.1"
 
 
 @pytest.mark.parametrize("variable, value, kept", [
