@@ -37,7 +37,7 @@ struct trail {
     bool is_computed, is_masked, is_stored, is_tested;
 };
 
-/* False at a conditional move that chooses the value by something else. */
+/* False where something else chooses whether the value counts, as in a conditional move. */
 static bool advance(struct trail *trail, const struct instruction *in, bool is_first)
 {
     bool is_slot = is_at_offset_from(FRAME_BASES, in) && in->base == trail->slot_base &&
