@@ -4,7 +4,6 @@
 
 #include "base/files.h"
 #include "base/names.h"
-#include "base/prefix.h"
 #include "interpose/exec/program.h"
 #include "interpose/shim/unchecked.h"
 #include "report/launcher.h"

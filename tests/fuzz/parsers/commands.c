@@ -33,8 +33,9 @@ void unchecked_note_program(const char *program, const char *reason)
     has_noted = *program && *reason;
 }
 
-void unchecked_note_launch(const char *program)
+void unchecked_note_launch(const char *program, bool launcher_waits)
 {
+    (void)launcher_waits;
     has_noted = *program;
 }
 
