@@ -1,4 +1,5 @@
 // ranks: 1
+// skip@standard: MPICH crashes there on a null outcount, before the later findings
 #include "case.h"
 
 static int data[64], other[64];

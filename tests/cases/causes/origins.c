@@ -1,4 +1,5 @@
 // A message names the argument that is wrong, and says where a handle came from.
+// skip@standard: MPICH's file calls crash there on MPI_FILE_NULL
 #include "case.h"
 
 #include <limits.h>

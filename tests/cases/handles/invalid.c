@@ -18,10 +18,12 @@ static void pass_null_handles(void)
     MPI_Allreduce(&cell, &number, 1, MPI_INT, MPI_OP_NULL, MPI_COMM_SELF);
     MPI_Group_size(MPI_GROUP_NULL, &number);     // expect[null]: invalid-handle "group"
     MPI_Info_get_nkeys(MPI_INFO_NULL, &number);  // expect[null]: invalid-handle "info object"
-    MPI_File_get_amode(MPI_FILE_NULL, &number);  // expect[null]: invalid-handle "file"
     MPI_Win_fence(0, MPI_WIN_NULL);              // expect[null]: invalid-handle "window"
     MPI_Cancel(&request);                        // expect[null]: invalid-handle "request"
     MPI_Comm_delete_attr(MPI_COMM_SELF, 123456); // expect[null]: invalid-handle "keyval"
+#ifndef MPI_ABI                                  /* where MPICH would crash */
+    MPI_File_get_amode(MPI_FILE_NULL, &number);  // expect[null]@!standard: invalid-handle "file"
+#endif
 }
 
 static void free_predefined_handles(void)
@@ -70,7 +72,9 @@ int main(int argc, char **argv)
         free_predefined_handles();
         mix_up_families();
     }
-    if (scenario("garbage")) // expect-anywhere[garbage]: invalid-handle "is not one"
+    /* In the standard ABI, any number of 32 bits could be a handle. */
+    // expect-anywhere[garbage]@standard: crash "during MPI_Comm_size"
+    if (scenario("garbage")) // expect-anywhere[garbage]@!standard: invalid-handle "is not one"
         MPI_Comm_size((MPI_Comm)(intptr_t)0x7badc0de, &number);
     if (scenario("unwritten")) {
         MPI_Comm *volatile comms = malloc(sizeof(MPI_Comm));
