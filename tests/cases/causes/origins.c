@@ -1,5 +1,6 @@
 // A message names the argument that is wrong, and says where a handle came from.
 // skip@standard: MPICH's file calls crash there on MPI_FILE_NULL
+// skip[displs]@standard:
 #include "case.h"
 
 #include <limits.h>
