@@ -3,6 +3,7 @@
 // options[stall]: --stall-timeout=1
 // scenarios: patient
 // twin[stall]: none
+// needs[stall]: hardware
 #include "case.h"
 
 #include <unistd.h>

@@ -2,6 +2,7 @@
 // flags: -pthread
 // scenarios: late
 // twin[joined]: none
+// needs[joined]: hardware
 #include "case.h"
 
 #include <pthread.h>

@@ -4,6 +4,7 @@
 // flags: -pthread -fopenmp
 // scenarios: timer child shared
 // twin[pool,condition]: none
+// needs[pool,condition]: hardware
 #include "case.h"
 
 #include <pthread.h>
