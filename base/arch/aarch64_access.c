@@ -4,14 +4,6 @@
 
 #include "base/arch/load_use.h"
 
-bool access_read_instruction(uintptr_t address, struct instruction *in)
-{
-    *in = aarch64_decode_at(address);
-    if (in->operation == OP_BRANCH && in->form == FORM_AND) /* on one bit, so on no whole byte */
-        in->bytes = 0;
-    return in->operation != OP_UNKNOWN;
-}
-
 static uint64_t register_value(const uint64_t *registers, unsigned number)
 {
     return number == NO_REGISTER ? 0 : registers[number];

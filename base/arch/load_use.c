@@ -23,6 +23,24 @@ enum { STEPS_MAX = 256 };
 #define HAS_CONSTANT_MASK(in) false
 #endif
 
+#ifdef __x86_64__
+bool access_read_instruction(uintptr_t address, struct instruction *instruction)
+{
+    if (!instruction_decode(address, instruction))
+        return false;
+    instruction_interpret(instruction);
+    return instruction->operation != OP_UNKNOWN;
+}
+#else
+bool access_read_instruction(uintptr_t address, struct instruction *in)
+{
+    *in = aarch64_decode_at(address);
+    if (in->operation == OP_BRANCH && in->form == FORM_AND) /* on one bit, so on no whole byte */
+        in->bytes = 0;
+    return in->operation != OP_UNKNOWN;
+}
+#endif
+
 static bool is_at_offset_from(register_set bases, const struct instruction *in)
 {
     return in->has_memory && REGISTER_BIT(in->base) & bases && in->index == NO_REGISTER;

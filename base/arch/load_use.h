@@ -9,7 +9,7 @@
 #include "base/arch/aarch64_decode.h"
 #endif
 
-/* False if it is not understood. In x86_64_access.c and aarch64_access.c. */
+/* False if it is not understood. */
 bool access_read_instruction(uintptr_t address, struct instruction *instruction);
 
 static inline register_set address_registers(const struct instruction *in)

@@ -12,14 +12,6 @@ static uint64_t register_value(const uint64_t *registers, unsigned number)
     return number == NO_REGISTER ? 0 : registers[positions[number]];
 }
 
-bool access_read_instruction(uintptr_t address, struct instruction *instruction)
-{
-    if (!instruction_decode(address, instruction))
-        return false;
-    instruction_interpret(instruction);
-    return instruction->operation != OP_UNKNOWN;
-}
-
 /* A repeated move or store traps in its midst too, with its pointers a little past the byte. */
 static bool is_string_access(const uint64_t *registers, uintptr_t at, uintptr_t watched,
                              struct arch_access *access)

@@ -70,11 +70,13 @@ static bool is_error(const char *headline)
 static void judge(const struct memcheck_message *message)
 {
     struct context *context;
-    if (HASH_FIND_OR_ADD(contexts, key, context_key(&message->sections[0]), context)) {
+    bool is_new = HASH_FIND_OR_ADD(contexts, key, context_key(&message->sections[0]), context);
+    if (!context)
+        return;
+    if (is_new)
         judge_new(context, message);
-    } else if (context && context->may_hide_errors && message->count > context->count) {
+    else if (context->may_hide_errors && message->count > context->count)
         judge_repeat(context, message);
-    }
     context->count = message->count;
 }
 
