@@ -14,16 +14,7 @@ enum { STEPS_MAX = 256 };
 #define LENGTH(in) (in).length
 #define TARGET(in, next) ((next) + (in).immediate)
 #define HAS_CONSTANT_MASK(in) (in).is_relative
-#else
-#define FRAME_BASES (REGISTER_BIT(SP) | REGISTER_BIT(FP))
-#define SPILL_BASES FRAME_BASES
-#define ARGUMENTS (FIRST_EIGHT(0) | FIRST_EIGHT(FIRST_VECTOR))
-#define LENGTH(in) sizeof(uint32_t)
-#define TARGET(in, next) (in).target
-#define HAS_CONSTANT_MASK(in) false
-#endif
 
-#ifdef __x86_64__
 bool access_read_instruction(uintptr_t address, struct instruction *instruction)
 {
     if (!instruction_decode(address, instruction))
@@ -32,6 +23,13 @@ bool access_read_instruction(uintptr_t address, struct instruction *instruction)
     return instruction->operation != OP_UNKNOWN;
 }
 #else
+#define FRAME_BASES (REGISTER_BIT(SP) | REGISTER_BIT(FP))
+#define SPILL_BASES FRAME_BASES
+#define ARGUMENTS (FIRST_EIGHT(0) | FIRST_EIGHT(FIRST_VECTOR))
+#define LENGTH(in) sizeof(uint32_t)
+#define TARGET(in, next) (in).target
+#define HAS_CONSTANT_MASK(in) false
+
 bool access_read_instruction(uintptr_t address, struct instruction *in)
 {
     *in = aarch64_decode_at(address);
