@@ -1,8 +1,7 @@
 #include "base/arch/paths.h"
 
+#include "base/arch/read_safely.h"
 #include "base/arch/step.h"
-
-#include <string.h>
 
 enum { MAX_STEPS = 400, MAX_TESTS = 6 };
 
@@ -76,7 +75,7 @@ uintptr_t arch_next_call_if_false(uintptr_t start)
             return 0;
         if (step.loads && step.base == STEP_NO_REGISTER && step.index == STEP_NO_REGISTER &&
             !step.is_thread_local)
-            memcpy(&target, (const void *)step.displacement, sizeof target);
+            read_safely(step.displacement, &target, sizeof target);
         if (!step.target || is_in_callee)
             return target;
         is_in_callee = true;
