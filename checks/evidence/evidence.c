@@ -4,6 +4,7 @@
 
 #include "base/hash_mix.h"
 #include "base/large_stack.h"
+#include "base/seconds.h"
 #include "checks/evidence/callees.h"
 #include "checks/evidence/paths.h"
 #include "checks/evidence/statements.h"
@@ -13,7 +14,6 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
 enum { PAIR_BITS = 12, WAYS = 8, EAGER_TRIES = 4, LEAD_IN_POINTS = 8 };
 
@@ -240,13 +240,6 @@ static const char *answer(const struct trail_event *one, const struct trail_even
     return question.reason;
 }
 
-static double seconds_of(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 /* Of a pair of stacks. Pairs that find no room share one with another. */
 struct memo {
     _Atomic uint64_t pair;
@@ -270,13 +263,13 @@ static const char *answer_within_budget(const struct trail_event *one,
                                         const struct trail_event *other)
 {
     static double first_asked, spent;
-    double now = seconds_of(CLOCK_MONOTONIC);
+    double now = seconds_now();
     first_asked = first_asked > 0 ? first_asked : now;
     if (spent > EVIDENCE_FREE_SECONDS + SHARE_OF_TIME * (now - first_asked))
         return NULL;
-    spent -= seconds_of(CLOCK_THREAD_CPUTIME_ID);
+    spent -= seconds_on(CLOCK_THREAD_CPUTIME_ID);
     const char *reason = answer(one, other);
-    spent += seconds_of(CLOCK_THREAD_CPUTIME_ID);
+    spent += seconds_on(CLOCK_THREAD_CPUTIME_ID);
     return reason;
 }
 

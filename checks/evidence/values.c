@@ -1,5 +1,6 @@
 #include "checks/evidence/values.h"
 
+#include "base/own_memory.h"
 #include "base/vector.h"
 #include "checks/evidence/callees.h"
 #include "checks/evidence/statements.h"
@@ -8,8 +9,6 @@
 
 #include <string.h>
 #include <sys/param.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 enum { SMALLEST_ADDRESS = 1 << 16, FRAME_BYTES_MAX = 1 << 24 };
 
@@ -17,8 +16,7 @@ bool read_number(uintptr_t address, unsigned bytes, int64_t *number)
 {
     *number = 0;
     return bytes <= sizeof *number && address >= SMALLEST_ADDRESS &&
-           process_vm_readv(getpid(), &(struct iovec){number, bytes}, 1,
-                            &(struct iovec){(void *)address, bytes}, 1, 0) == (ssize_t)bytes;
+           own_memory_read(number, (const void *)address, bytes) == (ssize_t)bytes;
 }
 
 static struct value unknown(unsigned origins)

@@ -3,17 +3,16 @@
 
 #ifdef OPEN_MPI
 
+#include "base/own_memory.h"
+
 #include <errno.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 enum { MAX_CLASS_DEPTH = 8, MAX_KEYVAL = 1 << 24 };
 
 /* Returns an errno value. */
 static int read_word(uintptr_t address, uintptr_t *word)
 {
-    struct iovec to = {word, sizeof *word}, from = {(void *)address, sizeof *word};
-    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 ? errno : 0;
+    return own_memory_read(word, (const void *)address, sizeof *word) < 0 ? errno : 0;
 }
 
 bool abi_handle_is_plausible(enum object_kind kind, handle_value value)
